@@ -1,0 +1,58 @@
+# Targets: all, demo, deps, check, check-sanitizers, check-consumers, lint, fuzz, bench,
+# install, install-compat, uninstall, dist, deb, clean. README.md says what each is for.
+VERSION = 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+LIBRARIES = glib-2.0 libelf libdw popt libarchive libzstd zlib jansson libprotobuf-c
+# Expanded on first use, so that `make deps all` asks pkg-config after the packages are there.
+# Their headers count as the system's, which keeps warnings and linters to our own code.
+LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_CFLAGS)
+# libbfd has no stable ABI, so it is linked statically where that can be done.
+static = $(filter /%,$(shell $(CC) -print-file-name=lib$(1).a))
+BFD_LIBS = $(or $(call static,bfd),-lbfd) $(call static,sframe) -liberty
+OWN_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -Iinclude \
+	-isystem $(BUILD)/generated $(LIBRARY_CFLAGS)
+COMPILE = $(CC) -std=gnu11 -pthread -Wall -Wextra $(OWN_CPPFLAGS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
+LIBS = $(BFD_LIBS) $(shell pkg-config --libs $(LIBRARIES)) -lm -ldl
+
+PROGRAM = $(BUILD)/opreport-like
+SOURCES := $(sort $(shell find src -name '*.c'))
+PAGE_FILES := $(wildcard $(addprefix src/output/html/*.,html css js))
+SCHEMA = $(BUILD)/generated/profile.pb-c
+OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o) $(SCHEMA).o
+MODULE_OBJECTS = $(filter-out %/cli/main.o,$(OBJECTS))
+# With `deps` among the goals, nothing is built before it, even under -j.
+AFTER_DEPS = $(filter deps deps-ci,$(MAKECMDGOALS))
+
+.PHONY: all demo clean
+all: $(PROGRAM)
+
+$(PROGRAM): $(OBJECTS)
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/%.o: %.c | $(SCHEMA).c
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(SCHEMA).c: src/model/profile.proto | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(SCHEMA).o: $(SCHEMA).c
+	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/src/output/html/page.o: $(PAGE_FILES)
+$(BUILD)/src/cli/options.o: Makefile
+
+demo: $(PROGRAM)
+	$(PROGRAM) --callgraph --threshold=5 fixtures/indexer.tar.xz
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard src/packaging/packaging.mk tests/tests.mk)
+-include $(OBJECTS:.o=.d)

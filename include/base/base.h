@@ -1,0 +1,43 @@
+// What every file needs: GLib, ids, errors and a few array helpers.
+#pragma once
+
+#include <glib.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Ids index arrays; this one names nothing.
+#define NO_ID UINT32_MAX
+
+// Sets *error and returns false, so that a failure is one statement.
+#define fail(error, ...) (g_set_error((error), error_domain(), 0, __VA_ARGS__), false)
+GQuark error_domain(void);
+
+// -1, 0 or 1, for sorting.
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+// Runs with `item` pointing at each element of a GArray, which must not grow meanwhile.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type and a declared name take none.
+#define for_each_in(type, item, array)                                                             \
+	for (type *item = (type *)(array)->data, *item##_end = item ? item + (array)->len : NULL;  \
+	     item != item##_end; item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define array_of(type) g_array_new(false, true, sizeof(type))
+
+// `count` ids, all NO_ID. The caller frees them.
+uint32_t *ids_new(size_t count);
+
+// Sums of counts from files wrap instead of overflowing: a hostile count is wrong, not fatal.
+static inline int64_t add_counts(int64_t a, int64_t b)
+{
+	return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+// What follows the last slash, within `path`.
+const char *base_name(const char *path);
+
+// `size` bytes as lower-case hex digits. The caller frees them.
+char *hex_digits(const void *bytes, size_t size);

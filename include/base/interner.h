@@ -1,0 +1,54 @@
+// Gives each distinct run of bytes an id, counting from 0 in order of arrival, and keeps a zeroed
+// value of fixed size right behind it. Keys and values never move, and are aligned to 8 bytes.
+// In a table without values a NUL follows each key.
+#pragma once
+
+#include "base/base.h"
+
+struct interner_slot {
+	void *key;
+	uint32_t hash, id;
+};
+
+typedef struct {
+	uint32_t count;
+	size_t value_size;
+	void **keys; // by id; each is preceded by its size
+	struct interner_slot *slots;
+	size_t slot_count;
+	GSList *chunks;
+	char *free_at;
+	size_t free_size, chunk_size;
+} Interner;
+
+Interner *interner_new(size_t value_size);
+void interner_free(Interner *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Interner, interner_free)
+
+// The key is new if the id returned equals `count` before the call.
+uint32_t interner_add(Interner *table, const void *key, size_t size);
+// The same, but returns the key's value.
+void *interner_put(Interner *table, const void *key, size_t size);
+// NO_ID if the key is absent.
+uint32_t interner_find(const Interner *table, const void *key, size_t size);
+
+// A struct whose first `key_size` bytes, a multiple of 8 with no padding, are its key, can live
+// here whole: the table is made for its remaining bytes, and interner_key() points at it.
+#define interner_for(type, first_value) interner_new(sizeof(type) - offsetof(type, first_value))
+// Adds such a struct, unless its key is there already.
+uint32_t interner_add_struct(Interner *table, const void *item, size_t key_size);
+
+static inline void *interner_key(const Interner *table, uint32_t id)
+{
+	return table->keys[id];
+}
+
+static inline size_t interner_key_size(const Interner *table, uint32_t id)
+{
+	return ((const uint64_t *)table->keys[id])[-1];
+}
+
+static inline void *interner_value(const Interner *table, uint32_t id)
+{
+	return (char *)table->keys[id] + ((interner_key_size(table, id) + 7) & ~(size_t)7);
+}

@@ -1,0 +1,15 @@
+// A progress bar that appears after a second of work. All calls accept NULL, which shows nothing.
+#pragma once
+
+#include "base/base.h"
+
+#include <stdio.h>
+
+typedef struct Progress Progress;
+
+Progress *progress_new(FILE *terminal);
+void progress_free(Progress *progress); // erases the bar
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
+
+// `task` must be a literal. With a total of 0, `done` is shown as bytes so far.
+void progress_set(Progress *progress, const char *task, uint64_t done, uint64_t total);

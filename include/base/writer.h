@@ -1,0 +1,51 @@
+// Buffered output. The first failure is kept in `failure` and all later output is dropped, so
+// formatters never check.
+#pragma once
+
+#include "base/span.h"
+
+typedef struct {
+	int fd;      // or -1 to keep everything in `data`
+	int failure; // an errno value, or 0
+	char *data;
+	size_t used, size;
+} Writer;
+
+Writer *writer_new(int fd);
+void writer_free(Writer *out); // without flushing
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
+
+void writer_flush(Writer *out);
+void writer_make_room(Writer *out, size_t size);
+
+static inline void put_bytes(Writer *out, const void *bytes, size_t size)
+{
+	if (G_UNLIKELY(size > out->size - out->used))
+		writer_make_room(out, size);
+	memcpy(out->data + out->used, bytes, size);
+	out->used += size;
+}
+
+static inline void put_text(Writer *out, const char *text)
+{
+	put_bytes(out, text, strlen(text));
+}
+
+static inline void put_char(Writer *out, char c)
+{
+	put_bytes(out, &c, 1);
+}
+
+static inline void put_repeated(Writer *out, char c, size_t count)
+{
+	if (G_UNLIKELY(count > out->size - out->used))
+		writer_make_room(out, count);
+	memset(out->data + out->used, c, count);
+	out->used += count;
+}
+
+// Both return the number of bytes written.
+size_t put_number(Writer *out, int64_t number);
+size_t put_format(Writer *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// As put_format, with each argument escaped for XML and HTML.
+void put_markup(Writer *out, const char *format, ...) G_GNUC_PRINTF(2, 3);

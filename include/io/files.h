@@ -1,0 +1,34 @@
+// Files whose names come from a profile, and so cannot be trusted to be what they claim.
+#pragma once
+
+#include "base/span.h"
+
+#include <sys/stat.h>
+
+// Opens a regular file for reading, never blocking on a FIFO or touching a device. -1 on failure.
+int file_open_regular(const char *path, struct stat *status, GError **error);
+
+// The contents of a regular file, with a NUL behind them, refused past MAX_WHOLE_BYTES.
+GBytes *file_read(const char *path, GError **error);
+
+static inline struct span span_of_bytes(GBytes *bytes)
+{
+	size_t size;
+	const char *data = g_bytes_get_data(bytes, &size);
+	return (struct span){ data ? data : "", size };
+}
+
+bool is_directory(const char *path);
+bool is_regular_file(const char *path);
+
+// The canonical path of what `path` names for a process whose root directory is `root`: neither
+// ".." nor a link leads out. `root` is canonical, or "" for the real root. NULL if nothing is
+// there.
+char *path_resolve(const char *root, const char *path);
+
+// The names in a directory, sorted, without "." and ".."; empty if it cannot be read.
+GPtrArray *directory_names(const char *path);
+
+// Appends to `files` the path of everything below `directory` that is no directory, in sorted
+// order. Links are not followed, and directories named `skipped` (may be NULL) are not entered.
+void directory_walk(const char *directory, const char *skipped, GPtrArray *files);

@@ -1,0 +1,21 @@
+// Temporary files and directories that go away however the program ends, short of SIGKILL.
+#pragma once
+
+#include "base/base.h"
+
+// From now on SIGINT, SIGTERM and SIGHUP remove all scratch paths before they end the process.
+// SIGBUS, which a mapped file that shrank raises, does the same, and ends it with an error.
+void scratch_watch_signals(void);
+
+// A new private directory under $TMPDIR. The path stays valid until scratch_remove_all().
+const char *scratch_directory(GError **error);
+// A new file beside `path`, open for writing; its name goes to *made. -1 on failure.
+int scratch_file_beside(const char *path, const char **made, GError **error);
+// A file without a name, under $TMPDIR. -1 on failure.
+int scratch_anonymous_file(GError **error);
+
+// Hold the lock while creating anything in a scratch directory, or it may outlive a signal.
+void scratch_lock(void);
+void scratch_unlock(void);
+
+void scratch_remove_all(void);

@@ -1,0 +1,87 @@
+#include "base/progress.h"
+
+#include <pthread.h>
+#include <time.h>
+
+enum { BAR_WIDTH = 30, REDRAW_NS = 100000000, SECOND_NS = 1000000000 };
+
+struct Progress {
+	FILE *terminal;
+	pthread_t thread;
+	pthread_mutex_t lock;
+	pthread_cond_t ending;
+	bool ended;
+	const char *task;
+	uint64_t done, total;
+};
+
+static void draw(const Progress *progress)
+{
+	if (!progress->total) {
+		fprintf(progress->terminal, "\r%s: %" PRIu64 " MiB\033[K", progress->task,
+			progress->done >> 20);
+		return;
+	}
+	double share = MIN((double)progress->done / (double)progress->total, 1);
+	g_autofree char *bar = g_strnfill((size_t)(share * BAR_WIDTH), '#');
+	fprintf(progress->terminal, "\r%s [%-*s] %3.0f%%\033[K", progress->task, BAR_WIDTH, bar,
+		share * 100);
+}
+
+static void *keep_drawing(void *data)
+{
+	Progress *progress = data;
+	struct timespec next;
+	clock_gettime(CLOCK_REALTIME, &next);
+	next.tv_sec++;
+	bool drawn = false;
+	pthread_mutex_lock(&progress->lock);
+	while (!progress->ended) {
+		if (!pthread_cond_timedwait(&progress->ending, &progress->lock, &next))
+			continue;
+		if (progress->task) {
+			draw(progress);
+			drawn = true;
+		}
+		next.tv_sec += (next.tv_nsec + REDRAW_NS) / SECOND_NS;
+		next.tv_nsec = (next.tv_nsec + REDRAW_NS) % SECOND_NS;
+	}
+	pthread_mutex_unlock(&progress->lock);
+	if (drawn)
+		fputs("\r\033[K", progress->terminal);
+	return NULL;
+}
+
+Progress *progress_new(FILE *terminal)
+{
+	Progress *progress = g_new(Progress, 1);
+	*progress = (Progress){ .terminal = terminal,
+				.lock = PTHREAD_MUTEX_INITIALIZER,
+				.ending = PTHREAD_COND_INITIALIZER };
+	if (pthread_create(&progress->thread, NULL, keep_drawing, progress))
+		g_clear_pointer(&progress, g_free);
+	return progress;
+}
+
+void progress_free(Progress *progress)
+{
+	if (!progress)
+		return;
+	pthread_mutex_lock(&progress->lock);
+	progress->ended = true;
+	pthread_cond_signal(&progress->ending);
+	pthread_mutex_unlock(&progress->lock);
+	pthread_join(progress->thread, NULL);
+	g_free(progress);
+}
+
+void progress_set(Progress *progress, const char *task, uint64_t done, uint64_t total)
+{
+	if (!progress)
+		return;
+	pthread_mutex_lock(&progress->lock);
+	progress->task = task;
+	progress->done = done;
+	progress->total = total;
+	pthread_mutex_unlock(&progress->lock);
+}

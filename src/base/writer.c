@@ -1,0 +1,75 @@
+#include "base/writer.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { FILE_BUFFER = 1 << 18, MEMORY_BUFFER = 256 };
+
+Writer *writer_new(int fd)
+{
+	Writer *out = g_new0(Writer, 1);
+	out->fd = fd;
+	out->size = fd < 0 ? MEMORY_BUFFER : FILE_BUFFER;
+	out->data = g_malloc(out->size);
+	return out;
+}
+
+void writer_free(Writer *out)
+{
+	g_free(out->data);
+	g_free(out);
+}
+
+void writer_flush(Writer *out)
+{
+	for (size_t done = 0; done < out->used && !out->failure;) {
+		ssize_t written = write(out->fd, out->data + done, out->used - done);
+		if (written >= 0)
+			done += (size_t)written;
+		else if (errno != EINTR)
+			out->failure = errno;
+	}
+	out->used = 0;
+}
+
+void writer_make_room(Writer *out, size_t size)
+{
+	if (out->fd >= 0)
+		writer_flush(out);
+	if (size > out->size - out->used) {
+		out->size = MAX(out->size * 2, out->used + size);
+		out->data = g_realloc(out->data, out->size);
+	}
+}
+
+size_t put_number(Writer *out, int64_t number)
+{
+	char digits[24], *end = digits + sizeof digits, *at = end;
+	uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+	do
+		*--at = (char)('0' + rest % 10);
+	while (rest /= 10);
+	if (number < 0)
+		*--at = '-';
+	put_bytes(out, at, (size_t)(end - at));
+	return (size_t)(end - at);
+}
+
+size_t put_format(Writer *out, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	put_text(out, text);
+	return strlen(text);
+}
+
+void put_markup(Writer *out, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_markup_vprintf_escaped(format, arguments);
+	va_end(arguments);
+	put_text(out, text);
+}
