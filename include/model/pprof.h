@@ -1,0 +1,22 @@
+// What our pprof files say beyond the format's own fields, so that they read back whole.
+// These spellings are stored in users' files; doc/formats.md describes them.
+#pragma once
+
+#include <profile.pb-c.h>
+
+// An event is two value types in a row: "EVENT_samples" in "count", then "EVENT", its weight.
+#define PPROF_SAMPLES_SUFFIX "_samples"
+
+// Labels of a sample.
+#define PPROF_APPLICATION "application"
+#define PPROF_PID "tgid"
+#define PPROF_TID "tid"
+#define PPROF_CPU "cpu"
+#define PPROF_BASELINE "pprof::base" // pprof's own mark on the negated samples of a baseline
+
+// Comments, as fields with tabs between them. The first says that each location is a function's
+// own address. Then come at most one machine (name, directory, MHz), and a line for each event
+// (name, unit mask, period or 0 if it varies, description, mask description).
+#define PPROF_MARK "opreport-like 1"
+#define PPROF_MACHINE "machine"
+#define PPROF_EVENT "event"

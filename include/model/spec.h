@@ -1,0 +1,60 @@
+// A profile specification: the inputs, and the tags that select among their samples.
+#pragma once
+
+#include "model/profile.h"
+
+enum tag {
+	TAG_ARCHIVE,
+	TAG_SESSION,
+	TAG_SESSION_EXCLUDE,
+	TAG_IMAGE,
+	TAG_IMAGE_EXCLUDE,
+	TAG_LIB_IMAGE,
+	TAG_EVENT,
+	TAG_COUNT,
+	TAG_UNIT_MASK,
+	TAG_TID,
+	TAG_TGID,
+	TAG_CPU,
+	TAG_COMM,
+	TAG_TIME,
+	TAG_REPORT,
+	TAG_BARE_IMAGE, // an argument that is neither a tag nor an input
+	TAG_INPUT,
+	TAGS
+};
+
+typedef struct {
+	GPtrArray *values[TAGS]; // strings; empty where the tag was not given
+	uint64_t start, end;     // time:, in nanoseconds from the first sample
+	uint64_t report;         // report:, counting from 1; or 0
+	bool exclude_dependent;
+} Spec;
+
+Spec *spec_new(void);
+void spec_free(Spec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
+
+// The tag that an argument starts with, or TAGS.
+enum tag spec_tag_of(const char *argument);
+// Adds an argument for which spec_tag_of() finds a tag. As in opreport, a later one replaces an
+// earlier one of its kind.
+bool spec_add_tag(Spec *spec, const char *argument, GError **error);
+void spec_add_value(Spec *spec, enum tag tag, const char *value);
+
+// Appends the items of a list to `items`. "\," is a comma within an item.
+void split_list(const char *list, GPtrArray *items);
+
+static inline bool spec_has(const Spec *spec, enum tag tag)
+{
+	return spec->values[tag]->len > 0;
+}
+
+// Whether a numeric tag is absent or lists `value`. ANY matches no number.
+bool spec_takes_number(const Spec *spec, enum tag tag, int64_t value);
+bool spec_takes_thread(const Spec *spec, int32_t pid, int32_t tid, int32_t cpu);
+bool spec_takes_event(const Spec *spec, const struct event *event);
+bool spec_takes_command(const Spec *spec, const char *command);
+bool spec_selects_images(const Spec *spec);
+// By the image tags and --exclude-dependent. Globs match the recorded or the found path.
+bool spec_takes_image(const Spec *spec, const struct image *application, const struct image *image);

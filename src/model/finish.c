@@ -1,0 +1,114 @@
+// What is settled once all inputs are in, and the model's validity check.
+#include "base/limits.h"
+#include "model/profile.h"
+
+#include <math.h>
+
+static event_id event_of(const Profile *profile, const struct record *record)
+{
+	return profile_context(profile, record->head.context)->event;
+}
+
+static struct amount *event_totals(const Profile *profile)
+{
+	struct amount *totals = g_new0(struct amount, profile->events->len + 1);
+	for (uint32_t i = 0; i < profile->records->count; i++) {
+		struct record record = records_get(profile->records, i);
+		if (record.head.kind == RECORD_STACK)
+			amount_add(&totals[event_of(profile, &record)], record.amount);
+	}
+	return totals;
+}
+
+// Folded stacks and headless reports name no event. Beside one named event they can only be
+// meant to add to it, each sample weighing as much as that event's do on average.
+static void adopt_unnamed_event(Profile *profile, enum side side, const struct amount *totals)
+{
+	event_id named = NO_ID, unnamed = NO_ID;
+	for (event_id id = 0; id < profile->events->len; id++) {
+		const struct event *event = profile_event(profile, id);
+		if (event->side != side || !totals[id].samples)
+			continue;
+		event_id *slot = strcmp(event->name, UNKNOWN_EVENT) ? &named : &unnamed;
+		if (*slot != NO_ID)
+			return;
+		*slot = id;
+	}
+	if (named == NO_ID || unnamed == NO_ID)
+		return;
+	double mean = totals[named].weight / (double)totals[named].samples;
+	profile_event(profile, unnamed)->counts_as = named;
+	for (uint32_t i = 0; i < profile->records->count; i++) {
+		struct record record = records_get(profile->records, i);
+		struct amount *amount = interner_value(profile->records, i);
+		if (event_of(profile, &record) == unnamed)
+			amount->weight = (double)amount->samples * mean;
+	}
+}
+
+bool profile_finish(Profile *profile, GError **error)
+{
+	if (profile->name_too_long)
+		return fail(error, "a name is longer than the limit of %d bytes", MAX_NAME_BYTES);
+	if (profile->events->len > SIDES * MAX_CLASSES)
+		return fail(error, "more events than the limit of %d classes", MAX_CLASSES);
+	g_autofree struct amount *totals = event_totals(profile);
+	for (event_id id = 0; id < profile->events->len; id++) {
+		struct event *event = profile_event(profile, id);
+		double mean = totals[id].weight / (double)MAX(totals[id].samples, 1);
+		if (event->period_varies && !event->mean_stated)
+			event->period = (uint64_t)CLAMP(round(mean), 0, 0x1p63);
+	}
+	for (enum side side = 0; side < SIDES; side++)
+		adopt_unnamed_event(profile, side, totals);
+	return true;
+}
+
+static bool has_shape(const struct record *record)
+{
+	switch (record->head.kind) {
+	case RECORD_STACK:
+		return record->depth <= MAX_STACK_DEPTH;
+	case RECORD_ARC:
+	case RECORD_BRANCH:
+	case RECORD_BLOCK:
+		return record->depth == 2;
+	case RECORD_CALLER_LINE:
+	case RECORD_CALLEE_LINE:
+		return record->depth == 1 || record->depth == 2;
+	case RECORD_CHILDREN:
+		return record->depth == 1;
+	default:
+		return false;
+	}
+}
+
+bool profile_check(const Profile *profile, GError **error)
+{
+	for (symbol_id id = 0; id < profile->symbols->count; id++) {
+		if (profile_symbol(profile, id)->image >= profile->images->count)
+			return fail(error, "symbol %u has no image", id);
+	}
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		if (profile_location(profile, id)->symbol >= profile->symbols->count)
+			return fail(error, "location %u has no symbol", id);
+	}
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		const struct context *context = profile_context(profile, id);
+		if (context->event >= profile->events->len ||
+		    (context->application != NO_ID &&
+		     context->application >= profile->images->count))
+			return fail(error, "context %u has no event or application", id);
+	}
+	for (uint32_t id = 0; id < profile->records->count; id++) {
+		struct record record = records_get(profile->records, id);
+		if (record.head.context >= profile->contexts->count || !has_shape(&record) ||
+		    !isfinite(record.amount.weight))
+			return fail(error, "record %u is malformed", id);
+		for (uint32_t i = 0; i < record.depth; i++) {
+			if (record.frames[i] >= profile->locations->count)
+				return fail(error, "record %u has a frame that is no location", id);
+		}
+	}
+	return true;
+}

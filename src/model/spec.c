@@ -1,0 +1,229 @@
+#include "model/spec.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+static const char *const tag_names[] = {
+	[TAG_ARCHIVE] = "archive:",
+	[TAG_SESSION] = "session:",
+	[TAG_SESSION_EXCLUDE] = "session-exclude:",
+	[TAG_IMAGE] = "image:",
+	[TAG_IMAGE_EXCLUDE] = "image-exclude:",
+	[TAG_LIB_IMAGE] = "lib-image:",
+	[TAG_EVENT] = "event:",
+	[TAG_COUNT] = "count:",
+	[TAG_UNIT_MASK] = "unit-mask:",
+	[TAG_TID] = "tid:",
+	[TAG_TGID] = "tgid:",
+	[TAG_CPU] = "cpu:",
+	[TAG_COMM] = "comm:",
+	[TAG_TIME] = "time:",
+	[TAG_REPORT] = "report:",
+};
+
+Spec *spec_new(void)
+{
+	Spec *spec = g_new0(Spec, 1);
+	for (enum tag tag = 0; tag < TAGS; tag++)
+		spec->values[tag] = g_ptr_array_new_with_free_func(g_free);
+	spec->end = UINT64_MAX;
+	return spec;
+}
+
+void spec_free(Spec *spec)
+{
+	for (enum tag tag = 0; tag < TAGS; tag++)
+		g_ptr_array_unref(spec->values[tag]);
+	g_free(spec);
+}
+
+enum tag spec_tag_of(const char *argument)
+{
+	for (enum tag tag = 0; tag < G_N_ELEMENTS(tag_names); tag++) {
+		if (g_str_has_prefix(argument, tag_names[tag]))
+			return tag;
+	}
+	return TAGS;
+}
+
+void spec_add_value(Spec *spec, enum tag tag, const char *value)
+{
+	g_ptr_array_add(spec->values[tag], g_strdup(value));
+}
+
+void split_list(const char *list, GPtrArray *items)
+{
+	g_autoptr(GString) item = g_string_new(NULL);
+	for (const char *at = list;; at++) {
+		if (at[0] == '\\' && at[1] == ',') {
+			g_string_append_c(item, *++at);
+		} else if (*at && *at != ',') {
+			g_string_append_c(item, *at);
+		} else {
+			if (item->len)
+				g_ptr_array_add(items, g_strdup(item->str));
+			g_string_truncate(item, 0);
+			if (!*at)
+				return;
+		}
+	}
+}
+
+static bool parse_number(const char *text, uint64_t *value)
+{
+	return span_to_number(span_of(text), g_str_has_prefix(text, "0x") ? 16 : 10, value);
+}
+
+// An empty text leaves *nanoseconds as it is.
+static bool parse_seconds(struct span text, uint64_t *nanoseconds)
+{
+	g_autofree char *copy = span_dup(text);
+	char *end;
+	double seconds = g_ascii_strtod(copy, &end);
+	if (*end || !(seconds >= 0 && seconds < 1e10))
+		return false;
+	if (text.size)
+		*nanoseconds = (uint64_t)round(seconds * 1e9);
+	return true;
+}
+
+static bool parse_time(Spec *spec, const char *range)
+{
+	const char *dash = strchr(range, '-');
+	spec->start = 0;
+	spec->end = UINT64_MAX;
+	return dash && parse_seconds(span_between(range, dash), &spec->start) &&
+	       parse_seconds(span_of(dash + 1), &spec->end) && spec->start <= spec->end;
+}
+
+static bool is_numeric(enum tag tag)
+{
+	return tag >= TAG_COUNT && tag <= TAG_CPU;
+}
+
+bool spec_add_tag(Spec *spec, const char *argument, GError **error)
+{
+	enum tag tag = spec_tag_of(argument);
+	const char *list = strchr(argument, ':') + 1;
+	GPtrArray *values = spec->values[tag];
+	g_ptr_array_set_size(values, 0);
+	if (!*list)
+		return fail(error, "%s needs a value", argument);
+	if (tag == TAG_TIME && !parse_time(spec, list))
+		return fail(error, "%s: expected START-END in seconds, such as time:0.5-2",
+			    argument);
+	if (tag == TAG_REPORT && (!parse_number(list, &spec->report) || !spec->report))
+		return fail(error, "%s: expected a number from 1 up", argument);
+
+	if (tag == TAG_ARCHIVE)
+		spec_add_value(spec, tag, list);
+	else
+		split_list(list, values);
+	// The names of perf events may hold commas themselves.
+	if (tag == TAG_EVENT && values->len > 1)
+		spec_add_value(spec, tag, list);
+	for (unsigned i = 0; i < values->len; i++) {
+		uint64_t number;
+		if ((is_numeric(tag) || tag == TAG_EVENT) && !strcmp(values->pdata[i], "all"))
+			g_ptr_array_set_size(values, 0);
+		else if (is_numeric(tag) && !parse_number(values->pdata[i], &number))
+			return fail(error, "%s: \"%s\" is not a number", argument,
+				    (char *)values->pdata[i]);
+	}
+	return true;
+}
+
+bool spec_takes_number(const Spec *spec, enum tag tag, int64_t value)
+{
+	const GPtrArray *values = spec->values[tag];
+	for (unsigned i = 0; i < values->len; i++) {
+		uint64_t number;
+		if (parse_number(values->pdata[i], &number) && value >= 0 &&
+		    number == (uint64_t)value)
+			return true;
+	}
+	return !values->len;
+}
+
+bool spec_takes_thread(const Spec *spec, int32_t pid, int32_t tid, int32_t cpu)
+{
+	return spec_takes_number(spec, TAG_TGID, pid) && spec_takes_number(spec, TAG_TID, tid) &&
+	       spec_takes_number(spec, TAG_CPU, cpu);
+}
+
+// "cycles" also names perf's "cycles:u" and "cycles/period=9/".
+static bool names_event(const char *wanted, const char *name)
+{
+	return g_str_has_prefix(name, wanted) && strchr(":/", name[strlen(wanted)]);
+}
+
+bool spec_takes_event(const Spec *spec, const struct event *event)
+{
+	const GPtrArray *names = spec->values[TAG_EVENT];
+	bool named = !names->len;
+	for (unsigned i = 0; i < names->len; i++)
+		named |= names_event(names->pdata[i], event->name);
+	return named && spec_takes_number(spec, TAG_UNIT_MASK, event->unit_mask) &&
+	       spec_takes_number(spec, TAG_COUNT,
+				 event->period_varies ? ANY : (int64_t)event->period);
+}
+
+static bool glob_matches(const char *glob, const char *name)
+{
+	return !strcmp(glob, name) || !fnmatch(glob, name, 0);
+}
+
+bool spec_takes_command(const Spec *spec, const char *command)
+{
+	const GPtrArray *globs = spec->values[TAG_COMM];
+	for (unsigned i = 0; i < globs->len; i++) {
+		if (glob_matches(globs->pdata[i], command))
+			return true;
+	}
+	return !globs->len;
+}
+
+static bool lists_image(const Spec *spec, enum tag tag, const struct image *image)
+{
+	const GPtrArray *globs = spec->values[tag];
+	for (unsigned i = 0; i < globs->len; i++) {
+		const char *glob = globs->pdata[i];
+		if (glob_matches(glob, image->path) || glob_matches(glob, image->found) ||
+		    glob_matches(glob, base_name(image->path)))
+			return true;
+	}
+	return false;
+}
+
+bool spec_selects_images(const Spec *spec)
+{
+	return spec_has(spec, TAG_IMAGE) || spec_has(spec, TAG_LIB_IMAGE) ||
+	       spec_has(spec, TAG_BARE_IMAGE) || spec_has(spec, TAG_IMAGE_EXCLUDE) ||
+	       spec->exclude_dependent;
+}
+
+// Names-only inputs know an application by its command name, which Linux cuts to 15 bytes.
+static bool is_own_image(const struct image *application, const struct image *image)
+{
+	return !strcmp(application->path, image->path) ||
+	       (!strchr(application->path, '/') &&
+		!strncmp(application->path, base_name(image->path),
+			 strlen(application->path) == 15 ? 15 : PATH_MAX));
+}
+
+bool spec_takes_image(const Spec *spec, const struct image *application, const struct image *image)
+{
+	if (spec->exclude_dependent && !is_own_image(application, image))
+		return false;
+	bool drops_app = lists_image(spec, TAG_IMAGE_EXCLUDE, application);
+	bool drops_image = lists_image(spec, TAG_IMAGE_EXCLUDE, image);
+	// As in opreport, a bare name that matches either one outranks the other's exclusion.
+	if ((lists_image(spec, TAG_BARE_IMAGE, application) && !drops_app) ||
+	    (lists_image(spec, TAG_BARE_IMAGE, image) && !drops_image))
+		return true;
+	if (drops_app || drops_image ||
+	    (spec_has(spec, TAG_BARE_IMAGE) && !spec_has(spec, TAG_IMAGE)))
+		return false;
+	return (!spec_has(spec, TAG_IMAGE) || lists_image(spec, TAG_IMAGE, application)) &&
+	       (!spec_has(spec, TAG_LIB_IMAGE) || lists_image(spec, TAG_LIB_IMAGE, image));
+}
