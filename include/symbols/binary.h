@@ -1,0 +1,64 @@
+// A source of names for addresses: an ELF image with its debug file, a kallsyms listing or a JIT
+// map. Any thread may ask. Results borrow from the binary.
+#pragma once
+
+#include "base/span.h"
+
+#include <sys/stat.h>
+
+typedef struct Binary Binary;
+
+struct code_symbol {
+	uint64_t address;
+	uint64_t size;  // as stated; 0 if not
+	uint64_t reach; // the distance to the next symbol, or to the end of its section
+	const char *name;
+	const char *unit; // ELF: the source file of a local symbol; kallsyms: the module; or NULL
+	uint32_t index;   // below binary_symbol_count(); NO_ID for a PLT stub
+};
+
+enum symbol_extent {
+	EXTENT_STATED,  // as perf: a symbol with a size ends there
+	EXTENT_TO_NEXT, // as opreport: a .symtab symbol reaches to the next one
+};
+
+struct code_line {
+	const char *file; // NULL if unknown
+	uint32_t number;
+};
+
+struct inlined_call {
+	const char *name;
+	struct code_line declared;
+	struct code_line site; // where it was inlined
+};
+
+// Copies the bytes; NULL if they are no ELF image. Files are opened through a Finder.
+Binary *binary_from_elf_bytes(const void *bytes, size_t size);
+// A listing without usable lines has no symbols.
+Binary *binary_from_kallsyms(struct span lines);
+Binary *binary_from_jit_map(struct span lines);
+void binary_free(Binary *binary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
+
+// In hex; NULL if there is none.
+const char *binary_build_id(const Binary *binary);
+// Of its file, at the time it was opened.
+const struct stat *binary_status(const Binary *binary);
+
+// Translates a file offset through the program headers.
+bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address);
+// The address of .text, which is 0 in a kernel module.
+uint64_t binary_text_address(const Binary *binary);
+// Finds _text or _stext, by which recordings place the kernel.
+bool binary_anchor(const Binary *binary, const char *name, uint64_t *address);
+
+size_t binary_symbol_count(const Binary *binary);
+const struct code_symbol *binary_symbol_at(Binary *binary, uint64_t address,
+					   enum symbol_extent extent);
+// Empty if the file does not hold them.
+struct span binary_code(const Binary *binary, const struct code_symbol *symbol);
+
+struct code_line binary_line_at(Binary *binary, uint64_t address);
+// Appends a struct inlined_call for each function inlined at the address, innermost first.
+void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls);

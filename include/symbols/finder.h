@@ -1,0 +1,49 @@
+// Finds the files that a profile names, and opens each once. Any thread may ask.
+#pragma once
+
+#include "symbols/binary.h"
+
+// Owns every Binary opened through it, and outlives the finders that share it.
+typedef struct BinaryCache BinaryCache;
+
+BinaryCache *binary_cache_new(void);
+void binary_cache_free(BinaryCache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BinaryCache, binary_cache_free)
+
+struct search_places {
+	// With either of these, nothing outside them is used.
+	const char *archive, *root;
+	const GPtrArray *image_paths; // may be NULL
+	bool debuginfod;
+};
+
+typedef struct Finder Finder;
+
+// Fails if a place is no directory, or if debuginfod is wanted and cannot be used.
+Finder *finder_new(BinaryCache *cache, const struct search_places *places, GError **error);
+void finder_free(Finder *finder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
+
+// Whether paths lead into an archive or root rather than to this host's own files.
+bool finder_is_confined(const Finder *finder);
+
+// The regular file at a recorded path, or NULL. The caller frees it.
+char *finder_at_path(const Finder *finder, const char *path);
+// The files under the image paths that have the base name of `path`, or else that of its kernel
+// module. NULL if there are none; the array is the finder's.
+const GPtrArray *finder_by_name(Finder *finder, const char *path);
+// A copy with that build-id from perf's cache (`kind` is "elf", "vdso" or "kallsyms"), or for
+// "elf" from /usr/lib/debug or debuginfod. NULL if there is none; the caller frees it.
+char *finder_by_build_id(Finder *finder, const char *build_id, const char *kind);
+// A debug file alone, which is enough where no file offsets need translating.
+char *finder_debug_file(Finder *finder, const char *build_id);
+
+// These take a real file's path. NULL if it is unreadable or not of that kind.
+Binary *finder_open_elf(Finder *finder, const char *file);
+Binary *finder_open_kallsyms(Finder *finder, const char *file);
+Binary *finder_open_jit_map(Finder *finder, const char *file);
+// The vDSO of the running kernel, or NULL.
+Binary *finder_open_own_vdso(Finder *finder);
+
+// Whether a recorded build-id is `actual`. Recordings pad short ones with zeros, and cut long ones.
+bool build_ids_match(const char *recorded, const char *actual);

@@ -1,0 +1,198 @@
+// Source lines and inlined calls, through libdw. Relocatable files, and sections compressed in ways
+// that libdw does not know, get their lines from libbfd.
+#include "internal.h"
+
+#include <dwarf.h>
+
+struct inlined {
+	Dwarf_Die die;
+	uint32_t parent; // the call that this one is inlined into, or NO_ID
+};
+
+struct unit {
+	Dwarf_Die die;
+	GArray *calls;  // struct inlined; NULL until asked for
+	GArray *ranges; // of the calls
+};
+
+struct Lines {
+	bool present;
+	Dwarf *dwarf;
+	BfdFile *fallback;
+	GArray *units, *ranges;
+};
+
+static void add_ranges(GArray *ranges, Dwarf_Die *die, uint32_t item)
+{
+	Dwarf_Addr base, start, end;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		// The linker leaves discarded code at address 0 or 1.
+		struct range range = { start, end, item, NO_ID };
+		if (start > 1 && start < end)
+			g_array_append_val(ranges, range);
+	}
+}
+
+// .debug_aranges would do, but clang writes none.
+static void index_units(Lines *lines)
+{
+	struct unit unit = { 0 };
+	for (Dwarf_CU *at = NULL;
+	     !dwarf_get_units(lines->dwarf, at, &at, NULL, NULL, &unit.die, NULL);) {
+		add_ranges(lines->ranges, &unit.die, lines->units->len);
+		g_array_append_val(lines->units, unit);
+	}
+	ranges_sort(lines->ranges);
+}
+
+static Lines *lines_of(Binary *binary)
+{
+	if (binary->lines)
+		return binary->lines;
+	Lines *lines = binary->lines = g_new0(Lines, 1);
+	lines->units = array_of(struct unit);
+	lines->ranges = array_of(struct range);
+	const struct elf_file *file =
+		elf_file_has_lines(&binary->image) ? &binary->image : &binary->debug;
+	lines->present = elf_file_has_lines(file);
+	if (!lines->present)
+		return lines;
+	if (file->header.e_type != ET_REL)
+		lines->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (lines->dwarf)
+		index_units(lines);
+	if (!lines->ranges->len && file->path)
+		lines->fallback = bfd_file_open(file->path);
+	return lines;
+}
+
+void lines_free(Lines *lines)
+{
+	if (!lines)
+		return;
+	for_each_in(struct unit, unit, lines->units) {
+		g_clear_pointer(&unit->calls, g_array_unref);
+		g_clear_pointer(&unit->ranges, g_array_unref);
+	}
+	g_array_unref(lines->units);
+	g_array_unref(lines->ranges);
+	bfd_file_free(lines->fallback);
+	dwarf_end(lines->dwarf);
+	g_free(lines);
+}
+
+static struct unit *unit_at(const Lines *lines, uint64_t address)
+{
+	const struct range *range = ranges_find(lines->ranges, address);
+	return range ? &g_array_index(lines->units, struct unit, range->item) : NULL;
+}
+
+static const char *full_path(Binary *binary, struct unit *unit, const char *file)
+{
+	Dwarf_Attribute attribute;
+	const char *directory =
+		dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+	if (!file || *file == '/' || !directory || g_str_has_prefix(file, directory))
+		return file;
+	g_autofree char *path = g_strconcat(directory, "/", file, NULL);
+	return g_string_chunk_insert_const(binary->strings, path);
+}
+
+static struct code_line find_line(Binary *binary, uint64_t address)
+{
+	Lines *lines = lines_of(binary);
+	if (lines->fallback)
+		return bfd_file_line(lines->fallback, address, binary->strings);
+	struct unit *unit = unit_at(lines, address);
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+	int number;
+	if (row && !dwarf_lineno(row, &number))
+		return (struct code_line){ full_path(binary, unit, dwarf_linesrc(row, NULL, NULL)),
+					   (uint32_t)number };
+	// As in opreport, a local symbol among code that has lines still shows its file, at line 0.
+	const struct range *range = lines->present ? ranges_find(binary->ranges, address) : NULL;
+	return (struct code_line){
+		range ? g_array_index(binary->symbols, struct code_symbol, range->item).unit : NULL,
+		0
+	};
+}
+
+struct code_line binary_line_at(Binary *binary, uint64_t address)
+{
+	pthread_mutex_lock(&binary->lock);
+	struct code_line line = find_line(binary, address);
+	pthread_mutex_unlock(&binary->lock);
+	return line;
+}
+
+// One walk over the unit, with a stack of our own: the nesting is the file's to choose.
+static void index_calls(struct unit *unit)
+{
+	unit->calls = array_of(struct inlined);
+	unit->ranges = array_of(struct range);
+	g_autoptr(GArray) waiting = array_of(struct inlined);
+	struct inlined next = { .parent = NO_ID };
+	if (!dwarf_child(&unit->die, &next.die))
+		g_array_append_val(waiting, next);
+	Dwarf_Off seen = 0;
+	while (waiting->len) {
+		struct inlined entry = g_array_index(waiting, struct inlined, waiting->len - 1);
+		g_array_set_size(waiting, waiting->len - 1);
+		if (dwarf_dieoffset(&entry.die) <= seen)
+			continue; // a damaged sibling link leads backwards
+		seen = dwarf_dieoffset(&entry.die);
+		next.parent = entry.parent;
+		if (!dwarf_siblingof(&entry.die, &next.die))
+			g_array_append_val(waiting, next);
+		int tag = dwarf_tag(&entry.die);
+		if (tag == DW_TAG_inlined_subroutine) {
+			next.parent = unit->calls->len;
+			add_ranges(unit->ranges, &entry.die, unit->calls->len);
+			g_array_append_val(unit->calls, entry);
+		} else if (tag == DW_TAG_subprogram) {
+			next.parent = NO_ID;
+		}
+		if (!dwarf_child(&entry.die, &next.die))
+			g_array_append_val(waiting, next);
+	}
+	ranges_sort(unit->ranges);
+}
+
+static struct inlined_call describe_call(Binary *binary, struct unit *unit, Dwarf_Die *die)
+{
+	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
+	struct inlined_call call = { 0 };
+	Dwarf_Attribute attribute;
+	for (size_t i = 0; i < G_N_ELEMENTS(names) && !call.name; i++)
+		call.name = dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
+	int declared;
+	if (!dwarf_decl_line(die, &declared))
+		call.declared = (struct code_line){ full_path(binary, unit, dwarf_decl_file(die)),
+						    (uint32_t)declared };
+	Dwarf_Word file, number;
+	Dwarf_Files *files;
+	if (!dwarf_formudata(dwarf_attr(die, DW_AT_call_file, &attribute), &file) &&
+	    !dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &number) &&
+	    !dwarf_getsrcfiles(&unit->die, &files, NULL))
+		call.site = (struct code_line){ full_path(binary, unit,
+							  dwarf_filesrc(files, file, NULL, NULL)),
+						(uint32_t)number };
+	return call;
+}
+
+void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls)
+{
+	pthread_mutex_lock(&binary->lock);
+	struct unit *unit = unit_at(lines_of(binary), address);
+	if (unit && !unit->calls)
+		index_calls(unit);
+	const struct range *range = unit ? ranges_find(unit->ranges, address) : NULL;
+	for (uint32_t at = range ? range->item : NO_ID; at != NO_ID;) {
+		struct inlined *entry = &g_array_index(unit->calls, struct inlined, at);
+		struct inlined_call call = describe_call(binary, unit, &entry->die);
+		if (call.name)
+			g_array_append_val(calls, call);
+		at = entry->parent;
+	}
+	pthread_mutex_unlock(&binary->lock);
+}

@@ -1,0 +1,49 @@
+#include "internal.h"
+
+// Real code nests far less; the bound keeps a hostile table from making look-ups linear.
+enum { DEEPEST_NESTING = 256 };
+
+void ranges_link(GArray *ranges)
+{
+	struct range *all = (struct range *)ranges->data;
+	for (uint32_t i = 0; i < ranges->len; i++) {
+		uint32_t open = i ? i - 1 : NO_ID;
+		while (open != NO_ID && all[open].end <= all[i].start)
+			open = all[open].enclosing;
+		all[i].enclosing = open;
+	}
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+	return COMPARE(a->start, b->start) ?: COMPARE(a->item, b->item);
+}
+
+void ranges_sort(GArray *ranges)
+{
+	g_array_sort(ranges, compare_ranges);
+	ranges_link(ranges);
+}
+
+const struct range *ranges_floor(const GArray *ranges, uint64_t address)
+{
+	const struct range *found = (const struct range *)ranges->data;
+	if (!ranges->len || address < found->start)
+		return NULL;
+	// No branch depends on the data: samples arrive in no order that could be predicted.
+	for (size_t count = ranges->len; count > 1; count -= count / 2)
+		found += found[count / 2].start <= address ? count / 2 : 0;
+	return found;
+}
+
+const struct range *ranges_find(const GArray *ranges, uint64_t address)
+{
+	const struct range *found = ranges_floor(ranges, address);
+	for (unsigned steps = 0; found && address >= found->end; steps++) {
+		if (found->enclosing == NO_ID || steps == DEEPEST_NESTING)
+			return NULL;
+		found = &g_array_index(ranges, struct range, found->enclosing);
+	}
+	return found;
+}

@@ -1,0 +1,193 @@
+#include "symbols/unwind.h"
+
+#include "internal.h"
+
+#include <dwarf.h>
+
+enum { CFA = UNWIND_REGISTERS, LONGEST_EXPRESSION = 32 };
+
+struct operation {
+	uint8_t atom;
+	uint8_t target; // the register that the expression recovers, or CFA
+	bool last;
+	uint64_t number, number2;
+};
+
+// The expression for the CFA, then one for each register that the frame has saved.
+struct UnwindRule {
+	unsigned return_register, count;
+	bool signal_frame;
+	struct operation operations[];
+};
+
+static bool copy_expression(GArray *out, unsigned target, const Dwarf_Op *ops, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct operation operation = { ops[i].atom, (uint8_t)target, i + 1 == count,
+					       ops[i].number, ops[i].number2 };
+		g_array_append_val(out, operation);
+	}
+	return count <= LONGEST_EXPRESSION;
+}
+
+static UnwindRule *compile(Dwarf_Frame *frame)
+{
+	bool signal_frame;
+	int return_register = dwarf_frame_info(frame, NULL, NULL, &signal_frame);
+	g_autoptr(GArray) operations = array_of(struct operation);
+	Dwarf_Op room[3], *ops;
+	size_t count;
+	if (return_register < 0 || return_register >= UNWIND_REGISTERS ||
+	    dwarf_frame_cfa(frame, &ops, &count) || !count ||
+	    !copy_expression(operations, CFA, ops, count))
+		return NULL;
+	for (int target = 0; target < UNWIND_REGISTERS; target++) {
+		if (dwarf_frame_register(frame, target, room, &ops, &count) ||
+		    !copy_expression(operations, (unsigned)target, ops, count))
+			return NULL;
+		// Other undefined registers keep their values: libdw calls some so that the ABI
+		// saves.
+		bool undefined = !count && ops;
+		if (undefined && target == return_register)
+			return NULL;
+	}
+	size_t size = operations->len * sizeof(struct operation);
+	UnwindRule *rule = g_malloc(sizeof *rule + size);
+	*rule = (UnwindRule){ (unsigned)return_register, operations->len, signal_frame };
+	memcpy(rule->operations, operations->data, size);
+	return rule;
+}
+
+UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)
+{
+	pthread_mutex_lock(&binary->lock);
+	if (!binary->unwind_tables_read && binary->image.elf) {
+		binary->eh_frame = dwarf_getcfi_elf(binary->image.elf);
+		const struct elf_file *files[] = { &binary->image, &binary->debug };
+		for (size_t i = 0; i < G_N_ELEMENTS(files) && !binary->frame_dwarf; i++) {
+			if (elf_file_section(files[i], ".debug_frame") ||
+			    elf_file_section(files[i], ".zdebug_frame"))
+				binary->frame_dwarf =
+					dwarf_begin_elf(files[i]->elf, DWARF_C_READ, NULL);
+		}
+		binary->unwind_tables_read = true;
+	}
+	g_autofree Dwarf_Frame *frame = NULL;
+	bool found = !dwarf_cfi_addrframe(binary->eh_frame, address, &frame) ||
+		     !dwarf_cfi_addrframe(dwarf_getcfi(binary->frame_dwarf), address, &frame);
+	UnwindRule *rule = found ? compile(frame) : NULL;
+	pthread_mutex_unlock(&binary->lock);
+	return rule;
+}
+
+static bool load(const struct unwind_state *state, uint64_t *value)
+{
+	struct cursor in = cursor_ahead(state->stack, *value - state->stack_address);
+	*value = state->word_size == 8 ? cursor_u64(&in) : cursor_u32(&in);
+	return !in.overrun;
+}
+
+static bool combine(uint8_t atom, uint64_t *a, uint64_t b)
+{
+	switch (atom) {
+	case DW_OP_plus:
+		return *a += b, true;
+	case DW_OP_minus:
+		return *a -= b, true;
+	case DW_OP_mul:
+		return *a *= b, true;
+	case DW_OP_and:
+		return *a &= b, true;
+	case DW_OP_or:
+		return *a |= b, true;
+	case DW_OP_shl:
+		return *a <<= b & 63, true;
+	case DW_OP_shr:
+		return *a >>= b & 63, true;
+	case DW_OP_ge:
+		return *a = (int64_t)*a >= (int64_t)b, true;
+	default:
+		return false;
+	}
+}
+
+// The value that an operation pushes, if it is of that kind.
+static bool operand(const struct operation *op, const struct unwind_state *state, uint64_t cfa,
+		    uint64_t *value)
+{
+	if (op->atom == DW_OP_call_frame_cfa)
+		*value = cfa;
+	else if (op->atom == DW_OP_bregx && op->number < UNWIND_REGISTERS)
+		*value = state->registers[op->number] + op->number2;
+	else if (op->atom == DW_OP_regx && op->number < UNWIND_REGISTERS)
+		*value = state->registers[op->number];
+	else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+		*value = state->registers[op->atom - DW_OP_breg0] + op->number;
+	else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
+		*value = op->atom - DW_OP_lit0;
+	else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
+		*value = op->number;
+	else
+		return false;
+	return true;
+}
+
+// Knows the operations that compilers, linkers and libc put in unwind tables.
+static bool evaluate(const struct operation *op, const struct unwind_state *state, uint64_t cfa,
+		     uint64_t *result)
+{
+	uint64_t stack[LONGEST_EXPRESSION + 1];
+	for (size_t depth = 0;; op++) {
+		if (operand(op, state, cfa, &stack[depth]))
+			depth++;
+		else if (depth && op->atom == DW_OP_plus_uconst)
+			stack[depth - 1] += op->number;
+		else if ((depth > 1 && op->atom == DW_OP_drop) ||
+			 (depth > 1 && combine(op->atom, &stack[depth - 2], stack[depth - 1])))
+			depth--;
+		else if (!depth || (op->atom != DW_OP_stack_value &&
+				    (op->atom != DW_OP_deref || !load(state, &stack[depth - 1]))))
+			return false;
+		if (op->last) {
+			*result = stack[depth - 1];
+			return op->target == CFA || op->atom == DW_OP_stack_value ||
+			       op->atom == DW_OP_regx || load(state, result);
+		}
+	}
+}
+
+bool unwind_step(const UnwindRule *rule, struct unwind_state *state)
+{
+	uint64_t cfa = 0, values[UNWIND_REGISTERS];
+	uint8_t targets[UNWIND_REGISTERS];
+	unsigned recovered = 0;
+	for (const struct operation *op = rule->operations; op < rule->operations + rule->count;
+	     op++) {
+		uint64_t *result = op->target == CFA ? &cfa : &values[recovered];
+		// In an epilogue a register's slot may lie below the copy, once it has been
+		// restored.
+		if (evaluate(op, state, cfa, result)) {
+			if (op->target != CFA)
+				targets[recovered++] = op->target;
+		} else if (op->target == CFA || op->target == rule->return_register) {
+			return false;
+		}
+		while (!op->last)
+			op++;
+	}
+
+	uint64_t sp = state->registers[state->sp_register], pc = state->pc;
+	state->registers[state->sp_register] = cfa;
+	bool return_saved = false;
+	for (unsigned i = 0; i < recovered; i++) {
+		state->registers[targets[i]] = values[i];
+		return_saved |= targets[i] == rule->return_register;
+	}
+	// Only the innermost frame can still have its return address in the link register.
+	if (!return_saved && !state->exact)
+		return false;
+	state->pc = state->registers[rule->return_register];
+	state->exact = rule->signal_frame;
+	uint64_t caller_sp = state->registers[state->sp_register];
+	return state->pc && (caller_sp > sp || (caller_sp == sp && state->pc != pc));
+}
