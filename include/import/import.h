@@ -1,0 +1,42 @@
+// Reads the inputs of a specification, of whatever format, into a profile.
+#pragma once
+
+#include "base/progress.h"
+#include "model/spec.h"
+#include "symbols/demangle.h"
+
+// What the view will look at. Importers keep nothing else, which is where their speed comes from.
+struct needs {
+	bool symbols;   // else images only, and no file is opened
+	bool calls;     // stacks and arcs, else only leaves
+	bool addresses; // of each sample, not just of its symbol
+	bool lines, code, inlines, branches;
+};
+
+enum axis { AXIS_PID = 1, AXIS_TID = 2, AXIS_CPU = 4, AXIS_UNIT_MASK = 8 };
+
+struct import_options {
+	struct needs needs;
+	unsigned merged;    // enum axis: columns of sessions and reports that are added up
+	unsigned separated; // enum axis: columns that inputs of single samples are split into
+	unsigned jobs;      // at least 1
+	enum demangling demangling;
+	const char *session_dir, *root, *kallsyms, *vmlinux; // each may be NULL
+	const GPtrArray *image_paths;                        // may be NULL
+	bool debuginfod;
+	bool verbose;
+	Progress *progress;
+};
+
+// Whether an argument names an input: "-", or anything that exists and is no object file.
+bool import_is_input(const char *argument);
+
+// Reads the specification's inputs, or the default one, as one side of the profile, the main
+// one first. Messages for
+// the user are appended to `notices`, whether or not it succeeds.
+bool import_side(Profile *profile, enum side side, const Spec *spec,
+		 const struct import_options *options, GPtrArray *notices, GError **error);
+
+// After the last side: demangles, finishes the profile, and tells which images lack names.
+bool import_finish(Profile *profile, const struct import_options *options, GPtrArray *notices,
+		   GError **error);

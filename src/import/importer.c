@@ -1,0 +1,194 @@
+#include "importer.h"
+
+#include "base/limits.h"
+
+G_GNUC_PRINTF(3, 0)
+static void add_notice(struct import *import, const char *kind, const char *format,
+		       va_list arguments)
+{
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	g_ptr_array_add(import->notices, g_strconcat(kind, text, NULL));
+}
+
+void import_warn(struct import *import, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add_notice(import, "warning: ", format, arguments);
+	va_end(arguments);
+}
+
+void import_note(struct import *import, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add_notice(import, "note: ", format, arguments);
+	va_end(arguments);
+}
+
+char *import_shown_path(const struct import *import, const char *path)
+{
+	if (import->unpacked && g_str_has_prefix(path, import->unpacked))
+		return g_strconcat(import->packed_name, path + strlen(import->unpacked), NULL);
+	return g_strdup(path);
+}
+
+void import_show_progress(const struct import *import, const Stream *stream)
+{
+	uint64_t done, total;
+	stream_position(stream, &done, &total);
+	progress_set(import->options->progress, "reading samples", done, total);
+}
+
+void import_holds(struct import *import, unsigned holding)
+{
+	import->profile->holds[import->side] |= holding;
+}
+
+void import_machine(struct import *import, const char *name, const char *directory, const char *mhz)
+{
+	Profile *profile = import->profile;
+	if (!profile->machines[import->side].name)
+		profile->machines[import->side] =
+			(struct machine){ profile_text(profile, name),
+					  profile_text(profile, directory),
+					  profile_text(profile, mhz) };
+}
+
+static const struct generic_event {
+	const char *name, *description, *unit;
+} generic_events[] = {
+	{ "cpu-clock", "CPU time in nanoseconds", "nanoseconds" },
+	{ "task-clock", "CPU time in nanoseconds", "nanoseconds" },
+	{ "cycles", "CPU cycles", NULL },
+	{ "instructions", "Retired instructions", NULL },
+	{ "page-faults", "Page faults", NULL },
+	{ UNKNOWN_EVENT, "the input names no event", NULL },
+};
+
+static const struct generic_event *generic_event(const char *name)
+{
+	static const struct generic_event other = { "", "no description", NULL };
+	struct span stem = { name, strcspn(name, ":/") };
+	for (size_t i = 0; i < G_N_ELEMENTS(generic_events); i++) {
+		if (span_is(stem, generic_events[i].name))
+			return &generic_events[i];
+	}
+	return &other;
+}
+
+bool import_takes_event(struct import *import, const struct event *event)
+{
+	if (spec_takes_event(import->spec, event))
+		return true;
+	if (import->deselected->len < 1024 && !strstr(import->deselected->str, event->name))
+		g_string_append_printf(import->deselected, " %s", event->name);
+	return false;
+}
+
+event_id import_event(struct import *import, struct event event)
+{
+	Profile *profile = import->profile;
+	const struct generic_event *generic = generic_event(event.name);
+	event.name = profile_text(profile, event.name);
+	event.description = profile_text(profile, event.description ?: generic->description);
+	event.mask_description = profile_text(profile, event.mask_description
+							       ?: event.unit_mask ? "no description"
+										  : "No unit mask");
+	event.unit = profile_text(profile, event.unit ?: generic->unit);
+	event.side = import->side;
+	event.period_varies = false;
+	uint64_t key[] = { (uintptr_t)event.name, event.unit_mask };
+	uint32_t *so_far = interner_put(import->ordinals, key, sizeof key);
+	event.ordinal = (*so_far)++;
+	return profile_add_event(profile, &event);
+}
+
+static struct context keep_axes(unsigned kept, int32_t pid, int32_t tid, int32_t cpu)
+{
+	return (struct context){ .pid = kept & AXIS_PID ? pid : ANY,
+				 .tid = kept & AXIS_TID ? tid : ANY,
+				 .cpu = kept & AXIS_CPU ? cpu : ANY };
+}
+
+struct context import_recorded_axes(const struct import *import, int32_t pid, int32_t tid,
+				    int32_t cpu)
+{
+	return keep_axes(~import->options->merged, pid, tid, cpu);
+}
+
+struct context import_sampled_axes(const struct import *import, int32_t pid, int32_t tid,
+				   int32_t cpu)
+{
+	return keep_axes(import->options->separated & ~import->options->merged, pid, tid, cpu);
+}
+
+bool import_check_timeless(const struct import *import, const char *name, GError **error)
+{
+	return !spec_has(import->spec, TAG_TIME) ||
+	       fail(error,
+		    "%s holds no sample times, which time: needs; `perf record -T` records them",
+		    name);
+}
+
+bool import_takes_application(const struct import *import, const char *path)
+{
+	return spec_takes_command(import->spec, base_name(path));
+}
+
+static bool takes_image(struct import *import, image_id application, image_id image)
+{
+	enum { UNASKED, TAKEN, LEFT };
+	const Profile *profile = import->profile;
+	image_id key[] = { application == NO_ID ? image : application, image };
+	uint8_t *verdict = interner_put(import->verdicts, key, sizeof key);
+	if (*verdict == UNASKED)
+		*verdict = spec_takes_image(import->spec, profile_image(profile, key[0]),
+					    profile_image(profile, image))
+				   ? TAKEN
+				   : LEFT;
+	return *verdict == TAKEN;
+}
+
+// Samples that a report does not list may lie in any image. They stay only while the tags
+// exclude some images, rather than pick some.
+static bool takes_unlisted(struct import *import, image_id application)
+{
+	const Spec *spec = import->spec;
+	if (spec->exclude_dependent || spec_has(spec, TAG_LIB_IMAGE))
+		return false;
+	if (application != NO_ID)
+		return takes_image(import, application, application);
+	return !spec_has(spec, TAG_IMAGE) && !spec_has(spec, TAG_BARE_IMAGE);
+}
+
+void import_record(struct import *import, const struct record *record)
+{
+	Profile *profile = import->profile;
+	if (!spec_selects_images(import->spec))
+		return profile_add_record(profile, record);
+	image_id application = profile_context(profile, record->head.context)->application;
+	if (!record->depth) {
+		if (takes_unlisted(import, application))
+			profile_add_record(profile, record);
+		return;
+	}
+	// A sample goes by its leaf, a report's line by its block, an arc or branch by its source.
+	bool is_stack = record->head.kind == RECORD_STACK;
+	bool by_source = record->head.kind == RECORD_ARC || record->head.kind == RECORD_BRANCH;
+	if (!takes_image(import, application,
+			 location_symbol(profile, record->frames[by_source])->image))
+		return;
+	if (!import->spec->exclude_dependent)
+		return profile_add_record(profile, record);
+
+	g_autofree location_id *own = g_new(location_id, record->depth);
+	struct record kept = { record->head, 0, own, record->amount };
+	for (uint32_t i = 0; i < record->depth; i++) {
+		if (takes_image(import, application,
+				location_symbol(profile, record->frames[i])->image))
+			own[kept.depth++] = record->frames[i];
+	}
+	if (is_stack || kept.depth == record->depth)
+		profile_add_record(profile, &kept);
+}

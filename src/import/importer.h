@@ -1,0 +1,68 @@
+// What the importers share, and their entry points. They never see each other.
+#pragma once
+
+#include "import/import.h"
+#include "io/stream.h"
+#include "symbols/finder.h"
+
+struct import {
+	Profile *profile;
+	enum side side;
+	const Spec *spec;
+	const struct import_options *options;
+	GPtrArray *notices;
+	BinaryCache *binaries;
+	Interner *verdicts;  // (application, image) -> what the image tags say
+	Interner *ordinals;  // of the current input: (name, unit mask) -> events so far
+	GString *deselected; // the events that tags left out, for the message if nothing remains
+	// While the contents of a tar or zip are read: where they are, and what the user calls it.
+	const char *unpacked, *packed_name;
+};
+
+void import_warn(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void import_note(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// A real path as the user knows it. The caller frees it.
+char *import_shown_path(const struct import *import, const char *path);
+void import_show_progress(const struct import *import, const Stream *stream);
+
+void import_holds(struct import *import, unsigned holding);
+// The first input that knows its machine names it. Any of the three may be NULL.
+void import_machine(struct import *import, const char *name, const char *directory,
+		    const char *mhz);
+
+// Whether the tags take an event, judged by its name, unit mask and period.
+bool import_takes_event(struct import *import, const struct event *event);
+// Declares the input's next event; its strings may be any, and NULL descriptions are filled in.
+// Its period is for profile_note_period() to set.
+event_id import_event(struct import *import, struct event event);
+// Thread, process and CPU as the columns keep them: those of a session or report...
+struct context import_recorded_axes(const struct import *import, int32_t pid, int32_t tid,
+				    int32_t cpu);
+// ... and those of a single sample.
+struct context import_sampled_axes(const struct import *import, int32_t pid, int32_t tid,
+				   int32_t cpu);
+// For inputs that have neither times nor command names: refuses time:.
+bool import_check_timeless(const struct import *import, const char *name, GError **error);
+// For those, comm: goes by the application's name.
+bool import_takes_application(const struct import *import, const char *path);
+
+// Adds a record if the image tags take it.
+void import_record(struct import *import, const struct record *record);
+
+// `samples` holds the sessions, such as "current". `archive` is NULL unless images come from one.
+bool oprofile_import(struct import *import, const char *samples, const char *archive,
+		     GError **error);
+// The same for one session's own directory.
+bool oprofile_import_session(struct import *import, const char *session, GError **error);
+
+bool perf_recognizes(struct span head);
+// `directory` is where the stream's file lies if that is a --threads or --kcore directory.
+bool perf_import(struct import *import, Stream *stream, const char *directory, GError **error);
+bool pprof_recognizes(struct span head);
+bool pprof_import(struct import *import, Stream *stream, GError **error);
+bool script_recognizes(struct span head);
+bool script_import(struct import *import, Stream *stream, GError **error);
+bool folded_recognizes(struct span head);
+bool folded_import(struct import *import, Stream *stream, GError **error);
+// Reports hide in any text, so only reading all of it tells. *found says whether there was one.
+bool report_import(struct import *import, Stream *stream, bool *found, GError **error);

@@ -1,0 +1,210 @@
+#include "modules.h"
+
+#include "base/limits.h"
+#include "base/parallel.h"
+
+Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
+		     void *importer)
+{
+	Modules *modules = g_new(Modules, 1);
+	*modules = (Modules){ import, g_ptr_array_new(), extent,
+			      open,   importer,          array_of(struct inlined_call) };
+	return modules;
+}
+
+void modules_free(Modules *modules)
+{
+	for (unsigned i = 0; i < modules->all->len; i++) {
+		struct module *module = modules->all->pdata[i];
+		g_free(module->path);
+		g_free(module->found);
+		g_free(module->unit);
+		g_free(module->only_name);
+		g_free(module->by_symbol);
+		g_free(module);
+	}
+	g_ptr_array_unref(modules->all);
+	g_array_unref(modules->calls);
+	g_free(modules);
+}
+
+void *modules_add(Modules *modules, struct span path, size_t size)
+{
+	struct module *module = g_malloc0(size);
+	module->path = span_dup(path);
+	module->image = module->unnamed = NO_ID;
+	pthread_mutex_init(&module->lock, NULL);
+	g_ptr_array_add(modules->all, module);
+	return module;
+}
+
+void module_open(Modules *modules, struct module *module)
+{
+	pthread_mutex_lock(&module->lock);
+	if (!module->opened)
+		modules->open(modules->importer, module);
+	module->opened = true;
+	pthread_mutex_unlock(&module->lock);
+}
+
+static void open_if_used(void *data, size_t index, unsigned worker)
+{
+	(void)worker;
+	Modules *modules = data;
+	struct module *module = modules->all->pdata[index];
+	progress_set(modules->import->options->progress, "reading symbols", index,
+		     modules->all->len);
+	if (module->used)
+		module_open(modules, module);
+}
+
+void modules_open_used(Modules *modules)
+{
+	const struct import_options *options = modules->import->options;
+	if (options->needs.symbols)
+		parallel_for(options->jobs, modules->all->len, open_if_used, modules);
+}
+
+void module_use_elf(struct module *module, Finder *finder, const char *file)
+{
+	module->binary = finder_open_elf(finder, file);
+	module->problem = module->binary ? IMAGE_FINE : IMAGE_DAMAGED;
+	g_free(module->found);
+	module->found = g_strdup(file);
+}
+
+bool module_address(const struct module *module, uint64_t offset, uint64_t *address)
+{
+	*address = offset + module->bias;
+	return module->binary && (module->base == FROM_BIAS ||
+				  binary_address_of_offset(module->binary, offset, address));
+}
+
+image_id module_image(Modules *modules, struct module *module)
+{
+	if (module->image != NO_ID)
+		return module->image;
+	struct import *import = modules->import;
+	g_autofree char *found = module->found ? import_shown_path(import, module->found) : NULL;
+	module->image = profile_add_image(import->profile, module->path, found,
+					  module->binary ? binary_build_id(module->binary) : NULL);
+	if (module->problem)
+		profile_image(import->profile, module->image)->problem = module->problem;
+	if (import->options->verbose && found)
+		import_note(import, "%s: %zu symbols from %s", module->path,
+			    module->binary ? binary_symbol_count(module->binary) : 0, found);
+	return module->image;
+}
+
+static struct source_line keep_line(Profile *profile, struct code_line line)
+{
+	return (struct source_line){ profile_text(profile, line.file), line.number };
+}
+
+static location_id add_symbol(Modules *modules, struct module *module,
+			      const struct code_symbol *code)
+{
+	Profile *profile = modules->import->profile;
+	const struct needs *needs = &modules->import->options->needs;
+	struct symbol symbol = { .image = module_image(modules, module),
+				 .name = profile_text(profile,
+						      code ? code->name : module->only_name),
+				 .address = code ? code->address : 0,
+				 .placed = true };
+	if (code && needs->lines)
+		symbol.line = keep_line(profile, binary_line_at(module->binary, code->address));
+	struct span bytes = code && needs->code ? binary_code(module->binary, code) : span_of("");
+	if (bytes.size && bytes.size <= MAX_NAME_BYTES / 2) {
+		g_autofree char *hex = hex_digits(bytes.at, bytes.size);
+		symbol.code = profile_text(profile, hex);
+	}
+	return profile_locate_symbol(profile, &symbol);
+}
+
+static location_id symbol_location(Modules *modules, struct module *module,
+				   const struct code_symbol *code)
+{
+	if (code && code->index == NO_ID)
+		return add_symbol(modules, module, code);
+	if (code && !module->by_symbol)
+		module->by_symbol = ids_new(binary_symbol_count(module->binary));
+	location_id *known = code ? &module->by_symbol[code->index] : &module->unnamed;
+	if (*known == NO_ID)
+		*known = add_symbol(modules, module, code);
+	return *known;
+}
+
+static const struct code_symbol *symbol_at(const Modules *modules, const struct module *module,
+					   uint64_t offset, uint64_t *address)
+{
+	if (!module_address(module, offset, address))
+		return NULL;
+	const struct code_symbol *code =
+		binary_symbol_at(module->binary, *address, modules->extent);
+	return code && module->is_listing && g_strcmp0(code->unit, module->unit) ? NULL : code;
+}
+
+static location_id at_address(Profile *profile, symbol_id symbol, uint64_t address,
+			      struct code_line line)
+{
+	struct location location = { address, symbol, line.number,
+				     profile_text(profile, line.file) };
+	return profile_add_location(profile, &location);
+}
+
+static struct code_line line_if_wanted(const Modules *modules, const struct module *module,
+				       uint64_t address)
+{
+	return modules->import->options->needs.lines && module->binary
+		       ? binary_line_at(module->binary, address)
+		       : (struct code_line){ 0 };
+}
+
+location_id module_location(Modules *modules, struct module *module, uint64_t offset)
+{
+	Profile *profile = modules->import->profile;
+	uint64_t address;
+	const struct code_symbol *code = symbol_at(modules, module, offset, &address);
+	location_id location = symbol_location(modules, module, code);
+	if (!modules->import->options->needs.addresses)
+		return location;
+	struct code_line line = line_if_wanted(modules, module, address);
+	// opreport shows an address without a name as it was recorded.
+	if (!code && modules->extent == EXTENT_TO_NEXT)
+		address = offset;
+	return at_address(profile, profile_location(profile, location)->symbol, address, line);
+}
+
+void module_frames(Modules *modules, struct module *module, uint64_t offset, GArray *out)
+{
+	Profile *profile = modules->import->profile;
+	const struct needs *needs = &modules->import->options->needs;
+	location_id outermost = module_location(modules, module, offset);
+	uint64_t address;
+	g_array_set_size(modules->calls, 0);
+	if (needs->inlines && module_address(module, offset, &address))
+		binary_inlined_at(module->binary, address, modules->calls);
+	if (modules->calls->len) {
+		// Each function is at the line from which it called the one inside it.
+		struct code_line line = line_if_wanted(modules, module, address);
+		for_each_in(const struct inlined_call, call, modules->calls) {
+			struct symbol symbol = { .image = module->image,
+						 .name = profile_text(profile, call->name),
+						 .line = needs->lines ? keep_line(profile,
+										  call->declared)
+								      : (struct source_line){ 0 } };
+			location_id location =
+				needs->addresses
+					? at_address(profile, profile_add_symbol(profile, &symbol),
+						     address, line)
+					: profile_locate_symbol(profile, &symbol);
+			g_array_append_val(out, location);
+			line = needs->lines ? call->site : line;
+		}
+		if (needs->addresses)
+			outermost =
+				at_address(profile, profile_location(profile, outermost)->symbol,
+					   address, line);
+	}
+	g_array_append_val(out, outermost);
+}

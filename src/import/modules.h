@@ -1,0 +1,64 @@
+// Turns offsets in the code that a recording names into locations of the profile.
+#pragma once
+
+#include "importer.h"
+
+#include <pthread.h>
+
+enum offset_base {
+	FROM_FILE_START,
+	FROM_BIAS, // address = offset + bias
+};
+
+// An importer embeds this as the first member of its own struct, and decides what file it is.
+struct module {
+	char *path; // as recorded
+	bool used;  // set before modules_open_used()
+
+	// Set by the importer's opener.
+	Binary *binary; // NULL if there are no names
+	char *found;    // a real path, or NULL
+	enum image_problem problem;
+	enum offset_base base;
+	uint64_t bias;
+	bool is_listing; // of a whole kernel: only symbols of `unit` count
+	char *unit;
+	char *only_name; // of all its code
+
+	bool opened;
+	pthread_mutex_t lock;
+	image_id image;
+	location_id unnamed, *by_symbol;
+};
+
+typedef void module_opener(void *importer, struct module *module);
+
+typedef struct {
+	struct import *import;
+	GPtrArray *all;
+	enum symbol_extent extent;
+	module_opener *open;
+	void *importer;
+	GArray *calls;
+} Modules;
+
+Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
+		     void *importer);
+void modules_free(Modules *modules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Modules, modules_free)
+
+// Appends a zeroed struct of `size` bytes that starts with a struct module.
+void *modules_add(Modules *modules, struct span path, size_t size);
+
+// Opens it if no thread has yet.
+void module_open(Modules *modules, struct module *module);
+// Opens those marked as used, on all threads, if the view needs symbols.
+void modules_open_used(Modules *modules);
+// For openers: takes `file` as the module's ELF image, or notes that it is damaged.
+void module_use_elf(struct module *module, Finder *finder, const char *file);
+bool module_address(const struct module *module, uint64_t offset, uint64_t *address);
+
+image_id module_image(Modules *modules, struct module *module);
+location_id module_location(Modules *modules, struct module *module, uint64_t offset);
+// Appends that location to `out`, after those of the functions inlined there if they are wanted.
+void module_frames(Modules *modules, struct module *module, uint64_t offset, GArray *out);

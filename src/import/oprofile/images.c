@@ -1,0 +1,144 @@
+#include "images.h"
+
+#include "io/files.h"
+
+#include <sys/sysinfo.h>
+
+#define KALLSYMS "/proc/kallsyms"
+
+// The file for a recorded path, or NULL, with the reason in *problem.
+static char *locate(SessionImages *images, const struct session_image *image,
+		    enum image_problem *problem)
+{
+	const char *path = image->module.path;
+	*problem = IMAGE_FINE;
+	if (image->jit_object)
+		return g_strdup(image->jit_object);
+	if (*path != '/' || !strcmp(path, "/no-vmlinux") || !strcmp(path, KALLSYMS))
+		return NULL;
+	const char *vmlinux = images->import->options->vmlinux;
+	if (vmlinux && g_str_has_prefix(base_name(path), "vmlinux"))
+		return path_resolve("", vmlinux);
+	char *file = finder_at_path(images->finder, path);
+	const GPtrArray *others = file ? NULL : finder_by_name(images->finder, path);
+	if (others && others->len == 1)
+		file = g_strdup(others->pdata[0]);
+	if (!file)
+		*problem = others ? IMAGE_AMBIGUOUS : IMAGE_MISSING;
+	return file;
+}
+
+// Today's /proc/kallsyms describes the recorded kernel only if that is still running.
+static bool recorded_in_this_boot(const SessionImages *images)
+{
+	struct sysinfo system;
+	return !finder_is_confined(images->finder) && !images->import->unpacked &&
+	       !sysinfo(&system) && images->recorded > time(NULL) - system.uptime;
+}
+
+static void open_kallsyms(SessionImages *images, struct module *module)
+{
+	const struct import_options *options = images->import->options;
+	if (options->kallsyms)
+		module->binary = finder_open_kallsyms(images->finder, options->kallsyms);
+	else if (options->vmlinux)
+		module->binary = finder_open_elf(images->finder, options->vmlinux);
+	else if (recorded_in_this_boot(images))
+		module->binary = finder_open_kallsyms(images->finder, KALLSYMS);
+	module->base = FROM_BIAS;
+	if (!module->binary || !binary_anchor(module->binary, "_text", &module->bias)) {
+		module->binary = NULL;
+		module->problem = IMAGE_NO_KERNEL_SYMBOLS;
+	}
+}
+
+static void open_image(void *importer, struct module *module)
+{
+	SessionImages *images = importer;
+	const struct session_image *image = (struct session_image *)module;
+	if (!strcmp(module->path, KALLSYMS))
+		return open_kallsyms(images, module);
+	g_autofree char *file = locate(images, image, &module->problem);
+	if (file)
+		module_use_elf(module, images->finder, file);
+	if (!module->binary)
+		return;
+	module->base = image->jit_object || image->is_kernel ? FROM_BIAS : FROM_FILE_START;
+	if (image->is_kernel && !image->jit_object)
+		module->bias = binary_text_address(module->binary);
+	if (image->mtime && !image->jit_object &&
+	    image->mtime != (uint64_t)binary_status(module->binary)->st_mtime)
+		module->problem = IMAGE_TOUCHED;
+}
+
+SessionImages *session_images_new(struct import *import, const char *archive, GError **error)
+{
+	const struct import_options *options = import->options;
+	struct search_places places = { archive, options->root, options->image_paths,
+					options->debuginfod };
+	Finder *finder = finder_new(import->binaries, &places, error);
+	if (!finder)
+		return NULL;
+	SessionImages *images = g_new0(SessionImages, 1);
+	images->import = import;
+	images->modules = modules_new(import, EXTENT_TO_NEXT, open_image, images);
+	images->finder = finder;
+	images->by_name = interner_new(sizeof(struct session_image *));
+	images->archive = archive;
+	return images;
+}
+
+void session_images_free(SessionImages *images)
+{
+	for (unsigned i = 0; i < images->modules->all->len; i++)
+		g_free(((struct session_image *)images->modules->all->pdata[i])->jit_object);
+	modules_free(images->modules);
+	finder_free(images->finder);
+	interner_free(images->by_name);
+	g_free(images);
+}
+
+// A region's TGID.jo lies beside the directory of its samples, also when the region is a callee.
+static char *find_jit_object(const char *session, const struct sample_name *name,
+			     const struct named_image *named)
+{
+	struct span tgid = span_between(named->path.at, span_find(named->path, "."));
+	g_autofree char *inside =
+		g_strdup_printf("%.*s/%.*s/%.*s.jo", SPAN_ARG(name->app_directory),
+				SPAN_ARG(named->anon), SPAN_ARG(tgid));
+	return path_resolve(session, inside);
+}
+
+struct session_image *session_image(SessionImages *images, const char *session,
+				    const struct sample_name *name, const struct named_image *named,
+				    uint64_t *base)
+{
+	g_autofree char *object = named->anon.size ? find_jit_object(session, name, named) : NULL;
+	g_autofree char *text = NULL;
+	if (object && images->archive && g_str_has_prefix(object, images->archive))
+		text = g_strdup(object + strlen(images->archive));
+	else
+		text = object ? import_shown_path(images->import, object) : named_image_text(named);
+	*base = object ? named->start : 0;
+	struct session_image **image = interner_put(images->by_name, text, strlen(text));
+	if (!*image) {
+		*image = modules_add(images->modules, span_of(text), sizeof **image);
+		(*image)->jit_object = g_steal_pointer(&object);
+	}
+	return *image;
+}
+
+bool session_images_selected(SessionImages *images, struct session_image *app,
+			     struct session_image *image)
+{
+	const Spec *spec = images->import->spec;
+	if (!spec_selects_images(spec))
+		return true;
+	enum image_problem problem;
+	g_autofree char *app_file = locate(images, app, &problem);
+	g_autofree char *image_file = locate(images, image, &problem);
+	struct image one = { .path = app->module.path, .found = app_file ?: app->module.path };
+	struct image other = { .path = image->module.path,
+			       .found = image_file ?: image->module.path };
+	return spec_takes_image(spec, &one, &other);
+}

@@ -1,0 +1,34 @@
+// The images of a session, and which file stands for each.
+#pragma once
+
+#include "../modules.h"
+#include "session.h"
+
+struct session_image {
+	struct module module;
+	char *jit_object; // the real path of its .jo file, or NULL
+	bool is_kernel;   // offsets count from .text
+	uint64_t mtime;   // as the sample files have it; 0 if none does
+};
+
+typedef struct {
+	struct import *import;
+	Modules *modules;
+	Finder *finder;
+	Interner *by_name; // -> struct session_image *
+	const char *archive;
+	time_t recorded; // when the oldest sample file was written
+} SessionImages;
+
+SessionImages *session_images_new(struct import *import, const char *archive, GError **error);
+void session_images_free(SessionImages *images);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SessionImages, session_images_free)
+
+// The image that part of a sample file's name stands for. Its offsets are the file's keys plus
+// *base.
+struct session_image *session_image(SessionImages *images, const char *session,
+				    const struct sample_name *name, const struct named_image *named,
+				    uint64_t *base);
+// Whether the image tags take samples of `image` in `app`.
+bool session_images_selected(SessionImages *images, struct session_image *app,
+			     struct session_image *image);

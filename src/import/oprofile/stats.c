@@ -1,0 +1,52 @@
+// The recorder's own account of what it lost: one number a file, under stats/.
+#include "session.h"
+
+#include "io/files.h"
+
+#define WORTH_TELLING 0.0001 // opreport's own bound
+
+static double number_in(const char *stats, const char *name, const char *file)
+{
+	g_autofree char *relative = g_build_filename(name, file, NULL);
+	g_autofree char *path = path_resolve(stats, relative);
+	g_autoptr(GBytes) bytes = path ? file_read(path, NULL) : NULL;
+	uint64_t number;
+	return bytes && span_to_number(span_trim(span_of_bytes(bytes)), 10, &number)
+		       ? (double)number
+		       : 0;
+}
+
+void warn_of_losses(struct import *import, const char *session)
+{
+	g_autofree char *stats = path_resolve(session, "stats");
+	if (!stats)
+		return;
+	g_autofree char *shown = import_shown_path(import, stats);
+	g_autoptr(GPtrArray) names = directory_names(stats);
+	double total = number_in(stats, "total_samples", NULL), lost = 0, lost_frames = 0;
+	double overflows = number_in(stats, "event_lost_overflow", NULL);
+	for (unsigned i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		if (g_str_has_prefix(name, "lost_bt_"))
+			lost_frames += number_in(stats, name, NULL);
+		else if (g_str_has_prefix(name, "lost_"))
+			lost += number_in(stats, name, NULL);
+		else if (g_str_has_prefix(name, "cpu"))
+			overflows += number_in(stats, name, "sample_lost_overflow");
+		else if (!strcmp(name, "throttled"))
+			import_warn(import,
+				    "the kernel throttled the sampling (see %s/throttled); "
+				    "record with a larger event count",
+				    shown);
+	}
+	if (total > 0 && lost + lost_frames > WORTH_TELLING * total)
+		import_warn(import,
+			    "the recorder lost %.0f of %.0f samples (%.2f%%) and %.0f frames of "
+			    "call chains (see %s); a larger event count loses fewer",
+			    lost, total, 100 * lost / total, lost_frames, shown);
+	if (overflows > 0)
+		import_warn(import,
+			    "the kernel's sample buffers overflowed %.0f times, so samples are "
+			    "lost or misplaced (see %s); record with a larger event count",
+			    overflows, shown);
+}
