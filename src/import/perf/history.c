@@ -1,0 +1,321 @@
+#include "history.h"
+
+enum { MMAP = 1, COMM = 3, FORK = 7, MMAP2 = 10, KSYMBOL = 17 };
+enum { MISC_DATA = 1 << 13, MISC_EXEC = 1 << 13, MISC_MADE_UP = 1 << 13, MISC_BUILD_ID = 1 << 14 };
+
+struct waiting {
+	uint64_t time, serial;
+	uint32_t type;
+	uint16_t misc;
+	bool made_up;
+	void *body;
+	size_t size;
+};
+
+History *history_new(const Recording *recording, PerfImages *images)
+{
+	History *history = g_new(History, 1);
+	*history = (History){ .recording = recording,
+			      .images = images,
+			      .maps = maps_new(),
+			      .tasks = interner_new(sizeof(GArray *)),
+			      .programs = array_of(struct program),
+			      .commands = g_string_chunk_new(256),
+			      .waiting = array_of(struct waiting) };
+	return history;
+}
+
+void history_free(History *history)
+{
+	for (uint32_t id = 0; id < history->tasks->count; id++)
+		g_array_unref(*(GArray **)interner_value(history->tasks, id));
+	for_each_in(struct waiting, record, history->waiting)
+		g_free(record->body);
+	interner_free(history->tasks);
+	g_array_unref(history->maps);
+	g_array_unref(history->programs);
+	g_array_unref(history->waiting);
+	g_string_chunk_free(history->commands);
+	g_free(history);
+}
+
+bool history_wants(uint32_t type)
+{
+	return type == MMAP || type == MMAP2 || type == COMM || type == FORK || type == KSYMBOL;
+}
+
+void history_add(History *history, uint32_t type, uint16_t misc, struct cursor body, uint64_t time,
+		 bool made_up)
+{
+	struct waiting record = { time,
+				  history->serial++,
+				  type,
+				  misc,
+				  made_up,
+				  g_memdup2(body.at, cursor_left(&body)),
+				  cursor_left(&body) };
+	g_array_append_val(history->waiting, record);
+}
+
+const GArray *history_task(const History *history, int32_t id)
+{
+	uint32_t found = interner_find(history->tasks, &id, sizeof id);
+	return found == NO_ID ? NULL : *(GArray **)interner_value(history->tasks, found);
+}
+
+const struct moment *history_moment(const GArray *task, uint64_t time)
+{
+	static const struct moment nothing = { .program = NO_ID };
+	if (!task)
+		return &nothing;
+	const struct moment *first = (const struct moment *)task->data;
+	if (first[task->len - 1].time <= time)
+		return &first[task->len - 1];
+	for (size_t count = task->len; count > 1; count -= count / 2)
+		first += first[count / 2].time <= time ? count / 2 : 0;
+	return first->time <= time ? first : &nothing;
+}
+
+const struct mapping *history_kernel_mapping(const History *history, space_id modules,
+					     uint64_t address)
+{
+	const struct mapping *main = &history->kernel;
+	return maps_find(history->maps, modules, address)
+		       ?: address >= main->start && address < main->end ? main
+									: NULL;
+}
+
+static struct moment latest(const History *history, int32_t id)
+{
+	return *history_moment(history_task(history, id), UINT64_MAX);
+}
+
+// The task's state from `time` on, to be changed. A record that comes late applies from now.
+static struct moment *change(History *history, int32_t id, uint64_t time)
+{
+	struct moment next = latest(history, id);
+	GArray **task = interner_put(history->tasks, &id, sizeof id);
+	*task = *task ?: array_of(struct moment);
+	if (!(*task)->len || time > next.time) {
+		next.time = time;
+		g_array_append_val(*task, next);
+	}
+	return &g_array_index(*task, struct moment, (*task)->len - 1);
+}
+
+static struct program *program_at(const History *history, uint32_t id)
+{
+	return &g_array_index(history->programs, struct program, id);
+}
+
+static void start_program(History *history, struct moment *process, uint32_t fallback)
+{
+	struct program program = { NO_ID, fallback, process->command };
+	process->program = g_array_append_val(history->programs, program)->len - 1;
+}
+
+static void apply_comm(History *history, const struct waiting *record, struct cursor in)
+{
+	int32_t pid = (int32_t)cursor_u32(&in), tid = (int32_t)cursor_u32(&in);
+	g_autofree char *name = span_dup(cursor_text(in));
+	if (in.overrun || pid == KERNEL_TASK)
+		return;
+	struct moment *task = change(history, tid, record->time);
+	task->command = g_string_chunk_insert_const(history->commands, name);
+	if (tid != pid)
+		return;
+	bool flags_exec = false;
+	for_each_in(const struct attr, attr, history->recording->attrs)
+		flags_exec |= attr->flags_exec;
+	if (record->misc & MISC_EXEC) {
+		task->space = EMPTY_SPACE;
+		start_program(history, task, NO_ID);
+	} else if (task->program == NO_ID) {
+		start_program(history, task, NO_ID);
+	} else {
+		// Before Linux 3.16 an exec looks like a renaming, until its mappings arrive.
+		const struct program *before = program_at(history, task->program);
+		uint32_t executable =
+			before->executable == NO_ID ? before->fallback : before->executable;
+		if (!flags_exec || executable == NO_ID)
+			start_program(history, task, executable);
+	}
+}
+
+static void apply_fork(History *history, const struct waiting *record, struct cursor in)
+{
+	int32_t pid = (int32_t)cursor_u32(&in), parent = (int32_t)cursor_u32(&in);
+	int32_t tid = (int32_t)cursor_u32(&in), parent_tid = (int32_t)cursor_u32(&in);
+	if (in.overrun || pid == KERNEL_TASK || tid == KERNEL_TASK || parent == KERNEL_TASK)
+		return;
+	struct moment inherited = latest(history, parent);
+	const char *command = latest(history, parent_tid).command;
+	struct moment *task = change(history, tid, record->time);
+	task->command = command;
+	if (pid == parent || tid != pid)
+		return;
+	task->space = record->misc & MISC_MADE_UP ? EMPTY_SPACE : inherited.space;
+	task->program = inherited.program;
+	if (record->made_up || record->misc & MISC_MADE_UP)
+		start_program(history, task, NO_ID);
+}
+
+static bool is_anonymous(struct span name)
+{
+	static const char *const prefixes[] = { "//anon",         "[heap]", "[stack", "/dev/zero",
+						"/anon_hugepage", "/SYSV",  "[anon:" };
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+		if (span_starts(name, prefixes[i]))
+			return true;
+	}
+	return false;
+}
+
+static void map_kernel(History *history, uint64_t time, struct mapping mapping, struct span name,
+		       uint64_t offset, struct file_identity *identity)
+{
+	PerfImages *images = history->images;
+	bool is_main = span_take(&name, "[kernel.kallsyms]");
+	if (is_main || span_starts(name, "__entry_")) { // a second view of some of its text
+		mapping.to_offset = is_main ? 0 : offset - mapping.start;
+		if (is_main && *identity->build_id)
+			g_hash_table_insert(history->recording->build_ids, g_strdup(KERNEL_IMAGE),
+					    g_strdup(identity->build_id));
+		mapping.module = perf_images_add(images, span_of(KERNEL_IMAGE),
+						 &(struct file_identity){ .kind = KIND_KERNEL });
+	} else {
+		identity->kind = KIND_KERNEL_MODULE;
+		identity->start = mapping.start;
+		mapping.to_offset = -mapping.start;
+		mapping.module = perf_images_add(images, name, identity);
+	}
+	if (is_main) {
+		images->anchor = span_is(name, "_stext") ? "_stext" : "_text";
+		images->anchor_address = offset;
+		// With its addresses hidden, perf records an empty range.
+		mapping.end = mapping.end > mapping.start ? mapping.end : UINT64_MAX;
+		history->kernel = mapping;
+	} else {
+		struct moment *kernel = change(history, KERNEL_TASK, time);
+		kernel->space = maps_add(history->maps, kernel->space, &mapping);
+	}
+}
+
+static uint32_t user_module(History *history, int32_t pid, struct mapping *mapping,
+			    struct span name, struct file_identity *identity)
+{
+	if (is_anonymous(name)) {
+		g_autofree char *map = g_strdup_printf("/tmp/perf-%d.map", pid);
+		mapping->to_offset = 0;
+		return perf_images_add(history->images, span_of(map),
+				       &(struct file_identity){ .kind = KIND_JIT_MAP });
+	}
+	if (span_is(name, "[vdso]")) {
+		mapping->to_offset = -mapping->start;
+		identity->kind = KIND_VDSO;
+		identity->narrow = mapping->start <= UINT32_MAX;
+	} else if (span_starts(name, "/")) {
+		identity->kind = KIND_FILE;
+	}
+	return perf_images_add(history->images, name.size ? name : span_of(UNKNOWN_IMAGE),
+			       identity);
+}
+
+static bool is_library(const char *path)
+{
+	return g_str_has_suffix(path, ".so") || strstr(base_name(path), ".so.");
+}
+
+static void apply_mmap(History *history, const struct waiting *record, struct cursor in)
+{
+	int32_t pid = (int32_t)cursor_u32(&in);
+	cursor_skip(&in, 4);
+	struct mapping mapping = { .start = cursor_u64(&in), .module = NO_ID };
+	if (__builtin_add_overflow(mapping.start, cursor_u64(&in), &mapping.end))
+		mapping.end = UINT64_MAX;
+	uint64_t offset = cursor_u64(&in);
+	struct file_identity identity = { 0 };
+	if (record->type == MMAP2) {
+		struct cursor file = cursor_take(&in, 32, 1);
+		if (!in.overrun && record->misc & MISC_BUILD_ID) {
+			g_autofree char *hex = hex_digits(file.at + 4, MIN(file.at[0], 20));
+			g_strlcpy(identity.build_id, hex, sizeof identity.build_id);
+		} else {
+			cursor_skip(&file, 8);
+			identity.inode = cursor_u64(&file);
+			identity.generation = cursor_u64(&file);
+		}
+	}
+	uint16_t mode = record->misc & MODE_MASK;
+	if (in.overrun || mode > MODE_USER) // not a guest's
+		return;
+	if (mode == MODE_KERNEL)
+		return map_kernel(history, record->time, mapping, cursor_text(in), offset,
+				  &identity);
+	if (pid == KERNEL_TASK)
+		return;
+
+	mapping.to_offset = offset - mapping.start;
+	if (!(record->misc & MISC_DATA))
+		mapping.module = user_module(history, pid, &mapping, cursor_text(in), &identity);
+	struct moment *process = change(history, pid, record->time);
+	process->space = maps_add(history->maps, process->space, &mapping);
+	if (process->program == NO_ID)
+		start_program(history, process, NO_ID);
+	struct program *program = program_at(history, process->program);
+	if (program->executable == NO_ID && identity.kind == KIND_FILE &&
+	    !is_library(perf_module(history->images, mapping.module)->path))
+		program->executable = mapping.module;
+}
+
+// Code that the kernel generated, such as a BPF program.
+static void apply_ksymbol(History *history, const struct waiting *record, struct cursor in)
+{
+	enum { TYPE_BPF = 1, WITHDRAWN = 1 };
+	struct mapping mapping = { .start = cursor_u64(&in), .module = NO_ID };
+	mapping.end = mapping.start + cursor_u32(&in);
+	mapping.to_offset = -mapping.start;
+	uint16_t type = cursor_u16(&in), flags = cursor_u16(&in);
+	if (in.overrun)
+		return;
+	if (!(flags & WITHDRAWN) && cursor_text(in).size) {
+		struct file_identity identity = { .start = mapping.start,
+						  .generation = record->serial };
+		mapping.module = perf_images_add(
+			history->images, span_of(type == TYPE_BPF ? "[bpf]" : "[kernel.generated]"),
+			&identity);
+		perf_module(history->images, mapping.module)->only_name = span_dup(cursor_text(in));
+	}
+	struct moment *kernel = change(history, KERNEL_TASK, record->time);
+	kernel->space = maps_add(history->maps, kernel->space, &mapping);
+}
+
+static int compare_waiting(const void *left, const void *right)
+{
+	const struct waiting *a = left, *b = right;
+	return COMPARE(a->time, b->time) ?: COMPARE(a->serial, b->serial);
+}
+
+void history_advance(History *history, uint64_t time)
+{
+	g_array_sort(history->waiting, compare_waiting);
+	unsigned done = 0;
+	for_each_in(struct waiting, record, history->waiting) {
+		if (record->time > time)
+			break;
+		struct cursor in =
+			cursor_over(record->body, record->size, history->recording->swapped);
+		if (record->type == COMM)
+			apply_comm(history, record, in);
+		else if (record->type == FORK)
+			apply_fork(history, record, in);
+		else if (record->type == KSYMBOL)
+			apply_ksymbol(history, record, in);
+		else
+			apply_mmap(history, record, in);
+		g_free(record->body);
+		done++;
+	}
+	if (done)
+		g_array_remove_range(history->waiting, 0, done);
+}

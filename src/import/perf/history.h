@@ -1,0 +1,52 @@
+// What each process had mapped, and what each thread was called, at any time of a recording.
+// Records go in as they are read and take effect in order of time; samples are never sorted.
+#pragma once
+
+#include "images.h"
+#include "maps.h"
+
+// What a process runs from one exec to the next.
+struct program {
+	uint32_t executable; // a module; NO_ID until it is mapped
+	uint32_t fallback;   // the executable before, if no exec is certain; else NO_ID
+	const char *command;
+};
+
+// A task's state from `time` on. Mappings and program are those of the entry for its pid.
+struct moment {
+	uint64_t time;
+	space_id space;
+	uint32_t program;    // NO_ID if nothing is known
+	const char *command; // NULL if unknown
+};
+
+typedef struct {
+	const Recording *recording;
+	PerfImages *images;
+	Maps *maps;
+	Interner *tasks;  // id -> GArray of struct moment
+	GArray *programs; // struct program
+	GStringChunk *commands;
+	GArray *waiting;
+	uint64_t serial;
+	struct mapping kernel; // the main one; modules are the space of the task KERNEL_TASK
+} History;
+
+enum { KERNEL_TASK = -1 };
+
+History *history_new(const Recording *recording, PerfImages *images);
+void history_free(History *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+
+bool history_wants(uint32_t type);
+// Queues such a record, whose trailer is cut off. `made_up` says that it had no time of its own.
+void history_add(History *history, uint32_t type, uint16_t misc, struct cursor body, uint64_t time,
+		 bool made_up);
+// Lets all records up to that time take effect.
+void history_advance(History *history, uint64_t time);
+
+// These only read, so any threads may ask between two advances.
+const GArray *history_task(const History *history, int32_t id);         // may be NULL
+const struct moment *history_moment(const GArray *task, uint64_t time); // never NULL
+const struct mapping *history_kernel_mapping(const History *history, space_id modules,
+					     uint64_t address);

@@ -1,0 +1,295 @@
+#include "images.h"
+
+#include "io/files.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static const char *recorded_id(const PerfImages *images, const struct perf_image *image)
+{
+	return *image->identity.build_id
+		       ? image->identity.build_id
+		       : g_hash_table_lookup(images->recording->build_ids, image->module.path);
+}
+
+static bool made_on_this_host(const PerfImages *images)
+{
+	return !g_strcmp0(images->recording->host, g_get_host_name());
+}
+
+// Whether the running kernel is the recorded one, and may be asked.
+static bool runs_recorded_kernel(const PerfImages *images)
+{
+	if (finder_is_confined(images->finder))
+		return false;
+	const char *recorded = g_hash_table_lookup(images->recording->build_ids, KERNEL_IMAGE);
+	g_autoptr(GBytes) notes = recorded ? file_read("/sys/kernel/notes", NULL) : NULL;
+	struct span bytes = notes ? span_of_bytes(notes) : span_of("");
+	for (struct cursor in = cursor_over(bytes.at, bytes.size, false); cursor_left(&in);) {
+		uint64_t name_size = cursor_u32(&in), size = cursor_u32(&in),
+			 type = cursor_u32(&in);
+		struct span name = cursor_text(cursor_take(&in, (name_size + 3) / 4, 4));
+		struct cursor id = cursor_take(&in, (size + 3) / 4, 4);
+		if (type == NT_GNU_BUILD_ID && span_is(name, "GNU") && !in.overrun) {
+			g_autofree char *running = hex_digits(id.at, size);
+			return build_ids_match(recorded, running);
+		}
+	}
+	struct utsname system;
+	return made_on_this_host(images) && !uname(&system) &&
+	       !g_strcmp0(images->recording->release, system.release);
+}
+
+// Linkers reuse inode numbers, but not their generations.
+static bool is_other_generation(const char *file, uint64_t recorded)
+{
+	struct stat status;
+	long generation = 0;
+	int fd = recorded ? file_open_regular(file, &status, NULL) : -1;
+	bool known = fd >= 0 && !ioctl(fd, FS_IOC_GETVERSION, &generation);
+	if (fd >= 0)
+		close(fd);
+	return known && generation && (uint32_t)generation != (uint32_t)recorded &&
+	       (uint32_t)((uint64_t)generation >> 32) != (uint32_t)recorded;
+}
+
+// Without a build-id, a file of this host must be the very one that was mapped.
+static enum image_problem judge_host_file(const PerfImages *images, const struct perf_image *image,
+					  const char *file)
+{
+	struct stat status;
+	if (stat(file, &status))
+		return IMAGE_MISSING;
+	uint64_t inode = image->identity.inode;
+	bool same_inode = (uint32_t)inode == (uint32_t)status.st_ino &&
+			  !is_other_generation(file, image->identity.generation);
+	// A killed perf leaves no host name; the inode then vouches for the host too.
+	if (images->recording->host ? !made_on_this_host(images) : !same_inode)
+		return IMAGE_FOREIGN;
+	bool newer =
+		images->status &&
+		(COMPARE(status.st_mtim.tv_sec, images->status->st_mtim.tv_sec)
+			 ?: COMPARE(status.st_mtim.tv_nsec, images->status->st_mtim.tv_nsec)) > 0;
+	return (inode && !same_inode) || newer ? IMAGE_REPLACED : IMAGE_FINE;
+}
+
+// Takes the file if it has that build-id, and else notes why not.
+static bool try_file(PerfImages *images, struct module *module, const char *file, const char *id)
+{
+	if (!file)
+		return false;
+	Binary *binary = finder_open_elf(images->finder, file);
+	if (binary && (!id || build_ids_match(id, binary_build_id(binary)))) {
+		module_use_elf(module, images->finder, file);
+		return true;
+	}
+	module->problem = binary ? IMAGE_REBUILT : IMAGE_DAMAGED;
+	return false;
+}
+
+static void open_file(PerfImages *images, struct perf_image *image)
+{
+	struct module *module = &image->module;
+	const char *id = recorded_id(images, image);
+	module->problem = IMAGE_MISSING;
+	g_autofree char *path = g_strdup(module->path);
+	if (id && g_str_has_suffix(path, " (deleted)"))
+		path[strlen(path) - strlen(" (deleted)")] = '\0';
+	g_autofree char *own = finder_at_path(images->finder, path);
+	if (own && !id && !finder_is_confined(images->finder) &&
+	    (module->problem = judge_host_file(images, image, own)))
+		g_clear_pointer(&own, g_free);
+	if (try_file(images, module, own, id))
+		return;
+
+	// The kernel calls a module that it found no file for "[name]".
+	const GPtrArray *others = finder_by_name(images->finder, module->unit ?: path);
+	if (others && others->len > 1 && !id)
+		module->problem = IMAGE_AMBIGUOUS;
+	for (unsigned i = 0; others && (id || others->len == 1) && i < others->len; i++) {
+		if (try_file(images, module, others->pdata[i], id))
+			return;
+	}
+	g_autofree char *cached = id ? finder_by_build_id(images->finder, id, "elf") : NULL;
+	try_file(images, module, cached, id);
+}
+
+static void open_vdso(PerfImages *images, struct perf_image *image)
+{
+	struct module *module = &image->module;
+	// A 32-bit process on a 64-bit kernel has a vDSO of its own.
+	bool compatible =
+		image->identity.narrow && strstr(images->recording->architecture ?: "", "64");
+	const char *id = compatible ? g_hash_table_lookup(images->recording->build_ids, "[vdso32]")
+				    : recorded_id(images, image);
+	Binary *own =
+		finder_is_confined(images->finder) ? NULL : finder_open_own_vdso(images->finder);
+	if (own && image->identity.narrow == (sizeof(void *) == 4) &&
+	    (id ? build_ids_match(id, binary_build_id(own)) : runs_recorded_kernel(images))) {
+		module->binary = own;
+		return;
+	}
+	g_autofree char *cached = id ? finder_by_build_id(images->finder, id, "vdso") : NULL;
+	Binary *binary = cached ? finder_open_elf(images->finder, cached) : NULL;
+	if (binary && build_ids_match(id, binary_build_id(binary)))
+		module->binary = binary;
+}
+
+static void open_jit_map(PerfImages *images, struct module *module)
+{
+	g_autofree char *file = finder_is_confined(images->finder) || made_on_this_host(images)
+					? finder_at_path(images->finder, module->path)
+					: NULL;
+	const GPtrArray *others = file ? NULL : finder_by_name(images->finder, module->path);
+	if (others && others->len == 1)
+		file = g_strdup(others->pdata[0]);
+	module->binary = file ? finder_open_jit_map(images->finder, file) : NULL;
+	module->base = FROM_BIAS;
+	module->problem = module->binary ? IMAGE_FINE : IMAGE_NO_JIT_MAP;
+}
+
+// The kallsyms that describes the recorded kernel, or NULL.
+static Binary *open_kallsyms(PerfImages *images)
+{
+	const char *id = g_hash_table_lookup(images->recording->build_ids, KERNEL_IMAGE);
+	g_autofree char *file = g_strdup(images->import->options->kallsyms);
+	if (!file && images->directory)
+		file = path_resolve(images->directory, "kcore_dir/kallsyms");
+	// The running kernel knows modules that were loaded after the cache's copy was made.
+	Binary *running = !file && runs_recorded_kernel(images)
+				  ? finder_open_kallsyms(images->finder, "/proc/kallsyms")
+				  : NULL;
+	if (running && binary_symbol_count(running))
+		return running;
+	if (!file && id)
+		file = finder_by_build_id(images->finder, id, "kallsyms");
+	return file ? finder_open_kallsyms(images->finder, file) : NULL;
+}
+
+// How far the file's addresses lie from those of the recorded boot.
+static bool kernel_shift(const PerfImages *images, const Binary *binary, uint64_t *shift)
+{
+	uint64_t address = 0;
+	if (!binary || !binary_symbol_count(binary))
+		return false;
+	bool anchored = images->anchor_address && binary_anchor(binary, images->anchor, &address);
+	*shift = anchored ? address - images->anchor_address : 0;
+	return anchored || !images->anchor_address;
+}
+
+static void open_kernel(PerfImages *images, struct perf_image *image)
+{
+	const struct import_options *options = images->import->options;
+	struct module *module = &image->module;
+	const char *id = recorded_id(images, image);
+	module->base = FROM_BIAS;
+	module->problem = IMAGE_NO_KERNEL_SYMBOLS;
+	// A vmlinux has lines, but takes far longer to read than kallsyms.
+	bool wants_elf = !options->kallsyms && (options->needs.lines || options->needs.inlines);
+	Binary *listing = options->vmlinux ? NULL : open_kallsyms(images);
+	g_autofree char *file = g_strdup(options->vmlinux);
+	if (!file && id && (wants_elf || !listing))
+		file = finder_debug_file(images->finder, id);
+	if (!try_file(images, module, file, id))
+		module->binary = listing ?: options->kallsyms ? open_kallsyms(images) : NULL;
+	module->is_listing = !module->found;
+	g_clear_pointer(&module->found, g_free); // it is "vmlinux", whatever the file's name
+	if (kernel_shift(images, module->binary, &module->bias)) {
+		module->problem = IMAGE_FINE;
+	} else {
+		module->binary = NULL;
+		module->problem = module->problem ?: IMAGE_NO_KERNEL_SYMBOLS;
+	}
+}
+
+// kallsyms knows a module by its file's stem, with "_" for "-".
+static char *module_name(const char *path)
+{
+	const char *name = base_name(path);
+	name += *name == '[';
+	const char *end = strstr(name, ".ko") ?: name + strcspn(name, "]");
+	return g_strdelimit(span_dup(span_between(name, end)), "-", '_');
+}
+
+static void open_kernel_module(PerfImages *images, struct perf_image *image)
+{
+	struct module *module = &image->module;
+	module->unit = module_name(module->path);
+	module->base = FROM_BIAS;
+	open_file(images, image);
+	if (module->binary)
+		return;
+	// Modules move from boot to boot by themselves, so only the same boot's listing will do.
+	Binary *listing = open_kallsyms(images);
+	uint64_t shift;
+	if (kernel_shift(images, listing, &shift) && !shift) {
+		module->binary = listing;
+		module->is_listing = true;
+		module->bias = image->identity.start;
+		module->problem = IMAGE_FINE;
+	}
+}
+
+static void open_image(void *importer, struct module *module)
+{
+	struct perf_image *image = (struct perf_image *)module;
+	switch (image->identity.kind) {
+	case KIND_FILE:
+		return open_file(importer, image);
+	case KIND_VDSO:
+		return open_vdso(importer, image);
+	case KIND_JIT_MAP:
+		return open_jit_map(importer, module);
+	case KIND_KERNEL:
+		return open_kernel(importer, image);
+	case KIND_KERNEL_MODULE:
+		return open_kernel_module(importer, image);
+	case KIND_NAMELESS:
+		return;
+	}
+}
+
+PerfImages *perf_images_new(struct import *import, const Recording *recording, const Stream *stream,
+			    const char *directory, GError **error)
+{
+	const struct import_options *options = import->options;
+	struct search_places places = { NULL, options->root, options->image_paths,
+					options->debuginfod };
+	Finder *finder = finder_new(import->binaries, &places, error);
+	if (!finder)
+		return NULL;
+	PerfImages *images = g_new(PerfImages, 1);
+	*images = (PerfImages){ .import = import,
+				.recording = recording,
+				.modules = modules_new(import, EXTENT_STATED, open_image, images),
+				.finder = finder,
+				.known = interner_new(0),
+				.directory = directory,
+				.status = stream_status(stream) };
+	perf_images_add(images, span_of(UNKNOWN_IMAGE), &(struct file_identity){ 0 });
+	return images;
+}
+
+void perf_images_free(PerfImages *images)
+{
+	modules_free(images->modules);
+	finder_free(images->finder);
+	interner_free(images->known);
+	g_free(images);
+}
+
+uint32_t perf_images_add(PerfImages *images, struct span path, const struct file_identity *identity)
+{
+	g_autoptr(GString) key = g_string_new_len((const char *)identity, sizeof *identity);
+	g_string_append_len(key, path.at, (gssize)path.size);
+	uint32_t index = interner_add(images->known, key->str, key->len);
+	if (index == images->modules->all->len) {
+		struct perf_image *image = modules_add(images->modules, path, sizeof *image);
+		image->identity = *identity;
+	}
+	return index;
+}

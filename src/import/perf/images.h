@@ -1,0 +1,58 @@
+// The images of a recording, and which file may lend its names to each.
+#pragma once
+
+#include "../modules.h"
+#include "recording.h"
+
+enum image_kind {
+	KIND_NAMELESS,
+	KIND_FILE,
+	KIND_VDSO,
+	KIND_JIT_MAP,
+	KIND_KERNEL,
+	KIND_KERNEL_MODULE,
+};
+
+// What a mapping says of the file behind it. Absent parts are zero.
+struct file_identity {
+	uint64_t inode, generation;
+	uint64_t start; // of a kernel module, or of code that the kernel generated
+	char build_id[43];
+	bool narrow; // the vDSO of a 32-bit process
+	enum image_kind kind;
+};
+
+struct perf_image {
+	struct module module;
+	struct file_identity identity;
+};
+
+typedef struct {
+	struct import *import;
+	const Recording *recording;
+	Modules *modules;
+	Finder *finder;
+	Interner *known;
+	const char *directory;     // or NULL
+	const struct stat *status; // of the recording; NULL for a pipe
+	// The symbol by which the kernel's mapping is placed, and its address then, 0 if hidden.
+	const char *anchor;
+	uint64_t anchor_address;
+} PerfImages;
+
+enum { UNKNOWN_MODULE }; // where addresses in no mapping go
+
+PerfImages *perf_images_new(struct import *import, const Recording *recording, const Stream *stream,
+			    const char *directory, GError **error);
+void perf_images_free(PerfImages *images);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfImages, perf_images_free)
+
+// Returns its index among the modules. Offsets are absolute addresses in the kernel and in JIT
+// code, and count from the start of the file or kernel module elsewhere.
+uint32_t perf_images_add(PerfImages *images, struct span path,
+			 const struct file_identity *identity);
+
+static inline struct module *perf_module(const PerfImages *images, uint32_t index)
+{
+	return images->modules->all->pdata[index];
+}

@@ -1,0 +1,120 @@
+// Imports perf.data: a file, a pipe, or the directory that --threads writes.
+#include "reader.h"
+
+#include "base/limits.h"
+#include "io/files.h"
+
+// data.0, data.1 and so on hold bare records, one file for each of perf's threads.
+static bool read_parts(struct import *import, Reader *reader, const char *directory, enum pass pass,
+		       GError **error)
+{
+	g_autoptr(GPtrArray) names = directory_names(directory);
+	for (unsigned i = 0; i < names->len; i++) {
+		struct span name = span_of(names->pdata[i]);
+		uint64_t number;
+		if (!span_take(&name, "data.") || !span_to_number(name, 10, &number))
+			continue;
+		g_autofree char *path = path_resolve(directory, names->pdata[i]);
+		struct stat status;
+		if (!path || stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size)
+			continue;
+		g_autofree char *shown = import_shown_path(import, path);
+		g_autoptr(Stream) part = stream_open(path, shown, error);
+		if (!part)
+			return false;
+		if (stream_is_archive(part))
+			return fail(error, "%s: not a part of a recording", shown);
+		if (!reader_read(reader, part, 0, UINT64_MAX, &pass, error))
+			return false;
+	}
+	return true;
+}
+
+static bool read_all(struct import *import, Reader *reader, const Recording *recording,
+		     Stream *stream, const char *directory, GError **error)
+{
+	bool has_parts = directory && recording->spans_directory;
+	enum pass pass = has_parts ? PASS_HISTORY : PASS_BOTH;
+	for (;; pass = PASS_SAMPLES) {
+		if (pass == PASS_SAMPLES)
+			stream_seek(stream, recording->data_offset);
+		if (!reader_read(reader, stream, recording->data_offset, recording->data_end, &pass,
+				 error) ||
+		    (has_parts && !read_parts(import, reader, directory, pass, error)))
+			return false;
+		if (pass != PASS_HISTORY)
+			return true;
+	}
+}
+
+static void tell_losses(struct import *import, const Recording *recording, const char *name,
+			struct reader_totals totals, uint64_t malformed)
+{
+	double all = (double)totals.samples + (double)totals.lost;
+	if (!recording->is_pipe && !recording->declared_end)
+		import_warn(import,
+			    "%s: perf was killed before it finished the file; the samples up to "
+			    "offset %" PRIu64 " are reported, without event names or build-ids",
+			    name, recording->data_end);
+	else if (recording->features_lost || recording->data_end < recording->declared_end)
+		import_warn(import,
+			    "%s: cut short or damaged at or after offset %" PRIu64
+			    ", so event names and build-ids may be missing",
+			    name, recording->data_end);
+	if (totals.lost)
+		import_warn(import,
+			    "%s: the kernel lost %" PRIu64 " samples (%.2f%%); record at a lower "
+			    "frequency, or with a larger buffer (-m)",
+			    name, totals.lost, 100 * (double)totals.lost / all);
+	if (totals.orphans + malformed)
+		import_warn(import,
+			    "%s: left out %" PRIu64
+			    " samples (%.2f%%) that are malformed or of no known event",
+			    name, totals.orphans + malformed,
+			    100 * (double)(totals.orphans + malformed) / all);
+	if (totals.throttled)
+		import_warn(import,
+			    "%s: the kernel throttled the sampling; record at a lower frequency",
+			    name);
+}
+
+static bool check_needs(const struct import *import, const Recording *recording, const char *name,
+			GError **error)
+{
+	if (recording->attrs->len > MAX_CLASSES)
+		return fail(error, "%s: more events than the limit of %d classes", name,
+			    MAX_CLASSES);
+	bool has_cpus = false;
+	for_each_in(const struct attr, attr, recording->attrs)
+		has_cpus |= (attr->fields & SAMPLE_CPU) != 0;
+	if (!has_cpus && (import->options->separated & AXIS_CPU || spec_has(import->spec, TAG_CPU)))
+		return fail(error,
+			    "%s holds no CPU numbers; record with `perf record --sample-cpu`",
+			    name);
+	return recording_has_times(recording) || import_check_timeless(import, name, error);
+}
+
+bool perf_import(struct import *import, Stream *stream, const char *directory, GError **error)
+{
+	const char *name = stream_name(stream);
+	g_autoptr(Recording) recording = recording_open(stream, error);
+	g_autoptr(PerfImages) images =
+		recording ? perf_images_new(import, recording, stream, directory, error) : NULL;
+	if (!images)
+		return false;
+	if (recording->spans_directory && !directory)
+		return fail(error,
+			    "%s is the head of a recording that is a directory; name the directory",
+			    name);
+	g_autoptr(History) history = history_new(recording, images);
+	g_autoptr(Stacks) stacks = stacks_new(import, history);
+	g_autoptr(Reader) reader = reader_new(import, recording, history, stacks);
+	if (!read_all(import, reader, recording, stream, directory, error))
+		return false;
+	struct reader_totals totals = reader_finish(reader);
+	g_clear_pointer(&reader, reader_free);
+	tell_losses(import, recording, name, totals, stacks_malformed(stacks));
+	import_machine(import, recording->cpu ?: recording->architecture, NULL, NULL);
+	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
+	return check_needs(import, recording, name, error) && stacks_commit(stacks, error);
+}

@@ -1,0 +1,445 @@
+#include "reader.h"
+
+#include "base/limits.h"
+
+#include <zstd.h>
+
+enum {
+	LOST = 2,
+	THROTTLE = 5,
+	SAMPLE = 9,
+	LOST_SAMPLES = 13,
+	CALLCHAIN_DEFERRED = 22,
+	FIRST_OF_PERF = 64, // from here on perf writes them, not the kernel
+	TRACING_DATA = 66,
+	FINISHED_ROUND = 68,
+	AUXTRACE = 71,
+	COMPRESSED = 81,
+	COMPRESSED2 = 83,
+	LAST_PLAUSIBLE = 1024,
+};
+
+enum { BLOCK_SIZE = 1 << 18, BATCH = 16, MOST_WITHOUT_ROUNDS = 64 };
+
+// Bytes that become records: those of the file, or those that its compressed records hold.
+struct lane {
+	struct block *block;
+	size_t parsed;
+	uint64_t skip;   // bytes of trace data that follow the last record
+	uint64_t offset; // of the block's first byte
+	bool is_inner;
+};
+
+struct Reader {
+	struct import *import;
+	Recording *recording;
+	History *history;
+	Stacks *stacks;
+	enum pass pass;
+	struct lane outer, inner;
+	ZSTD_DCtx *decoder;
+	const char *damage;         // why reading stopped
+	GPtrArray *waiting, *spare; // blocks
+	size_t next_batch;          // how many must wait before it is worth trying
+	struct block *held;         // copies of samples whose deferred call chain is overdue
+	Interner *counters;         // (id, tid) -> the last value
+
+	uint64_t records, first_time, latest_time, round_time;
+	uint64_t horizon; // no record up to this time is still to come
+	bool timeless, counted_any;
+	struct reader_totals totals;
+	uint64_t lost_samples;
+};
+
+static void block_free(void *data)
+{
+	struct block *block = data;
+	g_array_unref(block->samples);
+	g_free(block->data);
+	g_free(block);
+}
+
+static struct block *block_new(Reader *reader)
+{
+	if (reader->spare->len)
+		return g_ptr_array_steal_index(reader->spare, reader->spare->len - 1);
+	struct block *block = g_new0(struct block, 1);
+	block->data = g_malloc(BLOCK_SIZE);
+	block->samples = g_array_new(false, false, sizeof(struct sample_ref));
+	return block;
+}
+
+static void block_recycle(Reader *reader, struct block *block)
+{
+	block->size = block->latest = 0;
+	g_array_set_size(block->samples, 0);
+	g_ptr_array_add(reader->spare, block);
+}
+
+Reader *reader_new(struct import *import, Recording *recording, History *history, Stacks *stacks)
+{
+	Reader *reader = g_new(Reader, 1);
+	*reader = (Reader){ .import = import,
+			    .recording = recording,
+			    .history = history,
+			    .stacks = stacks,
+			    .waiting = g_ptr_array_new_with_free_func(block_free),
+			    .spare = g_ptr_array_new_with_free_func(block_free),
+			    .next_batch = BATCH,
+			    .counters = interner_new(sizeof(uint64_t)),
+			    .first_time = UINT64_MAX };
+	return reader;
+}
+
+void reader_free(Reader *reader)
+{
+	g_clear_pointer(&reader->outer.block, block_free);
+	g_clear_pointer(&reader->inner.block, block_free);
+	g_clear_pointer(&reader->held, block_free);
+	ZSTD_freeDCtx(reader->decoder);
+	g_ptr_array_unref(reader->waiting);
+	g_ptr_array_unref(reader->spare);
+	interner_free(reader->counters);
+	g_free(reader);
+}
+
+static struct cursor body_at(const Reader *reader, const struct block *block, uint32_t offset)
+{
+	struct cursor in = cursor_over(block->data + offset + 6, block->size - offset - 6,
+				       reader->recording->swapped);
+	return cursor_take(&in, cursor_u16(&in) - RECORD_HEADER_SIZE, 1);
+}
+
+static void add_ref(struct block *block, const struct sample_ref *ref)
+{
+	g_array_append_vals(block->samples, ref, 1);
+	block->latest = MAX(block->latest, ref->time);
+}
+
+// A thread may stay in the kernel for long, and its deferred call chain comes only when it
+// leaves. Such a sample is copied to a later block, so that it holds up no others.
+static void hold_back_overdue(Reader *reader, struct block *block)
+{
+	unsigned kept = 0;
+	for_each_in(struct sample_ref, ref, block->samples) {
+		struct cursor body = body_at(reader, block, ref->offset);
+		struct sample sample;
+		if (!sample_parse(recording_attr(reader->recording, ref->layout), body, &sample) ||
+		    !stacks_awaits_deferred(reader->stacks, &sample)) {
+			g_array_index(block->samples, struct sample_ref, kept++) = *ref;
+			continue;
+		}
+		size_t size = RECORD_HEADER_SIZE + cursor_left(&body);
+		if (reader->held && reader->held->size + size > BLOCK_SIZE)
+			g_ptr_array_add(reader->waiting, g_steal_pointer(&reader->held));
+		struct block *held = reader->held = reader->held ?: block_new(reader);
+		memcpy(held->data + held->size, block->data + ref->offset, size);
+		ref->offset = (uint32_t)held->size;
+		held->size += size;
+		add_ref(held, ref);
+	}
+	g_array_set_size(block->samples, kept);
+}
+
+static bool defers_chains(const Recording *recording)
+{
+	for_each_in(const struct attr, attr, recording->attrs) {
+		if (attr->defers_chains)
+			return true;
+	}
+	return false;
+}
+
+static uint64_t earliest_in(const struct block *block, uint64_t time)
+{
+	if (!block)
+		return time;
+	for_each_in(const struct sample_ref, ref, block->samples)
+		time = MIN(time, ref->time);
+	return time;
+}
+
+static void count_ready_blocks(Reader *reader)
+{
+	g_autoptr(GPtrArray) ready = g_ptr_array_new();
+	g_autoptr(GPtrArray) all = reader->waiting;
+	g_ptr_array_set_free_func(all, NULL);
+	reader->waiting = g_ptr_array_new_with_free_func(block_free);
+	// Once everything is known, nothing can be overdue.
+	bool streaming = reader->horizon != UINT64_MAX && reader->import->options->needs.calls &&
+			 defers_chains(reader->recording);
+	for (unsigned i = 0; i < all->len; i++) {
+		struct block *block = all->pdata[i];
+		if (block->latest <= reader->horizon && streaming)
+			hold_back_overdue(reader, block);
+		g_ptr_array_add(block->latest <= reader->horizon ? ready : reader->waiting, block);
+	}
+	if (reader->held)
+		g_ptr_array_add(reader->waiting, g_steal_pointer(&reader->held));
+	if (ready->len) {
+		history_advance(reader->history, reader->horizon);
+		stacks_count(reader->stacks, (struct block **)ready->pdata, ready->len,
+			     reader->first_time);
+		reader->counted_any = true;
+	}
+	for (unsigned i = 0; i < ready->len; i++)
+		block_recycle(reader, ready->pdata[i]);
+	reader->next_batch = reader->waiting->len + MAX(BATCH, reader->waiting->len / 4);
+
+	if (ready->len && streaming) {
+		uint64_t oldest = earliest_in(reader->inner.block,
+					      earliest_in(reader->outer.block, reader->horizon));
+		for (unsigned i = 0; i < reader->waiting->len; i++)
+			oldest = earliest_in(reader->waiting->pdata[i], oldest);
+		stacks_forget_deferred(reader->stacks, oldest);
+	}
+}
+
+// Queues the lane's block, and carries a record that is not yet whole over to a new one.
+static void turn_block(Reader *reader, struct lane *lane)
+{
+	struct block *full = lane->block, *next = lane->block = block_new(reader);
+	next->size = full->size - lane->parsed;
+	memcpy(next->data, full->data + lane->parsed, next->size);
+	lane->offset += lane->parsed;
+	lane->parsed = 0;
+	if (full->samples->len && reader->pass != PASS_HISTORY)
+		g_ptr_array_add(reader->waiting, full);
+	else
+		block_recycle(reader, full);
+	if (reader->waiting->len >= reader->next_batch)
+		count_ready_blocks(reader);
+}
+
+// Where samples have no times, the order of the file stands in for them.
+static uint64_t place_in_time(Reader *reader, uint64_t time)
+{
+	if (reader->timeless)
+		return reader->horizon == UINT64_MAX ? reader->records
+						     : (reader->horizon = reader->records);
+	if (!time || time == UINT64_MAX)
+		return reader->pass == PASS_BOTH ? reader->horizon : 0;
+	reader->latest_time = MAX(reader->latest_time, time);
+	return time;
+}
+
+// Under leader sampling a record carries running totals, and is a sample of each that has moved.
+static void add_members(Reader *reader, struct block *block, struct sample_ref ref,
+			const struct attr *attr, struct cursor body)
+{
+	struct sample sample;
+	if (!sample_parse(attr, body, &sample))
+		return add_ref(block, &ref); // to be counted as malformed
+	while (cursor_left(&sample.counters)) {
+		struct cursor member = cursor_take(&sample.counters, 1, sample.counter_size);
+		struct cursor id = cursor_ahead(member, sample.counter_id_offset);
+		uint64_t key[] = { cursor_u64(&id), attr->inherits ? (uint64_t)sample.tid : 0 };
+		uint64_t value = cursor_u64(&member),
+			 *last = interner_put(reader->counters, key, sizeof key);
+		ref.attr = recording_attr_of_id(reader->recording, key[0]);
+		ref.period = value >= *last ? value - *last : value; // a reused tid starts afresh
+		*last = value;
+		if (ref.period && ref.attr != NO_ID)
+			add_ref(block, &ref);
+	}
+}
+
+static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
+{
+	uint32_t index = sample_attr(reader->recording, body);
+	bool tallied = reader->pass != PASS_SAMPLES;
+	reader->totals.samples += tallied;
+	if (index == NO_ID) {
+		reader->totals.orphans += tallied;
+		return;
+	}
+	const struct attr *attr = recording_attr(reader->recording, index);
+	uint64_t time = sample_time(attr, body);
+	struct sample_ref ref = { (uint32_t)lane->parsed, index, index, place_in_time(reader, time),
+				  0 };
+	if (time)
+		reader->first_time = MIN(reader->first_time, time);
+	else if (!reader->timeless) // only this event lacks times
+		ref.time = reader->latest_time;
+	if (reader->pass == PASS_HISTORY)
+		return;
+	if (attr->fields & SAMPLE_READ && attr->read_fields & READ_ID)
+		add_members(reader, lane->block, ref, attr, body);
+	else
+		add_ref(lane->block, &ref);
+}
+
+static void add_side_record(Reader *reader, uint32_t type, uint16_t misc, struct cursor body)
+{
+	enum { MISC_BPF_FILTER = 1 << 15 };
+	if (type >= FIRST_OF_PERF) {
+		recording_absorb(reader->recording, type, misc, body);
+	} else if (type == LOST) {
+		cursor_skip(&body, sizeof(uint64_t));
+		reader->totals.lost += cursor_u64(&body);
+	} else if (type == LOST_SAMPLES && !(misc & MISC_BPF_FILTER)) {
+		reader->lost_samples += cursor_u64(&body);
+	} else if (type == THROTTLE) {
+		reader->totals.throttled = true;
+	} else if (history_wants(type) || type == CALLCHAIN_DEFERRED) {
+		struct sample trailer;
+		trailer_parse(reader->recording, &body, &trailer);
+		uint64_t time = place_in_time(reader, trailer.time);
+		if (type != CALLCHAIN_DEFERRED)
+			history_add(reader->history, type, misc, body, time,
+				    !trailer.time && !reader->timeless);
+		else if (reader->import->options->needs.calls)
+			stacks_add_deferred(reader->stacks, trailer.tid, time, body);
+	}
+}
+
+static void walk(Reader *reader, struct lane *lane);
+
+// All compressed records are one zstd stream, and a record may straddle two of them.
+// NOLINTNEXTLINE(misc-no-recursion): one level, as the inner lane takes no compressed records.
+static void inflate(Reader *reader, struct cursor body)
+{
+	struct lane *lane = &reader->inner;
+	reader->decoder = reader->decoder ?: ZSTD_createDCtx();
+	lane->block = lane->block ?: block_new(reader);
+	ZSTD_inBuffer in = { body.at, cursor_left(&body), 0 };
+	for (bool filled = true; !reader->damage && (filled || in.pos < in.size);) {
+		ZSTD_outBuffer out = { lane->block->data, BLOCK_SIZE, lane->block->size };
+		if (ZSTD_isError(ZSTD_decompressStream(reader->decoder, &out, &in)))
+			reader->damage = "compressed data is damaged";
+		lane->block->size = out.pos;
+		filled = out.pos == out.size;
+		walk(reader, lane);
+		if (filled)
+			turn_block(reader, lane);
+		if (reader->waiting->len > MAX_WAITING_BYTES / BLOCK_SIZE)
+			return;
+	}
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): see inflate().
+static void take_record(Reader *reader, struct lane *lane, uint32_t type, uint16_t misc,
+			struct cursor body)
+{
+	if (type == SAMPLE) {
+		add_sample(reader, lane, body);
+	} else if (type == FINISHED_ROUND) {
+		// Each CPU's buffer has been emptied twice since then.
+		if (reader->pass == PASS_BOTH && !reader->timeless)
+			reader->horizon = reader->round_time;
+		reader->round_time = reader->latest_time;
+	} else if (type == COMPRESSED || type == COMPRESSED2) {
+		if (!lane->is_inner)
+			inflate(reader, type == COMPRESSED
+						? body
+						: cursor_take(&body, cursor_u64(&body), 1));
+	} else if (type == TRACING_DATA) {
+		lane->skip = cursor_u32(&body);
+	} else if (type == AUXTRACE) {
+		lane->skip = cursor_u64(&body);
+	} else if (reader->pass != PASS_SAMPLES) {
+		add_side_record(reader, type, misc, body);
+		if (type == FIRST_OF_PERF)
+			reader->timeless = !recording_has_times(reader->recording);
+	}
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): see inflate().
+static void walk(Reader *reader, struct lane *lane)
+{
+	const struct block *block = lane->block;
+	while (!reader->damage) {
+		size_t skipped = (size_t)MIN(lane->skip, block->size - lane->parsed);
+		lane->parsed += skipped;
+		lane->skip -= skipped;
+		struct cursor in =
+			cursor_over(block->data + lane->parsed, block->size - lane->parsed,
+				    reader->recording->swapped);
+		uint32_t type = cursor_u32(&in);
+		uint16_t misc = cursor_u16(&in), size = cursor_u16(&in);
+		if (in.overrun)
+			return;
+		if (size < RECORD_HEADER_SIZE || !type || type > LAST_PLAUSIBLE) {
+			reader->damage = "a record is damaged";
+			return;
+		}
+		struct cursor body = cursor_take(&in, size - RECORD_HEADER_SIZE, 1);
+		if (in.overrun)
+			return;
+		reader->records++;
+		take_record(reader, lane, type, misc, body);
+		if (!reader->damage)
+			lane->parsed += size;
+	}
+}
+
+static void close_lane(Reader *reader, struct lane *lane)
+{
+	if (!lane->block)
+		return;
+	if (!reader->damage && (lane->parsed < lane->block->size || lane->skip))
+		reader->damage = "the last record is cut short";
+	turn_block(reader, lane);
+	block_recycle(reader, g_steal_pointer(&lane->block));
+}
+
+static void start_over_in_two_passes(Reader *reader)
+{
+	reader->pass = PASS_HISTORY;
+	g_ptr_array_set_size(reader->waiting, 0);
+	interner_free(reader->counters);
+	reader->counters = interner_new(sizeof(uint64_t));
+}
+
+bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, enum pass *pass,
+		 GError **error)
+{
+	if (*pass == PASS_SAMPLES && reader->pass != PASS_SAMPLES) {
+		reader->horizon = UINT64_MAX;
+		reader->records = 0;
+	}
+	reader->pass = *pass;
+	reader->damage = NULL;
+	reader->timeless = !recording_has_times(reader->recording);
+	reader->outer = (struct lane){ .block = block_new(reader), .offset = offset };
+	reader->inner = (struct lane){ .is_inner = true };
+	g_clear_pointer(&reader->decoder, ZSTD_freeDCtx);
+	for (ssize_t got = 1; got && !reader->damage; offset += (uint64_t)got) {
+		struct block *block = reader->outer.block;
+		got = stream_read(stream, block->data + block->size,
+				  (size_t)MIN(BLOCK_SIZE - block->size, end - offset), error);
+		if (got < 0)
+			return false;
+		block->size += (size_t)got;
+		walk(reader, &reader->outer);
+		if (block->size == BLOCK_SIZE)
+			turn_block(reader, &reader->outer);
+		import_show_progress(reader->import, stream);
+		if (reader->pass == PASS_BOTH && !reader->recording->is_pipe &&
+		    !reader->counted_any && reader->waiting->len > MOST_WITHOUT_ROUNDS)
+			start_over_in_two_passes(reader);
+		if (reader->waiting->len > MAX_WAITING_BYTES / BLOCK_SIZE)
+			return fail(error,
+				    "%s: more than the limit of %" PRIu64
+				    " bytes of samples wait for their "
+				    "mappings; record to a file instead of a pipe",
+				    stream_name(stream), (uint64_t)MAX_WAITING_BYTES);
+	}
+	close_lane(reader, &reader->outer);
+	close_lane(reader, &reader->inner);
+	if (reader->damage && reader->pass != PASS_SAMPLES)
+		import_warn(reader->import,
+			    "%s: %s at offset %" PRIu64 "; the samples before it are reported",
+			    stream_name(stream), reader->damage, reader->outer.offset);
+	*pass = reader->pass;
+	return true;
+}
+
+struct reader_totals reader_finish(Reader *reader)
+{
+	reader->horizon = UINT64_MAX;
+	count_ready_blocks(reader);
+	// Newer perfs sum up at the end what the kernel has told along the way.
+	reader->totals.lost = MAX(reader->totals.lost, reader->lost_samples);
+	return reader->totals;
+}

@@ -1,0 +1,26 @@
+// Walks the records of a recording once, front to back. Mappings go to the history; samples wait
+// in their blocks until all mappings up to their time are in, and are then counted in batches.
+#pragma once
+
+#include "stacks.h"
+
+enum pass { PASS_BOTH, PASS_HISTORY, PASS_SAMPLES };
+
+struct reader_totals {
+	uint64_t samples, lost, orphans; // orphans are samples of no known event
+	bool throttled;
+};
+
+typedef struct Reader Reader;
+
+Reader *reader_new(struct import *import, Recording *recording, History *history, Stacks *stacks);
+void reader_free(Reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
+
+// Reads the records from `offset`, where the stream is, to `end`. Damage ends that with a warning.
+// Without rounds no sample is safe to count before the end. Rather than hold many, a stream that
+// can be read again turns *pass into PASS_HISTORY: read it again with PASS_SAMPLES.
+bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, enum pass *pass,
+		 GError **error);
+// Counts all samples that still wait.
+struct reader_totals reader_finish(Reader *reader);

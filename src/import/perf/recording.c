@@ -1,0 +1,333 @@
+#include "recording.h"
+
+#include "base/limits.h"
+
+enum { PIPE_HEADER = 16, FILE_HEADER = 104, SECTION = 16, FEATURE_BITS = 256, BUILD_ID_BYTES = 20 };
+
+enum feature {
+	FEATURE_BUILD_IDS = 2,
+	FEATURE_HOST = 3,
+	FEATURE_RELEASE = 4,
+	FEATURE_ARCHITECTURE = 6,
+	FEATURE_CPU = 8,
+	FEATURE_EVENT_NAMES = 12,
+	FEATURE_DIRECTORY = 24,
+};
+
+enum { ATTR = 64, EVENT_TYPE = 65, BUILD_ID = 67, EVENT_UPDATE = 78, FEATURE = 80 };
+
+bool perf_recognizes(struct span head)
+{
+	return span_starts(head, "PERFILE2") || span_starts(head, "2ELIFREP") ||
+	       span_starts(head, "PERFFILE");
+}
+
+static bool is_big_endian(const struct cursor *in)
+{
+	return in->swapped != (G_BYTE_ORDER == G_BIG_ENDIAN);
+}
+
+// Fields that an older, shorter attr lacks read as zero.
+static void add_attr(Recording *recording, struct cursor in, struct cursor ids)
+{
+	struct attr attr = { .type = cursor_u32(&in) };
+	cursor_skip(&in, 4);
+	attr.config = cursor_u64(&in);
+	attr.period = cursor_u64(&in);
+	attr.fields = cursor_u64(&in);
+	attr.read_fields = cursor_u64(&in);
+	uint64_t flags = cursor_u64(&in);
+	cursor_skip(&in, 24);
+	attr.branch_fields = cursor_u64(&in);
+	attr.user_registers = cursor_u64(&in);
+	// A big-endian compiler lays bit-fields out from the other end.
+#define FLAG(bit) (flags >> (is_big_endian(&in) ? 63 - (bit) : (bit)) & 1)
+	attr.inherits = FLAG(1);
+	attr.kernel_only = FLAG(4);
+	attr.user_only = FLAG(5);
+	attr.by_frequency = FLAG(10);
+	attr.has_trailers = FLAG(18);
+	attr.flags_exec = FLAG(24);
+	attr.defers_chains = FLAG(38);
+#undef FLAG
+	while (cursor_left(&ids) >= sizeof(uint64_t)) {
+		uint64_t id = cursor_u64(&ids);
+		*(uint32_t *)interner_put(recording->ids, &id, sizeof id) = recording->attrs->len;
+	}
+	g_array_append_val(recording->attrs, attr);
+}
+
+uint32_t recording_attr_of_id(const Recording *recording, uint64_t id)
+{
+	uint32_t found = interner_find(recording->ids, &id, sizeof id);
+	if (found != NO_ID)
+		return *(uint32_t *)interner_value(recording->ids, found);
+	// Records that perf makes up carry 0.
+	return recording->attrs->len == 1 || (recording->attrs->len && !id) ? 0 : NO_ID;
+}
+
+bool recording_has_times(const Recording *recording)
+{
+	for_each_in(const struct attr, attr, recording->attrs) {
+		if (attr->fields & SAMPLE_TIME)
+			return true;
+	}
+	return false;
+}
+
+static void set_text(char **field, struct span text)
+{
+	if (!text.size)
+		return;
+	g_free(*field);
+	*field = span_dup(text);
+}
+
+static struct span take_string(struct cursor *in)
+{
+	return cursor_text(cursor_take(in, cursor_u32(in), 1));
+}
+
+static void add_build_id(Recording *recording, uint16_t misc, struct cursor in)
+{
+	cursor_skip(&in, 4);
+	struct cursor id = cursor_take(&in, BUILD_ID_BYTES + 4, 1);
+	uint16_t mode = misc & MODE_MASK;
+	if (in.overrun || (mode != MODE_KERNEL && mode != MODE_USER)) // not a guest's
+		return;
+	size_t size = misc & 1 << 15 ? MIN(id.at[BUILD_ID_BYTES], BUILD_ID_BYTES) : BUILD_ID_BYTES;
+	struct span path = cursor_text(in);
+	char *hex = hex_digits(id.at, size);
+	// The kernel goes by the path of its vmlinux if perf found one.
+	bool is_kernel = mode == MODE_KERNEL && !span_find(path, ".ko") &&
+			 (!span_starts(path, "[") || span_starts(path, "[kernel.kallsyms]"));
+	if (strspn(hex, "0") == strlen(hex))
+		g_free(hex);
+	else
+		g_hash_table_insert(recording->build_ids,
+				    is_kernel ? g_strdup(KERNEL_IMAGE) : span_dup(path), hex);
+}
+
+static void read_build_ids(Recording *recording, struct cursor in)
+{
+	while (cursor_left(&in) >= RECORD_HEADER_SIZE) {
+		cursor_skip(&in, 4);
+		uint16_t misc = cursor_u16(&in), size = cursor_u16(&in);
+		add_build_id(recording, misc,
+			     cursor_take(&in, (uint64_t)size - RECORD_HEADER_SIZE, 1));
+	}
+}
+
+static void read_event_names(Recording *recording, struct cursor in)
+{
+	uint32_t count = cursor_u32(&in), attr_size = cursor_u32(&in);
+	for (uint32_t i = 0; i < count && !in.overrun; i++) {
+		cursor_skip(&in, attr_size);
+		uint32_t id_count = cursor_u32(&in);
+		struct span name = take_string(&in);
+		struct cursor ids = cursor_take(&in, id_count, sizeof(uint64_t));
+		uint32_t index = id_count ? recording_attr_of_id(recording, cursor_u64(&ids)) : i;
+		if (index < recording->attrs->len)
+			set_text(&recording_attr(recording, index)->name, name);
+	}
+}
+
+// Where a feature that is one string belongs; NULL for any other.
+static char **text_feature(Recording *recording, uint64_t feature)
+{
+	return feature == FEATURE_HOST           ? &recording->host
+	       : feature == FEATURE_RELEASE      ? &recording->release
+	       : feature == FEATURE_ARCHITECTURE ? &recording->architecture
+	       : feature == FEATURE_CPU          ? &recording->cpu
+						 : NULL;
+}
+
+static void read_feature(Recording *recording, uint64_t feature, struct cursor in)
+{
+	if (text_feature(recording, feature))
+		set_text(text_feature(recording, feature), span_trim(take_string(&in)));
+	else if (feature == FEATURE_BUILD_IDS)
+		read_build_ids(recording, in);
+	else if (feature == FEATURE_EVENT_NAMES)
+		read_event_names(recording, in);
+}
+
+// The oldest way of naming events: by their config.
+static void name_by_config(Recording *recording, struct cursor in)
+{
+	uint64_t config = cursor_u64(&in);
+	struct attr *match = NULL;
+	for_each_in(struct attr, attr, recording->attrs) {
+		if (attr->config == config && !attr->name && !match)
+			match = attr;
+	}
+	if (match && match->type > 1) // generic names are safer where there are some
+		set_text(&match->name, cursor_text(in));
+}
+
+void recording_absorb(Recording *recording, uint32_t type, uint16_t misc, struct cursor body)
+{
+	if (type == ATTR && recording->is_pipe && recording->attrs->len <= MAX_CLASSES) {
+		struct cursor at = cursor_ahead(body, 4);
+		struct cursor attr = cursor_take(&body, cursor_u32(&at), 1);
+		if (!body.overrun)
+			add_attr(recording, attr, body);
+	} else if (type == EVENT_TYPE) {
+		name_by_config(recording, body);
+	} else if (type == BUILD_ID) {
+		add_build_id(recording, misc, body);
+	} else if (type == EVENT_UPDATE && cursor_u64(&body) == 2) {
+		uint32_t index = recording_attr_of_id(recording, cursor_u64(&body));
+		if (index != NO_ID)
+			set_text(&recording_attr(recording, index)->name, cursor_text(body));
+	} else if (type == FEATURE) {
+		uint64_t feature = cursor_u64(&body);
+		read_feature(recording, feature, body);
+	}
+}
+
+struct file {
+	Stream *stream;
+	uint64_t size, budget; // sections may overlap, so what is read in all is bounded too
+	bool swapped;
+	GPtrArray *buffers;
+};
+
+// Overrun if the file does not have all of it.
+static struct cursor read_at(struct file *file, uint64_t offset, uint64_t size)
+{
+	struct cursor in = cursor_over("", 0, file->swapped);
+	if (offset > file->size || size > file->size - offset || size > file->budget) {
+		in.overrun = true;
+		return in;
+	}
+	file->budget -= size;
+	void *bytes = g_malloc(size);
+	g_ptr_array_add(file->buffers, bytes);
+	stream_seek(file->stream, offset);
+	ssize_t got = stream_read(file->stream, bytes, size, NULL);
+	in = cursor_over(bytes, (size_t)MAX(got, 0), file->swapped);
+	return cursor_take(&in, size, 1);
+}
+
+static struct cursor read_section(struct file *file, struct cursor *place)
+{
+	uint64_t offset = cursor_u64(place);
+	return read_at(file, offset, cursor_u64(place));
+}
+
+static void read_features(Recording *recording, struct file *file, struct cursor mask)
+{
+	// The mask is an array of the writer's long, and every perf sets the host's bit.
+	struct cursor first = mask;
+	bool narrow = !(cursor_u64(&first) >> FEATURE_HOST & 1);
+	uint64_t table = recording->declared_end, word = 0;
+	for (unsigned bit = 0, width = narrow ? 32 : 64; bit < FEATURE_BITS; bit++) {
+		if (bit % width == 0)
+			word = narrow ? cursor_u32(&mask) : cursor_u64(&mask);
+		if (!(word >> bit % width & 1))
+			continue;
+		recording->spans_directory |= bit == FEATURE_DIRECTORY;
+		if (recording->declared_end &&
+		    (text_feature(recording, bit) || bit == FEATURE_BUILD_IDS ||
+		     bit == FEATURE_EVENT_NAMES)) {
+			struct cursor place = read_at(file, table, SECTION);
+			struct cursor body = read_section(file, &place);
+			recording->features_lost |= place.overrun || body.overrun;
+			read_feature(recording, bit, body);
+		}
+		table += SECTION;
+	}
+}
+
+static bool read_file_header(Recording *recording, Stream *stream, GError **error)
+{
+	g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(g_free);
+	struct file file = { stream, 0, MAX_WHOLE_BYTES, recording->swapped, buffers };
+	if (!stream_make_seekable(stream, &file.size, error))
+		return false;
+	struct cursor header = cursor_ahead(read_at(&file, 0, FILE_HEADER), PIPE_HEADER);
+	uint64_t entry_size = cursor_u64(&header);
+	struct cursor entries = read_section(&file, &header);
+	recording->data_offset = cursor_u64(&header);
+	uint64_t data_size = cursor_u64(&header);
+	cursor_skip(&header, SECTION);
+	if (header.overrun || entries.overrun || entry_size <= SECTION ||
+	    cursor_left(&entries) < entry_size || recording->data_offset > file.size)
+		return fail(
+			error,
+			"%s: the header is cut short or damaged (the file ends at offset %" PRIu64
+			")",
+			stream_name(stream), file.size);
+	while (cursor_left(&entries) >= entry_size && recording->attrs->len <= MAX_CLASSES) {
+		struct cursor attr = cursor_take(&entries, entry_size - SECTION, 1);
+		add_attr(recording, attr, read_section(&file, &entries));
+	}
+	// perf fills in the size when it ends; if it was killed, the records run to the file's end.
+	if (data_size)
+		recording->declared_end = recording->data_offset + MIN(data_size, UINT64_MAX / 2);
+	recording->data_end = MIN(recording->declared_end ?: file.size, file.size);
+	read_features(recording, &file, header);
+	stream_seek(stream, recording->data_offset);
+	return true;
+}
+
+Recording *recording_open(Stream *stream, GError **error)
+{
+	g_autoptr(Recording) recording = g_new0(Recording, 1);
+	recording->attrs = array_of(struct attr);
+	recording->ids = interner_new(sizeof(uint32_t));
+	recording->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	struct span head = stream_head(stream);
+	if (span_starts(head, "PERFFILE")) {
+		(void)fail(error, "%s: written by a perf older than 3.2, whose format is not read",
+			   stream_name(stream));
+		return NULL;
+	}
+	recording->swapped = span_starts(head, "2ELIFREP") != (G_BYTE_ORDER == G_BIG_ENDIAN);
+	struct cursor in = cursor_ahead(cursor_over(head.at, head.size, recording->swapped), 8);
+	recording->is_pipe = cursor_u64(&in) == PIPE_HEADER;
+	if (!recording->is_pipe)
+		return read_file_header(recording, stream, error) ? g_steal_pointer(&recording)
+								  : NULL;
+	char skipped[PIPE_HEADER];
+	recording->data_offset = PIPE_HEADER;
+	recording->data_end = UINT64_MAX;
+	return stream_read(stream, skipped, sizeof skipped, error) < 0
+		       ? NULL
+		       : g_steal_pointer(&recording);
+}
+
+void recording_free(Recording *recording)
+{
+	for_each_in(struct attr, attr, recording->attrs)
+		g_free(attr->name);
+	g_array_unref(recording->attrs);
+	interner_free(recording->ids);
+	g_hash_table_unref(recording->build_ids);
+	g_free(recording->host);
+	g_free(recording->release);
+	g_free(recording->architecture);
+	g_free(recording->cpu);
+	g_free(recording);
+}
+
+char *attr_name(const struct attr *attr)
+{
+	static const char *const generic[2][11] = {
+		{ "cycles", "instructions", "cache-references", "cache-misses", "branches",
+		  "branch-misses", "bus-cycles", "stalled-cycles-frontend",
+		  "stalled-cycles-backend", "ref-cycles" },
+		{ "cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations",
+		  "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
+		  "bpf-output" },
+	};
+	if (attr->name)
+		return g_strdup(attr->name);
+	const char *modifier = attr->user_only ? ":u" : attr->kernel_only ? ":k" : "";
+	uint32_t config = (uint32_t)attr->config; // the high half picks a PMU of a hybrid CPU
+	if (attr->type < 2 && config < G_N_ELEMENTS(generic[0]) && generic[attr->type][config])
+		return g_strconcat(generic[attr->type][config], modifier, NULL);
+	return g_strdup_printf("type%u/config=0x%" PRIx64 "/%s", attr->type, attr->config,
+			       modifier);
+}

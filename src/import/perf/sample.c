@@ -1,0 +1,132 @@
+// The fields of a sample, in the order in which the kernel writes them.
+#include "recording.h"
+
+static uint64_t words_of(uint64_t fields)
+{
+	return sizeof(uint64_t) * (uint64_t)__builtin_popcountll(fields);
+}
+
+static uint64_t word_at(struct cursor body, uint64_t offset)
+{
+	cursor_skip(&body, offset);
+	return cursor_u64(&body);
+}
+
+uint32_t sample_attr(const Recording *recording, struct cursor body)
+{
+	if (recording->attrs->len <= 1)
+		return recording->attrs->len ? 0 : NO_ID;
+	// Without IDENTIFIER, all events have their id at one place.
+	uint64_t fields = recording_attr(recording, 0)->fields;
+	if (!(fields & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
+		return 0;
+	uint64_t before = fields & SAMPLE_IDENTIFIER
+				  ? 0
+				  : fields & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR);
+	return recording_attr_of_id(recording, word_at(body, words_of(before)));
+}
+
+uint64_t sample_time(const struct attr *attr, struct cursor body)
+{
+	uint64_t before = !!(attr->fields & SAMPLE_IDENTIFIER) + !!(attr->fields & SAMPLE_IP) +
+			  !!(attr->fields & SAMPLE_TID);
+	return attr->fields & SAMPLE_TIME ? word_at(body, before * sizeof(uint64_t)) : 0;
+}
+
+static inline uint64_t word_if(uint64_t present, struct cursor *in, uint64_t otherwise)
+{
+	return present ? cursor_u64(in) : otherwise;
+}
+
+static void take_counters(uint64_t fields, struct cursor *in, struct sample *sample)
+{
+	uint64_t times = words_of(fields & (READ_ENABLED | READ_RUNNING)), members = 1;
+	// A group has the times once, in front; a single counter has them behind its value.
+	if (fields & READ_GROUP) {
+		members = cursor_u64(in);
+		cursor_skip(in, times);
+		times = 0;
+	}
+	sample->counter_id_offset = sizeof(uint64_t) + times;
+	sample->counter_size = sample->counter_id_offset + words_of(fields & (READ_ID | READ_LOST));
+	sample->counters = cursor_take(in, members, sample->counter_size);
+}
+
+static void take_branches(uint64_t fields, struct cursor *in, struct sample *sample)
+{
+	uint64_t count = cursor_u64(in);
+	word_if(fields & BRANCH_HW_INDEX, in, 0);
+	sample->branches = cursor_take(in, count, BRANCH_ENTRY_SIZE);
+	if (fields & BRANCH_COUNTERS)
+		cursor_take(in, count, sizeof(uint64_t));
+}
+
+bool sample_parse(const struct attr *attr, struct cursor in, struct sample *sample)
+{
+	enum { ABI_NONE, ABI_32 };
+	uint64_t fields = attr->fields;
+	struct cursor none = { in.at, in.at, in.swapped, false };
+	sample->counters = sample->chain = sample->branches = sample->registers = sample->stack =
+		none;
+	sample->pid = sample->tid = sample->cpu = ANY;
+	sample->id = word_if(fields & SAMPLE_IDENTIFIER, &in, 0);
+	sample->ip = word_if(fields & SAMPLE_IP, &in, 0);
+	if (fields & SAMPLE_TID) {
+		sample->pid = (int32_t)cursor_u32(&in);
+		sample->tid = (int32_t)cursor_u32(&in);
+	}
+	sample->time = word_if(fields & SAMPLE_TIME, &in, 0);
+	word_if(fields & SAMPLE_ADDR, &in, 0);
+	sample->id = word_if(fields & SAMPLE_ID, &in, sample->id);
+	word_if(fields & SAMPLE_STREAM_ID, &in, 0);
+	if (fields & SAMPLE_CPU) {
+		sample->cpu = (int32_t)cursor_u32(&in);
+		cursor_skip(&in, 4);
+	}
+	sample->period =
+		word_if(fields & SAMPLE_PERIOD, &in, attr->by_frequency ? 1 : attr->period);
+	if (fields & SAMPLE_READ)
+		take_counters(attr->read_fields, &in, sample);
+	if (fields & SAMPLE_CALLCHAIN)
+		sample->chain = cursor_take(&in, cursor_u64(&in), sizeof(uint64_t));
+	if (fields & SAMPLE_RAW)
+		cursor_skip(&in, cursor_u32(&in));
+	if (fields & SAMPLE_BRANCH_STACK)
+		take_branches(attr->branch_fields, &in, sample);
+	uint64_t abi = word_if(fields & SAMPLE_REGS_USER, &in, ABI_NONE);
+	sample->narrow_registers = abi == ABI_32;
+	if (abi != ABI_NONE)
+		sample->registers = cursor_take(&in, words_of(attr->user_registers), 1);
+	uint64_t stack_size = word_if(fields & SAMPLE_STACK_USER, &in, 0);
+	if (stack_size) {
+		struct cursor copy = cursor_take(&in, stack_size, 1);
+		uint64_t valid = cursor_u64(&in);
+		sample->stack = cursor_take(&copy, MIN(valid, cursor_left(&copy)), 1);
+	}
+	return !in.overrun;
+}
+
+void trailer_parse(const Recording *recording, struct cursor *body, struct sample *trailer)
+{
+	*trailer = (struct sample){ .pid = ANY, .tid = ANY };
+	const struct attr *attr = recording->attrs->len ? recording_attr(recording, 0) : NULL;
+	if (!attr || !attr->has_trailers)
+		return;
+	if (attr->fields & SAMPLE_IDENTIFIER) {
+		uint64_t id = word_at(*body, cursor_left(body) - sizeof id);
+		uint32_t index = recording_attr_of_id(recording, id);
+		attr = index == NO_ID ? attr : recording_attr(recording, index);
+	}
+	uint64_t size =
+		words_of(attr->fields & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID |
+					 SAMPLE_CPU | SAMPLE_IDENTIFIER));
+	if (size > cursor_left(body))
+		return;
+	struct cursor in = cursor_ahead(*body, cursor_left(body) - size);
+	body->end = in.at;
+	if (attr->fields & SAMPLE_TID) {
+		trailer->pid = (int32_t)cursor_u32(&in);
+		trailer->tid = (int32_t)cursor_u32(&in);
+	}
+	trailer->time = word_if(attr->fields & SAMPLE_TIME, &in, 0);
+}

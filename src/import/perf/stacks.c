@@ -1,0 +1,368 @@
+#include "stacks.h"
+
+#include "base/parallel.h"
+#include "frames.h"
+
+struct context_key {
+	uint32_t attr;
+	// The executable's module where that is known by now, which lets processes share stacks.
+	uint32_t executable, program;
+	int32_t pid, tid, cpu;
+	int32_t nameless_pid; // of a process that nothing is known about
+};
+
+struct deferred_key {
+	uint64_t cookie;
+	int64_t tid;
+};
+
+struct deferred {
+	struct deferred_key key;
+	uint64_t time;
+	size_t size;
+	uint8_t addresses[];
+};
+
+struct worker {
+	_Alignas(64) Frames *frames;
+	int32_t pid;
+	const GArray *process; // of that pid, or NULL
+	uint64_t malformed;
+	unsigned holds;
+};
+
+struct Stacks {
+	struct import *import;
+	History *history;
+	Tallies *tallies;
+	struct worker *workers;
+	GHashTable *deferred;
+	event_id *events; // by attr, while committing
+
+	// Of the batch being counted.
+	struct block **blocks;
+	uint64_t blocks_before, start;
+	const GArray *kernel;
+};
+
+static unsigned hash_deferred(const void *key)
+{
+	return g_int64_hash(key) * 31 + (unsigned)((const struct deferred_key *)key)->tid;
+}
+
+static int equal_deferred(const void *a, const void *b)
+{
+	return !memcmp(a, b, sizeof(struct deferred_key));
+}
+
+Stacks *stacks_new(struct import *import, History *history)
+{
+	unsigned jobs = import->options->jobs;
+	Stacks *stacks = g_new0(Stacks, 1);
+	stacks->import = import;
+	stacks->history = history;
+	stacks->tallies = tallies_new(jobs);
+	stacks->workers = g_aligned_alloc0(jobs, sizeof(struct worker), _Alignof(struct worker));
+	stacks->deferred = g_hash_table_new_full(hash_deferred, equal_deferred, g_free, NULL);
+	return stacks;
+}
+
+static void dismiss_workers(Stacks *stacks)
+{
+	for (unsigned i = 0; i < stacks->tallies->count; i++)
+		g_clear_pointer(&stacks->workers[i].frames, frames_free);
+}
+
+void stacks_free(Stacks *stacks)
+{
+	dismiss_workers(stacks);
+	g_aligned_free(stacks->workers);
+	tallies_free(stacks->tallies);
+	g_hash_table_unref(stacks->deferred);
+	g_free(stacks->events);
+	g_free(stacks);
+}
+
+void stacks_add_deferred(Stacks *stacks, int32_t tid, uint64_t time, struct cursor body)
+{
+	uint64_t cookie = cursor_u64(&body);
+	struct cursor addresses = cursor_take(&body, cursor_u64(&body), sizeof(uint64_t));
+	struct deferred *chain = g_malloc(sizeof *chain + cursor_left(&addresses));
+	*chain = (struct deferred){ { cookie, tid }, time, cursor_left(&addresses) };
+	memcpy(chain->addresses, addresses.at, chain->size);
+	g_hash_table_add(stacks->deferred, chain);
+}
+
+static int is_older(void *chain, void *same, void *time)
+{
+	(void)same;
+	return ((const struct deferred *)chain)->time < *(const uint64_t *)time;
+}
+
+void stacks_forget_deferred(Stacks *stacks, uint64_t time)
+{
+	g_hash_table_foreach_remove(stacks->deferred, is_older, &time);
+}
+
+static const struct deferred *find_deferred(const Stacks *stacks, const struct sample *sample,
+					    bool *wanted)
+{
+	struct deferred_key key = { .tid = sample->tid };
+	*wanted = sample_cookie(sample, &key.cookie);
+	return *wanted ? g_hash_table_lookup(stacks->deferred, &key) : NULL;
+}
+
+bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample)
+{
+	bool wanted;
+	return !find_deferred(stacks, sample, &wanted) && wanted;
+}
+
+static bool takes_sample(const Stacks *stacks, const struct sample *sample, uint64_t time,
+			 const struct moment *process)
+{
+	const Spec *spec = stacks->import->spec;
+	uint64_t since = time - MIN(time, stacks->start);
+	if (since < spec->start || since > spec->end ||
+	    !spec_takes_thread(spec, sample->pid, sample->tid, sample->cpu))
+		return false;
+	if (!spec_has(spec, TAG_COMM))
+		return true;
+	const struct moment *thread =
+		history_moment(history_task(stacks->history, sample->tid), time);
+	return spec_takes_command(spec, thread->command ?: process->command ?: sample->pid ? "" : "swapper");
+}
+
+static struct context_key context_key(const Stacks *stacks, const struct sample_ref *ref,
+				      const struct sample *sample, const struct moment *process)
+{
+	struct context axes =
+		import_sampled_axes(stacks->import, sample->pid, sample->tid, sample->cpu);
+	struct context_key key = { ref->attr, NO_ID, process->program, axes.pid, axes.tid,
+				   axes.cpu,  0 };
+	if (key.program == NO_ID)
+		key.nameless_pid = sample->pid;
+	else
+		key.executable =
+			g_array_index(stacks->history->programs, struct program, key.program)
+				.executable;
+	if (key.executable != NO_ID)
+		key.program = NO_ID;
+	return key;
+}
+
+// Entries come newest first. From one's target to the next one's source the code ran straight
+// through, in the newer one's cycles; but only if every kind of branch was recorded.
+static void count_branches(struct worker *worker, struct tally *tally, struct spaces spaces,
+			   uint32_t context, const struct attr *attr, struct cursor in)
+{
+	bool big = in.swapped != (G_BYTE_ORDER == G_BIG_ENDIAN);
+	struct {
+		uint64_t from, cycles;
+		uint32_t frame;
+	} newer = { 0 };
+	while (cursor_left(&in)) {
+		uint64_t from = cursor_u64(&in), to = cursor_u64(&in), flags = cursor_u64(&in);
+		uint64_t cycles = flags >> (big ? 44 : 4) & UINT16_MAX;
+		bool mispredicted = flags >> (big ? 63 : 0) & 1;
+		uint32_t ends[2];
+		ends[0] = frame_anywhere(worker->frames, spaces, to);
+		ends[1] = frame_anywhere(worker->frames, spaces, from);
+		struct record record = { { context, RECORD_BRANCH,
+					   mispredicted ? RECORD_MISPREDICTED : 0 },
+					 2,
+					 ends,
+					 { 1, (double)cycles } };
+		records_add(tally->records, &record);
+		worker->holds |= HOLDS_BRANCHES;
+
+		// An interrupt, or a privilege level that was left out, breaks the run.
+		const struct site *first = interner_key(tally->frames, ends[0]);
+		const struct site *last = interner_key(tally->frames, newer.frame);
+		if (attr->branch_fields & BRANCH_ANY && to && to <= newer.from &&
+		    first->module == last->module) {
+			uint32_t block[] = { ends[0], newer.frame };
+			record = (struct record){ { context, RECORD_BLOCK,
+						    newer.cycles ? 0 : RECORD_UNTIMED },
+						  2,
+						  block,
+						  { 1, (double)newer.cycles } };
+			records_add(tally->records, &record);
+			worker->holds |= HOLDS_BLOCKS;
+		}
+		newer.from = from;
+		newer.cycles = cycles;
+		newer.frame = ends[1];
+	}
+}
+
+static void count_sample(Stacks *stacks, unsigned index, const struct block *block,
+			 const struct sample_ref *ref)
+{
+	struct worker *worker = &stacks->workers[index];
+	struct tally *tally = &stacks->tallies->each[index];
+	const Recording *recording = stacks->history->recording;
+	const struct needs *needs = &stacks->import->options->needs;
+	const struct attr *attr = recording_attr(recording, ref->layout);
+	struct cursor in = cursor_over(block->data + ref->offset + 4, block->size - ref->offset - 4,
+				       recording->swapped);
+	enum cpu_mode mode = cursor_u16(&in) & MODE_MASK;
+	struct sample sample;
+	if (!sample_parse(attr, cursor_take(&in, cursor_u16(&in) - RECORD_HEADER_SIZE, 1),
+			  &sample)) {
+		worker->malformed++;
+		return;
+	}
+	if (!worker->process || worker->pid != sample.pid) {
+		worker->pid = sample.pid;
+		worker->process = sample.pid == KERNEL_TASK
+					  ? NULL
+					  : history_task(stacks->history, sample.pid);
+	}
+	const struct moment *process = history_moment(worker->process, ref->time);
+	if (!takes_sample(stacks, &sample, ref->time, process))
+		return;
+	struct spaces spaces = { process->space, history_moment(stacks->kernel, ref->time)->space };
+	struct context_key key = context_key(stacks, ref, &sample, process);
+	uint64_t period = ref->period ?: sample.period;
+	struct record record = { .head = { tally_context(tally, &key, sizeof key, period),
+					   RECORD_STACK, 0 },
+				 .amount = { 1, (double)period } };
+	uint32_t leaf;
+	if (needs->calls) {
+		bool wanted;
+		const struct deferred *chain = find_deferred(stacks, &sample, &wanted);
+		struct cursor deferred = cursor_over(chain ? chain->addresses : NULL,
+						     chain ? chain->size : 0, recording->swapped);
+		record.frames = frames_of_sample(worker->frames, spaces, attr, &sample, mode,
+						 deferred, &record.depth);
+	} else {
+		leaf = frame_at(worker->frames, spaces, mode, sample.ip);
+		record.frames = &leaf;
+		record.depth = 1;
+	}
+	records_add(tally->records, &record);
+	if (attr->fields & SAMPLE_CALLCHAIN)
+		worker->holds |= HOLDS_STACKS;
+	if (needs->branches && !(attr->branch_fields & BRANCH_CALL_STACK) &&
+	    ref->attr == ref->layout)
+		count_branches(worker, tally, spaces, record.head.context, attr, sample.branches);
+}
+
+static void count_block(void *data, size_t number, unsigned index)
+{
+	Stacks *stacks = data;
+	struct worker *worker = &stacks->workers[index];
+	struct tally *tally = &stacks->tallies->each[index];
+	worker->frames = worker->frames ?: frames_new(stacks->history, tally);
+	tally_begin_piece(tally, stacks->blocks_before + number);
+	for_each_in(const struct sample_ref, ref, stacks->blocks[number]->samples)
+		count_sample(stacks, index, stacks->blocks[number], ref);
+}
+
+void stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start)
+{
+	stacks->blocks = blocks;
+	stacks->start = start;
+	stacks->kernel = history_task(stacks->history, KERNEL_TASK);
+	parallel_for(stacks->tallies->count, count, count_block, stacks);
+	stacks->blocks_before += count;
+}
+
+uint64_t stacks_malformed(const Stacks *stacks)
+{
+	uint64_t sum = 0;
+	for (unsigned i = 0; i < stacks->tallies->count; i++)
+		sum += stacks->workers[i].malformed;
+	return sum;
+}
+
+static uint32_t executable_of(const Stacks *stacks, const struct context_key *key)
+{
+	if (key->program == NO_ID)
+		return key->executable;
+	const struct program *program =
+		&g_array_index(stacks->history->programs, struct program, key->program);
+	return program->executable == NO_ID ? program->fallback : program->executable;
+}
+
+static image_id application_of(const Stacks *stacks, const struct context_key *key)
+{
+	const PerfImages *images = stacks->history->images;
+	uint32_t executable = executable_of(stacks, key);
+	if (executable != NO_ID)
+		return module_image(images->modules, perf_module(images, executable));
+	g_autofree char *by_pid =
+		key->nameless_pid ? g_strdup_printf(":%d", key->nameless_pid) : g_strdup("swapper");
+	const char *command = key->program == NO_ID ? by_pid
+						    : g_array_index(stacks->history->programs,
+								    struct program, key->program)
+							      .command;
+	return profile_add_image(stacks->import->profile,
+				 command && *command ? command : UNKNOWN_IMAGE, NULL, NULL);
+}
+
+static context_id resolve_context(void *importer, struct span bytes, uint64_t period)
+{
+	const Stacks *stacks = importer;
+	const struct context_key *key = (const struct context_key *)bytes.at;
+	if (stacks->events[key->attr] == NO_ID)
+		return NO_ID;
+	struct context context = { stacks->events[key->attr], application_of(stacks, key), key->pid,
+				   key->tid, key->cpu };
+	profile_note_period(stacks->import->profile, context.event, period, !period);
+	return profile_add_context(stacks->import->profile, &context);
+}
+
+static void resolve_frame(void *importer, struct span key, GArray *out)
+{
+	const PerfImages *images = ((const Stacks *)importer)->history->images;
+	const struct site *site = (const struct site *)key.at;
+	module_frames(images->modules, perf_module(images, (uint32_t)site->module), site->offset,
+		      out);
+}
+
+static void declare_events(Stacks *stacks)
+{
+	const Recording *recording = stacks->history->recording;
+	stacks->events = ids_new(recording->attrs->len);
+	for (uint32_t i = 0; i < recording->attrs->len; i++) {
+		const struct attr *attr = recording_attr(recording, i);
+		g_autofree char *name = attr_name(attr);
+		struct event event = { .name = name,
+				       .period = attr->period,
+				       .period_varies = attr->by_frequency };
+		if (import_takes_event(stacks->import, &event))
+			stacks->events[i] = import_event(stacks->import, event);
+		if (stacks->import->options->needs.calls && attr_copies_stacks(attr) &&
+		    !can_unwind(recording, attr))
+			import_warn(stacks->import,
+				    "%s: stack copies are unwound for x86 and AArch64 only, so "
+				    "user frames have no callers; record with --call-graph fp",
+				    name);
+	}
+}
+
+bool stacks_commit(Stacks *stacks, GError **error)
+{
+	const PerfImages *images = stacks->history->images;
+	dismiss_workers(stacks);
+	for (unsigned i = 0; i < stacks->tallies->count; i++) {
+		const struct tally *tally = &stacks->tallies->each[i];
+		import_holds(stacks->import, stacks->workers[i].holds);
+		for (uint32_t id = 0; id < tally->frames->count; id++) {
+			const struct site *site = interner_key(tally->frames, id);
+			perf_module(images, (uint32_t)site->module)->used = true;
+		}
+		for (uint32_t id = 0; id < tally->contexts->count; id++) {
+			uint32_t executable =
+				executable_of(stacks, interner_key(tally->contexts, id));
+			if (executable != NO_ID)
+				perf_module(images, executable)->used = true;
+		}
+	}
+	modules_open_used(images->modules);
+	declare_events(stacks);
+	struct resolvers resolvers = { resolve_frame, resolve_context, stacks };
+	return tallies_commit(stacks->tallies, stacks->import, &resolvers, error);
+}

@@ -1,0 +1,41 @@
+// Turns samples into stacks and branches on all threads, and counts them.
+#pragma once
+
+#include "../tally.h"
+#include "history.h"
+
+// One sample of one event. Under leader sampling several share a record.
+struct sample_ref {
+	uint32_t offset; // of the record in its block
+	uint32_t layout, attr;
+	uint64_t time;
+	uint64_t period; // 0: the record's own
+};
+
+// Whole records, and the samples among them.
+struct block {
+	uint8_t *data;
+	size_t size;
+	GArray *samples;
+	uint64_t latest; // the time up to which history must be known
+};
+
+typedef struct Stacks Stacks;
+
+Stacks *stacks_new(struct import *import, History *history);
+void stacks_free(Stacks *stacks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stacks, stacks_free)
+
+// Keeps the user part of a call chain that its samples left for later.
+void stacks_add_deferred(Stacks *stacks, int32_t tid, uint64_t time, struct cursor body);
+// Forgets those that no sample from that time on can refer to.
+void stacks_forget_deferred(Stacks *stacks, uint64_t time);
+// Whether the sample's user part is deferred, and has not come yet.
+bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample);
+
+// `start` is the time of the recording's first sample.
+void stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start);
+// How many samples were malformed.
+uint64_t stacks_malformed(const Stacks *stacks);
+// Names everything, and moves it to the profile.
+bool stacks_commit(Stacks *stacks, GError **error);

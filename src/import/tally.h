@@ -1,0 +1,43 @@
+// Counting on many threads. Each adds records to a tally of its own, in terms of keys that only
+// the importer understands; those are resolved once each, in their order of first appearance in
+// the input, so that no id depends on scheduling.
+#pragma once
+
+#include "importer.h"
+
+struct tally {
+	_Alignas(64) Interner *frames; // a cache line to itself: `position` changes all the time
+	Interner *contexts, *records;
+	uint64_t position; // in the input; only ever grows
+};
+
+typedef struct {
+	unsigned count;
+	struct tally *each;
+} Tallies;
+
+Tallies *tallies_new(unsigned count);
+void tallies_free(Tallies *tallies);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tallies, tallies_free)
+
+// Pieces of the input are numbered in order, however they are dealt out.
+static inline void tally_begin_piece(struct tally *tally, uint64_t number)
+{
+	tally->position = number << 32;
+}
+
+uint32_t tally_frame(struct tally *tally, const void *key, size_t size);
+// Also notes the period of a sample in this context.
+uint32_t tally_context(struct tally *tally, const void *key, size_t size, uint64_t period);
+
+struct resolvers {
+	// Appends the location ids, innermost first; there may be none.
+	void (*frame)(void *importer, struct span key, GArray *out);
+	// NO_ID drops the context's records. `period` is 0 if its samples differ in it.
+	context_id (*context)(void *importer, struct span key, uint64_t period);
+	void *importer;
+};
+
+// Moves all records to the profile.
+bool tallies_commit(Tallies *tallies, struct import *import, const struct resolvers *resolvers,
+		    GError **error);
