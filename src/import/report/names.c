@@ -1,0 +1,291 @@
+// Splits what follows a row's numbers into location, image, application and symbol, all of which
+// may hold spaces.
+#include "report.h"
+
+#define NO_LOCATION "(no location information)"
+
+enum { NAME_WIDTH = 25, MOST_NAME_WORDS = 8 };
+
+static bool take_location(struct span *tail, struct report_row *row)
+{
+	struct span rest = *tail, wanted = span_of(NO_LOCATION), word;
+	while ((word = span_take_word(&wanted)).size && span_equal(word, span_take_word(&rest)))
+		continue;
+	row->file = span_of("");
+	if (word.size)
+		rest = *tail;
+	for (int i = 0; word.size; i++) {
+		word = span_take_word(&rest);
+		if (!word.size || i == MOST_NAME_WORDS)
+			return false;
+		const char *colon = memrchr(word.at, ':', word.size);
+		if (colon && colon > tail->at && colon[-1] != ':' &&
+		    span_to_number(span_between(colon + 1, span_end(word)), 10, &row->file_line)) {
+			row->file = span_between(tail->at, colon);
+			break;
+		}
+	}
+	*tail = span_trim(rest);
+	return true;
+}
+
+// Whether the text's first `size` bytes are a whole column: padded to its width, or past it.
+static bool fills_column(struct span text, size_t size)
+{
+	struct span rest = span_trim(span_skip(text, size));
+	return rest.size && (size_t)(rest.at - text.at) == MAX(size + 1, NAME_WIDTH);
+}
+
+// Takes a word, and what OProfile and Linux put behind an image's name.
+static void take_known_form(struct span *rest)
+{
+	span_take_word(rest);
+	for (;;) {
+		struct span ahead = *rest, word = span_take_word(&ahead);
+		if (span_starts(word, "(tgid:"))
+			span_take_word(&ahead);
+		else if (!span_is(word, "(deleted)"))
+			return;
+		*rest = ahead;
+	}
+}
+
+// A path's directory may hold a space. The word behind it then has a slash, but not in front.
+static bool continues_path(struct span name, struct span rest)
+{
+	struct span word = span_take_word(&rest);
+	return *name.at == '/' && span_find(word, "/") && !span_starts(word, "/") &&
+	       !span_find(word, "(") && span_trim(rest).size;
+}
+
+// `known` holds the names that other rows leave no doubt about; it may be NULL.
+static struct span take_name(struct span *tail, bool is_padded, const Interner *known,
+			     bool *is_sure)
+{
+	struct span rest = *tail, chosen = { tail->at, 0 };
+	*is_sure = false;
+	for (int words = 0; words < MOST_NAME_WORDS && !*is_sure && span_trim(rest).size; words++) {
+		take_known_form(&rest);
+		struct span name = span_between(tail->at, rest.at);
+		bool ends_here =
+			span_starts(rest, "  ") || (is_padded && fills_column(*tail, name.size));
+		// Past the column's width every word is followed by one space, so those tell
+		// nothing.
+		if (ends_here && (!words || (is_padded && name.size < NAME_WIDTH)) &&
+		    !(name.size >= NAME_WIDTH - 1 && continues_path(name, rest)))
+			*is_sure = true;
+		struct span before = span_between(span_end(chosen), span_end(*tail));
+		if (*is_sure || !words ||
+		    (known && interner_find(known, name.at, name.size) != NO_ID &&
+		     span_trim(rest).size) ||
+		    continues_path(chosen, before))
+			chosen = name;
+		if (span_starts(rest, "  "))
+			break;
+	}
+	*tail = span_trim(span_skip(*tail, chosen.size));
+	return chosen;
+}
+
+// Returns whether there is no doubt where each name ends.
+static bool split_tail(struct report_row *row, const struct layout *layout, const Interner *known)
+{
+	struct span rest = row->tail;
+	bool sure = true, is_sure;
+	row->image = row->application = row->symbol = row->file = span_of("");
+	if (layout->location && !take_location(&rest, row))
+		return true;
+	if (layout->image) {
+		row->image = take_name(&rest, row->is_padded, known, &is_sure);
+		sure &= is_sure;
+	}
+	if (layout->application) {
+		row->application = take_name(&rest, row->is_padded, known, &is_sure);
+		sure &= is_sure;
+	}
+	row->symbol = rest;
+	return sure;
+}
+
+bool tail_is_unfinished(struct span tail, const struct layout *layout)
+{
+	struct report_row row = { .tail = tail };
+	if (span_ends(tail, " [self]"))
+		return false;
+	split_tail(&row, layout, NULL);
+	int depth = 0;
+	for (size_t i = 0; i < tail.size; i++)
+		depth += (tail.at[i] == '(') - (tail.at[i] == ')');
+	// A template's arguments may be cut too, but "<" is also an operator's name.
+	int angles = 0;
+	for (size_t i = 0; i < row.symbol.size && !span_find(row.symbol, "operator"); i++)
+		angles += (row.symbol.at[i] == '<') - (row.symbol.at[i] == '>');
+	return !row.symbol.size || depth > 0 || angles > 0 || span_ends(tail, ",") ||
+	       span_ends(tail, "[clone");
+}
+
+// How many columns of names a padded row shows before its symbol, counting none that overflowed.
+static int count_columns(struct span tail, int *overflowed)
+{
+	int count = 0;
+	*overflowed = 0;
+	for (bool is_sure; count + *overflowed < 2;) {
+		struct span name = take_name(&tail, true, NULL, &is_sure);
+		if (!is_sure || !tail.size)
+			break;
+		bool is_padded = name.size < NAME_WIDTH - 1;
+		count += is_padded ? 1 + *overflowed : 0;
+		*overflowed = is_padded ? 0 : *overflowed + 1;
+	}
+	return count;
+}
+
+static bool looks_like_image(struct span word)
+{
+	return span_find(word, ".so") || span_ends(word, ".ko") || span_ends(word, ".jo") ||
+	       span_find(word, "vmlinux");
+}
+
+// Without padding, a column of images shows by a word that is typical of one. -1 if in doubt.
+static int guess_columns(const struct section *section, bool has_location)
+{
+	int columns = 0;
+	for (; columns < 2; columns++) {
+		bool typical = false;
+		for_each_in(struct report_row, row, section->rows) {
+			struct span rest = row->tail;
+			if (has_location)
+				take_location(&rest, row);
+			for (int i = 0; i < columns; i++)
+				take_known_form(&rest);
+			struct span word = span_take_word(&rest);
+			if (row->tail.size && (!span_trim(rest).size || span_is(word, "(no")))
+				return columns;
+			typical |= looks_like_image(word);
+		}
+		if (!typical)
+			return -1;
+	}
+	return columns;
+}
+
+// Where there is no header, or all rows contradict it, the rows say which names they have.
+static bool settle_columns(struct section *section)
+{
+	struct layout *layout = &section->layout;
+	int most = 0, least = 2, padded = 0, overflow = 2;
+	bool all_located = true;
+	for_each_in(struct report_row, row, section->rows) {
+		struct span rest = row->tail;
+		if (!rest.size)
+			continue;
+		bool located =
+			(layout->location || !layout->names_stated) && take_location(&rest, row);
+		all_located &= located;
+		int overflowed,
+			count = row->is_padded && rest.size ? count_columns(rest, &overflowed) : -1;
+		if (count < 0)
+			continue;
+		padded++;
+		most = MAX(most, count);
+		least = MIN(least, count + overflowed);
+		overflow = MIN(overflow, overflowed);
+	}
+	int stated = layout->image + layout->application, columns = MAX(most, overflow ? least : 0);
+	if (layout->names_stated && (!padded || most <= stated || least < most))
+		return true;
+	if (layout->names_stated)
+		section_warn(
+			section, section_row(section, 0)->line,
+			"the rows have more columns of names than their header, and overrule it");
+	else
+		layout->location = all_located;
+	if (!padded && (columns = guess_columns(section, layout->location)) < 0)
+		return section_refuse(section, section_row(section, 0)->line,
+				      "without a header or the spacing, the columns of names "
+				      "cannot be told apart; put the header line above");
+	layout->image = columns > 0;
+	layout->application = columns > 1;
+	return true;
+}
+
+static bool is_detail(const struct section *section, const struct report_row *row)
+{
+	struct span rest = row->tail;
+	struct report_row scratch;
+	return section->layout.address && section->kind == REPORT_SYMBOLS &&
+	       (!rest.size ||
+		(section->layout.location && take_location(&rest, &scratch) && !rest.size));
+}
+
+static bool is_summary(const struct section *section)
+{
+	const struct layout *layout = &section->layout;
+	bool aligned = false;
+	for_each_in(const struct report_row, row, section->rows) {
+		if (row->is_padded)
+			return false;
+		aligned |= row->right_aligned;
+	}
+	return aligned && !section->has_header && !layout->address && !layout->cumulative &&
+	       !layout->diff;
+}
+
+static bool has_blocks(const struct section *section)
+{
+	unsigned ruled = 0, indented = 0;
+	for_each_in(const struct report_row, row, section->rows) {
+		ruled += row->after_rule;
+		indented += row->indent != section_row(section, 0)->indent && row->is_padded &&
+			    !is_detail(section, row);
+	}
+	return section->has_self || section->layout.is_opstack || (ruled && indented) ||
+	       (section->has_header && ruled == section->rows->len && ruled > 1);
+}
+
+bool split_names(struct section *section)
+{
+	if (section->kind == REPORT_SUMMARY || is_summary(section)) {
+		section->kind = REPORT_SUMMARY;
+		for_each_in(struct report_row, row, section->rows) {
+			row->image = row->tail;
+			if (!row->tail.size)
+				return section_refuse(section, row->line, "this row has no name");
+		}
+		return true;
+	}
+	if (!settle_columns(section))
+		return false;
+	section->kind = has_blocks(section) ? REPORT_CALLGRAPH : REPORT_SYMBOLS;
+	g_autoptr(Interner) known = interner_new(0);
+	for_each_in(struct report_row, row, section->rows) {
+		if (split_tail(row, &section->layout, NULL)) {
+			interner_add(known, row->image.at, row->image.size);
+			interner_add(known, row->application.at, row->application.size);
+		}
+	}
+	for_each_in(struct report_row, row, section->rows) {
+		bool sure = split_tail(row, &section->layout, known);
+		if (is_detail(section, row)) {
+			row->role = ROLE_DETAIL;
+		} else if (!row->symbol.size && row + 1 == row_end && section->rows->len > 1) {
+			section_warn(section, row->line,
+				     "left out this last row, which is cut short");
+			row->role = ROLE_UNUSED;
+		} else if (!row->symbol.size) {
+			return section_refuse(section, row->line,
+					      "this row lacks one of the columns of names");
+		} else if (resembles_row(row->symbol)) {
+			return section_refuse(
+				section, row->line,
+				"this line seems to hold two rows; put each on a line of its own");
+		} else if (!sure && span_find(row->symbol, " ") && !span_find(row->symbol, "(") &&
+			   !span_find(row->symbol, "<")) {
+			section_warn(section, row->line,
+				     "took \"%.*s\" for the symbol, but its start may belong to "
+				     "the name before",
+				     SPAN_ARG(row->symbol));
+		}
+	}
+	return true;
+}

@@ -1,0 +1,180 @@
+// The numbers at the front of a row.
+#include "report.h"
+
+#include "base/limits.h"
+
+#include <math.h>
+
+#define LARGEST_COUNT ((uint64_t)1 << 52)
+
+static bool parse_count(struct span word, int64_t *count)
+{
+	uint64_t number = 0;
+	bool fits = span_to_number(word, 10, &number) && number <= LARGEST_COUNT &&
+		    (word.size == 1 || *word.at != '0');
+	*count = fits ? (int64_t)number : 0;
+	return fits;
+}
+
+// "0", "12.3456", "100.000" or "9.9e-04". Only a header vouches for other numbers of decimals.
+static bool parse_percent(struct span word, bool strict, struct percent *percent)
+{
+	*percent = (struct percent){ 0 };
+	if (span_is(word, "0"))
+		return true;
+	const char *point = span_find(word, ".") ?: span_find(word, ",");
+	const char *e = point ? span_find(word, "e-") : NULL;
+	if (!point || (e && e < point))
+		return false;
+	struct span decimals = span_between(point + 1, e ?: span_end(word));
+	uint64_t whole, fraction, exponent = 0;
+	if (!span_to_number(span_between(word.at, point), 10, &whole) || whole > 1000000 ||
+	    decimals.size > 9 || !span_to_number(decimals, 10, &fraction) ||
+	    (e && (!span_to_number(span_between(e + 2, span_end(word)), 10, &exponent) ||
+		   exponent > 20)))
+		return false;
+	double unit = pow(10, -(double)(decimals.size + exponent));
+	percent->value = ((double)whole * pow(10, (double)decimals.size) + (double)fraction) * unit;
+	percent->slack = unit / 2;
+	// opreport cuts the last digit off from 100 to 101, to keep the width.
+	bool is_cut = whole == 100 && decimals.size == 3;
+	if (is_cut && fraction)
+		percent->value += percent->slack - unit / 20;
+	else if (is_cut)
+		percent->slack /= 10;
+	return !strict || is_cut || decimals.size == (e ? 1 : 4);
+}
+
+static bool parse_diff(struct span word)
+{
+	struct percent ignored;
+	return span_is(word, "+++") || span_is(word, "---") || span_is(word, "0") ||
+	       ((span_take(&word, "+") || span_take(&word, "-")) &&
+		parse_percent(word, false, &ignored));
+}
+
+struct scan {
+	struct span rest;
+	enum parse_result result;
+	struct report_row *row;
+	bool strict;
+};
+
+static struct span next_word(struct scan *scan)
+{
+	struct span word = span_take_word(&scan->rest);
+	if (!word.size && scan->result == PARSED)
+		scan->result = TOO_SHORT;
+	return word;
+}
+
+static void expect(struct scan *scan, bool fits)
+{
+	if (!fits && scan->result == PARSED)
+		scan->result = NOT_A_ROW;
+}
+
+static void take_percent(struct scan *scan, const struct layout *layout, struct percent *percent)
+{
+	struct span word = next_word(scan);
+	bool gone = layout->diff && span_is(word, "---");
+	scan->row->is_gone |= gone;
+	expect(scan, parse_percent(word, scan->strict, percent) || gone);
+	scan->row->has_decimals |= percent->slack > 0;
+}
+
+static void take_cell(struct scan *scan, const struct layout *layout, struct cell *cell,
+		      const char *start)
+{
+	*cell = (struct cell){ 0 };
+	struct span word = next_word(scan);
+	expect(scan, parse_count(word, &cell->count));
+	if (!scan->row->count_end)
+		scan->row->count_end = (uint32_t)(span_end(word) - start);
+	int64_t ignored;
+	if (layout->cumulative) {
+		word = next_word(scan);
+		expect(scan, parse_count(word, &ignored) || (layout->diff && span_is(word, "---")));
+	}
+	take_percent(scan, layout, &cell->share);
+	if (layout->cumulative)
+		take_percent(scan, layout, &cell->cumulative);
+	if (layout->children || layout->is_opstack) {
+		word = next_word(scan);
+		cell->is_upper_bound = span_take(&word, "~");
+		expect(scan, parse_count(word, &cell->children));
+		take_percent(scan, layout, &cell->children_share);
+	}
+	if (layout->diff)
+		expect(scan, parse_diff(next_word(scan)));
+}
+
+static bool starts_with_pair(struct span text)
+{
+	int64_t count;
+	struct percent percent;
+	return parse_count(span_take_word(&text), &count) &&
+	       parse_percent(span_take_word(&text), true, &percent);
+}
+
+static struct scan begin_scan(struct span text, const struct layout *layout, struct report_row *row)
+{
+	struct scan scan = { text, PARSED, row, !layout->names_stated };
+	row->count_end = 0;
+	row->has_decimals = row->is_gone = false;
+	if (layout->address) {
+		struct span word = next_word(&scan);
+		expect(&scan, word.size >= 8 && word.size <= 16 &&
+				      span_to_number(word, 16, &row->address));
+		row->wide_address = word.size == 16;
+	}
+	return scan;
+}
+
+enum parse_result parse_numbers(struct span text, const struct layout *layout,
+				struct report_row *row, struct cell *cells)
+{
+	struct scan scan = begin_scan(text, layout, row);
+	for (uint32_t class = 0; class < layout->classes && scan.result == PARSED; class ++)
+		take_cell(&scan, layout, &cells[class], text.at);
+	expect(&scan, !starts_with_pair(scan.rest));
+	row->tail = span_trim(scan.rest);
+	row->is_padded = span_starts(scan.rest, "  ") || (!row->tail.size && span_find(text, "  "));
+	return scan.result;
+}
+
+bool infer_layout(struct span text, struct layout *best)
+{
+	size_t least_left = text.size;
+	for (unsigned choice = 0; choice < 8 && g_ascii_isxdigit(*text.at); choice++) {
+		struct layout layout = { .address = choice & 1,
+					 .cumulative = choice & 2,
+					 .diff = choice & 4 };
+		struct report_row row = { 0 };
+		struct cell cell;
+		struct scan scan = begin_scan(text, &layout, &row);
+		while (layout.classes < MAX_CLASSES &&
+		       (take_cell(&scan, &layout, &cell, text.at), scan.result == PARSED)) {
+			layout.classes++;
+			if (scan.rest.size < least_left && row.has_decimals) {
+				least_left = scan.rest.size;
+				*best = layout;
+			}
+		}
+	}
+	return least_left < text.size;
+}
+
+bool resembles_row(struct span text)
+{
+	struct percent percent;
+	struct span before = span_of("");
+	for (struct span word; (word = span_take_word(&text)).size;
+	     before = span_is(word, "|") ? before : word) {
+		if (before.size && g_ascii_isdigit(before.at[before.size - 1]) &&
+		    g_ascii_isdigit(*word.at) && !span_find(before, ".") &&
+		    parse_percent(word, true, &percent) && percent.slack > 0)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,195 @@
+// The lines above the rows: processor, events, columns and titles. They may have lost their
+// spacing.
+#include "report.h"
+
+#include "base/limits.h"
+
+// Takes the words of `phrase` off the front, or nothing.
+static bool take_words(struct span *text, const char *phrase)
+{
+	struct span rest = *text, wanted = span_of(phrase);
+	for (struct span word; (word = span_take_word(&wanted)).size;) {
+		if (!span_equal(word, span_take_word(&rest)))
+			return false;
+	}
+	*text = rest;
+	return true;
+}
+
+static const char *find_last(struct span text, const char *needle)
+{
+	const char *last = NULL;
+	for (const char *at; (at = span_find(text, needle));
+	     text = span_between(at + 1, span_end(text)))
+		last = at;
+	return last;
+}
+
+static struct span after(struct span text, const char *at, const char *marker)
+{
+	return span_between(at + strlen(marker), span_end(text));
+}
+
+bool parse_cpu_line(struct span text, struct span *name, struct span *mhz)
+{
+	if (!take_words(&text, "CPU:"))
+		return false;
+	const char *speed = find_last(text, ", speed ");
+	*name = span_trim(span_between(text.at, speed ?: span_end(text)));
+	*mhz = span_of("");
+	if (speed) {
+		text = after(text, speed, ", speed ");
+		*mhz = span_take_word(&text);
+	}
+	return name->size > 0;
+}
+
+bool starts_event_line(struct span text)
+{
+	return take_words(&text, "Profiling through timer") ||
+	       (take_words(&text, "Counted") && text.size);
+}
+
+static char *in_parentheses(struct span text)
+{
+	text = span_trim(text);
+	return span_ends(text, ")") && span_take(&text, "(")
+		       ? span_dup((struct span){ text.at, text.size - 1 })
+		       : NULL;
+}
+
+// Counted NAME events (TEXT) [with a unit mask of 0xMASK (TEXT)] count PERIOD [(weighted by
+// period)]
+bool parse_event_line(struct span text, struct stated_event *event)
+{
+	*event = (struct stated_event){ .weighted = span_find(text, "(weighted") != NULL };
+	if (!take_words(&text, "Counted")) {
+		event->name = g_strdup(TIMER_EVENT);
+		return take_words(&text, "Profiling through timer interrupt") && !text.size;
+	}
+	const char *events = span_find(text, " events ");
+	struct span first_word = text;
+	event->name = span_dup(events ? span_trim(span_between(text.at, events))
+				      : span_take_word(&first_word));
+	const char *count = events ? find_last(text, " count ") : NULL;
+	if (!count || count < events + strlen(" events "))
+		return false;
+	struct span end = after(text, count, " count "),
+		    middle = span_between(events + strlen(" events "), count);
+	uint64_t period, mask = 0;
+	if (!span_to_number(span_take_word(&end), 10, &period) ||
+	    (take_words(&end, "(weighted by period)"), end.size))
+		return false;
+	const char *with = find_last(middle, " with a unit mask of ");
+	if (with) {
+		struct span rest = after(middle, with, " with a unit mask of ");
+		if (!span_to_number(span_take_word(&rest), 16, &mask) ||
+		    !(event->mask_description = in_parentheses(rest)))
+			return false;
+		middle = span_between(middle.at, with);
+	}
+	event->description = in_parentheses(middle);
+	event->unit_mask = (uint32_t)mask;
+	event->period = event->description ? period : 0;
+	return event->description != NULL;
+}
+
+void stated_event_clear(void *data)
+{
+	struct stated_event *event = data;
+	g_free(event->name);
+	g_free(event->description);
+	g_free(event->mask_description);
+}
+
+static bool take_id(struct span *text, int32_t *id)
+{
+	struct span word = span_take_word(text);
+	uint64_t number = 0;
+	word.size -= span_ends(word, ",");
+	bool numbered = span_to_number(word, 10, &number) && number <= INT32_MAX;
+	*id = numbered ? (int32_t)number : ANY;
+	return numbered || span_is(word, "all");
+}
+
+bool parse_column_line(struct span text, struct stated_column *column)
+{
+	*column = (struct stated_column){ ANY, ANY, ANY, 0 };
+	int32_t event = 1;
+	int32_t *id = take_words(&text, "Samples on CPU")                        ? &column->cpu
+		      : take_words(&text, "Processes with a thread ID of")       ? &column->tid
+		      : take_words(&text, "Processes with a thread group ID of") ? &column->pid
+										 : NULL;
+	if (!id || !take_id(&text, id) ||
+	    (take_words(&text, "on CPU") && !take_id(&text, &column->cpu)) ||
+	    (take_words(&text, "event") && !take_id(&text, &event)) || event < 1)
+		return false;
+	column->event = (uint32_t)event - 1;
+	return !text.size;
+}
+
+static bool take_class_titles(struct span *text, struct layout *layout)
+{
+	struct span rest = *text;
+	if (!take_words(&rest, "samples"))
+		return false;
+	bool cumulative = take_words(&rest, "cum. samples");
+	if (!take_words(&rest, "%") || (cumulative && !take_words(&rest, "cum. %")))
+		return false;
+	layout->cumulative = cumulative;
+	layout->children = take_words(&rest, "children children %");
+	layout->diff = take_words(&rest, "diff %");
+	*text = rest;
+	return true;
+}
+
+static bool has_only_title_words(struct span text)
+{
+	static const char words[] =
+		" vma samples cum. % children diff linenr info image app name symbol ";
+	for (struct span word; (word = span_take_word(&text)).size;) {
+		g_autofree char *spaced =
+			word.size < 16 ? g_strdup_printf(" %.*s ", SPAN_ARG(word)) : NULL;
+		if (!spaced || !strstr(words, spaced))
+			return false;
+	}
+	return true;
+}
+
+enum header_kind parse_header(struct span text, struct layout *layout, const char **why)
+{
+	*layout = (struct layout){ .address = take_words(&text, "vma") };
+	layout->is_opstack = take_words(&text, "self % child %");
+	layout->classes = layout->is_opstack;
+	while (layout->classes <= MAX_CLASSES && take_class_titles(&text, layout))
+		layout->classes++;
+	if (!layout->classes)
+		return NO_HEADER;
+	*why = layout->classes > MAX_CLASSES ? "it has more columns than the limit of " G_STRINGIFY(
+						       MAX_CLASSES) " classes"
+	       : take_words(&text, "base")
+		       ? "it is a comparison with a baseline; give the two profiles themselves"
+		       : NULL;
+	layout->location = take_words(&text, "linenr info");
+	layout->image = take_words(&text, "image name");
+	layout->application = take_words(&text, "app name");
+	layout->names_stated = take_words(&text, "symbol name");
+	if (!*why && layout->names_stated && span_find(text, "samples"))
+		*why = "two reports stand side by side, with their names cut short; give one of "
+		       "them alone";
+	if (*why)
+		return FOREIGN_HEADER;
+	return layout->names_stated         ? WHOLE_HEADER
+	       : has_only_title_words(text) ? PARTIAL_HEADER
+					    : NO_HEADER;
+}
+
+uint32_t parse_summary_titles(struct span text)
+{
+	uint32_t classes = 0;
+	while (take_words(&text, "samples| %|"))
+		classes++;
+	return (classes && span_find(text, "base")) || classes > MAX_CLASSES ? NO_ID
+	       : text.size                                                   ? 0
+									     : classes;
+}

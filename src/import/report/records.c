@@ -1,0 +1,320 @@
+// Turns one report into events, symbols and records of the profile.
+#include "report.h"
+
+typedef struct {
+	struct import *import;
+	const struct report *report;
+	const struct section *section;
+	struct context *contexts;      // by class; the event is NO_ID where the tags leave it out
+	struct remainders *remainders; // by class
+	struct link *links;
+	location_id *nodes;
+	int direction; // of the rows' order: 1 largest first, -1 smallest first, else 0
+} Transfer;
+
+static void transfer_clear(Transfer *transfer)
+{
+	for (uint32_t class = 0; class < transfer->section->layout.classes; class ++)
+		g_free(transfer->remainders[class].of_group);
+	g_free(transfer->remainders);
+	g_free(transfer->contexts);
+	g_free(transfer->links);
+	g_free(transfer->nodes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Transfer, transfer_clear)
+
+// Repeated columns are events, unless the preamble has a line for each.
+static uint32_t event_index(const struct section *section, uint32_t class)
+{
+	uint32_t events = section->events->len, classes = section->layout.classes;
+	uint32_t index =
+		section->columns->len == classes
+			? g_array_index(section->columns, struct stated_column, class).event
+		: events == classes ? class
+		: events == 1       ? 0
+				    : NO_ID;
+	return index < events ? index : NO_ID;
+}
+
+static event_id declare_event(struct import *import, const struct stated_event *stated)
+{
+	bool merged = import->options->merged & AXIS_UNIT_MASK;
+	struct event event = { .name = *stated->name ? stated->name : UNKNOWN_EVENT,
+			       .description = stated->description,
+			       .mask_description = stated->mask_description,
+			       .unit_mask = stated->unit_mask,
+			       .period = stated->period,
+			       .period_varies = stated->weighted };
+	if (!import_takes_event(import, &event))
+		return NO_ID;
+	for (event_id id = 0;
+	     merged && strcmp(event.name, UNKNOWN_EVENT) != 0 && id < import->profile->events->len;
+	     id++) {
+		struct event *known = profile_event(import->profile, id);
+		if (known->side == import->side && !strcmp(known->name, event.name) &&
+		    known->period == event.period) {
+			if (known->unit_mask != event.unit_mask)
+				known->mask_description =
+					profile_text(import->profile, "multiple flags");
+			known->unit_mask |= event.unit_mask;
+			return id;
+		}
+	}
+	event_id id = import_event(import, event);
+	profile_note_period(import->profile, id, stated->period, stated->weighted);
+	return id;
+}
+
+static bool prepare_classes(Transfer *transfer)
+{
+	struct import *import = transfer->import;
+	const struct section *section = transfer->section;
+	bool has_columns = section->columns->len == section->layout.classes;
+	g_autofree uint64_t *declared =
+		g_new0(uint64_t, section->events->len + 1); // by event: its id + 1
+	for (uint32_t class = 0; class < section->layout.classes; class ++) {
+		uint32_t index = event_index(section, class);
+		struct stated_event unknown = { .name = UNKNOWN_EVENT,
+						.period = 1,
+						.weighted = section_is_weighted(section) };
+		const struct stated_event *event =
+			index == NO_ID
+				? &unknown
+				: &g_array_index(section->events, struct stated_event, index);
+		if (index == NO_ID && section->events->len && !class)
+			section_warn(transfer->report->section, section->first_line,
+				     "%u events are named for %u columns, which stay unnamed",
+				     section->events->len, section->layout.classes);
+		struct stated_column column =
+			has_columns ? g_array_index(section->columns, struct stated_column, class)
+				    : (struct stated_column){ ANY, ANY, ANY, 0 };
+		uint64_t *known = &declared[MIN(index, section->events->len)];
+		if (!*known || !has_columns)
+			*known = (uint64_t)declare_event(import, event) + 1;
+		transfer->contexts[class] =
+			import_recorded_axes(import, column.pid, column.tid, column.cpu);
+		transfer->contexts[class].event =
+			spec_takes_thread(import->spec, column.pid, column.tid, column.cpu)
+				? (event_id)(*known - 1)
+				: NO_ID;
+		if (!weigh_report(transfer->report, class, event, &transfer->remainders[class]))
+			return false;
+	}
+	return true;
+}
+
+static int direction_of(const struct report *report)
+{
+	bool falls = true, rises = true;
+	const struct cell *before = NULL;
+	for_each_in(const struct group, group, report->groups) {
+		const struct cell *cell = section_row(report->section, group->own)->cells;
+		int order = !before ? 0
+			    : report->section->layout.children
+				    ? COMPARE(cell->children_weight, before->children_weight)
+				    : COMPARE(cell->share.value, before->share.value);
+		falls &= order <= 0;
+		rises &= order >= 0;
+		before = cell;
+	}
+	return falls ? 1 : -rises;
+}
+
+static image_id image_named(Profile *profile, struct span name)
+{
+	g_autofree char *path = span_dup(name.size ? name : span_of(UNKNOWN_IMAGE));
+	return profile_add_image(profile, path, NULL, NULL);
+}
+
+// "(no symbols)" up to OProfile 0.9.3; since then the image's own path or description.
+static bool is_unnamed(struct span symbol, struct span image)
+{
+	if (!symbol.size || span_is(symbol, "(no symbols)"))
+		return true;
+	if (span_equal(symbol, image))
+		return strchr("/[", *symbol.at) || span_find(symbol, " (tgid:") ||
+		       span_is(symbol, KERNEL_IMAGE);
+	size_t common = MIN(symbol.size, image.size);
+	return *symbol.at == '/' && common &&
+	       span_equal(span_skip(symbol, symbol.size - common),
+			  span_skip(image, image.size - common)) &&
+	       (image.size > symbol.size || symbol.at[symbol.size - common - 1] == '/');
+}
+
+// Each row is a symbol of its own, even if another reads the same.
+static location_id add_symbol(const Transfer *transfer, uint32_t index, bool ranked)
+{
+	Profile *profile = transfer->import->profile;
+	const struct report_row *row = section_row(transfer->section, index);
+	struct span image = row->image.size ? row->image : row->application;
+	uint32_t rank = transfer->direction > 0 ? index + 1 : transfer->section->rows->len - index;
+	struct symbol symbol = {
+		.address = row->address,
+		.image = image_named(profile, image),
+		.copy = profile->symbols->count + 1,
+		.name = is_unnamed(row->symbol, image) ? NULL : profile_span(profile, row->symbol),
+		.shown = row->symbol.size ? profile_span(profile, row->symbol) : NULL,
+		.line = { row->file.size ? profile_span(profile, row->file) : NULL,
+			  row->file_line },
+		.rank = ranked && transfer->direction ? rank : 0
+	};
+	import_holds(transfer->import, row->wide_address ? HOLDS_WIDE_ADDRESSES : 0);
+	return profile_locate_symbol(profile, &symbol);
+}
+
+static void add(const Transfer *transfer, uint32_t class, image_id application,
+		struct record record)
+{
+	struct import *import = transfer->import;
+	struct context context = transfer->contexts[class];
+	context.application = application;
+	if (context.event == NO_ID ||
+	    !import_takes_application(
+		    import,
+		    application == NO_ID ? "" : profile_image(import->profile, application)->path))
+		return;
+	record.head.context = profile_add_context(import->profile, &context);
+	import_record(import, &record);
+}
+
+static struct record record_of(enum record_kind kind, unsigned flags, uint32_t depth,
+			       const location_id *frames, struct amount amount)
+{
+	return (struct record){ { 0, (uint16_t)kind, (uint16_t)flags }, depth, frames, amount };
+}
+
+static struct amount amount_of(const struct report_row *row, uint32_t class)
+{
+	return (struct amount){ row->cells[class].count, row->cells[class].weight };
+}
+
+static void add_call(Transfer *transfer, image_id application, location_id own, uint32_t index)
+{
+	const struct report_row *row = section_row(transfer->section, index);
+	struct link link = transfer->links[index];
+	if (!row->is_self && transfer->nodes[link.node] == NO_ID)
+		transfer->nodes[link.node] = add_symbol(transfer, index, false);
+	bool is_caller = row->role == ROLE_CALLER;
+	location_id ends[] = { own, row->is_self ? own : transfer->nodes[link.node] };
+	location_id arc[] = { ends[!is_caller], ends[is_caller] };
+	unsigned arc_flags =
+		RECORD_QUOTED | (transfer->section->layout.children ? RECORD_NOT_CHILDREN : 0);
+	for (uint32_t class = 0; class < transfer->section->layout.classes; class ++) {
+		add(transfer, class, application,
+		    record_of(is_caller ? RECORD_CALLER_LINE : RECORD_CALLEE_LINE,
+			      row->is_self ? RECORD_SELF_LINE : 0, row->is_self ? 1 : 2, ends,
+			      amount_of(row, class)));
+		if (!row->is_self && !link.is_mirror)
+			add(transfer, class, application,
+			    record_of(RECORD_ARC, arc_flags, 2, arc, amount_of(row, class)));
+	}
+	import_holds(transfer->import, row->is_self ? 0 : HOLDS_ARCS);
+}
+
+// An address under a symbol, or an image under an application.
+static void add_part(Transfer *transfer, image_id application, location_id own, uint32_t index)
+{
+	Profile *profile = transfer->import->profile;
+	const struct report_row *row = section_row(transfer->section, index);
+	struct location place = { row->address, profile_location(profile, own)->symbol,
+				  (uint32_t)row->file_line,
+				  row->file.size ? profile_span(profile, row->file) : NULL };
+	location_id location = row->role == ROLE_DETAIL ? profile_add_location(profile, &place)
+							: add_symbol(transfer, index, true);
+	for (uint32_t class = 0; class < transfer->section->layout.classes; class ++)
+		add(transfer, class, application,
+		    record_of(RECORD_STACK, 0, 1, &location, amount_of(row, class)));
+	import_holds(transfer->import, row->role == ROLE_DETAIL ? HOLDS_SAMPLE_ADDRESSES : 0);
+}
+
+static void add_own(Transfer *transfer, image_id application, uint32_t group_index, uint32_t class)
+{
+	const struct section *section = transfer->section;
+	const struct group *group =
+		&g_array_index(transfer->report->groups, struct group, group_index);
+	const struct report_row *row = section_row(section, group->own);
+	const struct remainder *left = transfer->remainders[class].of_group[group_index];
+	const location_id *own = &transfer->nodes[group_index];
+	if (section->kind == REPORT_CALLGRAPH) {
+		bool lists_self = !section->layout.is_opstack;
+		add(transfer, class, application,
+		    record_of(RECORD_STACK, RECORD_UNPLACED | (lists_self ? RECORD_QUOTED : 0), 1,
+			      own, amount_of(row, class)));
+		add(transfer, class, application,
+		    record_of(RECORD_CALLER_LINE, 0, 1, own, left[0].amount));
+		add(transfer, class, application,
+		    record_of(RECORD_CALLEE_LINE, 0, 1, own, left[1].amount));
+	} else {
+		// What an application's images leave of it lies in unknown ones, not in itself.
+		bool has_images = section->kind == REPORT_SUMMARY && group->end > group->own + 1;
+		add(transfer, class, application,
+		    record_of(RECORD_STACK, RECORD_UNPLACED, !has_images, own, left[1].amount));
+	}
+	const struct cell *cell = &row->cells[class];
+	struct amount more = { cell->children, cell->children_weight };
+	if (section->layout.children)
+		amount_add(&more, (struct amount){ -cell->count, -cell->weight });
+	if (section->layout.children || section->layout.is_opstack)
+		add(transfer, class, application,
+		    record_of(RECORD_CHILDREN, cell->is_upper_bound ? RECORD_UPPER_BOUND : 0, 1,
+			      own, more));
+}
+
+static void add_group(Transfer *transfer, uint32_t index)
+{
+	const struct section *section = transfer->section;
+	const struct group *group = &g_array_index(transfer->report->groups, struct group, index);
+	const struct report_row *own = section_row(section, group->own);
+	// With an image column alone, the one application goes unnamed.
+	image_id application = section->kind == REPORT_SUMMARY
+				       ? image_named(transfer->import->profile, own->image)
+			       : own->image.size && !own->application.size
+				       ? NO_ID
+				       : image_named(transfer->import->profile, own->application);
+	for (uint32_t class = 0; class < section->layout.classes; class ++)
+		add_own(transfer, application, index, class);
+	for (uint32_t i = group->first; i < group->end; i++) {
+		enum role role = section_row(section, i)->role;
+		if (role == ROLE_CALLER || role == ROLE_CALLEE)
+			add_call(transfer, application, transfer->nodes[index], i);
+		else if (role == ROLE_DETAIL || role == ROLE_NESTED)
+			add_part(transfer, application, transfer->nodes[index], i);
+	}
+}
+
+bool add_report(struct import *import, const struct report *report)
+{
+	const struct section *section = report->section;
+	const struct layout *layout = &section->layout;
+	g_auto(Transfer) transfer = { .import = import,
+				      .report = report,
+				      .section = section,
+				      .contexts = g_new(struct context, layout->classes),
+				      .remainders = g_new0(struct remainders, layout->classes) };
+	if (!prepare_classes(&transfer))
+		return false;
+	uint32_t node_count = report->groups->len;
+	if (section->kind == REPORT_CALLGRAPH)
+		transfer.links = link_blocks(report, transfer.remainders, &node_count);
+	transfer.direction = direction_of(report);
+	transfer.nodes = ids_new(node_count);
+	for (uint32_t i = 0; i < report->groups->len; i++)
+		transfer.nodes[i] = add_symbol(
+			&transfer, g_array_index(report->groups, struct group, i).own, true);
+	for (uint32_t i = 0; i < report->groups->len; i++)
+		add_group(&transfer, i);
+	for (uint32_t class = 0; class < layout->classes; class ++) {
+		if (!amount_is_zero(transfer.remainders[class].unlisted))
+			add(&transfer, class, NO_ID,
+			    record_of(RECORD_STACK, 0, 0, NULL,
+				      transfer.remainders[class].unlisted));
+	}
+	import_machine(import, section->cpu, NULL, section->mhz);
+	import_holds(import, (section->kind != REPORT_SUMMARY ? HOLDS_SYMBOLS : 0) |
+				     (section->kind == REPORT_CALLGRAPH ? HOLDS_QUOTED_LINES : 0) |
+				     (layout->address ? HOLDS_SYMBOL_ADDRESSES : 0) |
+				     (layout->children || layout->is_opstack ? HOLDS_CHILDREN : 0) |
+				     (layout->image ? HOLDS_IMAGE_COLUMN : 0) |
+				     (layout->application ? HOLDS_APP_COLUMN : 0));
+	return true;
+}

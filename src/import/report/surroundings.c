@@ -1,0 +1,285 @@
+// Undoes what mail, wikis, web pages and patches do to a report. Each kind of markup is undone only
+// if the text shows signs of it, as a symbol's name may hold anything.
+#include "report.h"
+
+#include "base/limits.h"
+
+enum { TAB_STOP = 8, LONGEST_QUOTED_PRINTABLE = 78 };
+
+struct markup {
+	bool html, markdown, quoted_printable, csv_field;
+};
+
+static bool take_any_line(struct span *text, struct span *line)
+{
+	if (!text->size)
+		return false;
+	size_t size = 0;
+	while (size < text->size && text->at[size] != '\n' && text->at[size] != '\r')
+		size++;
+	*line = (struct span){ text->at, size };
+	*text = span_skip(*text, size);
+	if (!span_take(text, "\r\r\n") && !span_take(text, "\r\n") && text->size)
+		*text = span_skip(*text, 1);
+	return true;
+}
+
+static bool starts_caseless(struct span text, const char *prefix)
+{
+	return text.size >= strlen(prefix) && !g_ascii_strncasecmp(text.at, prefix, strlen(prefix));
+}
+
+// The length of the HTML tag that the text starts with, or 0. Those that end a line set *breaks.
+static size_t tag_length(struct span text, bool *breaks)
+{
+	static const char *const names[] = { "br",     "p",          "div",  "pre",  "tr",
+					     "li",     "blockquote", "span", "code", "tt",
+					     "font",   "a",          "b",    "i",    "em",
+					     "strong", "wbr",        "html", "body" };
+	enum { BREAKING = 7, LONGEST = 1024 };
+	struct span name = text;
+	if (!span_take(&name, "<"))
+		return 0;
+	span_take(&name, "/");
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		size_t size = strlen(names[i]);
+		const char *end = name.size > size && starts_caseless(name, names[i]) &&
+						  strchr(" />", name.at[size])
+					  ? memchr(name.at, '>', MIN(name.size, LONGEST))
+					  : NULL;
+		*breaks = i < BREAKING;
+		if (end)
+			return (size_t)(end + 1 - text.at);
+	}
+	return 0;
+}
+
+static struct markup detect_markup(struct span text)
+{
+	struct markup found = { .html = span_find(text, "&nbsp;") != NULL,
+				.markdown = span_find(text, "\\[self\\]") != NULL };
+	bool soft_break = false, long_line = false, breaks;
+	for (struct span line; take_any_line(&text, &line);) {
+		long_line |= line.size > LONGEST_QUOTED_PRINTABLE;
+		soft_break |= span_ends(line, "=20") ||
+			      (line.size > 70 && span_ends(line, "=") && !span_ends(line, "=="));
+		line = span_trim(line);
+		bool is_title = span_find(line, "symbol name") || span_starts(line, "---") ||
+				span_starts(line, "Counted ");
+		found.html |= tag_length(line, &breaks) || (is_title && span_find(line, "<br")) ||
+			      (span_find(line, "&lt;") && span_find(line, "&gt;"));
+		found.markdown |= (is_title && span_ends(line, "\\")) || span_find(line, "\\_");
+	}
+	found.quoted_printable = soft_break && !long_line;
+	return found;
+}
+
+// Returns whether the line ends in a soft break.
+static bool decode_quoted_printable(struct span line, GString *out)
+{
+	for (size_t i = 0; i < line.size; i++) {
+		uint64_t byte;
+		if (line.at[i] == '=' && i + 1 == line.size)
+			return true;
+		bool coded = line.at[i] == '=' && i + 2 < line.size &&
+			     span_to_number((struct span){ line.at + i + 1, 2 }, 16, &byte);
+		g_string_append_c(out, coded ? (char)byte : line.at[i]);
+		i += coded ? 2 : 0;
+	}
+	return false;
+}
+
+static bool take_entity(struct span *text, GString *out)
+{
+	static const char *const named[][2] = { { "&lt;", "<" },   { "&gt;", ">" },
+						{ "&amp;", "&" },  { "&quot;", "\"" },
+						{ "&apos;", "'" }, { "&nbsp;", " " } };
+	for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
+		if (span_take(text, named[i][0]))
+			return g_string_append(out, named[i][1]);
+	}
+	struct span digits = *text;
+	const char *end =
+		span_take(&digits, "&#") ? memchr(digits.at, ';', MIN(digits.size, 8)) : NULL;
+	unsigned base = end && span_take(&digits, "x") ? 16 : 10;
+	uint64_t code;
+	if (!end || !span_to_number(span_between(digits.at, end), base, &code) || !code ||
+	    !g_unichar_validate((gunichar)code))
+		return false;
+	*text = span_between(end + 1, span_end(*text));
+	return g_string_append_unichar(out, (gunichar)code);
+}
+
+static bool take_html(struct span *text, GString *out)
+{
+	bool breaks;
+	size_t length = tag_length(*text, &breaks);
+	if (!length)
+		return take_entity(text, out);
+	*text = span_skip(*text, length);
+	if (breaks && out->len && out->str[out->len - 1] != '\n' && span_trim(*text).size)
+		g_string_append_c(out, '\n');
+	return true;
+}
+
+// A report in a CSV field has its quotes doubled, and the next field may start on its last line.
+static bool take_csv_quote(struct span *text, struct markup *markup, GString *out)
+{
+	if (markup->csv_field && span_take(text, "\"\""))
+		return g_string_append_c(out, '"');
+	bool opens = !markup->csv_field && (!out->len || strchr(",;", out->str[out->len - 1])) &&
+		     !memchr(text->at + 1, '"', text->size - 1) &&
+		     !resembles_row((struct span){ out->str, MIN(out->len, 256) });
+	bool closes = markup->csv_field && (text->size == 1 || strchr(",;", text->at[1]));
+	if (!opens && !closes)
+		return false;
+	markup->csv_field = opens;
+	*text = span_skip(*text, 1);
+	return g_string_append_c(out, '\n');
+}
+
+static bool take_terminal_code(struct span *text)
+{
+	if (!span_take(text, "\033["))
+		return false;
+	while (text->size && !g_ascii_isalpha(*text->at))
+		*text = span_skip(*text, 1);
+	*text = span_skip(*text, MIN(text->size, 1));
+	return true;
+}
+
+static void decode(struct span text, struct markup *markup, GString *out)
+{
+	while (text.size) {
+		char c = *text.at;
+		if ((markup->html && (c == '<' || c == '&') && take_html(&text, out)) ||
+		    (c == '"' && take_csv_quote(&text, markup, out)) ||
+		    (c == '\033' && take_terminal_code(&text)))
+			continue;
+		if (markup->markdown && c == '\\' &&
+		    (text.size == 1 || g_ascii_ispunct(text.at[1]))) {
+			text = span_skip(text, 1);
+			if (!text.size)
+				return;
+			c = *text.at;
+		}
+		// A no-break space, in UTF-8 or in Latin-1.
+		bool after_ascii = !out->len || !(out->str[out->len - 1] & 0x80);
+		if (span_take(&text, "\xc2\xa0") || (after_ascii && span_take(&text, "\xa0"))) {
+			g_string_append_c(out, ' ');
+			continue;
+		}
+		do
+			g_string_append_c(out, c == '\t' ? ' ' : c);
+		while (c == '\t' && out->len % TAB_STOP);
+		text = span_skip(text, 1);
+	}
+}
+
+// No row starts with one of these, so they are all taken for quoting.
+static struct text_line split_prefix(struct span whole)
+{
+	struct text_line line = { .whole = whole, .prefix = { whole.at, 0 } };
+	// In a patch the first column is a mark; a rule under "-" is merely one dash longer.
+	size_t at = 0;
+	for (; at < whole.size; at++) {
+		char c = whole.at[at];
+		bool removes = c == '-' && !at && whole.size > 1 && whole.at[1] != '-';
+		if (c != ' ' && !removes && (!c || !strchr(">|+#*:;/`", c)))
+			break;
+		line.prefix.size = c == ' ' ? line.prefix.size : at + 1;
+		line.patch_mark = c == '+' || c == '-' ? c : line.patch_mark;
+	}
+	line.indent = (uint32_t)(at - line.prefix.size);
+	line.text = span_trim(span_skip(whole, at));
+	if (span_find(line.prefix, "`") && span_ends(line.text, "`"))
+		line.text.size--;
+	return line;
+}
+
+static bool has_shape_of(struct span text, struct span model)
+{
+	for (size_t i = 0; i < model.size && i < text.size; i++) {
+		bool varies = (g_ascii_isdigit(text.at[i]) || text.at[i] == ' ') &&
+			      (g_ascii_isdigit(model.at[i]) || model.at[i] == ' ');
+		if (!varies && text.at[i] != model.at[i])
+			return false;
+	}
+	return text.size + 1 >= model.size;
+}
+
+// A log puts a time or a number before every line. It shows in front of a report's header, and is
+// cut from the lines around that have one of the same shape.
+static void cut_shared_prefixes(GArray *lines)
+{
+	struct text_line *all = (struct text_line *)lines->data;
+	for (unsigned i = 0, done = 0; i < lines->len; i++) {
+		const char *title = span_find(all[i].text, "vma      samples  ") ?: span_find(all[i].text, "samples  %   ")
+				    ?: span_find(all[i].text, "samples  cum. samples  ") ?: span_find(all[i].text, "samples|      %|");
+		if (!title || title == all[i].text.at || i + 1 == lines->len)
+			continue;
+		struct span model = span_between(all[i].whole.at, title);
+		while (span_ends(model, " "))
+			model.size--;
+		unsigned first = i, end = i + 1;
+		while (first > done && has_shape_of(all[first - 1].whole, model))
+			first--;
+		while (end < lines->len && has_shape_of(all[end].whole, model))
+			end++;
+		for (unsigned j = first; end > i + 1 && j < end; j++) {
+			uint32_t number = all[j].number;
+			all[j] = split_prefix(
+				span_skip(all[j].whole, MIN(model.size, all[j].whole.size)));
+			all[j].number = number;
+		}
+		done = end;
+		i = end - 1;
+	}
+}
+
+GArray *strip_surroundings(struct span text, GStringChunk *strings, GError **error)
+{
+	struct markup markup = detect_markup(text);
+	g_autoptr(GArray) lines = array_of(struct text_line);
+	g_autoptr(GString) unquoted = g_string_new(NULL);
+	g_autoptr(GString) decoded = g_string_new(NULL);
+	uint32_t number = 0;
+	for (struct span raw; take_any_line(&text, &raw);) {
+		uint32_t first = ++number;
+		if (starts_caseless(raw, "Content-Transfer-Encoding:"))
+			markup.quoted_printable = starts_caseless(
+				span_trim(span_skip(raw, strlen("Content-Transfer-Encoding:"))),
+				"quoted-printable");
+		if (markup.quoted_printable) {
+			g_string_truncate(unquoted, 0);
+			while (decode_quoted_printable(raw, unquoted) && take_any_line(&text, &raw))
+				number++;
+			raw = (struct span){ unquoted->str, unquoted->len };
+		}
+		if (raw.size > MAX_LINE_BYTES) {
+			(void)fail(error, "%u: a line is longer than the limit of %d bytes", first,
+				   MAX_LINE_BYTES);
+			return NULL;
+		}
+		decode(raw, &markup, g_string_truncate(decoded, 0));
+		struct span rest = { g_string_chunk_insert_len(strings, decoded->str,
+							       (gssize)decoded->len),
+				     decoded->len };
+		// A line of nothing but tags was no line to the reader.
+		if (!rest.size && (!markup.html || !raw.size))
+			rest = span_of("\n");
+		for (struct span whole;
+		     take_any_line(&rest, &whole) && lines->len <= MAX_REPORT_LINES;) {
+			struct text_line line = split_prefix(whole);
+			line.number = first;
+			g_array_append_val(lines, line);
+		}
+		if (MAX(lines->len, number) > MAX_REPORT_LINES) {
+			(void)fail(error, "%u: more lines than the limit of %d", number,
+				   MAX_REPORT_LINES);
+			return NULL;
+		}
+	}
+	cut_shared_prefixes(lines);
+	return g_steal_pointer(&lines);
+}
