@@ -1,0 +1,101 @@
+#include "destination.h"
+
+#include "io/files.h"
+#include "io/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+// Whether the existing file is `input`, or one of the files that make up that directory's profile.
+static bool is_part_of(const char *file, const struct stat *status, const char *input)
+{
+	struct stat other;
+	if (!input || (strcmp(input, "-") ? stat(input, &other) : fstat(STDIN_FILENO, &other)))
+		return false;
+	if (!S_ISDIR(other.st_mode))
+		return other.st_dev == status->st_dev && other.st_ino == status->st_ino;
+	g_autofree char *directory = path_resolve("", input);
+	if (!directory || !g_str_has_prefix(file, directory) || file[strlen(directory)] != '/')
+		return false;
+	const char *name = base_name(file);
+	return strstr(file, "/{root}/") || strstr(file, "/{kern}/") || !strcmp(name, "perf.data") ||
+	       (g_str_has_prefix(name, "data") &&
+		strspn(name + strlen("data"), ".0123456789") == strlen(name) - strlen("data"));
+}
+
+static bool is_input(const Request *request, const char *file, const struct stat *status)
+{
+	const struct import_options *import = &request->import;
+	bool found = is_part_of(file, status, import->kallsyms) ||
+		     is_part_of(file, status, import->vmlinux);
+	for (enum side side = 0; side < SIDES && request->specs[side]; side++) {
+		const Spec *spec = request->specs[side];
+		static const enum tag tags[] = { TAG_INPUT, TAG_ARCHIVE, TAG_BARE_IMAGE };
+		for (size_t t = 0; t < G_N_ELEMENTS(tags); t++) {
+			for (unsigned i = 0; i < spec->values[tags[t]]->len; i++)
+				found |= is_part_of(file, status, spec->values[tags[t]]->pdata[i]);
+		}
+		if (!spec_has(spec, TAG_INPUT) && !spec_has(spec, TAG_ARCHIVE))
+			found |= is_part_of(file, status, import->session_dir ?: "oprofile_data") ||
+				 is_part_of(file, status, "perf.data");
+	}
+	return found;
+}
+
+bool destination_open(Destination *destination, const Request *request, GError **error)
+{
+	if (!request->output) {
+		destination->out = writer_new(STDOUT_FILENO);
+		return !(request->format->traits & IS_BINARY) || !isatty(STDOUT_FILENO) ||
+		       fail(error, "--format=%s is binary; give -o FILE, or redirect it",
+			    request->format->name);
+	}
+	struct stat status;
+	bool exists = !stat(request->output, &status);
+	// /dev/stdout may lead to a regular file, which belongs to whoever redirected us there.
+	bool in_place = exists && (!S_ISREG(status.st_mode) ||
+				   g_str_has_prefix(request->output, "/dev/std") ||
+				   g_str_has_prefix(request->output, "/dev/fd/"));
+	destination->path =
+		(in_place ? NULL : path_resolve("", request->output)) ?: g_strdup(request->output);
+	if (exists && S_ISREG(status.st_mode) && is_input(request, destination->path, &status))
+		return fail(error, "-o %s would overwrite an input", request->output);
+	int fd = -1;
+	if (in_place)
+		fd = open(destination->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	else if ((!exists || !access(destination->path, W_OK)) &&
+		 (fd = scratch_file_beside(destination->path, &destination->temporary, error)) < 0)
+		return false;
+	if (fd < 0)
+		return fail(error, "cannot write %s: %s", request->output, g_strerror(errno));
+	if (exists && !in_place)
+		fchmod(fd, status.st_mode & 0777);
+	destination->out = writer_new(fd);
+	return true;
+}
+
+bool destination_finish(Destination *destination, GError **error)
+{
+	Writer *out = destination->out;
+	writer_flush(out);
+	int cause = out->failure;
+	if (destination->path) {
+		cause = close(out->fd) && !cause ? errno : cause;
+		out->fd = -1;
+	}
+	if (!cause && destination->temporary && rename(destination->temporary, destination->path))
+		cause = errno;
+	return !cause || cause == EPIPE ||
+	       fail(error, "cannot write %s: %s", destination->path ?: "the report",
+		    g_strerror(cause));
+}
+
+void destination_clear(Destination *destination)
+{
+	if (destination->path && destination->out && destination->out->fd >= 0)
+		close(destination->out->fd);
+	g_clear_pointer(&destination->out, writer_free);
+	g_free(destination->path);
+}

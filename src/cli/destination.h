@@ -1,0 +1,17 @@
+// Where the report goes. A file is replaced only by a whole report.
+#pragma once
+
+#include "request.h"
+
+typedef struct {
+	Writer *out;
+	char *path;            // NULL for standard output
+	const char *temporary; // NULL if `path` is written in place, as a device is
+} Destination;
+
+// Refuses a path that is one of the request's inputs or lies inside one.
+bool destination_open(Destination *destination, const Request *request, GError **error);
+// A reader that went away is no failure.
+bool destination_finish(Destination *destination, GError **error);
+void destination_clear(Destination *destination);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Destination, destination_clear)
