@@ -14,12 +14,16 @@ struct call_line {
 	uint64_t order;               // settles ties
 };
 
-struct call_block {
+// Starts out zeroed, and may be filled again and again.
+typedef struct {
 	// Callers fewest first; callees most first, with the [self] line among them. Lines below
 	// the query's threshold are left out, but count in the totals.
 	GArray *lines[BLOCK_SIDES];
 	struct amount *totals[BLOCK_SIDES]; // by column
-};
+} CallBlock;
+
+void call_block_clear(CallBlock *block);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallBlock, call_block_clear)
 
 struct arc {
 	row_id caller, callee;
@@ -27,21 +31,20 @@ struct arc {
 };
 
 typedef struct {
-	Table *table;
+	const Table *table;
 	Interner *entries;
-	Groups *by_block[BLOCK_SIDES];
+	Groups *by_block[BLOCK_SIDES]; // entries, by the position of their block's row
 	bool quotes;
 	size_t arc_count;
-	struct call_block block;
 } CallGraph;
 
-CallGraph *callgraph_new(Table *table, GError **error);
+CallGraph *callgraph_new(const Table *table, GError **error);
 void callgraph_free(CallGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallGraph, callgraph_free)
 
-// Valid until the next call.
-const struct call_block *callgraph_block(CallGraph *graph, row_id row);
+// Fills the block and returns it. Any thread may ask.
+const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *block);
 
 // The arcs that stand as a line in some shown block, each once, by the caller's and then the
 // callee's position. The caller frees the array.
-GArray *callgraph_shown_arcs(CallGraph *graph);
+GArray *callgraph_shown_arcs(const CallGraph *graph);

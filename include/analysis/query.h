@@ -39,6 +39,7 @@ struct query {
 	double tree_threshold;              // of a tree's branches
 	const GPtrArray *include, *exclude; // symbol names; may be NULL
 
+	unsigned jobs;   // threads to use; 0 is 1
 	bool by_samples; // ignore periods
 	GRegex *focus, *ignore, *hide;
 

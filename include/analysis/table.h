@@ -24,10 +24,9 @@ struct row {
 	image_id application; // NO_ID if unknown or disregarded
 	symbol_id symbol;
 	_Alignas(8) image_id image;
-	uint32_t position; // among all rows, in the query's order
-	uint8_t facts;     // enum row_fact
-	bool excluded;     // by -i or -e
-	bool upper_bound;  // its children figure is one
+	uint8_t facts;    // enum row_fact
+	bool excluded;    // by -i or -e
+	bool upper_bound; // its children figure is one
 };
 
 struct row_cache {
@@ -49,13 +48,14 @@ typedef struct {
 	Interner *rows;
 	struct amount *self, *children; // row * columns + column; children may be NULL
 	GArray *order;                  // all row ids, sorted
+	uint32_t *positions;            // by row: its place in `order`
 	GArray *shown;                  // those of them that the view lists
 	bool shows_image, shows_application, wide_addresses;
 
 	uint32_t *column_of; // by context; NO_ID if it has none
 	image_id *image_of;  // by image: the one that stands for it
 	symbol_id *symbol_of;
-	bool disregards_applications;
+	bool disregards_applications, excludes_any;
 	struct row_cache *cache; // by location
 	uint32_t *stamps;        // by row
 } Table;
@@ -72,7 +72,7 @@ bool table_check_size(const Table *table, size_t count, GError **error);
 enum presence { ON_BOTH_SIDES, ONLY_NEW, ONLY_OLD };
 enum presence table_presence(const Table *table, row_id row);
 
-row_id table_find_row(Table *table, image_id application, location_id location);
+row_id table_find_row(const Table *table, image_id application, location_id location);
 
 static inline image_id table_application(const Table *table, context_id context)
 {
@@ -82,8 +82,8 @@ static inline image_id table_application(const Table *table, context_id context)
 		       : table->image_of[application];
 }
 
-// The row of a frame. Nearly always a location is seen in the same application as last time.
-static inline row_id table_row_of(Table *table, image_id application, location_id location)
+// The row of a frame of a record that has a column. Most locations are in one application only.
+static inline row_id table_row_of(const Table *table, image_id application, location_id location)
 {
 	struct row_cache cached = table->cache[location];
 	return cached.application == application && cached.row != NO_ID
@@ -94,6 +94,11 @@ static inline row_id table_row_of(Table *table, image_id application, location_i
 static inline struct row *table_row(const Table *table, row_id row)
 {
 	return interner_key(table->rows, row);
+}
+
+static inline uint32_t table_position(const Table *table, row_id row)
+{
+	return table->positions[row];
 }
 
 static inline const struct symbol *table_symbol(const Table *table, row_id row)

@@ -36,6 +36,13 @@ static inline int64_t add_counts(int64_t a, int64_t b)
 	return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
+// Starts fetching memory. GCC drops a function that does nothing but that, hence the empty asm.
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
+
 // What follows the last slash, within `path`.
 const char *base_name(const char *path);
 

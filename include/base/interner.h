@@ -3,7 +3,7 @@
 // In a table without values a NUL follows each key.
 #pragma once
 
-#include "base/base.h"
+#include "base/span.h"
 
 struct interner_slot {
 	void *key;
@@ -16,7 +16,8 @@ typedef struct {
 	void **keys; // by id; each is preceded by its size
 	struct interner_slot *slots;
 	size_t slot_count;
-	GSList *chunks;
+	size_t indexed, room; // how many keys are in the slots, and how many `keys` holds
+	GArray *chunks;
 	char *free_at;
 	size_t free_size, chunk_size;
 } Interner;
@@ -29,6 +30,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Interner, interner_free)
 uint32_t interner_add(Interner *table, const void *key, size_t size);
 // The same, but returns the key's value.
 void *interner_put(Interner *table, const void *key, size_t size);
+// Adds a key without looking for it, and such that no later call finds it. Returns its value.
+void *interner_append(Interner *table, const void *key, size_t size);
+// As interner_put() for each of up to INTERNER_BATCH keys, whose cache misses then overlap.
+enum { INTERNER_BATCH = 32 };
+void interner_put_many(Interner *table, const struct span *keys, size_t count, void **values);
 // NO_ID if the key is absent.
 uint32_t interner_find(const Interner *table, const void *key, size_t size);
 

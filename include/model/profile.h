@@ -87,9 +87,10 @@ struct symbol {
 	const char *name;              // as the input has it; NULL for the image's unnamed row
 	_Alignas(8) const char *shown; // demangled; for an unnamed row, how it is spelled
 	struct source_line line;
-	const char *code; // its bytes in hex, if asked for
-	uint32_t rank;    // its place in an archived report, which settles ties; or 0
-	bool placed;      // `address` is known, and tells it from others of its name
+	const char *code;     // its bytes in hex, if asked for
+	uint32_t rank;        // its place in an archived report, which settles ties; or 0
+	location_id location; // its own + 1, once that was asked for
+	bool placed;          // `address` is known, and tells it from others of its name
 };
 
 struct location {
@@ -206,7 +207,7 @@ image_id profile_add_image(Profile *profile, const char *path, const char *found
 			   const char *build_id);
 // The location of a symbol itself.
 location_id profile_locate_symbol(Profile *profile, const struct symbol *symbol);
-// Adds to the record with the same head and frames.
+// Several records may have the same head and frames.
 void profile_add_record(Profile *profile, const struct record *record);
 
 // After the last input: gives the samples of an unnamed event to the side's only named one, works
@@ -252,10 +253,11 @@ static inline const struct symbol *location_symbol(const Profile *profile, locat
 
 // Tables of records, such as the profile's own. The frames borrow from the table.
 Interner *records_new(void);
-void records_add(Interner *records, const struct record *record);
 
 static inline struct record records_get(const Interner *records, uint32_t id)
 {
+	enum { AHEAD = 16 }; // they are read in order
+	prefetch(interner_key(records, MIN(id + AHEAD, records->count - 1)));
 	const uint32_t *words = interner_key(records, id);
 	struct record record = {
 		.depth = (uint32_t)(interner_key_size(records, id) / 4 - RECORD_HEAD_WORDS),

@@ -14,7 +14,6 @@ struct code_symbol {
 	uint64_t reach; // the distance to the next symbol, or to the end of its section
 	const char *name;
 	const char *unit; // ELF: the source file of a local symbol; kallsyms: the module; or NULL
-	uint32_t index;   // below binary_symbol_count(); NO_ID for a PLT stub
 };
 
 enum symbol_extent {
@@ -54,8 +53,15 @@ uint64_t binary_text_address(const Binary *binary);
 bool binary_anchor(const Binary *binary, const char *name, uint64_t *address);
 
 size_t binary_symbol_count(const Binary *binary);
-const struct code_symbol *binary_symbol_at(Binary *binary, uint64_t address,
-					   enum symbol_extent extent);
+// The index of the symbol that holds an address, or NO_ID. PLT stubs are not among them.
+uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_extent extent);
+// For at least how many bytes from an address, by EXTENT_STATED, its name stays the same.
+uint64_t binary_same_name_for(const Binary *binary, uint64_t address);
+// The same for how a file offset translates.
+uint64_t binary_same_segment_for(const Binary *binary, uint64_t offset);
+const struct code_symbol *binary_symbol(const Binary *binary, uint32_t index);
+// NULL if the address is in no PLT stub.
+const struct code_symbol *binary_stub_at(Binary *binary, uint64_t address);
 // Empty if the file does not hold them.
 struct span binary_code(const Binary *binary, const struct code_symbol *symbol);
 

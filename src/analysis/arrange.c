@@ -141,10 +141,11 @@ static void sort_rows(Table *table)
 					      symbol };
 	}
 	qsort_r(rows, count, sizeof *rows, compare_rows, &ordering);
+	table->positions = ids_new(count);
 	row_id *order = (row_id *)g_array_set_size(table->order, count)->data;
 	for (uint32_t i = 0; i < count; i++) {
 		order[i] = rows[i].row;
-		table_row(table, rows[i].row)->position = i;
+		table->positions[rows[i].row] = i;
 	}
 }
 

@@ -76,8 +76,8 @@ static int compare_branches(const void *left, const void *right, void *data)
 	int order = COMPARE(weight_for_sorting(ranking, b), weight_for_sorting(ranking, a))
 			    ?: COMPARE(b->figures[0].count, a->figures[0].count);
 	for (int end = 0; end < BRANCH_ENDS && !order; end++)
-		order = COMPARE(table_row(ranking->table, a->rows[end])->position,
-				table_row(ranking->table, b->rows[end])->position)
+		order = COMPARE(table_position(ranking->table, a->rows[end]),
+				table_position(ranking->table, b->rows[end]))
 				?: COMPARE(a->offsets[end], b->offsets[end]);
 	return ranking->table->query->reverse ? -order : order;
 }

@@ -1,5 +1,7 @@
 #include "analysis/callgraph.h"
 
+#include "base/parallel.h"
+
 // In place of a row, as the other end of a quoted line.
 #define HIDDEN_LINES (NO_ID - 1)
 #define SELF_LINE (NO_ID - 2)
@@ -19,11 +21,15 @@ static struct entry *entry_at(const CallGraph *graph, uint32_t id)
 	return interner_key(graph->entries, id);
 }
 
+static struct entry *entry_of_value(void *value)
+{
+	return (struct entry *)((char *)value - offsetof(struct entry, stamp));
+}
+
 static struct entry *entry_for(CallGraph *graph, row_id caller, row_id callee)
 {
 	row_id ends[] = { caller, callee };
-	return (struct entry *)((char *)interner_put(graph->entries, ends, sizeof ends) -
-				sizeof ends);
+	return entry_of_value(interner_put(graph->entries, ends, sizeof ends));
 }
 
 static struct amount *line_amounts(const CallGraph *graph, struct entry *entry,
@@ -32,43 +38,58 @@ static struct amount *line_amounts(const CallGraph *graph, struct entry *entry,
 	return entry->amounts + (graph->quotes ? (size_t)(side + 1) * graph->table->columns : 0);
 }
 
-static void add_arc(CallGraph *graph, struct entry *entry, uint32_t column,
-		    const struct record *record)
-{
-	entry->is_arc = true;
-	amount_add(&entry->amounts[column], record->amount);
-	if (record->head.flags & RECORD_QUOTED)
-		return;
-	for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
-		entry->listed[side] = true;
-		if (graph->quotes)
-			amount_add(&line_amounts(graph, entry, side)[column], record->amount);
-	}
-}
-
-// A row mostly has the caller that it had last time, which saves looking the arc up.
-struct last_arc {
-	struct entry *entry;
-	row_id caller;
+// Arcs are looked up many at a time, so that their cache misses overlap.
+struct batch {
+	Interner *entries;
+	unsigned count;
+	row_id ends[INTERNER_BATCH][BLOCK_SIDES];
+	struct span keys[INTERNER_BATCH];
+	struct sighting {
+		struct amount amount;
+		uint32_t serial, column;
+		bool is_quoted;
+	} sightings[INTERNER_BATCH];
 };
 
-static void add_stack(CallGraph *graph, const struct record *record, uint32_t serial,
-		      uint32_t column, struct last_arc *last)
+static void add_batch(const CallGraph *graph, struct batch *batch)
+{
+	void *values[INTERNER_BATCH];
+	interner_put_many(batch->entries, batch->keys, batch->count, values);
+	for (unsigned i = 0; i < batch->count; i++) {
+		struct entry *entry = entry_of_value(values[i]);
+		const struct sighting *seen = &batch->sightings[i];
+		// However often an arc recurs, it counts once in a sample.
+		if (entry->stamp == seen->serial)
+			continue;
+		entry->stamp = seen->serial;
+		entry->is_arc = true;
+		amount_add(&entry->amounts[seen->column], seen->amount);
+		for (enum block_side side = 0; side < BLOCK_SIDES && !seen->is_quoted; side++) {
+			entry->listed[side] = true;
+			if (graph->quotes)
+				amount_add(&line_amounts(graph, entry, side)[seen->column],
+					   seen->amount);
+		}
+	}
+	batch->count = 0;
+}
+
+static void add_stack(const CallGraph *graph, const struct record *record, uint32_t serial,
+		      uint32_t column, struct batch *batch)
 {
 	image_id application = table_application(graph->table, record->head.context);
 	row_id callee = table_row_of(graph->table, application, record->frames[0]);
 	for (uint32_t i = 1; i < record->depth; i++) {
-		row_id caller = table_row_of(graph->table, application, record->frames[i]);
-		if (!last[callee].entry || last[callee].caller != caller)
-			last[callee] =
-				(struct last_arc){ entry_for(graph, caller, callee), caller };
-		// However often an arc recurs, it counts once in a sample.
-		struct entry *entry = last[callee].entry;
-		if (entry->stamp != serial) {
-			entry->stamp = serial;
-			add_arc(graph, entry, column, record);
-		}
-		callee = caller;
+		row_id *ends = batch->ends[batch->count];
+		ends[CALLEES] = callee;
+		ends[CALLERS] = callee = table_row_of(graph->table, application, record->frames[i]);
+		batch->keys[batch->count] =
+			(struct span){ (const char *)ends, sizeof *batch->ends };
+		batch->sightings[batch->count] =
+			(struct sighting){ record->amount, serial, column,
+					   record->head.flags & RECORD_QUOTED };
+		if (++batch->count == INTERNER_BATCH)
+			add_batch(graph, batch);
 	}
 }
 
@@ -95,7 +116,9 @@ static void index_entries(CallGraph *graph)
 	for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
 		for (uint32_t id = 0; id < count; id++) {
 			const struct entry *entry = entry_at(graph, id);
-			blocks[id] = entry->listed[side] ? entry->ends[!side] : NO_ID;
+			blocks[id] = entry->listed[side]
+					     ? graph->table->positions[entry->ends[!side]]
+					     : NO_ID;
 		}
 		graph->by_block[side] = groups_new(blocks, 1, count, graph->table->rows->count);
 	}
@@ -103,46 +126,109 @@ static void index_entries(CallGraph *graph)
 		graph->arc_count += entry_at(graph, id)->is_arc;
 }
 
-CallGraph *callgraph_new(Table *table, GError **error)
+static size_t amounts_per_entry(const CallGraph *graph)
 {
-	const Profile *profile = table->profile;
-	g_autoptr(CallGraph) graph = g_new0(CallGraph, 1);
-	graph->table = table;
-	graph->quotes = table_holds(table, HOLDS_QUOTED_LINES);
-	size_t sets = graph->quotes ? 1 + BLOCK_SIDES : 1;
-	graph->entries = interner_new(sizeof(struct entry) - offsetof(struct entry, stamp) +
-				      sets * table->columns * sizeof(struct amount));
-	for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
-		graph->block.lines[side] = g_array_new(false, false, sizeof(struct call_line));
-		graph->block.totals[side] = g_new(struct amount, table->columns);
-	}
-	g_autofree struct last_arc *last = g_new0(struct last_arc, table->rows->count + 1);
-	for (uint32_t id = 0; id < profile->records->count; id++) {
-		struct record record = records_get(profile->records, id);
-		uint32_t column = table->column_of[record.head.context];
+	return (graph->quotes ? 1 + BLOCK_SIDES : 1) * (size_t)graph->table->columns;
+}
+
+static bool fits_limit(const CallGraph *graph, const Interner *entries, GError **error)
+{
+	return table_check_size(graph->table,
+				entries->count * amounts_per_entry(graph) / graph->table->columns,
+				error);
+}
+
+// Each share of the records is counted into a table of its own.
+struct counting {
+	CallGraph *graph;
+	GPtrArray *tables;
+};
+
+static void count_share(void *data, size_t share, unsigned worker)
+{
+	(void)worker;
+	const struct counting *counting = data;
+	CallGraph *graph = counting->graph;
+	const Interner *records = graph->table->profile->records;
+	struct batch batch = { .entries = share ? counting->tables->pdata[share] : graph->entries };
+	uint32_t end = (uint32_t)(records->count * (uint64_t)(share + 1) / counting->tables->len);
+	for (uint32_t id = (uint32_t)(records->count * (uint64_t)share / counting->tables->len);
+	     id < end; id++) {
+		struct record record = records_get(records, id);
+		uint32_t column = graph->table->column_of[record.head.context];
 		if (column == NO_ID || !record.depth)
 			continue;
 		if (record.head.kind == RECORD_STACK || record.head.kind == RECORD_ARC)
-			add_stack(graph, &record, id + 1, column, last);
+			add_stack(graph, &record, id + 1, column, &batch);
 		else if (record.head.kind == RECORD_CALLER_LINE ||
 			 record.head.kind == RECORD_CALLEE_LINE)
 			add_line(graph, &record, id + 1, column);
-		if (!table_check_size(table, graph->entries->count * sets, error))
-			return NULL;
+		if (id % 64 == 0 && !fits_limit(graph, batch.entries, NULL))
+			break;
 	}
+	add_batch(graph, &batch);
+}
+
+static void merge_entries(CallGraph *graph, const Interner *other)
+{
+	struct span keys[INTERNER_BATCH];
+	void *values[INTERNER_BATCH];
+	for (uint32_t first = 0; first < other->count; first += INTERNER_BATCH) {
+		uint32_t count = MIN(INTERNER_BATCH, other->count - first);
+		for (uint32_t i = 0; i < count; i++)
+			keys[i] = (struct span){ interner_key(other, first + i),
+						 offsetof(struct entry, stamp) };
+		interner_put_many(graph->entries, keys, count, values);
+		for (uint32_t i = 0; i < count; i++) {
+			struct entry *entry = entry_of_value(values[i]);
+			entry->is_arc = entry->listed[CALLERS] = entry->listed[CALLEES] = true;
+			amounts_add(entry->amounts, ((const struct entry *)keys[i].at)->amounts,
+				    graph->table->columns);
+		}
+	}
+}
+
+CallGraph *callgraph_new(const Table *table, GError **error)
+{
+	enum { WORTH_A_THREAD = 20000 };
+	g_autoptr(CallGraph) graph = g_new0(CallGraph, 1);
+	graph->table = table;
+	graph->quotes = table_holds(table, HOLDS_QUOTED_LINES);
+	size_t value_size = sizeof(struct entry) - offsetof(struct entry, stamp) +
+			    amounts_per_entry(graph) * sizeof(struct amount);
+	graph->entries = interner_new(value_size);
+	// Arcs are all different, and gain nothing; and a report's lines must keep their order.
+	unsigned shares =
+		table_holds(table, HOLDS_ARCS | HOLDS_QUOTED_LINES)
+			? 1
+			: MIN(table->query->jobs, table->profile->records->count / WORTH_A_THREAD);
+	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)interner_free);
+	for (unsigned i = 0; i < MAX(shares, 1); i++)
+		g_ptr_array_add(tables, i ? interner_new(value_size) : NULL);
+	parallel_for(tables->len, tables->len, count_share, &(struct counting){ graph, tables });
+	for (unsigned i = 1; i < tables->len && fits_limit(graph, graph->entries, NULL); i++)
+		merge_entries(graph, tables->pdata[i]);
+	if (!fits_limit(graph, graph->entries, error))
+		return NULL;
+	g_ptr_array_set_size(tables, 0);
 	index_entries(graph);
 	return g_steal_pointer(&graph);
 }
 
 void callgraph_free(CallGraph *graph)
 {
-	for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
+	for (enum block_side side = 0; side < BLOCK_SIDES; side++)
 		g_clear_pointer(&graph->by_block[side], groups_free);
-		g_array_unref(graph->block.lines[side]);
-		g_free(graph->block.totals[side]);
-	}
 	interner_free(graph->entries);
 	g_free(graph);
+}
+
+void call_block_clear(CallBlock *block)
+{
+	for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
+		g_clear_pointer(&block->lines[side], g_array_unref);
+		g_free(block->totals[side]);
+	}
 }
 
 struct line_order {
@@ -160,20 +246,35 @@ static int compare_lines(const void *left, const void *right, void *data)
 	return order->direction * by_weight ?: COMPARE(a->order, b->order);
 }
 
-static void gather_lines(CallGraph *graph, row_id row, enum block_side side)
+// Blocks are mostly asked for in order, so the entries behind this one are needed next.
+static void prefetch_entries(const CallGraph *graph, const Groups *groups, uint32_t member)
+{
+	enum { AHEAD = 8 };
+	if (member + 2 * AHEAD >= groups->starts[graph->table->rows->count])
+		return;
+	prefetch(&graph->entries->keys[groups->members[member + 2 * AHEAD]]);
+	const struct entry *entry = entry_at(graph, groups->members[member + AHEAD]);
+	prefetch(entry);
+	prefetch(entry->amounts + 1);
+}
+
+static void gather_lines(const CallGraph *graph, row_id row, enum block_side side, CallBlock *block)
 {
 	const Table *table = graph->table;
 	const Groups *groups = graph->by_block[side];
-	struct amount *totals = graph->block.totals[side];
-	GArray *lines = graph->block.lines[side];
-	struct call_line *out =
-		(void *)g_array_set_size(lines, groups->starts[row + 1] - groups->starts[row] + 1)
-			->data;
+	struct amount *totals = block->totals[side] =
+		block->totals[side] ?: g_new(struct amount, table->columns);
+	GArray *lines = block->lines[side] =
+		block->lines[side] ?: g_array_new(false, false, sizeof(struct call_line));
+	uint32_t first = groups->starts[table->positions[row]],
+		 end = groups->starts[table->positions[row] + 1];
+	struct call_line *out = (void *)g_array_set_size(lines, end - first + 1)->data;
 	unsigned count = 0;
 	memset(totals, 0, table->columns * sizeof *totals);
 	struct call_line self = { row, true, table_self(table, row), UINT64_MAX };
 	bool has_self = side == CALLEES && table_row(table, row)->facts & ROW_MEASURED;
-	for (uint32_t i = groups->starts[row]; i < groups->starts[row + 1]; i++) {
+	for (uint32_t i = first; i < end; i++) {
+		prefetch_entries(graph, groups, i);
 		struct entry *entry = entry_at(graph, groups->members[i]);
 		uint64_t order = (uint64_t)entry->order[side] << 32;
 		if (entry->ends[side] == SELF_LINE) {
@@ -184,10 +285,10 @@ static void gather_lines(CallGraph *graph, row_id row, enum block_side side)
 		const struct amount *amounts = line_amounts(graph, entry, side);
 		amounts_add(totals, amounts, table->columns);
 		if (entry->ends[side] != HIDDEN_LINES)
-			out[count++] = (struct call_line){
-				entry->ends[side], false, amounts,
-				order | table_row(table, entry->ends[side])->position
-			};
+			out[count++] =
+				(struct call_line){ entry->ends[side], false, amounts,
+						    order | table_position(table,
+									   entry->ends[side]) };
 	}
 	if (side == CALLEES)
 		amounts_add(totals, self.amounts, table->columns);
@@ -195,7 +296,8 @@ static void gather_lines(CallGraph *graph, row_id row, enum block_side side)
 		out[count++] = self;
 	struct line_order order = { side == CALLERS ? 1 : -1,
 				    table_compares(table) ? table->class_count : 0 };
-	qsort_r(out, count, sizeof *out, compare_lines, &order);
+	if (count > 1)
+		qsort_r(out, count, sizeof *out, compare_lines, &order);
 
 	unsigned kept = 0;
 	for (unsigned i = 0; i < count; i++) {
@@ -206,27 +308,28 @@ static void gather_lines(CallGraph *graph, row_id row, enum block_side side)
 	g_array_set_size(lines, kept || side == CALLEES ? kept : count);
 }
 
-const struct call_block *callgraph_block(CallGraph *graph, row_id row)
+const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *block)
 {
-	gather_lines(graph, row, CALLERS);
-	gather_lines(graph, row, CALLEES);
-	return &graph->block;
+	gather_lines(graph, row, CALLERS, block);
+	gather_lines(graph, row, CALLEES, block);
+	return block;
 }
 
 static int compare_arcs(const void *left, const void *right, void *table)
 {
 	const struct arc *a = left, *b = right;
-	return COMPARE(table_row(table, a->caller)->position, table_row(table, b->caller)->position)
-		       ?: COMPARE(table_row(table, a->callee)->position,
-				  table_row(table, b->callee)->position);
+	return COMPARE(table_position(table, a->caller), table_position(table, b->caller))
+		       ?: COMPARE(table_position(table, a->callee),
+				  table_position(table, b->callee));
 }
 
-GArray *callgraph_shown_arcs(CallGraph *graph)
+GArray *callgraph_shown_arcs(const CallGraph *graph)
 {
 	GArray *arcs = array_of(struct arc);
 	g_autofree bool *taken = g_new0(bool, graph->entries->count + 1);
 	for_each_in(const row_id, row, graph->table->shown) {
-		const struct call_block *block = callgraph_block(graph, *row);
+		g_auto(CallBlock) room = { 0 };
+		const CallBlock *block = callgraph_block(graph, *row, &room);
 		for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
 			for_each_in(const struct call_line, line, block->lines[side]) {
 				row_id ends[BLOCK_SIDES];
@@ -244,6 +347,6 @@ GArray *callgraph_shown_arcs(CallGraph *graph)
 			}
 		}
 	}
-	g_array_sort_with_data(arcs, compare_arcs, graph->table);
+	g_array_sort_with_data(arcs, compare_arcs, (void *)graph->table);
 	return arcs;
 }

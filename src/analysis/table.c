@@ -31,13 +31,27 @@ bool table_check_size(const Table *table, size_t count, GError **error)
 		    count, table->columns, MAX_TABLE_CELLS);
 }
 
-row_id table_find_row(Table *table, image_id application, location_id location)
+static struct row row_for(const Table *table, image_id application, location_id location)
 {
 	symbol_id symbol = table->symbol_of[profile_location(table->profile, location)->symbol];
 	image_id image = table->image_of[profile_symbol(table->profile, symbol)->image];
-	struct row row = { .application = table->query->merge_libraries ? image : application,
-			   .symbol = symbol,
-			   .image = image };
+	return (struct row){ .application = table->query->merge_libraries ? image : application,
+			     .symbol = symbol,
+			     .image = image };
+}
+
+row_id table_find_row(const Table *table, image_id application, location_id location)
+{
+	struct row row = row_for(table, application, location);
+	return interner_find(table->rows, &row, offsetof(struct row, image));
+}
+
+static row_id make_row(Table *table, image_id application, location_id location)
+{
+	struct row_cache cached = table->cache[location];
+	if (cached.application == application && cached.row != NO_ID)
+		return cached.row;
+	struct row row = row_for(table, application, location);
 	row_id id = interner_add_struct(table->rows, &row, offsetof(struct row, image));
 	table->cache[location] = (struct row_cache){ application, id };
 	return id;
@@ -51,6 +65,8 @@ static enum side side_of(const Table *table, uint32_t column)
 static void make_rows(Table *table)
 {
 	const Profile *profile = table->profile;
+	// Gathered apart from the rows, where they all fit the cache.
+	g_autoptr(GArray) all_facts = array_of(uint8_t);
 	for (uint32_t id = 0; id < profile->records->count; id++) {
 		struct record record = records_get(profile->records, id);
 		uint32_t column = table->column_of[record.head.context];
@@ -64,10 +80,18 @@ static void make_rows(Table *table)
 		uint8_t facts =
 			tells ? ROW_KNOWN << side_of(table, column) | (quoted ? 0 : ROW_MEASURED)
 			      : 0;
-		for (uint32_t i = 0; i < record.depth; i++)
-			table_row(table, table_row_of(table, application, record.frames[i]))
-				->facts |= facts;
+		uint8_t of_leaf = record.head.kind == RECORD_STACK
+					  ? ROW_SAMPLED << side_of(table, column)
+					  : 0;
+		for (uint32_t i = 0; i < record.depth; i++) {
+			row_id row = make_row(table, application, record.frames[i]);
+			if (row >= all_facts->len)
+				g_array_set_size(all_facts, 2 * row + 1);
+			g_array_index(all_facts, uint8_t, row) |= facts | (i ? 0 : of_leaf);
+		}
 	}
+	for (row_id row = 0; row < table->rows->count; row++)
+		table_row(table, row)->facts = g_array_index(all_facts, uint8_t, row);
 }
 
 static bool lists(const GPtrArray *names, const struct symbol *symbol)
@@ -97,10 +121,9 @@ static void add_stack(Table *table, const struct record *record, uint32_t serial
 	}
 	image_id application = table_application(table, record->head.context);
 	row_id leaf = table_row_of(table, application, record->frames[0]);
-	table_row(table, leaf)->facts |= ROW_SAMPLED << side_of(table, column);
 	amount_add(&table_self(table, leaf)[column], record->amount);
 	// Children include the samples of excluded symbols, so their total must too.
-	if (!table_row(table, leaf)->excluded || query->children)
+	if (!table->excludes_any || query->children || !table_row(table, leaf)->excluded)
 		amount_add(&table->totals[column], record->amount);
 	// A recursive function earns a stack's weight once. Stamping it with the stack's serial
 	// number spares us clearing a set between stacks.
@@ -205,6 +228,7 @@ Table *table_new(const Profile *profile, const struct query *query, GPtrArray *n
 		table_row(table, row)->excluded =
 			lists(query->exclude, symbol) ||
 			(includes_some(query) && !lists(query->include, symbol));
+		table->excludes_any |= table_row(table, row)->excluded;
 	}
 
 	size_t cells = (size_t)table->rows->count * table->columns + 1;
@@ -234,6 +258,7 @@ void table_free(Table *table)
 	g_free(table->self);
 	g_free(table->children);
 	g_free(table->stamps);
+	g_free(table->positions);
 	g_free(table->column_of);
 	g_free(table->image_of);
 	g_free(table->symbol_of);

@@ -118,12 +118,11 @@ static void find_branches(Paths *paths, const struct walk *walk, const struct br
 		}
 		row_id row = *path->next;
 		if (paths->branch_of[row] == NO_ID) {
-			struct branch branch = {
-				.row = row,
-				.depth = parent->depth + 1,
-				.rank = walk->ranks ? walk->ranks[row]
-						    : table_row(paths->table, row)->position
-			};
+			struct branch branch = { .row = row,
+						 .depth = parent->depth + 1,
+						 .rank = walk->ranks ? walk->ranks[row]
+								     : table_position(paths->table,
+										      row) };
 			paths->branch_of[row] = g_array_append_val(paths->pending, branch)->len - 1;
 		}
 		struct branch *branch =
@@ -221,7 +220,7 @@ static int compare_names(const void *left, const void *right, void *data)
 	const Table *table = data;
 	row_id a = *(const row_id *)left, b = *(const row_id *)right;
 	return strcmp(table_symbol(table, a)->shown, table_symbol(table, b)->shown)
-		       ?: COMPARE(table_row(table, a)->position, table_row(table, b)->position);
+		       ?: COMPARE(table_position(table, a), table_position(table, b));
 }
 
 void paths_walk_all(Paths *paths, double threshold, tree_visitor *visit, void *data)

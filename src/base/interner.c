@@ -1,9 +1,11 @@
 #include "base/interner.h"
 
+#include "base/pages.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 4 << 20, FIRST_SLOTS = 16 };
+enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 19, FIRST_SLOTS = 16 };
 
 static size_t aligned(size_t size)
 {
@@ -18,7 +20,7 @@ static size_t capacity(size_t slot_count)
 static void grow(Interner *table)
 {
 	size_t count = MAX(table->slot_count * 2, FIRST_SLOTS);
-	struct interner_slot *slots = g_new0(struct interner_slot, count);
+	struct interner_slot *slots = pages_new(count * sizeof *slots);
 	for (size_t i = 0; i < table->slot_count; i++) {
 		if (!table->slots[i].key)
 			continue;
@@ -27,10 +29,9 @@ static void grow(Interner *table)
 			at = (at + 1) & (count - 1);
 		slots[at] = table->slots[i];
 	}
-	g_free(table->slots);
+	pages_free(table->slots, table->slot_count * sizeof *slots);
 	table->slots = slots;
 	table->slot_count = count;
-	table->keys = g_renew(void *, table->keys, capacity(count));
 }
 
 Interner *interner_new(size_t value_size)
@@ -38,6 +39,7 @@ Interner *interner_new(size_t value_size)
 	Interner *table = g_new0(Interner, 1);
 	table->value_size = value_size;
 	table->chunk_size = FIRST_CHUNK;
+	table->chunks = array_of(struct span);
 	grow(table);
 	return table;
 }
@@ -46,8 +48,10 @@ void interner_free(Interner *table)
 {
 	if (!table)
 		return;
-	g_slist_free_full(table->chunks, g_free);
-	g_free(table->slots);
+	for_each_in(const struct span, chunk, table->chunks)
+		pages_free((void *)chunk->at, chunk->size);
+	g_array_unref(table->chunks);
+	pages_free(table->slots, table->slot_count * sizeof *table->slots);
 	g_free(table->keys);
 	g_free(table);
 }
@@ -60,14 +64,19 @@ static void *store(Interner *table, const void *key, size_t size)
 	if (room > table->free_size) {
 		table->chunk_size = MIN(table->chunk_size * 2, LARGEST_CHUNK);
 		table->free_size = MAX(room, table->chunk_size);
-		table->free_at = g_malloc0(table->free_size);
-		table->chunks = g_slist_prepend(table->chunks, table->free_at);
+		table->free_at = pages_new(table->free_size);
+		struct span chunk = { table->free_at, table->free_size };
+		g_array_append_val(table->chunks, chunk);
+	}
+	if (table->count == table->room) {
+		table->room = MAX(table->room * 2, FIRST_SLOTS);
+		table->keys = g_renew(void *, table->keys, table->room);
 	}
 	uint64_t *entry = (uint64_t *)table->free_at;
 	table->free_at += room;
 	table->free_size -= room;
 	entry[0] = size;
-	return memcpy(entry + 1, key, size);
+	return table->keys[table->count++] = memcpy(entry + 1, key, size);
 }
 
 // The slot that holds the key, or the empty one where it belongs.
@@ -84,17 +93,54 @@ static inline struct interner_slot *probe(const Interner *table, const void *key
 	}
 }
 
-static const struct interner_slot *enter(Interner *table, const void *key, size_t size)
+static inline uint32_t hash_of(const void *key, size_t size)
 {
-	if (table->count == capacity(table->slot_count))
+	return (uint32_t)XXH3_64bits(key, size);
+}
+
+static const struct interner_slot *enter_hashed(Interner *table, const void *key, size_t size,
+						uint32_t hash)
+{
+	if (table->indexed == capacity(table->slot_count))
 		grow(table);
-	uint32_t hash = (uint32_t)XXH3_64bits(key, size);
 	struct interner_slot *slot = probe(table, key, size, hash);
 	if (!slot->key) {
-		*slot = (struct interner_slot){ store(table, key, size), hash, table->count };
-		table->keys[table->count++] = slot->key;
+		slot->hash = hash;
+		slot->id = table->count;
+		slot->key = store(table, key, size);
+		table->indexed++;
 	}
 	return slot;
+}
+
+static const struct interner_slot *enter(Interner *table, const void *key, size_t size)
+{
+	return enter_hashed(table, key, size, hash_of(key, size));
+}
+
+void *interner_append(Interner *table, const void *key, size_t size)
+{
+	return (char *)store(table, key, size) + aligned(size);
+}
+
+void interner_put_many(Interner *table, const struct span *keys, size_t count, void **values)
+{
+	uint32_t hashes[INTERNER_BATCH];
+	size_t mask = table->slot_count - 1;
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_of(keys[i].at, keys[i].size);
+		prefetch(&table->slots[hashes[i] & mask]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct interner_slot *slot = &table->slots[hashes[i] & mask];
+		if (slot->key && slot->hash == hashes[i]) {
+			prefetch((const uint64_t *)slot->key - 1);
+			prefetch((const char *)slot->key + keys[i].size);
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		values[i] = (char *)enter_hashed(table, keys[i].at, keys[i].size, hashes[i])->key +
+			    aligned(keys[i].size);
 }
 
 uint32_t interner_add(Interner *table, const void *key, size_t size)
@@ -109,8 +155,7 @@ void *interner_put(Interner *table, const void *key, size_t size)
 
 uint32_t interner_find(const Interner *table, const void *key, size_t size)
 {
-	const struct interner_slot *slot =
-		probe(table, key, size, (uint32_t)XXH3_64bits(key, size));
+	const struct interner_slot *slot = probe(table, key, size, hash_of(key, size));
 	return slot->key ? slot->id : NO_ID;
 }
 

@@ -137,7 +137,7 @@ static bool parse_import(Request *request, GError **error)
 	    !choose_some("verbose", options->verbose, "all debug bfd level1 sfile stats xml", NULL,
 			 &verbose, error))
 		return false;
-	import->jobs = (unsigned)jobs;
+	import->jobs = request->query.jobs = (unsigned)jobs;
 	import->demangling = style;
 	import->verbose = verbose;
 	import->session_dir = last_of(options->session_dir);

@@ -81,7 +81,7 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 		if (is_comment(line = span_trim(line)))
 			continue;
 		if (!take_count(&line, &count)) {
-			piece_reject_line(piece);
+			piece_reject_line(piece, piece->lines);
 			continue;
 		}
 		record.depth = 0;
@@ -99,7 +99,7 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 		}
 		has_stacks |= record.depth > 1;
 		if (count)
-			records_add(tally->records, &record);
+			tally_add(tally, &record);
 	}
 	folded->has_stacks[worker] |= has_stacks;
 }

@@ -121,27 +121,51 @@ static location_id add_symbol(Modules *modules, struct module *module,
 	return profile_locate_symbol(profile, &symbol);
 }
 
-static location_id symbol_location(Modules *modules, struct module *module,
-				   const struct code_symbol *code)
+uint32_t module_find_symbol(const Modules *modules, const struct module *module, uint64_t offset)
 {
-	if (code && code->index == NO_ID)
-		return add_symbol(modules, module, code);
-	if (code && !module->by_symbol)
-		module->by_symbol = ids_new(binary_symbol_count(module->binary));
-	location_id *known = code ? &module->by_symbol[code->index] : &module->unnamed;
-	if (*known == NO_ID)
-		*known = add_symbol(modules, module, code);
-	return *known;
+	uint64_t address;
+	uint32_t index = module_address(module, offset, &address)
+				 ? binary_find_symbol(module->binary, address, modules->extent)
+				 : NO_ID;
+	bool is_foreign = index != NO_ID && module->is_listing &&
+			  g_strcmp0(binary_symbol(module->binary, index)->unit, module->unit);
+	return is_foreign ? NO_ID : index;
 }
 
-static const struct code_symbol *symbol_at(const Modules *modules, const struct module *module,
-					   uint64_t offset, uint64_t *address)
+uint64_t module_same_name_for(const struct module *module, uint64_t offset)
 {
-	if (!module_address(module, offset, address))
-		return NULL;
-	const struct code_symbol *code =
-		binary_symbol_at(module->binary, *address, modules->extent);
-	return code && module->is_listing && g_strcmp0(code->unit, module->unit) ? NULL : code;
+	uint64_t address, distance = UINT64_MAX;
+	if (module->binary && module->base == FROM_FILE_START)
+		distance = binary_same_segment_for(module->binary, offset);
+	return module_address(module, offset, &address)
+		       ? MIN(distance, binary_same_name_for(module->binary, address))
+		       : distance;
+}
+
+location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index)
+{
+	if (!module->by_symbol)
+		module->by_symbol = ids_new(binary_symbol_count(module->binary));
+	if (module->by_symbol[index] == NO_ID)
+		module->by_symbol[index] =
+			add_symbol(modules, module, binary_symbol(module->binary, index));
+	return module->by_symbol[index];
+}
+
+static location_id symbol_location(Modules *modules, struct module *module, uint64_t offset)
+{
+	uint64_t address;
+	uint32_t index = module_find_symbol(modules, module, offset);
+	if (index != NO_ID)
+		return module_symbol_location(modules, module, index);
+	const struct code_symbol *stub = module_address(module, offset, &address)
+						 ? binary_stub_at(module->binary, address)
+						 : NULL;
+	if (stub)
+		return add_symbol(modules, module, stub);
+	if (module->unnamed == NO_ID)
+		module->unnamed = add_symbol(modules, module, NULL);
+	return module->unnamed;
 }
 
 static location_id at_address(Profile *profile, symbol_id symbol, uint64_t address,
@@ -163,14 +187,14 @@ static struct code_line line_if_wanted(const Modules *modules, const struct modu
 location_id module_location(Modules *modules, struct module *module, uint64_t offset)
 {
 	Profile *profile = modules->import->profile;
-	uint64_t address;
-	const struct code_symbol *code = symbol_at(modules, module, offset, &address);
-	location_id location = symbol_location(modules, module, code);
+	location_id location = symbol_location(modules, module, offset);
 	if (!modules->import->options->needs.addresses)
 		return location;
+	uint64_t address;
+	module_address(module, offset, &address);
 	struct code_line line = line_if_wanted(modules, module, address);
 	// opreport shows an address without a name as it was recorded.
-	if (!code && modules->extent == EXTENT_TO_NEXT)
+	if (location == module->unnamed && modules->extent == EXTENT_TO_NEXT)
 		address = offset;
 	return at_address(profile, profile_location(profile, location)->symbol, address, line);
 }

@@ -58,6 +58,21 @@ void modules_open_used(Modules *modules);
 void module_use_elf(struct module *module, Finder *finder, const char *file);
 bool module_address(const struct module *module, uint64_t offset, uint64_t *address);
 
+// Whether the view can do with a sample's symbol, and needs nothing that varies within one.
+static inline bool modules_by_symbol(const Modules *modules)
+{
+	const struct needs *needs = &modules->import->options->needs;
+	return !needs->addresses && !needs->inlines;
+}
+
+// Any thread may find the index of an offset's symbol, which is most of the work of naming it.
+// NO_ID means that module_location() must do it.
+uint32_t module_find_symbol(const Modules *modules, const struct module *module, uint64_t offset);
+// For at least how many bytes from an offset its name stays the same.
+uint64_t module_same_name_for(const struct module *module, uint64_t offset);
+
+// The rest add to the profile, and are for one thread.
+location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index);
 image_id module_image(Modules *modules, struct module *module);
 location_id module_location(Modules *modules, struct module *module, uint64_t offset);
 // Appends that location to `out`, after those of the functions inlined there if they are wanted.

@@ -16,10 +16,10 @@ static inline bool piece_next_line(struct piece *piece, struct span *line)
 	return span_take_line(&piece->rest, line);
 }
 
-// Notes that the line just taken was not understood.
-static inline void piece_reject_line(struct piece *piece)
+// Notes that the piece's line of that number was not understood.
+static inline void piece_reject_line(struct piece *piece, uint64_t number)
 {
-	piece->first_strange = piece->strange_lines++ ? piece->first_strange : piece->lines;
+	piece->first_strange = piece->strange_lines++ ? piece->first_strange : number;
 }
 
 struct text_format {

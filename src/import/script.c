@@ -1,14 +1,20 @@
 // The text that `perf script` prints. Its addresses vary in meaning, so it is read by names.
+#include "memo.h"
 #include "pieces.h"
 #include "script_lines.h"
 
 #include "base/limits.h"
 
-#define INLINED "(inlined)"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define INLINED "inlined" // in place of an image
 
 struct worker {
-	_Alignas(64) GArray *valid; // bool, by frame
+	_Alignas(64) struct memo memo; // by a line's 95-bit fingerprint
 	unsigned holds;
+	uint32_t *frames;
+	struct frame_line *lines;
 };
 
 struct script {
@@ -20,6 +26,13 @@ struct script {
 	bool tabs_mark_frames; // as perf prints it, unless the whole text was indented since
 };
 
+struct frame_line {
+	struct span text;
+	uint64_t number; // in its piece
+	uint64_t key;
+	uint32_t tag;
+};
+
 // The state between the lines of one sample.
 struct parser {
 	const struct script *script;
@@ -28,15 +41,22 @@ struct parser {
 	struct piece *piece;
 	struct script_header header;
 	enum { NO_SAMPLE, LEFT_OUT, TAKEN } state;
-	uint32_t depth, *frames;
-	GArray *inlined; // lines that wait for the frame whose image they share
-	GString *key;
+	uint32_t *frames;
+	// The sample's lines are looked up together, at its end, so that their cache misses
+	// overlap.
+	struct frame_line *lines;
+	uint32_t line_count;
+	Writer *key;
 };
+
+static bool parse_frame(struct span line, struct script_frame *frame)
+{
+	return script_parse_frame(line, frame) && (frame->has_image || g_ascii_isspace(*line.at));
+}
 
 static bool is_frame(struct span line)
 {
-	struct script_frame frame;
-	return script_parse_frame(line, &frame) && (frame.has_image || g_ascii_isspace(*line.at));
+	return parse_frame(line, &(struct script_frame){ 0 });
 }
 
 static bool starts_sample(struct span line)
@@ -71,67 +91,83 @@ bool script_recognizes(struct span head)
 	       !span_find(head, "symbol name");
 }
 
-static void push_frame(struct parser *parser, struct span line)
+// A frame's key is its address, or 0 if the view shows none; its image, a NUL, and its symbol.
+static uint32_t enter_frame(struct parser *parser, const struct script_frame *frame)
 {
-	GArray *valid = parser->worker->valid;
-	uint32_t frame = tally_frame(parser->tally, line.at, line.size);
-	if (frame == valid->len) {
-		bool parses = is_frame(line);
-		g_array_append_val(valid, parses);
-	}
-	if (g_array_index(valid, bool, frame)) {
-		parser->piece->too_deep |= parser->depth == MAX_STACK_DEPTH;
-		if (!parser->piece->too_deep)
-			parser->frames[parser->depth++] = frame;
-		return;
-	}
-	// With -F +srcline each frame is followed by one word, such as "main.c:12".
-	struct span rest = line, word = span_take_word(&rest);
-	rest = span_trim(rest);
-	if (!is_remark(line) && !((!rest.size || span_is(rest, INLINED)) &&
-				  (span_find(word, ":") || span_ends(word, "]"))))
-		piece_reject_line(parser->piece);
+	uint64_t address = parser->script->import->options->needs.addresses ? frame->address : 0;
+	Writer *key = parser->key;
+	key->used = 0;
+	put_bytes(key, &address, sizeof address);
+	put_bytes(key, frame->image.at, strnlen(frame->image.at, frame->image.size));
+	put_char(key, '\0');
+	put_bytes(key, frame->symbol.at, frame->symbol.size);
+	return tally_frame(parser->tally, key->data, key->used);
+}
+
+// With -F +srcline each frame is followed by one word, such as "main.c:12".
+static bool is_source_line(struct span line)
+{
+	struct span word = span_take_word(&line);
+	line = span_trim(line);
+	return (!line.size || span_is(line, "(" INLINED ")")) &&
+	       (span_find(word, ":") || span_ends(word, "]"));
 }
 
 // perf prints inlined functions before the frame with their address, which alone has an image.
 // Where that frame is missing, the outermost of them is the function itself.
-static void push_inlined(struct parser *parser, struct span next)
+static bool place_inlined(const struct parser *parser, uint32_t index, struct script_frame *frame)
 {
-	const struct span *lines = (const struct span *)parser->inlined->data;
-	struct script_frame owner, frame, following;
-	bool owned = script_parse_frame(next, &owner) && owner.has_image;
-	for (unsigned i = 0, count = parser->inlined->len; i < count; i++) {
-		if (!script_parse_frame(lines[i], &frame))
+	enum { DEEPEST_INLINING = 256 };
+	bool has_outer = false;
+	struct script_frame outer;
+	frame->image = span_of(UNKNOWN_IMAGE);
+	for (uint32_t i = index + 1; i < MIN(parser->line_count, index + DEEPEST_INLINING); i++) {
+		if (!parse_frame(parser->lines[i].text, &outer))
 			continue;
-		bool has_owner = owned && frame.address == owner.address;
-		bool has_outer = i + 1 < count && script_parse_frame(lines[i + 1], &following) &&
-				 following.address == frame.address;
-		if ((has_owner || has_outer) && !parser->script->import->options->needs.inlines)
-			continue;
-		g_string_printf(parser->key, "%.*s(%.*s)", (int)(lines[i].size - strlen(INLINED)),
-				lines[i].at,
-				SPAN_ARG(has_owner ? owner.image : span_of(UNKNOWN_IMAGE)));
-		push_frame(parser, (struct span){ parser->key->str, parser->key->len });
+		if (outer.address != frame->address)
+			break;
+		has_outer = true;
+		if (!span_is(outer.image, INLINED)) {
+			frame->image = outer.image;
+			break;
+		}
 	}
-	g_array_set_size(parser->inlined, 0);
+	return !has_outer || parser->script->import->options->needs.inlines;
 }
 
-static void add_frame(struct parser *parser, struct span line)
+// NO_ID if the line is no frame to keep.
+static uint32_t frame_of_line(struct parser *parser, uint32_t index)
+{
+	const struct frame_line *line = &parser->lines[index];
+	uint32_t id = memo_find(&parser->worker->memo, line->key, line->tag);
+	struct script_frame frame;
+	if (id != NO_ID) {
+		parser->tally->position++;
+	} else if (!parse_frame(line->text, &frame)) {
+		if (!is_remark(line->text) && !is_source_line(line->text))
+			piece_reject_line(parser->piece, line->number);
+	} else if (!span_is(frame.image, INLINED)) {
+		memo_store(&parser->worker->memo, line->key, line->tag,
+			   id = enter_frame(parser, &frame));
+	} else if (place_inlined(parser, index, &frame)) {
+		id = enter_frame(parser, &frame);
+	}
+	return id;
+}
+
+static void add_line(struct parser *parser, struct span line)
 {
 	if (parser->state == NO_SAMPLE && !is_remark(line))
-		piece_reject_line(parser->piece);
+		piece_reject_line(parser->piece, parser->piece->lines);
 	if (parser->state != TAKEN ||
-	    (parser->depth && !parser->script->import->options->needs.calls))
+	    (parser->piece->too_deep = parser->line_count == MAX_STACK_DEPTH))
 		return;
-	while (g_ascii_isspace(line.at[line.size - 1]) && line.size > 1)
-		line.size--;
-	if (span_ends(line, " " INLINED)) {
-		g_array_append_val(parser->inlined, line);
-		return;
-	}
-	if (parser->inlined->len)
-		push_inlined(parser, line);
-	push_frame(parser, line);
+	XXH128_hash_t print = XXH3_128bits(line.at, line.size);
+	struct frame_line *next = &parser->lines[parser->line_count++];
+	*next = (struct frame_line){ line, parser->piece->lines, print.low64,
+				     (uint32_t)print.high64 | 1 };
+	if (parser->script->import->options->needs.calls || next == parser->lines)
+		prefetch(memo_slot(&parser->worker->memo, next->key, next->tag));
 }
 
 // A context's key: these, then the command, a NUL, and the event's name.
@@ -144,27 +180,34 @@ static void end_sample(struct parser *parser)
 	const struct script_header *header = &parser->header;
 	if (parser->state != TAKEN)
 		return;
-	push_inlined(parser, span_of(""));
-	parser->worker->holds |= parser->depth ? HOLDS_STACKS : 0;
+	uint32_t depth = 0,
+		 most = parser->script->import->options->needs.calls ? MAX_STACK_DEPTH : 1;
+	for (uint32_t i = 0; i < parser->line_count && depth < most; i++)
+		depth += (parser->frames[depth] = frame_of_line(parser, i)) != NO_ID;
+	parser->worker->holds |= depth ? HOLDS_STACKS : 0;
 	// Without a call chain the one frame ends the header, after a blank. A tracepoint has none.
-	struct span own = span_between(header->rest.at - 1, span_end(header->rest));
-	if (!parser->depth)
-		push_frame(parser,
-			   is_frame(own) ? own : span_of("0 [unknown] (" UNKNOWN_IMAGE ")"));
+	struct script_frame own;
+	if (!depth && !parse_frame(span_between(header->rest.at - 1, span_end(header->rest)), &own))
+		own = (struct script_frame){ .symbol = span_of("[unknown]"),
+					     .image = span_of(UNKNOWN_IMAGE) };
+	if (!depth)
+		parser->frames[depth++] = enter_frame(parser, &own);
 	struct context axes =
 		import_sampled_axes(parser->script->import, header->pid, header->tid, header->cpu);
 	struct context_key ids = { axes.pid, axes.tid, axes.cpu };
-	GString *key = g_string_truncate(parser->key, 0);
-	g_string_append_len(key, (const char *)&ids, sizeof ids);
-	g_string_append_c(
-		g_string_append_len(key, header->command.at, (gssize)header->command.size), '\0');
-	g_string_append_len(key, header->event.at, (gssize)header->event.size);
-	struct record record = { { tally_context(parser->tally, key->str, key->len, header->period),
+	Writer *key = parser->key;
+	key->used = 0;
+	put_bytes(key, &ids, sizeof ids);
+	put_bytes(key, header->command.at, header->command.size);
+	put_char(key, '\0');
+	put_bytes(key, header->event.at, header->event.size);
+	struct record record = { { tally_context(parser->tally, key->data, key->used,
+						 header->period),
 				   RECORD_STACK, 0 },
-				 parser->depth,
+				 depth,
 				 parser->frames,
 				 { 1, (double)header->period } };
-	records_add(parser->tally->records, &record);
+	tally_add(parser->tally, &record);
 }
 
 static void begin_sample(struct parser *parser, const struct script_header *header)
@@ -178,21 +221,22 @@ static void begin_sample(struct parser *parser, const struct script_header *head
 		     spec_takes_thread(spec, header->pid, header->tid, header->cpu);
 	parser->header = *header;
 	parser->state = taken ? TAKEN : LEFT_OUT;
-	parser->depth = 0;
+	parser->line_count = 0;
 }
 
 static void parse(void *importer, unsigned worker, struct piece *piece)
 {
 	const struct script *script = importer;
-	g_autofree uint32_t *frames = g_new(uint32_t, MAX_STACK_DEPTH);
-	g_autoptr(GArray) inlined = array_of(struct span);
-	g_autoptr(GString) key = g_string_new(NULL);
+	struct worker *own = &script->workers[worker];
+	own->frames = own->frames ?: g_new(uint32_t, MAX_STACK_DEPTH);
+	own->lines = own->lines ?: g_new(struct frame_line, MAX_STACK_DEPTH);
+	g_autoptr(Writer) key = writer_new(-1);
 	struct parser parser = { .script = script,
-				 .worker = &script->workers[worker],
+				 .worker = own,
 				 .tally = &script->tallies->each[worker],
 				 .piece = piece,
-				 .frames = frames,
-				 .inlined = inlined,
+				 .frames = own->frames,
+				 .lines = own->lines,
 				 .key = key };
 	struct script_header header;
 	for (struct span line; !piece->too_deep && piece_next_line(piece, &line);) {
@@ -200,7 +244,7 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 			continue;
 		if ((*line.at == '\t' && script->tabs_mark_frames) ||
 		    !script_parse_header(line, &header)) {
-			add_frame(&parser, line);
+			add_line(&parser, line);
 		} else if (!span_starts(header.rest, "PERF_RECORD_") &&
 			   !span_starts(header.event, "PERF_RECORD_")) {
 			end_sample(&parser);
@@ -218,13 +262,13 @@ static image_id image_of(Profile *profile, struct span name)
 	return profile_add_image(profile, is_kernel ? KERNEL_IMAGE : path, NULL, NULL);
 }
 
-static void resolve_frame(void *importer, struct span line, GArray *out)
+static void resolve_frame(void *importer, struct span key, GArray *out)
 {
 	const struct import *import = ((const struct script *)importer)->import;
 	Profile *profile = import->profile;
-	struct script_frame frame;
-	if (!script_parse_frame(line, &frame) || !(frame.has_image || g_ascii_isspace(*line.at)))
-		return;
+	struct script_frame frame = { .address = *(const uint64_t *)key.at,
+				      .image = span_of(key.at + sizeof frame.address) };
+	frame.symbol = span_between(span_end(frame.image) + 1, span_end(key));
 	// Old perfs print an empty name for an address that has none; that too is shown by its
 	// image.
 	struct symbol symbol = { .image = image_of(profile, frame.image) };
@@ -232,9 +276,12 @@ static void resolve_frame(void *importer, struct span line, GArray *out)
 		symbol.name = profile_span(profile, frame.symbol);
 	if (!frame.symbol.size)
 		symbol.shown = profile_image(profile, symbol.image)->path;
-	struct location place = { .address = import->options->needs.addresses ? frame.address : 0,
-				  .symbol = profile_add_symbol(profile, &symbol) };
-	location_id location = profile_add_location(profile, &place);
+	location_id location =
+		frame.address ? profile_add_location(
+					profile, &(struct location){ .address = frame.address,
+								     .symbol = profile_add_symbol(
+									     profile, &symbol) })
+			      : profile_locate_symbol(profile, &symbol);
 	g_array_append_val(out, location);
 }
 
@@ -284,13 +331,15 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	g_autoptr(Interner) events = interner_new(sizeof(event_id));
 	struct worker workers[MAX_JOBS];
 	for (unsigned i = 0; i < jobs; i++)
-		workers[i] = (struct worker){ .valid = array_of(bool) };
+		workers[i] = (struct worker){ .memo = memo_new(MEMO_SMALLEST) };
 	struct script script = { import,     tallies, workers,
 				 first.time, events,  !span_starts(line, "\t") };
 	bool done = read_pieces(import, stream, tallies, &format, &script, error);
 	for (unsigned i = 0; i < jobs; i++) {
 		import_holds(import, workers[i].holds | HOLDS_SYMBOLS | HOLDS_SAMPLE_ADDRESSES);
-		g_array_unref(workers[i].valid);
+		memo_clear(&workers[i].memo);
+		g_free(workers[i].frames);
+		g_free(workers[i].lines);
 	}
 	return done &&
 	       tallies_commit(tallies, import,

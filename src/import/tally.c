@@ -22,6 +22,7 @@ Tallies *tallies_new(unsigned count)
 		tally->frames = interner_new(sizeof(struct sighting));
 		tally->contexts = interner_new(sizeof(struct sighting));
 		tally->records = records_new();
+		tally->queue = writer_new(-1);
 	}
 	return tallies;
 }
@@ -31,6 +32,7 @@ static void tally_clear(struct tally *tally)
 	g_clear_pointer(&tally->frames, interner_free);
 	g_clear_pointer(&tally->contexts, interner_free);
 	g_clear_pointer(&tally->records, interner_free);
+	g_clear_pointer(&tally->queue, writer_free);
 }
 
 void tallies_free(Tallies *tallies)
@@ -52,7 +54,11 @@ uint32_t tally_frame(struct tally *tally, const void *key, size_t size)
 
 uint32_t tally_context(struct tally *tally, const void *key, size_t size, uint64_t period)
 {
-	uint32_t next = tally->contexts->count, id = interner_add(tally->contexts, key, size);
+	// Samples come in long runs from one thread.
+	uint32_t next = tally->contexts->count, id = tally->last_context;
+	if (!next || interner_key_size(tally->contexts, id) != size ||
+	    memcmp(interner_key(tally->contexts, id), key, size) != 0)
+		id = tally->last_context = interner_add(tally->contexts, key, size);
 	struct sighting *seen = interner_value(tally->contexts, id);
 	if (id == next)
 		*seen = (struct sighting){ .position = tally->position, .period = period };
@@ -60,6 +66,29 @@ uint32_t tally_context(struct tally *tally, const void *key, size_t size, uint64
 		seen->period = 0;
 	tally->position++;
 	return id;
+}
+
+static void add_queued(struct tally *tally)
+{
+	struct span keys[INTERNER_BATCH];
+	void *sums[INTERNER_BATCH];
+	for (unsigned i = 0; i < tally->queued; i++)
+		keys[i] = (struct span){ i ? span_end(keys[i - 1]) : tally->queue->data,
+					 tally->sizes[i] };
+	interner_put_many(tally->records, keys, tally->queued, sums);
+	for (unsigned i = 0; i < tally->queued; i++)
+		amount_add(sums[i], tally->amounts[i]);
+	tally->queue->used = tally->queued = 0;
+}
+
+void tally_add(struct tally *tally, const struct record *record)
+{
+	put_bytes(tally->queue, &record->head, sizeof record->head);
+	put_bytes(tally->queue, record->frames, record->depth * sizeof *record->frames);
+	tally->sizes[tally->queued] = sizeof record->head + record->depth * sizeof *record->frames;
+	tally->amounts[tally->queued] = record->amount;
+	if (++tally->queued == INTERNER_BATCH)
+		add_queued(tally);
 }
 
 // Steps through the keys of all tallies by position. Each tally's are in that order already.
@@ -152,6 +181,7 @@ bool tallies_commit(Tallies *tallies, struct import *import, const struct resolv
 	resolve_keys(tallies, resolvers, locations);
 	for (unsigned i = 0; i < tallies->count; i++) {
 		progress_set(import->options->progress, "adding up stacks", i, tallies->count);
+		add_queued(&tallies->each[i]);
 		if (!commit(&tallies->each[i], import, locations, frames, error))
 			return false;
 		tally_clear(&tallies->each[i]);

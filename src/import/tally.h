@@ -3,12 +3,20 @@
 // the input, so that no id depends on scheduling.
 #pragma once
 
+#include "base/writer.h"
 #include "importer.h"
 
 struct tally {
 	_Alignas(64) Interner *frames; // a cache line to itself: `position` changes all the time
 	Interner *contexts, *records;
+	uint32_t last_context;
 	uint64_t position; // in the input; only ever grows
+
+	// Records wait here until there are enough to add at once.
+	Writer *queue;
+	unsigned queued;
+	size_t sizes[INTERNER_BATCH];
+	struct amount amounts[INTERNER_BATCH];
 };
 
 typedef struct {
@@ -29,6 +37,8 @@ static inline void tally_begin_piece(struct tally *tally, uint64_t number)
 uint32_t tally_frame(struct tally *tally, const void *key, size_t size);
 // Also notes the period of a sample in this context.
 uint32_t tally_context(struct tally *tally, const void *key, size_t size, uint64_t period);
+
+void tally_add(struct tally *tally, const struct record *record);
 
 struct resolvers {
 	// Appends the location ids, innermost first; there may be none.

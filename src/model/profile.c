@@ -110,11 +110,14 @@ location_id profile_add_location(Profile *profile, const struct location *locati
 
 location_id profile_locate_symbol(Profile *profile, const struct symbol *symbol)
 {
-	struct location location = { .address = symbol->address,
-				     .symbol = profile_add_symbol(profile, symbol),
-				     .line = (uint32_t)symbol->line.number,
-				     .file = symbol->line.file };
-	return profile_add_location(profile, &location);
+	struct location location = { symbol->address, profile_add_symbol(profile, symbol),
+				     (uint32_t)symbol->line.number, symbol->line.file };
+	struct symbol *known = profile_symbol(profile, location.symbol);
+	if (!known->location) {
+		interner_append(profile->locations, &location, sizeof location);
+		known->location = profile->locations->count;
+	}
+	return known->location - 1;
 }
 
 context_id profile_add_context(Profile *profile, const struct context *context)
@@ -127,7 +130,8 @@ Interner *records_new(void)
 	return interner_new(sizeof(struct amount));
 }
 
-void records_add(Interner *records, const struct record *record)
+static void store_record(Interner *records, const struct record *record,
+			 void *(*put)(Interner *, const void *, size_t))
 {
 	uint32_t small[256], count = RECORD_HEAD_WORDS + record->depth;
 	g_autofree uint32_t *large = count > G_N_ELEMENTS(small) ? g_new(uint32_t, count) : NULL;
@@ -135,10 +139,12 @@ void records_add(Interner *records, const struct record *record)
 	memcpy(words, &record->head, sizeof record->head);
 	if (record->depth)
 		memcpy(words + RECORD_HEAD_WORDS, record->frames, record->depth * sizeof *words);
-	amount_add(interner_put(records, words, count * sizeof *words), record->amount);
+	amount_add(put(records, words, count * sizeof *words), record->amount);
 }
 
 void profile_add_record(Profile *profile, const struct record *record)
 {
-	records_add(profile->records, record);
+	// Merging equal records only saves memory, and that only when inputs repeat each other.
+	bool is_first = profile->inputs[SIDE_MAIN] <= 1 && profile->inputs[SIDE_BASELINE] <= 1;
+	store_record(profile->records, record, is_first ? interner_append : interner_put);
 }

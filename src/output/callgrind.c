@@ -100,7 +100,8 @@ void write_callgrind(Writer *out, View *view, const struct style *style)
 		put_char(out, '\n');
 		put_function(&file, *row, false);
 		put_own_costs(&file, *row);
-		const struct call_block *block = callgraph_block(view->graph, *row);
+		g_auto(CallBlock) room = { 0 };
+		const CallBlock *block = callgraph_block(view->graph, *row, &room);
 		for_each_in(const struct call_line, line, block->lines[CALLEES]) {
 			if (line->is_self)
 				continue;

@@ -109,7 +109,8 @@ static void begin_line(const struct csv *csv, uint32_t class, row_id row)
 
 static void put_calls(const struct csv *csv, uint32_t class, row_id row)
 {
-	const struct call_block *block = callgraph_block(csv->view->graph, row);
+	g_auto(CallBlock) room = { 0 };
+	const CallBlock *block = callgraph_block(csv->view->graph, row, &room);
 	const struct symbol *symbol = table_symbol(csv->table, row);
 	for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
 		for_each_in(const struct call_line, line, block->lines[side]) {

@@ -32,7 +32,7 @@ static void put_node(Writer *out, const Table *table, row_id row, double largest
 {
 	const char *name = table_symbol(table, row)->shown;
 	const struct amount *self = table_self(table, row), *children = table_children(table, row);
-	put_format(out, "  n%u [label=\"", table_row(table, row)->position);
+	put_format(out, "  n%u [label=\"", table_position(table, row));
 	put_escaped(out, name, LONGEST_LABEL);
 	put_text(out, "\\n");
 	put_escaped(out, base_name(table_image(table, row)->path), LONGEST_LABEL);
@@ -71,8 +71,8 @@ static void put_edges(Writer *out, View *view)
 			continue;
 		double percent = percent_of(table, arc->amounts, 0);
 		put_format(out, "  n%u -> n%u [label=\" %.2f%% (%" PRId64 ")",
-			   table_row(table, arc->caller)->position,
-			   table_row(table, arc->callee)->position, percent, arc->amounts->samples);
+			   table_position(table, arc->caller), table_position(table, arc->callee),
+			   percent, arc->amounts->samples);
 		if (table_compares(table))
 			put_format(out, "\\n %+.2f",
 				   percent - percent_of(table, arc->amounts, table->class_count));

@@ -5,8 +5,9 @@ struct folder {
 	Writer *out;
 	const Table *table;
 	Writer *stack;
-	GArray *ends; // of each depth's name in `stack`
-	char **names; // by row, with ":" for ";"
+	GArray *ends;         // of each depth's name in `stack`
+	const Writer *names;  // with ":" for ";"
+	const size_t *starts; // of each row's name, and one more
 };
 
 static void put_stack(const struct folder *folder, const char *last, const struct amount *amounts)
@@ -39,7 +40,9 @@ static void visit(void *data, const struct tree_node *node)
 		folder->stack->used = ends[node->depth - 1];
 		if (node->depth > 1)
 			put_char(folder->stack, ';');
-		put_text(folder->stack, folder->names[node->row]);
+		size_t start = folder->starts[node->row];
+		put_bytes(folder->stack, folder->names->data + start,
+			  folder->starts[node->row + 1] - start);
 		ends[node->depth] = folder->stack->used;
 	}
 	put_stack(folder, node->depth ? NULL : UNLISTED_FRAME, node->ending);
@@ -52,9 +55,14 @@ void write_folded(Writer *out, View *view, const struct style *style)
 	const Table *table = view->table;
 	g_autoptr(Writer) stack = writer_new(-1);
 	g_autoptr(GArray) ends = array_of(size_t);
-	g_auto(GStrv) names = g_new0(char *, (size_t)table->rows->count + 1);
-	for (row_id row = 0; row < table->rows->count; row++)
-		names[row] = g_strdelimit(g_strdup(table_symbol(table, row)->shown), ";", ':');
+	g_autoptr(Writer) names = writer_new(-1);
+	g_autofree size_t *starts = g_new0(size_t, (size_t)table->rows->count + 1);
+	for (row_id row = 0; row < table->rows->count; row++) {
+		put_text(names, table_symbol(table, row)->shown);
+		starts[row + 1] = names->used;
+	}
+	put_char(names, '\0');
+	g_strdelimit(names->data, ";", ':');
 	paths_walk_all(view->paths, table->query->threshold, visit,
-		       &(struct folder){ out, table, stack, ends, names });
+		       &(struct folder){ out, table, stack, ends, names, starts });
 }

@@ -32,8 +32,9 @@ static void number_symbols(struct xml *xml)
 {
 	for_each_in(const row_id, row, xml->table->shown) {
 		symbol_id_of(xml, *row);
-		const struct call_block *block =
-			xml->view->graph ? callgraph_block(xml->view->graph, *row) : NULL;
+		g_auto(CallBlock) room = { 0 };
+		const CallBlock *block =
+			xml->view->graph ? callgraph_block(xml->view->graph, *row, &room) : NULL;
 		for (enum block_side side = 0; block && side < BLOCK_SIDES; side++) {
 			for_each_in(const struct call_line, line, block->lines[side])
 				symbol_id_of(xml, line->row);
@@ -178,7 +179,8 @@ static void collect_details(const struct xml *xml, row_id row, struct symbol_dat
 
 static void put_calls(struct xml *xml, row_id row, bool in_module)
 {
-	const struct call_block *block = callgraph_block(xml->view->graph, row);
+	g_auto(CallBlock) room = { 0 };
+	const CallBlock *block = callgraph_block(xml->view->graph, row, &room);
 	for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
 		put_text(xml->out, side == CALLERS ? "<callers>\n" : "<callees>\n");
 		for_each_in(const struct call_line, line, block->lines[side]) {

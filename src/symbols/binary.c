@@ -97,8 +97,8 @@ void binary_set_symbols(Binary *binary, GArray *candidates)
 			end = MIN(end, all[next].address);
 		uint64_t reach = end - best->address;
 		size = MIN(size, best->section_end - best->address);
-		symbols[count] = (struct code_symbol){ best->address, size,       reach,
-						       best->name,    best->unit, count };
+		symbols[count] =
+			(struct code_symbol){ best->address, size, reach, best->name, best->unit };
 		uint64_t length = size || binary->sizes_bind ? size : reach;
 		ranges[count] =
 			(struct range){ best->address, best->address + length, count, NO_ID };
@@ -115,8 +115,10 @@ static int compare_to_stub(const void *key, const void *item)
 	return address < stub->address ? -1 : address - stub->address >= stub->size;
 }
 
-static const struct code_symbol *stub_at(Binary *binary, uint64_t address)
+const struct code_symbol *binary_stub_at(Binary *binary, uint64_t address)
 {
+	if (!ranges_find(binary->stub_sections, address))
+		return NULL;
 	pthread_mutex_lock(&binary->lock);
 	if (!binary->stubs)
 		binary_read_stubs(binary);
@@ -126,16 +128,50 @@ static const struct code_symbol *stub_at(Binary *binary, uint64_t address)
 				  : NULL;
 }
 
-const struct code_symbol *binary_symbol_at(Binary *binary, uint64_t address,
-					   enum symbol_extent extent)
+const struct code_symbol *binary_symbol(const Binary *binary, uint32_t index)
 {
-	bool to_next = extent == EXTENT_TO_NEXT && !binary->sizes_bind;
-	const struct range *range = (to_next ? ranges_floor : ranges_find)(binary->ranges, address);
-	if (range) {
-		const struct code_symbol *symbol =
-			&g_array_index(binary->symbols, struct code_symbol, range->item);
-		if (!to_next || address - symbol->address < symbol->reach)
-			return symbol;
+	return &g_array_index(binary->symbols, struct code_symbol, index);
+}
+
+uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_extent extent)
+{
+	if (extent == EXTENT_STATED || binary->sizes_bind) {
+		const struct range *range = ranges_find(binary->ranges, address);
+		return range ? range->item : NO_ID;
 	}
-	return ranges_find(binary->stub_sections, address) ? stub_at(binary, address) : NULL;
+	const struct range *range = ranges_floor(binary->ranges, address);
+	return range && (address < range->end ||
+			 address - range->start < binary_symbol(binary, range->item)->reach)
+		       ? range->item
+		       : NO_ID;
+}
+
+static uint64_t distance_to_edge(const GArray *ranges, uint64_t address)
+{
+	const struct range *first = (const struct range *)ranges->data,
+			   *floor = ranges_floor(ranges, address);
+	const struct range *holder = ranges_find(ranges, address);
+	size_t next = floor ? (size_t)(floor - first) + 1 : 0;
+	return MIN(holder ? holder->end - address : UINT64_MAX,
+		   next < ranges->len ? first[next].start - address : UINT64_MAX);
+}
+
+uint64_t binary_same_name_for(const Binary *binary, uint64_t address)
+{
+	enum { STUB_ALIGNMENT = 4 };
+	uint64_t by_stubs = ranges_find(binary->stub_sections, address)
+				    ? STUB_ALIGNMENT - address % STUB_ALIGNMENT
+				    : distance_to_edge(binary->stub_sections, address);
+	return MIN(by_stubs, distance_to_edge(binary->ranges, address));
+}
+
+uint64_t binary_same_segment_for(const Binary *binary, uint64_t offset)
+{
+	uint64_t distance = UINT64_MAX;
+	for_each_in(const GElf_Phdr, segment, binary->segments) {
+		uint64_t edge = offset < segment->p_offset ? segment->p_offset
+							   : segment->p_offset + segment->p_filesz;
+		distance = edge > offset ? MIN(distance, edge - offset) : distance;
+	}
+	return distance;
 }

@@ -103,6 +103,5 @@ void binary_read_stubs(Binary *binary)
 			end = MIN(end, stub[1].address);
 		stub->size = stub->reach = end - stub->address;
 		stub->name = name_of_target(binary, stub->name);
-		stub->index = NO_ID;
 	}
 }

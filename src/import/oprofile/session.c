@@ -10,7 +10,8 @@ enum { MOST_NAMED = 10 };
 struct entry {
 	uint64_t key;
 	uint32_t count;
-} __attribute__((packed));
+	uint32_t symbols[2]; // of the sample or callee, and of the caller; NO_ID if not yet known
+} __attribute__((packed, aligned(4)));
 
 struct listed_file {
 	char *path;
@@ -142,7 +143,8 @@ static void read_file(void *data, size_t index, unsigned worker)
 	uint64_t key;
 	for (uint32_t count; sample_file_next(&file->header, &key, &count);) {
 		if (count)
-			file->entries[file->entry_count++] = (struct entry){ key, count };
+			file->entries[file->entry_count++] =
+				(struct entry){ key, count, { NO_ID, NO_ID } };
 	}
 }
 
@@ -217,6 +219,47 @@ static void declare_events(Job *job)
 		declare_event(job->import, interner_value(job->events, *id));
 }
 
+// An arc's key is caller << 32 | callee. End 0 is the sample's place, or the callee's.
+static struct module *module_of_end(const struct listed_file *file, const struct entry *entry,
+				    unsigned end, uint64_t *offset)
+{
+	bool is_callee = file->callee && !end;
+	*offset = is_callee ? (uint32_t)entry->key + file->callee_base
+			    : (entry->key >> (end ? 32 : 0)) + file->base;
+	return is_callee ? &file->callee->module : &file->image->module;
+}
+
+static void find_symbols(void *data, size_t index, unsigned worker)
+{
+	(void)worker;
+	const Job *job = data;
+	const struct listed_file *file = &g_array_index(job->files, struct listed_file, index);
+	for (size_t i = 0; i < file->entry_count; i++) {
+		for (unsigned end = 0; end < (file->callee ? 2 : 1); end++) {
+			uint64_t offset;
+			const struct module *module =
+				module_of_end(file, &file->entries[i], end, &offset);
+			file->entries[i].symbols[end] =
+				module_find_symbol(job->images->modules, module, offset);
+		}
+	}
+}
+
+static location_id locate_end(Modules *modules, const struct listed_file *file,
+			      const struct entry *entry, unsigned end, GArray *frames)
+{
+	const struct needs *needs = &modules->import->options->needs;
+	uint64_t offset;
+	struct module *module = module_of_end(file, entry, end, &offset);
+	if (entry->symbols[end] != NO_ID)
+		return module_symbol_location(modules, module, entry->symbols[end]);
+	// Arcs know nothing of inlined calls, so those name samples only where there is no graph.
+	if (!needs->inlines || needs->calls)
+		return module_location(modules, module, offset);
+	module_frames(modules, module, offset, g_array_set_size(frames, 0));
+	return g_array_index(frames, location_id, 0);
+}
+
 static void add_file(Job *job, const struct listed_file *file, GArray *frames)
 {
 	struct import *import = job->import;
@@ -228,24 +271,14 @@ static void add_file(Job *job, const struct listed_file *file, GArray *frames)
 	struct record record = { .head = { profile_add_context(import->profile, &context),
 					   file->callee ? RECORD_ARC : RECORD_STACK, 0 } };
 	double period = (double)MAX(file->name.count, 1);
-	for (const struct entry *at = file->entries; at < file->entries + file->entry_count; at++) {
-		location_id ends[2];
-		record.frames = ends;
-		record.depth = file->callee ? 2 : 1;
-		if (file->callee) {
-			ends[0] = module_location(modules, &file->callee->module,
-						  (uint32_t)at->key + file->callee_base);
-			ends[1] = module_location(modules, &file->image->module,
-						  (at->key >> 32) + file->base);
-		} else if (import->options->needs.inlines && !import->options->needs.calls) {
-			module_frames(modules, &file->image->module, at->key + file->base,
-				      g_array_set_size(frames, 0));
-			ends[0] = g_array_index(frames, location_id, 0);
-		} else {
-			ends[0] = module_location(modules, &file->image->module,
-						  at->key + file->base);
-		}
-		record.amount = (struct amount){ at->count, at->count * period };
+	location_id ends[2];
+	record.frames = ends;
+	record.depth = file->callee ? 2 : 1;
+	for (size_t i = 0; i < file->entry_count; i++) {
+		for (unsigned end = 0; end < record.depth; end++)
+			ends[end] = locate_end(modules, file, &file->entries[i], end, frames);
+		record.amount =
+			(struct amount){ file->entries[i].count, file->entries[i].count * period };
 		profile_add_record(import->profile, &record);
 	}
 	if (file->callee && file->entry_count)
@@ -290,6 +323,8 @@ static bool import_sessions(struct import *import, const GPtrArray *sessions, co
 
 	declare_events(&job);
 	modules_open_used(job.images->modules);
+	if (modules_by_symbol(job.images->modules))
+		parallel_for(import->options->jobs, job.files->len, find_symbols, &job);
 	g_autoptr(GArray) frames = array_of(location_id);
 	for_each_in(struct listed_file, file, job.files) {
 		if (!file->defect)

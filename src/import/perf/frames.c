@@ -1,5 +1,6 @@
 #include "frames.h"
 
+#include "../memo.h"
 #include "base/limits.h"
 #include "symbols/unwind.h"
 
@@ -9,14 +10,6 @@
 #define MARKER_USER ((uint64_t)-512)
 #define MARKER_DEFERRED ((uint64_t)-640)
 
-enum { SMALLEST_CACHE = 1 << 10, LARGEST_CACHE = 1 << 20 };
-
-struct cached_frame {
-	uint64_t address;
-	uint32_t space; // tagged with the mode; 0 in an unused entry
-	uint32_t frame;
-};
-
 struct cached_rule {
 	UnwindRule *rule;
 	bool asked;
@@ -25,10 +18,11 @@ struct cached_rule {
 struct Frames {
 	const History *history;
 	struct tally *tally;
-	// Most addresses recur. One probe here saves a walk down the mappings and one in the tally.
-	struct cached_frame *cache;
-	size_t cache_size;
-	GArray *rules; // struct cached_rule, by frame
+	// Where the view allows it, all addresses of a symbol are one frame. That leaves few to
+	// name afterwards on one thread, and lets more stacks be equal.
+	CodePages *pages; // or NULL
+	struct memo memo; // by space, mode and address: its page if there are pages, else its frame
+	GArray *rules;    // struct cached_rule, by frame
 	uint32_t depth, stack[MAX_STACK_DEPTH];
 };
 
@@ -37,8 +31,13 @@ Frames *frames_new(const History *history, struct tally *tally)
 	Frames *frames = g_new(Frames, 1);
 	frames->history = history;
 	frames->tally = tally;
-	frames->cache_size = SMALLEST_CACHE;
-	frames->cache = g_new0(struct cached_frame, frames->cache_size);
+	frames->memo = memo_new(MEMO_SMALLEST);
+	// Unwind rules go by address.
+	bool by_symbol = modules_by_symbol(history->images->modules);
+	for_each_in(const struct attr, attr, history->recording->attrs)
+		by_symbol &=
+			!attr_copies_stacks(attr) || !history->images->import->options->needs.calls;
+	frames->pages = by_symbol ? code_pages_new(history->images, tally) : NULL;
 	frames->rules = array_of(struct cached_rule);
 	return frames;
 }
@@ -48,7 +47,8 @@ void frames_free(Frames *frames)
 	for_each_in(struct cached_rule, cached, frames->rules)
 		g_free(cached->rule);
 	g_array_unref(frames->rules);
-	g_free(frames->cache);
+	g_clear_pointer(&frames->pages, code_pages_free);
+	memo_clear(&frames->memo);
 	g_free(frames);
 }
 
@@ -60,42 +60,57 @@ static const struct mapping *mapping_at(const Frames *frames, struct spaces spac
 	return mode == MODE_USER ? maps_find(frames->history->maps, spaces.user, address) : NULL;
 }
 
-static inline struct cached_frame *cache_slot(const Frames *frames, uint32_t space,
-					      uint64_t address)
+static inline uint32_t tag_of(struct spaces spaces, enum cpu_mode mode)
 {
-	return &frames->cache[((address + space) * 0x9e3779b97f4a7c15 >> 40) &
-			      (frames->cache_size - 1)];
+	return (mode == MODE_KERNEL ? spaces.kernel : spaces.user) << 2 |
+	       (mode == MODE_KERNEL || mode == MODE_USER ? mode : 3);
 }
 
-static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint64_t address,
-			uint32_t space)
+static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint64_t address)
 {
 	const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
-	struct site site = { address, UNKNOWN_MODULE };
-	if (mapping)
-		site = (struct site){ address + mapping->to_offset, mapping->module };
-	uint32_t frame = tally_frame(frames->tally, &site, sizeof site);
-	if (frame > frames->cache_size / 2 && frames->cache_size < LARGEST_CACHE) {
-		g_free(frames->cache);
-		frames->cache_size *= 4;
-		frames->cache = g_new0(struct cached_frame, frames->cache_size);
+	uint64_t start = address - address % CODE_PAGE;
+	if (frames->pages && mapping && mapping->start <= start &&
+	    mapping == mapping_at(frames, spaces, mode, start + CODE_PAGE - 1)) {
+		uint32_t page =
+			code_page(frames->pages, mapping->module, start + mapping->to_offset);
+		memo_store(&frames->memo, start, tag_of(spaces, mode), page);
+		return code_page_frame(frames->pages, page, address % CODE_PAGE);
 	}
-	// The kernel's main mapping is not part of a space, and may still be to come.
-	if (mapping || mode == MODE_USER)
-		*cache_slot(frames, space, address) =
-			(struct cached_frame){ address, space, frame };
+	// Garbage addresses are endless, and all the same to a view that shows none.
+	struct site site = { frames->history->images->import->options->needs.addresses ? address
+										       : 0,
+			     UNKNOWN_MODULE, false };
+	if (mapping)
+		site = (struct site){ address + mapping->to_offset, mapping->module, false };
+	uint32_t frame = tally_frame(frames->tally, &site, sizeof site);
+	if (mapping && !frames->pages)
+		memo_store(&frames->memo, address, tag_of(spaces, mode), frame);
 	return frame;
 }
 
 uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint64_t address)
 {
-	uint32_t space = (mode == MODE_KERNEL ? spaces.kernel : spaces.user) << 2 |
-			 (mode == MODE_KERNEL || mode == MODE_USER ? mode : 3);
-	const struct cached_frame *slot = cache_slot(frames, space, address);
-	if (G_UNLIKELY(slot->address != address || slot->space != space))
-		return look_up(frames, spaces, mode, address, space);
+	uint32_t found =
+		memo_find(&frames->memo, frames->pages ? address - address % CODE_PAGE : address,
+			  tag_of(spaces, mode));
+	if (G_UNLIKELY(found == NO_ID))
+		return look_up(frames, spaces, mode, address);
+	if (frames->pages)
+		return code_page_frame(frames->pages, found, address % CODE_PAGE);
 	frames->tally->position++;
-	return slot->frame;
+	return found;
+}
+
+void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t address)
+{
+	uint32_t tag = tag_of(spaces, MODE_USER);
+	if (!frames->pages)
+		return prefetch(memo_slot(&frames->memo, address, tag));
+	uint32_t page = memo_find(&frames->memo, address - address % CODE_PAGE, tag);
+	for (size_t line = 0; page != NO_ID && line < 4; line++)
+		prefetch(frames->pages->pieces->data + page * sizeof(struct code_piece) +
+			 64 * line);
 }
 
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
@@ -172,11 +187,10 @@ static const UnwindRule *rule_of(Frames *frames, uint32_t frame)
 	struct cached_rule *cached = &g_array_index(frames->rules, struct cached_rule, frame);
 	if (!cached->asked) {
 		const struct site *site = interner_key(frames->tally->frames, frame);
-		struct module *module =
-			perf_module(frames->history->images, (uint32_t)site->module);
+		struct module *module = perf_module(frames->history->images, site->module);
 		uint64_t address;
 		module_open(frames->history->images->modules, module);
-		if (module_address(module, site->offset, &address))
+		if (!site->is_symbol && module_address(module, site->offset, &address))
 			cached->rule = binary_unwind_rule(module->binary, address);
 		cached->asked = true;
 	}

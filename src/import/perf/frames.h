@@ -1,14 +1,8 @@
 // One thread's way from a sample's addresses to the frames of its tally.
 #pragma once
 
-#include "../tally.h"
+#include "code_pages.h"
 #include "history.h"
-
-// The key of a frame.
-struct site {
-	uint64_t offset;
-	uint64_t module;
-};
 
 // Where a sample's addresses are looked up.
 struct spaces {
@@ -21,6 +15,8 @@ Frames *frames_new(const History *history, struct tally *tally);
 void frames_free(Frames *frames);
 
 uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint64_t address);
+// Starts fetching what frame_at() will need for a user address.
+void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t address);
 // For the ends of branches, which have no mode: the process first, then the kernel.
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address);
 

@@ -256,7 +256,7 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 	const struct attr *attr = recording_attr(reader->recording, index);
 	uint64_t time = sample_time(attr, body);
 	struct sample_ref ref = { (uint32_t)lane->parsed, index, index, place_in_time(reader, time),
-				  0 };
+				  sample_ip(attr, body),  0 };
 	if (time)
 		reader->first_time = MIN(reader->first_time, time);
 	else if (!reader->timeless) // only this event lacks times

@@ -87,7 +87,8 @@ struct sample {
 
 // The index of a sample's attr, or NO_ID.
 uint32_t sample_attr(const Recording *recording, struct cursor body);
-// 0 if it has none.
+// Each is 0 if it has none.
+uint64_t sample_ip(const struct attr *attr, struct cursor body);
 uint64_t sample_time(const struct attr *attr, struct cursor body);
 bool sample_parse(const struct attr *attr, struct cursor body, struct sample *sample);
 // Reads the trailer of any other kernel record into pid, tid and time, and cuts it off *body.

@@ -26,6 +26,13 @@ uint32_t sample_attr(const Recording *recording, struct cursor body)
 	return recording_attr_of_id(recording, word_at(body, words_of(before)));
 }
 
+uint64_t sample_ip(const struct attr *attr, struct cursor body)
+{
+	return attr->fields & SAMPLE_IP
+		       ? word_at(body, attr->fields & SAMPLE_IDENTIFIER ? sizeof(uint64_t) : 0)
+		       : 0;
+}
+
 uint64_t sample_time(const struct attr *attr, struct cursor body)
 {
 	uint64_t before = !!(attr->fields & SAMPLE_IDENTIFIER) + !!(attr->fields & SAMPLE_IP) +

@@ -3,6 +3,8 @@
 #include "base/parallel.h"
 #include "frames.h"
 
+enum { AHEAD = 8 }; // how many samples ahead a record is fetched
+
 struct context_key {
 	uint32_t attr;
 	// The executable's module where that is known by now, which lets processes share stacks.
@@ -27,6 +29,7 @@ struct worker {
 	_Alignas(64) Frames *frames;
 	int32_t pid;
 	const GArray *process; // of that pid, or NULL
+	struct spaces spaces;  // of the last sample
 	uint64_t malformed;
 	unsigned holds;
 };
@@ -173,7 +176,7 @@ static void count_branches(struct worker *worker, struct tally *tally, struct sp
 					 2,
 					 ends,
 					 { 1, (double)cycles } };
-		records_add(tally->records, &record);
+		tally_add(tally, &record);
 		worker->holds |= HOLDS_BRANCHES;
 
 		// An interrupt, or a privilege level that was left out, breaks the run.
@@ -187,7 +190,7 @@ static void count_branches(struct worker *worker, struct tally *tally, struct sp
 						  2,
 						  block,
 						  { 1, (double)newer.cycles } };
-			records_add(tally->records, &record);
+			tally_add(tally, &record);
 			worker->holds |= HOLDS_BLOCKS;
 		}
 		newer.from = from;
@@ -223,6 +226,7 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 	if (!takes_sample(stacks, &sample, ref->time, process))
 		return;
 	struct spaces spaces = { process->space, history_moment(stacks->kernel, ref->time)->space };
+	worker->spaces = spaces;
 	struct context_key key = context_key(stacks, ref, &sample, process);
 	uint64_t period = ref->period ?: sample.period;
 	struct record record = { .head = { tally_context(tally, &key, sizeof key, period),
@@ -241,12 +245,20 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		record.frames = &leaf;
 		record.depth = 1;
 	}
-	records_add(tally->records, &record);
+	tally_add(tally, &record);
 	if (attr->fields & SAMPLE_CALLCHAIN)
 		worker->holds |= HOLDS_STACKS;
 	if (needs->branches && !(attr->branch_fields & BRANCH_CALL_STACK) &&
 	    ref->attr == ref->layout)
 		count_branches(worker, tally, spaces, record.head.context, attr, sample.branches);
+}
+
+static void prefetch_sample(const struct worker *worker, const struct block *block,
+			    const struct sample_ref *ref)
+{
+	frame_prefetch(worker->frames, worker->spaces, ref->ip);
+	for (uint32_t ahead = 0; ahead < 3 * 64 && ref->offset + ahead < block->size; ahead += 64)
+		prefetch(block->data + ref->offset + ahead);
 }
 
 static void count_block(void *data, size_t number, unsigned index)
@@ -256,8 +268,12 @@ static void count_block(void *data, size_t number, unsigned index)
 	struct tally *tally = &stacks->tallies->each[index];
 	worker->frames = worker->frames ?: frames_new(stacks->history, tally);
 	tally_begin_piece(tally, stacks->blocks_before + number);
-	for_each_in(const struct sample_ref, ref, stacks->blocks[number]->samples)
-		count_sample(stacks, index, stacks->blocks[number], ref);
+	const struct block *block = stacks->blocks[number];
+	for_each_in(const struct sample_ref, ref, block->samples) {
+		if (ref_end - ref > AHEAD)
+			prefetch_sample(worker, block, ref + AHEAD);
+		count_sample(stacks, index, block, ref);
+	}
 }
 
 void stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start)
@@ -318,8 +334,12 @@ static void resolve_frame(void *importer, struct span key, GArray *out)
 {
 	const PerfImages *images = ((const Stacks *)importer)->history->images;
 	const struct site *site = (const struct site *)key.at;
-	module_frames(images->modules, perf_module(images, (uint32_t)site->module), site->offset,
-		      out);
+	struct module *module = perf_module(images, site->module);
+	if (!site->is_symbol)
+		return module_frames(images->modules, module, site->offset, out);
+	location_id location =
+		module_symbol_location(images->modules, module, (uint32_t)site->offset);
+	g_array_append_val(out, location);
 }
 
 static void declare_events(Stacks *stacks)
@@ -352,7 +372,7 @@ bool stacks_commit(Stacks *stacks, GError **error)
 		import_holds(stacks->import, stacks->workers[i].holds);
 		for (uint32_t id = 0; id < tally->frames->count; id++) {
 			const struct site *site = interner_key(tally->frames, id);
-			perf_module(images, (uint32_t)site->module)->used = true;
+			perf_module(images, site->module)->used = true;
 		}
 		for (uint32_t id = 0; id < tally->contexts->count; id++) {
 			uint32_t executable =

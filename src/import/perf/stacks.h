@@ -8,7 +8,7 @@
 struct sample_ref {
 	uint32_t offset; // of the record in its block
 	uint32_t layout, attr;
-	uint64_t time;
+	uint64_t time, ip;
 	uint64_t period; // 0: the record's own
 };
 

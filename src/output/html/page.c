@@ -105,7 +105,7 @@ static void put_rows(const struct page *page)
 	end_list(page->out);
 	put_text(page->out, "\"shown\":[");
 	for_each_in(const row_id, id, table->shown)
-		put_value(page->out, table_row(table, *id)->position);
+		put_value(page->out, table_position(table, *id));
 	end_list(page->out);
 }
 
@@ -113,15 +113,16 @@ static void put_blocks(const struct page *page)
 {
 	put_text(page->out, "\"blocks\":[");
 	for_each_in(const row_id, row, page->table->order) {
-		const struct call_block *block = callgraph_block(page->view->graph, *row);
+		g_auto(CallBlock) room = { 0 };
+		const CallBlock *block = callgraph_block(page->view->graph, *row, &room);
 		for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
 			put_value(page->out, block->lines[side]->len);
 			put_amounts(page, block->totals[side]);
 			for_each_in(const struct call_line, line, block->lines[side]) {
-				put_value(page->out,
-					  line->is_self ? -1
-							: (int64_t)table_row(page->table, line->row)
-								  ->position);
+				put_value(page->out, line->is_self
+							     ? -1
+							     : (int64_t)table_position(page->table,
+										       line->row));
 				put_amounts(page, line->amounts);
 			}
 		}
@@ -143,7 +144,7 @@ static void visit(void *data, const struct tree_node *node)
 	struct page *page = data;
 	int64_t *path = (int64_t *)g_array_set_size(page->path, node->depth + 1)->data;
 	if (node->depth) {
-		path[node->depth - 1] = table_row(page->table, node->row)->position;
+		path[node->depth - 1] = table_position(page->table, node->row);
 		page->shared = MIN(page->shared, node->depth - 1);
 	}
 	if (!amounts_are_zero(node->ending, page->table->columns))

@@ -1,7 +1,9 @@
 // The views that list symbols: plain, with details or trees, and as call graph blocks.
 #include "text.h"
 
-enum { RULE_WIDTH = 79 };
+#include "base/parallel.h"
+
+enum { RULE_WIDTH = 79, AHEAD = 4, ROWS_PER_CHUNK = 256 };
 
 struct printer {
 	struct cells cells;
@@ -12,6 +14,7 @@ struct printer {
 	// A row's names are laid out once, though it may be on many lines.
 	Writer *names;
 	size_t *name_starts; // by row, and one more
+	size_t chunk;        // how many rows a thread prints at a time
 };
 
 // The figures of one line. The arrays are by column.
@@ -223,7 +226,7 @@ static void put_details(struct printer *printer, row_id row, struct amount *sums
 }
 
 // On these lines the children columns hold the same samples again, as a share of all.
-static void put_calls(struct printer *printer, const struct call_block *block, enum block_side side,
+static void put_calls(struct printer *printer, const CallBlock *block, enum block_side side,
 		      struct amount *sums)
 {
 	const Table *table = printer->table;
@@ -245,10 +248,60 @@ static void put_calls(struct printer *printer, const struct call_block *block, e
 	}
 }
 
+// A large profile's rows do not fit the cache, and are printed in another order than they lie in.
+static void prefetch_rows(const struct printer *printer, row_id later, const CallBlock *block)
+{
+	prefetch(table_self(printer->table, later));
+	prefetch(table_row(printer->table, later));
+	prefetch(printer->names->data + printer->name_starts[later]);
+	for (enum block_side side = 0; block && side < BLOCK_SIDES; side++) {
+		for_each_in(const struct call_line, line, block->lines[side]) {
+			prefetch(printer->names->data + printer->name_starts[line->row]);
+			prefetch(printer->names->data + printer->name_starts[line->row + 1]);
+		}
+	}
+}
+
 static void put_rule(Writer *out)
 {
 	put_repeated(out, '-', RULE_WIDTH);
 	put_char(out, '\n');
+}
+
+// `sums` carries --accumulated from one call to the next.
+static void put_rows(struct printer *printer, const row_id *first, const row_id *end,
+		     struct amount *sums)
+{
+	View *view = printer->view;
+	g_auto(CallBlock) room = { 0 };
+	g_autofree struct amount *inner_sums = g_new0(struct amount, printer->table->columns);
+	for (const row_id *row = first; row < end && !printer->cells.out->failure; row++) {
+		const CallBlock *block =
+			view->graph ? callgraph_block(view->graph, *row, &room) : NULL;
+		prefetch_rows(printer, end - row > AHEAD ? row[AHEAD] : *row, block);
+		if (block)
+			put_calls(printer, block, CALLERS, inner_sums);
+		put_own_line(printer, *row, sums);
+		if (view->details)
+			put_details(printer, *row, inner_sums);
+		if (printer->table->query->tree)
+			put_tree(printer->cells.out, view, *row);
+		if (block) {
+			put_calls(printer, block, CALLEES, inner_sums);
+			put_rule(printer->cells.out);
+		}
+	}
+}
+
+static void put_chunk(void *data, size_t index, Writer *out)
+{
+	struct printer printer = *(const struct printer *)data;
+	const GArray *shown = printer.table->shown;
+	const row_id *rows = (const row_id *)shown->data;
+	g_autofree struct amount *sums = g_new0(struct amount, printer.table->columns);
+	printer.cells = (struct cells){ out, 0 };
+	put_rows(&printer, rows + index * printer.chunk,
+		 rows + MIN((index + 1) * printer.chunk, shown->len), sums);
 }
 
 static void put_symbols(Writer *out, View *view, const struct style *style)
@@ -256,37 +309,24 @@ static void put_symbols(Writer *out, View *view, const struct style *style)
 	const Table *table = view->table;
 	g_autoptr(Writer) names = writer_new(-1);
 	g_autofree size_t *name_starts = g_new0(size_t, (size_t)table->rows->count + 1);
-	g_autofree struct amount *sums = g_new0(struct amount, 2 * (size_t)table->columns);
-	struct amount *inner_sums = sums + table->columns;
+	// Running sums and the walk of a tree are for one thread.
+	size_t chunk = style->accumulated || table->query->tree ? MAX(table->shown->len, 1)
+								: ROWS_PER_CHUNK;
 	struct printer printer = { { out, 0 },
 				   view,
 				   table,
 				   style,
 				   table->query->shows_addresses || table->query->details,
 				   names,
-				   name_starts };
+				   name_starts,
+				   chunk };
 	lay_out_names(&printer);
 	if (style->header)
 		put_titles(&printer);
 	if (view->graph)
 		put_rule(out);
-	for_each_in(const row_id, row, table->shown) {
-		const struct call_block *block =
-			view->graph ? callgraph_block(view->graph, *row) : NULL;
-		if (block)
-			put_calls(&printer, block, CALLERS, inner_sums);
-		put_own_line(&printer, *row, sums);
-		if (view->details)
-			put_details(&printer, *row, inner_sums);
-		if (table->query->tree)
-			put_tree(out, view, *row);
-		if (block) {
-			put_calls(&printer, block, CALLEES, inner_sums);
-			put_rule(out);
-		}
-		if (out->failure)
-			return;
-	}
+	parallel_write(out, table->query->jobs, (table->shown->len + chunk - 1) / chunk, put_chunk,
+		       &printer);
 }
 
 void write_text(Writer *out, View *view, const struct style *style)

@@ -1,0 +1,9 @@
+// Zeroed memory for tables that are read at random. Its pages are all faulted in at once, which
+// costs far less than one by one, and twice for each page that is read before it is written.
+#pragma once
+
+#include "base/base.h"
+
+void *pages_new(size_t size);
+// Takes the size that was asked for.
+void pages_free(void *pages, size_t size);

@@ -1,0 +1,49 @@
+// From an offset in a module to the frame of its symbol, for one thread. Each page of code that is
+// hit is cut into pieces with one name each. That takes a few bytes a symbol, so the table of a
+// large program fits the processor's cache, where one entry for each address would not.
+#pragma once
+
+#include "../tally.h"
+#include "images.h"
+
+enum { CODE_PAGE = 4096 };
+
+// The key of a frame.
+struct site {
+	uint64_t offset; // or the index of its symbol
+	uint32_t module, is_symbol;
+};
+
+struct code_piece {
+	uint16_t start; // in its page
+	uint16_t count; // in a page's first piece: how many it has
+	uint32_t frame; // NO_ID until it is hit
+};
+
+typedef struct {
+	PerfImages *images;
+	struct tally *tally;
+	Interner *pages; // (module, offset) -> the index of its first piece
+	GArray *pieces;
+	GArray *sites; // by piece
+} CodePages;
+
+CodePages *code_pages_new(PerfImages *images, struct tally *tally);
+void code_pages_free(CodePages *pages);
+
+// The page that starts at that offset. It opens the module if need be.
+uint32_t code_page(CodePages *pages, uint32_t module, uint64_t offset);
+
+static inline uint32_t code_page_frame(CodePages *pages, uint32_t page, unsigned within)
+{
+	struct code_piece *first = (struct code_piece *)pages->pieces->data, *piece = first + page;
+	for (unsigned count = piece->count; count > 1; count -= count / 2)
+		piece += piece[count / 2].start <= within ? count / 2 : 0;
+	if (G_UNLIKELY(piece->frame == NO_ID))
+		return piece->frame =
+			       tally_frame(pages->tally,
+					   &g_array_index(pages->sites, struct site, piece - first),
+					   sizeof(struct site));
+	pages->tally->position++;
+	return piece->frame;
+}
