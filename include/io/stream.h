@@ -34,8 +34,8 @@ const char *stream_damage(const Stream *stream);
 bool stream_make_seekable(Stream *stream, uint64_t *size, GError **error);
 void stream_seek(Stream *stream, uint64_t offset);
 
-// For an unread stream of text: UTF-16 with a byte order mark is read as UTF-8, and a mark is
-// dropped. stream_head() then shows the result.
+// For an unread stream of text: UTF-16 with a byte order mark is read as UTF-8, a mark is dropped,
+// and lines that end in CR alone end in LF. stream_head() then shows the result.
 bool stream_decode_text(Stream *stream, GError **error);
 
 // A tar or zip has no bytes to read; it can only be unpacked, into a new scratch directory.

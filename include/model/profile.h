@@ -166,6 +166,7 @@ enum holding {
 	HOLDS_IMAGE_COLUMN = 1 << 9,
 	HOLDS_APP_COLUMN = 1 << 10,
 	HOLDS_WIDE_ADDRESSES = 1 << 11,
+	HOLDS_CLASS_ORDER = 1 << 12, // its threads were sorted by processes, which it does not name
 };
 
 struct machine {

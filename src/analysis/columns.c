@@ -182,9 +182,13 @@ bool table_find_columns(Table *table, GPtrArray *notices, GError **error)
 			    "%u columns are more than the limit of %d classes; use --merge, or "
 			    "choose some with tid: or cpu:",
 			    MAX(main->len, base->len), MAX_CLASSES);
-	for (enum side side = 0; side < SIDES; side++)
-		g_array_sort_with_data(sides[side], compare_classes,
-				       table->query->threads_first ? table : NULL);
+	for (enum side side = 0; side < SIDES; side++) {
+		bool in_order =
+			profile->holds[side] & HOLDS_CLASS_ORDER && profile->inputs[side] == 1;
+		if (!in_order || table->query->threads_first)
+			g_array_sort_with_data(sides[side], compare_classes,
+					       table->query->threads_first ? table : NULL);
+	}
 	if (compares && !choose_pairs(table, sides, notices, error))
 		return false;
 	if (!compares) {

@@ -37,7 +37,10 @@ static void match_images(Table *table, enum strictness strictness)
 			interner_add(bare, name, strlen(name));
 	}
 	g_autoptr(Interner) keys = interner_new(sizeof(image_id));
-	for (image_id id = 0; id < profile->images->count; id++) {
+	// opreport shows where the old profile's file was found, and that was read last.
+	bool last_first = strictness == BY_PATH && table->query->comparison == COMPARE_BRACES;
+	for (uint32_t i = 0; i < profile->images->count; i++) {
+		image_id id = last_first ? profile->images->count - 1 - i : i;
 		const char *key = names->pdata[id];
 		if (interner_find(bare, base_name(key), strlen(base_name(key))) != NO_ID)
 			key = base_name(key);

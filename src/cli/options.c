@@ -156,7 +156,7 @@ void options_clear(struct options *options)
 GPtrArray *items_of(char **values)
 {
 	GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
-	for (; values && *values; values++)
-		split_list(*values, items);
+	if (values)
+		split_list(last_of(values), items);
 	return items;
 }

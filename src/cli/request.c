@@ -290,10 +290,10 @@ static char *printable(char *text)
 
 static void add_xml_option(Request *request, const char *name, char **values)
 {
-	if (!values || !*values)
+	if (!values)
 		return;
 	g_ptr_array_add(request->xml_options, g_strdup(name));
-	g_ptr_array_add(request->xml_options, printable(g_strjoinv(",", values)));
+	g_ptr_array_add(request->xml_options, printable(g_strdup(last_of(values))));
 }
 
 // opreport's XML repeats some options, and has an order of its own.
@@ -313,7 +313,8 @@ static void prepare_xml(Request *request)
 	for (unsigned i = 0; i < options->arguments->len; i++)
 		arguments[i] = options->arguments->pdata[i];
 	request->style.xml_options = request->xml_options = g_ptr_array_new_with_free_func(g_free);
-	add_xml_option(request, "session", arguments);
+	g_autofree char *session = g_strjoinv(",", arguments);
+	add_xml_option(request, "session", *arguments ? (char *[]){ session, NULL } : NULL);
 	add_xml_option(request, "debuginfo", options->debug_info ? yes : NULL);
 	add_xml_option(request, "details", options->details ? yes : NULL);
 	add_xml_option(request, "imagepath", options->image_paths);

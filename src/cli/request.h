@@ -43,13 +43,13 @@ bool options_parse(struct options *options, int argc, const char **argv, bool *a
 		   GError **error);
 void options_clear(struct options *options);
 
-// Of an option that takes one value, the last one given counts.
+// As in opreport, of a repeated option the last one counts.
 static inline const char *last_of(char **values)
 {
 	return values ? values[g_strv_length(values) - 1] : NULL;
 }
 
-// The items of all occurrences of a list option.
+// The items of a list option.
 GPtrArray *items_of(char **values);
 
 typedef struct {

@@ -37,14 +37,18 @@ static bool import_text(struct import *import, Stream *stream, GError **error)
 		return folded_import(import, stream, error);
 	bool found = false;
 	// No text holds a NUL, which spares us reading a large file of another kind to its end.
-	if (!memchr(head.at, 0, head.size) && !report_import(import, stream, &found, error))
+	const char *nul = memchr(head.at, 0, head.size);
+	g_autofree char *hint =
+		nul ? g_strdup_printf(" (nor text: the byte at offset %td is NUL)", nul - head.at)
+		    : NULL;
+	if (!nul && !report_import(import, stream, &found, error))
 		return false;
 	return found ||
 	       fail(error,
-		    "%s: not a profile of a known format. Known are: an OProfile session or "
+		    "%s: not a profile of a known format%s. Known are: an OProfile session or "
 		    "archive, perf.data, `perf script` text, folded stacks, pprof, and "
 		    "opreport text; each may be compressed",
-		    stream_name(stream));
+		    stream_name(stream), hint ?: "");
 }
 
 static void tell_damage(struct import *import, const Stream *stream)

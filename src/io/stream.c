@@ -21,7 +21,7 @@ struct Stream {
 	uint64_t offset, size; // of direct reading
 	GBytes *head;
 	struct span pending; // of the head, not yet delivered
-	bool ended;
+	bool ended, lines_end_in_cr;
 };
 
 static void note_damage(Stream *stream)
@@ -162,6 +162,12 @@ static ssize_t read_some(Stream *stream, char *buffer, size_t size, GError **err
 	return got;
 }
 
+static void replace_returns(char *text, size_t size)
+{
+	for (char *at = text; (at = memchr(at, '\r', size - (size_t)(at - text)));)
+		*at = '\n';
+}
+
 ssize_t stream_read(Stream *stream, void *buffer, size_t size, GError **error)
 {
 	size_t done = 0;
@@ -173,6 +179,8 @@ ssize_t stream_read(Stream *stream, void *buffer, size_t size, GError **error)
 			break;
 		done += (size_t)got;
 	}
+	if (stream->lines_end_in_cr)
+		replace_returns(buffer, done);
 	return (ssize_t)done;
 }
 
@@ -255,7 +263,10 @@ bool stream_decode_text(Stream *stream, GError **error)
 		g_bytes_unref(stream->head);
 		stream->head = g_bytes_new_take(narrow, size);
 	}
-	stream->pending = span_of_bytes(stream->head);
+	text = stream->pending = span_of_bytes(stream->head);
+	stream->lines_end_in_cr = span_find(text, "\r") && !span_find(text, "\n");
+	if (stream->lines_end_in_cr)
+		replace_returns((char *)text.at, text.size);
 	return true;
 }
 

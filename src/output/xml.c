@@ -54,8 +54,8 @@ static void put_head(const struct xml *xml, int32_t cpus)
 		put_markup(out, " processor=\"%s\"\n", parts[1]);
 	if (cpus > 1)
 		put_format(out, " separatedcpus=\"%d\"\n", cpus);
-	put_markup(out, " mhz=\"%s\"\n title=\"opreport %s\">\n<options ", machine->mhz ?: "0",
-		   xml->style->command);
+	put_markup(out, " mhz=\"%.2f\"\n title=\"opreport %s\">\n<options ",
+		   g_ascii_strtod(machine->mhz ?: "0", NULL), xml->style->command);
 	const GPtrArray *options = xml->style->xml_options;
 	for (unsigned i = 0; options && i < options->len; i += 2)
 		put_markup(out, " %s=\"%s\"", (char *)options->pdata[i],

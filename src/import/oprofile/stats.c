@@ -39,11 +39,14 @@ void warn_of_losses(struct import *import, const char *session)
 				    "record with a larger event count",
 				    shown);
 	}
+	g_autofree char *frames =
+		lost_frames > 0 ? g_strdup_printf(" and %.0f frames of call chains", lost_frames)
+				: NULL;
 	if (total > 0 && lost + lost_frames > WORTH_TELLING * total)
 		import_warn(import,
-			    "the recorder lost %.0f of %.0f samples (%.2f%%) and %.0f frames of "
-			    "call chains (see %s); a larger event count loses fewer",
-			    lost, total, 100 * lost / total, lost_frames, shown);
+			    "the recorder lost %.0f of %.0f samples (%.2f%%)%s (see %s); a larger "
+			    "event count loses fewer",
+			    lost, total, 100 * lost / total, frames ?: "", shown);
 	if (overflows > 0)
 		import_warn(import,
 			    "the kernel's sample buffers overflowed %.0f times, so samples are "

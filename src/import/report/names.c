@@ -50,12 +50,20 @@ static void take_known_form(struct span *rest)
 	}
 }
 
-// A path's directory may hold a space. The word behind it then has a slash, but not in front.
+static bool looks_like_image(struct span word)
+{
+	return span_find(word, ".so") || span_ends(word, ".ko") || span_ends(word, ".jo") ||
+	       span_find(word, "vmlinux");
+}
+
+// A path's directory may hold a space. The word behind it then has a slash, but not in front;
+// unlike a kernel thread's name, such as "kworker/0:1", it is no padded column.
 static bool continues_path(struct span name, struct span rest)
 {
 	struct span word = span_take_word(&rest);
-	return *name.at == '/' && span_find(word, "/") && !span_starts(word, "/") &&
-	       !span_find(word, "(") && span_trim(rest).size;
+	return *name.at == '/' && !looks_like_image(name) && !span_starts(rest, "  ") &&
+	       span_find(word, "/") && !span_starts(word, "/") && !span_find(word, "(") &&
+	       span_trim(rest).size;
 }
 
 // `known` holds the names that other rows leave no doubt about; it may be NULL.
@@ -138,12 +146,6 @@ static int count_columns(struct span tail, int *overflowed)
 		*overflowed = is_padded ? 0 : *overflowed + 1;
 	}
 	return count;
-}
-
-static bool looks_like_image(struct span word)
-{
-	return span_find(word, ".so") || span_ends(word, ".ko") || span_ends(word, ".jo") ||
-	       span_find(word, "vmlinux");
 }
 
 // Without padding, a column of images shows by a word that is typical of one. -1 if in doubt.

@@ -117,7 +117,7 @@ static int direction_of(const struct report *report)
 		rises &= order >= 0;
 		before = cell;
 	}
-	return falls ? 1 : -rises;
+	return falls - rises;
 }
 
 static image_id image_named(Profile *profile, struct span name)
@@ -310,7 +310,8 @@ bool add_report(struct import *import, const struct report *report)
 				      transfer.remainders[class].unlisted));
 	}
 	import_machine(import, section->cpu, NULL, section->mhz);
-	import_holds(import, (section->kind != REPORT_SUMMARY ? HOLDS_SYMBOLS : 0) |
+	import_holds(import, HOLDS_CLASS_ORDER |
+				     (section->kind != REPORT_SUMMARY ? HOLDS_SYMBOLS : 0) |
 				     (section->kind == REPORT_CALLGRAPH ? HOLDS_QUOTED_LINES : 0) |
 				     (layout->address ? HOLDS_SYMBOL_ADDRESSES : 0) |
 				     (layout->children || layout->is_opstack ? HOLDS_CHILDREN : 0) |

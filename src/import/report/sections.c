@@ -188,7 +188,11 @@ static bool take_event(struct scanner *scanner)
 		stated_event_clear(&event);
 		return false;
 	}
-	g_array_append_val(section_for_heading(scanner)->events, event);
+	struct section *section = section_for_heading(scanner);
+	g_array_append_val(section->events, event);
+	if (!event.period && strcmp(event.name, TIMER_EVENT) != 0)
+		section_warn(section, scanner->lines[scanner->at].number,
+			     "this event line is broken, so its count is shown as 0");
 	scanner->at = end;
 	return true;
 }
