@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""usage: run.py FUZZER SECONDS [TARGET...]
+
+Seeds each target's corpus from the fixtures, runs it that long, and fails if any finds something.
+Corpora, logs and findings stay beside FUZZER.
+"""
+import gzip
+import os
+import random
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from support import FIXTURES, damage, recording, run, sessions, tool, unpacked  # noqa: E402
+from support import perfdata as perf  # noqa: E402
+
+ROOT = unpacked("perf/root")
+APP, LIBRARY = "/opt/perfdemo/bin/chains-pie", "/opt/perfdemo/lib/libcodec-nofp.so"
+
+
+def recordings():
+    kinds = [dict(), dict(order=">", events=("a", "b")), dict(timed=False), dict(defers=True),
+             dict(fields=perf.READ, events=("a", "b")),
+             dict(fields=perf.BRANCHES, branch_kinds=perf.ANY_BRANCH),
+             dict(fields=perf.BRANCHES | perf.CHAIN, branch_kinds=perf.CALL_STACK),
+             dict(fields=perf.CHAIN | perf.REGISTERS | perf.STACK, registers=0x1c0)]
+    for options in kinds:
+        made = perf.Recording(**options)
+        made.kernel()
+        made.mmap("[mod]", 2**64 - 2**20, 4096, pid=-1)
+        made.comm("app")
+        made.mmap(APP, 0x10000, 0x4000)
+        made.mmap(LIBRARY, 0x20000, 0x4000)
+        made.mmap("//anon", 0x30000, 0x1000)
+        made.build_id("[vdso]", "ab" * 20)
+        made.fork(1, 2)
+        for i in range(1, 4):
+            made.sample(0x11150 + 64 * i, 0x11200, 0x21120, 0x30010, pid=i, counters=[i, 2 * i],
+                        branches=[(0x11200, 0x11150, 1, 3), (0x11100, 0x11180, 0, 0)],
+                        registers=[0x7010, 0x7000, 0x11180], stack=made.words([0x21125] * 6))
+            made.sample(perf.KERNEL_TEXT + i, chain=[perf.KERNEL, perf.KERNEL_TEXT + i,
+                                                     perf.DEFERRED, i], registers=[1, 2, 3])
+            made.deferred(i, [0x11200, 0x11300])
+            made.round()
+        yield from (made.file(), made.pipe(), made.file(killed=True))
+        made.compress(200)
+        yield made.file()
+
+
+def reports():
+    rng = random.Random(1)
+    for source in ([unpacked("threads")], [unpacked("kernel")], recording("pipe")):
+        for view in ("-c -t 20", "-cgwa -t 30", "-l --children -t 5", "-dg -t 30", "-f"):
+            text = run(*view.split(), *source).out[:3000]
+            yield text
+            yield from (damage.damaged(text, rng)[0] for _ in range(4))
+
+
+def seeds():
+    files = [path for name in ("indexer", "jit", "kernel") for path in unpacked(name).rglob("*.all")]
+    symbols = tool("nm", ROOT / APP[1:])
+    mangled = tool("nm", unpacked("cxx") / "opt/opdemo/bin/shapes").split()[2::9]
+    return {
+        "perf": recordings(),
+        "report": reports(),
+        "script": [(FIXTURES / "perf" / name).read_text() for name in ("cumulate.txt", "period.txt")]
+        + ["a b 1/2 [003] 4.5: 6 e:u:\n\t10 f (inlined)\n\t10 g+0x1 (/x)\n  g.c:1\n\n"
+           " a 1 5.5: 7 e: 20 h (/y)\n"],
+        "folded": [run("--format=folded", *recording("fp-pie")).out],
+        "pprof": [gzip.decompress(run("--format=pprof", "-g", *recording(name)).stdout)
+                  for name in ("fp-pie", "pipe")],
+        "unwind": [(ROOT / name[1:]).read_bytes() for name in (APP, LIBRARY)],
+        "sample-file": [sessions.sample_file([(1, 2)], layout, order)
+                        for layout in sessions.LAYOUTS for order in "<>"]
+        + [(unpacked("indexer") / "var/lib/oprofile/abi").read_bytes()],
+        "sample-name": [str(path).split("/current")[1] for path in files],
+        "kallsyms": [symbols + "ffffffffc0000000 t probe\t[mod]\n1000 T _text\n"],
+        "jit-map": [re.sub(r" \w ", " 20 ", symbols)],
+        "events": ["include:.\nevent:0x3c um:m name:CYCLES : Cycles\n"
+                   "name:m type:x\n\t0x1 extra:edge any Any core\n"],
+        "spec": ["image:*c*,a\\,b\nlib-image:[a-z]?\nimage-exclude:x\ntid:1,2\ncpu:all\n"
+                 "event:cycles\ncount:0x10\ntime:0.5-2\nreport:2\ncomm:a*\narchive:x\n"],
+        "demangle": mangled + ["La/B;pow([I)La/B;~1", "_RNvCs1_4core4main"],
+    }
+
+
+def fuzz(fuzzer, seconds, name, inputs):
+    place = fuzzer.parent / "fuzz" / name
+    (place / "corpus").mkdir(parents=True, exist_ok=True)
+    for number, data in enumerate(inputs):
+        (place / f"corpus/seed-{number}").write_bytes(data.encode() if isinstance(data, str) else data)
+    with open(place / "log", "w") as log:
+        status = subprocess.run(
+            [fuzzer, "corpus", f"-max_total_time={seconds}", "-timeout=10", "-print_final_stats=1"],
+            cwd=place, stderr=log,
+            env=dict(os.environ, FUZZ_TARGET=name, FUZZ_ROOT=str(ROOT), G_SLICE="always-malloc",
+                     G_DEBUG="fatal-criticals")).returncode
+    runs = re.findall(r"executed_units: (\d+)", (place / "log").read_text(errors="replace"))
+    print(f"{name}: {''.join(runs)} runs, " + (f"FAILED, see {place}/log" if status else "clean"),
+          flush=True)
+    return status
+
+
+def main():
+    fuzzer, seconds, *names = sys.argv[1:]
+    all_seeds = {name: list(inputs) for name, inputs in seeds().items()}
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return any(list(pool.map(lambda name: fuzz(Path(fuzzer).resolve(), seconds, name,
+                                                   all_seeds[name]), names or all_seeds)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,235 @@
+// One libFuzzer target for each parser; $FUZZ_TARGET picks it. Whole inputs go on through a view
+// and a formatter, so that what a parser lets in is also tried on the rest.
+#include "../../src/cli/request.h"
+#include "../../src/import/oprofile/session.h"
+#include "io/files.h"
+#include "symbols/unwind.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Makes the bytes a file, and returns its path, which stays the same.
+static const char *as_file(struct span data)
+{
+	static int fd = -1;
+	static char path[32];
+	if (fd < 0) {
+		fd = memfd_create("input", 0);
+		g_snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+	}
+	g_assert_true(!ftruncate(fd, 0) && pwrite(fd, data.at, data.size, 0) == (ssize_t)data.size);
+	return path;
+}
+
+static void run_command(const char *line)
+{
+	g_auto(GStrv) words = g_strsplit(line, " ", -1);
+	g_auto(Request) request = { 0 };
+	g_autoptr(Profile) profile = profile_new();
+	bool answered;
+	g_assert_true(request_parse(&request, (int)g_strv_length(words), (const char **)words,
+				    &answered, NULL));
+	for (enum side side = 0; side < SIDES && request.specs[side]; side++) {
+		if (!import_side(profile, side, request.specs[side], &request.import,
+				 request.notices, NULL))
+			return;
+	}
+	if (!import_finish(profile, &request.import, request.notices, NULL))
+		return;
+	g_assert_true(profile_check(profile, NULL));
+	g_autoptr(View) view = view_new(profile, &request.query, request.notices, NULL);
+	int sink = open("/dev/null", O_WRONLY);
+	g_autoptr(Writer) out = writer_new(sink);
+	if (view)
+		request.format->write(out, view, &request.style);
+	close(sink);
+}
+
+static void fuzz_input(struct span data)
+{
+	static const char *const views[] = {
+		"-cgw",
+		"-c --children -a -t 1",
+		"-c -% -D smart",
+		"-dg",
+		"-m all",
+		"-l --separate=tid",
+		"-Xc",
+		"-Xd",
+		"--tree=fractal --children",
+		"--tree=flat --tree-order=caller",
+		"--branches -dg",
+		"--blocks",
+		"-c --format=json --inline",
+		"-c --format=csv",
+		"--format=folded -t 5",
+		"--format=pprof",
+		"--format=dot",
+		"--format=svg",
+		"--format=html",
+		"--format=callgrind",
+		"-c --hide=a -x",
+		"-c INPUT",
+		"-c --baseline=INPUT",
+		"--baseline=INPUT",
+		"-l { } { }",
+		"-c",
+	};
+	if (span_starts(data, "\177ELF"))
+		return;
+	g_autoptr(GString) line = g_string_new(NULL);
+	g_string_printf(line, "fuzz --jobs=1 --root=%s %s INPUT", g_getenv("FUZZ_ROOT"),
+			views[(uint8_t)data.at[data.size / 2] % G_N_ELEMENTS(views)]);
+	g_string_replace(line, "INPUT", as_file(data), 0);
+	run_command(line->str);
+}
+
+static void fuzz_sample_file(struct span data)
+{
+	struct header_layout stated = header_layout_parse(data);
+	struct sample_file file;
+	uint64_t key;
+	uint32_t count;
+	if (!sample_file_parse(data, &stated, &file, NULL))
+		return;
+	g_assert_nonnull(cpu_type_of(file.version, file.cpu_type)->name);
+	for (size_t nodes = 1; sample_file_next(&file, &key, &count); nodes++)
+		g_assert_cmpuint(nodes * 16, <, data.size);
+}
+
+static void fuzz_sample_name(struct span data)
+{
+	g_autofree char *path = span_dup(data);
+	struct sample_name name;
+	if (!sample_name_parse(path, &name))
+		return;
+	g_free(named_image_text(&name.app));
+	g_free(named_image_text(&name.image));
+	if (name.has_arcs)
+		g_free(named_image_text(&name.callee));
+}
+
+static void probe_symbols(Binary *binary)
+{
+	for (uint32_t i = 0; binary && i < MIN(binary_symbol_count(binary), 64); i++) {
+		const struct code_symbol *symbol = binary_symbol(binary, i);
+		uint32_t found = binary_find_symbol(binary, symbol->address + i, i % 2);
+		g_assert_true(found == NO_ID ||
+			      binary_symbol(binary, found)->address <= symbol->address + i);
+		g_assert_cmpuint(binary_same_name_for(binary, symbol->address), >, 0);
+		binary_stub_at(binary, symbol->address - 16 * (uint64_t)i);
+		binary_code(binary, symbol);
+	}
+}
+
+static void fuzz_kallsyms(struct span data)
+{
+	g_autoptr(Binary) binary = binary_from_kallsyms(data);
+	probe_symbols(binary);
+}
+
+static void fuzz_jit_map(struct span data)
+{
+	g_autoptr(Binary) binary = binary_from_jit_map(data);
+	probe_symbols(binary);
+}
+
+// The input is an image, and also the stack that its unwind tables are run on.
+static void fuzz_unwind(struct span data)
+{
+	g_autoptr(Binary) binary = binary_from_elf_bytes(data.at, data.size);
+	probe_symbols(binary);
+	for (uint32_t i = 0; binary && i < MIN(binary_symbol_count(binary), 64) * 4; i++) {
+		uint64_t pc = binary_symbol(binary, i / 4)->address + 5 * (uint64_t)(i % 4);
+		g_autofree UnwindRule *rule = binary_unwind_rule(binary, pc);
+		struct unwind_state state = { .pc = pc,
+					      .exact = i % 2,
+					      .sp_register = 7,
+					      .word_size = i % 3 ? 8 : 4,
+					      .stack = cursor_over(data.at, data.size, false) };
+		for (int steps = 0; rule && steps < 4 && unwind_step(rule, &state);)
+			steps++;
+	}
+}
+
+static void fuzz_events(struct span data)
+{
+	g_autofree char *directory = g_build_filename(g_getenv("FUZZ_ROOT"), "events", NULL);
+	const char *path = as_file(data);
+	static bool linked;
+	for (int i = 0; !linked && i < 2; i++) {
+		g_autofree char *link =
+			g_build_filename(directory, i ? "events" : "unit_masks", NULL);
+		g_mkdir_with_parents(directory, 0700);
+		unlink(link);
+		g_assert_true(!symlink(path, link));
+	}
+	linked = true;
+	struct event_texts texts = describe_event(directory, ".", "CYCLES", 0x3c, 1);
+	g_free(texts.description);
+	g_free(texts.mask_description);
+}
+
+static void fuzz_spec(struct span data)
+{
+	g_autoptr(Spec) spec = spec_new();
+	for (struct span line; span_take_line(&data, &line);) {
+		// Long globs only time the C library's fnmatch, on the user's own command line.
+		g_autofree char *argument = span_dup((struct span){ line.at, MIN(line.size, 64) });
+		if (spec_tag_of(argument) != TAGS)
+			spec_add_tag(spec, argument, NULL);
+	}
+	struct image image = { .path = "/lib/libc.so.6", .found = "/a/lib/libc.so.6" };
+	spec_takes_image(spec, &image, &image);
+	spec_takes_event(spec, &(struct event){ .name = "cycles:u" });
+	spec_takes_thread(spec, 1, 2, ANY);
+	spec_takes_command(spec, "app");
+	g_assert_cmpuint(spec->start, <, UINT64_MAX);
+}
+
+static void fuzz_demangle(struct span data)
+{
+	g_autofree char *name = span_dup(data);
+	g_free(demangle(name, DEMANGLE_SMART));
+}
+
+static bool is_report(struct span data)
+{
+	return !perf_recognizes(data) && !pprof_recognizes(data) && !script_recognizes(data) &&
+	       !folded_recognizes(data);
+}
+
+static const struct target {
+	const char *name;
+	void (*run)(struct span data);
+	bool (*takes)(struct span data); // keeps a target to its own format
+} targets[] = {
+	{ "sample-file", fuzz_sample_file, NULL },
+	{ "sample-name", fuzz_sample_name, NULL },
+	{ "perf", fuzz_input, perf_recognizes },
+	{ "unwind", fuzz_unwind, NULL },
+	{ "script", fuzz_input, script_recognizes },
+	{ "folded", fuzz_input, folded_recognizes },
+	{ "pprof", fuzz_input, pprof_recognizes },
+	{ "report", fuzz_input, is_report },
+	{ "kallsyms", fuzz_kallsyms, NULL },
+	{ "jit-map", fuzz_jit_map, NULL },
+	{ "events", fuzz_events, NULL },
+	{ "spec", fuzz_spec, NULL },
+	{ "demangle", fuzz_demangle, NULL },
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	static const struct target *target;
+	for (size_t i = 0; !target; i++) {
+		g_assert_cmpuint(i, <, G_N_ELEMENTS(targets));
+		target = g_strcmp0(targets[i].name, g_getenv("FUZZ_TARGET")) ? NULL : &targets[i];
+	}
+	struct span data = { (const char *)bytes, size };
+	if (!size || (target->takes && !target->takes(data)))
+		return -1;
+	target->run(data);
+	return 0;
+}
