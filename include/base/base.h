@@ -25,7 +25,8 @@ GQuark error_domain(void);
 	     item != item##_end; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define array_of(type) g_array_new(false, true, sizeof(type))
+// With room for one, so that `data` is never NULL and may be added to.
+#define array_of(type) g_array_sized_new(false, true, sizeof(type), 1)
 
 // `count` ids, all NO_ID. The caller frees them.
 uint32_t *ids_new(size_t count);

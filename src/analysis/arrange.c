@@ -201,7 +201,9 @@ void table_arrange(Table *table)
 		    !passes_threshold(table, *id))
 			continue;
 		g_array_append_val(table->shown, *id);
-		table->shows_image |= row->application != row->image;
+		table->shows_image |= row->application != row->image &&
+				      (row->application != NO_ID ||
+				       strcmp(table_image(table, *id)->path, UNKNOWN_IMAGE) != 0);
 		table->wide_addresses |= table_symbol(table, *id)->address > UINT32_MAX;
 	}
 }

@@ -265,7 +265,7 @@ static void gather_lines(const CallGraph *graph, row_id row, enum block_side sid
 	struct amount *totals = block->totals[side] =
 		block->totals[side] ?: g_new(struct amount, table->columns);
 	GArray *lines = block->lines[side] =
-		block->lines[side] ?: g_array_new(false, false, sizeof(struct call_line));
+		block->lines[side] ?: g_array_sized_new(false, false, sizeof(struct call_line), 1);
 	uint32_t first = groups->starts[table->positions[row]],
 		 end = groups->starts[table->positions[row] + 1];
 	struct call_line *out = (void *)g_array_set_size(lines, end - first + 1)->data;

@@ -68,8 +68,8 @@ Paths *paths_new(Table *table)
 				table_row_of(table, application, record.frames[i]);
 		g_array_append_val(paths->stacks, stack);
 	}
-	paths->paths = g_array_new(false, false, sizeof(struct path));
-	paths->pending = g_array_new(false, false, sizeof(struct branch));
+	paths->paths = g_array_sized_new(false, false, sizeof(struct path), 1);
+	paths->pending = g_array_sized_new(false, false, sizeof(struct branch), 1);
 	paths->spare = g_new(struct path, paths->stacks->len + 1);
 	paths->branch_of = ids_new(table->rows->count);
 	paths->sums = g_new(struct amount, 3 * (size_t)table->columns);

@@ -31,20 +31,20 @@ static uint64_t take_varint(struct cursor *in)
 bool pprof_recognizes(struct span head)
 {
 	enum { VARINT = 0, BYTES = 2, STRINGS = 6, LAST_FIELD = 15, CONVINCING = 16 };
-	unsigned fields = 0;
+	unsigned parts = 0; // text can pass for a row of numbers, but hardly for these
 	bool has_empty_string = false;
-	for (struct cursor in = cursor_over(head.at, head.size, false); cursor_left(&in);
-	     fields++) {
+	for (struct cursor in = cursor_over(head.at, head.size, false); cursor_left(&in);) {
 		uint64_t tag = take_varint(&in), value = take_varint(&in), field = tag >> 3;
 		if (in.overrun)
 			break;
 		if (!field || field > LAST_FIELD ||
 		    ((tag & 7) != BYTES && ((tag & 7) != VARINT || field <= STRINGS)))
 			return false;
+		parts += field <= STRINGS;
 		has_empty_string |= field == STRINGS && !value;
 		cursor_skip(&in, (tag & 7) == BYTES ? value : 0);
 	}
-	return has_empty_string || fields >= CONVINCING;
+	return has_empty_string || parts >= CONVINCING;
 }
 
 struct measure {

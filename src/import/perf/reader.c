@@ -65,7 +65,7 @@ static struct block *block_new(Reader *reader)
 		return g_ptr_array_steal_index(reader->spare, reader->spare->len - 1);
 	struct block *block = g_new0(struct block, 1);
 	block->data = g_malloc(BLOCK_SIZE);
-	block->samples = g_array_new(false, false, sizeof(struct sample_ref));
+	block->samples = g_array_sized_new(false, false, sizeof(struct sample_ref), 1);
 	return block;
 }
 

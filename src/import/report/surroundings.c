@@ -184,7 +184,7 @@ static struct text_line split_prefix(struct span whole)
 	size_t at = 0;
 	for (; at < whole.size; at++) {
 		char c = whole.at[at];
-		bool removes = c == '-' && !at && whole.size > 1 && whole.at[1] != '-';
+		bool removes = c == '-' && !at && !span_starts(whole, "--");
 		if (c != ' ' && !removes && (!c || !strchr(">|+#*:;/`", c)))
 			break;
 		line.prefix.size = c == ' ' ? line.prefix.size : at + 1;
@@ -208,14 +208,24 @@ static bool has_shape_of(struct span text, struct span model)
 	return text.size + 1 >= model.size;
 }
 
+static const char *find_first_title(struct span text)
+{
+	// Each may stand within those before it.
+	static const char *const starts[] = { "vma      samples  ", "samples  cum. samples  ",
+					      "samples  %   ", "samples|      %|" };
+	const char *found = NULL;
+	for (size_t i = 0; !found && i < G_N_ELEMENTS(starts); i++)
+		found = span_find(text, starts[i]);
+	return found;
+}
+
 // A log puts a time or a number before every line. It shows in front of a report's header, and is
 // cut from the lines around that have one of the same shape.
 static void cut_shared_prefixes(GArray *lines)
 {
 	struct text_line *all = (struct text_line *)lines->data;
 	for (unsigned i = 0, done = 0; i < lines->len; i++) {
-		const char *title = span_find(all[i].text, "vma      samples  ") ?: span_find(all[i].text, "samples  %   ")
-				    ?: span_find(all[i].text, "samples  cum. samples  ") ?: span_find(all[i].text, "samples|      %|");
+		const char *title = find_first_title(all[i].text);
 		if (!title || title == all[i].text.at || i + 1 == lines->len)
 			continue;
 		struct span model = span_between(all[i].whole.at, title);
@@ -235,6 +245,26 @@ static void cut_shared_prefixes(GArray *lines)
 		done = end;
 		i = end - 1;
 	}
+}
+
+// Some clipboards and mailers put a blank line behind every line, wrapped ones too.
+static void undo_double_spacing(GArray *lines)
+{
+	enum { FEWEST_LINES = 5, FEWEST_ROWS = 2 };
+	struct text_line *all = (struct text_line *)lines->data;
+	unsigned kept = 0;
+	for (unsigned first = 0, end; first < lines->len; first = end) {
+		unsigned rows = 0;
+		for (end = first;
+		     end + 1 < lines->len && all[end].text.size && !all[end + 1].text.size;
+		     end += 2)
+			rows += resembles_row(all[end].text);
+		bool doubled = end - first >= 2 * FEWEST_LINES && rows >= FEWEST_ROWS;
+		end = MAX(end, first + 1);
+		for (unsigned i = first; i < end; i += 1 + doubled)
+			all[kept++] = all[i];
+	}
+	g_array_set_size(lines, kept);
 }
 
 GArray *strip_surroundings(struct span text, GStringChunk *strings, GError **error)
@@ -281,5 +311,6 @@ GArray *strip_surroundings(struct span text, GStringChunk *strings, GError **err
 		}
 	}
 	cut_shared_prefixes(lines);
+	undo_double_spacing(lines);
 	return g_steal_pointer(&lines);
 }

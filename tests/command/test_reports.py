@@ -1,0 +1,88 @@
+"""Archived report text as an input."""
+import codecs
+import json
+import random
+
+from support import FIXTURES, RULE, Case, Graph, damage, recording, run, unpacked
+from support.profiles import Profile
+
+INDEXER = (FIXTURES / "expected/callgraph-indexer.txt").read_text()
+
+
+def content(done):
+    """What a report says, whatever its order and heading."""
+    data = json.loads(done.out)
+    names = [(s["image"], s["name"]) for s in data["symbols"]]
+    return (data["classes"][0]["samples"],
+            sorted((name, s["self"][0]["samples"]) for name, s in zip(names, data["symbols"])),
+            sorted((names[a["caller"]], names[a["callee"]], a["counts"][0]["samples"])
+                   for a in data.get("arcs", ())))
+
+
+class Clean(Case):
+    def test_opreports_own_text_renders_byte_for_byte(self):
+        for name, options in [("callgraph-indexer", "-c"), ("callgraph-threads", "-c"),
+                              ("callgraph-everything", "-cgwf%"), ("symbols-threads", "-l"),
+                              ("summary-threads", "-D normal"), ("details-lines", "-dg")]:
+            path = FIXTURES / f"expected/{name}.txt"
+            self.assertEqual(run(*options.split(), path).out, path.read_text(), name)
+
+    def test_all_that_we_print_reads_back(self):
+        weighted = self.write("script", Profile(random.Random(1)).script(random.Random(2)))
+        for source in ([unpacked("threads")], [unpacked("cxx")], recording("fp-pie"), [weighted]):
+            for view in ("-f", "-l", "-la", "-lg", "-l --children", "-c", "-c --children",
+                         "-c -t 5", "-d"):
+                with self.subTest(source=source, view=view):
+                    text = run(*view.split(), *source).out
+                    self.assertEqual(run(*view.split(), "-", stdin=text).out, text)
+
+    def test_encodings_and_line_ends(self):
+        for data in (codecs.BOM_UTF8 + INDEXER.encode(), INDEXER.encode("utf-16"),
+                     INDEXER.replace("\n", "\r"), INDEXER.replace("\n", "\r\n"), INDEXER.rstrip()):
+            self.assertEqual(run("-c", "-", stdin=data).out, INDEXER)
+
+
+class Partial(Case):
+    def test_a_cut_report_keeps_its_shares_and_invents_no_block(self):
+        cut = RULE.join(INDEXER.split(RULE)[:3]) + RULE
+        self.assertEqual(run("-c", "-", stdin=cut).out, cut)
+        self.assertAlmostEqual(Graph("-c", "-", stdin=cut).total,
+                               Graph("-c", unpacked("indexer")).total, delta=1)
+
+    def test_several_reports(self):
+        text = f"Before:\n{run('-l', unpacked('indexer')).out}\nAfter:\n" + (
+            after := run("-l", unpacked("after")).out)
+        self.assertIn("holds 2 reports", run("-l", "-", stdin=text).err)
+        self.assertEqual(run("-l", "report:2", "-", stdin=text).out, after)
+        self.refused("report:3", "-", stdin=text, saying="holds 2 reports")
+
+    def test_a_garbled_row_is_never_dropped_in_silence(self):
+        lines = run("-l", unpacked("indexer")).out.splitlines(True)
+        lines[5] = "see " + lines[5]
+        self.assertRegex(run("-l", "-", stdin="".join(lines), status=(0, 1)).err, r"line 6|:6:")
+
+    def test_a_comparison_is_refused_with_the_reason(self):
+        text = run("-l", f"--baseline={unpacked('after')}", unpacked("indexer")).out
+        self.refused("-l", "-", stdin=text, saying="compar")
+
+
+class Damaged(Case):
+    def test_the_same_profile_or_a_message(self):
+        understood = 0
+        for seed in range(250):
+            rng = random.Random(seed)
+            view = rng.choice(["-c", "-c", "-l"])
+            columns = [c for c in ("-a", "-w", "-g", "-f", "--children") if rng.random() < 0.3]
+            profile = Profile(rng)
+            source = (profile.recording(self.dir) if "-w" in columns else
+                      profile.script(rng if rng.random() < 0.3 else None))
+            clean = run(view, *columns, "-R", self.dir, "-", stdin=source).out
+            text, mishaps = damage.damaged(clean, rng)
+            with self.subTest(seed=seed, mishaps=mishaps, columns=[view, *columns]):
+                done = run(view, "--format=json", "-", stdin=text, status=(0, 1))
+                if done.returncode:
+                    self.assertRegex(done.err, r"standard input:\d+: |on lines? \d")
+                    continue
+                understood += 1
+                self.assertEqual(content(done), content(run(view, "--format=json", "-", stdin=clean)))
+        self.assertGreater(understood, 235)

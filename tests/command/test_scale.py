@@ -1,0 +1,50 @@
+"""Inputs large enough to be shared among threads, and many inputs at once."""
+import random
+
+from support import Case, Graph, recording, run, unpacked
+from support import perfdata as perf
+
+
+class Scale(Case):
+    def test_output_does_not_depend_on_jobs(self):
+        rng, made = random.Random(1), perf.Recording()
+        self.write("tmp/perf-1.map", "".join(f"{16 * i:x} 10 _Z{len(str(i)) + 1}f{i}v\n"
+                                             for i in range(256, 4096)))
+        made.mmap("//anon", 0x1000, 0xf000)
+        stacks = [[rng.randrange(0x1000, 0x10000) for _ in range(rng.randrange(1, 30))]
+                  for _ in range(3000)]
+        for i in range(40000):
+            made.sample(*rng.choice(stacks), period=rng.randrange(1, 999), tid=1 + i % 3)
+            if i % 5000 == 0:
+                made.round()
+        script = "".join("a 1 1.0: 5 e:\n" + "".join(f"\t{a:x} f{a >> 4} (/a)\n" for a in stack)
+                         + "\n" for stack in stacks) * 8
+        for source in (["-R", self.dir, self.write("file", made.file())],
+                       ["-R", self.dir, self.write("pipe", made.pipe())],
+                       [self.write("script", script)], recording("dwarf-shared"),
+                       recording("zstd"), [unpacked("threads")], [unpacked("cxx")]):
+            for view in ("-cg --children", "-d --separate=tid", "--format=html"):
+                with self.subTest(source=source, view=view):
+                    outputs = {run(*view.split(), f"--jobs={jobs}", *source).out
+                               for jobs in (1, 2, 7)}
+                    self.assertEqual(len(outputs), 1)
+
+    def test_merging_in_stages_equals_merging_at_once(self):
+        rng, files = random.Random(2), []
+        self.write("tmp/perf-1.map", "".join(f"{0x1000 + 16 * i:x} 10 f{i}\n" for i in range(9)))
+        for number in range(1000):
+            made = perf.Recording(events=("cycles", "faults"))
+            made.comm(f"app{number % 3}")
+            made.mmap("//anon", 0x1000, 0x1000)
+            for _ in range(4):
+                made.sample(*(0x1001 + 16 * rng.randrange(10) for _ in range(3)),
+                            period=rng.randrange(1, 99), event=rng.randrange(2))
+            files.append(self.write(f"{number}.data", made.file()))
+        stages = [self.dir / f"{i}.pb.gz" for i in range(4)]
+        for i, stage in enumerate(stages):
+            run("-R", self.dir, "-o", stage, *files[i::4])
+        run("-o", self.dir / "all.pb.gz", *stages)
+        self.assertEqual(sum(c["samples"] for c in Graph(self.dir / "all.pb.gz").json["classes"]),
+                         4000)
+        self.assertEqual(run("-c", "--children", self.dir / "all.pb.gz").out,
+                         run("-c", "--children", "-R", self.dir, *files).out)

@@ -1,0 +1,65 @@
+#include "unit.h"
+
+#include "../../src/import/oprofile/session.h"
+#include "../../src/import/perf/maps.h"
+#include "../../src/import/script_lines.h"
+
+TEST(import, a_sample_files_name)
+{
+	struct sample_name name;
+	g_assert_true(sample_name_parse("/{root}/bin/a b/{dep}/{anon:[heap]}/7.0x1000.0x2000/{cg}"
+					"/{kern}/ext4/EV.100.3.7.8.all",
+					&name));
+	g_autofree char *image = named_image_text(&name.image);
+	assert_span(name.app.path, "/bin/a b");
+	assert_span(name.event, "EV");
+	g_assert_cmpstr(image, ==, "[heap] (tgid:7 range:0x1000-0x2000)");
+	g_assert_true(name.has_arcs && name.count == 100 && name.unit_mask == 3 && name.tgid == 7 &&
+		      name.tid == 8 && name.cpu == ANY);
+	g_assert_false(sample_name_parse("/{root}/bin/a/{dep}/{root}/bin/a/EV.100", &name));
+}
+
+// Against an array that says who owns each address, in every space that there ever was.
+TEST(import, old_address_spaces_stay_as_they_were)
+{
+	enum { SIZE = 64, STEPS = 300 };
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	g_autoptr(GArray) maps = maps_new();
+	static uint32_t owners[STEPS][SIZE];
+	space_id spaces[STEPS] = { EMPTY_SPACE };
+	for (int step = 1; step < STEPS; step++) {
+		int parent = g_rand_int_range(random, MAX(0, step - 5), step);
+		int start = g_rand_int_range(random, 0, SIZE);
+		int end = g_rand_int_range(random, start, MIN(start + 20, SIZE)) + 1;
+		spaces[step] =
+			maps_add(maps, spaces[parent], &(struct mapping){ start, end, 0, step });
+		for (int at = 0; at < SIZE; at++)
+			owners[step][at] =
+				at >= start && at < end ? (uint32_t)step : owners[parent][at];
+	}
+	for (int i = 0; i < STEPS * SIZE; i++) {
+		const struct mapping *found = maps_find(maps, spaces[i / SIZE], i % SIZE);
+		g_assert_cmpuint(found ? found->module : 0, ==, owners[i / SIZE][i % SIZE]);
+	}
+}
+
+TEST(import, a_script_header_with_a_command_of_words_and_numbers)
+{
+	struct script_header header;
+	g_assert_true(script_parse_header(span_of("Web Worker 2 10/11 [003] 4.25: 77 cycles:u: "),
+					  &header));
+	assert_span(header.command, "Web Worker 2");
+	assert_span(header.event, "cycles:u");
+	g_assert_true(header.pid == 10 && header.tid == 11 && header.cpu == 3 &&
+		      header.period == 77 && header.time == 4250000000);
+}
+
+TEST(import, a_script_frame_with_brackets_in_both_names)
+{
+	struct script_frame frame;
+	g_assert_true(
+		script_parse_frame(span_of("\t  7f10 f(int (*)())+0x1a (/a (deleted))"), &frame));
+	g_assert_cmphex(frame.address, ==, 0x7f10);
+	assert_span(frame.symbol, "f(int (*)())");
+	assert_span(frame.image, "/a (deleted)");
+}

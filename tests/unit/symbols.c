@@ -1,0 +1,53 @@
+#include "unit.h"
+
+#include "symbols/binary.h"
+#include "symbols/demangle.h"
+
+static const char *name_at(const Binary *binary, uint64_t address)
+{
+	uint32_t index = binary_find_symbol(binary, address, EXTENT_STATED);
+	return index == NO_ID ? NULL : binary_symbol(binary, index)->name;
+}
+
+TEST(symbols, each_language_is_demangled)
+{
+	const char *pairs[][2] = {
+		{ "_ZN5Shape4areaEi", "Shape::area(int)" },
+		{ "_RNvCs1_4core4main", "core::main" },
+		{ "Ljava/lang/String;charAt(I)C", "char java.lang.String.charAt(int)" },
+		{ "main", NULL },
+		{ "Load;", NULL },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+		g_autofree char *name = demangle(pairs[i][0], DEMANGLE_NORMAL);
+		g_assert_cmpstr(name, ==, pairs[i][1]);
+	}
+}
+
+TEST(symbols, smart_drops_default_arguments)
+{
+	g_autofree char *name = demangle(
+		"_Z1fSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS5_EE",
+		DEMANGLE_SMART);
+	g_assert_cmpstr(name, ==, "f(vector<string>)");
+}
+
+TEST(symbols, a_jit_map_has_gaps_and_later_entries_win)
+{
+	g_autoptr(Binary) map = binary_from_jit_map(
+		span_of("1000 10 old one\r\nnonsense\n0x2000 0x10 b\n1000 10 new one"));
+	g_assert_cmpstr(name_at(map, 0x100f), ==, "new one");
+	g_assert_null(name_at(map, 0x1010));
+	g_assert_cmpstr(name_at(map, 0x2000), ==, "b");
+}
+
+TEST(symbols, in_kallsyms_the_last_alias_wins)
+{
+	g_autoptr(Binary) list = binary_from_kallsyms(
+		span_of("1000 T _text\n1000 T start\n1100 t probe\t[snd]\n1200 T end\n"));
+	uint64_t address;
+	g_assert_true(binary_anchor(list, "_text", &address) && address == 0x1000);
+	g_assert_cmpstr(name_at(list, 0x10ff), ==, "start");
+	g_assert_cmpstr(name_at(list, 0x1100), ==, "probe");
+	g_assert_null(name_at(list, 0xfff));
+}
