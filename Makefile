@@ -54,5 +54,5 @@ demo: $(PROGRAM)
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard src/packaging/packaging.mk tests/tests.mk)
+include src/packaging/packaging.mk tests/tests.mk
 -include $(OBJECTS:.o=.d)

@@ -1,5 +1,6 @@
 # Tests, linters, fuzzers and the benchmark. Included by the Makefile.
-PYTHON = python3 -B
+# Debian's own, which is the one that sees python3-selenium.
+PYTHON = $(firstword $(wildcard /usr/bin/python3) python3) -B
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 C_FILES = $(shell find src include tests -name '*.[ch]')
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
@@ -37,13 +38,13 @@ lint-warnings:
 	$(MAKE) BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror'
 
 lint-tidy: $(SCHEMA).c
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I FILE \
-		clang-tidy --quiet FILE -- -std=gnu11 -fno-caret-diagnostics $(OWN_CPPFLAGS)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I @ \
+		clang-tidy --quiet @ -- -std=gnu11 -fno-caret-diagnostics $(OWN_CPPFLAGS)
 
 lint-scripts:
 	flake8 --max-line-length=100 tests
 	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint src/output/html
-	tsc --allowJs --checkJs --noEmit --strict --target es2021 --types '' src/output/html/*.js
+	tsc --allowJs --checkJs --noEmit --strict --target es2021 --typeRoots $(BUILD)/none src/output/html/*.js
 	shellcheck .ci/run src/packaging/*.bash src/packaging/*.sh
 
 fuzz: $(PROGRAM)

@@ -93,8 +93,8 @@ class Branches(Case):
 
     def test_blocks_run_from_a_target_to_the_next_source(self):
         block, = Graph("--blocks", *self.recording("perf.data", 10)).json["blocks"]
-        self.assertEqual([block[key] for key in ("from_address", "to_address", "count", "cycles",
-                                                 "average_cycles")], ["0x2000", "0x2020", 6, 66, 11])
+        keys = "from_address", "to_address", "count", "cycles", "average_cycles"
+        self.assertEqual([block[key] for key in keys], ["0x2000", "0x2020", 6, 66, 11])
 
     def test_cycles_against_a_baseline(self):
         done = run("-n", "--compute=cycles", f"--baseline={self.recording('old', 10)[2]}",

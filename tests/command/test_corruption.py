@@ -54,9 +54,11 @@ class Corruption(Case):
             ("xz", (FIXTURES / "module.tar.xz").read_bytes())])
 
     def one_file_in(self, tree, arguments):
-        files = sorted(p.relative_to(tree) for p in tree.rglob("*") if p.is_file() and p.stat().st_size)
+        files = sorted(p.relative_to(tree) for p in tree.rglob("*")
+                       if p.is_file() and p.stat().st_size)
         images = [p for p in files if (tree / p).read_bytes().startswith(b"\x7fELF")]
-        places = [shutil.copytree(tree, self.dir / f"{tree.name}{i}") for i in range(os.cpu_count())]
+        places = [shutil.copytree(tree, self.dir / f"{tree.name}{i}")
+                  for i in range(os.cpu_count())]
 
         def attempt(number, view):
             place = places.pop()
@@ -74,7 +76,8 @@ class Corruption(Case):
     def test_sessions_and_their_images(self):
         for path in FIXTURES.glob("*.tar.xz"):
             with self.subTest(path.name):
-                self.one_file_in(unpacked(path.name.split(".")[0]), lambda place: ["-p", "/", place])
+                self.one_file_in(unpacked(path.name.split(".")[0]),
+                                 lambda place: ["-p", "/", place])
 
     def test_images_that_are_unwound(self):
         self.one_file_in(unpacked("perf/root"),

@@ -50,7 +50,7 @@ class Limits(Case):
         self.past("NAME_BYTES", f"a 1\n{name}n 2\n", "-l")
 
     def test_a_name_that_demangles_without_end(self):
-        name = "_Z1f1aIiiE" + "".join(f"S_IS{i}_S{i}_E" for i in "0123456789ABCDEFGHIJKLMNOPQRSTUVW")
+        name = "_Z1f1aIiiE" + "".join(f"S_IS{i}_S{i}_E" for i in "0123456789ABCDEFGHIJKLMNOPQRSTU")
         self.assertEqual(Graph("-l", "-", stdin=f"{name} 2\n", preexec_fn=caps).own, {name: 2})
 
     def test_lines(self):

@@ -84,5 +84,6 @@ class Damaged(Case):
                     self.assertRegex(done.err, r"standard input:\d+: |on lines? \d")
                     continue
                 understood += 1
-                self.assertEqual(content(done), content(run(view, "--format=json", "-", stdin=clean)))
+                self.assertEqual(content(done),
+                                 content(run(view, "--format=json", "-", stdin=clean)))
         self.assertGreater(understood, 235)

@@ -42,7 +42,8 @@ class AsOpreport(Case):
     def test_braces(self):
         done = run("-l", "{", f"archive:{unpacked('indexer')}", "}",
                    "{", f"archive:{unpacked('after')}", "}")
-        self.assertEqual(done.out.splitlines()[2:], self.expected("diff-plain.txt").splitlines()[2:])
+        self.assertEqual(done.out.splitlines()[2:],
+                         self.expected("diff-plain.txt").splitlines()[2:])
 
     def test_xml(self):
         def counts(text):

@@ -17,7 +17,8 @@ class Views(Case):
                           ["3", "33.3333", "a", "[self]"]])
 
     def test_children_sort_and_threshold(self):
-        self.assertEqual([line.split()[2:] for line in view("-l", "--children", "-t80").splitlines()],
+        lines = view("-l", "--children", "-t80").splitlines()
+        self.assertEqual([line.split()[2:] for line in lines],
                          [["10", "100.000", "main"], ["9", "90.0000", "a"]])
 
     def test_children_from_arcs_are_marked_in_cycles_and_stay_within_the_total(self):

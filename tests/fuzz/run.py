@@ -60,13 +60,14 @@ def reports():
 
 
 def seeds():
-    files = [path for name in ("indexer", "jit", "kernel") for path in unpacked(name).rglob("*.all")]
+    files = [path for name in ("indexer", "jit", "kernel")
+             for path in unpacked(name).rglob("*.all")]
     symbols = tool("nm", ROOT / APP[1:])
     mangled = tool("nm", unpacked("cxx") / "opt/opdemo/bin/shapes").split()[2::9]
     return {
         "perf": recordings(),
         "report": reports(),
-        "script": [(FIXTURES / "perf" / name).read_text() for name in ("cumulate.txt", "period.txt")]
+        "script": [path.read_text() for path in FIXTURES.glob("perf/*.txt")]
         + ["a b 1/2 [003] 4.5: 6 e:u:\n\t10 f (inlined)\n\t10 g+0x1 (/x)\n  g.c:1\n\n"
            " a 1 5.5: 7 e: 20 h (/y)\n"],
         "folded": [run("--format=folded", *recording("fp-pie")).out],
@@ -91,7 +92,8 @@ def fuzz(fuzzer, seconds, name, inputs):
     place = fuzzer.parent / "fuzz" / name
     (place / "corpus").mkdir(parents=True, exist_ok=True)
     for number, data in enumerate(inputs):
-        (place / f"corpus/seed-{number}").write_bytes(data.encode() if isinstance(data, str) else data)
+        data = data.encode() if isinstance(data, str) else data
+        (place / f"corpus/seed-{number}").write_bytes(data)
     with open(place / "log", "w") as log:
         status = subprocess.run(
             [fuzzer, "corpus", f"-max_total_time={seconds}", "-timeout=10", "-print_final_stats=1"],

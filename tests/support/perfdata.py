@@ -70,7 +70,8 @@ class Recording:
         self.build_ids += self.pack("IHH", 0, mode, 8 + len(body)) + body
 
     def branch_flags(self, mispredicted, cycles):
-        return mispredicted | cycles << 4 if self.order == "<" else mispredicted << 63 | cycles << 44
+        little = self.order == "<"
+        return mispredicted | cycles << 4 if little else mispredicted << 63 | cycles << 44
 
     def sample(self, *frames, chain=None, period=1000, event=0, pid=1, tid=None, cpu=0, time=None,
                counters=(), branches=(), registers=(), stack=b"", abi=2):

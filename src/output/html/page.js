@@ -2,6 +2,7 @@
 // The page: the table of symbols, the selected one's callers and callees, and the flame graph.
 // What is shown lives in the address, so links and the browser's history work. Names only ever
 // reach the document as text nodes.
+/* global Flame, loadProfile, nameHue */
 
 const ROW_HEIGHT = 26;
 const MOST_LINKS = 500;
@@ -141,7 +142,10 @@ class Page {
     this.listRows();
   }
 
-  /** In a comparison red grew and blue shrank. @param {number|null} row @param {Figure} figure */
+  /**
+   * In a comparison red grew and blue shrank.
+   * @param {number|null} row @param {Figure} figure
+   */
   colour(row, figure) {
     const dark = document.documentElement.classList.contains('dark');
     if (row === null || row < 0) return dark ? '#39414d' : '#d9dde4';

@@ -204,7 +204,10 @@ class CallNode {
     return this.found;
   }
 
-  /** The share of all samples in this tree that have a frame which passes. @param {(row: number) => boolean} test */
+  /**
+   * The share of all samples in this tree that have a frame which passes.
+   * @param {(row: number) => boolean} test
+   */
   shareMatching(test) {
     const {frames, stackStarts, stackAmounts, packed} = this.profile;
     let share = 0;
@@ -228,7 +231,10 @@ async function loadProfile(encoded) {
   return new Profile(await new Response(stream).json());
 }
 
-/** Each image has a part of the colour wheel, and each of its names a place in that part. @param {string} image @param {string} name */
+/**
+ * Each image has a part of the colour wheel, and each of its names a place in that part.
+ * @param {string} image @param {string} name
+ */
 function nameHue(image, name) {
   const hash = (/** @type {string} */ text) => {
     let sum = 2166136261;

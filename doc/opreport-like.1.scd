@@ -1,0 +1,231 @@
+opreport-like(1)
+
+# NAME
+
+opreport-like - call graph reports from OProfile and perf profiles
+
+# SYNOPSIS
+
+*opreport-like* [_OPTION_...] [_INPUT_ | _PROFILE-SPEC_]...
+
+# DESCRIPTION
+
+Reports where a profile's samples fell: by image (the default), by symbol, by
+address, or as a call graph that gives each function's callers, own samples and
+callees. Every *opreport*(1) command line works, also through a link of that name.
+
+*samples* is a count. Percentages, sorting and thresholds go by weight, the sum of
+the samples' periods. A _class_ is one group of columns: an event, or an event in
+one thread, process or CPU.
+
+# INPUTS
+
+An argument that names an existing file or directory, other than an object file, is
+an input, as is *-* for standard input. Its content tells its format:
+
+- an OProfile session or an *oparchive*(1) archive, from OProfile 0.8 to 1.4, of any
+  ABI and byte order
+- perf.data from perf 3.2 on, as a file, a pipe or a *--threads* directory
+- the text of *perf script*, folded stacks, or a pprof file
+- the text of an opreport, with whatever surrounds it
+
+Each may be compressed, and a directory may be packed as tar or zip. Several inputs
+add up. With none, the first of these that has samples is read: _./oprofile_data_,
+_/var/lib/oprofile_, _./perf.data_.
+
+# PROFILE SPECIFICATION
+
+Lists are separated by commas.
+
+*archive:*_PATH_
+	Take the session and all images from this archive.
+
+*session:*_LIST_, *session-exclude:*_LIST_
+	The sessions to add up. The default is *current*.
+
+*image:*_GLOBS_, *image-exclude:*_GLOBS_, *lib-image:*_GLOBS_
+	The applications and libraries to count. A bare name matches either.
+
+*event:*_LIST_, *count:*_LIST_, *unit-mask:*_LIST_
+	The events to count.
+
+*tid:*_LIST_, *tgid:*_LIST_, *cpu:*_LIST_, *comm:*_GLOBS_
+	The threads, processes, CPUs and command names to count.
+
+*time:*_START_-_END_
+	Seconds from the first sample.
+
+*report:*_N_
+	The _N_-th report of a text that holds several.
+
+*{* _OLD_ *} {* _NEW_ *}*
+	Compare two specifications or inputs in opreport's *diff %* column. Tags outside
+	the braces apply to both.
+
+# VIEWS
+
+*-l*, *--symbols*
+	Each symbol.
+
+*-d*, *--details*
+	Each symbol and its addresses; with *-g*, their lines.
+
+*-c*, *--callgraph*
+	A block for each symbol: its callers above, its callees below.
+
+*--children*
+	Add the samples of each symbol including its callees, and sort and threshold by
+	them. *~* marks an upper bound.
+
+*--tree*=graph|fractal|flat
+	The call chains under each symbol, with shares of the total (graph), of the
+	parent (fractal), or as whole chains (flat). Branches below the threshold,
+	by default 0.5, are left out.
+
+*--tree-order*=callee|caller
+	From the symbol to its callers (the default), or to its callees.
+
+*--branches*
+	The branches of *perf record -b*, with count, mispredictions and cycles; by symbol
+	or, with *-d*, by address.
+
+*--blocks*
+	The basic blocks between those branches, with count and cycles.
+
+# CHOOSING SAMPLES
+
+*-t*, *--threshold*=_PERCENT_
+	Leave out rows below this share.
+
+*-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
+	Show only, or leave out, these symbols. As in opreport, percentages are then shares
+	of what is left, except with *--children*.
+
+*-x*, *--exclude-dependent*
+	Leave out libraries and the kernel.
+
+*--focus*=_REGEX_, *--ignore*=_REGEX_, *--hide*=_REGEX_
+	Keep or drop the samples that have such a frame; take such frames out of stacks.
+	The syntax is PCRE's. Each may be repeated.
+
+*-m*, *--merge*=cpu,tid,tgid,lib,unitmask,all
+	Add up these classes. *lib* adds up a library over its applications.
+
+*--separate*=tid,tgid,cpu
+	Give each a class. By default a perf recording's threads and CPUs are added up.
+
+*--weight*=period|samples
+	What percentages are shares of.
+
+# COMPARING
+
+*--baseline*=_INPUT_
+	Add the older profile's figures and the change, largest first. \* marks a change
+	beyond sampling noise. Repeated baselines add up.
+
+*--compute*=delta|ratio|wdiff:_W1_,_W2_|cycles
+	The change in points (the default); new weight by old; new weight times _W2_ less
+	old weight times _W1_; or the change in each basic block's average cycles.
+
+*--fail-above*=_POINTS_
+	Exit with 3 if a symbol grew by more than this, and beyond noise.
+
+# FORMAT AND LAYOUT
+
+*-o*, *--output-file*=_FILE_
+	Write here. The file is replaced only on success, and never if it is an input.
+	Its extension picks the format.
+
+*--format*=text|xml|json|csv|folded|pprof|callgrind|dot|svg|html
+	*-X* and *--xml* are short for *--format=xml*.
+
+*-s*, *--sort*=sample,image,app-name,symbol,debug,vma; *-r*, *--reverse-sort*
+	The order of rows.
+
+*-g*, *--debug-info*; *-w*, *--show-address*; *-a*, *--accumulated*
+	Add source file and line; addresses; running totals.
+
+*-f*, *--long-filenames*
+	Show whole paths.
+
+*-%*, *--global-percent*
+	Make every percentage a share of all samples.
+
+*-n*, *--no-header*
+	Leave out the header lines.
+
+# FINDING SAMPLES AND NAMES
+
+A recorded build-id must match. Without one, this host's files name a perf recording
+only if it was made here and they have not been replaced. Images are also looked up
+in perf's build-id cache, and debug files under _/usr/lib/debug_ and by debug link.
+Samples without a name are one row for each image.
+
+*--session-dir*=_DIR_
+	OProfile's session directory.
+
+*-p*, *--image-path*=_DIRS_
+	Search here for missing images and kernel modules.
+
+*-R*, *--root*=_DIR_
+	Take all images from this tree, and nothing from outside it.
+
+*--kallsyms*=_FILE_, *--vmlinux*=_FILE_
+	The symbols of the recorded kernel, if it is not the running one.
+
+*--debuginfod*
+	Download images and debug files. Nothing else uses the network.
+
+*--inline*
+	Add inlined functions as frames.
+
+*-D*, *--demangle*=none|normal|smart
+	For C++, Rust and Java. *smart* shortens the C++ library's names.
+
+# OTHER OPTIONS
+
+*--jobs*=_N_
+	Threads to use; by default one for each core, up to 8. Output never depends on it.
+
+*-V*, *--verbose*=all
+	Tell which files were used or skipped.
+
+*-v*, *--version*; *-?*, *--help*; *--usage*
+	Print that and exit.
+
+# ENVIRONMENT
+
+*OPROFILE_EVENTS_DIR*
+	OProfile's event files, in place of _/usr/share/oprofile_. They only supply
+	descriptions.
+
+*PERF_BUILDID_DIR*
+	perf's build-id cache, in place of _~/.debug_.
+
+*DEBUGINFOD_URLS*
+	The servers for *--debuginfod*.
+
+*TMPDIR*
+	Where archives and compressed perf.data files are unpacked.
+
+*NO_COLOR*
+	Turns off colour, which is only ever used on a terminal.
+
+# EXIT STATUS
+
+0 on success, also where part of a damaged input was reported with a warning. 1 on any
+error, with nothing on standard output. 3 for *--fail-above*.
+
+# EXAMPLES
+
+```
+perf record -g ./app && opreport-like --callgraph
+perf record -g -o - ./app | opreport-like -l --children -
+opreport-like -c -t 1 bug-1234.txt
+opreport-like -l --baseline=old.data --fail-above=2 new.data
+opreport-like -o profile.html perf.data
+```
+
+# SEE ALSO
+
+*perf-record*(1), *operf*(1), and the pages installed in _share/doc/opreport-like_.

@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""usage: run.py DIRECTORY
+
+Times $PROGRAM beside perf, and beside opreport if $OPREPORT names one. The inputs are made in
+DIRECTORY, unless $SESSION names an archive's directory or $RECORDING a perf.data.
+"""
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from bench import inputs  # noqa: E402
+from support import PROGRAM, SCRATCH, unpacked  # noqa: E402
+
+MOST_RUNS, SECONDS_EACH = 15, 10
+
+
+def seconds(command, source):
+    """With a source, the command reads that file through a pipe."""
+    start = time.perf_counter()
+    feeder = source and subprocess.Popen(["cat", source], stdout=subprocess.PIPE)
+    subprocess.run(command, stdin=feeder and feeder.stdout, stdout=subprocess.DEVNULL,
+                   stderr=subprocess.DEVNULL, check=True)
+    if feeder:
+        feeder.communicate()
+    return time.perf_counter() - start
+
+
+def measure(*command, source=None):
+    """The median time in seconds, and the peak resident size in MB."""
+    first = seconds(["time", "-f", "%M", "-o", SCRATCH / "peak", *command], source)
+    times = [seconds(command, source) for _ in range(min(MOST_RUNS, int(SECONDS_EACH / first)))]
+    return statistics.median(times or [first]), int((SCRATCH / "peak").read_text()) * 1024 / 1e6
+
+
+def show(figures):
+    return f"{figures[0]:.3f} s, {figures[1]:.0f} MB"
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def compare(work, options, source, files, peer):
+    ours = measure(PROGRAM, *options.split(), source)
+    limit = measure("cat", *files)[0]
+    theirs = peer and measure(*peer)
+    row(work, f"{limit:.3f} s", show(ours), *(
+        [show(theirs), f"{theirs[0] / ours[0]:.1f}", f"{theirs[1] / ours[1]:.1f}"] if peer else
+        ["", f"{sum(f.stat().st_size for f in files) / 2**20 / ours[0]:.0f} MiB/s", ""]))
+
+
+def against_peers(place):
+    def app():
+        return inputs.once(place / "program", inputs.build_program) / "app"
+
+    def given(name):
+        return name in os.environ and Path(os.environ[name]).resolve()
+
+    def files_in(directory):
+        return [path for path in directory.rglob("*") if path.is_file()]
+
+    recording = given("RECORDING") or inputs.once(
+        place / "perf.data", lambda path: inputs.record(path, "-F", 20000, "-g", app()))
+    session = given("SESSION") or inputs.once(
+        place / "session", lambda path: inputs.write_session(path, place / "perf.data", app()))
+    script = inputs.once(place / f"{recording.name}.txt",
+                         lambda path: inputs.print_script(path, recording))
+    dwarf = inputs.once(place / "dwarf.data", lambda path: inputs.record(
+        path, "-F", 2500, "--call-graph", "dwarf", sys.executable, "-c", inputs.PYTHON_WORK))
+    opreport = shlex.split(os.environ.get("OPREPORT", ""))
+
+    row("Work", "Reading alone", "opreport-like", "Peer", "Times faster", "Times less memory")
+    row(*["---"] * 6)
+    for option in ("--callgraph", "--symbols"):
+        compare(f"`{option}`, session", option, f"archive:{session}", files_in(session),
+                opreport and [*opreport, option, f"archive:{session}"])
+    for options, source, theirs in [
+            ("--callgraph", recording, "--no-children -g caller"),
+            ("--symbols --children", recording, "--children -g none"),
+            ("--symbols", recording, "--no-children -g none"),
+            ("--tree=graph --children", recording, ""),
+            ("--callgraph", dwarf, "--no-inline --no-children -g caller")]:
+        compare(f"`{options}`, {'DWARF' if source == dwarf else 'perf.data'}", options, source,
+                [source], ["perf", "report", "--stdio", "-i", source, *theirs.split()])
+    compare("`--format=folded`, `perf script` text", "--format=folded", script, [script], None)
+    small = unpacked("indexer")
+    compare("`--callgraph`, small session", "-c", small, files_in(small), ["perf", "--version"])
+
+
+def growth(place):
+    def cost(**factors):
+        name = "-".join(f"{key}{value}" for key, value in factors.items())
+        files = sorted(inputs.once(place / name, lambda path: inputs.write_grown(path, **factors))
+                       .iterdir())
+        return (measure(PROGRAM, "-c", *files) if len(files) > 1 else
+                measure(PROGRAM, "-c", "-", source=files[0]))
+
+    costs = {what: (cost(**{what: 1}), cost(**{what: 10}))
+             for what in ("samples", "images", "processes", "files")}
+    row("Ten times the", "Before", "After", "Time grows", "Memory grows")
+    row(*["---"] * 5)
+    for what, (small, large) in costs.items():
+        row(what, show(small), show(large), *(f"{b / a:.1f}" for a, b in zip(small, large)))
+
+
+def main():
+    place = Path(sys.argv[1]).resolve()
+    place.mkdir(parents=True, exist_ok=True)
+    against_peers(place)
+    print()
+    growth(place)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""The manual's transcripts are what the program prints, and its links lead somewhere."""
+import os
+import re
+import subprocess
+
+from support import ENVIRONMENT, FIXTURES, PROGRAM, PROJECT, Case
+
+PAGES = [PROJECT / "README.md", *PROJECT.glob("doc/*.md")]
+
+
+class Manual(Case):
+    def test_transcripts(self):
+        (self.dir / "fixtures").symlink_to(FIXTURES)
+        env = {**ENVIRONMENT, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
+        steps = [step for page in PAGES
+                 for block in re.findall(r"(?s)```console\n(.*?)```", page.read_text())
+                 for step in re.split(r"(?m)^\$ ", block)[1:]]
+        self.assertGreater(len(steps), 3)
+        for step in steps:
+            command, shown = step.split("\n", 1)
+            printed = subprocess.run(command, shell=True, cwd=self.dir, env=env, check=True,
+                                     capture_output=True, text=True).stdout
+            self.assertIn(shown, printed, command)
+
+    def test_links(self):
+        for page in PAGES:
+            for target, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+                data = (page.parent / target).read_bytes()
+                titles = [re.sub(rb"[^\w-]", b"", title.lower().replace(b" ", b"-")).decode()
+                          for title in re.findall(rb"(?m)^#+ (.*)", data)]
+                self.assertIn(heading, ["", *titles], page)
