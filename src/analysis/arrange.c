@@ -157,7 +157,7 @@ static bool passes_threshold(const Table *table, row_id row)
 		return table_presence(table, row) != ON_BOTH_SIDES ||
 		       fabs(relative_change(table, measure, table->totals, 0)) >= query->threshold;
 	uint32_t classes = query->view == VIEW_CALLGRAPH ? 1 : table->class_count;
-	for (uint32_t class = 0; class < classes; class ++) {
+	for (uint32_t class = 0; class < classes; ++class) {
 		if (table_reaches(table, measure + class, table->totals + class, query->threshold))
 			return true;
 	}

@@ -100,7 +100,7 @@ row_id worst_regression(const Table *table, double points, double *growth)
 	*growth = points;
 	for_each_in(const row_id, row, table->order) {
 		for (uint32_t class = 0;
-		     class < table->class_count && !table_row(table, *row)->excluded; class ++) {
+		     class < table->class_count && !table_row(table, *row)->excluded; ++class) {
 			struct change change = row_change(table, *row, class);
 			if (change.marked && change.delta > *growth) {
 				*growth = change.delta;

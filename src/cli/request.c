@@ -30,6 +30,7 @@ static bool choose_some(const char *option, char **values, const char *choices,
 	for (unsigned i = 0, index; i < items->len; i++) {
 		if (!choose(option, items->pdata[i], choices, &index, error))
 			return false;
+		// NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a bit for each choice
 		*set |= bits ? bits[index] : 1;
 	}
 	return true;

@@ -140,8 +140,9 @@ static bool search(struct import *import, const char *top, struct place *found, 
 					    one, other, import->unpacked ? ", once unpacked" : "");
 			}
 			if (here.kind) {
-				*found = here;
-				here = (struct place){ 0 };
+				*found =
+					(struct place){ here.kind, g_steal_pointer(&here.directory),
+							g_steal_pointer(&here.inside) };
 				continue;
 			}
 			g_autoptr(GPtrArray) names = directory_names(directory);

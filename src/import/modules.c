@@ -204,7 +204,7 @@ void module_frames(Modules *modules, struct module *module, uint64_t offset, GAr
 	Profile *profile = modules->import->profile;
 	const struct needs *needs = &modules->import->options->needs;
 	location_id outermost = module_location(modules, module, offset);
-	uint64_t address;
+	uint64_t address = 0;
 	g_array_set_size(modules->calls, 0);
 	if (needs->inlines && module_address(module, offset, &address))
 		binary_inlined_at(module->binary, address, modules->calls);

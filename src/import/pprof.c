@@ -134,7 +134,7 @@ static void read_measures(Reading *reading)
 		g_autofree char *name = span_dup(text_at(reading, message->value_types[i]->name));
 		g_autofree char *unit = span_dup(text_at(reading, message->value_types[i]->unit));
 		struct event event = { .name = *name ? name : UNKNOWN_EVENT,
-				       .unit = *unit && strcmp(unit, "count") ? unit : NULL,
+				       .unit = *unit && strcmp(unit, "count") != 0 ? unit : NULL,
 				       .period = (uint64_t)message->period };
 		char **stated = find_comment(reading, PPROF_EVENT, 6, (unsigned)number);
 		if (stated && !strcmp(stated[1], name)) {

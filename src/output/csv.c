@@ -207,7 +207,7 @@ void write_csv(Writer *out, View *view, const struct style *style)
 	struct csv csv = { out, view, table, style, labels };
 	if (style->header)
 		put_titles(&csv);
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		g_ptr_array_add(labels, class_label(table, class));
 		if (view->summary)
 			put_summary(&csv, class);

@@ -49,7 +49,7 @@ static json_t *with_counts(const struct json *json, json_t *object, const char *
 	const Table *table = json->table;
 	for (uint32_t first = 0; first < table->columns; first += table->class_count) {
 		json_t *list = json_array();
-		for (uint32_t class = 0; class < table->class_count; class ++)
+		for (uint32_t class = 0; class < table->class_count; ++class)
 			json_array_append_new(list, amount_object(amounts[first + class]));
 		g_autofree char *key = g_strconcat(first ? "base_" : "", name, NULL);
 		json_object_set_new(object, key, list);
@@ -101,7 +101,7 @@ static void put_classes(struct json *json)
 {
 	const Table *table = json->table;
 	begin_list(json, "classes");
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		json_t *object = class_object(table, class);
 		if (table_compares(table))
 			json_object_set_new(object, "base",
@@ -148,7 +148,7 @@ static void put_branches(struct json *json)
 	begin_list(json, blocks ? "blocks" : "branches");
 	for (unsigned i = 0; i < shown->len; i++) {
 		const struct branch *branch = shown->pdata[i];
-		for (uint32_t class = 0; class < table->class_count; class ++) {
+		for (uint32_t class = 0; class < table->class_count; ++class) {
 			if (!branch->figures[class].count &&
 			    !branch->figures[table->columns - table->class_count + class].count)
 				continue;
@@ -228,7 +228,7 @@ static json_t *changes_of(const Table *table, row_id row)
 {
 	json_t *list = json_array();
 	const struct amount *measure = table_measure(table, row);
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		struct change change = row_change(table, row, class);
 		json_t *object = json_pack("{so? sb}", "delta", json_real(change.delta),
 					   "significant", change.marked);

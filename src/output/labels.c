@@ -6,7 +6,7 @@ struct axes axes_of(const Table *table)
 {
 	struct axes axes = { 0 };
 	const struct class *first = table->classes;
-	for (const struct class *class = first; class < first + table->class_count; class ++) {
+	for (const struct class *class = first; class < first + table->class_count; ++class) {
 		axes.event |= class->event != first->event;
 		axes.pid |= class->pid != first->pid;
 		axes.tid |= class->tid != first->tid;

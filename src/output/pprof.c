@@ -102,7 +102,7 @@ static void put_head(struct pprof *pprof)
 		put_comment(pprof, g_strdup_printf(PPROF_MACHINE "\t%s\t%s\t%s", machine->name,
 						   machine->directory ?: "", machine->mhz ?: ""));
 	g_autofree uint32_t *slots = ids_new(table->profile->events->len);
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		event_id event = table->classes[class].event;
 		if (slots[event] == NO_ID) {
 			slots[event] = pprof->event_count;

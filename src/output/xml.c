@@ -68,7 +68,7 @@ static uint32_t put_setup(const struct xml *xml, uint32_t *event_numbers)
 {
 	g_autoptr(Interner) names = interner_new(0);
 	put_text(xml->out, "<setup>\n");
-	for (uint32_t class = 0; class < xml->table->class_count; class ++) {
+	for (uint32_t class = 0; class < xml->table->class_count; ++class) {
 		const struct event *event = table_event(xml->table, class);
 		uint64_t key[] = { (uintptr_t)event->name, event->ordinal };
 		uint32_t next = names->count;
@@ -92,7 +92,7 @@ static void put_preface(struct xml *xml)
 	const Table *table = xml->table;
 	int32_t last_cpu = 0;
 	bool masks = false;
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		last_cpu = CLAMP(table->classes[class].cpu, last_cpu, INT32_MAX - 1);
 		masks |= table_event(table, class)->unit_mask != 0;
 	}
@@ -105,7 +105,7 @@ static void put_preface(struct xml *xml)
 	g_autoptr(Interner) subclasses = interner_new(0);
 	xml->subclass_of = ids_new(table->class_count);
 	put_text(xml->out, "<classes>\n");
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		uint32_t key[] = { (uint32_t)table->classes[class].cpu,
 				   table->classes[class].event },
 			 next = subclasses->count;
@@ -136,7 +136,7 @@ static void put_count(const struct xml *xml, Writer *out, uint32_t class, int64_
 
 static void put_counts(const struct xml *xml, const struct amount *amounts)
 {
-	for (uint32_t class = xml->low; class < xml->high; class ++) {
+	for (uint32_t class = xml->low; class < xml->high; ++class) {
 		if (amounts[class].samples)
 			put_count(xml, xml->out, class, amounts[class].samples, "<count>\n");
 	}
@@ -159,7 +159,7 @@ static void collect_details(const struct xml *xml, row_id row, struct symbol_dat
 	Writer *out = data->details = data->details ?: writer_new(-1);
 	for (uint32_t i = 0; i < details_count(details, row); i++) {
 		const struct detail *detail = details_at(details, row, i);
-		for (uint32_t class = xml->low; class < xml->high; class ++) {
+		for (uint32_t class = xml->low; class < xml->high; ++class) {
 			if (!detail->amounts[class].samples)
 				continue;
 			put_format(out, "<detaildata  id=\"%u\"  vmaoffset=\"%0*" PRIx64 "\"",

@@ -32,8 +32,8 @@ Binary *binary_from_kallsyms(struct span lines)
 		else
 			binary_note_anchor(binary, kept, symbol.address);
 		// Data and the end-of-text markers only end the function before them.
-		if (*type.at && strchr("tTwW", *type.at) && strcmp(kept, "_etext") &&
-		    strcmp(kept, "_einittext")) {
+		if (*type.at && strchr("tTwW", *type.at) && strcmp(kept, "_etext") != 0 &&
+		    strcmp(kept, "_einittext") != 0) {
 			symbol.name = kept;
 			symbol.preference = candidates->len + 1;
 		}

@@ -56,7 +56,7 @@ struct event_line {
 // "event:0x3c counters:0,1 um:MASKS minimum:6000 name:NAME : DESCRIPTION"
 static struct event_line parse_event(struct span line)
 {
-	struct event_line event = { .code = UINT64_MAX };
+	struct event_line event = { .code = UINT64_MAX, .name = span_of("") };
 	for (struct span word; (word = span_take_word(&line)).size;) {
 		if (span_take(&word, ":")) {
 			event.description = span_trim(span_between(word.at, span_end(line)));

@@ -60,7 +60,7 @@ static uint32_t *queue_for(const struct linker *linker, Interner *queues, uint32
 {
 	const struct section *section = linker->report->section;
 	uint64_t key[] = { caller, callee, 0 };
-	for (uint32_t class = 0; class < section->layout.classes; class ++)
+	for (uint32_t class = 0; class < section->layout.classes; ++class)
 		key[2] = key[2] * 0x9e3779b97f4a7c15 +
 			 (uint64_t)section_row(section, row)->cells[class].count;
 	return interner_put(queues, key, sizeof key);
@@ -158,7 +158,7 @@ struct link *link_blocks(const struct report *report, struct remainders *first_c
 	g_autoptr(Interner) ghosts_in = interner_new(sizeof(uint32_t));
 	g_autofree uint32_t *name_of = ids_new(rows), *next = g_new0(uint32_t, rows + 1);
 	struct linker linker = {
-		report, g_new(struct link, rows + 1), name_of, next, taken, ghosts, ghosts_in
+		report, g_new0(struct link, rows + 1), name_of, next, taken, ghosts, ghosts_in
 	};
 	for (uint32_t i = 0; i < rows; i++)
 		linker.links[i] = (struct link){ NO_ID, false };

@@ -135,7 +135,7 @@ enum parse_result parse_numbers(struct span text, const struct layout *layout,
 				struct report_row *row, struct cell *cells)
 {
 	struct scan scan = begin_scan(text, layout, row);
-	for (uint32_t class = 0; class < layout->classes && scan.result == PARSED; class ++)
+	for (uint32_t class = 0; class < layout->classes && scan.result == PARSED; ++class)
 		take_cell(&scan, layout, &cells[class], text.at);
 	expect(&scan, !starts_with_pair(scan.rest));
 	row->tail = span_trim(scan.rest);

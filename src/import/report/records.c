@@ -14,7 +14,7 @@ typedef struct {
 
 static void transfer_clear(Transfer *transfer)
 {
-	for (uint32_t class = 0; class < transfer->section->layout.classes; class ++)
+	for (uint32_t class = 0; class < transfer->section->layout.classes; ++class)
 		g_free(transfer->remainders[class].of_group);
 	g_free(transfer->remainders);
 	g_free(transfer->contexts);
@@ -72,7 +72,7 @@ static bool prepare_classes(Transfer *transfer)
 	bool has_columns = section->columns->len == section->layout.classes;
 	g_autofree uint64_t *declared =
 		g_new0(uint64_t, section->events->len + 1); // by event: its id + 1
-	for (uint32_t class = 0; class < section->layout.classes; class ++) {
+	for (uint32_t class = 0; class < section->layout.classes; ++class) {
 		uint32_t index = event_index(section, class);
 		struct stated_event unknown = { .name = UNKNOWN_EVENT,
 						.period = 1,
@@ -191,6 +191,7 @@ static struct amount amount_of(const struct report_row *row, uint32_t class)
 static void add_call(Transfer *transfer, image_id application, location_id own, uint32_t index)
 {
 	const struct report_row *row = section_row(transfer->section, index);
+	g_assert(transfer->links); // only a call graph has such rows
 	struct link link = transfer->links[index];
 	if (!row->is_self && transfer->nodes[link.node] == NO_ID)
 		transfer->nodes[link.node] = add_symbol(transfer, index, false);
@@ -199,7 +200,7 @@ static void add_call(Transfer *transfer, image_id application, location_id own, 
 	location_id arc[] = { ends[!is_caller], ends[is_caller] };
 	unsigned arc_flags =
 		RECORD_QUOTED | (transfer->section->layout.children ? RECORD_NOT_CHILDREN : 0);
-	for (uint32_t class = 0; class < transfer->section->layout.classes; class ++) {
+	for (uint32_t class = 0; class < transfer->section->layout.classes; ++class) {
 		add(transfer, class, application,
 		    record_of(is_caller ? RECORD_CALLER_LINE : RECORD_CALLEE_LINE,
 			      row->is_self ? RECORD_SELF_LINE : 0, row->is_self ? 1 : 2, ends,
@@ -221,7 +222,7 @@ static void add_part(Transfer *transfer, image_id application, location_id own, 
 				  row->file.size ? profile_span(profile, row->file) : NULL };
 	location_id location = row->role == ROLE_DETAIL ? profile_add_location(profile, &place)
 							: add_symbol(transfer, index, true);
-	for (uint32_t class = 0; class < transfer->section->layout.classes; class ++)
+	for (uint32_t class = 0; class < transfer->section->layout.classes; ++class)
 		add(transfer, class, application,
 		    record_of(RECORD_STACK, 0, 1, &location, amount_of(row, class)));
 	import_holds(transfer->import, row->role == ROLE_DETAIL ? HOLDS_SAMPLE_ADDRESSES : 0);
@@ -271,7 +272,7 @@ static void add_group(Transfer *transfer, uint32_t index)
 			       : own->image.size && !own->application.size
 				       ? NO_ID
 				       : image_named(transfer->import->profile, own->application);
-	for (uint32_t class = 0; class < section->layout.classes; class ++)
+	for (uint32_t class = 0; class < section->layout.classes; ++class)
 		add_own(transfer, application, index, class);
 	for (uint32_t i = group->first; i < group->end; i++) {
 		enum role role = section_row(section, i)->role;
@@ -303,7 +304,7 @@ bool add_report(struct import *import, const struct report *report)
 			&transfer, g_array_index(report->groups, struct group, i).own, true);
 	for (uint32_t i = 0; i < report->groups->len; i++)
 		add_group(&transfer, i);
-	for (uint32_t class = 0; class < layout->classes; class ++) {
+	for (uint32_t class = 0; class < layout->classes; ++class) {
 		if (!amount_is_zero(transfer.remainders[class].unlisted))
 			add(&transfer, class, NO_ID,
 			    record_of(RECORD_STACK, 0, 0, NULL,

@@ -205,7 +205,7 @@ static bool read_blocks(struct section *section)
 static bool fits_parent(const struct report_row *row, const struct report_row *parent,
 			const int64_t *used, uint32_t classes, bool as_share)
 {
-	for (uint32_t class = 0; class < classes; class ++) {
+	for (uint32_t class = 0; class < classes; ++class) {
 		struct bounds whole = { (double)parent->cells[class].count,
 					(double)parent->cells[class].count, 0 };
 		if (row->cells[class].count > parent->cells[class].count - used[class] ||
@@ -242,7 +242,7 @@ static bool read_summary(struct section *section)
 		if (nested || (parent && row->after_titles)) {
 			row->role = ROLE_NESTED;
 			by_share |= is_share;
-			for (uint32_t class = 0; class < classes; class ++)
+			for (uint32_t class = 0; class < classes; ++class)
 				used[class] += row->cells[class].count;
 		} else {
 			parent = row;

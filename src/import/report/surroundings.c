@@ -188,7 +188,8 @@ static struct text_line split_prefix(struct span whole)
 		if (c != ' ' && !removes && (!c || !strchr(">|+#*:;/`", c)))
 			break;
 		line.prefix.size = c == ' ' ? line.prefix.size : at + 1;
-		line.patch_mark = c == '+' || c == '-' ? c : line.patch_mark;
+		if (c == '+' || c == '-')
+			line.patch_mark = c;
 	}
 	line.indent = (uint32_t)(at - line.prefix.size);
 	line.text = span_trim(span_skip(whole, at));

@@ -44,12 +44,12 @@ void bounds_narrow(struct bounds *bounds, const struct cell *cell)
 
 bool bounds_add(struct bounds *bounds, const struct cell *cells, uint32_t classes)
 {
-	for (uint32_t class = 0; class < classes; class ++) {
+	for (uint32_t class = 0; class < classes; ++class) {
 		struct bounds both = narrowed(bounds[class], &cells[class]);
 		if (MAX(both.low, both.sum + (double)cells[class].count) > both.high)
 			return false;
 	}
-	for (uint32_t class = 0; class < classes; class ++) {
+	for (uint32_t class = 0; class < classes; ++class) {
 		bounds[class] = narrowed(bounds[class], &cells[class]);
 		bounds[class].sum += (double)cells[class].count;
 	}
@@ -66,12 +66,12 @@ double bounds_total(const struct bounds *bounds)
 // Weighted shares bound no count; they can only pass 100%.
 static bool add_shares(struct bounds *bounds, const struct cell *cells, uint32_t classes)
 {
-	for (uint32_t class = 0; class < classes; class ++) {
+	for (uint32_t class = 0; class < classes; ++class) {
 		if (bounds[class].sum + cells[class].share.value - cells[class].share.slack >
 		    100 + 1e-6)
 			return false;
 	}
-	for (uint32_t class = 0; class < classes; class ++)
+	for (uint32_t class = 0; class < classes; ++class)
 		bounds[class].sum += cells[class].share.value - cells[class].share.slack;
 	return true;
 }

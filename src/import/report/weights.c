@@ -174,7 +174,7 @@ static void fit_running_sums(const struct weighing *weighing)
 	g_autoptr(GArray) starts = array_of(unsigned);
 	for (unsigned i = 0; i < count; i = end_of_run(weighing, i))
 		g_array_append_val(starts, i);
-	g_autofree struct interval *sums = g_new(struct interval, starts->len + 1);
+	g_autofree struct interval *sums = g_new0(struct interval, starts->len + 1);
 	struct interval needed = { -INFINITY, INFINITY };
 	for (unsigned run = starts->len, end = count; run--;
 	     end = g_array_index(starts, unsigned, run)) {

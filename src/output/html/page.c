@@ -9,7 +9,7 @@
 
 #define EMBED(name, path)                                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");    \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(page_html, "src/output/html/page.html");
 EMBED(page_css, "src/output/html/page.css");
@@ -97,7 +97,7 @@ static void put_rows(const struct page *page)
 		put_amounts(page, table_self(table, *id));
 		put_amounts(page, table_children(table, *id));
 		for (uint32_t class = 0; table_compares(table) && class < table->class_count;
-		     class ++) {
+		     ++class) {
 			put_value(page->out, self_change(table, *id, class).marked);
 			put_value(page->out, row_change(table, *id, class).marked);
 		}

@@ -9,7 +9,7 @@ static void put_titles(struct cells *cells, const Table *table, const struct sty
 	const struct query *query = table->query;
 	bool blocks = query->view == VIEW_BLOCKS;
 	size_t address_width = wide ? 17 : WIDTH_VMA;
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		cell_text(cells, "count", WIDTH_SAMPLES);
 		cell_text(cells, "%", WIDTH_PERCENT);
 		cell_text(cells, blocks ? "cycles" : "mispredicted", WIDTH_WIDE);
@@ -83,7 +83,7 @@ static void put_branch(struct cells *cells, const View *view, const struct style
 	const Table *table = view->table;
 	bool blocks = table->query->view == VIEW_BLOCKS,
 	     by_address = blocks || table->query->details;
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		struct branch_figures figures = branch->figures[class];
 		cell_number(cells, figures.count, WIDTH_SAMPLES);
 		cell_percent(cells, branch_share(view->branches, branch, class), WIDTH_PERCENT);

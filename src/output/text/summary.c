@@ -29,12 +29,12 @@ static void put_titles(Writer *out, const Table *table, const char *indent)
 	int width = TITLE_WIDTH + (compares ? CHANGE_WIDTH : 0);
 	struct axes axes = axes_of(table);
 	put_text(out, indent);
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		g_autofree char *title = class_title(table, class, axes);
 		put_format(out, "%*s|", width, title);
 	}
 	put_format(out, "\n%s", indent);
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		put_text(out, "  samples|      %|");
 		if (compares)
 			put_format(out, " base samples| base %%|%12s|", change_title(table->query));
@@ -55,7 +55,7 @@ static void put_entry(Writer *out, const View *view, const struct summary_entry 
 		      const struct amount *wholes)
 {
 	const Table *table = view->table;
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		put_share(out, 9, entry->amounts[class], wholes[class]);
 		if (!table_compares(table))
 			continue;

@@ -34,7 +34,7 @@ static void put_titles(struct printer *printer)
 	bool accumulated = printer->style->accumulated;
 	if (printer->addresses)
 		cell_text(cells, "vma", WIDTH_VMA);
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		cell_text(cells, "samples", WIDTH_SAMPLES);
 		if (accumulated)
 			cell_text(cells, "cum. samples", WIDTH_CUM_SAMPLES);
@@ -114,7 +114,7 @@ static void put_figures(struct printer *printer, const struct figures *line)
 	struct cells *cells = &printer->cells;
 	enum presence presence = presence_of(table, line);
 	bool gone = presence == ONLY_OLD, accumulated = printer->style->accumulated;
-	for (uint32_t class = 0; class < table->class_count; class ++) {
+	for (uint32_t class = 0; class < table->class_count; ++class) {
 		uint32_t column =
 			gone ? table->class_count + class : class; // it shows its old count
 		cell_number(cells, line->parts[column].samples, WIDTH_SAMPLES);
@@ -127,7 +127,7 @@ static void put_figures(struct printer *printer, const struct figures *line)
 		if (accumulated)
 			put_share(cells, gone, line->sums[class], line->wholes[class],
 				  WIDTH_CUM_PERCENT);
-		if (table->query->children) {
+		if (line->children && table->query->children) {
 			if (line->row != NO_ID && table_row(table, line->row)->upper_bound)
 				cell_format(cells, WIDTH_CHILDREN, "~%" PRId64,
 					    line->children[column].samples);
