@@ -135,7 +135,7 @@ static bool choose_pairs(Table *table, GArray *const sides[SIDES], GPtrArray *no
 			    old, new);
 	}
 	table->columns = 2 * table->class_count;
-	table->classes = g_new(struct class, table->columns);
+	table->classes = g_new0(struct class, table->columns);
 	for (unsigned i = 0, column = 0; i < main->len; i++) {
 		if (partners[i] == NO_ID)
 			continue;

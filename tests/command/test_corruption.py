@@ -60,13 +60,16 @@ class Corruption(Case):
         places = [shutil.copytree(tree, self.dir / f"{tree.name}{i}")
                   for i in range(os.cpu_count())]
 
+        # libbfd 2.40 never frees its copy of .debug_rnglists.
+        env = {"LSAN_OPTIONS": f"suppressions={self.write('leaks', 'leak:^bfd_malloc$')}"}
+
         def attempt(number, view):
             place = places.pop()
             victim = random.Random(number).choice(images if number % 2 else files)
             data = (tree / victim).read_bytes()
             (place / victim).write_bytes(spoilt(data, number))
             try:
-                return run(*view, *arguments(place), status=(0, 1))
+                return run(*view, *arguments(place), status=(0, 1), env=env)
             finally:
                 (place / victim).write_bytes(data)
                 places.append(place)
