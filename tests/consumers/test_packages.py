@@ -19,7 +19,7 @@ class Packages(Case):
         program = prefix / "bin" / name
         self.assertTrue(list(prefix.glob("share/man/man1/opreport-like.1*")))
         self.assertIn(" [self]", tool(program, "-c", FIXTURES / "indexer.tar.xz", cwd=self.dir))
-        record = ["perf", "record", "-N", "-g", "-e", "cpu-clock:u", self.compile("spin", SPIN)]
+        record = ["perf", "record", "-Ng", "-ecpu-clock:u", "-operf.data", self.compile("s", SPIN)]
         if subprocess.run(record, cwd=self.dir, capture_output=True).returncode:
             self.skipTest("perf record may not run here")
         self.assertRegex(tool(program, "-c", cwd=self.dir), r" main\n\d.* spin\n")
