@@ -32,6 +32,8 @@ uint32_t interner_add(Interner *table, const void *key, size_t size);
 void *interner_put(Interner *table, const void *key, size_t size);
 // Adds a key without looking for it, and such that no later call finds it. Returns its value.
 void *interner_append(Interner *table, const void *key, size_t size);
+// Appends all keys and values of `other` in that way, without copying them, and frees it.
+void interner_adopt(Interner *table, Interner *other);
 // As interner_put() for each of up to INTERNER_BATCH keys, whose cache misses then overlap.
 enum { INTERNER_BATCH = 32 };
 void interner_put_many(Interner *table, const struct span *keys, size_t count, void **values);

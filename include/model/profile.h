@@ -211,6 +211,12 @@ location_id profile_locate_symbol(Profile *profile, const struct symbol *symbol)
 // Several records may have the same head and frames.
 void profile_add_record(Profile *profile, const struct record *record);
 
+// Merging equal records only saves memory, and that only when inputs repeat each other.
+static inline bool profile_merges_records(const Profile *profile)
+{
+	return profile->inputs[SIDE_MAIN] > 1 || profile->inputs[SIDE_BASELINE] > 1;
+}
+
 // After the last input: gives the samples of an unnamed event to the side's only named one, works
 // out mean periods, and refuses a profile past a limit.
 bool profile_finish(Profile *profile, GError **error);

@@ -1,6 +1,8 @@
 #include "analysis/callgraph.h"
 
+#include "base/pages.h"
 #include "base/parallel.h"
+#include "usual_callees.h"
 
 // In place of a row, as the other end of a quoted line.
 #define HIDDEN_LINES (NO_ID - 1)
@@ -41,6 +43,7 @@ static struct amount *line_amounts(const CallGraph *graph, struct entry *entry,
 // Arcs are looked up many at a time, so that their cache misses overlap.
 struct batch {
 	Interner *entries;
+	struct usual_callees *usual; // by row; may be NULL
 	unsigned count;
 	row_id ends[INTERNER_BATCH][BLOCK_SIDES];
 	struct span keys[INTERNER_BATCH];
@@ -74,22 +77,38 @@ static void add_batch(const CallGraph *graph, struct batch *batch)
 	batch->count = 0;
 }
 
+static void queue_arc(const CallGraph *graph, struct batch *batch, row_id caller, row_id callee,
+		      struct sighting seen)
+{
+	row_id *ends = batch->ends[batch->count];
+	ends[CALLERS] = caller;
+	ends[CALLEES] = callee;
+	batch->keys[batch->count] = (struct span){ (const char *)ends, sizeof *batch->ends };
+	batch->sightings[batch->count] = seen;
+	if (++batch->count == INTERNER_BATCH)
+		add_batch(graph, batch);
+}
+
 static void add_stack(const CallGraph *graph, const struct record *record, uint32_t serial,
 		      uint32_t column, struct batch *batch)
 {
 	image_id application = table_application(graph->table, record->head.context);
-	row_id callee = table_row_of(graph->table, application, record->frames[0]);
-	for (uint32_t i = 1; i < record->depth; i++) {
-		row_id *ends = batch->ends[batch->count];
-		ends[CALLEES] = callee;
-		ends[CALLERS] = callee = table_row_of(graph->table, application, record->frames[i]);
-		batch->keys[batch->count] =
-			(struct span){ (const char *)ends, sizeof *batch->ends };
-		batch->sightings[batch->count] =
-			(struct sighting){ record->amount, serial, column,
-					   record->head.flags & RECORD_QUOTED };
-		if (++batch->count == INTERNER_BATCH)
-			add_batch(graph, batch);
+	struct sighting seen = { record->amount, serial, column,
+				 record->head.flags & RECORD_QUOTED };
+	row_id rows[64];
+	for (uint32_t first = 0, count; first + 1 < record->depth; first += count - 1) {
+		count = MIN(record->depth - first, G_N_ELEMENTS(rows));
+		for (uint32_t i = 0; i < count; i++) {
+			rows[i] =
+				table_row_of(graph->table, application, record->frames[first + i]);
+			if (batch->usual)
+				prefetch(&batch->usual[rows[i]]);
+		}
+		for (uint32_t i = 1; i < count; i++) {
+			if (!batch->usual || !count_usual_callee(&batch->usual[rows[i]],
+								 rows[i - 1], serial, seen.amount))
+				queue_arc(graph, batch, rows[i], rows[i - 1], seen);
+		}
 	}
 }
 
@@ -142,6 +161,7 @@ static bool fits_limit(const CallGraph *graph, const Interner *entries, GError *
 struct counting {
 	CallGraph *graph;
 	GPtrArray *tables;
+	struct usual_callees *usual; // by share, then row; may be NULL
 };
 
 static void count_share(void *data, size_t share, unsigned worker)
@@ -151,6 +171,8 @@ static void count_share(void *data, size_t share, unsigned worker)
 	CallGraph *graph = counting->graph;
 	const Interner *records = graph->table->profile->records;
 	struct batch batch = { .entries = share ? counting->tables->pdata[share] : graph->entries };
+	if (counting->usual)
+		batch.usual = counting->usual + share * graph->table->rows->count;
 	uint32_t end = (uint32_t)(records->count * (uint64_t)(share + 1) / counting->tables->len);
 	for (uint32_t id = (uint32_t)(records->count * (uint64_t)share / counting->tables->len);
 	     id < end; id++) {
@@ -188,6 +210,23 @@ static void merge_entries(CallGraph *graph, const Interner *other)
 	}
 }
 
+static void merge_usual_callees(const struct counting *counting)
+{
+	CallGraph *graph = counting->graph;
+	struct batch batch = { .entries = graph->entries };
+	size_t rows = graph->table->rows->count;
+	for (row_id row = 0; row < rows; row++) {
+		for (uint32_t share = 0; share < counting->tables->len; share++) {
+			const struct usual_callees *usual = &counting->usual[share * rows + row];
+			for (unsigned i = 0; i < USUAL_CALLEES && usual->callees[i]; i++)
+				queue_arc(graph, &batch, row, usual->callees[i] - 1,
+					  (struct sighting){ .amount = usual->amounts[i],
+							     .serial = MOST_SERIALS + 1 + share });
+		}
+	}
+	add_batch(graph, &batch);
+}
+
 CallGraph *callgraph_new(const Table *table, GError **error)
 {
 	enum { WORTH_A_THREAD = 20000 };
@@ -198,14 +237,23 @@ CallGraph *callgraph_new(const Table *table, GError **error)
 			    amounts_per_entry(graph) * sizeof(struct amount);
 	graph->entries = interner_new(value_size);
 	// Arcs are all different, and gain nothing; and a report's lines must keep their order.
-	unsigned shares =
-		table_holds(table, HOLDS_ARCS | HOLDS_QUOTED_LINES)
-			? 1
-			: MIN(table->query->jobs, table->profile->records->count / WORTH_A_THREAD);
+	bool only_stacks = !table_holds(table, HOLDS_ARCS | HOLDS_QUOTED_LINES);
+	unsigned shares = only_stacks ? MIN(table->query->jobs,
+					    table->profile->records->count / WORTH_A_THREAD)
+				      : 1;
 	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)interner_free);
 	for (unsigned i = 0; i < MAX(shares, 1); i++)
 		g_ptr_array_add(tables, i ? interner_new(value_size) : NULL);
-	parallel_for(tables->len, tables->len, count_share, &(struct counting){ graph, tables });
+	struct counting counting = { graph, tables, NULL };
+	size_t records = table->profile->records->count,
+	       lines = (size_t)tables->len * table->rows->count;
+	if (only_stacks && table->columns == 1 && records >= lines && records <= MOST_SERIALS)
+		counting.usual = pages_new(lines * sizeof *counting.usual);
+	parallel_for(tables->len, tables->len, count_share, &counting);
+	if (counting.usual) {
+		merge_usual_callees(&counting);
+		pages_free(counting.usual, lines * sizeof *counting.usual);
+	}
 	for (unsigned i = 1; i < tables->len && fits_limit(graph, graph->entries, NULL); i++)
 		merge_entries(graph, tables->pdata[i]);
 	if (!fits_limit(graph, graph->entries, error))

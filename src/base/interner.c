@@ -123,6 +123,17 @@ void *interner_append(Interner *table, const void *key, size_t size)
 	return (char *)store(table, key, size) + aligned(size);
 }
 
+void interner_adopt(Interner *table, Interner *other)
+{
+	table->room += other->count;
+	table->keys = g_renew(void *, table->keys, table->room);
+	for (uint32_t id = 0; id < other->count; id++)
+		table->keys[table->count++] = other->keys[id];
+	g_array_append_vals(table->chunks, other->chunks->data, other->chunks->len);
+	g_array_set_size(other->chunks, 0);
+	interner_free(other);
+}
+
 void interner_put_many(Interner *table, const struct span *keys, size_t count, void **values)
 {
 	uint32_t hashes[INTERNER_BATCH];

@@ -1,6 +1,9 @@
 #include "tally.h"
 
 #include "base/limits.h"
+#include "base/parallel.h"
+
+enum { WORTH_THREADS = 1000 }; // locations
 
 // The value of a frame's or context's key.
 struct sighting {
@@ -87,6 +90,7 @@ void tally_add(struct tally *tally, const struct record *record)
 	put_bytes(tally->queue, record->frames, record->depth * sizeof *record->frames);
 	tally->sizes[tally->queued] = sizeof record->head + record->depth * sizeof *record->frames;
 	tally->amounts[tally->queued] = record->amount;
+	tally->deepest = MAX(tally->deepest, record->depth);
 	if (++tally->queued == INTERNER_BATCH)
 		add_queued(tally);
 }
@@ -146,15 +150,22 @@ static uint32_t expand(const struct tally *tally, const struct record *record,
 	return depth;
 }
 
-static bool commit(const struct tally *tally, struct import *import, const GArray *locations,
-		   location_id *frames, GError **error)
+// For each frame its location, or NO_ID if it has several or none. The caller frees them.
+static location_id *only_locations(const struct tally *tally, const GArray *locations)
 {
-	g_autofree location_id *only = ids_new(tally->frames->count);
+	location_id *only = ids_new(tally->frames->count);
 	for (uint32_t id = 0; id < tally->frames->count; id++) {
 		const struct sighting *seen = interner_value(tally->frames, id);
 		if (seen->count == 1)
 			only[id] = g_array_index(locations, location_id, seen->first);
 	}
+	return only;
+}
+
+static bool copy_records(const struct tally *tally, struct import *import, const GArray *locations,
+			 location_id *frames, GError **error)
+{
+	g_autofree location_id *only = only_locations(tally, locations);
 	for (uint32_t id = 0; id < tally->records->count; id++) {
 		struct record record = records_get(tally->records, id);
 		const struct sighting *seen = interner_value(tally->contexts, record.head.context);
@@ -172,6 +183,43 @@ static bool commit(const struct tally *tally, struct import *import, const GArra
 	return true;
 }
 
+struct committing {
+	Tallies *tallies;
+	const struct import *import;
+	const GArray *locations;
+};
+
+// Usually each record goes to the profile whole, and can be translated where it lies.
+static void translate_in_place(void *data, size_t index, unsigned worker)
+{
+	(void)worker;
+	const struct committing *job = data;
+	struct tally *tally = &job->tallies->each[index];
+	add_queued(tally);
+	if (!job->import->options->needs.calls || spec_selects_images(job->import->spec) ||
+	    profile_merges_records(job->import->profile) || tally->deepest > MAX_STACK_DEPTH)
+		return;
+	for (uint32_t id = 0; id < tally->contexts->count; id++) {
+		if (((const struct sighting *)interner_value(tally->contexts, id))->first == NO_ID)
+			return;
+	}
+	g_autofree location_id *only = only_locations(tally, job->locations);
+	for (uint32_t id = 0; id < tally->frames->count; id++) {
+		if (only[id] == NO_ID)
+			return;
+	}
+	for (uint32_t id = 0; id < tally->records->count; id++) {
+		struct record record = records_get(tally->records, id);
+		struct record_head *head = interner_key(tally->records, id);
+		head->context =
+			((const struct sighting *)interner_value(tally->contexts, head->context))
+				->first;
+		for (uint32_t i = 0; i < record.depth; i++)
+			((location_id *)(head + 1))[i] = only[record.frames[i]];
+	}
+	tally->translated = true;
+}
+
 bool tallies_commit(Tallies *tallies, struct import *import, const struct resolvers *resolvers,
 		    GError **error)
 {
@@ -179,12 +227,16 @@ bool tallies_commit(Tallies *tallies, struct import *import, const struct resolv
 	g_autofree location_id *frames = g_new(location_id, MAX_STACK_DEPTH + 1);
 	progress_set(import->options->progress, "naming addresses", 0, 1);
 	resolve_keys(tallies, resolvers, locations);
+	parallel_for(locations->len > WORTH_THREADS ? tallies->count : 1, tallies->count,
+		     translate_in_place, &(struct committing){ tallies, import, locations });
 	for (unsigned i = 0; i < tallies->count; i++) {
+		struct tally *tally = &tallies->each[i];
 		progress_set(import->options->progress, "adding up stacks", i, tallies->count);
-		add_queued(&tallies->each[i]);
-		if (!commit(&tallies->each[i], import, locations, frames, error))
+		if (tally->translated)
+			interner_adopt(import->profile->records, g_steal_pointer(&tally->records));
+		else if (!copy_records(tally, import, locations, frames, error))
 			return false;
-		tally_clear(&tallies->each[i]);
+		tally_clear(tally);
 	}
 	return true;
 }

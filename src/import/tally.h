@@ -9,7 +9,8 @@
 struct tally {
 	_Alignas(64) Interner *frames; // a cache line to itself: `position` changes all the time
 	Interner *contexts, *records;
-	uint32_t last_context;
+	uint32_t last_context, deepest;
+	bool translated;   // its records are in the profile's terms
 	uint64_t position; // in the input; only ever grows
 
 	// Records wait here until there are enough to add at once.

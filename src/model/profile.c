@@ -144,7 +144,6 @@ static void store_record(Interner *records, const struct record *record,
 
 void profile_add_record(Profile *profile, const struct record *record)
 {
-	// Merging equal records only saves memory, and that only when inputs repeat each other.
-	bool is_first = profile->inputs[SIDE_MAIN] <= 1 && profile->inputs[SIDE_BASELINE] <= 1;
-	store_record(profile->records, record, is_first ? interner_append : interner_put);
+	store_record(profile->records, record,
+		     profile_merges_records(profile) ? interner_put : interner_append);
 }
