@@ -55,9 +55,9 @@ bool binary_anchor(const Binary *binary, const char *name, uint64_t *address);
 size_t binary_symbol_count(const Binary *binary);
 // The index of the symbol that holds an address, or NO_ID. PLT stubs are not among them.
 uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_extent extent);
-// For at least how many bytes from an address, by EXTENT_STATED, its name stays the same.
-uint64_t binary_same_name_for(const Binary *binary, uint64_t address);
-// The same for how a file offset translates.
+// The same by EXTENT_STATED. Also tells for at least how many bytes the name stays the same.
+uint32_t binary_find_run(const Binary *binary, uint64_t address, uint64_t *length);
+// For at least how many bytes file offsets translate alike.
 uint64_t binary_same_segment_for(const Binary *binary, uint64_t offset);
 const struct code_symbol *binary_symbol(const Binary *binary, uint32_t index);
 // NULL if the address is in no PLT stub.

@@ -65,8 +65,13 @@ static enum side side_of(const Table *table, uint32_t column)
 static void make_rows(Table *table)
 {
 	const Profile *profile = table->profile;
-	// Gathered apart from the rows, where they all fit the cache.
-	g_autoptr(GArray) all_facts = array_of(uint8_t);
+	// Most locations are in one application only. Noting that one first keeps the pass over all
+	// frames within the processor's cache, and lets rows be made in the order of symbols.
+	g_autofree struct use {
+		image_id application;
+		uint8_t facts;
+		bool seen;
+	} *uses = g_new0(struct use, profile->locations->count + 1);
 	for (uint32_t id = 0; id < profile->records->count; id++) {
 		struct record record = records_get(profile->records, id);
 		uint32_t column = table->column_of[record.head.context];
@@ -84,14 +89,20 @@ static void make_rows(Table *table)
 					  ? ROW_SAMPLED << side_of(table, column)
 					  : 0;
 		for (uint32_t i = 0; i < record.depth; i++) {
-			row_id row = make_row(table, application, record.frames[i]);
-			if (row >= all_facts->len)
-				g_array_set_size(all_facts, 2 * row + 1);
-			g_array_index(all_facts, uint8_t, row) |= facts | (i ? 0 : of_leaf);
+			struct use *use = &uses[record.frames[i]];
+			uint8_t here = facts | (i ? 0 : of_leaf);
+			if (use->seen && use->application != application)
+				table_row(table, make_row(table, application, record.frames[i]))
+					->facts |= here;
+			else
+				*use = (struct use){ application, use->facts | here, true };
 		}
 	}
-	for (row_id row = 0; row < table->rows->count; row++)
-		table_row(table, row)->facts = g_array_index(all_facts, uint8_t, row);
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		if (uses[id].seen)
+			table_row(table, make_row(table, uses[id].application, id))->facts |=
+				uses[id].facts;
+	}
 }
 
 static bool lists(const GPtrArray *names, const struct symbol *symbol)

@@ -121,35 +121,70 @@ static location_id add_symbol(Modules *modules, struct module *module,
 	return profile_locate_symbol(profile, &symbol);
 }
 
-uint32_t module_find_symbol(const Modules *modules, const struct module *module, uint64_t offset)
+// One listing holds the kernel and all its modules.
+static uint32_t unless_foreign(const struct module *module, uint32_t index)
 {
-	uint64_t address;
-	uint32_t index = module_address(module, offset, &address)
-				 ? binary_find_symbol(module->binary, address, modules->extent)
-				 : NO_ID;
 	bool is_foreign = index != NO_ID && module->is_listing &&
 			  g_strcmp0(binary_symbol(module->binary, index)->unit, module->unit);
 	return is_foreign ? NO_ID : index;
 }
 
-uint64_t module_same_name_for(const struct module *module, uint64_t offset)
+uint32_t module_find_symbol(const Modules *modules, const struct module *module, uint64_t offset)
 {
-	uint64_t address, distance = UINT64_MAX;
-	if (module->binary && module->base == FROM_FILE_START)
-		distance = binary_same_segment_for(module->binary, offset);
+	uint64_t address;
 	return module_address(module, offset, &address)
-		       ? MIN(distance, binary_same_name_for(module->binary, address))
-		       : distance;
+		       ? unless_foreign(module, binary_find_symbol(module->binary, address,
+								   modules->extent))
+		       : NO_ID;
+}
+
+uint32_t module_find_run(const struct module *module, uint64_t offset, uint64_t *length)
+{
+	uint64_t address;
+	uint32_t index = NO_ID;
+	*length = UINT64_MAX;
+	if (module_address(module, offset, &address))
+		index = unless_foreign(module, binary_find_run(module->binary, address, length));
+	if (module->binary && module->base == FROM_FILE_START) {
+		uint64_t by_segment = binary_same_segment_for(module->binary, offset);
+		*length = MIN(*length, by_segment);
+	}
+	return index;
+}
+
+#define ANNOUNCED (NO_ID - 1)
+
+static location_id *location_of_symbol(struct module *module, uint32_t index)
+{
+	if (!module->by_symbol)
+		module->by_symbol = ids_new(binary_symbol_count(module->binary));
+	return &module->by_symbol[index];
 }
 
 location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index)
 {
-	if (!module->by_symbol)
-		module->by_symbol = ids_new(binary_symbol_count(module->binary));
-	if (module->by_symbol[index] == NO_ID)
-		module->by_symbol[index] =
-			add_symbol(modules, module, binary_symbol(module->binary, index));
-	return module->by_symbol[index];
+	location_id *location = location_of_symbol(module, index);
+	if (*location >= ANNOUNCED)
+		*location = add_symbol(modules, module, binary_symbol(module->binary, index));
+	return *location;
+}
+
+void module_announce_symbol(struct module *module, uint32_t index)
+{
+	location_id *location = location_of_symbol(module, index);
+	*location = MIN(*location, ANNOUNCED);
+}
+
+void modules_add_announced(Modules *modules)
+{
+	for (unsigned i = 0; i < modules->all->len; i++) {
+		struct module *module = modules->all->pdata[i];
+		size_t count = module->by_symbol ? binary_symbol_count(module->binary) : 0;
+		for (uint32_t index = 0; index < count; index++) {
+			if (module->by_symbol[index] == ANNOUNCED)
+				module_symbol_location(modules, module, index);
+		}
+	}
 }
 
 static location_id symbol_location(Modules *modules, struct module *module, uint64_t offset)

@@ -68,11 +68,15 @@ static inline bool modules_by_symbol(const Modules *modules)
 // Any thread may find the index of an offset's symbol, which is most of the work of naming it.
 // NO_ID means that module_location() must do it.
 uint32_t module_find_symbol(const Modules *modules, const struct module *module, uint64_t offset);
-// For at least how many bytes from an offset its name stays the same.
-uint64_t module_same_name_for(const struct module *module, uint64_t offset);
+// As binary_find_run().
+uint32_t module_find_run(const struct module *module, uint64_t offset, uint64_t *length);
 
 // The rest add to the profile, and are for one thread.
 location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index);
+// Symbols announced first are added in the order of their tables. That order is kind to the
+// processor's cache, here and in every later pass over symbols.
+void module_announce_symbol(struct module *module, uint32_t index);
+void modules_add_announced(Modules *modules);
 image_id module_image(Modules *modules, struct module *module);
 location_id module_location(Modules *modules, struct module *module, uint64_t offset);
 // Appends that location to `out`, after those of the functions inlined there if they are wanted.

@@ -146,23 +146,15 @@ uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_
 		       : NO_ID;
 }
 
-static uint64_t distance_to_edge(const GArray *ranges, uint64_t address)
-{
-	const struct range *first = (const struct range *)ranges->data,
-			   *floor = ranges_floor(ranges, address);
-	const struct range *holder = ranges_find(ranges, address);
-	size_t next = floor ? (size_t)(floor - first) + 1 : 0;
-	return MIN(holder ? holder->end - address : UINT64_MAX,
-		   next < ranges->len ? first[next].start - address : UINT64_MAX);
-}
-
-uint64_t binary_same_name_for(const Binary *binary, uint64_t address)
+uint32_t binary_find_run(const Binary *binary, uint64_t address, uint64_t *length)
 {
 	enum { STUB_ALIGNMENT = 4 };
-	uint64_t by_stubs = ranges_find(binary->stub_sections, address)
-				    ? STUB_ALIGNMENT - address % STUB_ALIGNMENT
-				    : distance_to_edge(binary->stub_sections, address);
-	return MIN(by_stubs, distance_to_edge(binary->ranges, address));
+	uint64_t by_stubs;
+	if (ranges_find_run(binary->stub_sections, address, &by_stubs))
+		by_stubs = STUB_ALIGNMENT - address % STUB_ALIGNMENT;
+	const struct range *range = ranges_find_run(binary->ranges, address, length);
+	*length = MIN(*length, by_stubs);
+	return range ? range->item : NO_ID;
 }
 
 uint64_t binary_same_segment_for(const Binary *binary, uint64_t offset)

@@ -63,6 +63,8 @@ void ranges_link(GArray *ranges);
 void ranges_sort(GArray *ranges); // and link; at one start, by item
 // The innermost range that holds the address, or NULL.
 const struct range *ranges_find(const GArray *ranges, uint64_t address);
+// Also tells for at least how many bytes the answer stays the same.
+const struct range *ranges_find_run(const GArray *ranges, uint64_t address, uint64_t *length);
 // The last range that starts at or before the address, or NULL.
 const struct range *ranges_floor(const GArray *ranges, uint64_t address);
 

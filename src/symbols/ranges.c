@@ -37,13 +37,29 @@ const struct range *ranges_floor(const GArray *ranges, uint64_t address)
 	return found;
 }
 
-const struct range *ranges_find(const GArray *ranges, uint64_t address)
+static const struct range *holder_from(const GArray *ranges, const struct range *found,
+				       uint64_t address)
 {
-	const struct range *found = ranges_floor(ranges, address);
 	for (unsigned steps = 0; found && address >= found->end; steps++) {
 		if (found->enclosing == NO_ID || steps == DEEPEST_NESTING)
 			return NULL;
 		found = &g_array_index(ranges, struct range, found->enclosing);
 	}
 	return found;
+}
+
+const struct range *ranges_find(const GArray *ranges, uint64_t address)
+{
+	return holder_from(ranges, ranges_floor(ranges, address), address);
+}
+
+const struct range *ranges_find_run(const GArray *ranges, uint64_t address, uint64_t *length)
+{
+	const struct range *first = (const struct range *)ranges->data,
+			   *floor = ranges_floor(ranges, address),
+			   *holder = holder_from(ranges, floor, address);
+	size_t next = floor ? (size_t)(floor - first) + 1 : 0;
+	*length = MIN(holder ? holder->end - address : UINT64_MAX,
+		      next < ranges->len ? first[next].start - address : UINT64_MAX);
+	return holder;
 }

@@ -117,7 +117,9 @@ static void probe_symbols(Binary *binary)
 		uint32_t found = binary_find_symbol(binary, symbol->address + i, i % 2);
 		g_assert_true(found == NO_ID ||
 			      binary_symbol(binary, found)->address <= symbol->address + i);
-		g_assert_cmpuint(binary_same_name_for(binary, symbol->address), >, 0);
+		uint64_t length;
+		binary_find_run(binary, symbol->address, &length);
+		g_assert_cmpuint(length, >, 0);
 		binary_stub_at(binary, symbol->address - 16 * (uint64_t)i);
 		binary_code(binary, symbol);
 	}

@@ -6,7 +6,7 @@
 #include "../tally.h"
 #include "images.h"
 
-enum { CODE_PAGE = 4096 };
+enum { CODE_PAGE = 4096, CODE_BUCKET = 64 };
 
 // The key of a frame.
 struct site {
@@ -15,15 +15,15 @@ struct site {
 };
 
 struct code_piece {
-	uint16_t start; // in its page
-	uint16_t count; // in a page's first piece: how many it has
+	uint32_t end;   // in its page
 	uint32_t frame; // NO_ID until it is hit
 };
 
 typedef struct {
 	PerfImages *images;
 	struct tally *tally;
-	Interner *pages; // (module, offset) -> the index of its first piece
+	Interner *pages; // (module, offset) -> the index of its first bucket
+	GArray *buckets; // for each CODE_BUCKET bytes, the index of the piece in which they start
 	GArray *pieces;
 	GArray *sites; // by piece
 } CodePages;
@@ -36,9 +36,14 @@ uint32_t code_page(CodePages *pages, uint32_t module, uint64_t offset);
 
 static inline uint32_t code_page_frame(CodePages *pages, uint32_t page, unsigned within)
 {
-	struct code_piece *first = (struct code_piece *)pages->pieces->data, *piece = first + page;
-	for (unsigned count = piece->count; count > 1; count -= count / 2)
-		piece += piece[count / 2].start <= within ? count / 2 : 0;
+	struct code_piece *first = (struct code_piece *)pages->pieces->data,
+			  *piece = first + g_array_index(pages->buckets, uint32_t,
+							 page + within / CODE_BUCKET);
+	// The first steps are taken without branches, which could not be predicted.
+	piece += piece->end <= within;
+	piece += piece->end <= within;
+	while (G_UNLIKELY(piece->end <= within))
+		piece++;
 	if (G_UNLIKELY(piece->frame == NO_ID))
 		return piece->frame =
 			       tally_frame(pages->tally,

@@ -108,9 +108,9 @@ void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t address
 	if (!frames->pages)
 		return prefetch(memo_slot(&frames->memo, address, tag));
 	uint32_t page = memo_find(&frames->memo, address - address % CODE_PAGE, tag);
-	for (size_t line = 0; page != NO_ID && line < 4; line++)
-		prefetch(frames->pages->pieces->data + page * sizeof(struct code_piece) +
-			 64 * line);
+	if (page != NO_ID)
+		prefetch(&g_array_index(frames->pages->buckets, uint32_t,
+					page + address % CODE_PAGE / CODE_BUCKET));
 }
 
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)

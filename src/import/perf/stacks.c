@@ -372,7 +372,10 @@ bool stacks_commit(Stacks *stacks, GError **error)
 		import_holds(stacks->import, stacks->workers[i].holds);
 		for (uint32_t id = 0; id < tally->frames->count; id++) {
 			const struct site *site = interner_key(tally->frames, id);
-			perf_module(images, site->module)->used = true;
+			struct module *module = perf_module(images, site->module);
+			module->used = true;
+			if (site->is_symbol)
+				module_announce_symbol(module, (uint32_t)site->offset);
 		}
 		for (uint32_t id = 0; id < tally->contexts->count; id++) {
 			uint32_t executable =
@@ -382,6 +385,7 @@ bool stacks_commit(Stacks *stacks, GError **error)
 		}
 	}
 	modules_open_used(images->modules);
+	modules_add_announced(images->modules);
 	declare_events(stacks);
 	struct resolvers resolvers = { resolve_frame, resolve_context, stacks };
 	return tallies_commit(stacks->tallies, stacks->import, &resolvers, error);
