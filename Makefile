@@ -45,7 +45,9 @@ $(SCHEMA).c: src/model/profile.proto | $(AFTER_DEPS)
 $(SCHEMA).o: $(SCHEMA).c
 	$(COMPILE) -c -o $@ $<
 
+# The assembler embeds these, which link-time optimization cannot follow.
 $(BUILD)/src/output/html/page.o: $(PAGE_FILES)
+$(BUILD)/src/output/html/page.o: COMPILE += -fno-lto
 $(BUILD)/src/cli/options.o: Makefile
 
 demo: $(PROGRAM)

@@ -94,7 +94,7 @@ static void make_rows(Table *table)
 			if (use->seen && use->application != application)
 				table_row(table, make_row(table, application, record.frames[i]))
 					->facts |= here;
-			else
+			else if (!use->seen || here & ~use->facts)
 				*use = (struct use){ application, use->facts | here, true };
 		}
 	}

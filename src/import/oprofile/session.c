@@ -245,6 +245,19 @@ static void find_symbols(void *data, size_t index, unsigned worker)
 	}
 }
 
+static void announce_symbols(const struct listed_file *file)
+{
+	for (size_t i = 0; i < file->entry_count; i++) {
+		for (unsigned end = 0; end < (file->callee ? 2 : 1); end++) {
+			uint64_t offset;
+			struct module *module =
+				module_of_end(file, &file->entries[i], end, &offset);
+			if (file->entries[i].symbols[end] != NO_ID)
+				module_announce_symbol(module, file->entries[i].symbols[end]);
+		}
+	}
+}
+
 static location_id locate_end(Modules *modules, const struct listed_file *file,
 			      const struct entry *entry, unsigned end, GArray *frames)
 {
@@ -325,6 +338,9 @@ static bool import_sessions(struct import *import, const GPtrArray *sessions, co
 	modules_open_used(job.images->modules);
 	if (modules_by_symbol(job.images->modules))
 		parallel_for(import->options->jobs, job.files->len, find_symbols, &job);
+	for_each_in(const struct listed_file, file, job.files)
+		announce_symbols(file);
+	modules_add_announced(job.images->modules);
 	g_autoptr(GArray) frames = array_of(location_id);
 	for_each_in(struct listed_file, file, job.files) {
 		if (!file->defect)

@@ -66,7 +66,8 @@ static inline uint32_t tag_of(struct spaces spaces, enum cpu_mode mode)
 	       (mode == MODE_KERNEL || mode == MODE_USER ? mode : 3);
 }
 
-static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint64_t address)
+G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode,
+				    uint64_t address)
 {
 	const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
 	uint64_t start = address - address % CODE_PAGE;
@@ -89,7 +90,8 @@ static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode
 	return frame;
 }
 
-uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint64_t address)
+G_ALWAYS_INLINE inline uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode,
+					 uint64_t address)
 {
 	uint32_t found =
 		memo_find(&frames->memo, frames->pages ? address - address % CODE_PAGE : address,
@@ -120,7 +122,8 @@ uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
 	return frame_at(frames, spaces, is_user ? MODE_USER : MODE_KERNEL, address);
 }
 
-static inline void push(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint64_t address)
+G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, enum cpu_mode mode,
+					uint64_t address)
 {
 	if (frames->depth < MAX_STACK_DEPTH) // no record is large enough to hold more
 		frames->stack[frames->depth++] = frame_at(frames, spaces, mode, address);
