@@ -4,35 +4,49 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-struct loop {
+struct ParallelLoop {
 	parallel_task *task;
 	void *data;
 	size_t count;
 	atomic_size_t next;
 	atomic_uint workers;
+	size_t started;
+	pthread_t threads[];
 };
 
 static void *work(void *data)
 {
-	struct loop *loop = data;
+	ParallelLoop *loop = data;
 	unsigned worker = loop->workers++;
 	for (size_t index; (index = loop->next++) < loop->count;)
 		loop->task(loop->data, index, worker);
 	return NULL;
 }
 
+ParallelLoop *parallel_start(unsigned jobs, size_t count, parallel_task *task, void *data)
+{
+	ParallelLoop *loop = g_malloc(sizeof *loop + jobs * sizeof *loop->threads);
+	*loop = (ParallelLoop){ .task = task, .data = data, .count = count };
+	// A thread that cannot be started leaves its share to the others.
+	while (loop->started + 1 < MIN(jobs, count) &&
+	       !pthread_create(&loop->threads[loop->started], NULL, work, loop))
+		loop->started++;
+	return loop;
+}
+
+void parallel_finish(ParallelLoop *loop)
+{
+	if (!loop)
+		return;
+	work(loop);
+	while (loop->started)
+		pthread_join(loop->threads[--loop->started], NULL);
+	g_free(loop);
+}
+
 void parallel_for(unsigned jobs, size_t count, parallel_task *task, void *data)
 {
-	struct loop loop = { .task = task, .data = data, .count = count };
-	g_autofree pthread_t *threads = g_new(pthread_t, jobs + 1);
-	size_t started = 0;
-	// A thread that cannot be started leaves its share to the others.
-	while (started + 1 < MIN(jobs, count) &&
-	       !pthread_create(&threads[started], NULL, work, &loop))
-		started++;
-	work(&loop);
-	while (started)
-		pthread_join(threads[--started], NULL);
+	parallel_finish(parallel_start(jobs, count, task, data));
 }
 
 struct ordered {

@@ -1,5 +1,6 @@
 """Inputs large enough to be shared among threads, and many inputs at once."""
 import random
+from collections import Counter
 
 from support import Case, Graph, recording, run, unpacked
 from support import perfdata as perf
@@ -13,8 +14,9 @@ class Scale(Case):
         made.mmap("//anon", 0x1000, 0xf000)
         stacks = [[rng.randrange(0x1000, 0x10000) for _ in range(rng.randrange(1, 30))]
                   for _ in range(3000)]
-        for i in range(40000):
-            made.sample(*rng.choice(stacks), period=rng.randrange(1, 999), tid=1 + i % 3)
+        for i in range(90000):
+            made.sample(rng.randrange(0x1000, 0x10000), *rng.choice(stacks),
+                        period=rng.randrange(1, 999), tid=1 + i % 3)
             if i % 5000 == 0:
                 made.round()
         script = "".join("a 1 1.0: 5 e:\n" + "".join(f"\t{a:x} f{a >> 4} (/a)\n" for a in stack)
@@ -28,6 +30,13 @@ class Scale(Case):
                     outputs = {run(*view.split(), f"--jobs={jobs}", *source).out
                                for jobs in (1, 2, 7)}
                     self.assertEqual(len(outputs), 1)
+
+    def test_many_stacks_of_few_functions_with_recursion(self):
+        rng = random.Random(3)
+        stacks = [rng.choices("abcdefg", k=rng.choice([3, 9, 70, 140])) for _ in range(3000)]
+        arcs = Counter(arc for stack in stacks for arc in set(zip(stack, stack[1:])))
+        folded = "".join(f"{';'.join(stack)} 1\n" for stack in stacks)
+        self.assertEqual(Graph("-c", "-", stdin=folded).arcs, arcs)
 
     def test_merging_in_stages_equals_merging_at_once(self):
         rng, files = random.Random(2), []

@@ -34,11 +34,16 @@ void code_pages_free(CodePages *pages);
 // The page that starts at that offset. It opens the module if need be.
 uint32_t code_page(CodePages *pages, uint32_t module, uint64_t offset);
 
+static inline const uint32_t *code_page_bucket(const CodePages *pages, uint32_t page,
+					       unsigned within)
+{
+	return &g_array_index(pages->buckets, uint32_t, page + within / CODE_BUCKET);
+}
+
 static inline uint32_t code_page_frame(CodePages *pages, uint32_t page, unsigned within)
 {
 	struct code_piece *first = (struct code_piece *)pages->pieces->data,
-			  *piece = first + g_array_index(pages->buckets, uint32_t,
-							 page + within / CODE_BUCKET);
+			  *piece = first + *code_page_bucket(pages, page, within);
 	// The first steps are taken without branches, which could not be predicted.
 	piece += piece->end <= within;
 	piece += piece->end <= within;

@@ -104,15 +104,21 @@ G_ALWAYS_INLINE inline uint32_t frame_at(Frames *frames, struct spaces spaces, e
 	return found;
 }
 
-void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t address)
+static const uint32_t *bucket_at(const Frames *frames, uint32_t tag, uint64_t address)
+{
+	uint32_t page = memo_find(&frames->memo, address - address % CODE_PAGE, tag);
+	return page == NO_ID ? NULL : code_page_bucket(frames->pages, page, address % CODE_PAGE);
+}
+
+void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t sooner, uint64_t later)
 {
 	uint32_t tag = tag_of(spaces, MODE_USER);
 	if (!frames->pages)
-		return prefetch(memo_slot(&frames->memo, address, tag));
-	uint32_t page = memo_find(&frames->memo, address - address % CODE_PAGE, tag);
-	if (page != NO_ID)
-		prefetch(&g_array_index(frames->pages->buckets, uint32_t,
-					page + address % CODE_PAGE / CODE_BUCKET));
+		return prefetch(memo_slot(&frames->memo, later, tag));
+	prefetch(bucket_at(frames, tag, later));
+	const uint32_t *bucket = bucket_at(frames, tag, sooner);
+	if (bucket)
+		prefetch(&g_array_index(frames->pages->pieces, struct code_piece, *bucket));
 }
 
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)

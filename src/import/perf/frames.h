@@ -15,8 +15,9 @@ Frames *frames_new(const History *history, struct tally *tally);
 void frames_free(Frames *frames);
 
 uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint64_t address);
-// Starts fetching what frame_at() will need for a user address.
-void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t address);
+// Starts fetching what frame_at() will need for two user addresses. That takes two steps, so
+// `sooner` should have been `later` before.
+void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t sooner, uint64_t later);
 // For the ends of branches, which have no mode: the process first, then the kernel.
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address);
 

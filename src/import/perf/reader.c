@@ -40,9 +40,11 @@ struct Reader {
 	ZSTD_DCtx *decoder;
 	const char *damage;         // why reading stopped
 	GPtrArray *waiting, *spare; // blocks
-	size_t next_batch;          // how many must wait before it is worth trying
-	struct block *held;         // copies of samples whose deferred call chain is overdue
-	Interner *counters;         // (id, tid) -> the last value
+	GPtrArray *ready;           // blocks that other threads count while this one reads on
+	ParallelLoop *counting;
+	size_t next_batch;  // how many must wait before it is worth trying
+	struct block *held; // copies of samples whose deferred call chain is overdue
+	Interner *counters; // (id, tid) -> the last value
 
 	uint64_t records, first_time, latest_time, round_time;
 	uint64_t horizon; // no record up to this time is still to come
@@ -85,14 +87,25 @@ Reader *reader_new(struct import *import, Recording *recording, History *history
 			    .stacks = stacks,
 			    .waiting = g_ptr_array_new_with_free_func(block_free),
 			    .spare = g_ptr_array_new_with_free_func(block_free),
+			    .ready = g_ptr_array_new(),
 			    .next_batch = BATCH,
 			    .counters = interner_new(sizeof(uint64_t)),
 			    .first_time = UINT64_MAX };
 	return reader;
 }
 
+static void finish_counting(Reader *reader)
+{
+	parallel_finish(g_steal_pointer(&reader->counting));
+	for (unsigned i = 0; i < reader->ready->len; i++)
+		block_recycle(reader, reader->ready->pdata[i]);
+	g_ptr_array_set_size(reader->ready, 0);
+}
+
 void reader_free(Reader *reader)
 {
+	finish_counting(reader);
+	g_ptr_array_unref(reader->ready);
 	g_clear_pointer(&reader->outer.block, block_free);
 	g_clear_pointer(&reader->inner.block, block_free);
 	g_clear_pointer(&reader->held, block_free);
@@ -161,7 +174,8 @@ static uint64_t earliest_in(const struct block *block, uint64_t time)
 
 static void count_ready_blocks(Reader *reader)
 {
-	g_autoptr(GPtrArray) ready = g_ptr_array_new();
+	finish_counting(reader);
+	GPtrArray *ready = reader->ready;
 	g_autoptr(GPtrArray) all = reader->waiting;
 	g_ptr_array_set_free_func(all, NULL);
 	reader->waiting = g_ptr_array_new_with_free_func(block_free);
@@ -178,15 +192,14 @@ static void count_ready_blocks(Reader *reader)
 		g_ptr_array_add(reader->waiting, g_steal_pointer(&reader->held));
 	if (ready->len) {
 		history_advance(reader->history, reader->horizon);
-		stacks_count(reader->stacks, (struct block **)ready->pdata, ready->len,
-			     reader->first_time);
+		reader->counting = stacks_count(reader->stacks, (struct block **)ready->pdata,
+						ready->len, reader->first_time);
 		reader->counted_any = true;
 	}
-	for (unsigned i = 0; i < ready->len; i++)
-		block_recycle(reader, ready->pdata[i]);
 	reader->next_batch = reader->waiting->len + MAX(BATCH, reader->waiting->len / 4);
 
 	if (ready->len && streaming) {
+		finish_counting(reader);
 		uint64_t oldest = earliest_in(reader->inner.block,
 					      earliest_in(reader->outer.block, reader->horizon));
 		for (unsigned i = 0; i < reader->waiting->len; i++)
@@ -272,6 +285,8 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 static void add_side_record(Reader *reader, uint32_t type, uint16_t misc, struct cursor body)
 {
 	enum { MISC_BPF_FILTER = 1 << 15 };
+	if (type >= FIRST_OF_PERF || type == CALLCHAIN_DEFERRED)
+		finish_counting(reader);
 	if (type >= FIRST_OF_PERF) {
 		recording_absorb(reader->recording, type, misc, body);
 	} else if (type == LOST) {
@@ -427,6 +442,7 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 	}
 	close_lane(reader, &reader->outer);
 	close_lane(reader, &reader->inner);
+	finish_counting(reader);
 	if (reader->damage && reader->pass != PASS_SAMPLES)
 		import_warn(reader->import,
 			    "%s: %s at offset %" PRIu64 "; the samples before it are reported",
@@ -439,6 +455,7 @@ struct reader_totals reader_finish(Reader *reader)
 {
 	reader->horizon = UINT64_MAX;
 	count_ready_blocks(reader);
+	finish_counting(reader);
 	// Newer perfs sum up at the end what the kernel has told along the way.
 	reader->totals.lost = MAX(reader->totals.lost, reader->lost_samples);
 	return reader->totals;

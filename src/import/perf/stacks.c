@@ -1,6 +1,5 @@
 #include "stacks.h"
 
-#include "base/parallel.h"
 #include "frames.h"
 
 enum { AHEAD = 8 }; // how many samples ahead a record is fetched
@@ -44,7 +43,7 @@ struct Stacks {
 
 	// Of the batch being counted.
 	struct block **blocks;
-	uint64_t blocks_before, start;
+	uint64_t blocks_before, blocks_so_far, start;
 	const GArray *kernel;
 };
 
@@ -256,7 +255,7 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 static void prefetch_sample(const struct worker *worker, const struct block *block,
 			    const struct sample_ref *ref)
 {
-	frame_prefetch(worker->frames, worker->spaces, ref->ip);
+	frame_prefetch(worker->frames, worker->spaces, ref[-AHEAD / 2].ip, ref->ip);
 	for (uint32_t ahead = 0; ahead < 3 * 64 && ref->offset + ahead < block->size; ahead += 64)
 		prefetch(block->data + ref->offset + ahead);
 }
@@ -276,13 +275,14 @@ static void count_block(void *data, size_t number, unsigned index)
 	}
 }
 
-void stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start)
+ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start)
 {
 	stacks->blocks = blocks;
 	stacks->start = start;
 	stacks->kernel = history_task(stacks->history, KERNEL_TASK);
-	parallel_for(stacks->tallies->count, count, count_block, stacks);
-	stacks->blocks_before += count;
+	stacks->blocks_before = stacks->blocks_so_far;
+	stacks->blocks_so_far += count;
+	return parallel_start(stacks->tallies->count, count, count_block, stacks);
 }
 
 uint64_t stacks_malformed(const Stacks *stacks)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../tally.h"
+#include "base/parallel.h"
 #include "history.h"
 
 // One sample of one event. Under leader sampling several share a record.
@@ -33,8 +34,9 @@ void stacks_forget_deferred(Stacks *stacks, uint64_t time);
 // Whether the sample's user part is deferred, and has not come yet.
 bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample);
 
-// `start` is the time of the recording's first sample.
-void stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start);
+// Starts counting. Until the loop is finished, the blocks, the recording, the deferred chains and
+// what the history has applied must not change. `start` is the time of the first sample.
+ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start);
 // How many samples were malformed.
 uint64_t stacks_malformed(const Stacks *stacks);
 // Names everything, and moves it to the profile.
