@@ -177,10 +177,13 @@ void module_announce_symbol(struct module *module, uint32_t index)
 
 void modules_add_announced(Modules *modules)
 {
+	enum { AHEAD = 8 }; // names lie in another order
 	for (unsigned i = 0; i < modules->all->len; i++) {
 		struct module *module = modules->all->pdata[i];
 		size_t count = module->by_symbol ? binary_symbol_count(module->binary) : 0;
 		for (uint32_t index = 0; index < count; index++) {
+			if (index + AHEAD < count && module->by_symbol[index + AHEAD] == ANNOUNCED)
+				prefetch(binary_symbol(module->binary, index + AHEAD)->name);
 			if (module->by_symbol[index] == ANNOUNCED)
 				module_symbol_location(modules, module, index);
 		}

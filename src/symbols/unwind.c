@@ -6,6 +6,10 @@
 
 enum { CFA = UNWIND_REGISTERS, LONGEST_EXPRESSION = 32 };
 
+// Nearly every register is saved at a distance from the CFA. That is one operation of our own,
+// which needs no stack.
+enum { SAVED_NEAR_CFA = 0 };
+
 struct operation {
 	uint8_t atom;
 	uint8_t target; // the register that the expression recovers, or CFA
@@ -22,6 +26,13 @@ struct UnwindRule {
 
 static bool copy_expression(GArray *out, unsigned target, const Dwarf_Op *ops, size_t count)
 {
+	if (count == 2 && target != CFA && ops[0].atom == DW_OP_call_frame_cfa &&
+	    ops[1].atom == DW_OP_plus_uconst) {
+		struct operation operation = { SAVED_NEAR_CFA, (uint8_t)target, true, ops[1].number,
+					       0 };
+		g_array_append_val(out, operation);
+		return true;
+	}
 	for (size_t i = 0; i < count; i++) {
 		struct operation operation = { ops[i].atom, (uint8_t)target, i + 1 == count,
 					       ops[i].number, ops[i].number2 };
@@ -80,7 +91,7 @@ UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)
 	return rule;
 }
 
-static bool load(const struct unwind_state *state, uint64_t *value)
+static inline bool load(const struct unwind_state *state, uint64_t *value)
 {
 	struct cursor in = cursor_ahead(state->stack, *value - state->stack_address);
 	*value = state->word_size == 8 ? cursor_u64(&in) : cursor_u32(&in);
@@ -136,6 +147,10 @@ static bool operand(const struct operation *op, const struct unwind_state *state
 static bool evaluate(const struct operation *op, const struct unwind_state *state, uint64_t cfa,
 		     uint64_t *result)
 {
+	if (op->atom == SAVED_NEAR_CFA) {
+		*result = cfa + op->number;
+		return load(state, result);
+	}
 	uint64_t stack[LONGEST_EXPRESSION + 1];
 	for (size_t depth = 0;; op++) {
 		if (operand(op, state, cfa, &stack[depth]))

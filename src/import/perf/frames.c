@@ -231,13 +231,14 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 	for (size_t left = cursor_left(&sample->stack) / set->word_size + 2; left; left--) {
 		uint32_t frame = frame_at(frames, spaces, MODE_USER,
 					  (state.pc & set->address_mask) - !state.exact);
-		const struct site *site = interner_key(frames->tally->frames, frame);
-		if (site->module == UNKNOWN_MODULE)
+		const UnwindRule *rule = rule_of(frames, frame);
+		if (!rule &&
+		    ((const struct site *)interner_key(frames->tally->frames, frame))->module ==
+			    UNKNOWN_MODULE)
 			return;
 		if (!leaf_is_user && frames->depth < MAX_STACK_DEPTH)
 			frames->stack[frames->depth++] = frame;
 		leaf_is_user = false;
-		const UnwindRule *rule = rule_of(frames, frame);
 		if (!rule || !unwind_step(rule, &state))
 			return;
 	}
