@@ -79,6 +79,8 @@ static bool add_image_path(Finder *finder, const char *path, GError **error)
 
 Finder *finder_new(BinaryCache *cache, const struct search_places *places, GError **error)
 {
+	// Before threads ask: GLib caches this under a lock that ThreadSanitizer cannot see.
+	g_get_home_dir();
 	g_autoptr(Finder) finder = g_new(Finder, 1);
 	*finder = (Finder){ .cache = cache,
 			    .roots = g_ptr_array_new_with_free_func(g_free),

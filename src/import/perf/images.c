@@ -256,6 +256,7 @@ static void open_image(void *importer, struct module *module)
 PerfImages *perf_images_new(struct import *import, const Recording *recording, const Stream *stream,
 			    const char *directory, GError **error)
 {
+	g_get_host_name(); // before threads ask, as in finder_new()
 	const struct import_options *options = import->options;
 	struct search_places places = { NULL, options->root, options->image_paths,
 					options->debuginfod };
