@@ -11,6 +11,23 @@ struct summary_entry {
 	struct amount amounts[]; // by column
 };
 
+static inline image_id summary_image(const struct summary_entry *entry)
+{
+	return entry->image == NO_ID ? entry->application : entry->image;
+}
+
+// For flat lists: an application's entries by image, or else its own.
+static inline unsigned summary_part_count(const struct summary_entry *application)
+{
+	return application->images ? application->images->len : 1;
+}
+
+static inline const struct summary_entry *summary_part(const struct summary_entry *application,
+						       unsigned index)
+{
+	return application->images ? application->images->pdata[index] : application;
+}
+
 typedef struct {
 	Interner *entries;
 	GPtrArray *applications; // those that reach the threshold, sorted

@@ -21,8 +21,7 @@ static int compare_entries(const void *left, const void *right, void *data)
 {
 	const Table *table = data;
 	const struct summary_entry *a = *(void *const *)left, *b = *(void *const *)right;
-	image_id x = a->image == NO_ID ? a->application : a->image,
-		 y = b->image == NO_ID ? b->application : b->image;
+	image_id x = summary_image(a), y = summary_image(b);
 	int by_weight = COMPARE(weight_for_sorting(table, b), weight_for_sorting(table, a));
 	return (table->query->reverse ? -by_weight : by_weight) ?: COMPARE(a->rank, b->rank)
 		?: COMPARE(x != a->application, y != b->application)

@@ -83,17 +83,13 @@ static void put_summary(const struct csv *csv, uint32_t class)
 	const GPtrArray *applications = csv->view->summary->applications;
 	for (unsigned i = 0; i < applications->len; i++) {
 		const struct summary_entry *application = applications->pdata[i];
-		for (unsigned j = 0; j < (application->images ? application->images->len : 1);
-		     j++) {
-			const struct summary_entry *entry =
-				application->images ? application->images->pdata[j] : application;
+		for (unsigned j = 0; j < summary_part_count(application); j++) {
+			const struct summary_entry *entry = summary_part(application, j);
 			put_field(csv->out, csv->labels->pdata[class]);
 			put_field(csv->out,
 				  profile_image(csv->table->profile, entry->application)->path);
-			put_field(csv->out, profile_image(csv->table->profile,
-							  entry->image == NO_ID ? entry->application
-										: entry->image)
-						    ->path);
+			put_field(csv->out,
+				  profile_image(csv->table->profile, summary_image(entry))->path);
 			put_figures(csv, class, entry->amounts, csv->table->totals, NO_ID,
 				    applications->len);
 		}

@@ -208,14 +208,10 @@ static void put_images(struct json *json)
 	begin_list(json, "images");
 	for (unsigned i = 0; i < applications->len; i++) {
 		const struct summary_entry *application = applications->pdata[i];
-		for (unsigned j = 0; j < (application->images ? application->images->len : 1);
-		     j++) {
-			const struct summary_entry *entry =
-				application->images ? application->images->pdata[j] : application;
+		for (unsigned j = 0; j < summary_part_count(application); j++) {
+			const struct summary_entry *entry = summary_part(application, j);
 			const char *app = profile_image(profile, entry->application)->path;
-			const char *image = entry->image == NO_ID
-						    ? app
-						    : profile_image(profile, entry->image)->path;
+			const char *image = profile_image(profile, summary_image(entry))->path;
 			put_item(json,
 				 with_counts(json, json_pack("{ss ss}", "app", app, "image", image),
 					     "self", entry->amounts));

@@ -67,7 +67,7 @@ static void put_entry(Writer *out, const View *view, const struct summary_entry 
 				      view->summary->applications->len));
 		put_repeated(out, ' ', cells.padding);
 	}
-	image_id image = entry->image == NO_ID ? entry->application : entry->image;
+	image_id image = summary_image(entry);
 	put_text(out, shown_path(table, profile_image(table->profile, image)->path));
 	put_char(out, '\n');
 }
