@@ -25,6 +25,7 @@ struct import_options {
 	const GPtrArray *image_paths;                        // may be NULL
 	bool debuginfod;
 	bool verbose;
+	bool as_opreport; // run through the `opreport` link, whose messages scripts match
 	Progress *progress;
 };
 

@@ -20,3 +20,5 @@
 #define PPROF_MARK "opreport-like 1"
 #define PPROF_MACHINE "machine"
 #define PPROF_EVENT "event"
+// Then a line for each warning or note that was told when the file was made (kind, text).
+#define PPROF_NOTICE "notice"

@@ -49,6 +49,7 @@ struct event {
 	uint64_t period; // the weight of each sample, or their mean where it varies
 	bool period_varies, period_noted;
 	bool mean_stated;   // an archived report gave the mean
+	bool uncounted;     // the input gives weights only, so its `samples` say nothing
 	event_id counts_as; // itself, unless profile_finish() merged it into another
 };
 

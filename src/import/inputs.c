@@ -1,5 +1,5 @@
 // Decides what each input is, and hands it to its importer.
-#include "importer.h"
+#include "common/importer.h"
 
 #include "io/files.h"
 

@@ -17,9 +17,10 @@ class Layout(Case):
             for name in re.findall(r'#include "(.*)"', text):
                 if (PROJECT / "include" / name).exists():
                     self.assertIn(name.split("/")[0], [layer, *MAY_INCLUDE[layer].split()], path)
-                else:  # a private header is seen from its own folder and those below
-                    header = (path.parent / name).resolve()
-                    self.assertIn(header.parent, path.parents[:len(inner)], path)
+                else:  # a private header is seen from its folder and below, or lies in common/
+                    folder = (path.parent / name).resolve().parent
+                    self.assertIn(folder.parent if folder.name == "common" else folder,
+                                  path.parents[:len(inner)], path)
             if "<bfd.h>" in text:
                 self.assertEqual(layer, "symbols")
 

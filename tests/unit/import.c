@@ -2,7 +2,7 @@
 
 #include "../../src/import/oprofile/session.h"
 #include "../../src/import/perf/maps.h"
-#include "../../src/import/script_lines.h"
+#include "../../src/import/script/lines.h"
 
 TEST(import, a_sample_files_name)
 {

@@ -1,7 +1,7 @@
 // The images of a session, and which file stands for each.
 #pragma once
 
-#include "../modules.h"
+#include "../common/modules.h"
 #include "session.h"
 
 struct session_image {

@@ -1,7 +1,7 @@
 // The pieces of an OProfile session: file names, sample files, event descriptions and statistics.
 #pragma once
 
-#include "../importer.h"
+#include "../common/importer.h"
 #include "base/cursor.h"
 
 // An image as a sample file's path names it. The spans borrow from that path.

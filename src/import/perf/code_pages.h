@@ -3,7 +3,7 @@
 // large program fits the processor's cache, where one entry for each address would not.
 #pragma once
 
-#include "../tally.h"
+#include "../common/tally.h"
 #include "images.h"
 
 enum { CODE_PAGE = 4096, CODE_BUCKET = 64 };

@@ -1,6 +1,6 @@
 #include "frames.h"
 
-#include "../memo.h"
+#include "../common/memo.h"
 #include "base/limits.h"
 #include "symbols/unwind.h"
 

@@ -1,7 +1,7 @@
 // The images of a recording, and which file may lend its names to each.
 #pragma once
 
-#include "../modules.h"
+#include "../common/modules.h"
 #include "recording.h"
 
 enum image_kind {

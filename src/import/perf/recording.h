@@ -1,7 +1,7 @@
 // What a perf.data says about itself, and the layout of its samples.
 #pragma once
 
-#include "../importer.h"
+#include "../common/importer.h"
 #include "base/cursor.h"
 
 // The numbers are the file format's, which is newer in places than <linux/perf_event.h> may be.

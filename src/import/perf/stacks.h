@@ -1,7 +1,7 @@
 // Turns samples into stacks and branches on all threads, and counts them.
 #pragma once
 
-#include "../tally.h"
+#include "../common/tally.h"
 #include "base/parallel.h"
 #include "history.h"
 

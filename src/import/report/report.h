@@ -8,7 +8,7 @@
 //   weights.c, links.c, records.c -> records of the profile
 #pragma once
 
-#include "../importer.h"
+#include "../common/importer.h"
 
 struct text_line {
 	uint32_t number;                 // from 1

@@ -1,7 +1,7 @@
 // The text that `perf script` prints. Its addresses vary in meaning, so it is read by names.
-#include "memo.h"
-#include "pieces.h"
-#include "script_lines.h"
+#include "../common/memo.h"
+#include "../common/pieces.h"
+#include "lines.h"
 
 #include "base/limits.h"
 

@@ -1,6 +1,6 @@
 // pprof's protocol buffer. Each value type is an event, except that a count of samples goes with
 // the type after it, as its weight.
-#include "importer.h"
+#include "../common/importer.h"
 
 #include "base/cursor.h"
 #include "base/limits.h"

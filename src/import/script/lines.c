@@ -1,4 +1,4 @@
-#include "script_lines.h"
+#include "lines.h"
 
 enum { MOST_COMMAND_WORDS = 16 };
 

@@ -1,5 +1,5 @@
 // Folded stacks: "outer;inner;leaf COUNT". They name no event and no image.
-#include "pieces.h"
+#include "../common/pieces.h"
 
 #include "base/limits.h"
 
