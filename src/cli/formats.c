@@ -34,7 +34,8 @@ bool choose_format(Request *request, GError **error)
 	name = request->options.xml ? "xml" : name;
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
 		if (name ? !strcmp(name, formats[i].name)
-			 : request->output && is_named_like(&formats[i], request->output)) {
+			 : request->output && !request->import.as_opreport &&
+				    is_named_like(&formats[i], request->output)) {
 			request->format = &formats[i];
 			return true;
 		}

@@ -333,6 +333,7 @@ bool request_parse(Request *request, int argc, const char **argv, bool *answered
 		return false;
 	if (*answered)
 		return true;
+	request->import.as_opreport = !strcmp(base_name(argv[0]), "opreport");
 	request->output =
 		g_strcmp0(last_of(options->output), "-") ? last_of(options->output) : NULL;
 	if (!choose_format(request, error) || !parse_specs(request, error) ||
