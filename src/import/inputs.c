@@ -172,6 +172,7 @@ static bool import_directory(struct import *import, const char *path, bool as_ar
 			     GError **error)
 {
 	g_autofree char *top = path_resolve("", path);
+	import->archive = as_archive ? top : NULL;
 	g_autofree char *shown = import_shown_path(import, path);
 	g_auto(Place) found = { 0 };
 	if (top && !search(import, top, &found, error))
@@ -212,8 +213,12 @@ static bool import_path(struct import *import, const char *path, bool as_archive
 	g_autoptr(Stream) stream = stream_open(path, NULL, error);
 	if (!stream)
 		return false;
-	if (!stream_is_archive(stream))
+	if (!stream_is_archive(stream)) {
+		g_autofree char *parent = g_path_get_dirname(path);
+		g_autofree char *around = as_archive ? path_resolve("", parent) : NULL;
+		import->archive = around;
 		return import_stream(import, stream, NULL, error);
+	}
 
 	progress_set(import->options->progress, "unpacking", 0, 1);
 	const char *directory = stream_unpack(stream, error);
@@ -285,7 +290,9 @@ static bool import_all(struct import *import, GError **error)
 		const char *path =
 			is_archive ? archives->pdata[i] : inputs->pdata[i - archives->len];
 		begin_input(import);
-		if (!import_path(import, path, is_archive, error))
+		bool done = import_path(import, path, is_archive, error);
+		import->archive = NULL;
+		if (!done)
 			return false;
 	}
 	if (archives->len || inputs->len)

@@ -17,6 +17,9 @@ struct import {
 	GString *deselected; // the events that tags left out, for the message if nothing remains
 	// While the contents of a tar or zip are read: where they are, and what the user calls it.
 	const char *unpacked, *packed_name;
+	// The canonical directory that archive: named as the current input, or NULL. For a tar or
+	// zip it is where that was unpacked, and for any other file the directory that holds it.
+	const char *archive;
 };
 
 void import_warn(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
