@@ -1,29 +1,63 @@
 #!/usr/bin/env python3
-"""usage: run.py [--unit=PROGRAM] NAME...
+"""usage: run.py [--unit=PROGRAM] [--jobs=N] [--slowest=N] NAME...
 
-Runs the unit tests in PROGRAM, then the packages, modules or tests named, such as `command` or
-`command.test_perf.Stacks`. $PROGRAM is the opreport-like to test.
+Runs the unit tests in PROGRAM, and the packages, modules or tests named, such as `command` or
+`command.test_perf.Stacks`. $PROGRAM is the opreport-like to test. Tests run on every core and in
+no fixed order, so none may depend on another.
 """
+import argparse
+import io
+import multiprocessing
+import os
 import re
 import subprocess
 import sys
+import time
 import unittest
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))
 
+# Pairs of a name and a function that returns an Outcome. The workers inherit this list when they
+# are forked, since a loaded test cannot always be pickled.
+JOBS = []
 
-def run_units(program):
-    """Each in a process of its own, since a failed assertion ends it."""
+
+class Outcome(NamedTuple):
+    passed: int
+    failed: int
+    text: str
+
+
+def run_unit(program, path):
+    """Runs one unit test in a process of its own, since a failed assertion ends the process."""
+    done = subprocess.run([program, "-p", path], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        return Outcome(0, 1, f"FAIL: {path}\n{done.stdout}{done.stderr}")
+    return Outcome(1, 0, "")
+
+
+def unit_jobs(program):
     listed = subprocess.run([program, "-l"], check=True, capture_output=True, text=True).stdout
-    paths, failed = re.findall(r"(?m)^/\S+", listed), 0
-    for path in paths:
-        done = subprocess.run([program, "-p", path], capture_output=True, text=True)
-        if done.returncode:
-            failed += 1
-            print(f"FAIL: {path}\n{done.stdout}{done.stderr}")
-    return len(paths) - failed, failed
+    return [(path, partial(run_unit, program, path)) for path in re.findall(r"(?m)^/\S+", listed)]
+
+
+def run_tests(tests):
+    result = unittest.TestResult()
+    unittest.TestSuite(tests).run(result)
+    faults = result.failures + result.errors
+    faults += [(test, "unexpected success\n") for test in result.unexpectedSuccesses]
+    text = io.StringIO()
+    for test, trace in faults:
+        print(f"FAIL: {test}\n{trace}", file=text)
+    for test, reason in result.skipped:
+        print(f"skipped {test.id()}: {reason}", file=text)
+    failed = len({getattr(test, "test_case", test).id() for test, _ in faults})
+    return Outcome(max(0, result.testsRun - len(result.skipped) - failed), failed, text.getvalue())
 
 
 def load(name):
@@ -32,18 +66,54 @@ def load(name):
     return unittest.defaultTestLoader.loadTestsFromName(name)
 
 
-def run_named(names):
-    result = unittest.TextTestRunner(sys.stdout).run(unittest.TestSuite(map(load, names)))
-    for test, reason in result.skipped:
-        print(f"skipped {test.id()}: {reason}")
-    failed = {getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors}
-    return max(0, result.testsRun - len(result.skipped) - len(failed)), len(failed)
+def flattened(suite):
+    for member in suite:
+        yield from flattened(member) if isinstance(member, unittest.TestSuite) else [member]
+
+
+def job_name(test):
+    """A test is a job of its own, unless its module or class sets up something that is shared."""
+    kind = type(test)
+    if hasattr(sys.modules[kind.__module__], "setUpModule"):
+        return kind.__module__
+    if kind.setUpClass.__func__ is not unittest.TestCase.setUpClass.__func__:
+        return f"{kind.__module__}.{kind.__name__}"
+    return test.id()
+
+
+def named_jobs(names):
+    groups = {}
+    for test in flattened(map(load, names)):
+        groups.setdefault(job_name(test), []).append(test)
+    return [(name, partial(run_tests, tests)) for name, tests in groups.items()]
+
+
+def run_job(index):
+    name, function = JOBS[index]
+    start = time.monotonic()
+    outcome = function()
+    return outcome, time.monotonic() - start, name
 
 
 def main():
-    names = [name for name in sys.argv[1:] if not name.startswith("--unit=")]
-    counts = [run_units(name.partition("=")[2]) for name in sys.argv[1:] if name not in names]
-    passed, failed = map(sum, zip(*counts, run_named(names)))
+    parser = argparse.ArgumentParser(usage=__doc__.removeprefix("usage: "))
+    parser.add_argument("--unit", help="the program that holds the unit tests")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)),
+                        help="how many tests run at once")
+    parser.add_argument("--slowest", type=int, default=0, help="list this many of the slowest")
+    parser.add_argument("names", nargs="*")
+    options = parser.parse_intermixed_args()
+
+    # The unit tests are short and come last, so that the workers finish together.
+    JOBS.extend(named_jobs(options.names) + (unit_jobs(options.unit) if options.unit else []))
+    passed, failed, times = 0, 0, []
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
+        for outcome, seconds, name in pool.map(run_job, range(len(JOBS))):
+            print(outcome.text, end="", flush=True)
+            passed, failed = passed + outcome.passed, failed + outcome.failed
+            times.append((seconds, name))
+    for seconds, name in sorted(times, reverse=True)[:options.slowest]:
+        print(f"{seconds:6.2f} s  {name}")
     print(f"{passed} passed, {failed} failed")
     return failed > 0 or passed == 0
 

@@ -49,8 +49,8 @@ def needs(*programs):
 
 @functools.cache
 def unpacked(name):
-    """The directory that fixtures/NAME.tar.xz holds."""
-    place = SCRATCH / "fixtures" / name
+    """The directory that fixtures/NAME.tar.xz holds. Each test process unpacks its own copy."""
+    place = Path(tempfile.mkdtemp(dir=SCRATCH))
     with tarfile.open(FIXTURES / f"{name}.tar.xz") as archive:
         archive.extractall(place)
     return next(place.iterdir())
