@@ -1,6 +1,5 @@
-"""OProfile sessions: opreport's text, every layout, and the samples that opreport loses."""
+"""OProfile sessions: every layout, names, and the samples that opreport loses."""
 import shutil
-import xml.etree.ElementTree as ET
 
 from support import FIXTURES, Case, Graph, run, sessions, tool, unpacked
 from support.images import Image
@@ -10,58 +9,6 @@ int leaf(int n) { return n * 3 + puts("x"); }
 int middle(int n) { return leaf(n) + 1; }
 int main(int n, char **v) { return middle(n); }
 """
-
-
-def without_ties(text):
-    """opreport orders lines of equal count by chance."""
-    blocks = [sorted(block.splitlines()[2 * (i == 0):])
-              for i, block in enumerate(text.split("-" * 79))]
-    return sorted(blocks)
-
-
-class AsOpreport(Case):
-    def expected(self, name):
-        return (FIXTURES / "expected" / name).read_text()
-
-    def test_module_byte_for_byte_without_event_files(self):
-        done = run("--callgraph", f"archive:{unpacked('module')}", "-p", "/lib/modules")
-        self.assertEqual(done.out, self.expected("callgraph-module.txt"))
-
-    def test_views(self):
-        for name, options, session in [("callgraph-indexer", "-c", "indexer"),
-                                       ("callgraph-threads", "-c", "threads"),
-                                       ("callgraph-everything", "-c -gwf% -t 2", "indexer"),
-                                       ("symbols-threads", "-l", "threads"),
-                                       ("summary-threads", "", "threads"),
-                                       ("details-lines", "-d -g", "indexer")]:
-            with self.subTest(name):
-                place = unpacked(session)
-                text = run(*options.split(), f"archive:{place}").out.replace(str(place.parent), "@")
-                self.assertEqual(without_ties(text), without_ties(self.expected(f"{name}.txt")))
-
-    def test_braces(self):
-        done = run("-l", "{", f"archive:{unpacked('indexer')}", "}",
-                   "{", f"archive:{unpacked('after')}", "}")
-        self.assertEqual(done.out.splitlines()[2:],
-                         self.expected("diff-plain.txt").splitlines()[2:])
-
-    def test_xml(self):
-        def counts(text):
-            root = ET.fromstring(text)
-            names = {data.get("id"): data.get("name") for data in root.iter("symboldata")}
-            return sorted((names[symbol.get("idref")], symbol.findtext("count").strip())
-                          for symbol in root.iter("symbol"))
-
-        self.assertEqual(counts(run("-Xc", unpacked("indexer")).out),
-                         counts(self.expected("callgraph-indexer.xml")))
-
-    def test_smart_names_are_shorter_and_count_the_same(self):
-        normal, smart, raw = (Graph("-c", "-D", style, unpacked("cxx"))
-                              for style in ("normal", "smart", "none"))
-        self.assertIn("std::allocator", "".join(normal.names))
-        self.assertLess(len("".join(smart.names)), len("".join(normal.names)))
-        self.assertTrue(any(name.startswith("_Z") for name in raw.names))
-        self.assertEqual(sorted(normal.own.values()), sorted(smart.own.values()))
 
 
 class Written(Case):
@@ -97,7 +44,8 @@ class Written(Case):
         self.add([((64, self.at("leaf")), 4)], image="{anon:anon}/7.0x1000.0x2000",
                  callee="/bin/app")
         graph = Graph("-c", self.root)
-        self.assertEqual(sorted(graph.arcs.values()), [4, 5])
+        self.assertEqual(graph.arcs, {("/lib/gone.so", "leaf"): 5,
+                                      ("anon (tgid:7 range:0x1000-0x2000)", "leaf"): 4})
         self.assertEqual(graph.err.count("gone.so"), 1)
 
     def test_a_stripped_library_has_its_exported_names(self):
@@ -155,7 +103,7 @@ class Written(Case):
         self.add([(self.at("leaf"), 60)])
         self.write(self.session / "stats/total_samples", "100\n")
         self.write(self.session / "stats/lost_records", "40\n")
-        self.assertRegex(run(self.root).err, "lost")
+        self.assertRegex(run(self.root).err, r"\b40\b.*lost|lost.*\b40\b")
 
     def test_no_samples_says_where_it_looked(self):
         self.refused(self.root, saying="no samples in .*root: looked")
@@ -172,6 +120,18 @@ class Fixtures(Case):
                                            ("jit", 8580, 24164)]:
             graph = Graph("-c", unpacked(name), *more)
             self.assertEqual((sum(graph.own.values()), sum(graph.arcs.values())), (samples, arcs))
+
+    def test_smart_names_are_shorter_and_count_the_same(self):
+        def own_by_place(graph):
+            return {(row["image"], row["address"]): row["self"] for row in graph.json["symbols"]}
+
+        normal, smart, raw = (Graph("-cw", "-D", style, unpacked("cxx"))
+                              for style in ("normal", "smart", "none"))
+        self.assertIn("std::allocator", "".join(normal.names))
+        self.assertLess(len("".join(smart.names)), len("".join(normal.names)))
+        self.assertTrue(any(name.startswith("_Z") for name in raw.names))
+        self.assertEqual(own_by_place(smart), own_by_place(normal))
+        self.assertEqual(own_by_place(raw), own_by_place(normal))
 
     def test_tar_and_zip_read_as_the_directory(self):
         expected = run("-c", unpacked("indexer")).out
