@@ -1,9 +1,12 @@
 """The formats other than text, read back by us or by Python's parsers."""
+import base64
 import csv
 import io
 import os
 import re
 import xml.etree.ElementTree as ET
+import zlib
+from html.parser import HTMLParser
 
 from support import PROGRAM, Case, Graph, recording, run
 from support import perfdata as perf
@@ -12,14 +15,43 @@ from support.terminal import on_terminal
 HOSTILE = ["</script><img src=x>", "=cmd|'x'!A1", 'say "hi", \\ & go', "a;b", "\x1b[2Jwipe"]
 
 
+class Page(HTMLParser):
+    """A page's tags with their attributes' names, and the text of each script by its id."""
+
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.scripts, self.script = [], {}, None
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, [name for name, _ in attrs]))
+        self.script = dict(attrs).get("id", "code") if tag == "script" else None
+
+    def handle_endtag(self, tag):
+        self.script = None
+
+    def handle_data(self, data):
+        if self.script:
+            self.scripts[self.script] = self.scripts.get(self.script, "") + data
+
+
+def by_frame(graph):
+    """Own samples, children and arcs. Folded text calls an unnamed row [BASE NAME OF ITS IMAGE]."""
+    def frame(name):
+        return f"[{os.path.basename(name)}]" if name.startswith("/") else name
+
+    return ({frame(name): count for name, count in graph.own.items()},
+            {frame(name): count for name, count in graph.children.items()},
+            {(frame(caller), frame(callee)): n for (caller, callee), n in graph.arcs.items()})
+
+
 class Exports(Case):
     def test_folded_and_pprof_read_back_to_the_same_graph(self):
         for name in ("fp-pie", "dwarf-shared"):
             original = Graph("-c", "-mlib", *recording(name))
             for form in ("folded", "pprof"):
                 again = Graph("-c", "-", stdin=run(f"--format={form}", *recording(name)).stdout)
-                self.assertEqual(sorted(again.own.values()), sorted(original.own.values()))
-                self.assertEqual(sorted(again.arcs.values()), sorted(original.arcs.values()))
+                self.assertEqual(by_frame(again), by_frame(original), (name, form))
 
     def test_pprof_keeps_the_whole_text_report(self):
         stored = run("--format=pprof", "-g", *recording("fp-pie")).stdout
@@ -82,8 +114,15 @@ class HostileNames(Case):
         folded = run("--format=folded", *self.source).out
         self.assertEqual({line.count(";") for line in folded.splitlines()}, {1})
 
-    def test_the_page_gains_no_tag(self):
-        self.assertNotIn("<img", run("--format=html", *self.source).out)
+    def test_the_page_has_the_names_as_data_and_gains_no_tag(self):
+        page = Page(run("--format=html", *self.source).out)
+        self.assertEqual(page.tags, Page(run("--format=html", "-", stdin="a;b 1\n").out).tags)
+        self.assertIn(b"<img src=x>", zlib.decompress(base64.b64decode(page.scripts["data"])))
+
+    def test_the_pages_script_never_turns_text_into_markup(self):
+        code = Page(run("--format=html", *self.source).out).scripts["code"]
+        sinks = re.findall(r"(?:inner|outer|insertAdjacent)HTML|document\.write", code)
+        self.assertEqual(sinks, [])
 
 
 class Terminal(Case):

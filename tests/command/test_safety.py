@@ -46,15 +46,13 @@ class Archives(Case):
         target = self.dir / "planted"
         for entries in ([("../../planted", b"x")], [(target, b"x")],
                         [("l", tarfile.SYMTYPE, self.dir), ("l/planted", b"x")],
-                        [("l", tarfile.SYMTYPE, target), ("l", b"x")],
-                        [("h", tarfile.LNKTYPE, self.outside.path), ("h", b"x")]):
-            self.read(tar_of(self.samples, *entries), status=(0, 1))
+                        [("l", tarfile.SYMTYPE, target), ("l", b"x")]):
+            self.read(tar_of(self.samples, *entries))
             self.assertFalse(target.exists())
-            self.assertEqual(self.outside.path.read_bytes()[:4], b"\x7fELF")
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
             archive.writestr(*self.samples)
             archive.writestr("../../planted", "x")
-        self.read(packed.getvalue(), status=(0, 1))
+        self.read(packed.getvalue())
         self.assertFalse(target.exists())
 
     def test_links_work_inside_and_never_lead_out(self):
@@ -63,10 +61,17 @@ class Archives(Case):
         self.assertIn("main", self.read(inside).out)
         for link in (("bin/app", tarfile.SYMTYPE, self.outside.path),
                      ("bin/app", tarfile.SYMTYPE, "../../../outside/app"),
-                     ("bin/app", tarfile.LNKTYPE, self.outside.path),
                      ("bin", tarfile.SYMTYPE, self.dir / "outside"),
                      ("bin", tarfile.SYMTYPE, "bin")):
-            self.assertNotIn("main", self.read(tar_of(self.samples, link), status=(0, 1)).out)
+            self.assertRegex(self.read(tar_of(self.samples, link)).out, r"\n3 .* /bin/app\n$")
+
+    def test_a_hard_link_to_the_outside_is_refused(self):
+        before = self.outside.path.read_bytes()
+        link = "bin/app", tarfile.LNKTYPE, self.outside.path
+        for entries in ([link], [link, ("bin/app", b"x")]):
+            done = self.read(tar_of(self.samples, *entries), status=1)
+            self.assertIn("cannot unpack bin/app", done.err)
+            self.assertEqual(self.outside.path.read_bytes(), before)
 
     def test_a_signal_removes_what_was_unpacked(self):
         data = tar_of(self.samples, ("big", bytes(1 << 22)))
@@ -112,8 +117,8 @@ class NamedPaths(Case):
                 made.sample(0x1000 + image.offset("_start"))
                 second.write(made.pipe())
             out, err = process.communicate(timeout=20)
-        self.assertIn(process.returncode, (0, 1))
-        self.assertRegex(err, "shrank" if process.returncode else "app")
+        self.assertEqual((process.returncode, out), (1, ""))
+        self.assertIn("shrank while it was read", err)
 
 
 class Outputs(Case):

@@ -6,31 +6,50 @@ from support import Case, Graph, recording, run, unpacked
 from support import perfdata as perf
 
 
-class Scale(Case):
-    def test_output_does_not_depend_on_jobs(self):
+def random_stacks(rng):
+    return [[rng.randrange(0x1000, 0x10000) for _ in range(rng.randrange(1, 30))]
+            for _ in range(3000)]
+
+
+class Jobs(Case):
+    """The output does not depend on the number of threads."""
+
+    def check(self, *source):
+        for view in ("-cg --children", "-d --separate=tid", "--format=html"):
+            with self.subTest(source=source, view=view):
+                outputs = {run(*view.split(), f"--jobs={jobs}", *source).stdout
+                           for jobs in (1, 2, 7)}
+                self.assertEqual(len(outputs), 1)
+
+    def test_a_large_recording_as_a_file_and_a_pipe(self):
         rng, made = random.Random(1), perf.Recording()
         self.write("tmp/perf-1.map", "".join(f"{16 * i:x} 10 _Z{len(str(i)) + 1}f{i}v\n"
                                              for i in range(256, 4096)))
         made.mmap("//anon", 0x1000, 0xf000)
-        stacks = [[rng.randrange(0x1000, 0x10000) for _ in range(rng.randrange(1, 30))]
-                  for _ in range(3000)]
+        stacks = random_stacks(rng)
         for i in range(90000):
             made.sample(rng.randrange(0x1000, 0x10000), *rng.choice(stacks),
                         period=rng.randrange(1, 999), tid=1 + i % 3)
             if i % 5000 == 0:
                 made.round()
-        script = "".join("a 1 1.0: 5 e:\n" + "".join(f"\t{a:x} f{a >> 4} (/a)\n" for a in stack)
-                         + "\n" for stack in stacks) * 8
-        for source in (["-R", self.dir, self.write("file", made.file())],
-                       ["-R", self.dir, self.write("pipe", made.pipe())],
-                       [self.write("script", script)], recording("dwarf-shared"),
-                       recording("zstd"), [unpacked("threads")], [unpacked("cxx")]):
-            for view in ("-cg --children", "-d --separate=tid", "--format=html"):
-                with self.subTest(source=source, view=view):
-                    outputs = {run(*view.split(), f"--jobs={jobs}", *source).out
-                               for jobs in (1, 2, 7)}
-                    self.assertEqual(len(outputs), 1)
+        self.check("-R", self.dir, self.write("file", made.file()))
+        self.check("-R", self.dir, self.write("pipe", made.pipe()))
 
+    def test_a_large_script_text(self):
+        script = "".join("a 1 1.0: 5 e:\n" + "".join(f"\t{a:x} f{a >> 4} (/a)\n" for a in stack)
+                         + "\n" for stack in random_stacks(random.Random(1)))
+        self.check(self.write("script", script * 8))
+
+    def test_unwound_and_compressed_recordings(self):
+        self.check(*recording("dwarf-shared"))
+        self.check(*recording("zstd"))
+
+    def test_sessions(self):
+        self.check(unpacked("threads"))
+        self.check(unpacked("cxx"))
+
+
+class Scale(Case):
     def test_many_stacks_of_few_functions_with_recursion(self):
         rng = random.Random(3)
         stacks = [rng.choices("abcdefg", k=rng.choice([3, 9, 70, 140])) for _ in range(3000)]

@@ -17,13 +17,18 @@ class Profile:
         for _ in range(stacks):
             stack = tuple(rng.choices(self.names, k=rng.randrange(1, 6)))
             self.stacks[stack] += rng.randrange(1, 40)
-        self.own, self.arcs = Counter(), Counter()
+        self.own, self.children, self.arcs = Counter(), Counter(), Counter()
         for stack, count in self.stacks.items():
             self.own[stack[0]] += count
+            self.children.update(dict.fromkeys(stack, count))
             self.arcs.update(dict.fromkeys(zip(stack[1:], stack), count))
 
     def address(self, name):
         return 0x1000 + 16 * self.names.index(name)
+
+    def kernel_name(self, name):
+        """What a session calls the function, since kallsyms cannot hold a name with blanks."""
+        return f"s{self.names.index(name)}"
 
     def folded(self):
         return "".join(f"{';'.join(stack[::-1])} {n}\n" for stack, n in self.stacks.items())
@@ -49,8 +54,8 @@ class Profile:
     def session(self, root):
         """As kernel code, spread over two CPUs. Returns the option that names it."""
         (root / "kallsyms").write_text("ffffffff81000000 T _text\n" + "".join(
-            f"ffffffff8100{self.address(name):x} T s{i}\n" for i, name in enumerate(self.names))
-            + "ffffffff81002000 T _etext\n")
+            f"ffffffff8100{self.address(name):x} T {self.kernel_name(name)}\n"
+            for name in self.names) + "ffffffff81002000 T _etext\n")
         for cpu in (0, 1):
             own = [(self.address(name), (n + cpu) // 2) for name, n in self.own.items()]
             arcs = [((self.address(a) + 1, self.address(b)), (n + cpu) // 2)
