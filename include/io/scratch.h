@@ -4,7 +4,9 @@
 #include "base/base.h"
 
 // From now on SIGINT, SIGTERM and SIGHUP remove all scratch paths before they end the process.
-// SIGBUS, which a mapped file that shrank raises, does the same, and ends it with an error.
+// So do a crash and a library's call of exit(). Two things end it with a message and status 1:
+// SIGBUS, which a mapped file that shrank raises, and running out of memory. Code that sees an
+// allocation fail calls g_error("out of memory").
 void scratch_watch_signals(void);
 
 // A new private directory under $TMPDIR. The path stays valid until scratch_remove_all().

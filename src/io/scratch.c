@@ -1,8 +1,9 @@
 #include "io/scratch.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <jansson.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -10,8 +11,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-// Signals belong to the process, so this state is global.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+// Signals belong to the process, so this state is global. The lock is recursive because memory may
+// run out in a thread that holds it.
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static GSList *paths;
 static sem_t signalled;
 static atomic_int caught;
@@ -26,75 +28,167 @@ void scratch_unlock(void)
 	pthread_mutex_unlock(&lock);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+// Removes the files and empty directories in the directory `path`. At the first directory that is
+// not empty, it stops, appends that one's name to `path`, and returns true.
+static bool empty_or_descend(char path[PATH_MAX])
 {
-	(void)status, (void)type, (void)place;
-	remove(path);
-	return 0;
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	_Alignas(struct dirent64) char entries[4096];
+	bool descended = false;
+	for (ssize_t size; !descended && (size = getdents64(fd, entries, sizeof entries)) > 0;) {
+		for (ssize_t at = 0; !descended && at < size;) {
+			const struct dirent64 *entry = (const void *)(entries + at);
+			const char *name = entry->d_name;
+			at += entry->d_reclen;
+			if (!strcmp(name, ".") || !strcmp(name, "..") || !unlinkat(fd, name, 0) ||
+			    !unlinkat(fd, name, AT_REMOVEDIR) || errno != ENOTEMPTY)
+				continue;
+			descended = strlen(path) + strlen("/") + strlen(name) < PATH_MAX;
+			if (descended) {
+				g_strlcat(path, "/", PATH_MAX);
+				g_strlcat(path, name, PATH_MAX);
+			}
+		}
+	}
+	close(fd);
+	return descended;
 }
 
-static void remove_paths(void)
+// Unlike nftw(), this allocates nothing, so it still works when memory has run out.
+static void remove_tree(const char *top)
 {
+	char path[PATH_MAX];
+	g_strlcpy(path, top, sizeof path);
+	for (;;) {
+		if (empty_or_descend(path))
+			continue;
+		if (remove(path) || !strcmp(path, top))
+			return;
+		*strrchr(path, '/') = '\0';
+	}
+}
+
+// Keeps the lock, so that no other thread makes a file or ends the process meanwhile.
+static void remove_before_ending(void)
+{
+	scratch_lock();
 	for (const GSList *path = paths; path; path = path->next)
-		nftw(path->data, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-	g_clear_slist(&paths, g_free);
+		remove_tree(path->data);
 }
 
 void scratch_remove_all(void)
 {
-	scratch_lock();
-	remove_paths();
+	remove_before_ending();
+	g_clear_slist(&paths, g_free);
 	scratch_unlock();
 }
 
-// Removing a tree is not safe in a handler, so a thread waits to do it.
+G_GNUC_NORETURN static void end_with_error(const char *message)
+{
+	remove_before_ending();
+	fprintf(stderr, "opreport-like: error: %s\n", message);
+	_exit(EXIT_FAILURE);
+}
+
+static void end_by_signal(int number)
+{
+	remove_before_ending();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+// The thread that a signal interrupts may be half way through making a file, so another one waits
+// to clean up.
 static void *clean_up_after_signal(void *unused)
 {
 	while (sem_wait(&signalled))
 		continue;
-	scratch_lock();
-	remove_paths();
-	if (caught == SIGBUS) {
-		fputs("opreport-like: error: a file shrank while it was read\n", stderr);
-		_exit(EXIT_FAILURE);
-	}
-	signal(caught, SIG_DFL);
-	raise(caught);
+	end_by_signal(caught);
 	return unused;
 }
 
-static void on_signal(int number)
+static void on_interruption(int number)
 {
 	caught = number;
 	sem_post(&signalled);
-	if (number == SIGBUS) {
-		for (;;) // returning would repeat the fault
-			pause();
-	}
+}
+
+// When an allocation fails, parts of GLib abort, and other libraries may use the null pointer.
+static void on_fault(int number)
+{
+	if (number == SIGBUS)
+		end_with_error("a file shrank while it was read");
+	if (errno == ENOMEM)
+		end_with_error("out of memory");
+	end_by_signal(number);
+}
+
+static void on_fatal_log(const char *domain, GLogLevelFlags level, const char *message, void *data)
+{
+	if (!strcmp(message, "out of memory") || strstr(message, "failed to allocate"))
+		end_with_error("out of memory");
+	g_log_default_handler(domain, level, message, data);
+}
+
+// A signal that nohup or a shell has us ignore stays ignored, and a sanitizer keeps its handlers.
+static void catch_signal(int number, void (*handler)(int))
+{
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, before;
+	if (!sigaction(number, NULL, &before) && (before.sa_handler == SIG_DFL || number == SIGBUS))
+		sigaction(number, &action, NULL);
+}
+
+static void watch_memory(void)
+{
+	g_log_set_handler(NULL, G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_log, NULL);
+	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_log, NULL);
+	// jansson would leave out a value that it has no room for.
+	json_set_alloc_funcs(g_malloc, g_free);
+	// libdw and libiberty print a message of their own and call exit().
+	atexit(scratch_remove_all);
 }
 
 void scratch_watch_signals(void)
 {
+	static const int faults[] = { SIGBUS, SIGSEGV, SIGABRT, SIGTRAP };
+	for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
+		catch_signal(faults[i], on_fault);
+	watch_memory();
+
 	pthread_t thread;
 	sem_init(&signalled, 0, 0);
 	if (pthread_create(&thread, NULL, clean_up_after_signal, NULL))
 		return;
 	pthread_detach(thread);
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGBUS };
-	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART }, before;
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-		// One that nohup or a shell has us ignore stays ignored.
-		if (!sigaction(numbers[i], NULL, &before) && before.sa_handler != SIG_IGN)
-			sigaction(numbers[i], &action, NULL);
-	}
+	static const int interruptions[] = { SIGINT, SIGTERM, SIGHUP };
+	for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
+		catch_signal(interruptions[i], on_interruption);
+}
+
+// Lists a name before its file is made, since memory may run out in between. Needs the lock.
+static char *list_template(const char *directory, const char *name)
+{
+	paths = g_slist_prepend(paths, g_build_filename(directory, name, NULL));
+	return paths->data;
+}
+
+static void unlist_last(void)
+{
+	g_free(paths->data);
+	paths = g_slist_delete_link(paths, paths);
 }
 
 const char *scratch_directory(GError **error)
 {
 	scratch_lock();
-	char *path = g_dir_make_tmp("opreport-like-XXXXXX", error);
-	if (path)
-		paths = g_slist_prepend(paths, path);
+	const char *path = g_mkdtemp(list_template(g_get_tmp_dir(), "opreport-like-XXXXXX"));
+	if (!path) {
+		(void)fail(error, "cannot make a directory in %s: %s", g_get_tmp_dir(),
+			   g_strerror(errno));
+		unlist_last();
+	}
 	scratch_unlock();
 	return path;
 }
@@ -102,14 +196,13 @@ const char *scratch_directory(GError **error)
 int scratch_file_beside(const char *path, const char **made, GError **error)
 {
 	g_autofree char *directory = g_path_get_dirname(path);
-	char *name = g_build_filename(directory, ".opreport-like-XXXXXX", NULL);
 	scratch_lock();
+	char *name = list_template(directory, ".opreport-like-XXXXXX");
 	int fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
 	if (fd < 0) {
 		(void)fail(error, "cannot write %s: %s", path, g_strerror(errno));
-		g_free(name);
+		unlist_last();
 	} else {
-		paths = g_slist_prepend(paths, name);
 		*made = name;
 	}
 	scratch_unlock();
