@@ -1,5 +1,5 @@
-// Zeroed memory for tables that are read at random. Its pages are all faulted in at once, which
-// costs far less than one by one, and twice for each page that is read before it is written.
+// Zeroed memory for tables that are read at random. Its pages are all faulted in at once. That
+// costs far less than a fault for each page, or two for a page that is read before it is written.
 #pragma once
 
 #include "base/base.h"

@@ -22,13 +22,22 @@ bool is_directory(const char *path);
 bool is_regular_file(const char *path);
 
 // The canonical path of what `path` names for a process whose root directory is `root`: neither
-// ".." nor a link leads out. `root` is canonical, or "" for the real root. NULL if nothing is
-// there.
+// ".." nor a link leads out. `root` is canonical, or "" for the real root. NULL, with the cause
+// in errno, if nothing is there or it cannot be reached.
 char *path_resolve(const char *root, const char *path);
+
+// Whether an errno value means only that there is no such file.
+bool means_absent(int cause);
 
 // The names in a directory, sorted, without "." and ".."; empty if it cannot be read.
 GPtrArray *directory_names(const char *path);
+// The same, with *cause set to 0 or to the errno value that kept names from being read.
+GPtrArray *directory_names_checked(const char *path, int *cause);
 
 // Appends to `files` the path of everything below `directory` that is no directory, in sorted
 // order. Links are not followed, and directories named `skipped` (may be NULL) are not entered.
 void directory_walk(const char *directory, const char *skipped, GPtrArray *files);
+// The same, and `unreadable` is called for each directory that is there but cannot be read.
+typedef void directory_failure(void *data, const char *directory, int cause);
+void directory_walk_checked(const char *directory, const char *skipped, GPtrArray *files,
+			    directory_failure *unreadable, void *data);

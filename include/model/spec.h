@@ -29,16 +29,18 @@ typedef struct {
 	uint64_t start, end;     // time:, in nanoseconds from the first sample
 	uint64_t report;         // report:, counting from 1; or 0
 	bool exclude_dependent;
+	bool system_session; // archive: was empty, which opreport takes for this host's own session
 } Spec;
 
 Spec *spec_new(void);
+Spec *spec_copy(const Spec *spec);
 void spec_free(Spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
 
 // The tag that an argument starts with, or TAGS.
 enum tag spec_tag_of(const char *argument);
 // Adds an argument for which spec_tag_of() finds a tag. As in opreport, a later one replaces an
-// earlier one of its kind.
+// earlier one of its kind, and an empty list of sessions or images is the same as none.
 bool spec_add_tag(Spec *spec, const char *argument, GError **error);
 void spec_add_value(Spec *spec, enum tag tag, const char *value);
 
@@ -56,5 +58,6 @@ bool spec_takes_thread(const Spec *spec, int32_t pid, int32_t tid, int32_t cpu);
 bool spec_takes_event(const Spec *spec, const struct event *event);
 bool spec_takes_command(const Spec *spec, const char *command);
 bool spec_selects_images(const Spec *spec);
-// By the image tags and --exclude-dependent. Globs match the recorded or the found path.
+// By the image tags and --exclude-dependent. Globs match the recorded path, its last part or the
+// found path. A kernel module also goes by the name of its file.
 bool spec_takes_image(const Spec *spec, const struct image *application, const struct image *image);

@@ -7,7 +7,7 @@ GQuark error_domain(void)
 
 uint32_t *ids_new(size_t count)
 {
-	uint32_t *ids = g_new(uint32_t, count + 1);
+	uint32_t *ids = g_new(uint32_t, MAX(count, 1)); // GLib gives NULL for no elements.
 	memset(ids, 0xff, count * sizeof *ids);
 	return ids;
 }

@@ -7,7 +7,7 @@ enum { SMALLEST_MAPPING = 1 << 16 };
 void *pages_new(size_t size)
 {
 	if (size < SMALLEST_MAPPING)
-		return g_malloc0(size + 1);
+		return g_malloc0(MAX(size, 1));
 	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (pages == MAP_FAILED)

@@ -1,6 +1,7 @@
 #include "base/writer.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 enum { FILE_BUFFER = 1 << 18, MEMORY_BUFFER = 256 };
@@ -26,6 +27,8 @@ void writer_flush(Writer *out)
 		ssize_t written = write(out->fd, out->data + done, out->used - done);
 		if (written >= 0)
 			done += (size_t)written;
+		else if (errno == EAGAIN) // Whoever gave us the stream has made it non-blocking.
+			poll(&(struct pollfd){ .fd = out->fd, .events = POLLOUT }, 1, -1);
 		else if (errno != EINTR)
 			out->failure = errno;
 	}

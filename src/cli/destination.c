@@ -1,5 +1,6 @@
 #include "destination.h"
 
+#include "import/originals.h"
 #include "io/files.h"
 #include "io/scratch.h"
 
@@ -44,6 +45,39 @@ static bool is_input(const Request *request, const char *file, const struct stat
 	return found;
 }
 
+// The descriptor of ours that a path such as /dev/stdout or /dev/fd/3 leads to, or -1.
+static int descriptor_named_by(const char *name)
+{
+	enum { MOST_LINKS = 8 };
+	g_autofree char *descriptors = path_resolve("", "/proc/self/fd");
+	g_autofree char *path = g_strdup(name);
+	for (unsigned links = 0; descriptors && links < MOST_LINKS; links++) {
+		g_autofree char *parent = g_path_get_dirname(path);
+		g_autofree char *directory = path_resolve("", parent);
+		uint64_t number;
+		if (!g_strcmp0(directory, descriptors) &&
+		    span_to_number(span_of(base_name(path)), 10, &number) && number <= INT_MAX)
+			return (int)number;
+		g_autofree char *target = g_file_read_link(path, NULL);
+		if (!target || !directory)
+			break;
+		g_free(path);
+		path = g_canonicalize_filename(target, directory);
+	}
+	return -1;
+}
+
+static bool may_overwrite(const Request *request, const char *file, const struct stat *status,
+			  GError **error)
+{
+	if (is_input(request, file, status))
+		return fail(error, "-o %s would overwrite an input", request->output);
+	const char *kind = import_kind_of_original(file);
+	return !kind ||
+	       fail(error, "-o %s would overwrite %s; remove it first, or choose another name",
+		    request->output, kind);
+}
+
 bool destination_open(Destination *destination, const Request *request, GError **error)
 {
 	if (!request->output) {
@@ -54,16 +88,18 @@ bool destination_open(Destination *destination, const Request *request, GError *
 	}
 	struct stat status;
 	bool exists = !stat(request->output, &status);
-	// /dev/stdout may lead to a regular file, which belongs to whoever redirected us there.
-	bool in_place = exists && (!S_ISREG(status.st_mode) ||
-				   g_str_has_prefix(request->output, "/dev/std") ||
-				   g_str_has_prefix(request->output, "/dev/fd/"));
+	int descriptor = descriptor_named_by(request->output);
+	bool in_place = descriptor >= 0 || (exists && !S_ISREG(status.st_mode));
 	destination->path =
 		(in_place ? NULL : path_resolve("", request->output)) ?: g_strdup(request->output);
-	if (exists && S_ISREG(status.st_mode) && is_input(request, destination->path, &status))
-		return fail(error, "-o %s would overwrite an input", request->output);
+	if (exists && S_ISREG(status.st_mode) &&
+	    !may_overwrite(request, destination->path, &status, error))
+		return false;
 	int fd = -1;
-	if (in_place)
+	// Opening a stream anew fails for a socket, and would not share its position in a file.
+	if (descriptor >= 0)
+		fd = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+	else if (in_place)
 		fd = open(destination->path, O_WRONLY | O_APPEND | O_CLOEXEC);
 	else if ((!exists || !access(destination->path, W_OK)) &&
 		 (fd = scratch_file_beside(destination->path, &destination->temporary, error)) < 0)

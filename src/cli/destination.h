@@ -9,7 +9,8 @@ typedef struct {
 	const char *temporary; // NULL if `path` is written in place, as a device is
 } Destination;
 
-// Refuses a path that is one of the request's inputs or lies inside one.
+// Refuses a path that is one of the request's inputs or lies inside one, and any object file or
+// recording. A path such as /dev/stdout continues that stream.
 bool destination_open(Destination *destination, const Request *request, GError **error);
 // A reader that went away is no failure.
 bool destination_finish(Destination *destination, GError **error);

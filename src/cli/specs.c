@@ -1,23 +1,11 @@
 // Sorts the arguments into the specifications of one or two sides.
 #include "request.h"
 
-#include "io/files.h"
-
 static bool add_argument(Spec *spec, const char *argument, GError **error)
 {
 	if (spec_tag_of(argument) != TAGS)
 		return spec_add_tag(spec, argument, error);
-	if (import_is_input(argument)) {
-		spec_add_value(spec, TAG_INPUT, argument);
-		return true;
-	}
-	// Profiles name an image by its real path, and it may be gone by now.
-	g_autofree char *real = path_resolve("", argument);
-	g_autofree char *absolute =
-		*argument == '.' ? g_canonicalize_filename(argument, NULL) : NULL;
-	spec_add_value(spec, TAG_BARE_IMAGE, argument);
-	if (real || absolute)
-		spec_add_value(spec, TAG_BARE_IMAGE, real ?: absolute);
+	spec_add_value(spec, import_is_input(argument) ? TAG_INPUT : TAG_BARE_IMAGE, argument);
 	return true;
 }
 

@@ -51,6 +51,9 @@ static const struct {
 			    "use --root=DIR, or --root=/ to trust this host's files" },
 	[IMAGE_TOUCHED] = { "modified or copied since the samples were taken",
 			    "if it was rebuilt, its names are wrong" },
+	[IMAGE_MODIFIED] = { "modified since the samples were taken, so its names are not used",
+			     "point --image-path at the build that ran, or use --root=/ if it was "
+			     "only copied" },
 	[IMAGE_NO_KERNEL_SYMBOLS] = { "no symbols for the recorded kernel",
 				      "give --kallsyms=FILE or --vmlinux=FILE" },
 	[IMAGE_NO_JIT_MAP] = { "no map of this generated code",

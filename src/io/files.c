@@ -64,8 +64,10 @@ bool is_regular_file(const char *path)
 
 char *path_resolve(const char *root, const char *path)
 {
-	if (!*root)
-		return realpath(path, NULL);
+	if (!*root) {
+		char real[PATH_MAX];
+		return g_strdup(realpath(path, real));
+	}
 	g_autoptr(GString) done = g_string_new(root);
 	g_autoptr(GString) rest = g_string_new(path);
 	size_t floor = done->len;
@@ -84,13 +86,22 @@ char *path_resolve(const char *root, const char *path)
 		char target[PATH_MAX];
 		ssize_t size = readlink(done->str, target, sizeof target);
 		if (size < 0 && errno == EINVAL)
-			continue; // there, and no link
-		if (size <= 0 || ++links > MOST_LINKS)
+			continue; // It exists, and is no link.
+		if (size <= 0)
 			return NULL;
+		if (++links > MOST_LINKS) {
+			errno = ELOOP;
+			return NULL;
+		}
 		g_string_truncate(done, target[0] == '/' ? floor : parent);
 		g_string_prepend_len(g_string_prepend_c(rest, '/'), target, size);
 	}
 	return g_string_free(g_steal_pointer(&done), false);
+}
+
+bool means_absent(int cause)
+{
+	return cause == ENOENT || cause == ENOTDIR;
 }
 
 struct entry {
@@ -103,14 +114,26 @@ static int compare_entries(const void *a, const void *b)
 	return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
 }
 
+static const struct dirent *next_entry(DIR *directory, int *cause)
+{
+	errno = 0;
+	const struct dirent *item = readdir(directory);
+	*cause = item ? 0 : errno;
+	return item;
+}
+
 // The caller frees the names.
-static GArray *list_entries(const char *path)
+static GArray *list_entries(const char *path, int *cause)
 {
 	GArray *entries = array_of(struct entry);
 	DIR *directory = opendir(path);
-	if (!directory)
+	if (!directory && errno == ENOMEM)
+		g_error("out of memory");
+	if (!directory) {
+		*cause = errno;
 		return entries;
-	for (const struct dirent *item; (item = readdir(directory));) {
+	}
+	for (const struct dirent *item; (item = next_entry(directory, cause));) {
 		if (!strcmp(item->d_name, ".") || !strcmp(item->d_name, ".."))
 			continue;
 		struct entry entry = { g_strdup(item->d_name), item->d_type == DT_DIR };
@@ -127,23 +150,38 @@ static GArray *list_entries(const char *path)
 
 GPtrArray *directory_names(const char *path)
 {
+	int cause;
+	return directory_names_checked(path, &cause);
+}
+
+GPtrArray *directory_names_checked(const char *path, int *cause)
+{
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GArray) entries = list_entries(path);
+	g_autoptr(GArray) entries = list_entries(path, cause);
 	for_each_in(struct entry, entry, entries)
 		g_ptr_array_add(names, entry->name);
 	return names;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): opendir refuses paths past PATH_MAX, which bounds the depth.
 void directory_walk(const char *directory, const char *skipped, GPtrArray *files)
 {
-	g_autoptr(GArray) entries = list_entries(directory);
+	directory_walk_checked(directory, skipped, files, NULL, NULL);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): opendir refuses paths past PATH_MAX, which bounds the depth.
+void directory_walk_checked(const char *directory, const char *skipped, GPtrArray *files,
+			    directory_failure *unreadable, void *data)
+{
+	int cause;
+	g_autoptr(GArray) entries = list_entries(directory, &cause);
+	if (cause && !means_absent(cause) && unreadable)
+		unreadable(data, directory, cause);
 	for_each_in(struct entry, entry, entries) {
 		g_autofree char *name = entry->name;
 		g_autofree char *path = g_strconcat(directory, "/", name, NULL);
 		if (!entry->is_directory)
 			g_ptr_array_add(files, g_steal_pointer(&path));
 		else if (g_strcmp0(name, skipped))
-			directory_walk(path, skipped, files);
+			directory_walk_checked(path, skipped, files, unreadable, data);
 	}
 }

@@ -2,13 +2,18 @@
 
 #include "base/limits.h"
 #include "base/writer.h"
+#include "decoder.h"
 #include "io/files.h"
 #include "io/scratch.h"
-#include "unpack.h"
 
+#include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+
+#define UTF8_MARK "\xef\xbb\xbf"
+#define UTF16_LE_MARK "\xff\xfe"
+#define UTF16_BE_MARK "\xfe\xff"
 
 enum { BLOCK_SIZE = 1 << 16 };
 
@@ -16,61 +21,55 @@ struct Stream {
 	char *name, *damage;
 	int fd;
 	struct stat status;
-	struct archive *archive; // NULL once `fd` is read directly
-	struct archive_entry *entry;
+	Decoder *decoder;      // NULL once `fd` is read directly
 	uint64_t offset, size; // of direct reading
 	GBytes *head;
 	struct span pending; // of the head, not yet delivered
-	bool ended, lines_end_in_cr;
+	bool lines_end_in_cr;
 };
-
-static void note_damage(Stream *stream)
-{
-	stream->damage = g_strdup(archive_error_string(stream->archive) ?: "damaged data");
-	stream->ended = true;
-}
 
 bool stream_is_archive(const Stream *stream)
 {
-	return stream->archive && stream->entry &&
-	       archive_format(stream->archive) != ARCHIVE_FORMAT_RAW;
+	struct span head = stream_head(stream);
+	struct archive *archive = archive_read_new();
+	archive_read_support_format_tar(archive);
+	archive_read_support_format_zip_streamable(archive);
+	bool recognized = archive_read_open_memory(archive, head.at, head.size) == ARCHIVE_OK;
+	archive_read_free(archive);
+	return recognized;
+}
+
+static void set_head(Stream *stream, char *bytes, size_t size)
+{
+	g_clear_pointer(&stream->head, g_bytes_unref);
+	stream->head = g_bytes_new_take(bytes, size);
+	stream->pending = span_of_bytes(stream->head);
+}
+
+// Makes the next bytes the head. A head that is not full tells importers that it is all there is.
+static bool read_head(Stream *stream, GError **error)
+{
+	g_autofree char *head = g_malloc(STREAM_HEAD_SIZE);
+	ssize_t size = stream_read(stream, head, STREAM_HEAD_SIZE, error);
+	if (size >= 0)
+		set_head(stream, g_steal_pointer(&head), (size_t)size);
+	return size >= 0;
 }
 
 static bool start_reading(Stream *stream, GError **error)
 {
-	struct archive *archive = stream->archive = archive_read_new();
-	// Named one by one: the other filters would run programs.
-	archive_read_support_filter_gzip(archive);
-	archive_read_support_filter_bzip2(archive);
-	archive_read_support_filter_xz(archive);
-	archive_read_support_filter_zstd(archive);
-	archive_read_support_filter_lz4(archive);
-	archive_read_support_format_tar(archive);
-	archive_read_support_format_zip(archive);
-	archive_read_support_format_raw(archive);
-	archive_read_support_format_empty(archive);
 	bool from_start = lseek(stream->fd, 0, SEEK_CUR) == 0;
-	int status = archive_read_open_fd(archive, stream->fd, BLOCK_SIZE);
-	if (status == ARCHIVE_OK)
-		status = archive_read_next_header(archive, &stream->entry);
-	if (status == ARCHIVE_EOF)
-		return fail(error, "%s: holds no data", stream->name);
-	if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-		return fail(error, "%s: %s", stream->name,
-			    archive_error_string(archive) ?: "cannot be read");
-	if (stream_is_archive(stream))
-		return true;
-	if (S_ISREG(stream->status.st_mode) && from_start && archive_filter_count(archive) == 1) {
-		g_clear_pointer(&stream->archive, archive_read_free);
+	stream->decoder = decoder_new(stream->fd);
+	if (!read_head(stream, error))
+		return false;
+	if (!stream->pending.size)
+		return fail(error, "%s: %s", stream->name, stream->damage ?: "holds no data");
+	if (S_ISREG(stream->status.st_mode) && from_start &&
+	    !decoder_found_compression(stream->decoder)) {
+		g_clear_pointer(&stream->decoder, decoder_free);
+		stream->offset = stream->pending.size;
 		stream->size = (uint64_t)stream->status.st_size;
 	}
-
-	g_autofree char *head = g_malloc(STREAM_HEAD_SIZE);
-	ssize_t size = stream_read(stream, head, STREAM_HEAD_SIZE, error);
-	if (size < 0)
-		return false;
-	stream->head = g_bytes_new_take(g_steal_pointer(&head), (size_t)size);
-	stream->pending = span_of_bytes(stream->head);
 	return true;
 }
 
@@ -89,7 +88,7 @@ Stream *stream_open(const char *path, const char *name, GError **error)
 
 void stream_free(Stream *stream)
 {
-	g_clear_pointer(&stream->archive, archive_read_free);
+	g_clear_pointer(&stream->decoder, decoder_free);
 	g_clear_pointer(&stream->head, g_bytes_unref);
 	if (stream->fd >= 0)
 		close(stream->fd);
@@ -120,10 +119,15 @@ const char *stream_damage(const Stream *stream)
 	return stream->damage;
 }
 
+void stream_note_damage(Stream *stream, const char *cause)
+{
+	stream->damage = stream->damage ?: g_strdup(cause);
+}
+
 void stream_position(const Stream *stream, uint64_t *done, uint64_t *total)
 {
-	if (stream->archive) {
-		*done = (uint64_t)archive_filter_bytes(stream->archive, -1);
+	if (stream->decoder) {
+		*done = decoder_position(stream->decoder);
 		*total = stream_status(stream) ? (uint64_t)stream->status.st_size : 0;
 	} else {
 		*done = stream->offset;
@@ -139,15 +143,13 @@ static ssize_t read_some(Stream *stream, char *buffer, size_t size, GError **err
 		stream->pending = span_skip(stream->pending, size);
 		return (ssize_t)size;
 	}
-	if (stream->ended)
-		return 0;
-	if (stream->archive) {
-		// In small steps: a failed call loses all that it had decoded.
-		la_ssize_t got = archive_read_data(stream->archive, buffer, MIN(size, BLOCK_SIZE));
+	if (stream->decoder) {
+		ssize_t got = decoder_read(stream->decoder, buffer, size, error);
 		if (got < 0)
-			note_damage(stream);
-		stream->ended = got <= 0;
-		return MAX(got, 0);
+			g_prefix_error(error, "%s: ", stream->name);
+		if (!got)
+			stream_note_damage(stream, decoder_early_end(stream->decoder));
+		return got;
 	}
 	if (stream->offset >= stream->size)
 		return 0;
@@ -184,7 +186,7 @@ ssize_t stream_read(Stream *stream, void *buffer, size_t size, GError **error)
 	return (ssize_t)done;
 }
 
-// Copies what remains to `out`, and its length to *size.
+// Copies what remains to `out`, if there is one, and its length to *size.
 static bool drain(Stream *stream, Writer *out, uint64_t limit, uint64_t *size, GError **error)
 {
 	char buffer[BLOCK_SIZE];
@@ -194,6 +196,8 @@ static bool drain(Stream *stream, Writer *out, uint64_t limit, uint64_t *size, G
 		if (MAX(*size, stream->size) > limit)
 			return fail(error, "%s: larger than the limit of %" PRIu64 " bytes",
 				    stream->name, limit);
+		if (!out)
+			continue;
 		put_bytes(out, buffer, (size_t)got);
 		if (out->failure)
 			break;
@@ -210,16 +214,28 @@ GBytes *stream_read_all(Stream *stream, GError **error)
 	return g_bytes_new_take(g_steal_pointer(&out->data), out->used);
 }
 
+bool stream_verify(Stream *stream, GError **error)
+{
+	uint64_t size;
+	return !stream->decoder || !decoder_found_compression(stream->decoder) ||
+	       drain(stream, NULL, MAX_UNPACKED_BYTES, &size, error);
+}
+
+bool stream_is_seekable(const Stream *stream)
+{
+	return !stream->decoder;
+}
+
 bool stream_make_seekable(Stream *stream, uint64_t *size, GError **error)
 {
-	if (stream->archive) {
+	if (stream->decoder) {
 		int fd = scratch_anonymous_file(error);
 		if (fd < 0)
 			return false;
 		g_autoptr(Writer) out = writer_new(fd);
 		bool copied = drain(stream, out, MAX_UNPACKED_BYTES, size, error);
 		writer_flush(out);
-		g_clear_pointer(&stream->archive, archive_read_free);
+		g_clear_pointer(&stream->decoder, decoder_free);
 		close(stream->fd);
 		stream->fd = fd;
 		stream->size = *size;
@@ -238,17 +254,15 @@ void stream_seek(Stream *stream, uint64_t offset)
 {
 	stream->pending.size = 0;
 	stream->offset = offset;
-	stream->ended = false;
 }
 
 bool stream_decode_text(Stream *stream, GError **error)
 {
 	struct span text = stream->pending;
-	if (span_take(&text, "\xef\xbb\xbf")) {
-		GBytes *rest = g_bytes_new(text.at, text.size);
-		g_bytes_unref(stream->head);
-		stream->head = rest;
-	} else if (span_starts(text, "\xff\xfe") || span_starts(text, "\xfe\xff")) {
+	if (span_take(&stream->pending, UTF8_MARK)) {
+		if (!read_head(stream, error))
+			return false;
+	} else if (span_starts(text, UTF16_LE_MARK) || span_starts(text, UTF16_BE_MARK)) {
 		g_autoptr(GBytes) wide = stream_read_all(stream, error);
 		if (!wide)
 			return false;
@@ -260,22 +274,11 @@ bool stream_decode_text(Stream *stream, GError **error)
 			g_prefix_error(error, "%s: as UTF-16: ", stream->name);
 			return false;
 		}
-		g_bytes_unref(stream->head);
-		stream->head = g_bytes_new_take(narrow, size);
+		set_head(stream, narrow, size);
 	}
-	text = stream->pending = span_of_bytes(stream->head);
+	text = stream->pending;
 	stream->lines_end_in_cr = span_find(text, "\r") && !span_find(text, "\n");
 	if (stream->lines_end_in_cr)
 		replace_returns((char *)text.at, text.size);
 	return true;
-}
-
-const char *stream_unpack(Stream *stream, GError **error)
-{
-	const char *directory = scratch_directory(error);
-	if (directory &&
-	    unpack_archive(stream->archive, stream->entry, directory, &stream->damage, error))
-		return directory;
-	g_prefix_error(error, "%s: ", stream->name);
-	return NULL;
 }

@@ -1,20 +1,64 @@
-#include "unpack.h"
+#include "io/unpack.h"
 
 #include "base/limits.h"
 #include "io/scratch.h"
 
+#include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+enum { BLOCK_SIZE = 1 << 16 };
+
 struct unpacking {
+	Stream *stream;
+	GError *stream_failure;
+	bool ran_out; // the stream had no more to give
+	char block[BLOCK_SIZE];
+
 	struct archive *archive;
 	const char *directory;
 	uint64_t bytes;
-	GPtrArray *links; // name, target, name, target...
-	bool damaged;
+	GHashTable *links; // the symbolic links still to make: name -> target
+	bool ended_early;
 };
+
+static la_ssize_t read_block(struct archive *archive, void *data, const void **bytes)
+{
+	(void)archive;
+	struct unpacking *job = data;
+	ssize_t size = job->stream_failure ? -1
+					   : stream_read(job->stream, job->block, BLOCK_SIZE,
+							 &job->stream_failure);
+	job->ran_out = !size;
+	*bytes = job->block;
+	return size;
+}
+
+// Only the directory at the end of a zip says which entries are links.
+static la_int64_t seek(struct archive *archive, void *data, la_int64_t offset, int whence)
+{
+	(void)archive;
+	struct unpacking *job = data;
+	uint64_t position, size;
+	stream_position(job->stream, &position, &size);
+	position = (uint64_t)offset + (whence == SEEK_END   ? size
+				       : whence == SEEK_CUR ? position
+							    : 0);
+	if (position > size)
+		return ARCHIVE_FATAL;
+	stream_seek(job->stream, position);
+	job->ran_out = false;
+	return (la_int64_t)position;
+}
+
+static const char *archive_trouble(const struct unpacking *job)
+{
+	if (archive_errno(job->archive) == ENOMEM)
+		g_error("out of memory");
+	return archive_error_string(job->archive) ?: "damaged archive";
+}
 
 // An entry's name as a path from the archive's top, which ".." cannot pass.
 static char *confined(const char *name, const char *from)
@@ -34,9 +78,9 @@ static bool too_large(GError **error)
 		    (uint64_t)MAX_UNPACKED_BYTES);
 }
 
-static bool copy_data(struct unpacking *job, int fd, GError **error)
+static bool copy_data(struct unpacking *job, const char *name, int fd, GError **error)
 {
-	char buffer[1 << 16];
+	char buffer[BLOCK_SIZE];
 	la_ssize_t size;
 	while ((size = archive_read_data(job->archive, buffer, sizeof buffer)) > 0) {
 		if ((job->bytes += (uint64_t)size) > MAX_UNPACKED_BYTES)
@@ -45,33 +89,47 @@ static bool copy_data(struct unpacking *job, int fd, GError **error)
 		if (write(fd, buffer, (size_t)size) != size)
 			return write_failed(job, error);
 	}
-	job->damaged = size < 0;
-	return true;
+	// An entry that is cut short is right as far as it goes. After any other failure, such as
+	// that of a checksum, what was written may be wrong.
+	job->ended_early = size == ARCHIVE_FATAL && job->ran_out;
+	return !size || job->ended_early ||
+	       fail(error, "%s is corrupt or cannot be unpacked (%s)", name, archive_trouble(job));
 }
 
-// Returns the open file if the entry has contents to write, else -1, with errno 0 if all is well.
-static int create(struct unpacking *job, struct archive_entry *entry, const char *name)
+static void remove_earlier(struct unpacking *job, const char *name, const char *path)
+{
+	g_hash_table_remove(job->links, name);
+	unlink(path);
+}
+
+// Makes the entry. If it has contents to write, *fd is the open file. On failure errno says why.
+static bool create(struct unpacking *job, struct archive_entry *entry, const char *name, int *fd)
 {
 	g_autofree char *path = g_strconcat(job->directory, name, NULL);
 	g_autofree char *parent = g_path_get_dirname(path);
-	const char *original = archive_entry_hardlink(entry);
-	const char *target = archive_entry_symlink(entry);
+	const char *linked = archive_entry_hardlink(entry);
+	g_autofree char *original = linked ? confined(linked, "") : NULL;
+	// GNU tar stores a file that it is given twice as a hard link to itself.
+	if (!g_strcmp0(original, name))
+		return true;
+	remove_earlier(job, name, path);
 	mode_t type = archive_entry_filetype(entry);
 	if (g_mkdir_with_parents(type == AE_IFDIR ? path : parent, 0700))
-		return -1;
-	if (original) {
-		g_autofree char *inside = confined(original, "");
-		g_autofree char *from = g_strconcat(job->directory, inside, NULL);
-		if (link(from, path))
-			return -1;
-	} else if (target) {
-		g_ptr_array_add(job->links, g_strdup(name));
-		g_ptr_array_add(job->links, g_strdup(target));
-	} else if (type == AE_IFREG) {
-		return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+		return false;
+	const char *target =
+		original ? g_hash_table_lookup(job->links, original) : archive_entry_symlink(entry);
+	if (target) {
+		g_hash_table_insert(job->links, g_strdup(name), g_strdup(target));
+		return true;
 	}
-	errno = 0;
-	return -1;
+	if (original) {
+		g_autofree char *from = g_strconcat(job->directory, original, NULL);
+		return !link(from, path);
+	}
+	if (type != AE_IFREG)
+		return true;
+	*fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return *fd >= 0;
 }
 
 static bool unpack_entry(struct unpacking *job, struct archive_entry *entry, GError **error)
@@ -83,11 +141,11 @@ static bool unpack_entry(struct unpacking *job, struct archive_entry *entry, GEr
 		return fail(error, "holds an entry whose name is unreadable or too long");
 	g_autofree char *name = confined(stored, "");
 	scratch_lock();
-	int fd = create(job, entry, name), cause = errno;
+	int fd = -1, cause = create(job, entry, name, &fd) ? 0 : errno;
 	scratch_unlock();
 	if (fd < 0)
 		return !cause || fail(error, "cannot unpack %s: %s", stored, g_strerror(cause));
-	bool copied = copy_data(job, fd, error);
+	bool copied = copy_data(job, stored, fd, error);
 	// Sample files record the times of their images.
 	struct timespec times[2] = { { archive_entry_mtime(entry), 0 },
 				     { archive_entry_mtime(entry), 0 } };
@@ -96,46 +154,86 @@ static bool unpack_entry(struct unpacking *job, struct archive_entry *entry, GEr
 	return copied;
 }
 
-// Links come last, so that nothing is written through one, and each is rewritten to climb
-// exactly to the top and descend from there.
+// A link's target, rewritten to climb no higher than the top and then only descend. A relative one
+// climbs no further than it must, so that it still holds where a directory below the top is taken
+// as the root.
+static char *confined_target(const char *name, const char *stored)
+{
+	g_autofree char *parent = g_path_get_dirname(name);
+	g_autofree char *inside = confined(stored, parent);
+	size_t shared = 0; // the length of the directory that holds both the link and its target
+	for (size_t i = 0; *stored != '/' && name[i] && name[i] == inside[i]; i++)
+		shared = name[i] == '/' ? i : shared;
+	GString *target = g_string_new(".");
+	for (const char *slash = name + shared; (slash = strchr(slash + 1, '/'));)
+		g_string_append(target, "/..");
+	return g_string_free(g_string_append(target, inside + shared), false);
+}
+
+// Links come last, so that nothing is written through one.
 static void make_links(const struct unpacking *job)
 {
-	for (unsigned i = 0; i < job->links->len; i += 2) {
-		const char *name = job->links->pdata[i];
-		g_autofree char *parent = g_path_get_dirname(name);
-		g_autofree char *inside = confined(job->links->pdata[i + 1], parent);
-		g_autoptr(GString) target = g_string_new(".");
-		for (const char *slash = name; (slash = strchr(slash + 1, '/'));)
-			g_string_append(target, "/..");
-		g_string_append(target, inside);
+	GHashTableIter links;
+	g_hash_table_iter_init(&links, job->links);
+	for (void *name, *stored; g_hash_table_iter_next(&links, &name, &stored);) {
+		g_autofree char *target = confined_target(name, stored);
 		g_autofree char *path = g_strconcat(job->directory, name, NULL);
 		scratch_lock();
-		int refused = symlink(target->str, path); // a file of that name stays
+		int refused = symlink(target, path); // a directory of that name stays
 		(void)refused;
 		scratch_unlock();
 	}
 }
 
-bool unpack_archive(struct archive *archive, struct archive_entry *entry, const char *directory,
-		    char **damage, GError **error)
+static bool unpack_entries(struct unpacking *job, GError **error)
 {
-	g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
-	struct unpacking job = { .archive = archive, .directory = directory, .links = links };
-	for (unsigned entries = 1; !job.damaged; entries++) {
-		if (entries > MAX_ARCHIVE_ENTRIES)
+	if (archive_read_open(job->archive, job, NULL, read_block, NULL) != ARCHIVE_OK)
+		return fail(error, "%s", archive_trouble(job));
+	for (unsigned count = 0; !job->ended_early; count++) {
+		struct archive_entry *entry;
+		int status = archive_read_next_header(job->archive, &entry);
+		if (status == ARCHIVE_EOF)
+			return count || fail(error, "holds no data");
+		job->ended_early = status != ARCHIVE_OK && status != ARCHIVE_WARN;
+		if (job->ended_early)
+			return count || fail(error, "%s", archive_trouble(job));
+		if (count == MAX_ARCHIVE_ENTRIES)
 			return fail(error, "holds more than the limit of %d entries",
 				    MAX_ARCHIVE_ENTRIES);
-		if (!unpack_entry(&job, entry, error))
+		if (!unpack_entry(job, entry, error))
 			return false;
-		if (job.damaged)
-			break;
-		int status = archive_read_next_header(archive, &entry);
-		if (status == ARCHIVE_EOF)
-			break;
-		job.damaged = status != ARCHIVE_OK && status != ARCHIVE_WARN;
 	}
-	if (job.damaged)
-		*damage = g_strdup(archive_error_string(archive) ?: "damaged archive");
-	make_links(&job);
 	return true;
+}
+
+const char *stream_unpack(Stream *stream, GError **error)
+{
+	g_autoptr(GHashTable) links =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	struct unpacking job = { .stream = stream,
+				 .archive = archive_read_new(),
+				 .directory = scratch_directory(error),
+				 .links = links };
+	archive_read_support_format_tar(job.archive);
+	archive_read_support_format_zip(job.archive);
+	if (stream_is_seekable(stream)) {
+		stream_seek(stream, 0);
+		archive_read_set_seek_callback(job.archive, seek);
+	}
+	bool done = job.directory && unpack_entries(&job, error);
+	if (job.ended_early)
+		stream_note_damage(stream, archive_trouble(&job));
+	archive_read_free(job.archive);
+	if (job.stream_failure) {
+		g_clear_error(error);
+		g_propagate_error(error, job.stream_failure);
+		return NULL;
+	}
+	if (!done) {
+		g_prefix_error(error, "%s: ", stream_name(stream));
+		return NULL;
+	}
+	make_links(&job);
+	// A tar ends before the checksum of its compression does.
+	return stream_verify(stream, error) ? job.directory : NULL;
 }

@@ -30,6 +30,17 @@ Spec *spec_new(void)
 	return spec;
 }
 
+Spec *spec_copy(const Spec *spec)
+{
+	Spec *copy = g_memdup2(spec, sizeof *spec);
+	for (enum tag tag = 0; tag < TAGS; tag++) {
+		copy->values[tag] = g_ptr_array_new_with_free_func(g_free);
+		for (unsigned i = 0; i < spec->values[tag]->len; i++)
+			spec_add_value(copy, tag, spec->values[tag]->pdata[i]);
+	}
+	return copy;
+}
+
 void spec_free(Spec *spec)
 {
 	for (enum tag tag = 0; tag < TAGS; tag++)
@@ -101,14 +112,23 @@ static bool is_numeric(enum tag tag)
 	return tag >= TAG_COUNT && tag <= TAG_CPU;
 }
 
+// Scripts pass these with an unset variable. In opreport the other tags then match nothing.
+static bool may_be_empty(enum tag tag)
+{
+	return tag == TAG_ARCHIVE || tag == TAG_SESSION || tag == TAG_SESSION_EXCLUDE ||
+	       tag == TAG_IMAGE || tag == TAG_IMAGE_EXCLUDE || tag == TAG_LIB_IMAGE;
+}
+
 bool spec_add_tag(Spec *spec, const char *argument, GError **error)
 {
 	enum tag tag = spec_tag_of(argument);
 	const char *list = strchr(argument, ':') + 1;
 	GPtrArray *values = spec->values[tag];
 	g_ptr_array_set_size(values, 0);
+	if (tag == TAG_ARCHIVE)
+		spec->system_session = !*list;
 	if (!*list)
-		return fail(error, "%s needs a value", argument);
+		return may_be_empty(tag) || fail(error, "%s needs a value", argument);
 	if (tag == TAG_TIME && !parse_time(spec, list))
 		return fail(error, "%s: expected START-END in seconds, such as time:0.5-2",
 			    argument);
@@ -183,13 +203,44 @@ bool spec_takes_command(const Spec *spec, const char *command)
 	return !globs->len;
 }
 
+// The "snd-mix" of "kernel/snd-mix.ko" or "snd-mix.ko.xz"; empty for any other file.
+static struct span module_of_file(const char *path)
+{
+	const char *name = base_name(path), *suffix = g_strrstr(name, ".ko");
+	const char *rest = suffix ? suffix + strlen(".ko") : NULL;
+	return rest && (!*rest || *rest == '.') ? span_between(name, suffix) : span_of("");
+}
+
+// Without its file, OProfile records a module as "/snd_mix", and perf as "[snd_mix]".
+static struct span module_of_image(const struct image *image)
+{
+	struct span name = module_of_file(image->path), path = span_of(image->path);
+	if (name.size || span_take(&path, "/"))
+		return name.size ? name : path;
+	return span_take(&path, "[") && span_ends(path, "]")
+		       ? (struct span){ path.at, path.size - 1 }
+		       : name;
+}
+
+// The kernel spells "-" and "," in a module's name as "_".
+static bool names_module(const char *glob, const struct image *image)
+{
+	struct span wanted = module_of_file(glob);
+	if (!wanted.size)
+		return false;
+	g_autofree char *one = g_strdelimit(span_dup(wanted), "-,", '_');
+	g_autofree char *other = g_strdelimit(span_dup(module_of_image(image)), "-,", '_');
+	return !strcmp(one, other) ||
+	       (module_of_file(image->found).size && glob_matches(glob, base_name(image->found)));
+}
+
 static bool lists_image(const Spec *spec, enum tag tag, const struct image *image)
 {
 	const GPtrArray *globs = spec->values[tag];
 	for (unsigned i = 0; i < globs->len; i++) {
 		const char *glob = globs->pdata[i];
 		if (glob_matches(glob, image->path) || glob_matches(glob, image->found) ||
-		    glob_matches(glob, base_name(image->path)))
+		    glob_matches(glob, base_name(image->path)) || names_module(glob, image))
 			return true;
 	}
 	return false;
@@ -205,10 +256,12 @@ bool spec_selects_images(const Spec *spec)
 // Names-only inputs know an application by its command name, which Linux cuts to 15 bytes.
 static bool is_own_image(const struct image *application, const struct image *image)
 {
+	enum { LONGEST_COMMAND = 15 };
+	bool may_be_cut = strlen(application->path) == LONGEST_COMMAND;
 	return !strcmp(application->path, image->path) ||
 	       (!strchr(application->path, '/') &&
 		!strncmp(application->path, base_name(image->path),
-			 strlen(application->path) == 15 ? 15 : PATH_MAX));
+			 may_be_cut ? LONGEST_COMMAND : PATH_MAX));
 }
 
 bool spec_takes_image(const Spec *spec, const struct image *application, const struct image *image)

@@ -5,6 +5,11 @@
 #include "io/stream.h"
 #include "symbols/finder.h"
 
+// Where OProfile keeps its sessions by default, on a host and inside an archive.
+#define SYSTEM_SESSIONS "/var/lib/oprofile"
+#define SAMPLE_FILE_MAGIC "DAE\n"
+#define KALLSYMS "/proc/kallsyms"
+
 struct import {
 	Profile *profile;
 	enum side side;
@@ -20,6 +25,8 @@ struct import {
 	// The canonical directory that archive: named as the current input, or NULL. For a tar or
 	// zip it is where that was unpacked, and for any other file the directory that holds it.
 	const char *archive;
+	// The directory that `perf record --threads` or `--kcore` made, if that is being read.
+	const char *recording_directory;
 };
 
 void import_warn(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -57,7 +64,10 @@ bool oprofile_import(struct import *import, const char *samples, const char *arc
 		     GError **error);
 // The same for one session's own directory.
 bool oprofile_import_session(struct import *import, const char *session, GError **error);
+// Through the opreport link and without --session-dir, says on standard error which one is used.
+void oprofile_tell_session_dir(const struct import *import, const char *directory);
 
+// Each format of a single file has a row in the table of formats.c.
 bool perf_recognizes(struct span head);
 // `directory` is where the stream's file lies if that is a --threads or --kcore directory.
 bool perf_import(struct import *import, Stream *stream, const char *directory, GError **error);
@@ -67,5 +77,5 @@ bool script_recognizes(struct span head);
 bool script_import(struct import *import, Stream *stream, GError **error);
 bool folded_recognizes(struct span head);
 bool folded_import(struct import *import, Stream *stream, GError **error);
-// Reports hide in any text, so only reading all of it tells. *found says whether there was one.
+// A report may stand anywhere in a text, so all of it is read. *found says whether there was one.
 bool report_import(struct import *import, Stream *stream, bool *found, GError **error);

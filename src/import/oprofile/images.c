@@ -4,7 +4,27 @@
 
 #include <sys/sysinfo.h>
 
-#define KALLSYMS "/proc/kallsyms"
+static bool has_other_time(const struct session_image *image, const char *file)
+{
+	struct stat status;
+	return image->mtime && !stat(file, &status) && image->mtime != (uint64_t)status.st_mtime;
+}
+
+// The only one of some files, or else the only one with the recorded time. NULL if there is none.
+static const char *choose_copy(const struct session_image *image, const GPtrArray *files)
+{
+	if (files->len == 1)
+		return files->pdata[0];
+	const char *chosen = NULL;
+	for (unsigned i = 0; i < files->len; i++) {
+		if (has_other_time(image, files->pdata[i]))
+			continue;
+		if (chosen)
+			return NULL;
+		chosen = files->pdata[i];
+	}
+	return chosen;
+}
 
 // The file for a recorded path, or NULL, with the reason in *problem.
 static char *locate(SessionImages *images, const struct session_image *image,
@@ -19,13 +39,27 @@ static char *locate(SessionImages *images, const struct session_image *image,
 	const char *vmlinux = images->import->options->vmlinux;
 	if (vmlinux && g_str_has_prefix(base_name(path), "vmlinux"))
 		return path_resolve("", vmlinux);
-	char *file = finder_at_path(images->finder, path);
-	const GPtrArray *others = file ? NULL : finder_by_name(images->finder, path);
-	if (others && others->len == 1)
-		file = g_strdup(others->pdata[0]);
-	if (!file)
-		*problem = others ? IMAGE_AMBIGUOUS : IMAGE_MISSING;
-	return file;
+	// A session has no build-ids, so only the time tells that a file of this host is still the
+	// one that ran. For a file in an archive, a root or an image path, we have the user's word.
+	g_autofree char *file = finder_at_path(images->finder, path);
+	if (file && (finder_is_confined(images->finder) || !has_other_time(image, file)))
+		return g_steal_pointer(&file);
+	const GPtrArray *copies = finder_by_name(images->finder, path);
+	const char *copy = copies ? choose_copy(image, copies) : NULL;
+	if (!copy)
+		*problem = copies ? IMAGE_AMBIGUOUS : file ? IMAGE_MODIFIED : IMAGE_MISSING;
+	return g_strdup(copy);
+}
+
+// The copy of /proc/kallsyms in the archive or root, or NULL. A /proc that is mounted there shows
+// today's kernel, and is known by its files having no size.
+static char *find_saved_kallsyms(const SessionImages *images)
+{
+	g_autofree char *file = finder_at_path(images->finder, KALLSYMS);
+	struct stat status;
+	return file && finder_is_confined(images->finder) && !stat(file, &status) && status.st_size
+		       ? g_steal_pointer(&file)
+		       : NULL;
 }
 
 // Today's /proc/kallsyms describes the recorded kernel only if that is still running.
@@ -39,10 +73,13 @@ static bool recorded_in_this_boot(const SessionImages *images)
 static void open_kallsyms(SessionImages *images, struct module *module)
 {
 	const struct import_options *options = images->import->options;
+	g_autofree char *saved = find_saved_kallsyms(images);
 	if (options->kallsyms)
 		module->binary = finder_open_kallsyms(images->finder, options->kallsyms);
 	else if (options->vmlinux)
 		module->binary = finder_open_elf(images->finder, options->vmlinux);
+	else if (saved)
+		module->binary = finder_open_kallsyms(images->finder, saved);
 	else if (recorded_in_this_boot(images))
 		module->binary = finder_open_kallsyms(images->finder, KALLSYMS);
 	module->base = FROM_BIAS;
@@ -66,8 +103,7 @@ static void open_image(void *importer, struct module *module)
 	module->base = image->jit_object || image->is_kernel ? FROM_BIAS : FROM_FILE_START;
 	if (image->is_kernel && !image->jit_object)
 		module->bias = binary_text_address(module->binary);
-	if (image->mtime && !image->jit_object &&
-	    image->mtime != (uint64_t)binary_status(module->binary)->st_mtime)
+	if (has_other_time(image, file))
 		module->problem = IMAGE_TOUCHED;
 }
 
@@ -84,6 +120,8 @@ SessionImages *session_images_new(struct import *import, const char *archive, GE
 	images->modules = modules_new(import, EXTENT_TO_NEXT, open_image, images);
 	images->finder = finder;
 	images->by_name = interner_new(sizeof(struct session_image *));
+	images->builds = interner_new(sizeof(struct session_image *));
+	images->stated = interner_new(sizeof(struct session_image *));
 	images->archive = archive;
 	return images;
 }
@@ -95,6 +133,8 @@ void session_images_free(SessionImages *images)
 	modules_free(images->modules);
 	finder_free(images->finder);
 	interner_free(images->by_name);
+	interner_free(images->builds);
+	interner_free(images->stated);
 	g_free(images);
 }
 
@@ -126,6 +166,33 @@ struct session_image *session_image(SessionImages *images, const char *session,
 		(*image)->jit_object = g_steal_pointer(&object);
 	}
 	return *image;
+}
+
+static struct session_image **slot_for(Interner *table, const struct session_image *image,
+				       uint64_t number)
+{
+	uint64_t key[] = { (uintptr_t)image, number };
+	return interner_put(table, key, sizeof key);
+}
+
+struct session_image *session_image_built_at(SessionImages *images, unsigned session,
+					     struct session_image *image, uint64_t mtime)
+{
+	// The time in the samples of generated code is that of the program which generated it.
+	if (image->jit_object || *image->module.path != '/')
+		return image;
+	struct session_image **stated = slot_for(images->stated, image, session);
+	if (!mtime)
+		return *stated ?: image;
+	struct session_image **build = slot_for(images->builds, image, mtime);
+	if (!*build) {
+		*build = image->mtime ? modules_add(images->modules, span_of(image->module.path),
+						    sizeof **build)
+				      : image;
+		(*build)->mtime = mtime;
+	}
+	*stated = *stated ?: *build;
+	return *build;
 }
 
 bool session_images_selected(SessionImages *images, struct session_image *app,

@@ -16,6 +16,8 @@ typedef struct {
 	Modules *modules;
 	Finder *finder;
 	Interner *by_name; // -> struct session_image *
+	Interner *builds;  // (image by name, time) -> struct session_image *
+	Interner *stated;  // (image by name, session) -> the build that the session first stated
 	const char *archive;
 	time_t recorded; // when the oldest sample file was written
 } SessionImages;
@@ -29,6 +31,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SessionImages, session_images_free)
 struct session_image *session_image(SessionImages *images, const char *session,
 				    const struct sample_name *name, const struct named_image *named,
 				    uint64_t *base);
+// The build of such an image whose file had the time `mtime`. If that is 0, the build that was
+// first stated for the session with this index.
+struct session_image *session_image_built_at(SessionImages *images, unsigned session,
+					     struct session_image *image, uint64_t mtime);
 // Whether the image tags take samples of `image` in `app`.
 bool session_images_selected(SessionImages *images, struct session_image *app,
 			     struct session_image *image);

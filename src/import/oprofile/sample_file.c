@@ -1,7 +1,14 @@
 // A sample file is a C struct in the recording machine's ABI, then a hash table.
 #include "session.h"
 
-enum { OLDEST = 0x10, NEWEST = 0x13, TABLE_HEAD = 32, NODE = 16, BUCKET = 4, WORD = 4 };
+enum {
+	OLDEST = 0x10,
+	NEWEST = 0x13,
+	TABLE_HEAD = 32,
+	NODE = SAMPLE_NODE_SIZE,
+	BUCKET = 4,
+	WORD = 4
+};
 
 // Sizes differ modulo NODE + BUCKET, so a file's own size fits at most one of its version.
 static const struct known_layout {
@@ -79,7 +86,7 @@ bool sample_file_parse(struct span bytes, const struct header_layout *stated,
 {
 	if (!bytes.size)
 		return fail(error, "is empty");
-	if (!span_starts(bytes, "DAE\n"))
+	if (!span_starts(bytes, SAMPLE_FILE_MAGIC))
 		return fail(error, "is no OProfile sample file");
 	struct cursor whole = cursor_over(bytes.at, bytes.size, false),
 		      in = cursor_ahead(whole, WORD);

@@ -1,36 +1,31 @@
-// Imports OProfile sessions: lists the sample files, reads them, and adds up their keys.
-#include "images.h"
+// Reads the sample files of a listing, and adds their counts to the profile.
+#include "listing.h"
 
 #include "base/limits.h"
 #include "base/parallel.h"
 #include "io/files.h"
 
-enum { MOST_NAMED = 10 };
+// A sample has one end, which is where it fell. An arc has the callee's and the caller's.
+enum end { END_TARGET, END_CALLER, ENDS };
 
 struct entry {
 	uint64_t key;
 	uint32_t count;
-	uint32_t symbols[2]; // of the sample or callee, and of the caller; NO_ID if not yet known
+	uint32_t symbols[ENDS]; // NO_ID if not yet known
 } __attribute__((packed, aligned(4)));
 
-struct listed_file {
-	char *path;
-	struct sample_name name; // borrows from `path`
-	struct header_layout stated;
-	struct session_image *app, *image, *callee;
-	uint64_t base, callee_base;
-	uint32_t event; // an index into the job's
-
-	// Set by reading it.
-	GError *defect;
+struct loaded_file {
+	struct listed_file *listed;
+	GError *defect; // why it is of no use, or NULL
 	struct sample_file header;
 	struct entry *entries;
 	size_t entry_count;
+	uint32_t event; // an index into the job's
 };
 
 // The events of a session, before they are ordered and declared to the profile.
 struct session_event {
-	const struct listed_file *first;
+	const struct loaded_file *first;
 	uint32_t unit_mask;
 	event_id id;
 };
@@ -38,108 +33,45 @@ struct session_event {
 typedef struct {
 	struct import *import;
 	SessionImages *images;
-	GArray *files;    // struct listed_file
+	GArray *files;    // struct loaded_file
 	Interner *events; // "NAME.COUNT.MASK" -> struct session_event
-	unsigned candidates, skipped;
+	GArray *frames;   // room for the locations of one address
 } Job;
 
 static void job_clear(Job *job)
 {
-	for_each_in(struct listed_file, file, job->files) {
-		g_free(file->path);
+	for_each_in(struct loaded_file, file, job->files) {
 		g_free(file->entries);
 		g_clear_error(&file->defect);
 	}
 	g_array_unref(job->files);
+	g_array_unref(job->frames);
 	interner_free(job->events);
-	g_clear_pointer(&job->images, session_images_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
-
-static void warn_skipped(Job *job, const char *path, const char *defect)
-{
-	g_autofree char *shown = import_shown_path(job->import, path);
-	if (job->skipped++ < MOST_NAMED || job->import->options->verbose)
-		import_warn(job->import, "skipped %s, which %s", shown, defect);
-}
-
-static bool takes_file(Job *job, const char *session, struct listed_file *file)
-{
-	struct import *import = job->import;
-	const struct sample_name *name = &file->name;
-	g_autofree char *event_name = span_dup(name->event);
-	struct event event = { .name = event_name,
-			       .unit_mask = (uint32_t)name->unit_mask,
-			       .period = name->count };
-	if (!import_takes_event(import, &event) ||
-	    !spec_takes_thread(import->spec, name->tgid, name->tid, name->cpu))
-		return false;
-	file->app = session_image(job->images, session, name, &name->app, &file->base);
-	file->image = session_image(job->images, session, name, &name->image, &file->base);
-	if (name->has_arcs)
-		file->callee = session_image(job->images, session, name, &name->callee,
-					     &file->callee_base);
-	return import_takes_application(import, file->app->module.path) &&
-	       session_images_selected(job->images, file->app, file->image) &&
-	       !(file->callee && file->callee != file->app && import->spec->exclude_dependent);
-}
-
-static struct header_layout stated_layout(const char *session)
-{
-	g_autofree char *path = g_build_filename(session, "..", "..", "abi", NULL);
-	g_autoptr(GBytes) abi =
-		g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : file_read(path, NULL);
-	return header_layout_parse(abi ? span_of_bytes(abi) : span_of(""));
-}
-
-static void list_session(Job *job, const char *session)
-{
-	static const char *const tops[] = { "/{kern}", "/{root}" };
-	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	for (size_t i = 0; i < G_N_ELEMENTS(tops); i++) {
-		g_autofree char *top = g_strconcat(session, tops[i], NULL);
-		if (!g_file_test(top, G_FILE_TEST_IS_SYMLINK))
-			directory_walk(top, job->import->options->needs.calls ? NULL : "{cg}",
-				       paths);
-	}
-	if (paths->len)
-		warn_of_losses(job->import, session);
-	struct header_layout stated = stated_layout(session);
-	for (unsigned i = 0; i < paths->len; i++) {
-		struct listed_file file = { .path = paths->pdata[i], .stated = stated };
-		if (g_str_has_suffix(file.path, ".jo"))
-			continue;
-		if (!sample_name_parse(file.path + strlen(session), &file.name)) {
-			warn_skipped(job, file.path, "is not named as a sample file");
-			continue;
-		}
-		job->candidates++;
-		if (takes_file(job, session, &file)) {
-			g_array_append_val(job->files, file);
-			paths->pdata[i] = NULL;
-		}
-	}
-}
 
 static void read_file(void *data, size_t index, unsigned worker)
 {
 	(void)worker;
 	Job *job = data;
-	struct listed_file *file = &g_array_index(job->files, struct listed_file, index);
+	struct loaded_file *file = &g_array_index(job->files, struct loaded_file, index);
 	progress_set(job->import->options->progress, "reading samples", index, job->files->len);
 	g_autoptr(GError) cause = NULL;
-	if (g_file_test(file->path, G_FILE_TEST_IS_SYMLINK)) {
+	if (g_file_test(file->listed->path, G_FILE_TEST_IS_SYMLINK)) {
 		(void)fail(&file->defect, "is a link, and might lead out of the session");
 		return;
 	}
-	g_autoptr(GBytes) bytes = file_read(file->path, &cause);
+	g_autoptr(GBytes) bytes = file_read(file->listed->path, &cause);
 	if (!bytes) {
-		(void)fail(&file->defect, "cannot be read%s", cause->message + strlen(file->path));
+		(void)fail(&file->defect, "cannot be read%s",
+			   cause->message + strlen(file->listed->path));
 		return;
 	}
-	if (!sample_file_parse(span_of_bytes(bytes), &file->stated, &file->header, &file->defect))
+	if (!sample_file_parse(span_of_bytes(bytes), &file->listed->stated, &file->header,
+			       &file->defect))
 		return;
-	file->entries = g_malloc(cursor_left(&file->header.nodes) / 16 * sizeof(struct entry));
+	file->entries = g_malloc(cursor_left(&file->header.nodes) / SAMPLE_NODE_SIZE *
+				 sizeof(struct entry));
 	uint64_t key;
 	for (uint32_t count; sample_file_next(&file->header, &key, &count);) {
 		if (count)
@@ -148,30 +80,52 @@ static void read_file(void *data, size_t index, unsigned worker)
 	}
 }
 
-// Passes what a file's header says on to its images and its event.
-static void note_file(Job *job, struct listed_file *file)
+// A program may have been rebuilt between two recordings. Each file of samples states the time of
+// its image, and each file of arcs that of its caller. Any other mention of an image means the
+// build that the same session has stated.
+static void assign_builds(Job *job)
 {
-	file->app->module.used = file->image->module.used = true;
-	file->image->is_kernel |= file->header.is_kernel;
-	if (file->callee) {
-		file->callee->module.used = true;
-		file->callee->is_kernel |= file->header.callee_is_kernel;
-	} else {
-		file->image->mtime = file->header.mtime;
+	for_each_in(const struct loaded_file, file, job->files) {
+		struct listed_file *listed = file->listed;
+		if (!file->defect)
+			listed->image = session_image_built_at(job->images, listed->session,
+							       listed->image, file->header.mtime);
+	}
+	for_each_in(const struct loaded_file, file, job->files) {
+		struct listed_file *listed = file->listed;
+		listed->app = session_image_built_at(job->images, listed->session, listed->app, 0);
+		if (listed->callee)
+			listed->callee = session_image_built_at(job->images, listed->session,
+								listed->callee, 0);
+	}
+}
+
+// Passes what a file's header says on to its images.
+static void note_images(Job *job, const struct loaded_file *file)
+{
+	const struct listed_file *listed = file->listed;
+	listed->app->module.used = listed->image->module.used = true;
+	listed->image->is_kernel |= file->header.is_kernel;
+	if (listed->callee) {
+		listed->callee->module.used = true;
+		listed->callee->is_kernel |= file->header.callee_is_kernel;
 	}
 	struct stat status;
-	if (file->header.is_kernel && !file->callee && !stat(file->path, &status))
+	if (file->header.is_kernel && !listed->callee && !stat(listed->path, &status))
 		job->images->recorded =
 			MIN(job->images->recorded ?: status.st_mtime, status.st_mtime);
+}
 
+static void note_event(Job *job, struct loaded_file *file)
+{
 	bool merged = job->import->options->merged & AXIS_UNIT_MASK;
-	g_autofree char *key =
-		g_strdup_printf("%.*s.%" PRIu64 ".%" PRIu64, SPAN_ARG(file->name.event),
-				file->name.count, merged ? 0 : file->name.unit_mask);
+	g_autofree char *key = g_strdup_printf(
+		"%.*s.%" PRIu64 ".%" PRIu64, SPAN_ARG(file->listed->name.event),
+		file->listed->name.count, merged ? 0 : file->listed->name.unit_mask);
 	file->event = interner_add(job->events, key, strlen(key) + 1);
 	struct session_event *event = interner_value(job->events, file->event);
 	event->first = event->first ?: file;
-	event->unit_mask |= (uint32_t)file->name.unit_mask;
+	event->unit_mask |= (uint32_t)file->listed->name.unit_mask;
 }
 
 // opreport's order of columns: by unit mask, then by name and count as text.
@@ -188,14 +142,14 @@ static int compare_events(const void *left, const void *right, void *data)
 
 static void declare_event(struct import *import, struct session_event *declared)
 {
-	const struct listed_file *file = declared->first;
+	const struct loaded_file *file = declared->first;
 	const struct cpu_type *cpu = cpu_type_of(file->header.version, file->header.cpu_type);
 	char mhz[G_ASCII_DTOSTR_BUF_SIZE];
 	import_machine(import, cpu->name, cpu->directory,
 		       file->header.mhz > 0
 			       ? g_ascii_formatd(mhz, sizeof mhz, "%g", file->header.mhz)
 			       : NULL);
-	g_autofree char *name = span_dup(file->name.event);
+	g_autofree char *name = span_dup(file->listed->name.event);
 	struct event_texts texts =
 		describe_event(g_getenv("OPROFILE_EVENTS_DIR") ?: "/usr/share/oprofile",
 			       cpu->directory, name, file->header.event_code, declared->unit_mask);
@@ -204,7 +158,7 @@ static void declare_event(struct import *import, struct session_event *declared)
 						     .description = texts.description,
 						     .mask_description = texts.mask_description,
 						     .unit_mask = declared->unit_mask });
-	profile_note_period(import->profile, declared->id, file->name.count, false);
+	profile_note_period(import->profile, declared->id, file->listed->name.count, false);
 	g_free(texts.description);
 	g_free(texts.mask_description);
 }
@@ -219,23 +173,31 @@ static void declare_events(Job *job)
 		declare_event(job->import, interner_value(job->events, *id));
 }
 
-// An arc's key is caller << 32 | callee. End 0 is the sample's place, or the callee's.
-static struct module *module_of_end(const struct listed_file *file, const struct entry *entry,
-				    unsigned end, uint64_t *offset)
+static unsigned end_count(const struct loaded_file *file)
 {
-	bool is_callee = file->callee && !end;
-	*offset = is_callee ? (uint32_t)entry->key + file->callee_base
-			    : (entry->key >> (end ? 32 : 0)) + file->base;
-	return is_callee ? &file->callee->module : &file->image->module;
+	return file->listed->callee ? ENDS : 1;
+}
+
+// A sample's key is its offset, and an arc's is caller << 32 | callee.
+static struct module *module_of_end(const struct loaded_file *file, const struct entry *entry,
+				    enum end end, uint64_t *offset)
+{
+	const struct listed_file *listed = file->listed;
+	if (listed->callee && end == END_TARGET) {
+		*offset = (uint32_t)entry->key + listed->callee_base;
+		return &listed->callee->module;
+	}
+	*offset = (end == END_CALLER ? entry->key >> 32 : entry->key) + listed->base;
+	return &listed->image->module;
 }
 
 static void find_symbols(void *data, size_t index, unsigned worker)
 {
 	(void)worker;
 	const Job *job = data;
-	const struct listed_file *file = &g_array_index(job->files, struct listed_file, index);
+	const struct loaded_file *file = &g_array_index(job->files, struct loaded_file, index);
 	for (size_t i = 0; i < file->entry_count; i++) {
-		for (unsigned end = 0; end < (file->callee ? 2 : 1); end++) {
+		for (enum end end = 0; end < end_count(file); end++) {
 			uint64_t offset;
 			const struct module *module =
 				module_of_end(file, &file->entries[i], end, &offset);
@@ -245,10 +207,10 @@ static void find_symbols(void *data, size_t index, unsigned worker)
 	}
 }
 
-static void announce_symbols(const struct listed_file *file)
+static void announce_symbols(const struct loaded_file *file)
 {
 	for (size_t i = 0; i < file->entry_count; i++) {
-		for (unsigned end = 0; end < (file->callee ? 2 : 1); end++) {
+		for (enum end end = 0; end < end_count(file); end++) {
 			uint64_t offset;
 			struct module *module =
 				module_of_end(file, &file->entries[i], end, &offset);
@@ -258,95 +220,148 @@ static void announce_symbols(const struct listed_file *file)
 	}
 }
 
-static location_id locate_end(Modules *modules, const struct listed_file *file,
-			      const struct entry *entry, unsigned end, GArray *frames)
+// The function that holds one end of an entry, whatever was inlined there.
+static location_id locate_end(Modules *modules, const struct loaded_file *file,
+			      const struct entry *entry, enum end end)
 {
-	const struct needs *needs = &modules->import->options->needs;
 	uint64_t offset;
 	struct module *module = module_of_end(file, entry, end, &offset);
-	if (entry->symbols[end] != NO_ID)
-		return module_symbol_location(modules, module, entry->symbols[end]);
-	// Arcs know nothing of inlined calls, so those name samples only where there is no graph.
-	if (!needs->inlines || needs->calls)
-		return module_location(modules, module, offset);
-	module_frames(modules, module, offset, g_array_set_size(frames, 0));
-	return g_array_index(frames, location_id, 0);
+	return entry->symbols[end] != NO_ID
+		       ? module_symbol_location(modules, module, entry->symbols[end])
+		       : module_location(modules, module, offset);
 }
 
-static void add_file(Job *job, const struct listed_file *file, GArray *frames)
+// Sets the job's frames to the functions at one end of an entry, innermost first.
+static void locate_frames(Job *job, const struct loaded_file *file, const struct entry *entry,
+			  enum end end)
+{
+	Modules *modules = job->images->modules;
+	uint64_t offset;
+	struct module *module = module_of_end(file, entry, end, &offset);
+	// A caller's offset is a return address, which may lie past the inlined code that called.
+	if (end == END_CALLER && offset &&
+	    module_find_symbol(modules, module, offset - 1) ==
+		    module_find_symbol(modules, module, offset))
+		offset--;
+	module_frames(modules, module, offset, g_array_set_size(job->frames, 0));
+}
+
+// A sample in inlined code is a stack that ends in the function around that code.
+static void add_inlined_sample(Job *job, const struct loaded_file *file, const struct entry *entry,
+			       struct record record)
+{
+	locate_frames(job, file, entry, END_TARGET);
+	record.frames = &g_array_index(job->frames, location_id, 0);
+	record.depth = job->import->options->needs.calls ? job->frames->len : 1;
+	profile_add_record(job->import->profile, &record);
+}
+
+// A call from inlined code is an arc to the callee, and one for each inlined step on the way there.
+static void add_inlined_arcs(Job *job, const struct loaded_file *file, const struct entry *entry,
+			     struct record record)
+{
+	location_id ends[ENDS] = { locate_end(job->images->modules, file, entry, END_TARGET) };
+	record.frames = ends;
+	locate_frames(job, file, entry, END_CALLER);
+	for_each_in(const location_id, caller, job->frames) {
+		ends[END_CALLER] = *caller;
+		profile_add_record(job->import->profile, &record);
+		ends[END_TARGET] = *caller;
+	}
+}
+
+static void add_entry(Job *job, const struct loaded_file *file, const struct entry *entry,
+		      struct record record)
+{
+	if (job->import->options->needs.inlines)
+		return (file->listed->callee ? add_inlined_arcs
+					     : add_inlined_sample)(job, file, entry, record);
+	location_id ends[ENDS];
+	for (enum end end = 0; end < record.depth; end++)
+		ends[end] = locate_end(job->images->modules, file, entry, end);
+	record.frames = ends;
+	profile_add_record(job->import->profile, &record);
+}
+
+static void add_file(Job *job, const struct loaded_file *file)
 {
 	struct import *import = job->import;
-	Modules *modules = job->images->modules;
+	const struct listed_file *listed = file->listed;
 	struct context context =
-		import_recorded_axes(import, file->name.tgid, file->name.tid, file->name.cpu);
+		import_recorded_axes(import, listed->name.tgid, listed->name.tid, listed->name.cpu);
 	context.event = ((struct session_event *)interner_value(job->events, file->event))->id;
-	context.application = module_image(modules, &file->app->module);
-	struct record record = { .head = { profile_add_context(import->profile, &context),
-					   file->callee ? RECORD_ARC : RECORD_STACK, 0 } };
-	double period = (double)MAX(file->name.count, 1);
-	location_id ends[2];
-	record.frames = ends;
-	record.depth = file->callee ? 2 : 1;
+	context.application = module_image(job->images->modules, &listed->app->module);
+	struct record record = { .head = { .context =
+						   profile_add_context(import->profile, &context),
+					   .kind = listed->callee ? RECORD_ARC : RECORD_STACK },
+				 .depth = end_count(file) };
+	double period = (double)MAX(listed->name.count, 1);
 	for (size_t i = 0; i < file->entry_count; i++) {
-		for (unsigned end = 0; end < record.depth; end++)
-			ends[end] = locate_end(modules, file, &file->entries[i], end, frames);
-		record.amount =
-			(struct amount){ file->entries[i].count, file->entries[i].count * period };
-		profile_add_record(import->profile, &record);
+		const struct entry *entry = &file->entries[i];
+		record.amount = (struct amount){ entry->count, entry->count * period };
+		add_entry(job, file, entry, record);
 	}
-	if (file->callee && file->entry_count)
+	if (listed->callee && file->entry_count)
 		import_holds(import, HOLDS_ARCS);
+}
+
+static bool read_files(Job *job, Listing *listing, GError **error)
+{
+	for_each_in(struct listed_file, listed, listing->files) {
+		struct loaded_file file = { .listed = listed };
+		g_array_append_val(job->files, file);
+	}
+	parallel_for(job->import->options->jobs, job->files->len, read_file, job);
+	assign_builds(job);
+	for_each_in(struct loaded_file, file, job->files) {
+		if (file->defect) {
+			listing_skip(listing, file->listed->path, file->defect->message);
+			continue;
+		}
+		note_images(job, file);
+		note_event(job, file);
+	}
+	listing_tell_skipped(listing);
+	if (!listing->found || (job->files->len && !job->events->count))
+		return fail(error, "no readable sample files in %s", listing->places->str);
+	return job->events->count <= MAX_CLASSES ||
+	       fail(error, "more events than the limit of %d classes", MAX_CLASSES);
+}
+
+static void add_files(Job *job)
+{
+	Modules *modules = job->images->modules;
+	declare_events(job);
+	modules_open_used(modules);
+	if (modules_by_symbol(modules))
+		parallel_for(job->import->options->jobs, job->files->len, find_symbols, job);
+	for_each_in(const struct loaded_file, file, job->files)
+		announce_symbols(file);
+	modules_add_announced(modules);
+	for_each_in(struct loaded_file, file, job->files) {
+		if (!file->defect)
+			add_file(job, file);
+		g_clear_pointer(&file->entries, g_free);
+	}
 }
 
 static bool import_sessions(struct import *import, const GPtrArray *sessions, const char *archive,
 			    GError **error)
 {
-	g_auto(Job) job = { .import = import,
-			    .images = session_images_new(import, archive, error),
-			    .files = array_of(struct listed_file),
-			    .events = interner_new(sizeof(struct session_event)) };
-	if (!job.images || !import_check_timeless(import, "an OProfile session", error))
+	if (!import_check_timeless(import, "an OProfile session", error))
 		return false;
-	g_autoptr(GString) places = g_string_new(NULL);
-	for (unsigned i = 0; i < sessions->len; i++) {
-		g_autofree char *session = path_resolve("", sessions->pdata[i]);
-		g_autofree char *shown = import_shown_path(import, sessions->pdata[i]);
-		unsigned before = job.candidates;
-		if (session)
-			list_session(&job, session);
-		if (job.candidates == before && sessions->len > 1)
-			import_warn(import, "no sample files in %s", shown);
-		g_string_append_printf(places, "%s%s", i ? ", " : "", shown);
-	}
-
-	parallel_for(import->options->jobs, job.files->len, read_file, &job);
-	for_each_in(struct listed_file, file, job.files) {
-		if (file->defect)
-			warn_skipped(&job, file->path, file->defect->message);
-		else
-			note_file(&job, file);
-	}
-	if (job.skipped > MOST_NAMED && !import->options->verbose)
-		import_warn(import, "skipped %u more files (--verbose=all lists them)",
-			    job.skipped - MOST_NAMED);
-	if (!job.candidates || (job.files->len && !job.events->count))
-		return fail(error, "no readable sample files in %s", places->str);
-	if (job.events->count > MAX_CLASSES)
-		return fail(error, "more events than the limit of %d classes", MAX_CLASSES);
-
-	declare_events(&job);
-	modules_open_used(job.images->modules);
-	if (modules_by_symbol(job.images->modules))
-		parallel_for(import->options->jobs, job.files->len, find_symbols, &job);
-	for_each_in(const struct listed_file, file, job.files)
-		announce_symbols(file);
-	modules_add_announced(job.images->modules);
-	g_autoptr(GArray) frames = array_of(location_id);
-	for_each_in(struct listed_file, file, job.files) {
-		if (!file->defect)
-			add_file(&job, file, frames);
-		g_clear_pointer(&file->entries, g_free);
-	}
+	g_autoptr(Listing) listing = listing_new(import, sessions, archive, error);
+	if (!listing)
+		return false;
+	g_auto(Job) job = { .import = import,
+			    .images = listing->images,
+			    .files = array_of(struct loaded_file),
+			    .events = interner_new(sizeof(struct session_event)),
+			    .frames = array_of(location_id) };
+	if (!read_files(&job, listing, error))
+		return false;
+	listing_print_as_opreport(listing);
+	add_files(&job);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
 	import->profile->sessions++;
 	return true;
@@ -356,33 +371,12 @@ bool oprofile_import_session(struct import *import, const char *session, GError 
 {
 	g_autoptr(GPtrArray) sessions = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(sessions, g_strdup(session));
-	return import_sessions(import, sessions, NULL, error);
+	return import_sessions(import, sessions, import->archive, error);
 }
 
 bool oprofile_import(struct import *import, const char *samples, const char *archive,
 		     GError **error)
 {
-	GPtrArray *named = import->spec->values[TAG_SESSION];
-	g_autoptr(GPtrArray) sessions = g_ptr_array_new_with_free_func(g_free);
-	for (unsigned i = 0; i < MAX(named->len, 1); i++) {
-		const char *name = named->len ? named->pdata[i] : "current";
-		g_autofree char *path = *name == '.' || *name == '/'
-						? g_strdup(name)
-						: g_build_filename(samples, name, NULL);
-		if (archive && g_str_has_prefix(path, archive)) {
-			char *inside = path_resolve(archive, path + strlen(archive));
-			if (inside || g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
-				g_free(path);
-				path = inside;
-			}
-		}
-		if (path &&
-		    !g_ptr_array_find_with_equal_func(import->spec->values[TAG_SESSION_EXCLUDE],
-						      name, g_str_equal, NULL) &&
-		    !g_ptr_array_find_with_equal_func(sessions, path, g_str_equal, NULL))
-			g_ptr_array_add(sessions, g_steal_pointer(&path));
-	}
-	if (!sessions->len)
-		return fail(error, "no session is left to read in %s", samples);
-	return import_sessions(import, sessions, archive, error);
+	g_autoptr(GPtrArray) sessions = sessions_choose(import->spec, samples, archive, error);
+	return sessions && import_sessions(import, sessions, archive, error);
 }

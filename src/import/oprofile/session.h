@@ -33,6 +33,8 @@ struct header_layout {
 // From a session's `abi` file; all 0 if that does not state them.
 struct header_layout header_layout_parse(struct span abi);
 
+enum { SAMPLE_NODE_SIZE = 16 };
+
 struct sample_file {
 	uint32_t version, cpu_type, event_code;
 	bool is_kernel, callee_is_kernel;

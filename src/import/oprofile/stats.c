@@ -3,12 +3,22 @@
 
 #include "io/files.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #define WORTH_TELLING 0.0001 // opreport's own bound
 
-static double number_in(const char *stats, const char *name, const char *file)
+struct stats {
+	const char *directory;
+	int unreadable; // the errno value of a part that is there but cannot be read, or 0
+};
+
+static double number_in(struct stats *stats, const char *name, const char *file)
 {
 	g_autofree char *relative = g_build_filename(name, file, NULL);
-	g_autofree char *path = path_resolve(stats, relative);
+	g_autofree char *path = path_resolve(stats->directory, relative);
+	if ((!path || access(path, R_OK)) && !means_absent(errno))
+		stats->unreadable = errno;
 	g_autoptr(GBytes) bytes = path ? file_read(path, NULL) : NULL;
 	uint64_t number;
 	return bytes && span_to_number(span_trim(span_of_bytes(bytes)), 10, &number)
@@ -18,27 +28,31 @@ static double number_in(const char *stats, const char *name, const char *file)
 
 void warn_of_losses(struct import *import, const char *session)
 {
-	g_autofree char *stats = path_resolve(session, "stats");
-	if (!stats)
+	g_autofree char *directory = path_resolve(session, "stats");
+	if (!directory || !is_directory(directory))
 		return;
-	g_autofree char *shown = import_shown_path(import, stats);
-	g_autoptr(GPtrArray) names = directory_names(stats);
-	double total = number_in(stats, "total_samples", NULL), lost = 0, lost_frames = 0;
-	double overflows = number_in(stats, "event_lost_overflow", NULL);
+	g_autofree char *shown = import_shown_path(import, directory);
+	struct stats stats = { directory, 0 };
+	g_autoptr(GPtrArray) names = directory_names_checked(directory, &stats.unreadable);
+	double total = number_in(&stats, "total_samples", NULL), lost = 0, lost_frames = 0;
+	double overflows = number_in(&stats, "event_lost_overflow", NULL);
 	for (unsigned i = 0; i < names->len; i++) {
 		const char *name = names->pdata[i];
 		if (g_str_has_prefix(name, "lost_bt_"))
-			lost_frames += number_in(stats, name, NULL);
+			lost_frames += number_in(&stats, name, NULL);
 		else if (g_str_has_prefix(name, "lost_"))
-			lost += number_in(stats, name, NULL);
+			lost += number_in(&stats, name, NULL);
 		else if (g_str_has_prefix(name, "cpu"))
-			overflows += number_in(stats, name, "sample_lost_overflow");
+			overflows += number_in(&stats, name, "sample_lost_overflow");
 		else if (!strcmp(name, "throttled"))
 			import_warn(import,
 				    "the kernel throttled the sampling (see %s/throttled); "
 				    "record with a larger event count",
 				    shown);
 	}
+	if (stats.unreadable)
+		import_warn(import, "cannot read all of %s: %s; the recorder may have lost samples",
+			    shown, g_strerror(stats.unreadable));
 	g_autofree char *frames =
 		lost_frames > 0 ? g_strdup_printf(" and %.0f frames of call chains", lost_frames)
 				: NULL;

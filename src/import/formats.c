@@ -1,0 +1,122 @@
+#include "formats.h"
+
+#include "import/originals.h"
+#include "io/files.h"
+
+#include <ar.h>
+#include <elf.h>
+#include <unistd.h>
+
+struct input_format {
+	const char *name;
+	// Whether the first bytes of a file are of this format.
+	bool (*sniff)(struct span head);
+	bool (*import)(struct import *import, Stream *stream, GError **error);
+	bool is_text; // then both functions see UTF-8 without a byte order mark
+};
+
+static bool refuse_unknown(const Stream *stream, GError **error);
+
+static bool import_recording(struct import *import, Stream *stream, GError **error)
+{
+	return perf_import(import, stream, import->recording_directory, error);
+}
+
+// No text holds a NUL, which spares us reading a large file of another kind to its end.
+static bool may_hold_report(struct span head)
+{
+	return !memchr(head.at, 0, head.size);
+}
+
+static bool import_report(struct import *import, Stream *stream, GError **error)
+{
+	bool found = false;
+	return report_import(import, stream, &found, error) &&
+	       (found || refuse_unknown(stream, error));
+}
+
+// The first row that recognizes a file gets it. Binary formats come before text.
+static const struct input_format formats[] = {
+	{ "perf.data", perf_recognizes, import_recording, false },
+	{ "pprof", pprof_recognizes, pprof_import, false },
+	{ "`perf script` text", script_recognizes, script_import, true },
+	{ "folded stacks", folded_recognizes, folded_import, true },
+	{ "opreport text", may_hold_report, import_report, true },
+};
+
+static bool refuse_unknown(const Stream *stream, GError **error)
+{
+	struct span head = stream_head(stream);
+	const char *nul = memchr(head.at, 0, head.size);
+	g_autofree char *hint =
+		nul ? g_strdup_printf(" (nor text: the byte at offset %td is NUL)", nul - head.at)
+		    : NULL;
+	g_autoptr(GString) names = g_string_new("an OProfile session or archive");
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		g_string_append_printf(names, ", %s%s",
+				       i == G_N_ELEMENTS(formats) - 1 ? "and " : "",
+				       formats[i].name);
+	return fail(error,
+		    "%s: not a profile of a known format%s. Known are: %s; each may be compressed",
+		    stream_name(stream), hint ?: "", names->str);
+}
+
+static bool import_by_format(struct import *import, Stream *stream, GError **error)
+{
+	bool decoded = false;
+	for (const struct input_format *format = formats; format < formats + G_N_ELEMENTS(formats);
+	     format++) {
+		if (format->is_text && !decoded && !stream_decode_text(stream, error))
+			return false;
+		decoded |= format->is_text;
+		if (format->sniff(stream_head(stream)))
+			return format->import(import, stream, error);
+	}
+	return refuse_unknown(stream, error);
+}
+
+void import_tell_damage(struct import *import, const Stream *stream)
+{
+	if (stream_damage(stream))
+		import_warn(import, "%s: cut short or damaged (%s); what came before is reported",
+			    stream_name(stream), stream_damage(stream));
+}
+
+bool import_stream(struct import *import, Stream *stream, GError **error)
+{
+	if (stream_is_archive(stream))
+		return fail(error, "%s: an archive inside an archive; unpack the outer one first",
+			    stream_name(stream));
+	bool done = import_by_format(import, stream, error) && stream_verify(stream, error);
+	import_tell_damage(import, stream);
+	return done;
+}
+
+bool import_is_input(const char *argument)
+{
+	struct stat status;
+	if (!strcmp(argument, "-"))
+		return true;
+	// To OProfile, the list of the kernel's symbols is the kernel's image.
+	if (stat(argument, &status) || !strcmp(argument, KALLSYMS))
+		return false;
+	char magic[SELFMAG];
+	int fd = file_open_regular(argument, &status, NULL);
+	bool is_object =
+		fd >= 0 && read(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+	if (fd >= 0)
+		close(fd);
+	return !is_object;
+}
+
+const char *import_kind_of_original(const char *path)
+{
+	g_autofree char *absolute = g_canonicalize_filename(path, NULL); // "-" is a file here.
+	g_autoptr(Stream) stream = stream_open(absolute, NULL, NULL);
+	struct span head = stream ? stream_head(stream) : span_of("");
+	if (span_starts(head, ELFMAG) || span_starts(head, ARMAG))
+		return "an object file";
+	if (perf_recognizes(head))
+		return "a perf recording";
+	return span_starts(head, SAMPLE_FILE_MAGIC) ? "an OProfile sample file" : NULL;
+}

@@ -1,0 +1,9 @@
+// Tells the format of a single file by its contents.
+#pragma once
+
+#include "common/importer.h"
+
+// Hands an unread stream to the importer of its format.
+bool import_stream(struct import *import, Stream *stream, GError **error);
+// Warns if the stream, which has been read, ended early.
+void import_tell_damage(struct import *import, const Stream *stream);

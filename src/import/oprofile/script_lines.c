@@ -1,0 +1,38 @@
+// Lines of opreport's that scripts look for. Unlike notices, they are printed at once, word for
+// word, and on the stream where opreport prints them.
+#include "listing.h"
+
+#include "io/files.h"
+
+#include <stdio.h>
+
+static void print_path(FILE *out, const char *before, const char *path, const char *after)
+{
+	g_autofree char *escaped = span_escape_unprintable(span_of(path));
+	fprintf(out, "%s%s%s\n", before, escaped ?: path, after);
+}
+
+void oprofile_tell_session_dir(const struct import *import, const char *directory)
+{
+	if (!import->options->as_opreport || import->options->session_dir)
+		return;
+	// opreport gives the real working directory, where GLib would give $PWD.
+	g_autofree char *here = path_resolve("", ".");
+	g_autofree char *absolute = g_canonicalize_filename(directory, here);
+	print_path(stderr, "Using ", absolute, "/samples/ for samples directory.");
+}
+
+void listing_print_as_opreport(const Listing *listing)
+{
+	const struct import *import = listing->import;
+	if (!import->options->as_opreport || !import->options->verbose || !listing->files->len)
+		return;
+	g_autofree char *archive = import_shown_path(import, listing->images->archive ?: "");
+	print_path(stdout, "Archive: ", archive, "");
+	printf("Matched sample files: %u\n", listing->files->len);
+	for_each_in(const struct listed_file, file, listing->files) {
+		g_autofree char *shown = import_shown_path(import, file->path);
+		print_path(stdout, "", shown, "");
+	}
+	fflush(stdout);
+}
