@@ -46,8 +46,8 @@ TEST(import, old_address_spaces_stay_as_they_were)
 TEST(import, a_script_header_with_a_command_of_words_and_numbers)
 {
 	struct script_header header;
-	g_assert_true(script_parse_header(span_of("Web Worker 2 10/11 [003] 4.25: 77 cycles:u: "),
-					  &header));
+	script_split_header(span_of("Web Worker 2 10/11 [003] 4.25: 77 cycles:u: "), ALL_FIELDS,
+			    &header);
 	assert_span(header.command, "Web Worker 2");
 	assert_span(header.event, "cycles:u");
 	g_assert_true(header.pid == 10 && header.tid == 11 && header.cpu == 3 &&
@@ -57,9 +57,20 @@ TEST(import, a_script_header_with_a_command_of_words_and_numbers)
 TEST(import, a_script_frame_with_brackets_in_both_names)
 {
 	struct script_frame frame;
-	g_assert_true(
-		script_parse_frame(span_of("\t  7f10 f(int (*)())+0x1a (/a (deleted))"), &frame));
+	g_assert_true(script_parse_frame(span_of("\t  7f10 f(int (*)())+0x1a (/a (deleted))"), true,
+					 &frame));
 	g_assert_cmphex(frame.address, ==, 0x7f10);
 	assert_span(frame.symbol, "f(int (*)())");
 	assert_span(frame.image, "/a (deleted)");
+}
+
+TEST(import, a_script_layout_has_the_fields_that_all_headers_share)
+{
+	struct script_layout layout;
+	g_assert_true(script_find_layout(span_of("pool 12345 4.25: cycles:\n\t10 f (/a)\n\n"
+						 "main 4.26: cycles:\n\t10 f (/a)\n"),
+					 &layout));
+	g_assert_cmphex(layout.fields, ==, FIELD_COMMAND | FIELD_TIME | FIELD_EVENT);
+	assert_span(layout.first.command, "pool 12345");
+	g_assert_true(layout.has_chains && layout.has_images);
 }

@@ -33,7 +33,11 @@ static size_t last_boundary(const struct job *job, struct span text)
 	const char *end = memrchr(text.at, '\n', text.size);
 	for (const char *before; end && (before = memrchr(text.at, '\n', (size_t)(end - text.at)));
 	     end = before) {
-		if (job->format->starts_item(span_between(before + 1, end)))
+		struct span line = span_between(before + 1, end);
+		line.size -= span_ends(line, "\r");
+		if (!job->format->starts_item ||
+		    job->format->starts_item(job->importer, line,
+					     span_between(end + 1, span_end(text))))
 			return (size_t)(before + 1 - text.at);
 	}
 	return 0;

@@ -4,10 +4,11 @@
 #include "tally.h"
 
 struct piece {
-	struct span rest;
-	uint64_t lines; // taken so far
-	uint64_t strange_lines, first_strange;
-	bool too_deep;
+	struct span rest;       // what is still to be read
+	uint64_t lines;         // how many were taken so far
+	uint64_t strange_lines; // how many of them were not understood
+	uint64_t first_strange; // the number of the first such line, within the piece
+	bool too_deep; // set by the parser at a stack past the limit, which ends the import
 };
 
 static inline bool piece_next_line(struct piece *piece, struct span *line)
@@ -24,8 +25,10 @@ static inline void piece_reject_line(struct piece *piece, uint64_t number)
 
 struct text_format {
 	const char *name; // as in "is not ..."
-	// Whether a piece may begin with this line.
-	bool (*starts_item)(struct span line);
+	// Whether a piece may begin with this line. `below` is the text after it, as far as it was
+	// read. NULL if any line will do.
+	bool (*starts_item)(const void *importer, struct span line, struct span below);
+	// Reads one piece into the tally of that worker. Several calls run at once.
 	void (*parse)(void *importer, unsigned worker, struct piece *piece);
 };
 

@@ -1,14 +1,17 @@
-// Folded stacks: "outer;inner;leaf COUNT". They name no event and no image.
+// Folded stacks: "outer;inner;leaf COUNT". They name no event and no image. If any count has a
+// fraction, all of them are weights, such as milliseconds, and the number of samples is unknown.
 #include "../common/pieces.h"
 
 #include "base/limits.h"
+
+#include <math.h>
 
 struct folded {
 	struct import *import;
 	Tallies *tallies;
 	image_id image;
 	context_id context;
-	bool has_stacks[MAX_JOBS];
+	bool has_stacks[MAX_JOBS], has_fractions[MAX_JOBS]; // by worker
 };
 
 static bool is_comment(struct span line)
@@ -16,19 +19,40 @@ static bool is_comment(struct span line)
 	return !line.size || span_starts(line, "# ") || span_is(line, "#");
 }
 
+// Reads a number such as "12", "31.25" or "1.5e+06". One with a fraction has no samples.
+static bool parse_amount(struct span word, struct amount *amount)
+{
+	uint64_t count;
+	if (span_to_number(word, 10, &count)) {
+		*amount = (struct amount){ (int64_t)count, (double)count };
+		return count <= INT64_MAX;
+	}
+	char text[64], *end;
+	if (!word.size || word.size >= sizeof text)
+		return false;
+	*(char *)mempcpy(text, word.at, word.size) = '\0';
+	// strtod() would also take a sign, hex digits, "inf" and "nan".
+	if (strchr("+-", *text) || strspn(text, "0123456789.eE+-") != word.size)
+		return false;
+	double weight = g_ascii_strtod(text, &end);
+	if (*end || weight >= 0x1p63)
+		return false;
+	*amount = (struct amount){ weight == floor(weight) ? (int64_t)weight : 0, weight };
+	return true;
+}
+
 // Cuts the count off a trimmed line.
-static bool take_count(struct span *line, uint64_t *count)
+static bool take_count(struct span *line, struct amount *amount)
 {
 	size_t start = line->size;
 	while (start && !g_ascii_isspace(line->at[start - 1]))
 		start--;
 	struct span number = span_skip(*line, start);
-	if (span_ends(number, ".0"))
-		number.size -= strlen(".0");
 	*line = span_trim((struct span){ line->at, start });
-	return span_to_number(number, 10, count) && *count <= INT64_MAX && line->size;
+	return parse_amount(number, amount) && line->size;
 }
 
+// How many of the first lines end in a count, also hold a semicolon, end in two counts, or in none.
 struct survey {
 	unsigned counted, nested, twice_counted, other;
 };
@@ -36,7 +60,7 @@ struct survey {
 static struct survey survey(struct span head)
 {
 	struct survey found = { 0 };
-	uint64_t count;
+	struct amount count;
 	for (struct span rest = whole_lines(head), line; span_take_line(&rest, &line);) {
 		line = span_trim(line);
 		if (is_comment(line))
@@ -61,12 +85,6 @@ bool folded_recognizes(struct span head)
 	       !memchr(head.at, 0, head.size);
 }
 
-static bool any_line(struct span line)
-{
-	(void)line;
-	return true;
-}
-
 static void parse(void *importer, unsigned worker, struct piece *piece)
 {
 	struct folded *folded = importer;
@@ -75,17 +93,16 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 	g_autofree uint32_t *frames = g_new(uint32_t, MAX_STACK_DEPTH);
 	struct record record = { .head = { tally_context(tally, "", 1, 1), RECORD_STACK, 0 },
 				 .frames = frames };
-	bool has_stacks = false;
+	bool has_stacks = false, has_fractions = false;
 	for (struct span line; piece_next_line(piece, &line);) {
-		uint64_t count;
 		if (is_comment(line = span_trim(line)))
 			continue;
-		if (!take_count(&line, &count)) {
+		if (!take_count(&line, &record.amount)) {
 			piece_reject_line(piece, piece->lines);
 			continue;
 		}
 		record.depth = 0;
-		record.amount = (struct amount){ (int64_t)count, (double)count };
+		has_fractions |= !record.amount.samples && record.amount.weight > 0;
 		while (line.size && !span_is(line, UNLISTED_FRAME) &&
 		       (needs->calls || !record.depth)) {
 			const char *mark = memrchr(line.at, ';', line.size);
@@ -98,10 +115,11 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 				frames[record.depth++] = tally_frame(tally, name.at, name.size);
 		}
 		has_stacks |= record.depth > 1;
-		if (count)
+		if (!amount_is_zero(record.amount))
 			tally_add(tally, &record);
 	}
 	folded->has_stacks[worker] |= has_stacks;
+	folded->has_fractions[worker] |= has_fractions;
 }
 
 static void resolve_frame(void *importer, struct span name, GArray *out)
@@ -122,10 +140,19 @@ static context_id resolve_context(void *importer, struct span key, uint64_t peri
 	return ((const struct folded *)importer)->context;
 }
 
+// The whole numbers among weights were taken for counts, in this input or in an earlier one.
+static void forget_counts(Profile *profile, event_id event)
+{
+	for (uint32_t id = 0; id < profile->records->count; id++) {
+		context_id context = records_get(profile->records, id).head.context;
+		if (profile_context(profile, context)->event == event)
+			((struct amount *)interner_value(profile->records, id))->samples = 0;
+	}
+}
+
 bool folded_import(struct import *import, Stream *stream, GError **error)
 {
-	static const struct text_format format = { "a folded stack with its count", any_line,
-						   parse };
+	static const struct text_format format = { "a folded stack with its count", NULL, parse };
 	struct survey found = survey(stream_head(stream));
 	if (found.counted > 1 && found.twice_counted == found.counted)
 		return fail(error,
@@ -150,9 +177,15 @@ bool folded_import(struct import *import, Stream *stream, GError **error)
 	folded.context = profile_add_context(import->profile, &context);
 	if (!read_pieces(import, stream, tallies, &format, &folded, error))
 		return false;
-	for (unsigned i = 0; i < tallies->count; i++)
+	bool *uncounted = &profile_event(import->profile, context.event)->uncounted;
+	for (unsigned i = 0; i < tallies->count; i++) {
 		import_holds(import, HOLDS_SYMBOLS | (folded.has_stacks[i] ? HOLDS_STACKS : 0));
-	return tallies_commit(tallies, import,
-			      &(struct resolvers){ resolve_frame, resolve_context, &folded },
-			      error);
+		*uncounted |= folded.has_fractions[i];
+	}
+	if (!tallies_commit(tallies, import,
+			    &(struct resolvers){ resolve_frame, resolve_context, &folded }, error))
+		return false;
+	if (*uncounted)
+		forget_counts(import->profile, context.event);
+	return true;
 }

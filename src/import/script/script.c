@@ -1,6 +1,7 @@
 // The text that `perf script` prints. Its addresses vary in meaning, so it is read by names.
 #include "../common/memo.h"
 #include "../common/pieces.h"
+#include "deferred.h"
 #include "lines.h"
 
 #include "base/limits.h"
@@ -8,7 +9,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define INLINED "inlined" // in place of an image
+#define UNKNOWN_SYMBOL "[unknown]"
 
 struct worker {
 	_Alignas(64) struct memo memo; // by a line's 95-bit fingerprint
@@ -21,15 +22,16 @@ struct script {
 	struct import *import;
 	Tallies *tallies;
 	struct worker *workers;
-	uint64_t start;        // the time of the first sample
-	Interner *events;      // name -> event id + 1
-	bool tabs_mark_frames; // as perf prints it, unless the whole text was indented since
+	struct script_layout layout;
+	Interner *events; // name -> event_id
+	Deferred *deferred;
+	bool joins_deferred; // the input has been read, and the text comes from `deferred`
 };
 
 struct frame_line {
 	struct span text;
 	uint64_t number; // in its piece
-	uint64_t key;
+	uint64_t key;    // with `tag`, its fingerprint in the memo
 	uint32_t tag;
 };
 
@@ -40,7 +42,9 @@ struct parser {
 	struct tally *tally;
 	struct piece *piece;
 	struct script_header header;
-	enum { NO_SAMPLE, LEFT_OUT, TAKEN } state;
+	const char *start; // of the header's line
+	enum { NO_SAMPLE, LEFT_OUT, TAKEN, DEFERRED_FRAMES } state;
+	uint64_t cookie; // of the deferred frames
 	uint32_t *frames;
 	// The sample's lines are looked up together, at its end, so that their cache misses
 	// overlap.
@@ -49,45 +53,30 @@ struct parser {
 	Writer *key;
 };
 
-static bool parse_frame(struct span line, struct script_frame *frame)
+// Whether a line can begin or end a sample in a layout with blank headers: it holds no more than a
+// data address, a physical address or trailers.
+static bool is_edge(struct span line)
 {
-	return script_parse_frame(line, frame) && (frame->has_image || g_ascii_isspace(*line.at));
+	struct span rest = script_cut_trailers(line), word = span_take_word(&rest);
+	uint64_t address;
+	return !word.size || (*line.at != '\t' && span_end(word) - line.at == ADDRESS_COLUMNS &&
+			      span_to_number(word, 16, &address));
 }
 
-static bool is_frame(struct span line)
+static bool starts_sample(const void *importer, struct span line, struct span below)
 {
-	return parse_frame(line, &(struct script_frame){ 0 });
-}
-
-static bool starts_sample(struct span line)
-{
+	const struct script_layout *layout = &((const struct script *)importer)->layout;
 	struct script_header header;
-	return script_parse_header(line, &header) && !span_find(line, " PERF_RECORD_");
-}
-
-static bool is_remark(struct span line)
-{
-	line = span_trim(line);
-	return !line.size || *line.at == '#' || span_find(line, " PERF_RECORD_");
+	if (script_has_blank_headers(layout))
+		return is_edge(line) && span_starts(below, "\t");
+	return script_classify(layout, line, &header) == LINE_SAMPLE;
 }
 
 bool script_recognizes(struct span head)
 {
-	unsigned fitting = 0, samples = 0, other = 0;
-	bool open = false;
-	struct script_header header;
-	struct span rest = whole_lines(head);
-	for (struct span line; span_take_line(&rest, &line) && fitting < 256;) {
-		if (is_remark(line))
-			continue;
-		bool heads = script_parse_header(line, &header),
-		     follows = !heads && open && is_frame(line);
-		samples += follows || (heads && (header.has_time || is_frame(header.rest)));
-		open = heads || open;
-		fitting += heads || follows;
-		other += !heads && !follows;
-	}
-	return samples && 2 * fitting > other && !span_find(head, " [self]") &&
+	// A text that also holds an opreport report is read for that.
+	struct script_layout layout;
+	return script_find_layout(head, &layout) && !span_find(head, " [self]") &&
 	       !span_find(head, "symbol name");
 }
 
@@ -104,30 +93,34 @@ static uint32_t enter_frame(struct parser *parser, const struct script_frame *fr
 	return tally_frame(parser->tally, key->data, key->used);
 }
 
-// With -F +srcline each frame is followed by one word, such as "main.c:12".
-static bool is_source_line(struct span line)
+// False if that line of the sample is no frame.
+static bool parse_line(const struct parser *parser, uint32_t index, struct script_frame *frame)
 {
-	struct span word = span_take_word(&line);
-	line = span_trim(line);
-	return (!line.size || span_is(line, "(" INLINED ")")) &&
-	       (span_find(word, ":") || span_ends(word, "]"));
+	if (!script_chain_frame(&parser->script->layout, parser->lines[index].text, frame))
+		return false;
+	// With the field `srcline`, the mark of an inlined frame ends the source line below it.
+	if (!frame->has_image && index + 1 < parser->line_count) {
+		struct span below = parser->lines[index + 1].text;
+		frame->is_inlined |= span_find(below, " (inlined)") && script_is_annotation(below);
+	}
+	return true;
 }
 
 // perf prints inlined functions before the frame with their address, which alone has an image.
-// Where that frame is missing, the outermost of them is the function itself.
+// Where that frame is missing, the outermost of them is the function itself. Returns
+// whether the view keeps the frame.
 static bool place_inlined(const struct parser *parser, uint32_t index, struct script_frame *frame)
 {
 	enum { DEEPEST_INLINING = 256 };
 	bool has_outer = false;
 	struct script_frame outer;
-	frame->image = span_of(UNKNOWN_IMAGE);
 	for (uint32_t i = index + 1; i < MIN(parser->line_count, index + DEEPEST_INLINING); i++) {
-		if (!parse_frame(parser->lines[i].text, &outer))
+		if (!parse_line(parser, i, &outer))
 			continue;
 		if (outer.address != frame->address)
 			break;
 		has_outer = true;
-		if (!span_is(outer.image, INLINED)) {
+		if (!outer.is_inlined) {
 			frame->image = outer.image;
 			break;
 		}
@@ -142,11 +135,11 @@ static uint32_t frame_of_line(struct parser *parser, uint32_t index)
 	uint32_t id = memo_find(&parser->worker->memo, line->key, line->tag);
 	struct script_frame frame;
 	if (id != NO_ID) {
-		parser->tally->position++;
-	} else if (!parse_frame(line->text, &frame)) {
-		if (!is_remark(line->text) && !is_source_line(line->text))
+		parser->tally->position++; // as tally_frame() would have
+	} else if (!parse_line(parser, index, &frame)) {
+		if (!script_is_remark(line->text) && !script_is_annotation(line->text))
 			piece_reject_line(parser->piece, line->number);
-	} else if (!span_is(frame.image, INLINED)) {
+	} else if (!frame.is_inlined) {
 		memo_store(&parser->worker->memo, line->key, line->tag,
 			   id = enter_frame(parser, &frame));
 	} else if (place_inlined(parser, index, &frame)) {
@@ -157,9 +150,9 @@ static uint32_t frame_of_line(struct parser *parser, uint32_t index)
 
 static void add_line(struct parser *parser, struct span line)
 {
-	if (parser->state == NO_SAMPLE && !is_remark(line))
+	if (parser->state == NO_SAMPLE && !script_is_remark(line))
 		piece_reject_line(parser->piece, parser->piece->lines);
-	if (parser->state != TAKEN ||
+	if (parser->state == NO_SAMPLE || parser->state == LEFT_OUT ||
 	    (parser->piece->too_deep = parser->line_count == MAX_STACK_DEPTH))
 		return;
 	XXH128_hash_t print = XXH3_128bits(line.at, line.size);
@@ -175,23 +168,46 @@ struct context_key {
 	int32_t pid, tid, cpu;
 };
 
-static void end_sample(struct parser *parser)
+// Without a call chain, the one frame is in the header. A tracepoint's sample has none by default.
+static struct script_frame own_frame(const struct script_layout *layout,
+				     const struct script_header *header)
+{
+	struct script_frame frame;
+	if (script_find_frame(header->rest, layout->has_images, &frame) &&
+	    (frame.has_image || !layout->has_images || (frame.symbol.size && !layout->has_chains)))
+		return frame;
+	return (struct script_frame){ .symbol = span_of(UNKNOWN_SYMBOL), .image = span_of("") };
+}
+
+// Puts the sample aside if its last frame is a cookie.
+static bool defer_sample(struct parser *parser)
+{
+	uint32_t end = parser->line_count;
+	while (end && *parser->lines[end - 1].text.at != '\t')
+		end--;
+	struct script_frame frame;
+	if (!end || parser->script->joins_deferred ||
+	    !span_find(parser->lines[end - 1].text, COOKIE_FRAME) ||
+	    !script_parse_frame(parser->lines[end - 1].text, true, &frame) ||
+	    !span_is(frame.symbol.size ? frame.symbol : span_of(COOKIE_FRAME), COOKIE_FRAME))
+		return false;
+	deferred_add_sample(parser->script->deferred, frame.address, parser->tally->position++,
+			    span_between(parser->start, parser->lines[end - 1].text.at));
+	return true;
+}
+
+static void count_sample(struct parser *parser)
 {
 	const struct script_header *header = &parser->header;
-	if (parser->state != TAKEN)
-		return;
 	uint32_t depth = 0,
 		 most = parser->script->import->options->needs.calls ? MAX_STACK_DEPTH : 1;
 	for (uint32_t i = 0; i < parser->line_count && depth < most; i++)
 		depth += (parser->frames[depth] = frame_of_line(parser, i)) != NO_ID;
 	parser->worker->holds |= depth ? HOLDS_STACKS : 0;
-	// Without a call chain the one frame ends the header, after a blank. A tracepoint has none.
-	struct script_frame own;
-	if (!depth && !parse_frame(span_between(header->rest.at - 1, span_end(header->rest)), &own))
-		own = (struct script_frame){ .symbol = span_of("[unknown]"),
-					     .image = span_of(UNKNOWN_IMAGE) };
-	if (!depth)
+	if (!depth) {
+		struct script_frame own = own_frame(&parser->script->layout, header);
 		parser->frames[depth++] = enter_frame(parser, &own);
+	}
 	struct context axes =
 		import_sampled_axes(parser->script->import, header->pid, header->tid, header->cpu);
 	struct context_key ids = { axes.pid, axes.tid, axes.cpu };
@@ -210,18 +226,72 @@ static void end_sample(struct parser *parser)
 	tally_add(parser->tally, &record);
 }
 
-static void begin_sample(struct parser *parser, const struct script_header *header)
+static void end_sample(struct parser *parser)
+{
+	if (parser->state == TAKEN && !defer_sample(parser))
+		count_sample(parser);
+	if (parser->state == DEFERRED_FRAMES && parser->line_count)
+		deferred_add_frames(
+			parser->script->deferred, parser->cookie,
+			span_between(parser->lines[0].text.at,
+				     span_end(parser->lines[parser->line_count - 1].text)));
+	parser->state = NO_SAMPLE;
+	parser->line_count = 0;
+}
+
+static void begin_sample(struct parser *parser, struct span line,
+			 const struct script_header *header)
 {
 	const Spec *spec = parser->script->import->spec;
-	uint64_t since =
-		header->has_time ? header->time - MIN(header->time, parser->script->start) : 0;
+	uint64_t start = parser->script->layout.first.time;
+	uint64_t since = header->time - MIN(header->time, start);
 	g_autofree char *command = spec_has(spec, TAG_COMM) ? span_dup(header->command) : NULL;
 	bool taken = since >= spec->start && since <= spec->end &&
 		     (!command || spec_takes_command(spec, command)) &&
 		     spec_takes_thread(spec, header->pid, header->tid, header->cpu);
 	parser->header = *header;
 	parser->state = taken ? TAKEN : LEFT_OUT;
-	parser->line_count = 0;
+	parser->start = line.at;
+}
+
+// Where headers are blank, a sample's frames stand between two edges.
+static void take_headerless_line(struct parser *parser, struct span line)
+{
+	const struct script_layout *layout = &parser->script->layout;
+	struct script_frame frame;
+	if (!is_edge(line)) {
+		// The text may have lost the empty line above its first frame.
+		if (parser->state == NO_SAMPLE && script_chain_frame(layout, line, &frame))
+			begin_sample(parser, line, &layout->first);
+		add_line(parser, line);
+	} else if (parser->state != NO_SAMPLE) {
+		end_sample(parser);
+	} else if (parser->piece->rest.size) {
+		begin_sample(parser, line, &layout->first);
+	}
+}
+
+static void take_line(struct parser *parser, struct span line)
+{
+	const struct script_layout *layout = &parser->script->layout;
+	struct script_header header;
+	enum script_line kind = script_classify(layout, line, &header);
+	if (kind == LINE_OTHER) {
+		if (script_has_blank_headers(layout))
+			take_headerless_line(parser, line);
+		else if (line.size)
+			add_line(parser, line);
+		return;
+	}
+	end_sample(parser);
+	if (kind == LINE_SAMPLE) {
+		begin_sample(parser, line, &header);
+	} else if (kind == LINE_DEFERRED) {
+		parser->state = DEFERRED_FRAMES;
+		parser->cookie = script_deferred_cookie(line);
+	} else if (!script_has_blank_headers(layout)) {
+		parser->state = LEFT_OUT; // some records go on for several lines
+	}
 }
 
 static void parse(void *importer, unsigned worker, struct piece *piece)
@@ -238,28 +308,30 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 				 .frames = own->frames,
 				 .lines = own->lines,
 				 .key = key };
-	struct script_header header;
-	for (struct span line; !piece->too_deep && piece_next_line(piece, &line);) {
-		if (!line.size || *line.at == '#')
-			continue;
-		if ((*line.at == '\t' && script->tabs_mark_frames) ||
-		    !script_parse_header(line, &header)) {
-			add_line(&parser, line);
-		} else if (!span_starts(header.rest, "PERF_RECORD_") &&
-			   !span_starts(header.event, "PERF_RECORD_")) {
-			end_sample(&parser);
-			begin_sample(&parser, &header);
-		}
-	}
+	for (struct span line; !piece->too_deep && piece_next_line(piece, &line);)
+		take_line(&parser, line);
 	end_sample(&parser);
+}
+
+static void parse_joined(void *importer, struct span sample)
+{
+	parse(importer, 0, &(struct piece){ .rest = sample });
+}
+
+// The kernel's file is "vmlinux", perhaps with a version or as a debug file.
+static bool is_kernel(const char *path)
+{
+	struct span name = span_of(base_name(path));
+	if (!span_take(&name, KERNEL_IMAGE))
+		return g_str_has_prefix(path, "[kernel.kallsyms]");
+	return !name.size || span_is(name, ".debug") ||
+	       (span_take(&name, "-") && g_ascii_isdigit(*name.at));
 }
 
 static image_id image_of(Profile *profile, struct span name)
 {
 	g_autofree char *path = span_dup(name.size ? name : span_of(UNKNOWN_IMAGE));
-	bool is_kernel = g_str_has_prefix(path, "[kernel.kallsyms]") ||
-			 g_str_has_prefix(base_name(path), KERNEL_IMAGE);
-	return profile_add_image(profile, is_kernel ? KERNEL_IMAGE : path, NULL, NULL);
+	return profile_add_image(profile, is_kernel(path) ? KERNEL_IMAGE : path, NULL, NULL);
 }
 
 static void resolve_frame(void *importer, struct span key, GArray *out)
@@ -272,7 +344,7 @@ static void resolve_frame(void *importer, struct span key, GArray *out)
 	// Old perfs print an empty name for an address that has none; that too is shown by its
 	// image.
 	struct symbol symbol = { .image = image_of(profile, frame.image) };
-	if (!span_is(frame.symbol, "[unknown]"))
+	if (!span_is(frame.symbol, UNKNOWN_SYMBOL))
 		symbol.name = profile_span(profile, frame.symbol);
 	if (!frame.symbol.size)
 		symbol.shown = profile_image(profile, symbol.image)->path;
@@ -296,45 +368,60 @@ static context_id resolve_context(void *importer, struct span key, uint64_t peri
 	struct event event = { .name = copy, .period = period, .period_varies = !period };
 	if (!import_takes_event(import, &event))
 		return NO_ID;
-	event_id *known = interner_put(script->events, copy, strlen(copy));
-	*known = *known ?: import_event(import, event) + 1;
-	profile_note_period(import->profile, *known - 1, period, !period);
-	struct context context = { *known - 1,
-				   profile_add_image(import->profile, command, NULL, NULL),
-				   ids->pid, ids->tid, ids->cpu };
+	uint32_t known_events = script->events->count;
+	event_id *id = interner_put(script->events, copy, strlen(copy));
+	if (script->events->count > known_events)
+		*id = import_event(import, event);
+	profile_note_period(import->profile, *id, period, !period);
+	image_id application =
+		profile_add_image(import->profile, *command ? command : UNKNOWN_IMAGE, NULL, NULL);
+	struct context context = { *id, application, ids->pid, ids->tid, ids->cpu };
 	return profile_add_context(import->profile, &context);
+}
+
+// Refuses options and tags that need a field which the text lacks.
+static bool check_fields(const struct import *import, const struct script_header *first,
+			 const char *name, GError **error)
+{
+	unsigned separated = import->options->separated;
+	if (!(first->fields & FIELD_TIME) && !import_check_timeless(import, name, error))
+		return false;
+	if (first->cpu == ANY && (separated & AXIS_CPU || spec_has(import->spec, TAG_CPU)))
+		return fail(error,
+			    "%s holds no CPU numbers; record with `perf record --sample-cpu`",
+			    name);
+	if (first->pid == ANY && (separated == AXIS_PID || spec_has(import->spec, TAG_TGID)))
+		return fail(error, "%s holds no process ids; print it with `perf script -F +pid`",
+			    name);
+	if (!(first->fields & FIELD_THREAD) &&
+	    (separated & AXIS_TID || spec_has(import->spec, TAG_TID)))
+		return fail(error, "%s holds no thread ids; print it with `perf script -F +tid`",
+			    name);
+	if (!(first->fields & FIELD_COMMAND) && spec_has(import->spec, TAG_COMM))
+		return fail(error, "%s holds no commands; print it with `perf script -F +comm`",
+			    name);
+	return true;
 }
 
 bool script_import(struct import *import, Stream *stream, GError **error)
 {
 	static const struct text_format format = { "a sample or a frame", starts_sample, parse };
-	struct script_header first = { 0 };
-	struct span line = span_of("");
-	for (struct span rest = stream_head(stream);
-	     span_take_line(&rest, &line) &&
-	     (is_remark(line) || !script_parse_header(line, &first));)
-		continue;
-	if (!first.has_time && !import_check_timeless(import, stream_name(stream), error))
-		return false;
-	if (first.cpu == ANY &&
-	    (import->options->separated & AXIS_CPU || spec_has(import->spec, TAG_CPU)))
-		return fail(error,
-			    "%s holds no CPU numbers; record with `perf record --sample-cpu`",
-			    stream_name(stream));
-	if (first.pid == ANY &&
-	    (import->options->separated == AXIS_PID || spec_has(import->spec, TAG_TGID)))
-		return fail(error, "%s holds no process ids; print it with `perf script -F +pid`",
-			    stream_name(stream));
-
 	unsigned jobs = import->options->jobs;
 	g_autoptr(Tallies) tallies = tallies_new(jobs);
 	g_autoptr(Interner) events = interner_new(sizeof(event_id));
 	struct worker workers[MAX_JOBS];
+	g_autoptr(Deferred) deferred = deferred_new();
+	struct script script = { import, tallies, workers, .events = events, .deferred = deferred };
+	script_find_layout(stream_head(stream), &script.layout);
+	if (!check_fields(import, &script.layout.first, stream_name(stream), error))
+		return false;
+
 	for (unsigned i = 0; i < jobs; i++)
 		workers[i] = (struct worker){ .memo = memo_new(MEMO_SMALLEST) };
-	struct script script = { import,     tallies, workers,
-				 first.time, events,  !span_starts(line, "\t") };
 	bool done = read_pieces(import, stream, tallies, &format, &script, error);
+	script.joins_deferred = true;
+	tally_begin_piece(&tallies->each[0], UINT32_MAX); // after all pieces of the input
+	deferred_join(deferred, parse_joined, &script);
 	for (unsigned i = 0; i < jobs; i++) {
 		import_holds(import, workers[i].holds | HOLDS_SYMBOLS | HOLDS_SAMPLE_ADDRESSES);
 		memo_clear(&workers[i].memo);

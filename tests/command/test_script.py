@@ -1,0 +1,142 @@
+"""`perf script` text as an input, whichever fields it has."""
+import json
+import subprocess
+from collections import Counter
+
+from support import ENVIRONMENT, Case, Graph, needs, run, tool
+
+PROGRAM = """
+#include <sys/prctl.h>
+volatile long sink;
+static inline __attribute__((always_inline)) void step(void) { sink++; }
+__attribute__((noinline)) void add(void) { for (long i = 0; i < 1e7; i++) step(); }
+__attribute__((noinline)) void scan(void) { for (long i = 0; i < 1e7; i++) sink--; }
+int main(void)
+{
+    add();
+    prctl(PR_SET_NAME, "#1 pool: 2");
+    scan();
+}
+"""
+
+FIELD_SETS = """ip,sym ip,sym,dso comm,ip,sym tid,ip,sym period,ip,sym event,ip,sym cpu,ip,sym
+    time,ip,sym comm,tid,time,ip,sym,dso comm,tid,period,event,ip,sym,dso comm,tid,ip,sym,dso
+    comm,period,ip,sym,symoff comm,event,ip,sym pid,tid,misc,period,ip,sym addr,ip,sym
+    comm,time,period,ip,sym ip,sym,insn +misc -comm -tid -time -event -period -dso +pid,+tod
+    +addr,+data_src,+weight +insn,+insnlen +iregs,+phys_addr,+data_page_size +flags
+    -dso,+phys_addr,+code_page_size""".split()
+
+
+def sample(command, frame="spin (/opt/app)", fields="  101    10.000200:       1000 cycles: "):
+    return f"{command} {fields}\n\t            1110 {frame}\n\n"
+
+
+def samples_by(key, text):
+    counts = Counter()
+    for row in json.loads(run("-l", "--format=json", "-", stdin=text).out)["symbols"]:
+        counts[row[key]] += row["self"][0]["samples"]
+    return counts
+
+
+@needs("perf", "cc")
+class RealPerf(Case):
+    def record(self, *options):
+        program = self.compile("dd", PROGRAM, "-O1", "-g", "-fno-omit-frame-pointer")
+        try:
+            tool("perf", "record", "-N", "--no-bpf-event", "-o", self.dir / "perf.data", *options,
+                 program, env=ENVIRONMENT)
+        except subprocess.CalledProcessError:
+            self.skipTest("perf may not record this here")
+
+    def script(self, *options):
+        return tool("perf", "script", "-i", self.dir / "perf.data", *options, env=ENVIRONMENT)
+
+    def check(self, field_sets, *options):
+        """Each field set must give the samples that perf's plainest listing has."""
+        leaves = [line.split()[1] for line in self.script("-G", "-F", "ip,sym").splitlines()]
+        wanted = Graph("-c", "-", stdin=self.script()) if "-G" not in options else None
+        for fields in field_sets:
+            with self.subTest(fields=fields, options=options):
+                text = self.script("-F", fields, *options)
+                got = Graph("-c" if wanted else "-l", "-", stdin=text)
+                self.assertEqual((got.total, got.err), (len(leaves), ""))
+                has_period = "period" in fields if fields[0].isalpha() else fields != "-period"
+                for name in ("add", "scan"):
+                    self.assertEqual(got.own[name], leaves.count(name))
+                    self.assertEqual(got.weights[name], got.own[name] * 10 ** (6 * has_period))
+                    if wanted:
+                        self.assertEqual(got.children[name], wanted.children[name])
+                if wanted:
+                    self.assertGreater(sum(got.children.values()), got.total)
+                has_command = "comm" in fields if fields[0].isalpha() else fields != "-comm"
+                self.assertEqual({row["app"] for row in got.json["symbols"]},
+                                 {"dd", "#1 pool: 2"} if has_command else {"[unknown]"})
+
+    def test_field_sets_with_and_without_call_chains(self):
+        self.record("-e", "cpu-clock:u", "-c", "1000000", "-P", "-g", "-d", "-W", "-I", "-k",
+                    "monotonic", "--sample-cpu", "--phys-data", "--data-page-size",
+                    "--code-page-size")
+        self.check(FIELD_SETS)
+        self.check(FIELD_SETS, "-G")
+        self.check(["+srcline,+insn", "ip,sym,srcline", "+srccode"], "-G")
+
+    def test_inlined_frames_with_source_lines(self):
+        self.record("-e", "cpu-clock:u", "-c", "1000000", "-P", "--call-graph", "dwarf,512")
+        self.check(["+srcline", "ip,sym"])
+
+    def test_a_tracepoint_beside_a_timer(self):
+        self.record("-e", "sched:sched_process_exit", "-e", "cpu-clock/period=1000000/u")
+        for options in ([], ["-F", "-time"], ["-F", "trace:comm,tid,time,event,trace,ip,sym,dso"]):
+            got = Graph("-l", "event:sched:sched_process_exit", "-", stdin=self.script(*options))
+            self.assertEqual((got.total, got.err), (1, ""))
+        self.assertEqual(got.own, {"do_exit": 1})
+
+
+class Written(Case):
+    def test_odd_thread_names(self):
+        commands = ["#1 worker", "ksoftirqd/1", "tmux: server", "pool 12", "U", "dd", "w [2]"]
+        for fields in ("  101    10.000200:       1000 cycles: ", "  101       1000 cycles: ",
+                       "  101 cycles: ", "   10.000200: cycles: ", "  101 "):
+            text = "# captured on: today\n#\n" + "".join(sample(c, fields=fields) for c in commands)
+            self.assertEqual(samples_by("app", text), Counter(commands), fields)
+
+    def test_periods_without_times(self):
+        text = "".join(sample("app", f"{name} (/a)", f"  100 {period:10} cycles: ")
+                       for period, name in ((9000, "heavy"), (500, "light"), (500, "light")))
+        self.assertEqual(Graph("-l", "-", stdin=text).weights, {"heavy": 9000, "light": 1000})
+
+    def test_only_the_kernel_is_the_kernel(self):
+        images = ["/usr/bin/vmlinux-to-elf", "/boot/vmlinux-6.1.0", "/b/vmlinux",
+                  "[kernel.kallsyms]"]
+        text = "".join(sample("v", f"main ({image})") for image in images)
+        self.assertEqual(samples_by("image", text), {"/usr/bin/vmlinux-to-elf": 1, "vmlinux": 3})
+
+    def test_fields_of_other_machines_and_newer_perfs(self):
+        head = "             app   101    10.000200:       1000 cycles:            401110 "
+        for tail in ("f(int, int)+0x10 (/opt/app+0x1110)",
+                     "f(int, int) (/opt/app) 0x401120/0x401100/P/-/-/0  0x40/0x41/M/-/-/3/COND/- ",
+                     "f(int, int) (/opt/app) g(int, int)+0x4(/opt/app)/h+0x0(/opt/app)/P/-/-/0 ",
+                     "f(int, int) (/opt/app) =>           401200 g (/opt/app)",
+                     "f(int, int) (/opt/app) \t IPC: 0.50 (10/20) "):
+            self.assertEqual(samples_by("name", head + tail), {"f(int, int)": 1}, tail)
+            self.assertEqual(samples_by("image", head + tail), {"/opt/app": 1}, tail)
+
+    def test_deferred_call_chains(self):
+        text = ("app   101    10.000200:       1000 cycles: \n"
+                "\tffffffff81000010 read_page ([kernel.kallsyms])\n"
+                "\t       b00000006 (cookie) ([unknown])\n\n") * 2
+        text += sample("other") * 6000
+        text += sample("app", "load (/a)", "101 10.0003: DEFERRED CALLCHAIN [cookie: b00000006]")
+        got = Graph("-c", "--jobs=2", "-", stdin=text)
+        self.assertEqual((got.own, got.err), ({"read_page": 2, "spin": 6000}, ""))
+        self.assertEqual(got.arcs, {("load", "read_page"): 2})
+
+    def test_bare_chains_across_pieces(self):
+        chain = "\n\t            1110 leaf\n\t            1220 main\n\n"
+        got = Graph("-c", "--jobs=2", "-", stdin=(chain * 3 + "\n\n") * 5000)
+        self.assertEqual((got.total, got.arcs), (20000, {("main", "leaf"): 15000}))
+
+    def test_a_missing_field_is_named(self):
+        text = sample("", fields="   10.000200: cycles: ")
+        self.refused("--separate=tid", "-", stdin=text, saying=r"-F \+tid")
+        self.refused("comm:app", "-", stdin=text, saying=r"-F \+comm")
