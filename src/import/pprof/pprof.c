@@ -1,106 +1,54 @@
-// pprof's protocol buffer. Each value type is an event, except that a count of samples goes with
-// the type after it, as its weight.
-#include "../common/importer.h"
+// Reads a pprof file's comments, value types and samples into the profile. Each value type is an
+// event, except that a count of samples goes with the type after it, as its weight.
+#include "frames.h"
 
-#include "base/cursor.h"
 #include "base/limits.h"
-#include "io/files.h"
-#include "model/pprof.h"
 
-static void message_free(Pprof__Profile *message)
-{
-	pprof__profile__free_unpacked(message, NULL);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pprof__Profile, message_free)
-
-static uint64_t take_varint(struct cursor *in)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0; shift < 64 && cursor_left(in); shift += 7) {
-		uint8_t byte = *in->at++;
-		value |= (uint64_t)(byte & 127) << shift;
-		if (byte < 128)
-			return value;
-	}
-	in->overrun = true;
-	return 0;
-}
-
-// There is no magic number: the head must be fields of a profile, with the empty first string
-// among them or else so many that chance is out.
-bool pprof_recognizes(struct span head)
-{
-	enum { VARINT = 0, BYTES = 2, STRINGS = 6, LAST_FIELD = 15, CONVINCING = 16 };
-	unsigned parts = 0; // text can pass for a row of numbers, but hardly for these
-	bool has_empty_string = false;
-	for (struct cursor in = cursor_over(head.at, head.size, false); cursor_left(&in);) {
-		uint64_t tag = take_varint(&in), value = take_varint(&in), field = tag >> 3;
-		if (in.overrun)
-			break;
-		if (!field || field > LAST_FIELD ||
-		    ((tag & 7) != BYTES && ((tag & 7) != VARINT || field <= STRINGS)))
-			return false;
-		parts += field <= STRINGS;
-		has_empty_string |= field == STRINGS && !value;
-		cursor_skip(&in, (tag & 7) == BYTES ? value : 0);
-	}
-	return has_empty_string || parts >= CONVINCING;
-}
-
+// An event of the file.
 struct measure {
+	size_t count, weight; // places among a sample's values; they may be the same
+	unsigned number;      // its place among the file's events
 	event_id event;
-	size_t samples, weight; // places among a sample's values
-	bool period_stated;
-};
-
-struct place {
-	uint32_t first, count; // in `frames`
+	bool has_count;     // else its values are weights alone, such as bytes
+	bool period_stated; // by our comment on the event
+	bool saw_count, saw_weight;
 };
 
 typedef struct {
 	struct import *import;
-	const Pprof__Profile *message;
-	bool is_ours, damaged;
-	Interner *mappings, *functions, *places; // by id
-	Interner *applications;                  // by the index of their path; the image's id + 1
-	GArray *frames, *measures;
+	PprofFile *file;
+	PprofFrames *frames;
+	bool is_ours;
+	bool has_baseline;
 	GPtrArray *comments; // each split at its tabs
+	GArray *measures;
+	GArray *stack; // of the current sample
 } Reading;
 
 static void reading_clear(Reading *reading)
 {
-	interner_free(reading->mappings);
-	interner_free(reading->functions);
-	interner_free(reading->places);
-	interner_free(reading->applications);
-	g_array_unref(reading->frames);
-	g_array_unref(reading->measures);
+	g_clear_pointer(&reading->frames, pprof_frames_free);
 	g_ptr_array_unref(reading->comments);
+	g_array_unref(reading->measures);
+	g_array_unref(reading->stack);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
-static struct span text_at(Reading *reading, int64_t index)
+// How many fields our comments have, with the one that names their kind.
+enum { MACHINE_FIELDS = 4, EVENT_FIELDS = 6, NOTICE_FIELDS = 3, MOST_FIELDS = 8 };
+
+static bool is_comment(char **comment, const char *kind, unsigned fields)
 {
-	reading->damaged |= (uint64_t)index >= reading->message->n_strings;
-	if (reading->damaged || !reading->message->strings[index].len)
-		return span_of("");
-	return (struct span){ (const char *)reading->message->strings[index].data,
-			      reading->message->strings[index].len };
+	return g_strv_length(comment) == fields && !strcmp(comment[0], kind);
 }
 
-static const void *find(Reading *reading, const Interner *table, uint64_t id)
-{
-	uint32_t found = interner_find(table, &id, sizeof id);
-	reading->damaged |= id && found == NO_ID;
-	return found == NO_ID ? NULL : interner_value(table, found);
-}
-
+// Our comment of that kind which has `number` such comments before it, or NULL.
 static char **find_comment(const Reading *reading, const char *kind, unsigned fields,
 			   unsigned number)
 {
 	for (unsigned i = 0; reading->is_ours && i < reading->comments->len; i++) {
 		char **comment = reading->comments->pdata[i];
-		if (g_strv_length(comment) == fields && !strcmp(comment[0], kind) && !number--)
+		if (is_comment(comment, kind, fields) && !number--)
 			return comment;
 	}
 	return NULL;
@@ -108,273 +56,259 @@ static char **find_comment(const Reading *reading, const char *kind, unsigned fi
 
 static void read_comments(Reading *reading)
 {
-	for (size_t i = 0; i < MIN(reading->message->n_comments, 2 * (size_t)MAX_CLASSES); i++) {
-		struct span text = text_at(reading, reading->message->comments[i]);
-		g_autofree char *copy = span_dup((struct span){ text.at, MIN(text.size, 4096) });
+	enum { MOST_COMMENTS = 2 * MAX_CLASSES, LONGEST_COMMENT = 8192 };
+	const Pprof__Profile *head = reading->file->head;
+	for (size_t i = 0; i < MIN(head->n_comments, MOST_COMMENTS); i++) {
+		struct span text = pprof_file_text(reading->file, head->comments[i]);
+		g_autofree char *copy = g_strndup(text.at, MIN(text.size, LONGEST_COMMENT));
 		reading->is_ours |= !strcmp(copy, PPROF_MARK);
-		g_ptr_array_add(reading->comments, g_strsplit(copy, "\t", 8));
+		int most = span_starts(text, PPROF_NOTICE "\t") ? NOTICE_FIELDS : MOST_FIELDS;
+		g_ptr_array_add(reading->comments, g_strsplit(copy, "\t", most));
 	}
-	char **machine = find_comment(reading, PPROF_MACHINE, 4, 0);
+	char **machine = find_comment(reading, PPROF_MACHINE, MACHINE_FIELDS, 0);
 	if (machine)
 		import_machine(reading->import, machine[1], *machine[2] ? machine[2] : NULL,
 			       *machine[3] ? machine[3] : NULL);
 }
 
-static void read_measures(Reading *reading)
+static void tell_stored_notices(const Reading *reading)
 {
-	const Pprof__Profile *message = reading->message;
-	for (size_t i = 0, number = 0; i < message->n_value_types; i++, number++) {
-		struct measure measure = { .samples = i };
-		struct span counted = text_at(reading, message->value_types[i]->name);
-		if (i + 1 < message->n_value_types &&
-		    (span_is(counted, "samples") || span_ends(counted, PPROF_SAMPLES_SUFFIX)) &&
-		    !span_ends(text_at(reading, message->value_types[i + 1]->name), "samples"))
+	for (unsigned i = 0; reading->is_ours && i < reading->comments->len; i++) {
+		char **comment = reading->comments->pdata[i];
+		if (!is_comment(comment, PPROF_NOTICE, NOTICE_FIELDS))
+			continue;
+		(strcmp(comment[1], "note") ? import_warn : import_note)(
+			reading->import, "stored in %s: %s", reading->file->name, comment[2]);
+	}
+}
+
+static struct span type_name(const Reading *reading, size_t index)
+{
+	return pprof_file_text(reading->file, reading->file->head->value_types[index]->name);
+}
+
+// The place of the value type that pprof shows: the one that the file names, or else the last.
+static size_t default_type(const Reading *reading)
+{
+	const Pprof__Profile *head = reading->file->head;
+	for (size_t i = 0; head->default_type && i < head->n_value_types; i++) {
+		if (span_equal(type_name(reading, i),
+			       pprof_file_text(reading->file, head->default_type)))
+			return i;
+	}
+	return head->n_value_types - 1;
+}
+
+// Groups the value types into measures, with the default one first.
+static GArray *find_measures(const Reading *reading)
+{
+	GArray *measures = array_of(struct measure);
+	size_t types = reading->file->head->n_value_types, shown = default_type(reading);
+	for (size_t i = 0; i < types; i++) {
+		struct measure measure = { .count = i, .number = measures->len };
+		struct span name = type_name(reading, i);
+		if (i + 1 < types &&
+		    (span_is(name, "samples") || span_ends(name, PPROF_SAMPLES_SUFFIX)) &&
+		    !span_ends(type_name(reading, i + 1), "samples"))
 			i++;
 		measure.weight = i;
-		g_autofree char *name = span_dup(text_at(reading, message->value_types[i]->name));
-		g_autofree char *unit = span_dup(text_at(reading, message->value_types[i]->unit));
-		struct event event = { .name = *name ? name : UNKNOWN_EVENT,
-				       .unit = *unit && strcmp(unit, "count") != 0 ? unit : NULL,
-				       .period = (uint64_t)message->period };
-		char **stated = find_comment(reading, PPROF_EVENT, 6, (unsigned)number);
-		if (stated && !strcmp(stated[1], name)) {
-			event.unit_mask = (uint32_t)g_ascii_strtoull(stated[2], NULL, 10);
-			event.period = g_ascii_strtoull(stated[3], NULL, 10);
-			event.description = stated[4];
-			event.mask_description = stated[5];
-			measure.period_stated = true;
-		}
-		if (!import_takes_event(reading->import, &event))
-			continue;
-		measure.event = import_event(reading->import, event);
-		if (measure.period_stated)
-			profile_note_period(reading->import->profile, measure.event, event.period,
-					    !event.period);
-		g_array_append_val(reading->measures, measure);
+		bool is_default = measure.count == shown || measure.weight == shown;
+		g_array_insert_val(measures, is_default ? 0 : measures->len, measure);
+	}
+	return measures;
+}
+
+// Gives the measure its event, unless the tags leave that out.
+static bool declare_event(Reading *reading, struct measure *measure)
+{
+	const Pprof__Profile *head = reading->file->head;
+	struct span name = type_name(reading, measure->weight);
+	struct span unit = pprof_file_text(reading->file, head->value_types[measure->weight]->unit);
+	bool is_count = !unit.size || span_is(unit, "count");
+	struct event event = { .name = *name.at ? name.at : UNKNOWN_EVENT,
+			       .unit = is_count ? NULL : unit.at,
+			       .period = (uint64_t)head->period };
+	measure->has_count =
+		measure->count != measure->weight || is_count || span_ends(name, "samples");
+	char **stated = find_comment(reading, PPROF_EVENT, EVENT_FIELDS, measure->number);
+	if (stated && !strcmp(stated[1], name.at)) {
+		event.unit_mask = (uint32_t)g_ascii_strtoull(stated[2], NULL, 10);
+		event.period = g_ascii_strtoull(stated[3], NULL, 10);
+		event.description = stated[4];
+		event.mask_description = stated[5];
+		measure->period_stated = true;
+	}
+	if (!import_takes_event(reading->import, &event))
+		return false;
+	measure->event = import_event(reading->import, event);
+	if (measure->period_stated)
+		profile_note_period(reading->import->profile, measure->event, event.period,
+				    !event.period);
+	return true;
+}
+
+static void read_measures(Reading *reading)
+{
+	g_autoptr(GArray) all = find_measures(reading);
+	for_each_in(struct measure, measure, all) {
+		if (declare_event(reading, measure))
+			g_array_append_vals(reading->measures, measure, 1);
 	}
 }
 
-struct known_mapping {
-	const Pprof__Mapping *message;
-	image_id image;
+// What a sample's labels say.
+struct labels {
+	int32_t pid, tid, cpu;
+	image_id application; // NO_ID if there is none
+	bool is_baseline;
 };
 
-static image_id image_named(Reading *reading, struct span path, struct span build_id)
-{
-	g_autofree char *name = span_dup(path.size ? path : span_of(UNKNOWN_IMAGE)),
-			*id = span_dup(build_id);
-	return profile_add_image(reading->import->profile,
-				 g_str_has_prefix(name, "[kernel.kallsyms]") ? KERNEL_IMAGE : name,
-				 NULL, id);
-}
-
-static void add_frame(Reading *reading, image_id image, uint64_t address, const Pprof__Line *line)
-{
-	Profile *profile = reading->import->profile;
-	const struct import_options *options = reading->import->options;
-	const Pprof__Function *const *function =
-		line ? find(reading, reading->functions, line->function) : NULL;
-	struct symbol symbol = { .image = image, .address = reading->is_ours ? address : 0 };
-	if (function) {
-		struct span shown = text_at(reading, (*function)->name),
-			    raw = text_at(reading, (*function)->linkage_name);
-		struct span file = text_at(reading, (*function)->file);
-		if (raw.size || (shown.size && !reading->is_ours))
-			symbol.name = profile_span(profile, raw.size ? raw : shown);
-		// Our own demangler goes by --demangle; another's spelling is kept where that has
-		// none.
-		if (shown.size &&
-		    (!symbol.name || (options->demangling != DEMANGLE_NONE && !reading->is_ours)))
-			symbol.shown = profile_span(profile, shown);
-		if (file.size && options->needs.lines)
-			symbol.line = (struct source_line){ profile_span(profile, file),
-							    (uint32_t)(*function)->first_line };
-	}
-	symbol.placed = reading->is_ours && (address || !symbol.name);
-	struct location place = { address, profile_add_symbol(profile, &symbol),
-				  line ? (uint32_t)line->number : 0, symbol.line.file };
-	location_id location = options->needs.addresses ? profile_add_location(profile, &place)
-							: profile_locate_symbol(profile, &symbol);
-	g_array_append_val(reading->frames, location);
-}
-
-static void read_places(Reading *reading)
-{
-	const Pprof__Profile *message = reading->message;
-	for (size_t i = 0; i < message->n_mappings; i++) {
-		const Pprof__Mapping *mapping = message->mappings[i];
-		image_id image = image_named(reading, text_at(reading, mapping->file),
-					     text_at(reading, mapping->build_id));
-		struct known_mapping *known =
-			interner_put(reading->mappings, &mapping->id, sizeof mapping->id);
-		*known = (struct known_mapping){ mapping, image };
-		// A label gives an application's path alone, and means the first mapping of that
-		// file.
-		image_id *application =
-			interner_put(reading->applications, &mapping->file, sizeof mapping->file);
-		*application = *application ?: image + 1;
-	}
-	for (size_t i = 0; i < message->n_functions; i++)
-		*(void **)interner_put(reading->functions, &message->functions[i]->id,
-				       sizeof(uint64_t)) = message->functions[i];
-	for (size_t i = 0; i < message->n_locations && !reading->import->profile->name_too_long;
-	     i++) {
-		const Pprof__Location *location = message->locations[i];
-		const struct known_mapping *mapping =
-			find(reading, reading->mappings, location->mapping);
-		image_id image =
-			mapping ? mapping->image : image_named(reading, span_of(""), span_of(""));
-		uint64_t address =
-			location->address -
-			(mapping ? mapping->message->start - mapping->message->offset : 0);
-		struct place place = { reading->frames->len, (uint32_t)MAX(location->n_lines, 1) };
-		for (uint32_t j = 0; j < place.count; j++)
-			add_frame(reading, image, address,
-				  location->n_lines ? location->lines[j] : NULL);
-		*(struct place *)interner_put(reading->places, &location->id, sizeof location->id) =
-			place;
-	}
-}
-
-static int32_t label_id(Reading *reading, const Pprof__Label *label)
+static int32_t label_id(const Reading *reading, const Pprof__Label *label)
 {
 	uint64_t number = (uint64_t)label->number;
-	if (label->text && !span_to_number(text_at(reading, label->text), 10, &number))
+	if (label->text &&
+	    !span_to_number(pprof_file_text(reading->file, label->text), 10, &number))
 		return ANY;
 	return number <= INT32_MAX ? (int32_t)number : ANY;
 }
 
-static image_id application_named(Reading *reading, int64_t text)
+static struct labels read_labels(const Reading *reading, const Pprof__Sample *sample)
 {
-	image_id *known = interner_put(reading->applications, &text, sizeof text);
-	if (!*known)
-		*known = image_named(reading, text_at(reading, text), span_of("")) + 1;
-	return *known - 1;
-}
-
-// False if the sample is not to be counted.
-static bool read_labels(Reading *reading, const Pprof__Sample *sample, struct context *context,
-			bool *is_baseline)
-{
-	struct import *import = reading->import;
-	int32_t pid = ANY, tid = ANY, cpu = ANY;
-	image_id application = NO_ID;
+	struct labels labels = { ANY, ANY, ANY, NO_ID, false };
 	if (!reading->is_ours)
-		application =
-			reading->mappings->count
-				? ((struct known_mapping *)interner_value(reading->mappings, 0))
-					  ->image
-				: image_named(reading, span_of(""), span_of(""));
+		labels.application = pprof_frames_main_image(reading->frames);
 	for (size_t i = 0; i < sample->n_labels; i++) {
 		const Pprof__Label *label = sample->labels[i];
-		struct span key = text_at(reading, label->key);
+		struct span key = pprof_file_text(reading->file, label->key);
 		if (span_is(key, PPROF_BASELINE))
-			return *is_baseline = true, false;
-		if (span_is(key, PPROF_APPLICATION) && reading->is_ours)
-			application = application_named(reading, label->text);
-		pid = span_is(key, PPROF_PID) || span_is(key, "pid") ? label_id(reading, label)
-								     : pid;
-		tid = span_is(key, PPROF_TID) ? label_id(reading, label) : tid;
-		cpu = span_is(key, PPROF_CPU) ? label_id(reading, label) : cpu;
+			labels.is_baseline = true;
+		else if (span_is(key, PPROF_APPLICATION) && reading->is_ours)
+			labels.application = pprof_frames_image_at(reading->frames, label->text);
+		else if (span_is(key, PPROF_PID) || span_is(key, "pid"))
+			labels.pid = label_id(reading, label);
+		else if (span_is(key, PPROF_TID))
+			labels.tid = label_id(reading, label);
+		else if (span_is(key, PPROF_CPU))
+			labels.cpu = label_id(reading, label);
 	}
-	*context = (reading->is_ours ? import_recorded_axes : import_sampled_axes)(import, pid, tid,
-										   cpu);
-	context->application = application;
-	return spec_takes_thread(import->spec, pid, tid, cpu) &&
-	       import_takes_application(
-		       import, application == NO_ID
-				       ? ""
-				       : profile_image(import->profile, application)->path);
+	return labels;
 }
 
-static bool read_sample(Reading *reading, const Pprof__Sample *sample, GArray *stack,
-			bool *has_baseline, GError **error)
+static bool takes_sample(const struct import *import, const struct labels *labels)
+{
+	const char *application =
+		labels->application == NO_ID
+			? ""
+			: profile_image(import->profile, labels->application)->path;
+	return !labels->is_baseline &&
+	       spec_takes_thread(import->spec, labels->pid, labels->tid, labels->cpu) &&
+	       import_takes_application(import, application);
+}
+
+// The file states one period for all its types, so each event's is worked out from its samples.
+static void note_period(Profile *profile, const struct measure *measure, int64_t count,
+			int64_t weight)
+{
+	if (count == weight)
+		profile_note_period(profile, measure->event, 1, false);
+	else if (count > 0 && weight > 0 && weight % count == 0)
+		profile_note_period(profile, measure->event, (uint64_t)(weight / count), false);
+	else
+		profile_note_period(profile, measure->event, 0, true);
+}
+
+// Adds a record of the current stack for each event that the sample has a value for.
+static void add_records(Reading *reading, const Pprof__Sample *sample, uint64_t repeats,
+			struct context context)
 {
 	struct import *import = reading->import;
-	struct context context;
-	reading->damaged |= sample->n_values != reading->message->n_value_types;
-	if (reading->damaged || !read_labels(reading, sample, &context, has_baseline))
-		return true;
-	g_array_set_size(stack, 0);
-	for (size_t i = 0; i < sample->n_locations; i++) {
-		const struct place *place = find(reading, reading->places, sample->locations[i]);
-		if (place)
-			g_array_append_vals(
-				stack, &g_array_index(reading->frames, location_id, place->first),
-				place->count);
-		if (stack->len > MAX_STACK_DEPTH)
-			return fail(error, "a stack is deeper than the limit of %d frames",
-				    MAX_STACK_DEPTH);
-	}
-	import_holds(import, stack->len > 1 ? HOLDS_STACKS : 0);
-	for_each_in(const struct measure, measure, reading->measures) {
-		int64_t samples = sample->values[measure->samples],
-			weight = sample->values[measure->weight];
-		if (!samples && !weight)
+	const GArray *stack = reading->stack;
+	for_each_in(struct measure, measure, reading->measures) {
+		int64_t count = sample->values[measure->count];
+		int64_t weight = sample->values[measure->weight];
+		if (!count && !weight)
 			continue;
-		bool even = samples > 0 && weight > 0 && weight % samples == 0;
 		if (!measure->period_stated)
-			profile_note_period(import->profile, measure->event,
-					    samples == weight ? 1
-					    : even            ? (uint64_t)(weight / samples)
-							      : 0,
-					    !even && samples != weight);
+			note_period(import->profile, measure, count, weight);
+		struct amount amount = { 0, (double)weight * (double)repeats };
+		if (measure->has_count && __builtin_mul_overflow(count, repeats, &amount.samples))
+			pprof_file_blame(reading->file, "counts more samples than fit in 63 bits");
+		measure->saw_count |= amount.samples != 0;
+		measure->saw_weight = true;
 		context.event = measure->event;
 		struct record record = {
 			{ profile_add_context(import->profile, &context), RECORD_STACK, 0 },
 			import->options->needs.calls ? stack->len : MIN(stack->len, 1),
 			(const location_id *)stack->data,
-			{ samples, (double)weight }
+			amount
 		};
 		import_record(import, &record);
 	}
-	return true;
+}
+
+static void read_sample(Reading *reading, uint32_t id)
+{
+	struct import *import = reading->import;
+	PprofFile *file = reading->file;
+	g_autoptr(Pprof__Sample) sample =
+		pprof_file_unpack(file, file->samples, id, &pprof__sample__descriptor);
+	if (!sample)
+		return;
+	if (sample->n_values != file->head->n_value_types)
+		return pprof_file_blame(file, "does not have a value for each value type");
+	struct labels labels = read_labels(reading, sample);
+	reading->has_baseline |= labels.is_baseline;
+	if (!takes_sample(import, &labels))
+		return;
+	pprof_frames_of_sample(reading->frames, sample, reading->stack);
+	if (reading->stack->len > MAX_STACK_DEPTH)
+		return pprof_file_blame(file, "has a stack deeper than the limit of " G_STRINGIFY(
+						      MAX_STACK_DEPTH) " frames");
+	import_holds(import, reading->stack->len > 1 ? HOLDS_STACKS : 0);
+	// Our labels are the columns that were asked for when the file was written.
+	struct context context = (reading->is_ours ? import_recorded_axes : import_sampled_axes)(
+		import, labels.pid, labels.tid, labels.cpu);
+	context.application = labels.application;
+	const struct entry *entry = interner_value(file->samples, id);
+	add_records(reading, sample, entry->repeats, context);
 }
 
 bool pprof_import(struct import *import, Stream *stream, GError **error)
 {
 	const char *name = stream_name(stream);
-	g_autoptr(GBytes) bytes =
-		import_check_timeless(import, name, error) ? stream_read_all(stream, error) : NULL;
-	if (!bytes)
+	g_autoptr(PprofFile) file =
+		import_check_timeless(import, name, error) ? pprof_file_read(stream, error) : NULL;
+	if (!file)
 		return false;
-	struct span data = span_of_bytes(bytes);
-	g_autoptr(Pprof__Profile) message =
-		pprof__profile__unpack(NULL, data.size, (const uint8_t *)data.at);
-	if (!message)
-		return fail(error,
-			    "%s: this pprof profile is cut short or damaged before offset %zu",
-			    name, data.size);
-	if (message->n_value_types > 2 * (size_t)MAX_CLASSES)
+	if (file->head->n_value_types > 2 * (size_t)MAX_CLASSES)
 		return fail(error, "%s: more value types than the limit of %d classes", name,
 			    MAX_CLASSES);
 	g_auto(Reading) reading = { .import = import,
-				    .message = message,
-				    .mappings = interner_new(sizeof(struct known_mapping)),
-				    .functions = interner_new(sizeof(void *)),
-				    .places = interner_new(sizeof(struct place)),
-				    .applications = interner_new(sizeof(image_id)),
-				    .frames = array_of(location_id),
-				    .measures = array_of(struct measure),
+				    .file = file,
 				    .comments = g_ptr_array_new_with_free_func(
-					    (GDestroyNotify)g_strfreev) };
+					    (GDestroyNotify)g_strfreev),
+				    .measures = array_of(struct measure),
+				    .stack = array_of(location_id) };
 	read_comments(&reading);
 	read_measures(&reading);
-	read_places(&reading);
-	g_autoptr(GArray) stack = array_of(location_id);
-	bool has_baseline = false;
-	for (size_t i = 0; i < message->n_samples && !import->profile->name_too_long; i++) {
-		if (!read_sample(&reading, message->samples[i], stack, &has_baseline, error))
-			return false;
+	reading.frames = pprof_frames_read(import, file, reading.is_ours);
+	// A name past the limit ends the reading too, and profile_finish() tells of it.
+	for (uint32_t id = 0;
+	     id < file->samples->count && !file->defect && !import->profile->name_too_long; id++)
+		read_sample(&reading, id);
+	if (file->defect) {
+		g_propagate_error(error, g_steal_pointer(&file->defect));
+		return false;
 	}
-	if (has_baseline)
+	// We write an uncounted event as a pair of types too, with all its counts 0.
+	for_each_in(const struct measure, measure, reading.measures)
+		profile_event(import->profile, measure->event)->uncounted |=
+			!measure->has_count || (measure->saw_weight && !measure->saw_count);
+	tell_stored_notices(&reading);
+	if (reading.has_baseline)
 		import_note(import, "%s is a comparison; its baseline's samples are left out",
 			    name);
 	import_holds(import, HOLDS_SYMBOLS | (reading.is_ours ? HOLDS_SYMBOL_ADDRESSES
 							      : HOLDS_SAMPLE_ADDRESSES));
-	return import->profile->name_too_long || !reading.damaged ||
-	       fail(error,
-		    "%s: this pprof profile refers to strings, locations or values that it does "
-		    "not hold",
-		    name);
+	return true;
 }

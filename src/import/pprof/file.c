@@ -1,0 +1,244 @@
+// Reads the top level of the protocol buffer field by field, as protobuf-c can only unpack a whole
+// message, and a profile's samples may be far larger than memory.
+#include "file.h"
+
+#include "base/cursor.h"
+#include "base/limits.h"
+
+enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
+enum { WIRE_TYPE_BITS = 3, LONGEST_VARINT = 10 };
+
+// The numbers of the fields of Profile in profile.proto.
+enum field {
+	FIELD_SAMPLE = 2,
+	FIELD_MAPPING = 3,
+	FIELD_LOCATION = 4,
+	FIELD_FUNCTION = 5,
+	FIELD_STRING = 6,
+	LAST_FIELD = 15,
+};
+
+enum {
+	// Room for the longest name or the deepest stack. Unpacking takes many times this size.
+	LARGEST_FIELD = 2 * MAX_NAME_BYTES,
+	BUFFER_SIZE = 2 * LARGEST_FIELD,
+};
+
+static uint64_t take_varint(struct cursor *in)
+{
+	uint64_t value = 0;
+	for (unsigned shift = 0; shift < 64 && cursor_left(in); shift += 7) {
+		uint8_t byte = *in->at++;
+		value |= (uint64_t)(byte & 127) << shift;
+		if (byte < 128)
+			return value;
+	}
+	in->overrun = true;
+	return 0;
+}
+
+struct field_start {
+	uint64_t number;
+	enum wire_type type;
+	uint64_t size; // of what is left of the field
+};
+
+// False if the field is of no known wire type, or the cursor overran.
+static bool take_field_start(struct cursor *in, struct field_start *field)
+{
+	uint64_t tag = take_varint(in);
+	*field = (struct field_start){ tag >> WIRE_TYPE_BITS, tag % (1 << WIRE_TYPE_BITS), 0 };
+	if (field->type == WIRE_VARINT)
+		take_varint(in);
+	else if (field->type == WIRE_BYTES)
+		field->size = take_varint(in);
+	else if (field->type == WIRE_FIXED64 || field->type == WIRE_FIXED32)
+		field->size = field->type == WIRE_FIXED64 ? sizeof(uint64_t) : sizeof(uint32_t);
+	else
+		return false;
+	return !in->overrun && field->number;
+}
+
+// There is no magic number: the head must be fields of a profile, with the empty first string
+// among them or else so many that chance is out.
+bool pprof_recognizes(struct span head)
+{
+	enum { CONVINCING = 16 };
+	unsigned entries = 0; // text can pass for a row of numbers, but hardly for these
+	bool has_empty_string = false;
+	for (struct cursor in = cursor_over(head.at, head.size, false); cursor_left(&in);) {
+		struct field_start field;
+		bool is_field = take_field_start(&in, &field);
+		if (in.overrun)
+			break;
+		bool is_entry = field.number <= FIELD_STRING;
+		if (!is_field || field.number > LAST_FIELD ||
+		    (field.type != WIRE_BYTES && (field.type != WIRE_VARINT || is_entry)))
+			return false;
+		entries += is_entry;
+		has_empty_string |= field.number == FIELD_STRING && !field.size;
+		cursor_skip(&in, field.size);
+	}
+	return has_empty_string || entries >= CONVINCING;
+}
+
+void pprof_file_free(PprofFile *file)
+{
+	if (file->head)
+		pprof_message_free(file->head);
+	if (file->filters)
+		pprof_message_free(file->filters);
+	interner_free(file->samples);
+	interner_free(file->mappings);
+	interner_free(file->locations);
+	interner_free(file->functions);
+	interner_free(file->texts);
+	g_array_unref(file->text_ids);
+	g_clear_error(&file->defect);
+	g_free(file);
+}
+
+void pprof_file_blame(PprofFile *file, const char *defect)
+{
+	if (!file->defect)
+		(void)fail(&file->defect, "%s: the pprof entry at offset %" PRIu64 " %s",
+			   file->name, file->offset, defect);
+}
+
+struct span pprof_file_text(PprofFile *file, int64_t index)
+{
+	if ((uint64_t)index >= file->text_ids->len) {
+		pprof_file_blame(file, "refers to a string that the file does not hold");
+		return span_of("");
+	}
+	uint32_t id = g_array_index(file->text_ids, uint32_t, index);
+	return (struct span){ interner_key(file->texts, id), interner_key_size(file->texts, id) };
+}
+
+void *pprof_file_unpack(PprofFile *file, const Entries *entries, uint32_t id,
+			const ProtobufCMessageDescriptor *type)
+{
+	file->offset = ((const struct entry *)interner_value(entries, id))->offset;
+	void *message = protobuf_c_message_unpack(type, NULL, interner_key_size(entries, id),
+						  interner_key(entries, id));
+	if (!message)
+		pprof_file_blame(file, "is damaged");
+	return message;
+}
+
+// What reading needs beside the file itself.
+struct reader {
+	PprofFile *file;
+	GByteArray *head;     // the packed fields of file->head and file->filters
+	uint64_t table_bytes; // what all but the samples have cost so far
+};
+
+static Entries *entries_of(const PprofFile *file, uint64_t field)
+{
+	switch (field) {
+	case FIELD_SAMPLE:
+		return file->samples;
+	case FIELD_MAPPING:
+		return file->mappings;
+	case FIELD_LOCATION:
+		return file->locations;
+	case FIELD_FUNCTION:
+		return file->functions;
+	default:
+		return NULL;
+	}
+}
+
+// `whole` is all bytes of the field, from its tag on.
+static void keep_field(struct reader *reader, const struct field_start *field, struct span whole)
+{
+	// Even an empty entry takes memory, so each counts for this much more than its size.
+	enum { ENTRY_COST = 16 };
+	PprofFile *file = reader->file;
+	struct span content = span_skip(whole, whole.size - field->size);
+	Entries *entries = entries_of(file, field->number);
+	if (field->number != FIELD_SAMPLE)
+		reader->table_bytes += whole.size + ENTRY_COST;
+	if ((entries || field->number == FIELD_STRING) && field->type != WIRE_BYTES) {
+		pprof_file_blame(file, "is damaged");
+	} else if (reader->table_bytes > MAX_WHOLE_BYTES) {
+		pprof_file_blame(
+			file, "takes the file's names and locations past the limit of " G_STRINGIFY(
+				      MAX_WHOLE_BYTES) " bytes");
+	} else if (entries) {
+		struct entry *entry = interner_put(entries, content.at, content.size);
+		if (!entry->repeats++)
+			entry->offset = file->offset;
+	} else if (field->number == FIELD_STRING) {
+		uint32_t id = interner_add(file->texts, content.at, content.size);
+		g_array_append_val(file->text_ids, id);
+	} else if (reader->head->len + whole.size > LARGEST_FIELD) {
+		pprof_file_blame(file, "is past the limit on value types and comments");
+	} else if (field->number <= LAST_FIELD) {
+		g_byte_array_append(reader->head, (const uint8_t *)whole.at, (unsigned)whole.size);
+	}
+}
+
+// Keeps the complete fields at the front of `data`, and returns what remains.
+static struct span keep_fields(struct reader *reader, struct span data, bool is_last)
+{
+	PprofFile *file = reader->file;
+	while (data.size && !file->defect) {
+		struct cursor in = cursor_over(data.at, data.size, false);
+		struct field_start field;
+		bool is_field = take_field_start(&in, &field);
+		cursor_skip(&in, field.size);
+		if (!is_field && (!in.overrun || data.size >= 2 * (size_t)LONGEST_VARINT)) {
+			pprof_file_blame(file, "is damaged");
+		} else if (in.overrun && is_last && field.size <= LARGEST_FIELD) {
+			pprof_file_blame(file, "is cut short");
+		} else if (field.size > LARGEST_FIELD) {
+			pprof_file_blame(file,
+					 "is damaged, or past the limit on a name or a stack");
+		} else if (in.overrun) {
+			break;
+		} else {
+			struct span whole = span_between(data.at, (const char *)in.at);
+			keep_field(reader, &field, whole);
+			file->offset += whole.size;
+			data = span_skip(data, whole.size);
+		}
+	}
+	return data;
+}
+
+PprofFile *pprof_file_read(Stream *stream, GError **error)
+{
+	g_autoptr(PprofFile) file = g_new(PprofFile, 1);
+	*file = (PprofFile){ .name = stream_name(stream),
+			     .samples = interner_new(sizeof(struct entry)),
+			     .mappings = interner_new(sizeof(struct entry)),
+			     .locations = interner_new(sizeof(struct entry)),
+			     .functions = interner_new(sizeof(struct entry)),
+			     .texts = interner_new(0),
+			     .text_ids = array_of(uint32_t) };
+	g_autoptr(GByteArray) head = g_byte_array_sized_new(1);
+	g_autofree char *buffer = g_malloc(BUFFER_SIZE);
+	struct reader reader = { file, head, 0 };
+	struct span rest = { buffer, 0 };
+	for (bool is_last = false; !is_last && !file->defect;) {
+		memmove(buffer, rest.at, rest.size);
+		size_t wanted = BUFFER_SIZE - rest.size;
+		ssize_t got = stream_read(stream, buffer + rest.size, wanted, error);
+		if (got < 0)
+			return NULL;
+		is_last = (size_t)got < wanted;
+		rest = keep_fields(&reader, (struct span){ buffer, rest.size + (size_t)got },
+				   is_last);
+	}
+	// The head's fields lie anywhere, so its defects are blamed on the profile as a whole.
+	file->offset = 0;
+	file->head = pprof__profile__unpack(NULL, head->len, head->data);
+	file->filters = pprof__frame_filters__unpack(NULL, head->len, head->data);
+	if (!file->head || !file->filters)
+		pprof_file_blame(file, "has damaged value types or comments");
+	if (!file->defect)
+		return g_steal_pointer(&file);
+	g_propagate_error(error, g_steal_pointer(&file->defect));
+	return NULL;
+}

@@ -1,0 +1,156 @@
+"""pprof files as an input, above all those of other programs."""
+import gzip
+import re
+import resource
+
+from support import ENVIRONMENT, SANITIZED, Case, Graph, needs, run, tool
+
+DROP_FRAMES, KEEP_FRAMES, COMMENT, DEFAULT_TYPE = 7, 8, 13, 14
+SAMPLES = [("samples", "count")]
+HEAP = [("alloc_objects", "count"), ("alloc_space", "bytes"), ("inuse_objects", "count"),
+        ("inuse_space", "bytes")]
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(*fields):
+    return b"".join(varint(number << 3) + varint(value) if isinstance(value, int)
+                    else varint(number << 3 | 2) + varint(len(value)) + value
+                    for number, value in fields)
+
+
+def pprof(types, samples, *more, system_name=None, source="", line=0):
+    """A sample is its stack, root first, and its values. "a+b" is b inlined into a."""
+    strings, functions, locations = {"": 0}, {}, {}
+
+    def text(value):
+        return strings.setdefault(value, len(strings))
+
+    def number(table, key):
+        return table.setdefault(key, len(table) + 1)
+
+    fields = [(1, message((1, text(name)), (2, text(unit)))) for name, unit in types]
+    fields += [(2, message(*((1, number(locations, name)) for name in stack.split(";")[::-1]),
+                           *((2, value) for value in values))) for stack, *values in samples]
+    fields += [(4, message((1, i), *((4, message((1, number(functions, name)), (2, line)))
+                                     for name in names.split("+")[::-1])))
+               for names, i in locations.items()]
+    fields += [(5, message((1, i), (2, text(name)), (3, text(system_name or name)),
+                           (4, text(source)))) for name, i in functions.items()]
+    fields += [(field, text(value)) for field, value in more]
+    return message(*fields, *((6, value.encode()) for value in strings))
+
+
+def stacks(data):
+    return sorted(run("--format=folded", "-", stdin=data).out.splitlines())
+
+
+class Written(Case):
+    def test_functions_that_share_a_system_name(self):
+        data = pprof(SAMPLES, [("a.js:10", 1), ("b.js:22", 9)], system_name="(anonymous)")
+        self.assertEqual(Graph("-l", "-", stdin=data).own, {"a.js:10": 1, "b.js:22": 9})
+
+    def test_a_mangled_system_name_follows_the_demangling_option(self):
+        data = pprof(SAMPLES, [("f", 1)], system_name="_Z1fi")
+        for style, name in (("normal", "f(int)"), ("none", "_Z1fi")):
+            self.assertEqual(run("-ln", "-D", style, "-", stdin=data).out.split()[-1], name)
+
+    def test_the_default_type_comes_first(self):
+        samples = [("churn", 900, 1000, 1, 10), ("bulk", 5, 90000, 1, 20), ("hold", 9, 50, 9, 50)]
+        for more, event, top in (([], "inuse_space", "hold"),
+                                 ([(DEFAULT_TYPE, "alloc_space")], "alloc_space", "bulk"),
+                                 ([(DEFAULT_TYPE, "absent")], "inuse_space", "hold")):
+            got = Graph("-l", "-", stdin=pprof(HEAP, samples, *more))
+            self.assertEqual((got.json["classes"][0]["name"].split(":")[0], got.names[0]),
+                             (event, top))
+
+    def test_bytes_are_no_samples(self):
+        data = pprof([("space", "bytes")], [("main;f", 4096)])
+        for source in (data, run("--format=pprof", "-", stdin=data).stdout):
+            got = Graph("-l", "-", stdin=source)
+            self.assertEqual((got.own, got.weights), ({}, {"f": 4096}))
+
+    def test_drop_frames_and_keep_frames(self):
+        samples = [("main;a;malloc;hook", 1), ("main;b+malloc(int)+hook", 2), ("malloc;c", 3),
+                   ("main;malloc_kept;d", 4), ("main;my_malloc", 5), ("main;malloc;e;malloc", 6)]
+        data = pprof(SAMPLES, samples, (DROP_FRAMES, "malloc.*"), (KEEP_FRAMES, ".*_kept"))
+        self.assertEqual(stacks(data), ["main 6", "main;a 1", "main;b 2", "main;malloc_kept;d 4",
+                                        "main;my_malloc 5", "malloc;c 3"])
+
+    def test_a_function_without_a_first_line(self):
+        for line, shown in ((12, "a.go:12"), (0, "(no location information)")):
+            data = pprof(SAMPLES, [("f", 1)], source="/src/a.go", line=line)
+            self.assertIn(shown, run("-lg", "-", stdin=data).out)
+
+    def test_equal_samples_take_no_memory(self):
+        def confine():
+            if not SANITIZED:
+                resource.setrlimit(resource.RLIMIT_DATA, (100 << 20,) * 2)
+
+        repeated = message((2, message((1, 1), (2, 3)))) * 2000000
+        path = self.write("in", gzip.compress(repeated + pprof(SAMPLES, [("f", 1)]), 1))
+        self.assertEqual(Graph("-l", "--jobs=1", path, preexec_fn=confine).own, {"f": 6000001})
+
+    def test_stored_notices_are_told_again(self):
+        path = self.write("kept.pb", pprof(
+            SAMPLES, [("f", 1)], (COMMENT, "opreport-like 1"),
+            (COMMENT, "notice\twarning\t/bin/a: rebuilt"), (COMMENT, "notice\tnote\ttwo reports")))
+        told = run("-l", path).err
+        self.assertIn(f"warning: stored in {path}: /bin/a: rebuilt\n", told)
+        self.assertIn(f"note: stored in {path}: two reports\n", told)
+
+    def test_a_defect_is_told_with_its_offset(self):
+        good = pprof(SAMPLES, [("f", 1)])
+        for more, defect in ((b"\x12\x05\x08", "is cut short"), (b"\x12\x01\x08", "is damaged"),
+                             (message((2, message((1, 9), (2, 1)))), "refers to a location"),
+                             (message((2, message((1, 1)))), "does not have a value")):
+            self.refused("-l", "-", stdin=good + more, saying=f"offset {len(good)} {defect}")
+
+
+GO_PROGRAM = """package main
+import ("os"; "runtime"; "runtime/pprof"; "sync"; "time")
+var held [][]byte
+var lock sync.Mutex
+//go:noinline
+func hold() { for i := 0; i < 50; i++ { held = append(held, make([]byte, 1<<16)) } }
+//go:noinline
+func churn() { for i := 0; i < 500; i++ { held[0] = make([]byte, 1<<16) } }
+//go:noinline
+func spin() { for end := time.Now().Add(150 * time.Millisecond); time.Now().Before(end); {} }
+func contend(done chan bool) { lock.Lock(); time.Sleep(5e6); lock.Unlock(); done <- true }
+func create(name string) *os.File { file, _ := os.Create(name); return file }
+func main() {
+    runtime.MemProfileRate = 1
+    runtime.SetMutexProfileFraction(1)
+    runtime.SetBlockProfileRate(1)
+    pprof.StartCPUProfile(create("cpu"))
+    hold(); churn(); spin()
+    pprof.StopCPUProfile()
+    done := make(chan bool)
+    for i := 0; i < 4; i++ { go contend(done) }
+    for i := 0; i < 4; i++ { <-done }
+    runtime.GC()
+    for _, name := range []string{"heap", "allocs", "mutex", "block"} {
+        pprof.Lookup(name).WriteTo(create(name), 0)
+    }
+}
+"""
+
+
+@needs("go")
+class FromGo(Case):
+    def test_each_kind_of_profile_agrees_with_go_tool_pprof(self):
+        def go(*arguments):
+            return tool("go", *arguments, cwd=self.dir, env=ENVIRONMENT)
+
+        go("run", self.write("main.go", GO_PROGRAM))
+        for name, unit in (("cpu", "ns"), ("heap", "B"), ("allocs", "B"), ("mutex", "ns"),
+                           ("block", "ns")):
+            top = go("tool", "pprof", "-top", "-nodefraction=0", f"-unit={unit}", name)
+            rows = re.findall(rf"(?m)^ *(\d+){unit} +\S+% +\S+% +\S+ +\S+% +(\S+)", top)
+            self.assertTrue(rows, top)
+            got = Graph("-l", self.dir / name)
+            self.assertEqual(got.weights, {row: int(flat) for flat, row in rows}, name)
+            self.assertNotIn(".go:0 ", run("-lg", self.dir / name).out)
