@@ -87,3 +87,38 @@ class Damaged(Case):
                 self.assertEqual(content(done),
                                  content(run(view, "--format=json", "-", stdin=clean)))
         self.assertGreater(understood, 235)
+
+
+class OtherTexts(Case):
+    SUMMARY = ("CPU_CLK_UNHALT...|\n  samples|      %|\n------------------\n"
+               "      700 70.0000 demo\n      300 30.0000 libc.so.6\n")
+    SYMBOLS = ("samples  %        image name               symbol name\n"
+               "700      70.0000  demo                     parse\n"
+               "300      30.0000  libc.so.6                memcpy\n")
+    ANNOTATED = ('/* \n * Total samples for file : "/src/a.c"\n * \n *    936 74.5223\n */\n\n'
+                 "               :{ /* fold total:    936 74.5223 */\n"
+                 "    59  4.6975 :\thash ^= value;\n   877 69.8248 :\treturn hash / 3;\n")
+
+    def test_a_report_of_2003(self):
+        text = ("Cpu type: PIII\nCpu speed was (MHz estimation) : 863.195\n"
+                "Counter 0 counted CPU_CLK_UNHALTED events (clocks) with a unit mask of 0x00 "
+                "(No unit mask) count 50000\nvma      samples  %-age       symbol name\n"
+                "c0101000 5000     41.6667     idle\nc0102000 3000     25          copy\n"
+                "c0104000 900      7.5         pick\nc0105000 100      0.833333    lock\n")
+        got = Graph("-l", "-", stdin=text)
+        self.assertEqual(got.own, {"idle": 5000, "copy": 3000, "pick": 900, "lock": 100})
+        self.assertEqual((got.total, got.err), (12000, ""))
+        self.assertRegex(run("-l", "-", stdin=text).out,
+                         "CPU: PIII, speed 863.195 MHz.*\nCounted CPU_CLK_UNHALTED .* count 50000")
+
+    def test_symbols_come_from_the_first_report_that_has_them(self):
+        text = f"{self.SUMMARY}\nBy function:\n\n{self.SYMBOLS}"
+        got = Graph("-l", "-", stdin=text)
+        self.assertEqual(got.own, {"parse": 700, "memcpy": 300})
+        self.assertIn("the first with symbols", got.err)
+        self.assertIn("this is the first,", run("-", stdin=text).err)
+
+    def test_opannotates_text_is_no_report(self):
+        self.refused("-l", "-", stdin=self.ANNOTATED, saying="opannotate's text")
+        got = Graph("-l", "-", stdin=f"{self.ANNOTATED}\n{self.SYMBOLS}\n{self.ANNOTATED}")
+        self.assertEqual((got.own, got.err), ({"parse": 700, "memcpy": 300}, ""))

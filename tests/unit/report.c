@@ -53,7 +53,8 @@ TEST(report, a_block_without_indentation_is_assembled)
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(64);
 	g_autoptr(GArray) lines = strip_surroundings(span_of(text), strings, NULL);
 	g_autoptr(GArray) strays = array_of(uint32_t);
-	g_autoptr(GPtrArray) sections = find_sections(lines, strings, strays);
+	bool has_annotation;
+	g_autoptr(GPtrArray) sections = find_sections(lines, strings, strays, &has_annotation);
 	struct section *section = sections->pdata[0];
 	g_assert_true(sections->len == 1 && !strays->len && split_names(section) &&
 		      assign_roles(section));

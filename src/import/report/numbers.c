@@ -45,6 +45,20 @@ static bool parse_percent(struct span word, bool strict, struct percent *percent
 	return !strict || is_cut || decimals.size == (e ? 1 : 4);
 }
 
+// In 2003 percentages had six significant digits, less final zeros: "41.6667", "7.5" or "25".
+static bool parse_old_percent(struct span word, struct percent *percent)
+{
+	enum { DIGITS = 6 };
+	uint64_t whole;
+	if (span_to_number(word, 10, &whole) && whole <= 100)
+		*percent = (struct percent){ (double)whole, 0 };
+	else if (!parse_percent(word, false, percent))
+		return false;
+	if (percent->value > 0)
+		percent->slack = pow(10, floor(log10(percent->value)) + 1 - DIGITS) / 2;
+	return true;
+}
+
 static bool parse_diff(struct span word)
 {
 	struct percent ignored;
@@ -79,7 +93,9 @@ static void take_percent(struct scan *scan, const struct layout *layout, struct 
 	struct span word = next_word(scan);
 	bool gone = layout->diff && span_is(word, "---");
 	scan->row->is_gone |= gone;
-	expect(scan, parse_percent(word, scan->strict, percent) || gone);
+	bool fits = layout->is_of_2003 ? parse_old_percent(word, percent)
+				       : parse_percent(word, scan->strict, percent);
+	expect(scan, fits || gone);
 	scan->row->has_decimals |= percent->slack > 0;
 }
 
@@ -163,6 +179,21 @@ bool infer_layout(struct span text, struct layout *best)
 		}
 	}
 	return least_left < text.size;
+}
+
+bool is_annotated_line(struct span text)
+{
+	struct span word = span_take_word(&text);
+	int64_t count;
+	struct percent percent;
+	bool has_samples = false;
+	for (; parse_count(word, &count); word = span_take_word(&text)) {
+		has_samples = parse_percent(span_take_word(&text), true, &percent);
+		if (!has_samples)
+			return false;
+	}
+	// A symbol may start with "::", but not with one colon.
+	return has_samples && span_starts(word, ":") && !span_starts(word, "::");
 }
 
 bool resembles_row(struct span text)

@@ -32,7 +32,7 @@ static struct span after(struct span text, const char *at, const char *marker)
 
 bool parse_cpu_line(struct span text, struct span *name, struct span *mhz)
 {
-	if (!take_words(&text, "CPU:"))
+	if (!take_words(&text, "CPU:") && !take_words(&text, "Cpu type:"))
 		return false;
 	const char *speed = find_last(text, ", speed ");
 	*name = span_trim(span_between(text.at, speed ?: span_end(text)));
@@ -44,10 +44,30 @@ bool parse_cpu_line(struct span text, struct span *name, struct span *mhz)
 	return name->size > 0;
 }
 
+bool parse_old_speed_line(struct span text, struct span *mhz)
+{
+	if (!take_words(&text, "Cpu speed was (MHz estimation) :"))
+		return false;
+	*mhz = span_take_word(&text);
+	return true;
+}
+
+// In 2003 the line began "Counter 0 counted".
+static bool take_counted(struct span *text)
+{
+	struct span rest = *text;
+	uint64_t counter;
+	if (take_words(&rest, "Counter") && span_to_number(span_take_word(&rest), 10, &counter) &&
+	    take_words(&rest, "counted")) {
+		*text = rest;
+		return true;
+	}
+	return take_words(text, "Counted");
+}
+
 bool starts_event_line(struct span text)
 {
-	return take_words(&text, "Profiling through timer") ||
-	       (take_words(&text, "Counted") && text.size);
+	return take_words(&text, "Profiling through timer") || (take_counted(&text) && text.size);
 }
 
 static char *in_parentheses(struct span text)
@@ -63,7 +83,7 @@ static char *in_parentheses(struct span text)
 bool parse_event_line(struct span text, struct stated_event *event)
 {
 	*event = (struct stated_event){ .weighted = span_find(text, "(weighted") != NULL };
-	if (!take_words(&text, "Counted")) {
+	if (!take_counted(&text)) {
 		event->name = g_strdup(TIMER_EVENT);
 		return take_words(&text, "Profiling through timer interrupt") && !text.size;
 	}
@@ -134,7 +154,9 @@ static bool take_class_titles(struct span *text, struct layout *layout)
 	if (!take_words(&rest, "samples"))
 		return false;
 	bool cumulative = take_words(&rest, "cum. samples");
-	if (!take_words(&rest, "%") || (cumulative && !take_words(&rest, "cum. %")))
+	layout->is_of_2003 = take_words(&rest, "%-age");
+	if ((!layout->is_of_2003 && !take_words(&rest, "%")) ||
+	    (cumulative && !take_words(&rest, "cum. %")))
 		return false;
 	layout->cumulative = cumulative;
 	layout->children = take_words(&rest, "children children %");

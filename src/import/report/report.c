@@ -53,10 +53,21 @@ static char *list_numbers(const GArray *numbers)
 	return g_string_free(list, false);
 }
 
+// The number of the report to read if the user names none: the first that has what the view needs.
+static uint64_t default_report(const struct import *import, const GArray *reports)
+{
+	for (unsigned i = 0; import->options->needs.symbols && i < reports->len; i++) {
+		const struct section *section = g_array_index(reports, struct report, i).section;
+		if (section->kind != REPORT_SUMMARY)
+			return i + 1;
+	}
+	return 1;
+}
+
 static bool import_chosen(struct import *import, const char *name, const GArray *reports,
 			  GError **error)
 {
-	uint64_t number = import->spec->report ?: 1;
+	uint64_t number = import->spec->report ?: default_report(import, reports);
 	if (number > reports->len)
 		return fail(error, "report:%" PRIu64 ": %s holds %u report%s", number, name,
 			    reports->len, reports->len == 1 ? "" : "s");
@@ -68,9 +79,9 @@ static bool import_chosen(struct import *import, const char *name, const GArray 
 	g_autofree char *list = list_numbers(starts);
 	if (reports->len > 1 && !import->spec->report)
 		import_note(import,
-			    "%s holds %u reports, at lines %s; this is the first, and report:N "
+			    "%s holds %u reports, at lines %s; this is the first%s, and report:N "
 			    "picks another",
-			    name, reports->len, list);
+			    name, reports->len, list, number > 1 ? " with symbols" : "");
 
 	const struct report *report = &g_array_index(reports, struct report, number - 1);
 	const struct section *section = report->section;
@@ -94,10 +105,16 @@ bool report_import(struct import *import, Stream *stream, bool *found, GError **
 		return false;
 	}
 	g_autoptr(GArray) strays = array_of(uint32_t);
-	g_autoptr(GPtrArray) sections = find_sections(lines, strings, strays);
+	bool has_annotation;
+	g_autoptr(GPtrArray) sections = find_sections(lines, strings, strays, &has_annotation);
 	g_autoptr(GArray) reports = array_of(struct report);
 	g_array_set_clear_func(reports, report_clear);
 	collect_reports(sections, reports, strays);
+	if (has_annotation && !reports->len)
+		return fail(error,
+			    "%s is opannotate's text, which cannot be read as a profile; give the "
+			    "session, or the text of `opreport -l`",
+			    name);
 	if (strays->len) {
 		g_autofree char *list = list_numbers(strays);
 		import_warn(import,

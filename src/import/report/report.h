@@ -30,7 +30,8 @@ struct layout {
 	bool address, cumulative, children, diff;
 	bool location, image, application;
 	bool names_stated; // a header gave the three above
-	bool is_opstack;   // OProfile 0.8's own tool, whose second pair is no class
+	bool is_of_2003; // its header says "%-age", and its percentages have six significant digits
+	bool is_opstack; // OProfile 0.8's own tool, whose second pair is no class
 };
 
 struct cell {
@@ -67,6 +68,8 @@ enum parse_result parse_numbers(struct span text, const struct layout *layout,
 				struct report_row *row, struct cell *cells);
 // The numeric columns that take in most of a line which has no header.
 bool infer_layout(struct span text, struct layout *layout);
+// Whether a line is opannotate's: samples, then a colon before source or assembly.
+bool is_annotated_line(struct span text);
 // Whether a count and a percentage stand side by side anywhere in it.
 bool resembles_row(struct span text);
 
@@ -85,6 +88,8 @@ struct stated_column {
 enum header_kind { NO_HEADER, PARTIAL_HEADER, WHOLE_HEADER, FOREIGN_HEADER };
 
 bool parse_cpu_line(struct span text, struct span *name, struct span *mhz);
+// Reports of 2003 give the speed on a line of its own.
+bool parse_old_speed_line(struct span text, struct span *mhz);
 bool starts_event_line(struct span text);
 // False if the line is incomplete; the event then has what could be told.
 bool parse_event_line(struct span text, struct stated_event *event);
@@ -133,8 +138,9 @@ static inline bool section_is_weighted(const struct section *section)
 }
 
 // The sections that have rows or a defect. Lines that resemble rows and are in none are appended
-// to `strays`, as numbers.
-GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, GArray *strays);
+// to `strays`, as numbers. *has_annotation says whether lines of opannotate were passed over.
+GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, GArray *strays,
+			 bool *has_annotation);
 
 // Whether a tail lacks a column or stops in the middle of one.
 bool tail_is_unfinished(struct span tail, const struct layout *layout);

@@ -26,6 +26,7 @@ struct scanner {
 	GArray *followers;
 	size_t widest_row;
 	bool any_joined;
+	bool saw_annotation;
 	char patch_mark;
 	uint32_t titles_indent;
 };
@@ -140,12 +141,14 @@ static bool take_cpu(struct scanner *scanner)
 	uint32_t next = scanner->at + 1;
 	text = start_joining(scanner);
 	struct span more = continuation(scanner, scanner->at, next);
+	bool has_old_speed = parse_old_speed_line(more, &mhz);
+	next += has_old_speed;
 	if (span_ends(more, "(estimated)") && !stands_alone(scanner, next)) {
 		parse_cpu_line(text = join(scanner, more), &name, &mhz);
 		next++;
 	}
 	uint32_t following = next + (next + 1 < scanner->count && !scanner->lines[next].text.size);
-	if (!span_find(text, " MHz") &&
+	if (!has_old_speed && !span_find(text, " MHz") &&
 	    (following >= scanner->count || !starts_event_line(scanner->lines[following].text)))
 		return false;
 	struct section *section = begin_section(scanner);
@@ -427,6 +430,22 @@ static bool take_row(struct scanner *scanner)
 	return true;
 }
 
+// opannotate's lines look like rows, and so do the totals in the comments around them.
+static bool is_opannotates(const struct text_line *lines, uint32_t index)
+{
+	const struct text_line *line = &lines[index];
+	if (is_annotated_line(line->text) ||
+	    (span_find(line->text, "/* ") && span_find(line->text, " total: ")))
+		return true;
+	// A file's total is two lines under its name.
+	enum { LINES_BELOW_NAME = 2 };
+	for (uint32_t i = 1; i <= MIN(LINES_BELOW_NAME, index); i++) {
+		if (span_starts(lines[index - i].text, "Total samples for file"))
+			return true;
+	}
+	return false;
+}
+
 static void take_line(struct scanner *scanner)
 {
 	const struct text_line *line = &scanner->lines[scanner->at];
@@ -434,6 +453,9 @@ static void take_line(struct scanner *scanner)
 		scanner->next.after_gap = true;
 	} else if (is_rule(line->text)) {
 		scanner->next.after_rule = true;
+	} else if (is_opannotates(scanner->lines, scanner->at)) {
+		end_section(scanner);
+		scanner->saw_annotation = true;
 	} else if (take_row(scanner) || take_cpu(scanner) || take_event(scanner) ||
 		   take_column(scanner) || take_header(scanner) || take_titles(scanner)) {
 		return;
@@ -445,7 +467,8 @@ static void take_line(struct scanner *scanner)
 	scanner->at++;
 }
 
-GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, GArray *strays)
+GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, GArray *strays,
+			 bool *has_annotation)
 {
 	g_autoptr(GString) joined = g_string_new(NULL);
 	g_autoptr(GArray) followers = array_of(struct follower);
@@ -462,5 +485,6 @@ GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, GArray *str
 	while (scanner.at < scanner.count)
 		take_line(&scanner);
 	end_section(&scanner);
+	*has_annotation = scanner.saw_annotation;
 	return scanner.sections;
 }
