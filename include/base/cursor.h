@@ -1,5 +1,6 @@
 // The bounded reader of all binary input. Past the end it yields zeros and sets `overrun`, so a
-// parser reads a whole record and checks once.
+// parser reads a whole record and checks once. The cursor then stays at the read that failed, and
+// cursor_offset() tells an error message where that was.
 #pragma once
 
 #include "base/span.h"
@@ -21,13 +22,19 @@ static inline size_t cursor_left(const struct cursor *in)
 	return (size_t)(in->end - in->at);
 }
 
+// Returns how far `in` is from the start of `whole`, the cursor that it was copied or taken from.
+static inline size_t cursor_offset(const struct cursor *in, const struct cursor *whole)
+{
+	return (size_t)(in->at - whole->at);
+}
+
 // Steps over `count` items of `size` bytes and returns a cursor over them, empty on an overrun.
 static inline struct cursor cursor_take(struct cursor *in, uint64_t count, size_t size)
 {
 	struct cursor part = *in;
 	uint64_t bytes;
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > cursor_left(in)) {
-		in->at = in->end;
+		in->end = in->at;
 		in->overrun = true;
 		return *in;
 	}
@@ -41,7 +48,7 @@ static inline void cursor_skip(struct cursor *in, uint64_t bytes)
 	cursor_take(in, bytes, 1);
 }
 
-// A copy of the cursor, `offset` bytes further on.
+// Returns a copy of the cursor, `offset` bytes further on.
 static inline struct cursor cursor_ahead(struct cursor in, uint64_t offset)
 {
 	cursor_skip(&in, offset);
@@ -61,7 +68,7 @@ CURSOR_READER(16)
 CURSOR_READER(32)
 CURSOR_READER(64)
 
-// What remains, up to the first NUL.
+// Returns what remains, up to the first NUL.
 static inline struct span cursor_text(struct cursor in)
 {
 	const char *text = (const char *)in.at;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/span.h"
+#include "symbols/unwind.h"
 
 #include <sys/stat.h>
 
@@ -40,14 +41,14 @@ Binary *binary_from_jit_map(struct span lines);
 void binary_free(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 
-// In hex; NULL if there is none.
+// Returns the build-id in hex, or NULL if there is none.
 const char *binary_build_id(const Binary *binary);
-// Of its file, at the time it was opened.
+// Returns the status that its file had when it was opened.
 const struct stat *binary_status(const Binary *binary);
 
 // Translates a file offset through the program headers.
 bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address);
-// The address of .text, which is 0 in a kernel module.
+// Returns the address of .text. A kernel module's addresses count from where it is loaded.
 uint64_t binary_text_address(const Binary *binary);
 // Finds _text or _stext, by which recordings place the kernel.
 bool binary_anchor(const Binary *binary, const char *name, uint64_t *address);
@@ -55,16 +56,19 @@ bool binary_anchor(const Binary *binary, const char *name, uint64_t *address);
 size_t binary_symbol_count(const Binary *binary);
 // The index of the symbol that holds an address, or NO_ID. PLT stubs are not among them.
 uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_extent extent);
-// The same by EXTENT_STATED. Also tells for at least how many bytes the name stays the same.
+// Does the same by EXTENT_STATED, and tells for at least how many bytes the name stays the same.
 uint32_t binary_find_run(const Binary *binary, uint64_t address, uint64_t *length);
-// For at least how many bytes file offsets translate alike.
+// Returns for at least how many bytes from there file offsets translate to addresses alike.
 uint64_t binary_same_segment_for(const Binary *binary, uint64_t offset);
 const struct code_symbol *binary_symbol(const Binary *binary, uint32_t index);
-// NULL if the address is in no PLT stub.
+// Returns the PLT stub that holds the address, or NULL.
 const struct code_symbol *binary_stub_at(Binary *binary, uint64_t address);
-// Empty if the file does not hold them.
+// Returns the symbol's machine code, which is empty if the file does not hold it.
 struct span binary_code(const Binary *binary, const struct code_symbol *symbol);
 
 struct code_line binary_line_at(Binary *binary, uint64_t address);
 // Appends a struct inlined_call for each function inlined at the address, innermost first.
 void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls);
+
+// Returns NULL where the binary has no rule. This is slow enough to be worth caching.
+UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address);

@@ -5,7 +5,7 @@
 enum demangling {
 	DEMANGLE_NONE,
 	DEMANGLE_NORMAL,
-	DEMANGLE_SMART, // also drops the C++ library's default template arguments
+	DEMANGLE_SMART, // also shortens the C++ library's names, as opreport does
 };
 
 // A C++, Rust or Java name as its source spells it, or NULL if it is not mangled. The caller

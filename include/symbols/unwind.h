@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "symbols/binary.h"
 
 enum { UNWIND_REGISTERS = 33 };
 
@@ -19,8 +18,9 @@ struct unwind_state {
 // What the unwind tables say at one address. It borrows nothing; release it with g_free().
 typedef struct UnwindRule UnwindRule;
 
-// NULL where the binary has no rule. Slow enough to be worth caching.
-UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address);
+// Whether the return address is still where the call put it on a machine with a link register.
+bool unwind_returns_by_link_register(const UnwindRule *rule);
 
-// False at the outermost frame, and where the rule reads outside the copy.
+// Moves the state to the caller. Fails at the outermost frame, and where the rule reads outside the
+// copy.
 bool unwind_step(const UnwindRule *rule, struct unwind_state *state);

@@ -1,16 +1,34 @@
-// The symbol table that all kinds of Binary share.
-#include "internal.h"
+// Puts the parts of a Binary together, and reads each when it is first asked for.
+#include "elf_binary.h"
+#include "elf_symbols.h"
+#include "lines.h"
+#include "listings.h"
+#include "stubs.h"
+#include "unwind_tables.h"
 
-static const char *const anchor_names[ANCHORS] = { "_text", "_stext" };
+#include <pthread.h>
 
-Binary *binary_new(void)
+struct Binary {
+	struct elf_build build; // a listing has no files here
+	struct symbol_table table;
+	GArray *segments;      // GElf_Phdr, the loaded ones
+	GArray *stub_sections; // struct range
+
+	// The lock guards the parts below, which are NULL until they are needed, and the table's
+	// strings, to which they add.
+	pthread_mutex_t lock;
+	GArray *stubs; // struct code_symbol, by address
+	Lines *lines;
+	UnwindTables *unwind_tables;
+};
+
+static Binary *binary_new(const struct elf_build *build)
 {
 	Binary *binary = g_new0(Binary, 1);
-	binary->strings = g_string_chunk_new(1024);
-	binary->symbols = array_of(struct code_symbol);
-	binary->ranges = array_of(struct range);
+	binary->build = *build;
+	symbol_table_init(&binary->table);
 	binary->segments = array_of(GElf_Phdr);
-	binary->stub_sections = array_of(struct range);
+	binary->stub_sections = stubs_find_sections(&build->image);
 	pthread_mutex_init(&binary->lock, NULL);
 	return binary;
 }
@@ -19,93 +37,84 @@ void binary_free(Binary *binary)
 {
 	if (!binary)
 		return;
-	lines_free(binary->lines);
-	dwarf_cfi_end(binary->eh_frame);
-	dwarf_end(binary->frame_dwarf);
-	elf_file_close(&binary->image);
-	elf_file_close(&binary->debug);
+	g_clear_pointer(&binary->lines, lines_free);
+	g_clear_pointer(&binary->unwind_tables, unwind_tables_free);
 	g_clear_pointer(&binary->stubs, g_array_unref);
+	elf_file_close(&binary->build.image);
+	elf_file_close(&binary->build.debug);
+	elf_file_close(&binary->build.alternate);
 	g_array_unref(binary->stub_sections);
 	g_array_unref(binary->segments);
-	g_array_unref(binary->ranges);
-	g_array_unref(binary->symbols);
-	g_string_chunk_free(binary->strings);
+	symbol_table_clear(&binary->table);
 	pthread_mutex_destroy(&binary->lock);
 	g_free(binary);
 }
 
+Binary *binary_from_elf_build(const struct elf_build *build)
+{
+	Binary *binary = binary_new(build);
+	elf_file_hide_alternate_link(&binary->build.image);
+	elf_file_hide_alternate_link(&binary->build.debug);
+	elf_file_hide_alternate_link(&binary->build.alternate);
+	const struct elf_file *image = &build->image;
+	GElf_Phdr segment;
+	for (int i = 0; i < image->header.e_phnum && gelf_getphdr(image->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD)
+			g_array_append_val(binary->segments, segment);
+	}
+	elf_read_symbols(&binary->table, build);
+	return binary;
+}
+
+Binary *binary_from_elf_bytes(const void *bytes, size_t size)
+{
+	struct elf_build build = { 0 };
+	return elf_file_copy(&build.image, bytes, size) ? binary_from_elf_build(&build) : NULL;
+}
+
+Binary *binary_from_kallsyms(struct span lines)
+{
+	Binary *binary = binary_new(&(struct elf_build){ 0 });
+	kallsyms_read_symbols(&binary->table, lines);
+	return binary;
+}
+
+Binary *binary_from_jit_map(struct span lines)
+{
+	Binary *binary = binary_new(&(struct elf_build){ 0 });
+	jit_map_read_symbols(&binary->table, lines);
+	return binary;
+}
+
 const char *binary_build_id(const Binary *binary)
 {
-	return binary->image.build_id;
+	return binary->build.image.build_id;
 }
 
 const struct stat *binary_status(const Binary *binary)
 {
-	return &binary->image.status;
+	return &binary->build.image.status;
 }
 
 uint64_t binary_text_address(const Binary *binary)
 {
-	return binary->text_address;
+	const struct elf_file *image = &binary->build.image;
+	for (unsigned i = 0; image->code && i < image->code->len; i++) {
+		if (!strcmp(elf_file_section_name(image, i), ".text"))
+			return g_array_index(image->code, struct range, i).start;
+	}
+	return 0;
 }
 
 size_t binary_symbol_count(const Binary *binary)
 {
-	return binary->symbols->len;
-}
-
-void binary_note_anchor(Binary *binary, const char *name, uint64_t address)
-{
-	for (int i = 0; name[0] == '_' && i < ANCHORS; i++) {
-		if (!strcmp(name, anchor_names[i]))
-			binary->anchors[i] = address;
-	}
+	return binary->table.symbols->len;
 }
 
 bool binary_anchor(const Binary *binary, const char *name, uint64_t *address)
 {
-	*address = 0;
-	for (int i = 0; i < ANCHORS; i++) {
-		if (!strcmp(name, anchor_names[i]))
-			*address = binary->anchors[i];
-	}
+	*address = symbol_table_anchor(&binary->table, name);
 	return *address != 0;
-}
-
-static int compare_candidates(const void *left, const void *right)
-{
-	const struct candidate *a = left, *b = right;
-	return COMPARE(a->address, b->address) ?: COMPARE(b->preference, a->preference);
-}
-
-void binary_set_symbols(Binary *binary, GArray *candidates)
-{
-	g_array_sort(candidates, compare_candidates);
-	const struct candidate *all = (const struct candidate *)candidates->data;
-	struct code_symbol *symbols =
-		(void *)g_array_set_size(binary->symbols, candidates->len)->data;
-	struct range *ranges = (void *)g_array_set_size(binary->ranges, candidates->len)->data;
-	uint32_t count = 0;
-	for (size_t i = 0, next; i < candidates->len; i = next) {
-		const struct candidate *best = &all[i];
-		uint64_t size = 0, end = best->section_end;
-		for (next = i; next < candidates->len && all[next].address == best->address; next++)
-			size = size ?: all[next].size;
-		if (!best->name)
-			continue;
-		if (next < candidates->len)
-			end = MIN(end, all[next].address);
-		uint64_t reach = end - best->address;
-		size = MIN(size, best->section_end - best->address);
-		symbols[count] =
-			(struct code_symbol){ best->address, size, reach, best->name, best->unit };
-		uint64_t length = size || binary->sizes_bind ? size : reach;
-		ranges[count] =
-			(struct range){ best->address, best->address + length, count, NO_ID };
-		count++;
-	}
-	g_array_set_size(binary->symbols, count);
-	ranges_link(g_array_set_size(binary->ranges, count));
 }
 
 static int compare_to_stub(const void *key, const void *item)
@@ -121,7 +130,8 @@ const struct code_symbol *binary_stub_at(Binary *binary, uint64_t address)
 		return NULL;
 	pthread_mutex_lock(&binary->lock);
 	if (!binary->stubs)
-		binary_read_stubs(binary);
+		binary->stubs =
+			stubs_read(&binary->build.image, binary->stub_sections, &binary->table);
 	pthread_mutex_unlock(&binary->lock);
 	return binary->stubs->len ? bsearch(&address, binary->stubs->data, binary->stubs->len,
 					    sizeof(struct code_symbol), compare_to_stub)
@@ -130,16 +140,16 @@ const struct code_symbol *binary_stub_at(Binary *binary, uint64_t address)
 
 const struct code_symbol *binary_symbol(const Binary *binary, uint32_t index)
 {
-	return &g_array_index(binary->symbols, struct code_symbol, index);
+	return symbol_table_at(&binary->table, index);
 }
 
 uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_extent extent)
 {
-	if (extent == EXTENT_STATED || binary->sizes_bind) {
-		const struct range *range = ranges_find(binary->ranges, address);
+	if (extent == EXTENT_STATED || binary->table.sizes_bind) {
+		const struct range *range = ranges_find(binary->table.ranges, address);
 		return range ? range->item : NO_ID;
 	}
-	const struct range *range = ranges_floor(binary->ranges, address);
+	const struct range *range = ranges_floor(binary->table.ranges, address);
 	return range && (address < range->end ||
 			 address - range->start < binary_symbol(binary, range->item)->reach)
 		       ? range->item
@@ -148,11 +158,12 @@ uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_
 
 uint32_t binary_find_run(const Binary *binary, uint64_t address, uint64_t *length)
 {
+	// Stubs are not read until one is hit, so among them a run ends wherever one could start.
 	enum { STUB_ALIGNMENT = 4 };
 	uint64_t by_stubs;
 	if (ranges_find_run(binary->stub_sections, address, &by_stubs))
 		by_stubs = STUB_ALIGNMENT - address % STUB_ALIGNMENT;
-	const struct range *range = ranges_find_run(binary->ranges, address, length);
+	const struct range *range = ranges_find_run(binary->table.ranges, address, length);
 	*length = MIN(*length, by_stubs);
 	return range ? range->item : NO_ID;
 }
@@ -166,4 +177,54 @@ uint64_t binary_same_segment_for(const Binary *binary, uint64_t offset)
 		distance = edge > offset ? MIN(distance, edge - offset) : distance;
 	}
 	return distance;
+}
+
+bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address)
+{
+	for_each_in(const GElf_Phdr, segment, binary->segments) {
+		if (offset >= segment->p_offset && offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct span binary_code(const Binary *binary, const struct code_symbol *symbol)
+{
+	return elf_file_bytes_at(&binary->build.image, symbol->address,
+				 binary->table.sizes_bind ? symbol->size : symbol->reach);
+}
+
+// The caller holds the lock.
+static Lines *lines_of(Binary *binary)
+{
+	if (!binary->lines)
+		binary->lines = lines_new(&binary->build, &binary->table);
+	return binary->lines;
+}
+
+struct code_line binary_line_at(Binary *binary, uint64_t address)
+{
+	pthread_mutex_lock(&binary->lock);
+	struct code_line line = lines_find(lines_of(binary), address);
+	pthread_mutex_unlock(&binary->lock);
+	return line;
+}
+
+void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls)
+{
+	pthread_mutex_lock(&binary->lock);
+	lines_find_inlined(lines_of(binary), address, calls);
+	pthread_mutex_unlock(&binary->lock);
+}
+
+UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)
+{
+	pthread_mutex_lock(&binary->lock);
+	if (!binary->unwind_tables)
+		binary->unwind_tables = unwind_tables_new(&binary->build);
+	UnwindRule *rule = unwind_tables_rule(binary->unwind_tables, address);
+	pthread_mutex_unlock(&binary->lock);
+	return rule;
 }

@@ -1,11 +1,12 @@
 #include "symbols/finder.h"
 
 #include "debuginfod.h"
-#include "internal.h"
+#include "elf_binary.h"
 #include "io/files.h"
 
 #include <elfutils/libdwelf.h>
 #include <link.h>
+#include <pthread.h>
 #include <sys/auxv.h>
 #include <zlib.h>
 
@@ -17,7 +18,7 @@ struct cached {
 
 struct BinaryCache {
 	pthread_mutex_t lock;
-	GHashTable *files; // "KIND:PATH" -> struct cached
+	GHashTable *files; // a key made by open_once() -> struct cached
 };
 
 struct Finder {
@@ -79,7 +80,8 @@ static bool add_image_path(Finder *finder, const char *path, GError **error)
 
 Finder *finder_new(BinaryCache *cache, const struct search_places *places, GError **error)
 {
-	// Before threads ask: GLib caches this under a lock that ThreadSanitizer cannot see.
+	// GLib caches the home directory under a lock that ThreadSanitizer cannot see, so it is
+	// asked for once before any thread starts.
 	g_get_home_dir();
 	g_autoptr(Finder) finder = g_new(Finder, 1);
 	*finder = (Finder){ .cache = cache,
@@ -123,7 +125,7 @@ char *finder_at_path(const Finder *finder, const char *path)
 	return NULL;
 }
 
-// A real file's path as seen from inside its root.
+// Returns a real file's path as seen from inside its root.
 static const char *inside_root(const Finder *finder, const char *file)
 {
 	for (unsigned i = 0; i < finder->roots->len; i++) {
@@ -215,15 +217,26 @@ static char *under_build_id(const Finder *finder, const char *directory, const c
 	return NULL;
 }
 
+static char *in_cache_at(const Finder *finder, const char *cache, const char *build_id,
+			 const char *kind)
+{
+	g_autofree char *suffix = g_strconcat("/", kind, NULL);
+	char *file = under_build_id(finder, cache, build_id, suffix);
+	// Before perf 4.8 the entry was the file itself.
+	return file || !strcmp(kind, "debug") ? file : under_build_id(finder, cache, build_id, "");
+}
+
 static char *in_perf_cache(const Finder *finder, const char *build_id, const char *kind)
 {
 	const char *chosen = g_getenv("PERF_BUILDID_DIR");
 	g_autofree char *cache = chosen ? g_canonicalize_filename(chosen, NULL)
 					: g_build_filename(g_get_home_dir(), ".debug", NULL);
-	g_autofree char *suffix = g_strconcat("/", kind, NULL);
-	char *file = under_build_id(finder, cache, build_id, suffix);
-	// Before perf 4.8 the entry was the file itself.
-	return file || !strcmp(kind, "debug") ? file : under_build_id(finder, cache, build_id, "");
+	char *file = in_cache_at(finder, cache, build_id, kind);
+	if (file || !finder->confined)
+		return file;
+	// An archive may bring a cache along: a copy of ~/.debug, or what `perf archive` packs.
+	return in_cache_at(finder, "/.debug", build_id, kind)
+		       ?: in_cache_at(finder, "", build_id, kind);
 }
 
 char *finder_by_build_id(Finder *finder, const char *build_id, const char *kind)
@@ -248,51 +261,76 @@ char *finder_debug_file(Finder *finder, const char *build_id)
 }
 
 // Attaches the file if it was split from this very build. Frees `file`.
-static bool try_debug_file(Binary *binary, char *file, const GElf_Word *checksum)
+static bool try_debug_file(struct elf_build *build, char *file, const GElf_Word *checksum)
 {
 	g_autofree char *path = file;
-	struct elf_file *debug = &binary->debug;
-	if (!path || !strcmp(path, binary->image.path) || !elf_file_open(debug, path))
+	struct elf_file *debug = &build->debug;
+	if (!path || !strcmp(path, build->image.path) || !elf_file_open(debug, path))
 		return false;
 	struct span bytes = span_of_bytes(debug->bytes);
 	bool matches =
-		binary->image.build_id && debug->build_id
-			? !strcmp(binary->image.build_id, debug->build_id)
+		build->image.build_id && debug->build_id
+			? !strcmp(build->image.build_id, debug->build_id)
 			: checksum && *checksum == crc32_z(0, (const Bytef *)bytes.at, bytes.size);
 	if (!matches)
 		elf_file_close(debug);
 	return matches;
 }
 
-static void attach_debug_file(Finder *finder, Binary *binary)
+static void attach_debug_file(Finder *finder, struct elf_build *build)
 {
-	const char *build_id = binary->image.build_id;
-	if (build_id && try_debug_file(binary, local_debug_file(finder, build_id), NULL))
+	const char *build_id = build->image.build_id;
+	if (build_id && try_debug_file(build, local_debug_file(finder, build_id), NULL))
 		return;
 	GElf_Word checksum;
-	const char *name = dwelf_elf_gnu_debuglink(binary->image.elf, &checksum);
-	g_autofree char *directory = g_path_get_dirname(inside_root(finder, binary->image.path));
+	const char *name = dwelf_elf_gnu_debuglink(build->image.elf, &checksum);
+	g_autofree char *directory = g_path_get_dirname(inside_root(finder, build->image.path));
 	const char *const places[][2] = { { directory, ".debug" },
 					  { "/usr/lib/debug", directory },
 					  { directory, "" } };
 	for (size_t i = 0; name && i < G_N_ELEMENTS(places); i++) {
 		g_autofree char *path = g_build_filename(places[i][0], places[i][1], name, NULL);
-		if (try_debug_file(binary, finder_at_path(finder, path), &checksum))
+		if (try_debug_file(build, finder_at_path(finder, path), &checksum))
 			return;
 	}
 	if (build_id)
-		try_debug_file(binary, debuginfod_fetch(finder->debuginfod, build_id, false), NULL);
+		try_debug_file(build, debuginfod_fetch(finder->debuginfod, build_id, false), NULL);
+}
+
+// Attaches the file if it has that build-id. Frees `file`.
+static bool try_alternate_file(struct elf_build *build, char *file, const char *build_id)
+{
+	g_autofree char *path = file;
+	if (path && elf_file_open(&build->alternate, path) &&
+	    g_strcmp0(build->alternate.build_id, build_id) != 0)
+		elf_file_close(&build->alternate);
+	return build->alternate.elf != NULL;
+}
+
+static void attach_alternate_file(Finder *finder, struct elf_build *build)
+{
+	const struct elf_file *linking = elf_build_lines(build);
+	g_autofree char *build_id = NULL;
+	const char *link = elf_file_alternate_link(linking, &build_id);
+	if (!link)
+		return;
+	g_autofree char *directory = g_path_get_dirname(inside_root(finder, linking->path));
+	g_autofree char *path = g_build_filename(*link == '/' ? "/" : directory, link, NULL);
+	if (!try_alternate_file(build, finder_at_path(finder, path), build_id))
+		try_alternate_file(build, finder_debug_file(finder, build_id), build_id);
 }
 
 static Binary *open_elf(Finder *finder, const char *file)
 {
-	Binary *binary = binary_begin_elf(file);
-	if (!binary)
+	struct elf_build build = { .confined = finder->confined };
+	if (!elf_file_open(&build.image, file) || elf_file_is_cut_short(&build.image)) {
+		elf_file_close(&build.image);
 		return NULL;
-	if (!elf_file_has_lines(&binary->image) || !elf_file_section(&binary->image, ".symtab"))
-		attach_debug_file(finder, binary);
-	binary_read_elf_symbols(binary);
-	return binary;
+	}
+	if (!elf_file_has_lines(&build.image) || !elf_file_section(&build.image, ".symtab"))
+		attach_debug_file(finder, &build);
+	attach_alternate_file(finder, &build);
+	return binary_from_elf_build(&build);
 }
 
 static Binary *open_listing(const char *file, Binary *(*parse)(struct span))
@@ -319,7 +357,8 @@ enum kind { ELF_FILE, KALLSYMS, JIT_MAP, OWN_VDSO };
 static Binary *open_once(Finder *finder, enum kind kind, const char *file)
 {
 	BinaryCache *cache = finder->cache;
-	g_autofree char *key = g_strdup_printf("%d:%s", kind, file);
+	// A confined finder must not be handed debug files that another one found on the host.
+	g_autofree char *key = g_strdup_printf("%d:%d:%s", kind, finder->confined, file);
 	pthread_mutex_lock(&cache->lock);
 	struct cached *entry = g_hash_table_lookup(cache->files, key);
 	if (!entry) {

@@ -1,8 +1,9 @@
-// Source lines and inlined calls, through libdw. Relocatable files, and sections compressed in ways
-// that libdw does not know, get their lines from libbfd.
-#include "internal.h"
+#include "lines.h"
+
+#include "bfd_file.h"
 
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 
 struct inlined {
 	Dwarf_Die die;
@@ -16,8 +17,9 @@ struct unit {
 };
 
 struct Lines {
-	bool present;
-	Dwarf *dwarf;
+	const struct elf_file *file; // NULL if the build has no lines
+	struct symbol_table *table;
+	Dwarf *dwarf, *alternate;
 	BfdFile *fallback;
 	GArray *units, *ranges;
 };
@@ -33,7 +35,8 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die, uint32_t item)
 	}
 }
 
-// .debug_aranges would do, but clang writes none.
+// The units are asked for their ranges, because clang writes no .debug_aranges. A skeleton unit
+// is not asked for its split part: libdw would open that .dwo file wherever its name leads.
 static void index_units(Lines *lines)
 {
 	struct unit unit = { 0 };
@@ -45,31 +48,31 @@ static void index_units(Lines *lines)
 	ranges_sort(lines->ranges);
 }
 
-static Lines *lines_of(Binary *binary)
+Lines *lines_new(const struct elf_build *build, struct symbol_table *table)
 {
-	if (binary->lines)
-		return binary->lines;
-	Lines *lines = binary->lines = g_new0(Lines, 1);
+	Lines *lines = g_new0(Lines, 1);
+	lines->table = table;
 	lines->units = array_of(struct unit);
 	lines->ranges = array_of(struct range);
-	const struct elf_file *file =
-		elf_file_has_lines(&binary->image) ? &binary->image : &binary->debug;
-	lines->present = elf_file_has_lines(file);
-	if (!lines->present)
+	const struct elf_file *file = elf_build_lines(build);
+	if (!elf_file_has_lines(file))
 		return lines;
+	lines->file = file;
 	if (file->header.e_type != ET_REL)
 		lines->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (lines->dwarf && build->alternate.elf) {
+		lines->alternate = dwarf_begin_elf(build->alternate.elf, DWARF_C_READ, NULL);
+		dwarf_setalt(lines->dwarf, lines->alternate);
+	}
 	if (lines->dwarf)
 		index_units(lines);
 	if (!lines->ranges->len && file->path)
-		lines->fallback = bfd_file_open(file->path);
+		lines->fallback = bfd_file_open(file->path, build->confined);
 	return lines;
 }
 
 void lines_free(Lines *lines)
 {
-	if (!lines)
-		return;
 	for_each_in(struct unit, unit, lines->units) {
 		g_clear_pointer(&unit->calls, g_array_unref);
 		g_clear_pointer(&unit->ranges, g_array_unref);
@@ -78,6 +81,7 @@ void lines_free(Lines *lines)
 	g_array_unref(lines->ranges);
 	bfd_file_free(lines->fallback);
 	dwarf_end(lines->dwarf);
+	dwarf_end(lines->alternate);
 	g_free(lines);
 }
 
@@ -87,7 +91,7 @@ static struct unit *unit_at(const Lines *lines, uint64_t address)
 	return range ? &g_array_index(lines->units, struct unit, range->item) : NULL;
 }
 
-static const char *full_path(Binary *binary, struct unit *unit, const char *file)
+static const char *full_path(Lines *lines, struct unit *unit, const char *file)
 {
 	Dwarf_Attribute attribute;
 	const char *directory =
@@ -95,37 +99,39 @@ static const char *full_path(Binary *binary, struct unit *unit, const char *file
 	if (!file || *file == '/' || !directory || g_str_has_prefix(file, directory))
 		return file;
 	g_autofree char *path = g_strconcat(directory, "/", file, NULL);
-	return g_string_chunk_insert_const(binary->strings, path);
+	return g_string_chunk_insert_const(lines->table->strings, path);
 }
 
-static struct code_line find_line(Binary *binary, uint64_t address)
+// libbfd moves the sections of a relocatable file about while it reads lines, so it is given
+// an offset into a section in place of an address.
+static struct code_line find_by_libbfd(Lines *lines, uint64_t address)
 {
-	Lines *lines = lines_of(binary);
+	for (unsigned i = 0; i < lines->file->code->len; i++) {
+		struct range code = g_array_index(lines->file->code, struct range, i);
+		if (address >= code.start && address < code.end)
+			return bfd_file_line(lines->fallback, elf_file_section_name(lines->file, i),
+					     address - code.start, lines->table->strings);
+	}
+	return (struct code_line){ 0 };
+}
+
+struct code_line lines_find(Lines *lines, uint64_t address)
+{
 	if (lines->fallback)
-		return bfd_file_line(lines->fallback, address, binary->strings);
+		return find_by_libbfd(lines, address);
 	struct unit *unit = unit_at(lines, address);
 	Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
 	int number;
 	if (row && !dwarf_lineno(row, &number))
-		return (struct code_line){ full_path(binary, unit, dwarf_linesrc(row, NULL, NULL)),
+		return (struct code_line){ full_path(lines, unit, dwarf_linesrc(row, NULL, NULL)),
 					   (uint32_t)number };
 	// As in opreport, a local symbol among code that has lines still shows its file, at line 0.
-	const struct range *range = lines->present ? ranges_find(binary->ranges, address) : NULL;
-	return (struct code_line){
-		range ? g_array_index(binary->symbols, struct code_symbol, range->item).unit : NULL,
-		0
-	};
+	const struct range *range = lines->file ? ranges_find(lines->table->ranges, address) : NULL;
+	return (struct code_line){ range ? symbol_table_at(lines->table, range->item)->unit : NULL,
+				   0 };
 }
 
-struct code_line binary_line_at(Binary *binary, uint64_t address)
-{
-	pthread_mutex_lock(&binary->lock);
-	struct code_line line = find_line(binary, address);
-	pthread_mutex_unlock(&binary->lock);
-	return line;
-}
-
-// One walk over the unit, with a stack of our own: the nesting is the file's to choose.
+// Walks the unit once. It does not recurse, because a file may nest its entries to any depth.
 static void index_calls(struct unit *unit)
 {
 	unit->calls = array_of(struct inlined);
@@ -158,7 +164,7 @@ static void index_calls(struct unit *unit)
 	ranges_sort(unit->ranges);
 }
 
-static struct inlined_call describe_call(Binary *binary, struct unit *unit, Dwarf_Die *die)
+static struct inlined_call describe_call(Lines *lines, struct unit *unit, Dwarf_Die *die)
 {
 	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
 	struct inlined_call call = { 0 };
@@ -167,32 +173,30 @@ static struct inlined_call describe_call(Binary *binary, struct unit *unit, Dwar
 		call.name = dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
 	int declared;
 	if (!dwarf_decl_line(die, &declared))
-		call.declared = (struct code_line){ full_path(binary, unit, dwarf_decl_file(die)),
+		call.declared = (struct code_line){ full_path(lines, unit, dwarf_decl_file(die)),
 						    (uint32_t)declared };
 	Dwarf_Word file, number;
 	Dwarf_Files *files;
 	if (!dwarf_formudata(dwarf_attr(die, DW_AT_call_file, &attribute), &file) &&
 	    !dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &number) &&
 	    !dwarf_getsrcfiles(&unit->die, &files, NULL))
-		call.site = (struct code_line){ full_path(binary, unit,
+		call.site = (struct code_line){ full_path(lines, unit,
 							  dwarf_filesrc(files, file, NULL, NULL)),
 						(uint32_t)number };
 	return call;
 }
 
-void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls)
+void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls)
 {
-	pthread_mutex_lock(&binary->lock);
-	struct unit *unit = unit_at(lines_of(binary), address);
+	struct unit *unit = unit_at(lines, address);
 	if (unit && !unit->calls)
 		index_calls(unit);
 	const struct range *range = unit ? ranges_find(unit->ranges, address) : NULL;
 	for (uint32_t at = range ? range->item : NO_ID; at != NO_ID;) {
 		struct inlined *entry = &g_array_index(unit->calls, struct inlined, at);
-		struct inlined_call call = describe_call(binary, unit, &entry->die);
+		struct inlined_call call = describe_call(lines, unit, &entry->die);
 		if (call.name)
 			g_array_append_val(calls, call);
 		at = entry->parent;
 	}
-	pthread_mutex_unlock(&binary->lock);
 }

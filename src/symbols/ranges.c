@@ -1,4 +1,4 @@
-#include "internal.h"
+#include "ranges.h"
 
 // Real code nests far less; the bound keeps a hostile table from making look-ups linear.
 enum { DEEPEST_NESTING = 256 };
@@ -31,7 +31,7 @@ const struct range *ranges_floor(const GArray *ranges, uint64_t address)
 	const struct range *found = (const struct range *)ranges->data;
 	if (!ranges->len || address < found->start)
 		return NULL;
-	// No branch depends on the data: samples arrive in no order that could be predicted.
+	// This binary search has no branch on the data, as the processor could not predict one.
 	for (size_t count = ranges->len; count > 1; count -= count / 2)
 		found += found[count / 2].start <= address ? count / 2 : 0;
 	return found;

@@ -1,9 +1,10 @@
-#include "symbols/unwind.h"
-
-#include "internal.h"
+#include "unwind_tables.h"
 
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 
+// The CFA, or canonical frame address, is the caller's stack pointer. Rules recover it as if it
+// were one more register.
 enum { CFA = UNWIND_REGISTERS, LONGEST_EXPRESSION = 32 };
 
 // Nearly every register is saved at a distance from the CFA. That is one operation of our own,
@@ -17,7 +18,7 @@ struct operation {
 	uint64_t number, number2;
 };
 
-// The expression for the CFA, then one for each register that the frame has saved.
+// A rule holds the expression for the CFA, then one for each register that the frame has saved.
 struct UnwindRule {
 	unsigned return_register, count;
 	bool signal_frame;
@@ -56,8 +57,8 @@ static UnwindRule *compile(Dwarf_Frame *frame)
 		if (dwarf_frame_register(frame, target, room, &ops, &count) ||
 		    !copy_expression(operations, (unsigned)target, ops, count))
 			return NULL;
-		// Other undefined registers keep their values: libdw calls some so that the ABI
-		// saves.
+		// An undefined return address marks the outermost frame. Other undefined registers
+		// keep their values, because libdw also says that of some which the ABI preserves.
 		bool undefined = !count && ops;
 		if (undefined && target == return_register)
 			return NULL;
@@ -69,26 +70,47 @@ static UnwindRule *compile(Dwarf_Frame *frame)
 	return rule;
 }
 
-UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)
+struct UnwindTables {
+	Dwarf_CFI *eh_frame;
+	Dwarf *with_debug_frame;
+};
+
+UnwindTables *unwind_tables_new(const struct elf_build *build)
 {
-	pthread_mutex_lock(&binary->lock);
-	if (!binary->unwind_tables_read && binary->image.elf) {
-		binary->eh_frame = dwarf_getcfi_elf(binary->image.elf);
-		const struct elf_file *files[] = { &binary->image, &binary->debug };
-		for (size_t i = 0; i < G_N_ELEMENTS(files) && !binary->frame_dwarf; i++) {
-			if (elf_file_section(files[i], ".debug_frame") ||
-			    elf_file_section(files[i], ".zdebug_frame"))
-				binary->frame_dwarf =
-					dwarf_begin_elf(files[i]->elf, DWARF_C_READ, NULL);
-		}
-		binary->unwind_tables_read = true;
+	UnwindTables *tables = g_new0(UnwindTables, 1);
+	tables->eh_frame = build->image.elf ? dwarf_getcfi_elf(build->image.elf) : NULL;
+	const struct elf_file *files[] = { &build->image, &build->debug };
+	for (size_t i = 0; i < G_N_ELEMENTS(files) && !tables->with_debug_frame; i++) {
+		if (elf_file_section(files[i], ".debug_frame") ||
+		    elf_file_section(files[i], ".zdebug_frame"))
+			tables->with_debug_frame =
+				dwarf_begin_elf(files[i]->elf, DWARF_C_READ, NULL);
 	}
+	return tables;
+}
+
+void unwind_tables_free(UnwindTables *tables)
+{
+	dwarf_cfi_end(tables->eh_frame);
+	dwarf_end(tables->with_debug_frame);
+	g_free(tables);
+}
+
+UnwindRule *unwind_tables_rule(UnwindTables *tables, uint64_t address)
+{
 	g_autofree Dwarf_Frame *frame = NULL;
-	bool found = !dwarf_cfi_addrframe(binary->eh_frame, address, &frame) ||
-		     !dwarf_cfi_addrframe(dwarf_getcfi(binary->frame_dwarf), address, &frame);
-	UnwindRule *rule = found ? compile(frame) : NULL;
-	pthread_mutex_unlock(&binary->lock);
-	return rule;
+	bool found = !dwarf_cfi_addrframe(tables->eh_frame, address, &frame) ||
+		     !dwarf_cfi_addrframe(dwarf_getcfi(tables->with_debug_frame), address, &frame);
+	return found ? compile(frame) : NULL;
+}
+
+bool unwind_returns_by_link_register(const UnwindRule *rule)
+{
+	for (unsigned i = 0; i < rule->count; i++) {
+		if (rule->operations[i].target == rule->return_register)
+			return false;
+	}
+	return true;
 }
 
 static inline bool load(const struct unwind_state *state, uint64_t *value)
@@ -122,7 +144,7 @@ static bool combine(uint8_t atom, uint64_t *a, uint64_t b)
 	}
 }
 
-// The value that an operation pushes, if it is of that kind.
+// Gives the value that an operation pushes. Returns false for an operation of another kind.
 static bool operand(const struct operation *op, const struct unwind_state *state, uint64_t cfa,
 		    uint64_t *value)
 {

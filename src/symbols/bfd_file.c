@@ -1,8 +1,8 @@
-// Every use of libbfd's files. It is not made for threads, so one lock covers all calls.
-#include "internal.h"
+#include "bfd_file.h"
 
 #define PACKAGE "opreport-like" // bfd.h refuses to compile without one
 #include <bfd.h>
+#include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -23,7 +23,24 @@ static void start_libbfd(void)
 	bfd_set_error_handler(ignore_message);
 }
 
-BfdFile *bfd_file_open(const char *path)
+static void hide_sections(bfd *handle, const char *name)
+{
+	for (asection *section; (section = bfd_get_section_by_name(handle, name));)
+		bfd_rename_section(section, ".hidden");
+}
+
+// Where a file lacks DWARF, libbfd searches this host for more by itself. The finder has done
+// that search already, and only in the places that are allowed.
+static void hide_links(bfd *handle, bool confined)
+{
+	handle->build_id = NULL;
+	hide_sections(handle, ".note.gnu.build-id");
+	hide_sections(handle, ".gnu_debuglink");
+	if (confined)
+		hide_sections(handle, ".gnu_debugaltlink");
+}
+
+BfdFile *bfd_file_open(const char *path, bool confined)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, start_libbfd);
@@ -31,7 +48,9 @@ BfdFile *bfd_file_open(const char *path)
 	bfd *handle = bfd_openr(path, NULL);
 	if (handle) {
 		handle->flags |= BFD_DECOMPRESS;
-		if (!bfd_check_format(handle, bfd_object))
+		if (bfd_check_format(handle, bfd_object))
+			hide_links(handle, confined);
+		else
 			g_clear_pointer(&handle, bfd_close);
 	}
 	pthread_mutex_unlock(&lock);
@@ -69,24 +88,8 @@ void bfd_file_stubs(BfdFile *file, GArray *stubs, GStringChunk *strings)
 	pthread_mutex_unlock(&lock);
 }
 
-// libbfd moves the sections of a relocatable file about while it reads lines, so a module's
-// addresses are taken as offsets into .text.
-static asection *section_at(bfd *handle, uint64_t address, uint64_t *offset)
-{
-	asection *text = bfd_get_section_by_name(handle, ".text");
-	*offset = address;
-	if (text && !(handle->flags & (EXEC_P | DYNAMIC)) && address < text->size)
-		return text;
-	for (asection *section = handle->sections; section; section = section->next) {
-		*offset = address - section->vma;
-		if ((section->flags & SEC_CODE) && address >= section->vma &&
-		    *offset < section->size)
-			return section;
-	}
-	return NULL;
-}
-
-struct code_line bfd_file_line(BfdFile *file, uint64_t address, GStringChunk *strings)
+struct code_line bfd_file_line(BfdFile *file, const char *section_name, uint64_t offset,
+			       GStringChunk *strings)
 {
 	pthread_mutex_lock(&lock);
 	if (!file->symbols_read) {
@@ -97,8 +100,7 @@ struct code_line bfd_file_line(BfdFile *file, uint64_t address, GStringChunk *st
 		file->symbols_read = true;
 	}
 	struct code_line line = { 0 };
-	uint64_t offset;
-	asection *section = section_at(file->handle, address, &offset);
+	asection *section = bfd_get_section_by_name(file->handle, section_name);
 	const char *source = NULL, *function;
 	unsigned number;
 	if (section && file->symbols &&

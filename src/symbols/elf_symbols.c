@@ -1,0 +1,96 @@
+#include "elf_symbols.h"
+
+#include "base/cursor.h"
+
+// Labels mark places within functions, such as where Arm code gives way to data.
+static bool is_label(const char *name)
+{
+	bool maps_code = name[0] == '$' && name[1] && strchr("atdx", name[1]) &&
+			 (!name[2] || name[2] == '.' || g_str_has_prefix(name, "$xrv"));
+	return !name[0] || maps_code || (name[0] == '.' && name[1] == 'L') ||
+	       (name[0] == 'g' && !strcmp(name, "gcc2_compiled."));
+}
+
+// Among aliases opreport prefers a global name, then one without a leading underscore, then one
+// that is not weak, and then the first.
+static uint64_t preference(const GElf_Sym *symbol, const char *name, uint32_t position)
+{
+	uint64_t merit = (GELF_ST_BIND(symbol->st_info) != STB_LOCAL) << 2 | (name[0] != '_') << 1 |
+			 (GELF_ST_BIND(symbol->st_info) != STB_WEAK);
+	return merit << 32 | (UINT32_MAX - position);
+}
+
+// On big-endian 64-bit PowerPC a function's symbol names its descriptor in .opd, whose first word
+// is the code's address. The code goes by the name with a dot in front.
+static void follow_descriptor(struct symbol_table *table, const struct elf_file *image,
+			      const GArray *sections, struct candidate *symbol)
+{
+	struct span word = elf_file_bytes_at(image, symbol->address, 8);
+	bool big = image->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	struct cursor in = cursor_over(word.at, word.size, big != (G_BYTE_ORDER == G_BIG_ENDIAN));
+	symbol->address = cursor_u64(&in);
+	for_each_in(const struct range, section, sections) {
+		if (symbol->address >= section->start && symbol->address < section->end)
+			symbol->section_end = section->end;
+	}
+	g_autofree char *dotted = g_strconcat(".", symbol->name, NULL);
+	symbol->name = g_string_chunk_insert(table->strings, dotted);
+}
+
+// Appends the candidates from a section of `file`, which is `image` or its debug file.
+static void read_section(struct symbol_table *table, const struct elf_file *image,
+			 const struct elf_file *file, const char *section_name, GArray *out)
+{
+	Elf_Scn *entries = elf_file_section(file, section_name);
+	GElf_Shdr header;
+	Elf_Data *data =
+		entries && gelf_getshdr(entries, &header) ? elf_getdata(entries, NULL) : NULL;
+	if (!data)
+		return;
+	const GArray *sections = file->code;
+	uint16_t machine = file->header.e_machine;
+	const char *unit = NULL;
+	GElf_Sym entry;
+	for (int i = 1; gelf_getsym(data, i, &entry); i++) {
+		int type = GELF_ST_TYPE(entry.st_info);
+		const char *name = elf_strptr(file->elf, header.sh_link, entry.st_name);
+		if (type == STT_FILE)
+			unit = name && *name ? name : NULL;
+		if (!name || type == STT_FILE || type == STT_SECTION || is_label(name) ||
+		    entry.st_shndx == SHN_UNDEF)
+			continue;
+		symbol_table_note_anchor(table, name, entry.st_value);
+		if (entry.st_shndx >= MIN(sections->len, SHN_LORESERVE))
+			continue;
+		const struct range *section =
+			&g_array_index(sections, struct range, entry.st_shndx);
+		struct candidate symbol = {
+			.address = entry.st_value +
+				   (file->header.e_type == ET_REL ? section->start : 0),
+			.size = entry.st_size,
+			.section_end = section->end,
+			.name = name,
+			.unit = GELF_ST_BIND(entry.st_info) == STB_LOCAL ? unit : NULL,
+			.preference = preference(&entry, name, out->len),
+		};
+		// The low bit marks Thumb and microMIPS code.
+		if (type == STT_FUNC && (machine == EM_ARM || machine == EM_MIPS))
+			symbol.address &= ~(uint64_t)1;
+		if (type == STT_FUNC && machine == EM_PPC64 && !section->end &&
+		    file->header.e_type != ET_REL)
+			follow_descriptor(table, image, sections, &symbol);
+		if (symbol.address >= section->start && symbol.address < symbol.section_end)
+			g_array_append_val(out, symbol);
+	}
+}
+
+void elf_read_symbols(struct symbol_table *table, const struct elf_build *build)
+{
+	g_autoptr(GArray) candidates = array_of(struct candidate);
+	read_section(table, &build->image, &build->image, ".symtab", candidates);
+	read_section(table, &build->image, &build->debug, ".symtab", candidates);
+	table->sizes_bind = !candidates->len;
+	if (table->sizes_bind)
+		read_section(table, &build->image, &build->image, ".dynsym", candidates);
+	symbol_table_fill(table, candidates);
+}

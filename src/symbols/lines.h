@@ -1,0 +1,16 @@
+// Source lines and inlined calls, through libdw. Relocatable files, and sections compressed in ways
+// that libdw does not know, get their lines from libbfd. One thread at a time may use a Lines.
+#pragma once
+
+#include "elf_file.h"
+#include "table.h"
+
+typedef struct Lines Lines;
+
+// The build and the table must outlive the result. Paths are added to the table's strings.
+Lines *lines_new(const struct elf_build *build, struct symbol_table *table);
+void lines_free(Lines *lines);
+
+// These answer binary_line_at() and binary_inlined_at().
+struct code_line lines_find(Lines *lines, uint64_t address);
+void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls);

@@ -1,0 +1,22 @@
+// Finds the range that holds an address, in a GArray of ranges that may nest.
+#pragma once
+
+#include "base/base.h"
+
+struct range {
+	uint64_t start, end;
+	uint32_t item;      // the owner's index for it
+	uint32_t enclosing; // the nearest earlier range that is still open at `start`, or NO_ID
+};
+
+// Sets `enclosing` in ranges that are already sorted by start, with outer ones first.
+void ranges_link(GArray *ranges);
+// Sorts ranges by start and then by item, and links them.
+void ranges_sort(GArray *ranges);
+
+// Returns the innermost range that holds the address, or NULL.
+const struct range *ranges_find(const GArray *ranges, uint64_t address);
+// Does the same, and also tells for at least how many bytes the answer stays the same.
+const struct range *ranges_find_run(const GArray *ranges, uint64_t address, uint64_t *length);
+// Returns the last range that starts at or before the address, or NULL.
+const struct range *ranges_floor(const GArray *ranges, uint64_t address);
