@@ -1,5 +1,17 @@
-# Targets: all, demo, deps, check, check-sanitizers, check-consumers, lint, fuzz, bench,
-# install, install-compat, uninstall, dist, deb, clean. README.md says what each is for.
+# all               builds build/opreport-like
+# demo              builds it, and prints the call graph of a small session
+# deps, deps-ci     install the Debian packages that building needs, or that all checks need
+# check             runs the unit tests and the command tests
+# check-sanitizers  runs those under ASan and UBSan, and the threaded ones under TSan
+# check-consumers   has other programs read our output, and tries the packages
+# lint              checks formatting and warnings, and runs the linters
+# fuzz              runs a libFuzzer target for each parser
+# bench             measures time and memory on large inputs
+# install           installs the program, man page and completions under DESTDIR and PREFIX
+# install-compat    does the same, and adds an opreport link
+# uninstall         removes what those two installed
+# dist, deb         make a source archive, or a Debian package
+# clean             removes the build directory
 VERSION = 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build

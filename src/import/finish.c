@@ -58,6 +58,11 @@ static const struct {
 				      "give --kallsyms=FILE or --vmlinux=FILE" },
 	[IMAGE_NO_JIT_MAP] = { "no map of this generated code",
 			       "have the runtime write one, and keep it with the recording" },
+	[IMAGE_LISTING_TOO_LARGE] = { "its JIT map or kallsyms is larger than the limit of "
+				      "268435456 bytes",
+				      "remove the lines that are not needed" },
+	[IMAGE_LISTING_UNREADABLE] = { "its JIT map or kallsyms is there but cannot be read",
+				       "check the file's permissions" },
 };
 
 struct troubled {

@@ -3,7 +3,7 @@ import struct
 import subprocess
 
 IP, TID, TIME, READ, CHAIN, CPU, PERIOD = 1, 2, 4, 16, 32, 128, 256
-BRANCHES, REGISTERS, STACK, IDENTIFIER = 1 << 11, 1 << 12, 1 << 13, 1 << 16
+RAW, BRANCHES, REGISTERS, STACK, IDENTIFIER = 1 << 10, 1 << 11, 1 << 12, 1 << 13, 1 << 16
 KERNEL, USER, DEFERRED = 2**64 - 128, 2**64 - 512, 2**64 - 640
 ANY_BRANCH, CALL_STACK = 1 << 3, 1 << 11
 KERNEL_TEXT = 0xffffffff81000000
@@ -18,7 +18,9 @@ class Recording:
     """Each record gets the next time, unless it is given one."""
 
     def __init__(self, events=("cycles",), fields=CHAIN, order="<", branch_kinds=0, registers=0,
-                 defers=False, timed=True, host="elsewhere", architecture="x86_64"):
+                 defers=False, timed=True, host="elsewhere", architecture="x86_64", configs=None):
+        """`configs` has the (type, config) of each event."""
+        self.configs = configs or [(0, index) for index in range(len(events))]
         self.events, self.order, self.defers = events, order, defers
         self.fields = IDENTIFIER | IP | TID | CPU | PERIOD | (TIME if timed else 0) | fields
         self.branch_kinds, self.registers = branch_kinds, registers
@@ -74,7 +76,7 @@ class Recording:
         return mispredicted | cycles << 4 if little else mispredicted << 63 | cycles << 44
 
     def sample(self, *frames, chain=None, period=1000, event=0, pid=1, tid=None, cpu=0, time=None,
-               counters=(), branches=(), registers=(), stack=b"", abi=2):
+               counters=(), branches=(), registers=(), stack=b"", abi=2, raw=b""):
         """Frames are addresses, leaf first; `chain` replaces the call chain made from them."""
         in_kernel = frames[0] >= 1 << 63
         body = (self.words([event + 1, frames[0]]) + self.pack("ii", pid, tid or pid)
@@ -87,6 +89,8 @@ class Recording:
                 high, low = [a for a in frames if a >= 1 << 63], [a for a in frames if a < 1 << 63]
                 chain = [KERNEL] * bool(high) + high + [USER] * bool(low) + low
             body += self.words([len(chain), *chain])
+        if self.fields & RAW:
+            body += self.pack("I", len(raw) + 4) + raw + bytes(4)
         if self.fields & BRANCHES:
             body += self.words([len(branches)] + [n for a, b, *flags in branches
                                                   for n in (a, b, self.branch_flags(*flags))])
@@ -99,7 +103,8 @@ class Recording:
     def attr(self, index):
         bits = [18, 24] + [38] * self.defers  # trailers, exec flags, deferred chains
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
-        return self.pack("IIQQQQQ24xQQ40x", 0, 128, index, 1000, self.fields, 12, flags,
+        kind, config = self.configs[index]
+        return self.pack("IIQQQQQ24xQQ40x", kind, 128, config, 1000, self.fields, 12, flags,
                          self.branch_kinds, self.registers)
 
     def string(self, text):

@@ -32,6 +32,34 @@ TEST(symbols, smart_drops_default_arguments)
 	g_assert_cmpstr(name, ==, "f(vector<string>)");
 }
 
+TEST(symbols, smart_names_iterators_by_their_containers)
+{
+	const char *pairs[][2] = {
+		{ "_ZNK9__gnu_cxx17__normal_iteratorIPiSt6vectorIiSaIiEEE4baseEv",
+		  "vector<int>::iterator::base() const" },
+		{ "_Z1fN9__gnu_cxx17__normal_iteratorIPKiSt6vectorIiSaIiEEEE",
+		  "f(vector<int>::const_iterator)" },
+		{ "_Z1fN9__gnu_cxx17__normal_iteratorIPPKcSt6vectorIS2_SaIS2_EEEE",
+		  "f(vector<char const*>::iterator)" },
+		{ "_Z1fN9__gnu_cxx17__normal_iteratorIPSt6vectorIiSaIiEES1_IS3_SaIS3_EEEE",
+		  "f(vector<vector<int>>::iterator)" },
+		{ "_Z1fN9__gnu_cxx17__normal_iteratorIPKcNSt7__cxx1112basic_stringIcSt11char_"
+		  "traitsIcESaIcEEEEE",
+		  "f(string::const_iterator)" },
+		{ "_Z1fSt14_List_iteratorIiRKiPS0_E", "f(list<int>::const_iterator)" },
+		{ "_Z1fSt17_Rb_tree_iteratorIiRiPiE", "f(_Rb_tree<int>::iterator)" },
+		{ "_Z1fSt5stackIiSt5dequeIiSaIiEEE", "f(stack<int>)" },
+		{ "_ZN12_GLOBAL__N_14workEv", "work()" },
+		// A container that is not known keeps the long form.
+		{ "_Z1fN9__gnu_cxx17__normal_iteratorIPKiSt4spanIS1_EEE",
+		  "f(__gnu_cxx::__normal_iterator<int const*, span<int const>>)" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+		g_autofree char *name = demangle(pairs[i][0], DEMANGLE_SMART);
+		g_assert_cmpstr(name, ==, pairs[i][1]);
+	}
+}
+
 TEST(symbols, a_jit_map_has_gaps_and_later_entries_win)
 {
 	g_autoptr(Binary) map = binary_from_jit_map(

@@ -1,5 +1,6 @@
-// Remembers the frame of a 96-bit key, in one probe that can be fetched ahead of its use. Most
-// frames of a profile recur; one that was forgotten is merely looked up again.
+// A cache from a key and a tag, which must not be 0, to a number such as a frame. A look-up reads
+// one place in memory, which can be fetched ahead. The cache may forget, and the caller then works
+// the number out again.
 #pragma once
 
 #include "base/pages.h"
@@ -7,7 +8,7 @@
 struct memo_entry {
 	uint64_t key;
 	uint32_t tag; // 0 in an unused entry
-	uint32_t frame;
+	uint32_t value;
 };
 
 struct memo {
@@ -27,18 +28,20 @@ static inline void memo_clear(struct memo *memo)
 	pages_free(memo->entries, memo->size * sizeof *memo->entries);
 }
 
-// The first of the two entries that a key may be in.
+// Returns the first of the two entries that a key may be in.
 static inline struct memo_entry *memo_slot(const struct memo *memo, uint64_t key, uint32_t tag)
 {
-	return &memo->entries[((key + tag) * 0x9e3779b97f4a7c15 >> 40) & (memo->size - 2)];
+	// Multiplying by 2^64 over the golden ratio spreads nearby keys over the high bits.
+	const uint64_t golden = 0x9e3779b97f4a7c15;
+	return &memo->entries[((key + tag) * golden >> 40) & (memo->size - 2)];
 }
 
-// NO_ID if it is not remembered.
+// Returns NO_ID if the key is not remembered.
 static inline uint32_t memo_find(const struct memo *memo, uint64_t key, uint32_t tag)
 {
 	const struct memo_entry *entry = memo_slot(memo, key, tag);
 	entry += entry->key != key || entry->tag != tag;
-	return entry->key == key && entry->tag == tag ? entry->frame : NO_ID;
+	return entry->key == key && entry->tag == tag ? entry->value : NO_ID;
 }
 
 static inline void memo_place(struct memo *memo, struct memo_entry entry)
@@ -48,8 +51,8 @@ static inline void memo_place(struct memo *memo, struct memo_entry entry)
 	pair[0] = entry;
 }
 
-// It grows with the input, so that a small one costs little.
-static inline void memo_store(struct memo *memo, uint64_t key, uint32_t tag, uint32_t frame)
+// The cache grows with the input, so that a small input costs little.
+static inline void memo_store(struct memo *memo, uint64_t key, uint32_t tag, uint32_t value)
 {
 	if (++memo->stored > memo->size / 4 && memo->size < MEMO_LARGEST) {
 		struct memo larger = memo_new(MIN(memo->size * 8, MEMO_LARGEST));
@@ -61,5 +64,5 @@ static inline void memo_store(struct memo *memo, uint64_t key, uint32_t tag, uin
 		memo_clear(memo);
 		*memo = larger;
 	}
-	memo_place(memo, (struct memo_entry){ key, tag, frame });
+	memo_place(memo, (struct memo_entry){ key, tag, value });
 }

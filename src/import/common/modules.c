@@ -7,8 +7,12 @@ Modules *modules_new(struct import *import, enum symbol_extent extent, module_op
 		     void *importer)
 {
 	Modules *modules = g_new(Modules, 1);
-	*modules = (Modules){ import, g_ptr_array_new(), extent,
-			      open,   importer,          array_of(struct inlined_call) };
+	*modules = (Modules){ .import = import,
+			      .all = g_ptr_array_new(),
+			      .extent = extent,
+			      .open = open,
+			      .importer = importer,
+			      .calls = array_of(struct inlined_call) };
 	return modules;
 }
 
@@ -21,6 +25,7 @@ void modules_free(Modules *modules)
 		g_free(module->unit);
 		g_free(module->only_name);
 		g_free(module->by_symbol);
+		g_free(module->announced);
 		g_free(module);
 	}
 	g_ptr_array_unref(modules->all);
@@ -73,6 +78,13 @@ void module_use_elf(struct module *module, Finder *finder, const char *file)
 	module->found = g_strdup(file);
 }
 
+enum image_problem listing_problem(const char *file)
+{
+	struct stat status;
+	return !stat(file, &status) && status.st_size > MAX_WHOLE_BYTES ? IMAGE_LISTING_TOO_LARGE
+									: IMAGE_LISTING_UNREADABLE;
+}
+
 bool module_address(const struct module *module, uint64_t offset, uint64_t *address)
 {
 	*address = offset + module->bias;
@@ -86,7 +98,8 @@ image_id module_image(Modules *modules, struct module *module)
 		return module->image;
 	struct import *import = modules->import;
 	g_autofree char *found = module->found ? import_shown_path(import, module->found) : NULL;
-	module->image = profile_add_image(import->profile, module->path, found,
+	module->image = profile_add_image(import->profile, module->path,
+					  modules->shows_recorded_paths ? NULL : found,
 					  module->binary ? binary_build_id(module->binary) : NULL);
 	if (module->problem)
 		profile_image(import->profile, module->image)->problem = module->problem;
@@ -121,7 +134,7 @@ static location_id add_symbol(Modules *modules, struct module *module,
 	return profile_locate_symbol(profile, &symbol);
 }
 
-// One listing holds the kernel and all its modules.
+// One listing holds the kernel and all its modules. This drops a symbol that is another one's.
 static uint32_t unless_foreign(const struct module *module, uint32_t index)
 {
 	bool is_foreign = index != NO_ID && module->is_listing &&
@@ -152,39 +165,34 @@ uint32_t module_find_run(const struct module *module, uint64_t offset, uint64_t 
 	return index;
 }
 
-#define ANNOUNCED (NO_ID - 1)
-
-static location_id *location_of_symbol(struct module *module, uint32_t index)
+location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index)
 {
 	if (!module->by_symbol)
 		module->by_symbol = ids_new(binary_symbol_count(module->binary));
-	return &module->by_symbol[index];
-}
-
-location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index)
-{
-	location_id *location = location_of_symbol(module, index);
-	if (*location >= ANNOUNCED)
+	location_id *location = &module->by_symbol[index];
+	if (*location == NO_ID)
 		*location = add_symbol(modules, module, binary_symbol(module->binary, index));
 	return *location;
 }
 
 void module_announce_symbol(struct module *module, uint32_t index)
 {
-	location_id *location = location_of_symbol(module, index);
-	*location = MIN(*location, ANNOUNCED);
+	if (!module->announced)
+		module->announced = g_new0(bool, binary_symbol_count(module->binary));
+	module->announced[index] = true;
 }
 
 void modules_add_announced(Modules *modules)
 {
-	enum { AHEAD = 8 }; // names lie in another order
+	// Names are scattered in memory, so each is fetched this many symbols ahead.
+	enum { AHEAD = 8 };
 	for (unsigned i = 0; i < modules->all->len; i++) {
 		struct module *module = modules->all->pdata[i];
-		size_t count = module->by_symbol ? binary_symbol_count(module->binary) : 0;
+		size_t count = module->announced ? binary_symbol_count(module->binary) : 0;
 		for (uint32_t index = 0; index < count; index++) {
-			if (index + AHEAD < count && module->by_symbol[index + AHEAD] == ANNOUNCED)
+			if (index + AHEAD < count && module->announced[index + AHEAD])
 				prefetch(binary_symbol(module->binary, index + AHEAD)->name);
-			if (module->by_symbol[index] == ANNOUNCED)
+			if (module->announced[index])
 				module_symbol_location(modules, module, index);
 		}
 	}

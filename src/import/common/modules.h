@@ -21,14 +21,15 @@ struct module {
 	enum image_problem problem;
 	enum offset_base base;
 	uint64_t bias;
-	bool is_listing; // of a whole kernel: only symbols of `unit` count
+	bool is_listing; // the binary lists a whole kernel, so only the symbols of `unit` count
 	char *unit;
-	char *only_name; // of all its code
+	char *only_name; // if set, all its code goes by this name
 
 	bool opened;
 	pthread_mutex_t lock;
 	image_id image;
-	location_id unnamed, *by_symbol;
+	location_id unnamed, *by_symbol; // each is NO_ID until it is in the profile
+	bool *announced;                 // by symbol
 };
 
 typedef void module_opener(void *importer, struct module *module);
@@ -39,7 +40,9 @@ typedef struct {
 	enum symbol_extent extent;
 	module_opener *open;
 	void *importer;
-	GArray *calls;
+	// Set this to show images as they were recorded, and not where their files were found.
+	bool shows_recorded_paths;
+	GArray *calls; // room for the inlined calls at one address
 } Modules;
 
 Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
@@ -50,12 +53,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Modules, modules_free)
 // Appends a zeroed struct of `size` bytes that starts with a struct module.
 void *modules_add(Modules *modules, struct span path, size_t size);
 
-// Opens it if no thread has yet.
+// Opens the module if no thread has yet.
 void module_open(Modules *modules, struct module *module);
 // Opens those marked as used, on all threads, if the view needs symbols.
 void modules_open_used(Modules *modules);
 // For openers: takes `file` as the module's ELF image, or notes that it is damaged.
 void module_use_elf(struct module *module, Finder *finder, const char *file);
+// For openers: says why a kallsyms file or JIT map that is there could not be read.
+enum image_problem listing_problem(const char *file);
+// Turns an offset into an address of the module's binary. Fails if it has no binary, or none there.
 bool module_address(const struct module *module, uint64_t offset, uint64_t *address);
 
 // Whether the view can do with a sample's symbol, and needs nothing that varies within one.
@@ -66,9 +72,9 @@ static inline bool modules_by_symbol(const Modules *modules)
 }
 
 // Any thread may find the index of an offset's symbol, which is most of the work of naming it.
-// NO_ID means that module_location() must do it.
+// NO_ID means that no symbol holds it, and then only module_location() can name it.
 uint32_t module_find_symbol(const Modules *modules, const struct module *module, uint64_t offset);
-// As binary_find_run().
+// Does the same, and tells for at least how many bytes the name stays the same.
 uint32_t module_find_run(const struct module *module, uint64_t offset, uint64_t *length);
 
 // The rest add to the profile, and are for one thread.

@@ -3,9 +3,9 @@
 #include "base/limits.h"
 #include "base/parallel.h"
 
-enum { WORTH_THREADS = 1000 }; // locations
+enum { WORTH_THREADS = 1000 }; // with fewer locations, starting threads costs more than it saves
 
-// The value of a frame's or context's key.
+// What a tally keeps with each key of a frame or context. `position` is where it first appeared.
 struct sighting {
 	uint64_t position;
 	union {
@@ -90,7 +90,6 @@ void tally_add(struct tally *tally, const struct record *record)
 	put_bytes(tally->queue, record->frames, record->depth * sizeof *record->frames);
 	tally->sizes[tally->queued] = sizeof record->head + record->depth * sizeof *record->frames;
 	tally->amounts[tally->queued] = record->amount;
-	tally->deepest = MAX(tally->deepest, record->depth);
 	if (++tally->queued == INTERNER_BATCH)
 		add_queued(tally);
 }
@@ -131,111 +130,131 @@ static void resolve_keys(Tallies *tallies, const struct resolvers *resolvers, GA
 	}
 }
 
-// `only[frame]` is its location, or NO_ID if it has several or none. Returns the depth.
-static uint32_t expand(const struct tally *tally, const struct record *record,
-		       const location_id *only, const GArray *locations, location_id *out)
+// What one thread needs to put the records of one tally into the profile's terms.
+struct translator {
+	const struct tally *tally;
+	const GArray *locations; // what all frames were resolved to, one after another
+	location_id *only;       // by frame: its one location, or NO_ID if it has several or none
+};
+
+static context_id context_of(const struct tally *tally, uint32_t id)
 {
+	return ((const struct sighting *)interner_value(tally->contexts, id))->first;
+}
+
+// Fills in `only`. Returns whether every record will stay, with one location for each frame.
+static bool find_only_locations(struct translator *translator)
+{
+	const struct tally *tally = translator->tally;
+	bool one_for_one = true;
+	for (uint32_t id = 0; id < tally->frames->count; id++) {
+		const struct sighting *seen = interner_value(tally->frames, id);
+		if (seen->count == 1)
+			translator->only[id] =
+				g_array_index(translator->locations, location_id, seen->first);
+		one_for_one &= seen->count == 1;
+	}
+	for (uint32_t id = 0; id < tally->contexts->count; id++)
+		one_for_one &= context_of(tally, id) != NO_ID;
+	return one_for_one;
+}
+
+// Writes the record's locations to `out`, and returns their number. It stops one past the limit.
+static uint32_t translate_frames(const struct translator *translator, const struct record *record,
+				 location_id *out)
+{
+	bool is_stack = record->head.kind == RECORD_STACK;
 	uint32_t depth = 0;
 	for (uint32_t i = 0; i < record->depth && depth <= MAX_STACK_DEPTH; i++) {
-		if (G_LIKELY(only[record->frames[i]] != NO_ID)) {
-			out[depth++] = only[record->frames[i]];
+		location_id only = translator->only[record->frames[i]];
+		if (G_LIKELY(only != NO_ID)) {
+			out[depth++] = only;
 			continue;
 		}
-		const struct sighting *seen = interner_value(tally->frames, record->frames[i]);
-		uint32_t count =
-			record->head.kind == RECORD_STACK ? seen->count : MIN(seen->count, 1);
+		const struct sighting *seen =
+			interner_value(translator->tally->frames, record->frames[i]);
+		uint32_t count = is_stack ? seen->count : MIN(seen->count, 1);
 		for (uint32_t j = 0; j < count && depth <= MAX_STACK_DEPTH; j++)
-			out[depth++] = g_array_index(locations, location_id, seen->first + j);
+			out[depth++] =
+				g_array_index(translator->locations, location_id, seen->first + j);
 	}
 	return depth;
 }
 
-// For each frame its location, or NO_ID if it has several or none. The caller frees them.
-static location_id *only_locations(const struct tally *tally, const GArray *locations)
-{
-	location_id *only = ids_new(tally->frames->count);
-	for (uint32_t id = 0; id < tally->frames->count; id++) {
-		const struct sighting *seen = interner_value(tally->frames, id);
-		if (seen->count == 1)
-			only[id] = g_array_index(locations, location_id, seen->first);
-	}
-	return only;
-}
-
-static bool copy_records(const struct tally *tally, struct import *import, const GArray *locations,
-			 location_id *frames, GError **error)
-{
-	g_autofree location_id *only = only_locations(tally, locations);
-	for (uint32_t id = 0; id < tally->records->count; id++) {
-		struct record record = records_get(tally->records, id);
-		const struct sighting *seen = interner_value(tally->contexts, record.head.context);
-		record.head.context = seen->first;
-		record.depth = expand(tally, &record, only, locations, frames);
-		record.frames = frames;
-		if (record.depth > MAX_STACK_DEPTH)
-			return fail(error, "a stack is deeper than the limit of %d frames",
-				    MAX_STACK_DEPTH);
-		if (record.head.kind == RECORD_STACK && !import->options->needs.calls)
-			record.depth = MIN(record.depth, 1);
-		if (record.head.context != NO_ID)
-			import_record(import, &record);
-	}
-	return true;
-}
-
 struct committing {
 	Tallies *tallies;
-	const struct import *import;
 	const GArray *locations;
+	bool keeps_callers;
+	bool *too_deep; // by tally
 };
 
-// Usually each record goes to the profile whole, and can be translated where it lies.
-static void translate_in_place(void *data, size_t index, unsigned worker)
+// Puts a tally's records into the profile's terms. Usually each keeps its size and is rewritten
+// where it lies, which saves a copy of all stacks. Otherwise they move to a new table.
+static void translate_tally(void *data, size_t index, unsigned worker)
 {
 	(void)worker;
 	const struct committing *job = data;
 	struct tally *tally = &job->tallies->each[index];
 	add_queued(tally);
-	if (!job->import->options->needs.calls || spec_selects_images(job->import->spec) ||
-	    profile_merges_records(job->import->profile) || tally->deepest > MAX_STACK_DEPTH)
-		return;
-	for (uint32_t id = 0; id < tally->contexts->count; id++) {
-		if (((const struct sighting *)interner_value(tally->contexts, id))->first == NO_ID)
-			return;
-	}
-	g_autofree location_id *only = only_locations(tally, job->locations);
-	for (uint32_t id = 0; id < tally->frames->count; id++) {
-		if (only[id] == NO_ID)
-			return;
-	}
+	g_autofree location_id *only = ids_new(tally->frames->count);
+	struct translator translator = { tally, job->locations, only };
+	bool in_place = find_only_locations(&translator) && job->keeps_callers;
+	g_autoptr(Interner) moved = in_place ? NULL : records_new();
+	g_autofree uint32_t *room =
+		in_place ? NULL : g_new(uint32_t, RECORD_HEAD_WORDS + MAX_STACK_DEPTH + 1);
 	for (uint32_t id = 0; id < tally->records->count; id++) {
 		struct record record = records_get(tally->records, id);
-		struct record_head *head = interner_key(tally->records, id);
-		head->context =
-			((const struct sighting *)interner_value(tally->contexts, head->context))
-				->first;
-		for (uint32_t i = 0; i < record.depth; i++)
-			((location_id *)(head + 1))[i] = only[record.frames[i]];
+		uint32_t *words = in_place ? interner_key(tally->records, id) : room;
+		record.head.context = context_of(tally, record.head.context);
+		memcpy(words, &record.head, sizeof record.head);
+		uint32_t depth = translate_frames(&translator, &record, words + RECORD_HEAD_WORDS);
+		if (depth > MAX_STACK_DEPTH) {
+			job->too_deep[index] = true;
+			return;
+		}
+		if (record.head.kind == RECORD_STACK && !job->keeps_callers)
+			depth = MIN(depth, 1);
+		if (!in_place && record.head.context != NO_ID)
+			*(struct amount *)interner_append(
+				moved, words, (RECORD_HEAD_WORDS + depth) * sizeof *words) =
+				record.amount;
 	}
-	tally->translated = true;
+	if (!in_place) {
+		interner_free(tally->records);
+		tally->records = g_steal_pointer(&moved);
+	}
+}
+
+// Gives a table of records to the profile, which takes it whole unless it must look at each record.
+static void hand_over(struct import *import, Interner *records)
+{
+	if (!spec_selects_images(import->spec) && !profile_merges_records(import->profile))
+		return interner_adopt(import->profile->records, records);
+	for (uint32_t id = 0; id < records->count; id++) {
+		struct record record = records_get(records, id);
+		import_record(import, &record);
+	}
+	interner_free(records);
 }
 
 bool tallies_commit(Tallies *tallies, struct import *import, const struct resolvers *resolvers,
 		    GError **error)
 {
 	g_autoptr(GArray) locations = array_of(location_id);
-	g_autofree location_id *frames = g_new(location_id, MAX_STACK_DEPTH + 1);
+	g_autofree bool *too_deep = g_new0(bool, tallies->count);
 	progress_set(import->options->progress, "naming addresses", 0, 1);
 	resolve_keys(tallies, resolvers, locations);
-	parallel_for(locations->len > WORTH_THREADS ? tallies->count : 1, tallies->count,
-		     translate_in_place, &(struct committing){ tallies, import, locations });
+	parallel_for(
+		locations->len > WORTH_THREADS ? tallies->count : 1, tallies->count,
+		translate_tally,
+		&(struct committing){ tallies, locations, import->options->needs.calls, too_deep });
 	for (unsigned i = 0; i < tallies->count; i++) {
 		struct tally *tally = &tallies->each[i];
 		progress_set(import->options->progress, "adding up stacks", i, tallies->count);
-		if (tally->translated)
-			interner_adopt(import->profile->records, g_steal_pointer(&tally->records));
-		else if (!copy_records(tally, import, locations, frames, error))
-			return false;
+		if (too_deep[i])
+			return fail(error, "a stack is deeper than the limit of %d frames",
+				    MAX_STACK_DEPTH);
+		hand_over(import, g_steal_pointer(&tally->records));
 		tally_clear(tally);
 	}
 	return true;

@@ -1,16 +1,16 @@
-// Counting on many threads. Each adds records to a tally of its own, in terms of keys that only
-// the importer understands; those are resolved once each, in their order of first appearance in
-// the input, so that no id depends on scheduling.
+// Counts records on many threads. Each thread has a tally of its own, whose frames and contexts are
+// keys that only the importer understands. At the end the keys are resolved in the order in which
+// they first appear in the input, so that no id depends on scheduling.
 #pragma once
 
 #include "base/writer.h"
 #include "importer.h"
 
 struct tally {
-	_Alignas(64) Interner *frames; // a cache line to itself: `position` changes all the time
+	// Tallies share no cache line, because each thread changes its `position` all the time.
+	_Alignas(64) Interner *frames;
 	Interner *contexts, *records;
-	uint32_t last_context, deepest;
-	bool translated;   // its records are in the profile's terms
+	uint32_t last_context;
 	uint64_t position; // in the input; only ever grows
 
 	// Records wait here until there are enough to add at once.
@@ -35,8 +35,9 @@ static inline void tally_begin_piece(struct tally *tally, uint64_t number)
 	tally->position = number << 32;
 }
 
+// These return the id by which the tally's records refer to a key.
 uint32_t tally_frame(struct tally *tally, const void *key, size_t size);
-// Also notes the period of a sample in this context.
+// This one also notes the period of a sample in this context.
 uint32_t tally_context(struct tally *tally, const void *key, size_t size, uint64_t period);
 
 void tally_add(struct tally *tally, const struct record *record);

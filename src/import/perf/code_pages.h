@@ -1,6 +1,6 @@
-// From an offset in a module to the frame of its symbol, for one thread. Each page of code that is
-// hit is cut into pieces with one name each. That takes a few bytes a symbol, so the table of a
-// large program fits the processor's cache, where one entry for each address would not.
+// Finds the frame of the symbol at an offset in a module, for one thread. Each page of code that is
+// hit is cut into pieces with one name each. That takes a few bytes per symbol, so the table of
+// a large program fits the processor's cache, where one entry for each address would not.
 #pragma once
 
 #include "../common/tally.h"
@@ -10,7 +10,7 @@ enum { CODE_PAGE = 4096, CODE_BUCKET = 64 };
 
 // The key of a frame.
 struct site {
-	uint64_t offset; // or the index of its symbol
+	uint64_t offset; // in the module, or the index of a symbol if `is_symbol`
 	uint32_t module, is_symbol;
 };
 
@@ -31,7 +31,7 @@ typedef struct {
 CodePages *code_pages_new(PerfImages *images, struct tally *tally);
 void code_pages_free(CodePages *pages);
 
-// The page that starts at that offset. It opens the module if need be.
+// Returns the page that starts at that offset. It opens the module if need be.
 uint32_t code_page(CodePages *pages, uint32_t module, uint64_t offset);
 
 static inline const uint32_t *code_page_bucket(const CodePages *pages, uint32_t page,

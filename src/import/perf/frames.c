@@ -2,13 +2,7 @@
 
 #include "../common/memo.h"
 #include "base/limits.h"
-#include "symbols/unwind.h"
-
-// Call chain entries from here up are no addresses, but say whose the next ones are.
-#define FIRST_MARKER ((uint64_t)-4095)
-#define MARKER_KERNEL ((uint64_t)-128)
-#define MARKER_USER ((uint64_t)-512)
-#define MARKER_DEFERRED ((uint64_t)-640)
+#include "registers.h"
 
 struct cached_rule {
 	UnwindRule *rule;
@@ -21,8 +15,11 @@ struct Frames {
 	// Where the view allows it, all addresses of a symbol are one frame. That leaves few to
 	// name afterwards on one thread, and lets more stacks be equal.
 	CodePages *pages; // or NULL
-	struct memo memo; // by space, mode and address: its page if there are pages, else its frame
-	GArray *rules;    // struct cached_rule, by frame
+	// By space, mode and address, this remembers the page if there are pages, or else the
+	// frame.
+	struct memo memo;
+	struct memo in_link_register; // by space and address: whether the return address is there
+	GArray *rules;                // struct cached_rule, by frame
 	uint32_t depth, stack[MAX_STACK_DEPTH];
 };
 
@@ -32,7 +29,8 @@ Frames *frames_new(const History *history, struct tally *tally)
 	frames->history = history;
 	frames->tally = tally;
 	frames->memo = memo_new(MEMO_SMALLEST);
-	// Unwind rules go by address.
+	frames->in_link_register = memo_new(MEMO_SMALLEST);
+	// Unwind rules differ within a symbol, so unwinding needs a frame for each address.
 	bool by_symbol = modules_by_symbol(history->images->modules);
 	for_each_in(const struct attr, attr, history->recording->attrs)
 		by_symbol &=
@@ -49,6 +47,7 @@ void frames_free(Frames *frames)
 	g_array_unref(frames->rules);
 	g_clear_pointer(&frames->pages, code_pages_free);
 	memo_clear(&frames->memo);
+	memo_clear(&frames->in_link_register);
 	g_free(frames);
 }
 
@@ -60,10 +59,12 @@ static const struct mapping *mapping_at(const Frames *frames, struct spaces spac
 	return mode == MODE_USER ? maps_find(frames->history->maps, spaces.user, address) : NULL;
 }
 
+// Packs a space and a mode into a memo's tag, which must not be 0.
 static inline uint32_t tag_of(struct spaces spaces, enum cpu_mode mode)
 {
-	return (mode == MODE_KERNEL ? spaces.kernel : spaces.user) << 2 |
-	       (mode == MODE_KERNEL || mode == MODE_USER ? mode : 3);
+	enum { MODE_BITS = 2, ANY_OTHER_MODE = 3 };
+	return (mode == MODE_KERNEL ? spaces.kernel : spaces.user) << MODE_BITS |
+	       (mode == MODE_KERNEL || mode == MODE_USER ? mode : ANY_OTHER_MODE);
 }
 
 G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode,
@@ -78,7 +79,8 @@ G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum c
 		memo_store(&frames->memo, start, tag_of(spaces, mode), page);
 		return code_page_frame(frames->pages, page, address % CODE_PAGE);
 	}
-	// Garbage addresses are endless, and all the same to a view that shows none.
+	// Broken chains hold any number of unmapped addresses. They share one frame, unless the
+	// view shows addresses.
 	struct site site = { frames->history->images->import->options->needs.addresses ? address
 										       : 0,
 			     UNKNOWN_MODULE, false };
@@ -123,7 +125,8 @@ void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t sooner,
 
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
 {
-	// Unused slots are zero, which the kernel's mapping covers in old recordings.
+	// Unused branch entries are zero. In old recordings the kernel's mapping covers that
+	// address, but they are not the kernel's.
 	bool is_user = !address || mapping_at(frames, spaces, MODE_USER, address);
 	return frame_at(frames, spaces, is_user ? MODE_USER : MODE_KERNEL, address);
 }
@@ -135,58 +138,15 @@ G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, en
 		frames->stack[frames->depth++] = frame_at(frames, spaces, mode, address);
 }
 
-// perf's register numbers, each with DWARF's. -1 is none.
-struct register_set {
-	int8_t dwarf[UNWIND_REGISTERS];
-	unsigned pc_bit, sp_register, word_size;
-	uint64_t address_mask;
-};
-
-static const struct register_set x86_64 = { { 0,  3,  2,  1,  4,  5,  6,  7,  16, -1, -1,
-					      -1, -1, -1, -1, -1, 8,  9,  10, 11, 12, 13,
-					      14, 15, -1, -1, -1, -1, -1, -1, -1, -1, -1 },
-					    8,
-					    7,
-					    8,
-					    UINT64_MAX };
-static const struct register_set x86_32 = { { 0,  3,  1,  2,  6,  7,  5,  4,  8,  -1, -1,
-					      -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
-					      -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1 },
-					    8,
-					    4,
-					    4,
-					    UINT32_MAX };
-// The top of a return address may hold its signature.
-static const struct register_set aarch64 = { { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
-					       11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-					       22, 23, 24, 25, 26, 27, 28, 29, 30, 31, -1 },
-					     32,
-					     31,
-					     8,
-					     ((uint64_t)1 << 48) - 1 };
-
-static const struct register_set *registers_of(const Recording *recording, const struct attr *attr,
-					       bool narrow)
+// The caller frees the rule, which may be NULL.
+static UnwindRule *rule_at(const Frames *frames, uint32_t module_index, uint64_t offset)
 {
-	const char *name = recording->architecture;
-	// An unfinished recording names no architecture, but perf's choice of registers tells.
-	if (!name)
-		name = attr->user_registers == 0xff0fff ? "x86_64"
-		       : attr->user_registers >> 32 & 1 ? "aarch64"
-							: "";
-	if (!strcmp(name, "x86_64") || (name[0] == 'i' && g_str_has_suffix(name, "86")))
-		return narrow ? &x86_32 : &x86_64;
-	return !narrow && (!strcmp(name, "aarch64") || !strcmp(name, "arm64")) ? &aarch64 : NULL;
-}
-
-bool attr_copies_stacks(const struct attr *attr)
-{
-	return attr->fields & SAMPLE_REGS_USER && attr->fields & SAMPLE_STACK_USER;
-}
-
-bool can_unwind(const Recording *recording, const struct attr *attr)
-{
-	return registers_of(recording, attr, false) != NULL;
+	struct module *module = perf_module(frames->history->images, module_index);
+	uint64_t address;
+	module_open(frames->history->images->modules, module);
+	return module_address(module, offset, &address)
+		       ? binary_unwind_rule(module->binary, address)
+		       : NULL;
 }
 
 static const UnwindRule *rule_of(Frames *frames, uint32_t frame)
@@ -196,11 +156,7 @@ static const UnwindRule *rule_of(Frames *frames, uint32_t frame)
 	struct cached_rule *cached = &g_array_index(frames->rules, struct cached_rule, frame);
 	if (!cached->asked) {
 		const struct site *site = interner_key(frames->tally->frames, frame);
-		struct module *module = perf_module(frames->history->images, site->module);
-		uint64_t address;
-		module_open(frames->history->images->modules, module);
-		if (!site->is_symbol && module_address(module, site->offset, &address))
-			cached->rule = binary_unwind_rule(module->binary, address);
+		cached->rule = site->is_symbol ? NULL : rule_at(frames, site->module, site->offset);
 		cached->asked = true;
 	}
 	return cached->rule;
@@ -210,27 +166,15 @@ static const UnwindRule *rule_of(Frames *frames, uint32_t frame)
 static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr,
 		   const struct sample *sample, bool leaf_is_user)
 {
-	const struct register_set *set =
-		registers_of(frames->history->recording, attr, sample->narrow_registers);
-	if (!set || !cursor_left(&sample->registers))
+	struct unwind_state state;
+	uint64_t address_mask;
+	if (!sample_unwind_state(frames->history->recording, attr, sample, &state, &address_mask))
 		return;
-	struct unwind_state state = { .exact = true,
-				      .sp_register = set->sp_register,
-				      .word_size = set->word_size,
-				      .stack = sample->stack };
-	struct cursor in = sample->registers;
-	for (unsigned bit = 0; bit < UNWIND_REGISTERS; bit++) {
-		uint64_t value = attr->user_registers >> bit & 1 ? cursor_u64(&in) : 0;
-		if (set->dwarf[bit] >= 0)
-			state.registers[set->dwarf[bit]] = value;
-		if (bit == set->pc_bit)
-			state.pc = value;
-	}
-	state.stack_address = state.registers[set->sp_register];
-	// Each frame but the innermost takes room in the copy, which bounds a rule that goes round.
-	for (size_t left = cursor_left(&sample->stack) / set->word_size + 2; left; left--) {
+	// Each frame but the innermost takes room in the copy. That limits the steps, in case
+	// damaged rules lead in a circle.
+	for (size_t left = cursor_left(&sample->stack) / state.word_size + 2; left; left--) {
 		uint32_t frame = frame_at(frames, spaces, MODE_USER,
-					  (state.pc & set->address_mask) - !state.exact);
+					  (state.pc & address_mask) - !state.exact);
 		const UnwindRule *rule = rule_of(frames, frame);
 		if (!rule &&
 		    ((const struct site *)interner_key(frames->tally->frames, frame))->module ==
@@ -242,6 +186,30 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 		if (!rule || !unwind_step(rule, &state))
 			return;
 	}
+}
+
+static bool returns_by_link_register(Frames *frames, struct spaces spaces, uint64_t address)
+{
+	uint32_t tag = tag_of(spaces, MODE_USER);
+	uint32_t known = memo_find(&frames->in_link_register, address, tag);
+	if (known != NO_ID)
+		return known;
+	const struct mapping *mapping = mapping_at(frames, spaces, MODE_USER, address);
+	g_autofree UnwindRule *rule =
+		mapping ? rule_at(frames, mapping->module, address + mapping->to_offset) : NULL;
+	bool answer = rule && unwind_returns_by_link_register(rule);
+	memo_store(&frames->in_link_register, address, tag, answer);
+	return answer;
+}
+
+// An AArch64 function that has not saved its return address has no frame record, so the kernel's
+// chain skips its caller. The link register then points into that caller. At other times the
+// register is stale, and only the unwind tables tell which is the case at `pc`.
+static void add_skipped_caller(Frames *frames, struct spaces spaces, uint64_t pc, uint64_t link,
+			       struct cursor rest_of_chain)
+{
+	if (link != cursor_u64(&rest_of_chain) && returns_by_link_register(frames, spaces, pc))
+		push(frames, spaces, MODE_USER, link - 1);
 }
 
 // With --call-graph lbr the branch entries are the calls that have not returned, newest first.
@@ -276,6 +244,10 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 	bool by_calls = attr->branch_fields & BRANCH_CALL_STACK && cursor_left(&sample->branches);
 	bool has_user_frame = leaf_mode == MODE_USER, first = true, exact = true;
 	enum cpu_mode mode = leaf_mode;
+	uint64_t link = cursor_left(&sample->registers) && !by_calls &&
+					attr_has_link_register(frames->history->recording, attr)
+				? sample_link_register(attr, sample)
+				: 0;
 	frames->depth = 0;
 	push(frames, spaces, mode, sample->ip);
 	for (struct cursor in = sample->chain; cursor_left(&in);) {
@@ -299,6 +271,8 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 		// back, in the call: a function that never returns may be the last thing called.
 		if (!first || (address != sample->ip && mode != leaf_mode))
 			push(frames, spaces, mode, address - !exact);
+		if (G_UNLIKELY(link) && exact && mode == MODE_USER)
+			add_skipped_caller(frames, spaces, address, link, in);
 		has_user_frame |= mode == MODE_USER;
 		first = exact = false;
 	}

@@ -1,8 +1,6 @@
 #include "history.h"
 
-enum { MMAP = 1, COMM = 3, FORK = 7, MMAP2 = 10, KSYMBOL = 17 };
-enum { MISC_DATA = 1 << 13, MISC_EXEC = 1 << 13, MISC_MADE_UP = 1 << 13, MISC_BUILD_ID = 1 << 14 };
-
+// A record that has been read, but has not taken effect yet.
 struct waiting {
 	uint64_t time, serial;
 	uint32_t type;
@@ -41,7 +39,8 @@ void history_free(History *history)
 
 bool history_wants(uint32_t type)
 {
-	return type == MMAP || type == MMAP2 || type == COMM || type == FORK || type == KSYMBOL;
+	return type == TYPE_MMAP || type == TYPE_MMAP2 || type == TYPE_COMM || type == TYPE_FORK ||
+	       type == TYPE_KSYMBOL;
 }
 
 void history_add(History *history, uint32_t type, uint16_t misc, struct cursor body, uint64_t time,
@@ -90,7 +89,8 @@ static struct moment latest(const History *history, int32_t id)
 	return *history_moment(history_task(history, id), UINT64_MAX);
 }
 
-// The task's state from `time` on, to be changed. A record that comes late applies from now.
+// Returns the task's state from `time` on, for the caller to change. A record that comes too late
+// changes the task's newest state instead.
 static struct moment *change(History *history, int32_t id, uint64_t time)
 {
 	struct moment next = latest(history, id);
@@ -127,7 +127,7 @@ static void apply_comm(History *history, const struct waiting *record, struct cu
 	bool flags_exec = false;
 	for_each_in(const struct attr, attr, history->recording->attrs)
 		flags_exec |= attr->flags_exec;
-	if (record->misc & MISC_EXEC) {
+	if (record->misc & MISC_COMM_EXEC) {
 		task->space = EMPTY_SPACE;
 		start_program(history, task, NO_ID);
 	} else if (task->program == NO_ID) {
@@ -154,9 +154,9 @@ static void apply_fork(History *history, const struct waiting *record, struct cu
 	task->command = command;
 	if (pid == parent || tid != pid)
 		return;
-	task->space = record->misc & MISC_MADE_UP ? EMPTY_SPACE : inherited.space;
+	task->space = record->misc & MISC_FORK_MADE_UP ? EMPTY_SPACE : inherited.space;
 	task->program = inherited.program;
-	if (record->made_up || record->misc & MISC_MADE_UP)
+	if (record->made_up || record->misc & MISC_FORK_MADE_UP)
 		start_program(history, task, NO_ID);
 }
 
@@ -176,7 +176,8 @@ static void map_kernel(History *history, uint64_t time, struct mapping mapping, 
 {
 	PerfImages *images = history->images;
 	bool is_main = span_take(&name, "[kernel.kallsyms]");
-	if (is_main || span_starts(name, "__entry_")) { // a second view of some of its text
+	// x86 maps the kernel's entry code a second time, for page table isolation.
+	if (is_main || span_starts(name, "__entry_")) {
 		mapping.to_offset = is_main ? 0 : offset - mapping.start;
 		if (is_main && *identity->build_id)
 			g_hash_table_insert(history->recording->build_ids, g_strdup(KERNEL_IMAGE),
@@ -186,6 +187,7 @@ static void map_kernel(History *history, uint64_t time, struct mapping mapping, 
 	} else {
 		identity->kind = KIND_KERNEL_MODULE;
 		identity->start = mapping.start;
+		identity->end = mapping.end;
 		mapping.to_offset = -mapping.start;
 		mapping.module = perf_images_add(images, name, identity);
 	}
@@ -229,26 +231,30 @@ static bool is_library(const char *path)
 static void apply_mmap(History *history, const struct waiting *record, struct cursor in)
 {
 	int32_t pid = (int32_t)cursor_u32(&in);
-	cursor_skip(&in, 4);
+	cursor_skip(&in, sizeof(int32_t)); // the tid
 	struct mapping mapping = { .start = cursor_u64(&in), .module = NO_ID };
 	if (__builtin_add_overflow(mapping.start, cursor_u64(&in), &mapping.end))
 		mapping.end = UINT64_MAX;
 	uint64_t offset = cursor_u64(&in);
 	struct file_identity identity = { 0 };
-	if (record->type == MMAP2) {
-		struct cursor file = cursor_take(&in, 32, 1);
-		if (!in.overrun && record->misc & MISC_BUILD_ID) {
-			g_autofree char *hex = hex_digits(file.at + 4, MIN(file.at[0], 20));
+	if (record->type == TYPE_MMAP2) {
+		// Either a build-id follows its size and three spare bytes, or an inode follows
+		// its device. Then come the mapping's protection and flags.
+		enum { BUILD_ID_OFFSET = 4, INODE_OFFSET = 8, ADDED_SIZE = 32 };
+		struct cursor file = cursor_take(&in, ADDED_SIZE, 1);
+		if (!in.overrun && record->misc & MISC_MMAP_BUILD_ID) {
+			g_autofree char *hex = hex_digits(file.at + BUILD_ID_OFFSET,
+							  MIN(file.at[0], BUILD_ID_BYTES));
 			g_strlcpy(identity.build_id, hex, sizeof identity.build_id);
 		} else {
-			cursor_skip(&file, 8);
+			cursor_skip(&file, INODE_OFFSET);
 			identity.inode = cursor_u64(&file);
 			identity.generation = cursor_u64(&file);
 		}
 	}
 	uint16_t mode = record->misc & MODE_MASK;
-	if (in.overrun || mode > MODE_USER) // not a guest's
-		return;
+	if (in.overrun || mode > MODE_USER)
+		return; // a guest's mappings are of no use
 	if (mode == MODE_KERNEL)
 		return map_kernel(history, record->time, mapping, cursor_text(in), offset,
 				  &identity);
@@ -256,7 +262,7 @@ static void apply_mmap(History *history, const struct waiting *record, struct cu
 		return;
 
 	mapping.to_offset = offset - mapping.start;
-	if (!(record->misc & MISC_DATA))
+	if (!(record->misc & MISC_MMAP_DATA))
 		mapping.module = user_module(history, pid, &mapping, cursor_text(in), &identity);
 	struct moment *process = change(history, pid, record->time);
 	process->space = maps_add(history->maps, process->space, &mapping);
@@ -268,10 +274,10 @@ static void apply_mmap(History *history, const struct waiting *record, struct cu
 		program->executable = mapping.module;
 }
 
-// Code that the kernel generated, such as a BPF program.
+// Maps code that the kernel generated, such as a BPF program.
 static void apply_ksymbol(History *history, const struct waiting *record, struct cursor in)
 {
-	enum { TYPE_BPF = 1, WITHDRAWN = 1 };
+	enum { KSYMBOL_BPF = 1, WITHDRAWN = 1 };
 	struct mapping mapping = { .start = cursor_u64(&in), .module = NO_ID };
 	mapping.end = mapping.start + cursor_u32(&in);
 	mapping.to_offset = -mapping.start;
@@ -282,8 +288,8 @@ static void apply_ksymbol(History *history, const struct waiting *record, struct
 		struct file_identity identity = { .start = mapping.start,
 						  .generation = record->serial };
 		mapping.module = perf_images_add(
-			history->images, span_of(type == TYPE_BPF ? "[bpf]" : "[kernel.generated]"),
-			&identity);
+			history->images,
+			span_of(type == KSYMBOL_BPF ? "[bpf]" : "[kernel.generated]"), &identity);
 		perf_module(history->images, mapping.module)->only_name = span_dup(cursor_text(in));
 	}
 	struct moment *kernel = change(history, KERNEL_TASK, record->time);
@@ -305,11 +311,11 @@ void history_advance(History *history, uint64_t time)
 			break;
 		struct cursor in =
 			cursor_over(record->body, record->size, history->recording->swapped);
-		if (record->type == COMM)
+		if (record->type == TYPE_COMM)
 			apply_comm(history, record, in);
-		else if (record->type == FORK)
+		else if (record->type == TYPE_FORK)
 			apply_fork(history, record, in);
-		else if (record->type == KSYMBOL)
+		else if (record->type == TYPE_KSYMBOL)
 			apply_ksymbol(history, record, in);
 		else
 			apply_mmap(history, record, in);

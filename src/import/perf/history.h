@@ -8,7 +8,7 @@
 // What a process runs from one exec to the next.
 struct program {
 	uint32_t executable; // a module; NO_ID until it is mapped
-	uint32_t fallback;   // the executable before, if no exec is certain; else NO_ID
+	uint32_t fallback;   // the executable before, unless an exec surely ended it; or NO_ID
 	const char *command;
 };
 
@@ -29,7 +29,7 @@ typedef struct {
 	GStringChunk *commands;
 	GArray *waiting;
 	uint64_t serial;
-	struct mapping kernel; // the main one; modules are the space of the task KERNEL_TASK
+	struct mapping kernel; // the kernel itself; its modules are mapped in KERNEL_TASK
 } History;
 
 enum { KERNEL_TASK = -1 };

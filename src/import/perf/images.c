@@ -44,7 +44,7 @@ static bool runs_recorded_kernel(const PerfImages *images)
 	       !g_strcmp0(images->recording->release, system.release);
 }
 
-// Linkers reuse inode numbers, but not their generations.
+// A rebuilt file often gets the inode number of the old one, but never its generation.
 static bool is_other_generation(const char *file, uint64_t recorded)
 {
 	struct stat status;
@@ -149,11 +149,14 @@ static void open_jit_map(PerfImages *images, struct module *module)
 		file = g_strdup(others->pdata[0]);
 	module->binary = file ? finder_open_jit_map(images->finder, file) : NULL;
 	module->base = FROM_BIAS;
-	module->problem = module->binary ? IMAGE_FINE : IMAGE_NO_JIT_MAP;
+	module->problem = module->binary ? IMAGE_FINE
+			  : file         ? listing_problem(file)
+					 : IMAGE_NO_JIT_MAP;
 }
 
-// The kallsyms that describes the recorded kernel, or NULL.
-static Binary *open_kallsyms(PerfImages *images)
+// Returns the kallsyms that describes the recorded kernel, or NULL. If there is such a file but it
+// cannot be read, *problem is set to the reason.
+static Binary *open_kallsyms(PerfImages *images, enum image_problem *problem)
 {
 	const char *id = g_hash_table_lookup(images->recording->build_ids, KERNEL_IMAGE);
 	g_autofree char *file = g_strdup(images->import->options->kallsyms);
@@ -167,10 +170,17 @@ static Binary *open_kallsyms(PerfImages *images)
 		return running;
 	if (!file && id)
 		file = finder_by_build_id(images->finder, id, "kallsyms");
-	return file ? finder_open_kallsyms(images->finder, file) : NULL;
+	// The root directory is this host, whose kernel need not be the recorded one.
+	const char *archive = images->import->archive;
+	if (!file && archive && strcmp(archive, "/") != 0)
+		file = path_resolve(archive, "proc/kallsyms");
+	Binary *listing = file ? finder_open_kallsyms(images->finder, file) : NULL;
+	if (file && !listing)
+		*problem = listing_problem(file);
+	return listing;
 }
 
-// How far the file's addresses lie from those of the recorded boot.
+// Works out how far the file's addresses lie from those of the recorded boot.
 static bool kernel_shift(const PerfImages *images, const Binary *binary, uint64_t *shift)
 {
 	uint64_t address = 0;
@@ -190,14 +200,16 @@ static void open_kernel(PerfImages *images, struct perf_image *image)
 	module->problem = IMAGE_NO_KERNEL_SYMBOLS;
 	// A vmlinux has lines, but takes far longer to read than kallsyms.
 	bool wants_elf = !options->kallsyms && (options->needs.lines || options->needs.inlines);
-	Binary *listing = options->vmlinux ? NULL : open_kallsyms(images);
+	Binary *listing = options->vmlinux ? NULL : open_kallsyms(images, &module->problem);
 	g_autofree char *file = g_strdup(options->vmlinux);
 	if (!file && id && (wants_elf || !listing))
 		file = finder_debug_file(images->finder, id);
 	if (!try_file(images, module, file, id))
-		module->binary = listing ?: options->kallsyms ? open_kallsyms(images) : NULL;
+		module->binary = listing
+					 ?: options->kallsyms
+					    ? open_kallsyms(images, &module->problem)
+					    : NULL;
 	module->is_listing = !module->found;
-	g_clear_pointer(&module->found, g_free); // it is "vmlinux", whatever the file's name
 	if (kernel_shift(images, module->binary, &module->bias)) {
 		module->problem = IMAGE_FINE;
 	} else {
@@ -215,22 +227,44 @@ static char *module_name(const char *path)
 	return g_strdelimit(span_dup(span_between(name, end)), "-", '_');
 }
 
+// Whether the listing has a function of the module that its .ko file lacks, or has elsewhere.
+// The file only lets us work out where the kernel put the code, while the listing knows.
+static bool listing_knows_more(const Binary *listing, const struct perf_image *image)
+{
+	const Binary *file = image->module.binary;
+	for (uint32_t i = 0; i < binary_symbol_count(listing); i++) {
+		const struct code_symbol *listed = binary_symbol(listing, i);
+		if (listed->address < image->identity.start ||
+		    listed->address >= image->identity.end ||
+		    g_strcmp0(listed->unit, image->module.unit) != 0)
+			continue;
+		uint64_t offset = listed->address - image->identity.start;
+		uint32_t found = binary_find_symbol(file, offset, EXTENT_STATED);
+		if (found == NO_ID || binary_symbol(file, found)->address != offset)
+			return true;
+	}
+	return false;
+}
+
 static void open_kernel_module(PerfImages *images, struct perf_image *image)
 {
 	struct module *module = &image->module;
 	module->unit = module_name(module->path);
 	module->base = FROM_BIAS;
 	open_file(images, image);
-	if (module->binary)
-		return;
+	enum image_problem problem = module->problem;
+	Binary *listing = open_kallsyms(images, &problem);
+	if (!module->binary)
+		module->problem = problem;
 	// Modules move from boot to boot by themselves, so only the same boot's listing will do.
-	Binary *listing = open_kallsyms(images);
 	uint64_t shift;
-	if (kernel_shift(images, listing, &shift) && !shift) {
+	if (kernel_shift(images, listing, &shift) && !shift &&
+	    (!module->binary || listing_knows_more(listing, image))) {
 		module->binary = listing;
 		module->is_listing = true;
 		module->bias = image->identity.start;
 		module->problem = IMAGE_FINE;
+		g_clear_pointer(&module->found, g_free);
 	}
 }
 
@@ -256,9 +290,10 @@ static void open_image(void *importer, struct module *module)
 PerfImages *perf_images_new(struct import *import, const Recording *recording, const Stream *stream,
 			    const char *directory, GError **error)
 {
-	g_get_host_name(); // before threads ask, as in finder_new()
+	// GLib caches the host's name, which must happen before threads start: see finder_new().
+	g_get_host_name();
 	const struct import_options *options = import->options;
-	struct search_places places = { NULL, options->root, options->image_paths,
+	struct search_places places = { import->archive, options->root, options->image_paths,
 					options->debuginfod };
 	Finder *finder = finder_new(import->binaries, &places, error);
 	if (!finder)
@@ -271,6 +306,7 @@ PerfImages *perf_images_new(struct import *import, const Recording *recording, c
 				.known = interner_new(0),
 				.directory = directory,
 				.status = stream_status(stream) };
+	images->modules->shows_recorded_paths = true;
 	perf_images_add(images, span_of(UNKNOWN_IMAGE), &(struct file_identity){ 0 });
 	return images;
 }

@@ -16,7 +16,7 @@ enum image_kind {
 // What a mapping says of the file behind it. Absent parts are zero.
 struct file_identity {
 	uint64_t inode, generation;
-	uint64_t start; // of a kernel module, or of code that the kernel generated
+	uint64_t start, end; // of a kernel module; code that the kernel generated has a start
 	char build_id[43];
 	bool narrow; // the vDSO of a 32-bit process
 	enum image_kind kind;

@@ -1,5 +1,5 @@
-// A treap by start address, copied along the path of each change. Priorities are random, so no
-// input can make it deep.
+// Each space is a treap, ordered by start address. A change copies the nodes on its path and shares
+// the rest. Priorities are random, so no input can make the tree deep.
 #include "maps.h"
 
 struct node {
@@ -34,7 +34,7 @@ static space_id with_child(const struct change *change, space_id id, int side, s
 	return id;
 }
 
-// Into the mappings that start before `address`, and the rest.
+// Splits a tree into the mappings that start before `address`, and the rest.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree.
 static void split(const struct change *change, space_id id, uint64_t address, space_id parts[2])
 {
@@ -56,7 +56,7 @@ static space_id join(const struct change *change, space_id low, space_id high)
 				       : with_child(change, high, 0, join(change, low, b.below[0]));
 }
 
-// The mapping that starts last at or before the address.
+// Returns the mapping that starts last at or before the address.
 static const struct mapping *floor_of(const Maps *maps, space_id id, uint64_t address)
 {
 	const struct mapping *found = NULL;

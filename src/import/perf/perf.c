@@ -48,19 +48,23 @@ static bool read_all(struct import *import, Reader *reader, const Recording *rec
 }
 
 static void tell_losses(struct import *import, const Recording *recording, const char *name,
-			struct reader_totals totals, uint64_t malformed)
+			struct reader_totals totals, struct left_out left_out)
 {
+	uint64_t malformed = left_out.malformed;
 	double all = (double)totals.samples + (double)totals.lost;
 	if (!recording->is_pipe && !recording->declared_end)
 		import_warn(import,
 			    "%s: perf was killed before it finished the file; the samples up to "
 			    "offset %" PRIu64 " are reported, without event names or build-ids",
 			    name, recording->data_end);
-	else if (recording->features_lost || recording->data_end < recording->declared_end)
+	else if (recording->damaged_feature || recording->data_end < recording->declared_end)
 		import_warn(import,
 			    "%s: cut short or damaged at or after offset %" PRIu64
 			    ", so event names and build-ids may be missing",
-			    name, recording->data_end);
+			    name,
+			    recording->data_end < recording->declared_end
+				    ? recording->data_end
+				    : recording->damaged_feature);
 	if (totals.lost)
 		import_warn(import,
 			    "%s: the kernel lost %" PRIu64 " samples (%.2f%%); record at a lower "
@@ -72,6 +76,12 @@ static void tell_losses(struct import *import, const Recording *recording, const
 			    " samples (%.2f%%) that are malformed or of no known event",
 			    name, totals.orphans + malformed,
 			    100 * (double)(totals.orphans + malformed) / all);
+	if (left_out.timeless)
+		import_warn(import,
+			    "%s: left out %" PRIu64
+			    " off-CPU samples (%.2f%%) that are sums over the "
+			    "whole recording; drop time: to see them",
+			    name, left_out.timeless, 100 * (double)left_out.timeless / all);
 	if (totals.throttled)
 		import_warn(import,
 			    "%s: the kernel throttled the sampling; record at a lower frequency",
@@ -113,7 +123,7 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 		return false;
 	struct reader_totals totals = reader_finish(reader);
 	g_clear_pointer(&reader, reader_free);
-	tell_losses(import, recording, name, totals, stacks_malformed(stacks));
+	tell_losses(import, recording, name, totals, stacks_left_out(stacks));
 	import_machine(import, recording->cpu ?: recording->architecture, NULL, NULL);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
 	return check_needs(import, recording, name, error) && stacks_commit(stacks, error);

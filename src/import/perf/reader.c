@@ -4,28 +4,21 @@
 
 #include <zstd.h>
 
+// Unknown types are skipped, but one further than this from the known ones is taken for damage.
+enum { PLAUSIBLE_TYPES = 1024 };
+
 enum {
-	LOST = 2,
-	THROTTLE = 5,
-	SAMPLE = 9,
-	LOST_SAMPLES = 13,
-	CALLCHAIN_DEFERRED = 22,
-	FIRST_OF_PERF = 64, // from here on perf writes them, not the kernel
-	TRACING_DATA = 66,
-	FINISHED_ROUND = 68,
-	AUXTRACE = 71,
-	COMPRESSED = 81,
-	COMPRESSED2 = 83,
-	LAST_PLAUSIBLE = 1024,
+	BLOCK_SIZE = 1 << 18,
+	BATCH = 16,               // how many blocks are counted at once, at least
+	MOST_WITHOUT_ROUNDS = 64, // how many blocks may wait before a file is read twice instead
 };
 
-enum { BLOCK_SIZE = 1 << 18, BATCH = 16, MOST_WITHOUT_ROUNDS = 64 };
-
-// Bytes that become records: those of the file, or those that its compressed records hold.
+// A lane cuts a stream of bytes into records. The outer one reads the file, and the inner one reads
+// what the file's compressed records hold.
 struct lane {
 	struct block *block;
 	size_t parsed;
-	uint64_t skip;   // bytes of trace data that follow the last record
+	uint64_t skip;   // how many bytes to pass over before the next record
 	uint64_t offset; // of the block's first byte
 	bool is_inner;
 };
@@ -42,7 +35,7 @@ struct Reader {
 	GPtrArray *waiting, *spare; // blocks
 	GPtrArray *ready;           // blocks that other threads count while this one reads on
 	ParallelLoop *counting;
-	size_t next_batch;  // how many must wait before it is worth trying
+	size_t next_batch;  // how many blocks must wait before the next batch is tried
 	struct block *held; // copies of samples whose deferred call chain is overdue
 	Interner *counters; // (id, tid) -> the last value
 
@@ -118,8 +111,9 @@ void reader_free(Reader *reader)
 
 static struct cursor body_at(const Reader *reader, const struct block *block, uint32_t offset)
 {
-	struct cursor in = cursor_over(block->data + offset + 6, block->size - offset - 6,
-				       reader->recording->swapped);
+	struct cursor in =
+		cursor_over(block->data + offset + RECORD_SIZE_OFFSET,
+			    block->size - offset - RECORD_SIZE_OFFSET, reader->recording->swapped);
 	return cursor_take(&in, cursor_u16(&in) - RECORD_HEADER_SIZE, 1);
 }
 
@@ -179,7 +173,7 @@ static void count_ready_blocks(Reader *reader)
 	g_autoptr(GPtrArray) all = reader->waiting;
 	g_ptr_array_set_free_func(all, NULL);
 	reader->waiting = g_ptr_array_new_with_free_func(block_free);
-	// Once everything is known, nothing can be overdue.
+	// Once the whole recording is read, no deferred call chain can still be coming.
 	bool streaming = reader->horizon != UINT64_MAX && reader->import->options->needs.calls &&
 			 defers_chains(reader->recording);
 	for (unsigned i = 0; i < all->len; i++) {
@@ -236,7 +230,16 @@ static uint64_t place_in_time(Reader *reader, uint64_t time)
 	return time;
 }
 
-// Under leader sampling a record carries running totals, and is a sample of each that has moved.
+// The flag is written only once, because other threads keep reading the fields beside it.
+static void note_sampled(Reader *reader, uint32_t index)
+{
+	struct attr *attr = recording_attr(reader->recording, index);
+	if (!attr->has_samples)
+		attr->has_samples = true;
+}
+
+// Under leader sampling a record carries the running total of each event of a group. It counts
+// as a sample of every event whose total has moved.
 static void add_members(Reader *reader, struct block *block, struct sample_ref ref,
 			const struct attr *attr, struct cursor body)
 {
@@ -252,8 +255,10 @@ static void add_members(Reader *reader, struct block *block, struct sample_ref r
 		ref.attr = recording_attr_of_id(reader->recording, key[0]);
 		ref.period = value >= *last ? value - *last : value; // a reused tid starts afresh
 		*last = value;
-		if (ref.period && ref.attr != NO_ID)
+		if (ref.period && ref.attr != NO_ID) {
+			note_sampled(reader, ref.attr);
 			add_ref(block, &ref);
+		}
 	}
 }
 
@@ -267,6 +272,7 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 		return;
 	}
 	const struct attr *attr = recording_attr(reader->recording, index);
+	note_sampled(reader, index);
 	uint64_t time = sample_time(attr, body);
 	struct sample_ref ref = { (uint32_t)lane->parsed, index, index, place_in_time(reader, time),
 				  sample_ip(attr, body),  0 };
@@ -284,23 +290,23 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 
 static void add_side_record(Reader *reader, uint32_t type, uint16_t misc, struct cursor body)
 {
-	enum { MISC_BPF_FILTER = 1 << 15 };
-	if (type >= FIRST_OF_PERF || type == CALLCHAIN_DEFERRED)
+	// These records change what the counting threads read.
+	if (type >= FIRST_TOOL_TYPE || type == TYPE_CALLCHAIN_DEFERRED)
 		finish_counting(reader);
-	if (type >= FIRST_OF_PERF) {
+	if (type >= FIRST_TOOL_TYPE) {
 		recording_absorb(reader->recording, type, misc, body);
-	} else if (type == LOST) {
+	} else if (type == TYPE_LOST) {
 		cursor_skip(&body, sizeof(uint64_t));
 		reader->totals.lost += cursor_u64(&body);
-	} else if (type == LOST_SAMPLES && !(misc & MISC_BPF_FILTER)) {
+	} else if (type == TYPE_LOST_SAMPLES && !(misc & MISC_LOST_TO_BPF_FILTER)) {
 		reader->lost_samples += cursor_u64(&body);
-	} else if (type == THROTTLE) {
+	} else if (type == TYPE_THROTTLE) {
 		reader->totals.throttled = true;
-	} else if (history_wants(type) || type == CALLCHAIN_DEFERRED) {
+	} else if (history_wants(type) || type == TYPE_CALLCHAIN_DEFERRED) {
 		struct sample trailer;
 		trailer_parse(reader->recording, &body, &trailer);
 		uint64_t time = place_in_time(reader, trailer.time);
-		if (type != CALLCHAIN_DEFERRED)
+		if (type != TYPE_CALLCHAIN_DEFERRED)
 			history_add(reader->history, type, misc, body, time,
 				    !trailer.time && !reader->timeless);
 		else if (reader->import->options->needs.calls)
@@ -336,25 +342,26 @@ static void inflate(Reader *reader, struct cursor body)
 static void take_record(Reader *reader, struct lane *lane, uint32_t type, uint16_t misc,
 			struct cursor body)
 {
-	if (type == SAMPLE) {
+	if (type == TYPE_SAMPLE) {
 		add_sample(reader, lane, body);
-	} else if (type == FINISHED_ROUND) {
-		// Each CPU's buffer has been emptied twice since then.
+	} else if (type == TYPE_FINISHED_ROUND) {
+		// perf has emptied every CPU's buffer again since the round before this one ended,
+		// so no record older than that end is still to come.
 		if (reader->pass == PASS_BOTH && !reader->timeless)
 			reader->horizon = reader->round_time;
 		reader->round_time = reader->latest_time;
-	} else if (type == COMPRESSED || type == COMPRESSED2) {
+	} else if (type == TYPE_COMPRESSED || type == TYPE_COMPRESSED2) {
 		if (!lane->is_inner)
-			inflate(reader, type == COMPRESSED
+			inflate(reader, type == TYPE_COMPRESSED
 						? body
 						: cursor_take(&body, cursor_u64(&body), 1));
-	} else if (type == TRACING_DATA) {
+	} else if (type == TYPE_TRACING_DATA) {
 		lane->skip = cursor_u32(&body);
-	} else if (type == AUXTRACE) {
+	} else if (type == TYPE_AUXTRACE) {
 		lane->skip = cursor_u64(&body);
 	} else if (reader->pass != PASS_SAMPLES) {
 		add_side_record(reader, type, misc, body);
-		if (type == FIRST_OF_PERF)
+		if (type == TYPE_ATTR)
 			reader->timeless = !recording_has_times(reader->recording);
 	}
 }
@@ -371,12 +378,21 @@ static void walk(Reader *reader, struct lane *lane)
 			cursor_over(block->data + lane->parsed, block->size - lane->parsed,
 				    reader->recording->swapped);
 		uint32_t type = cursor_u32(&in);
-		uint16_t misc = cursor_u16(&in), size = cursor_u16(&in);
+		uint16_t misc = cursor_u16(&in);
+		uint32_t size = cursor_u16(&in);
 		if (in.overrun)
 			return;
-		if (size < RECORD_HEADER_SIZE || !type || type > LAST_PLAUSIBLE) {
+		bool is_private = type >= FIRST_SIMPLEPERF_TYPE &&
+				  type - FIRST_SIMPLEPERF_TYPE <= PLAUSIBLE_TYPES;
+		if (is_private)
+			size |= (uint32_t)misc << 16;
+		if (size < RECORD_HEADER_SIZE || !type || (type > PLAUSIBLE_TYPES && !is_private)) {
 			reader->damage = "a record is damaged";
 			return;
+		}
+		if (size > UINT16_MAX) { // it holds nothing that we use, and may not fit a block
+			lane->skip = size;
+			continue;
 		}
 		struct cursor body = cursor_take(&in, size - RECORD_HEADER_SIZE, 1);
 		if (in.overrun)

@@ -4,6 +4,7 @@
 
 #include "stacks.h"
 
+// What one walk over the records takes in.
 enum pass { PASS_BOTH, PASS_HISTORY, PASS_SAMPLES };
 
 struct reader_totals {
@@ -18,8 +19,8 @@ void reader_free(Reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 
 // Reads the records from `offset`, where the stream is, to `end`. Damage ends that with a warning.
-// Without rounds no sample is safe to count before the end. Rather than hold many, a stream that
-// can be read again turns *pass into PASS_HISTORY: read it again with PASS_SAMPLES.
+// If a file has no rounds, no sample is safe to count before its end. Rather than hold them all,
+// this then sets *pass to PASS_HISTORY, and the caller must read it again with PASS_SAMPLES.
 bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, enum pass *pass,
 		 GError **error);
 // Counts all samples that still wait.

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 
-enum { PIPE_HEADER = 16, FILE_HEADER = 104, SECTION = 16, FEATURE_BITS = 256, BUILD_ID_BYTES = 20 };
+enum { PIPE_HEADER = 16, FILE_HEADER = 104, SECTION = 16, FEATURE_BITS = 256 };
 
 enum feature {
 	FEATURE_BUILD_IDS = 2,
@@ -14,7 +14,7 @@ enum feature {
 	FEATURE_DIRECTORY = 24,
 };
 
-enum { ATTR = 64, EVENT_TYPE = 65, BUILD_ID = 67, EVENT_UPDATE = 78, FEATURE = 80 };
+enum { UPDATE_NAME = 2 }; // the kind of TYPE_EVENT_UPDATE that renames an event
 
 bool perf_recognizes(struct span head)
 {
@@ -22,38 +22,33 @@ bool perf_recognizes(struct span head)
 	       span_starts(head, "PERFFILE");
 }
 
-static bool is_big_endian(const struct cursor *in)
+static void add_id(Recording *recording, uint64_t id, uint32_t attr)
 {
-	return in->swapped != (G_BYTE_ORDER == G_BIG_ENDIAN);
+	*(uint32_t *)interner_put(recording->ids, &id, sizeof id) = attr;
 }
 
 // Fields that an older, shorter attr lacks read as zero.
 static void add_attr(Recording *recording, struct cursor in, struct cursor ids)
 {
 	struct attr attr = { .type = cursor_u32(&in) };
-	cursor_skip(&in, 4);
+	cursor_skip(&in, sizeof(uint32_t)); // its own size
 	attr.config = cursor_u64(&in);
 	attr.period = cursor_u64(&in);
 	attr.fields = cursor_u64(&in);
 	attr.read_fields = cursor_u64(&in);
 	uint64_t flags = cursor_u64(&in);
-	cursor_skip(&in, 24);
+	cursor_skip(&in, 3 * sizeof(uint64_t)); // wake-ups and breakpoints
 	attr.branch_fields = cursor_u64(&in);
 	attr.user_registers = cursor_u64(&in);
-	// A big-endian compiler lays bit-fields out from the other end.
-#define FLAG(bit) (flags >> (is_big_endian(&in) ? 63 - (bit) : (bit)) & 1)
-	attr.inherits = FLAG(1);
-	attr.kernel_only = FLAG(4);
-	attr.user_only = FLAG(5);
-	attr.by_frequency = FLAG(10);
-	attr.has_trailers = FLAG(18);
-	attr.flags_exec = FLAG(24);
-	attr.defers_chains = FLAG(38);
-#undef FLAG
-	while (cursor_left(&ids) >= sizeof(uint64_t)) {
-		uint64_t id = cursor_u64(&ids);
-		*(uint32_t *)interner_put(recording->ids, &id, sizeof id) = recording->attrs->len;
-	}
+	attr.inherits = bit_field(&in, flags, ATTR_INHERIT, 1);
+	attr.kernel_only = bit_field(&in, flags, ATTR_EXCLUDE_USER, 1);
+	attr.user_only = bit_field(&in, flags, ATTR_EXCLUDE_KERNEL, 1);
+	attr.by_frequency = bit_field(&in, flags, ATTR_FREQ, 1);
+	attr.has_trailers = bit_field(&in, flags, ATTR_SAMPLE_ID_ALL, 1);
+	attr.flags_exec = bit_field(&in, flags, ATTR_COMM_EXEC, 1);
+	attr.defers_chains = bit_field(&in, flags, ATTR_DEFER_CALLCHAIN, 1);
+	while (cursor_left(&ids) >= sizeof(uint64_t))
+		add_id(recording, cursor_u64(&ids), recording->attrs->len);
 	g_array_append_val(recording->attrs, attr);
 }
 
@@ -62,7 +57,7 @@ uint32_t recording_attr_of_id(const Recording *recording, uint64_t id)
 	uint32_t found = interner_find(recording->ids, &id, sizeof id);
 	if (found != NO_ID)
 		return *(uint32_t *)interner_value(recording->ids, found);
-	// Records that perf makes up carry 0.
+	// Records that perf makes up carry the id 0, and belong to the first event.
 	return recording->attrs->len == 1 || (recording->attrs->len && !id) ? 0 : NO_ID;
 }
 
@@ -83,6 +78,14 @@ static void set_text(char **field, struct span text)
 	*field = span_dup(text);
 }
 
+// Only its name tells the event of --off-cpu from any other that a BPF program writes.
+static void name_attr(struct attr *attr, struct span name)
+{
+	set_text(&attr->name, name);
+	attr->is_off_cpu = attr->type == EVENT_SOFTWARE && attr->config == SOFTWARE_BPF_OUTPUT &&
+			   attr->name && g_str_has_prefix(attr->name, "offcpu-time");
+}
+
 static struct span take_string(struct cursor *in)
 {
 	return cursor_text(cursor_take(in, cursor_u32(in), 1));
@@ -90,12 +93,14 @@ static struct span take_string(struct cursor *in)
 
 static void add_build_id(Recording *recording, uint16_t misc, struct cursor in)
 {
-	cursor_skip(&in, 4);
+	cursor_skip(&in, sizeof(int32_t)); // a pid
+	// After the id come its size and three spare bytes.
 	struct cursor id = cursor_take(&in, BUILD_ID_BYTES + 4, 1);
 	uint16_t mode = misc & MODE_MASK;
-	if (in.overrun || (mode != MODE_KERNEL && mode != MODE_USER)) // not a guest's
-		return;
-	size_t size = misc & 1 << 15 ? MIN(id.at[BUILD_ID_BYTES], BUILD_ID_BYTES) : BUILD_ID_BYTES;
+	if (in.overrun || (mode != MODE_KERNEL && mode != MODE_USER))
+		return; // a guest's files are of no use
+	size_t size = misc & MISC_BUILD_ID_SIZE ? MIN(id.at[BUILD_ID_BYTES], BUILD_ID_BYTES)
+						: BUILD_ID_BYTES;
 	struct span path = cursor_text(in);
 	char *hex = hex_digits(id.at, size);
 	// The kernel goes by the path of its vmlinux if perf found one.
@@ -108,31 +113,31 @@ static void add_build_id(Recording *recording, uint16_t misc, struct cursor in)
 				    is_kernel ? g_strdup(KERNEL_IMAGE) : span_dup(path), hex);
 }
 
-static void read_build_ids(Recording *recording, struct cursor in)
+static void read_build_ids(Recording *recording, struct cursor *in)
 {
-	while (cursor_left(&in) >= RECORD_HEADER_SIZE) {
-		cursor_skip(&in, 4);
-		uint16_t misc = cursor_u16(&in), size = cursor_u16(&in);
+	while (cursor_left(in) >= RECORD_HEADER_SIZE) {
+		cursor_skip(in, RECORD_MISC_OFFSET);
+		uint16_t misc = cursor_u16(in), size = cursor_u16(in);
 		add_build_id(recording, misc,
-			     cursor_take(&in, (uint64_t)size - RECORD_HEADER_SIZE, 1));
+			     cursor_take(in, (uint64_t)size - RECORD_HEADER_SIZE, 1));
 	}
 }
 
-static void read_event_names(Recording *recording, struct cursor in)
+static void read_event_names(Recording *recording, struct cursor *in)
 {
-	uint32_t count = cursor_u32(&in), attr_size = cursor_u32(&in);
-	for (uint32_t i = 0; i < count && !in.overrun; i++) {
-		cursor_skip(&in, attr_size);
-		uint32_t id_count = cursor_u32(&in);
-		struct span name = take_string(&in);
-		struct cursor ids = cursor_take(&in, id_count, sizeof(uint64_t));
+	uint32_t count = cursor_u32(in), attr_size = cursor_u32(in);
+	for (uint32_t i = 0; i < count && !in->overrun; i++) {
+		cursor_skip(in, attr_size);
+		uint32_t id_count = cursor_u32(in);
+		struct span name = take_string(in);
+		struct cursor ids = cursor_take(in, id_count, sizeof(uint64_t));
 		uint32_t index = id_count ? recording_attr_of_id(recording, cursor_u64(&ids)) : i;
 		if (index < recording->attrs->len)
-			set_text(&recording_attr(recording, index)->name, name);
+			name_attr(recording_attr(recording, index), name);
 	}
 }
 
-// Where a feature that is one string belongs; NULL for any other.
+// Returns the field for a feature that is one string, and NULL for any other feature.
 static char **text_feature(Recording *recording, uint64_t feature)
 {
 	return feature == FEATURE_HOST           ? &recording->host
@@ -142,17 +147,17 @@ static char **text_feature(Recording *recording, uint64_t feature)
 						 : NULL;
 }
 
-static void read_feature(Recording *recording, uint64_t feature, struct cursor in)
+static void read_feature(Recording *recording, uint64_t feature, struct cursor *in)
 {
 	if (text_feature(recording, feature))
-		set_text(text_feature(recording, feature), span_trim(take_string(&in)));
+		set_text(text_feature(recording, feature), span_trim(take_string(in)));
 	else if (feature == FEATURE_BUILD_IDS)
 		read_build_ids(recording, in);
 	else if (feature == FEATURE_EVENT_NAMES)
 		read_event_names(recording, in);
 }
 
-// The oldest way of naming events: by their config.
+// The oldest recordings name an event by its config alone.
 static void name_by_config(Recording *recording, struct cursor in)
 {
 	uint64_t config = cursor_u64(&in);
@@ -161,28 +166,42 @@ static void name_by_config(Recording *recording, struct cursor in)
 		if (attr->config == config && !attr->name && !match)
 			match = attr;
 	}
-	if (match && match->type > 1) // generic names are safer where there are some
-		set_text(&match->name, cursor_text(in));
+	// Hardware and software events share config numbers, so their generic names are safer.
+	if (match && match->type > EVENT_SOFTWARE)
+		name_attr(match, cursor_text(in));
+}
+
+// simpleperf lists the ids of the events that it opens while it records, each after its attr.
+static void add_later_ids(Recording *recording, struct cursor in)
+{
+	struct cursor pairs = cursor_take(&in, cursor_u64(&in), 2 * sizeof(uint64_t));
+	while (cursor_left(&pairs)) {
+		uint64_t attr = cursor_u64(&pairs), id = cursor_u64(&pairs);
+		if (attr < recording->attrs->len)
+			add_id(recording, id, (uint32_t)attr);
+	}
 }
 
 void recording_absorb(Recording *recording, uint32_t type, uint16_t misc, struct cursor body)
 {
-	if (type == ATTR && recording->is_pipe && recording->attrs->len <= MAX_CLASSES) {
-		struct cursor at = cursor_ahead(body, 4);
-		struct cursor attr = cursor_take(&body, cursor_u32(&at), 1);
+	if (type == TYPE_ATTR && recording->is_pipe && recording->attrs->len <= MAX_CLASSES) {
+		struct cursor size = cursor_ahead(body, sizeof(uint32_t)); // it follows the type
+		struct cursor attr = cursor_take(&body, cursor_u32(&size), 1);
 		if (!body.overrun)
 			add_attr(recording, attr, body);
-	} else if (type == EVENT_TYPE) {
+	} else if (type == TYPE_EVENT_TYPE) {
 		name_by_config(recording, body);
-	} else if (type == BUILD_ID) {
+	} else if (type == TYPE_BUILD_ID) {
 		add_build_id(recording, misc, body);
-	} else if (type == EVENT_UPDATE && cursor_u64(&body) == 2) {
+	} else if (type == TYPE_EVENT_UPDATE && cursor_u64(&body) == UPDATE_NAME) {
 		uint32_t index = recording_attr_of_id(recording, cursor_u64(&body));
 		if (index != NO_ID)
-			set_text(&recording_attr(recording, index)->name, cursor_text(body));
-	} else if (type == FEATURE) {
+			name_attr(recording_attr(recording, index), cursor_text(body));
+	} else if (type == TYPE_FEATURE) {
 		uint64_t feature = cursor_u64(&body);
-		read_feature(recording, feature, body);
+		read_feature(recording, feature, &body);
+	} else if (type == TYPE_SIMPLEPERF_EVENT_ID) {
+		add_later_ids(recording, body);
 	}
 }
 
@@ -193,7 +212,7 @@ struct file {
 	GPtrArray *buffers;
 };
 
-// Overrun if the file does not have all of it.
+// Returns a cursor over a part of the file. It has overrun if the file lacks any of that part.
 static struct cursor read_at(struct file *file, uint64_t offset, uint64_t size)
 {
 	struct cursor in = cursor_over("", 0, file->swapped);
@@ -216,9 +235,27 @@ static struct cursor read_section(struct file *file, struct cursor *place)
 	return read_at(file, offset, cursor_u64(place));
 }
 
+// `entry` is the offset at which the file says where the feature lies.
+static void read_feature_at(Recording *recording, struct file *file, unsigned feature,
+			    uint64_t entry)
+{
+	struct cursor place = read_at(file, entry, SECTION);
+	uint64_t offset = cursor_u64(&place);
+	struct cursor whole = read_at(file, offset, cursor_u64(&place)), in = whole;
+	if (cursor_left(&in)) // perf leaves a feature empty where it has nothing to say
+		read_feature(recording, feature, &in);
+	if (recording->damaged_feature)
+		return;
+	if (place.overrun || whole.overrun)
+		recording->damaged_feature = entry;
+	else if (in.overrun)
+		recording->damaged_feature = offset + cursor_offset(&in, &whole);
+}
+
 static void read_features(Recording *recording, struct file *file, struct cursor mask)
 {
-	// The mask is an array of the writer's long, and every perf sets the host's bit.
+	// The mask is an array of the writer's long, whose width matters in a big-endian file.
+	// Every perf sets the host's bit, so if that seems clear, a long has 32 bits.
 	struct cursor first = mask;
 	bool narrow = !(cursor_u64(&first) >> FEATURE_HOST & 1);
 	uint64_t table = recording->declared_end, word = 0;
@@ -230,12 +267,8 @@ static void read_features(Recording *recording, struct file *file, struct cursor
 		recording->spans_directory |= bit == FEATURE_DIRECTORY;
 		if (recording->declared_end &&
 		    (text_feature(recording, bit) || bit == FEATURE_BUILD_IDS ||
-		     bit == FEATURE_EVENT_NAMES)) {
-			struct cursor place = read_at(file, table, SECTION);
-			struct cursor body = read_section(file, &place);
-			recording->features_lost |= place.overrun || body.overrun;
-			read_feature(recording, bit, body);
-		}
+		     bit == FEATURE_EVENT_NAMES))
+			read_feature_at(recording, file, bit, table);
 		table += SECTION;
 	}
 }
@@ -285,7 +318,8 @@ Recording *recording_open(Stream *stream, GError **error)
 		return NULL;
 	}
 	recording->swapped = span_starts(head, "2ELIFREP") != (G_BYTE_ORDER == G_BIG_ENDIAN);
-	struct cursor in = cursor_ahead(cursor_over(head.at, head.size, recording->swapped), 8);
+	struct cursor in = cursor_ahead(cursor_over(head.at, head.size, recording->swapped),
+					strlen("PERFILE2"));
 	recording->is_pipe = cursor_u64(&in) == PIPE_HEADER;
 	if (!recording->is_pipe)
 		return read_file_header(recording, stream, error) ? g_steal_pointer(&recording)
@@ -310,24 +344,4 @@ void recording_free(Recording *recording)
 	g_free(recording->architecture);
 	g_free(recording->cpu);
 	g_free(recording);
-}
-
-char *attr_name(const struct attr *attr)
-{
-	static const char *const generic[2][11] = {
-		{ "cycles", "instructions", "cache-references", "cache-misses", "branches",
-		  "branch-misses", "bus-cycles", "stalled-cycles-frontend",
-		  "stalled-cycles-backend", "ref-cycles" },
-		{ "cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations",
-		  "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
-		  "bpf-output" },
-	};
-	if (attr->name)
-		return g_strdup(attr->name);
-	const char *modifier = attr->user_only ? ":u" : attr->kernel_only ? ":k" : "";
-	uint32_t config = (uint32_t)attr->config; // the high half picks a PMU of a hybrid CPU
-	if (attr->type < 2 && config < G_N_ELEMENTS(generic[0]) && generic[attr->type][config])
-		return g_strconcat(generic[attr->type][config], modifier, NULL);
-	return g_strdup_printf("type%u/config=0x%" PRIx64 "/%s", attr->type, attr->config,
-			       modifier);
 }

@@ -2,54 +2,38 @@
 #pragma once
 
 #include "../common/importer.h"
+#include "abi.h"
 #include "base/cursor.h"
 
-// The numbers are the file format's, which is newer in places than <linux/perf_event.h> may be.
-enum sample_field {
-	SAMPLE_IP = 1 << 0,
-	SAMPLE_TID = 1 << 1,
-	SAMPLE_TIME = 1 << 2,
-	SAMPLE_ADDR = 1 << 3,
-	SAMPLE_READ = 1 << 4,
-	SAMPLE_CALLCHAIN = 1 << 5,
-	SAMPLE_ID = 1 << 6,
-	SAMPLE_CPU = 1 << 7,
-	SAMPLE_PERIOD = 1 << 8,
-	SAMPLE_STREAM_ID = 1 << 9,
-	SAMPLE_RAW = 1 << 10,
-	SAMPLE_BRANCH_STACK = 1 << 11,
-	SAMPLE_REGS_USER = 1 << 12,
-	SAMPLE_STACK_USER = 1 << 13,
-	SAMPLE_IDENTIFIER = 1 << 16,
-};
+// Reads a C bit-field from a word of `in`. A big-endian compiler lays them out from the other end.
+static inline uint64_t bit_field(const struct cursor *in, uint64_t word, unsigned position,
+				 unsigned width)
+{
+	bool is_big_endian = in->swapped != (G_BYTE_ORDER == G_BIG_ENDIAN);
+	return word >> (is_big_endian ? 64 - position - width : position) &
+	       (((uint64_t)1 << width) - 1);
+}
 
-enum read_field { READ_ENABLED = 1, READ_RUNNING = 2, READ_ID = 4, READ_GROUP = 8, READ_LOST = 16 };
-
-enum branch_field {
-	BRANCH_ANY = 1 << 3,
-	BRANCH_CALL_STACK = 1 << 11,
-	BRANCH_HW_INDEX = 1 << 17,
-	BRANCH_COUNTERS = 1 << 19,
-};
-
-enum cpu_mode { MODE_OTHER, MODE_KERNEL, MODE_USER, MODE_MASK = 7 };
-
-enum { RECORD_HEADER_SIZE = 8, BRANCH_ENTRY_SIZE = 24 };
-
+// One event, as its perf_event_attr describes it.
 struct attr {
 	uint32_t type;
 	uint64_t config, period; // a frequency, if `by_frequency`
 	uint64_t fields, read_fields, branch_fields, user_registers;
-	bool by_frequency, inherits, has_trailers, flags_exec, user_only, kernel_only,
-		defers_chains;
-	char *name; // NULL until the file gives one
+	bool by_frequency, inherits, user_only, kernel_only;
+	bool has_trailers;  // its other records end in some of a sample's fields
+	bool flags_exec;    // its COMM records say whether they come from an exec
+	bool defers_chains; // the user part of a call chain may follow in a record of its own
+	bool is_off_cpu;    // it is the event that `perf record --off-cpu` adds
+	bool has_samples;   // some were read, whether or not the tags take them
+	char *name;         // NULL until the file gives one
 };
 
 typedef struct {
 	bool swapped, is_pipe;
-	uint64_t data_offset, data_end; // of a file
+	uint64_t data_offset, data_end; // where the records lie
 	uint64_t declared_end;          // differs from data_end if the file is cut; 0 if unfinished
-	bool spans_directory, features_lost;
+	uint64_t damaged_feature;       // the offset of the first defect in the features, or 0
+	bool spans_directory;
 	GArray *attrs;
 	Interner *ids;         // sample id -> index of its attr
 	GHashTable *build_ids; // path -> hex
@@ -61,7 +45,7 @@ Recording *recording_open(Stream *stream, GError **error);
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
-// Takes in one of the records by which a pipe describes itself, and ignores any other.
+// Takes in one of the records by which a recording describes itself, and ignores any other.
 void recording_absorb(Recording *recording, uint32_t type, uint16_t misc, struct cursor body);
 
 static inline struct attr *recording_attr(const Recording *recording, uint32_t index)
@@ -70,26 +54,27 @@ static inline struct attr *recording_attr(const Recording *recording, uint32_t i
 }
 
 bool recording_has_times(const Recording *recording);
-// NO_ID if no event has that id.
+// Returns the index of the attr that has that id, or NO_ID.
 uint32_t recording_attr_of_id(const Recording *recording, uint64_t id);
-// The recorded name, or perf's generic one. The caller frees it.
-char *attr_name(const struct attr *attr);
 
-// The cursors borrow from the record, and are empty for what it does not have.
+// The fields of one sample. The cursors borrow from the record, and are empty for what it
+// does not have.
 struct sample {
 	uint64_t ip, time, period, id;
 	int32_t pid, tid, cpu;
 	struct cursor counters; // value, then the fields of read_fields, for each member
 	size_t counter_size, counter_id_offset;
 	struct cursor chain, branches, registers, stack;
-	bool narrow_registers; // of a 32-bit process
+	bool narrow_registers; // they are those of a 32-bit process
+	bool is_sum; // it adds up the short waits of a whole recording, so it has no time or CPU
 };
 
-// The index of a sample's attr, or NO_ID.
+// Returns the index of a sample's attr, or NO_ID.
 uint32_t sample_attr(const Recording *recording, struct cursor body);
-// Each is 0 if it has none.
+// Each returns that one field, or 0 if the sample lacks it.
 uint64_t sample_ip(const struct attr *attr, struct cursor body);
 uint64_t sample_time(const struct attr *attr, struct cursor body);
+// Fails if the record is shorter than its fields.
 bool sample_parse(const struct attr *attr, struct cursor body, struct sample *sample);
 // Reads the trailer of any other kernel record into pid, tid and time, and cuts it off *body.
 void trailer_parse(const Recording *recording, struct cursor *body, struct sample *trailer);

@@ -68,6 +68,19 @@ static void take_branches(uint64_t fields, struct cursor *in, struct sample *sam
 		cursor_take(in, count, sizeof(uint64_t));
 }
 
+// In newer recordings a BPF program writes these samples, and their own fields describe that
+// program. The thread that waited is in the raw field: its ids, the time waited, and its call
+// chain.
+static bool take_off_cpu_fields(struct cursor raw, struct sample *sample)
+{
+	sample->pid = (int32_t)cursor_u32(&raw);
+	sample->tid = (int32_t)cursor_u32(&raw);
+	sample->period = cursor_u64(&raw);
+	sample->chain = cursor_take(&raw, cursor_u64(&raw), sizeof(uint64_t));
+	sample->ip = word_at(sample->chain, sizeof MARKER_USER);
+	return !raw.overrun;
+}
+
 bool sample_parse(const struct attr *attr, struct cursor in, struct sample *sample)
 {
 	enum { ABI_NONE, ABI_32 };
@@ -88,7 +101,7 @@ bool sample_parse(const struct attr *attr, struct cursor in, struct sample *samp
 	word_if(fields & SAMPLE_STREAM_ID, &in, 0);
 	if (fields & SAMPLE_CPU) {
 		sample->cpu = (int32_t)cursor_u32(&in);
-		cursor_skip(&in, 4);
+		cursor_skip(&in, sizeof(uint32_t)); // reserved
 	}
 	sample->period =
 		word_if(fields & SAMPLE_PERIOD, &in, attr->by_frequency ? 1 : attr->period);
@@ -96,8 +109,14 @@ bool sample_parse(const struct attr *attr, struct cursor in, struct sample *samp
 		take_counters(attr->read_fields, &in, sample);
 	if (fields & SAMPLE_CALLCHAIN)
 		sample->chain = cursor_take(&in, cursor_u64(&in), sizeof(uint64_t));
-	if (fields & SAMPLE_RAW)
-		cursor_skip(&in, cursor_u32(&in));
+	if (fields & SAMPLE_RAW) {
+		struct cursor raw = cursor_take(&in, cursor_u32(&in), 1);
+		if (attr->is_off_cpu && !take_off_cpu_fields(raw, sample))
+			return false;
+	}
+	sample->is_sum = attr->is_off_cpu && sample->time >= FIRST_OFF_CPU_SUM_TIME;
+	if (sample->is_sum)
+		sample->cpu = ANY;
 	if (fields & SAMPLE_BRANCH_STACK)
 		take_branches(attr->branch_fields, &in, sample);
 	uint64_t abi = word_if(fields & SAMPLE_REGS_USER, &in, ABI_NONE);

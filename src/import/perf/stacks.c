@@ -1,12 +1,19 @@
 #include "stacks.h"
 
+#include "events.h"
 #include "frames.h"
+#include "registers.h"
 
-enum { AHEAD = 8 }; // how many samples ahead a record is fetched
+enum {
+	AHEAD = 8, // how many samples ahead a record is fetched
+	CACHE_LINE = 64,
+	FETCHED_BYTES = 3 * CACHE_LINE, // how much of that record
+};
 
 struct context_key {
 	uint32_t attr;
-	// The executable's module where that is known by now, which lets processes share stacks.
+	// Once a program's executable is known, the key holds that module in place of the program.
+	// All processes that run it then share their stacks.
 	uint32_t executable, program;
 	int32_t pid, tid, cpu;
 	int32_t nameless_pid; // of a process that nothing is known about
@@ -25,11 +32,11 @@ struct deferred {
 };
 
 struct worker {
-	_Alignas(64) Frames *frames;
+	_Alignas(CACHE_LINE) Frames *frames;
 	int32_t pid;
 	const GArray *process; // of that pid, or NULL
 	struct spaces spaces;  // of the last sample
-	uint64_t malformed;
+	struct left_out left_out;
 	unsigned holds;
 };
 
@@ -41,7 +48,7 @@ struct Stacks {
 	GHashTable *deferred;
 	event_id *events; // by attr, while committing
 
-	// Of the batch being counted.
+	// These describe the batch that is being counted.
 	struct block **blocks;
 	uint64_t blocks_before, blocks_so_far, start;
 	const GArray *kernel;
@@ -158,15 +165,14 @@ static struct context_key context_key(const Stacks *stacks, const struct sample_
 static void count_branches(struct worker *worker, struct tally *tally, struct spaces spaces,
 			   uint32_t context, const struct attr *attr, struct cursor in)
 {
-	bool big = in.swapped != (G_BYTE_ORDER == G_BIG_ENDIAN);
 	struct {
 		uint64_t from, cycles;
 		uint32_t frame;
 	} newer = { 0 };
 	while (cursor_left(&in)) {
 		uint64_t from = cursor_u64(&in), to = cursor_u64(&in), flags = cursor_u64(&in);
-		uint64_t cycles = flags >> (big ? 44 : 4) & UINT16_MAX;
-		bool mispredicted = flags >> (big ? 63 : 0) & 1;
+		uint64_t cycles = bit_field(&in, flags, BRANCH_CYCLES_BIT, BRANCH_CYCLES_WIDTH);
+		bool mispredicted = bit_field(&in, flags, BRANCH_MISPREDICTED_BIT, 1);
 		uint32_t ends[2];
 		ends[0] = frame_anywhere(worker->frames, spaces, to);
 		ends[1] = frame_anywhere(worker->frames, spaces, from);
@@ -198,6 +204,18 @@ static void count_branches(struct worker *worker, struct tally *tally, struct sp
 	}
 }
 
+// Some versions of perf's BPF program write the thread's id before that of its process. Only a
+// process runs a program, which tells the two apart.
+static void order_off_cpu_ids(const History *history, struct sample *sample, uint64_t time)
+{
+	int32_t first = sample->pid, second = sample->tid;
+	if (history_moment(history_task(history, first), time)->program == NO_ID &&
+	    history_moment(history_task(history, second), time)->program != NO_ID) {
+		sample->pid = second;
+		sample->tid = first;
+	}
+}
+
 static void count_sample(Stacks *stacks, unsigned index, const struct block *block,
 			 const struct sample_ref *ref)
 {
@@ -206,14 +224,23 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 	const Recording *recording = stacks->history->recording;
 	const struct needs *needs = &stacks->import->options->needs;
 	const struct attr *attr = recording_attr(recording, ref->layout);
-	struct cursor in = cursor_over(block->data + ref->offset + 4, block->size - ref->offset - 4,
-				       recording->swapped);
+	struct cursor in =
+		cursor_over(block->data + ref->offset + RECORD_MISC_OFFSET,
+			    block->size - ref->offset - RECORD_MISC_OFFSET, recording->swapped);
 	enum cpu_mode mode = cursor_u16(&in) & MODE_MASK;
 	struct sample sample;
 	if (!sample_parse(attr, cursor_take(&in, cursor_u16(&in) - RECORD_HEADER_SIZE, 1),
 			  &sample)) {
-		worker->malformed++;
+		worker->left_out.malformed++;
 		return;
+	}
+	if (sample.is_sum && spec_has(stacks->import->spec, TAG_TIME)) {
+		worker->left_out.timeless++;
+		return;
+	}
+	if (attr->is_off_cpu) {
+		mode = MODE_USER; // the record's own mode is that of the scheduler
+		order_off_cpu_ids(stacks->history, &sample, ref->time);
 	}
 	if (!worker->process || worker->pid != sample.pid) {
 		worker->pid = sample.pid;
@@ -245,7 +272,7 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		record.depth = 1;
 	}
 	tally_add(tally, &record);
-	if (attr->fields & SAMPLE_CALLCHAIN)
+	if (attr->fields & SAMPLE_CALLCHAIN || attr->is_off_cpu)
 		worker->holds |= HOLDS_STACKS;
 	if (needs->branches && !(attr->branch_fields & BRANCH_CALL_STACK) &&
 	    ref->attr == ref->layout)
@@ -256,7 +283,8 @@ static void prefetch_sample(const struct worker *worker, const struct block *blo
 			    const struct sample_ref *ref)
 {
 	frame_prefetch(worker->frames, worker->spaces, ref[-AHEAD / 2].ip, ref->ip);
-	for (uint32_t ahead = 0; ahead < 3 * 64 && ref->offset + ahead < block->size; ahead += 64)
+	for (uint32_t ahead = 0; ahead < FETCHED_BYTES && ref->offset + ahead < block->size;
+	     ahead += CACHE_LINE)
 		prefetch(block->data + ref->offset + ahead);
 }
 
@@ -285,11 +313,13 @@ ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, 
 	return parallel_start(stacks->tallies->count, count, count_block, stacks);
 }
 
-uint64_t stacks_malformed(const Stacks *stacks)
+struct left_out stacks_left_out(const Stacks *stacks)
 {
-	uint64_t sum = 0;
-	for (unsigned i = 0; i < stacks->tallies->count; i++)
-		sum += stacks->workers[i].malformed;
+	struct left_out sum = { 0 };
+	for (unsigned i = 0; i < stacks->tallies->count; i++) {
+		sum.malformed += stacks->workers[i].left_out.malformed;
+		sum.timeless += stacks->workers[i].left_out.timeless;
+	}
 	return sum;
 }
 
@@ -345,21 +375,17 @@ static void resolve_frame(void *importer, struct span key, GArray *out)
 static void declare_events(Stacks *stacks)
 {
 	const Recording *recording = stacks->history->recording;
-	stacks->events = ids_new(recording->attrs->len);
-	for (uint32_t i = 0; i < recording->attrs->len; i++) {
+	stacks->events = events_declare(stacks->import, recording);
+	for (uint32_t i = 0; stacks->import->options->needs.calls && i < recording->attrs->len;
+	     i++) {
 		const struct attr *attr = recording_attr(recording, i);
-		g_autofree char *name = attr_name(attr);
-		struct event event = { .name = name,
-				       .period = attr->period,
-				       .period_varies = attr->by_frequency };
-		if (import_takes_event(stacks->import, &event))
-			stacks->events[i] = import_event(stacks->import, event);
-		if (stacks->import->options->needs.calls && attr_copies_stacks(attr) &&
+		if (stacks->events[i] != NO_ID && attr_copies_stacks(attr) &&
 		    !can_unwind(recording, attr))
-			import_warn(stacks->import,
-				    "%s: stack copies are unwound for x86 and AArch64 only, so "
-				    "user frames have no callers; record with --call-graph fp",
-				    name);
+			import_warn(
+				stacks->import,
+				"%s: stack copies are unwound for x86 and AArch64 only, so "
+				"user frames have no callers; record with --call-graph fp",
+				profile_event(stacks->import->profile, stacks->events[i])->name);
 	}
 }
 

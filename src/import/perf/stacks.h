@@ -8,9 +8,10 @@
 // One sample of one event. Under leader sampling several share a record.
 struct sample_ref {
 	uint32_t offset; // of the record in its block
-	uint32_t layout, attr;
+	uint32_t layout; // the attr that says what fields the record has
+	uint32_t attr;   // the attr that the sample counts for
 	uint64_t time, ip;
-	uint64_t period; // 0: the record's own
+	uint64_t period; // 0 if the record's own period holds
 };
 
 // Whole records, and the samples among them.
@@ -37,7 +38,13 @@ bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample);
 // Starts counting. Until the loop is finished, the blocks, the recording, the deferred chains and
 // what the history has applied must not change. `start` is the time of the first sample.
 ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start);
-// How many samples were malformed.
-uint64_t stacks_malformed(const Stacks *stacks);
+
+// How many samples could not be counted.
+struct left_out {
+	uint64_t malformed;
+	uint64_t timeless; // sums of off-CPU time, which time: cannot place
+};
+
+struct left_out stacks_left_out(const Stacks *stacks);
 // Names everything, and moves it to the profile.
 bool stacks_commit(Stacks *stacks, GError **error);
