@@ -94,7 +94,7 @@ class Containers(WithProgram):
         self.assertEqual(self.read(self.fill(), folded).total, 605)
 
     def test_an_unknown_format_lists_the_known_ones(self):
-        self.refused(self.write("x", "hello\n"), saying="perf.data.*folded.*pprof")
+        self.refused(self.write("x", "hello\n"), saying="perf.data.*pprof.*folded")
 
 
 class Processes(WithProgram):

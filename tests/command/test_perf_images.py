@@ -21,7 +21,9 @@ def one_sample(path, image, name="leaf"):
 
 class Display(WithProgram):
     def test_an_image_goes_by_its_recorded_name(self):
-        data = self.write("perf.data", one_sample("/gone/app", self.image).file())
+        made = one_sample("/gone/app", self.image)
+        made.sample(BASE)  # with a second image, reports have a column for it
+        data = self.write("perf.data", made.file())
         entry = f".build-id/{self.image.build_id[:2]}/{self.image.build_id[2:]}"
         for i, (place, option) in enumerate([
                 (f".debug/{entry}/elf", "--jobs=1"), (f"usr/lib/debug/{entry}", "--root={}"),
@@ -134,7 +136,9 @@ class DebugFiles(Case):
 
     def shrunk(self, link):
         """A program whose inlined function is named only in the alternate file."""
-        programs = [self.compile(f"root/bin/{name}", SOURCE, "-O1", "-g")
+        # libdw refuses an alternate file that holds only strings, so there are types to share.
+        types = self.write("types.h", "#include <stdio.h>\nFILE shared;\n")
+        programs = [self.compile(f"root/bin/{name}", SOURCE, "-O1", "-g", "-include", types)
                     for name in ("app", "twin")]
         (self.dir / "outside").mkdir()
         tool("dwz", "-m", self.dir / "outside/shared", "-M", link, *programs)
