@@ -6,8 +6,6 @@
 // NULL if there is nothing to resolve.
 static char *resolve_leading_part(const char *root, const char *path)
 {
-	if (*root && *path != '/')
-		return NULL;
 	g_autofree char *start = g_strdup(path);
 	for (char *slash;; *slash = '\0') {
 		g_autofree char *real = path_resolve(root, start);
@@ -21,17 +19,31 @@ static char *resolve_leading_part(const char *root, const char *path)
 	}
 }
 
-void image_tags_resolve(Spec *spec, const char *root)
+static void resolve_tags(Spec *spec, const char *root, bool absolute)
 {
 	static const enum tag tags[] = { TAG_IMAGE, TAG_LIB_IMAGE, TAG_IMAGE_EXCLUDE,
 					 TAG_BARE_IMAGE };
 	for (size_t t = 0; t < G_N_ELEMENTS(tags); t++) {
 		GPtrArray *values = spec->values[tags[t]];
 		for (unsigned i = 0, given = values->len; i < given; i++) {
-			g_autofree char *real = resolve_leading_part(root, values->pdata[i]);
+			const char *path = values->pdata[i];
+			if (g_path_is_absolute(path) != absolute &&
+			    (absolute || tags[t] != TAG_BARE_IMAGE))
+				continue;
+			g_autofree char *real = resolve_leading_part(root, path);
 			if (real &&
 			    !g_ptr_array_find_with_equal_func(values, real, g_str_equal, NULL))
 				spec_add_value(spec, tags[t], real);
 		}
 	}
+}
+
+void image_tags_resolve_here(Spec *spec)
+{
+	resolve_tags(spec, "", false);
+}
+
+void image_tags_resolve_in(Spec *spec, const char *root)
+{
+	resolve_tags(spec, root, true);
 }

@@ -3,6 +3,8 @@
 
 #include "model/spec.h"
 
-// Adds to each tag that lists images the real paths of its values, as a process whose root
-// directory is `root` sees them. `root` is canonical, or "" for this host and working directory.
-void image_tags_resolve(Spec *spec, const char *root);
+// Both add to each tag that lists images the real paths of its values.
+// This one takes relative paths, and bare names as opreport does, from the working directory.
+void image_tags_resolve_here(Spec *spec);
+// This one takes absolute paths from `root`, which is canonical, or "" for this host.
+void image_tags_resolve_in(Spec *spec, const char *root);

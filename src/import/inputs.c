@@ -14,6 +14,17 @@ struct reading {
 	bool as_archive; // the current input was named with archive:
 };
 
+// Links count where the images are looked for: this host's may not be those of an archive's host.
+static void resolve_image_tags(struct reading *reading, const char *archive)
+{
+	const char *named = reading->import.options->root;
+	g_autofree char *root = named ? path_resolve("", named) : NULL;
+	if (archive)
+		image_tags_resolve_in(reading->spec, archive);
+	if (root || !archive)
+		image_tags_resolve_in(reading->spec, root && strcmp(root, "/") != 0 ? root : "");
+}
+
 static bool import_file(struct import *import, const char *path, GError **error)
 {
 	g_autofree char *shown = import_shown_path(import, path);
@@ -25,8 +36,7 @@ static bool import_place(struct reading *reading, const Place *place, GError **e
 {
 	struct import *import = &reading->import;
 	const char *archive = place->kind == PLACE_ARCHIVE ? place->directory : import->archive;
-	if (archive)
-		image_tags_resolve(reading->spec, archive);
+	resolve_image_tags(reading, archive);
 	if (place->kind == PLACE_ARCHIVE || place->kind == PLACE_SAMPLES)
 		return oprofile_import(import, place->contents, archive, error);
 	if (place->kind == PLACE_SESSION)
@@ -77,6 +87,7 @@ static bool import_path(struct reading *reading, const char *path, GError **erro
 	g_autofree char *parent = g_path_get_dirname(path);
 	g_autofree char *archive = reading->as_archive ? path_resolve("", parent) : NULL;
 	import->archive = archive;
+	resolve_image_tags(reading, archive);
 	bool done = import_stream(import, stream, error);
 	import->archive = NULL;
 	return done;
@@ -87,6 +98,7 @@ static bool import_session_dir(struct reading *reading, const char *directory, G
 	if (is_regular_file(directory))
 		return import_path(reading, directory, error);
 	g_autofree char *samples = g_build_filename(directory, "samples", NULL);
+	resolve_image_tags(reading, NULL);
 	return oprofile_import(&reading->import, samples, NULL, error);
 }
 
@@ -139,12 +151,7 @@ static bool import_listed(struct reading *reading, enum tag tag, GError **error)
 static bool import_all(struct reading *reading, GError **error)
 {
 	struct import *import = &reading->import;
-	image_tags_resolve(reading->spec, "");
-	g_autofree char *root =
-		import->options->root ? path_resolve("", import->options->root) : NULL;
-	if (root && strcmp(root, "/") != 0)
-		image_tags_resolve(reading->spec, root);
-
+	image_tags_resolve_here(reading->spec);
 	// opreport names the session directory as it is inside the archive.
 	if (spec_has(reading->spec, TAG_ARCHIVE))
 		oprofile_tell_session_dir(import, SYSTEM_SESSIONS);

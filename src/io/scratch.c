@@ -133,6 +133,7 @@ static void on_fatal_log(const char *domain, GLogLevelFlags level, const char *m
 }
 
 // A signal that nohup or a shell has us ignore stays ignored, and a sanitizer keeps its handlers.
+// SIGBUS is always ours, as it comes from an input and not from a fault of the program.
 static void catch_signal(int number, void (*handler)(int))
 {
 	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, before;

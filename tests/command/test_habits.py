@@ -107,6 +107,12 @@ class Tags(Local):
         self.assertEqual(self.own(f"archive:{archive}", "lib-image:/shortcut/*"), wanted)
         self.assertLess(len(wanted), len(self.own(f"archive:{archive}")))
 
+    def test_links_of_this_host_mean_nothing_in_an_archive(self):
+        (self.dir / "usr").symlink_to("bin")
+        shutil.copytree(self.dir / "oprofile_data", self.dir / "saved/var/lib/oprofile")
+        self.assertEqual(self.own("archive:saved", f"image-exclude:{self.dir}/usr/lib.so"),
+                         {str(self.app): 7, str(self.library): 2})
+
     def test_a_module_by_the_name_of_its_file(self):
         archive = f"archive:{unpacked('kernel')}"
         self.assertEqual(self.own(archive, "snd-mix.ko", "-p", "/lib/modules"),

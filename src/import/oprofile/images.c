@@ -96,8 +96,9 @@ static void open_image(void *importer, struct module *module)
 	if (!strcmp(module->path, KALLSYMS))
 		return open_kallsyms(images, module);
 	g_autofree char *file = locate(images, image, &module->problem);
-	if (file)
-		module_use_elf(module, images->finder, file);
+	if (!file)
+		return;
+	module_use_elf(module, images->finder, file);
 	if (!module->binary)
 		return;
 	module->base = image->jit_object || image->is_kernel ? FROM_BIAS : FROM_FILE_START;

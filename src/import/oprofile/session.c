@@ -273,9 +273,11 @@ static void add_inlined_arcs(Job *job, const struct loaded_file *file, const str
 static void add_entry(Job *job, const struct loaded_file *file, const struct entry *entry,
 		      struct record record)
 {
-	if (job->import->options->needs.inlines)
-		return (file->listed->callee ? add_inlined_arcs
-					     : add_inlined_sample)(job, file, entry, record);
+	bool inlines = job->import->options->needs.inlines;
+	if (inlines && file->listed->callee)
+		return add_inlined_arcs(job, file, entry, record);
+	if (inlines)
+		return add_inlined_sample(job, file, entry, record);
 	location_id ends[ENDS];
 	for (enum end end = 0; end < record.depth; end++)
 		ends[end] = locate_end(job->images->modules, file, entry, end);
