@@ -121,6 +121,12 @@ class Written(Case):
             self.assertEqual(samples_by("name", head + tail), {"f(int, int)": 1}, tail)
             self.assertEqual(samples_by("image", head + tail), {"/opt/app": 1}, tail)
 
+    def test_a_data_address_with_a_symbol_is_no_frame(self):
+        data = "    7ffc00001000 [unknown] ([stack])"
+        for text in (sample("a", fields=f" 9655 {data}") * 2,
+                     f"               a  9655 {data}           401110 spin (/opt/app)\n" * 2):
+            self.assertEqual(samples_by("name", text), {"spin": 2})
+
     def test_deferred_call_chains(self):
         text = ("app   101    10.000200:       1000 cycles: \n"
                 "\tffffffff81000010 read_page ([kernel.kallsyms])\n"
@@ -133,7 +139,7 @@ class Written(Case):
 
     def test_bare_chains_across_pieces(self):
         chain = "\n\t            1110 leaf\n\t            1220 main\n\n"
-        got = Graph("-c", "--jobs=2", "-", stdin=(chain * 3 + "\n\n") * 5000)
+        got = Graph("-c", "--jobs=2", "-", stdin=("\n\n" + chain * 3) * 5000 + "\n" * 4)
         self.assertEqual((got.total, got.arcs), (20000, {("main", "leaf"): 15000}))
 
     def test_a_missing_field_is_named(self):

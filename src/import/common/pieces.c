@@ -80,8 +80,8 @@ static void work(void *data, size_t index, unsigned worker)
 	while (take_piece(job, text)) {
 		unsigned number = job->pieces->len;
 		g_array_set_size(job->pieces, number + 1);
+		struct piece piece = { .rest = { text->str, text->len }, .is_last = job->ended };
 		pthread_mutex_unlock(&job->lock);
-		struct piece piece = { .rest = { text->str, text->len } };
 		tally_begin_piece(&job->tallies->each[worker], number);
 		job->format->parse(job->importer, worker, &piece);
 		pthread_mutex_lock(&job->lock);

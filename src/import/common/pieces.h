@@ -5,6 +5,7 @@
 
 struct piece {
 	struct span rest;       // what is still to be read
+	bool is_last;           // of the input
 	uint64_t lines;         // how many were taken so far
 	uint64_t strange_lines; // how many of them were not understood
 	uint64_t first_strange; // the number of the first such line, within the piece

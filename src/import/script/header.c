@@ -234,10 +234,8 @@ void script_split_header(struct span line, unsigned expected, struct script_head
 	*header = (struct script_header){
 		.event = span_of(UNKNOWN_EVENT), .pid = ANY, .tid = ANY, .cpu = ANY, .period = 1
 	};
-	struct words words;
-	words.start = line.at;
-	words.count = 0;
-	if (!split_at_time(line, &words, header)) {
+	struct words words = { .start = line.at };
+	if (!(expected & FIELD_TIME) || !split_at_time(line, &words, header)) {
 		split_at_event(line, &words, header);
 		take_last_period(&words, expected, header);
 	}

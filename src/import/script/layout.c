@@ -19,11 +19,12 @@ static bool is_comment(struct span line)
 
 static bool is_other_record(struct span line, const struct script_header *header)
 {
-	struct span rest = span_trim(header->rest);
 	if (!(header->fields & FIELD_TIME))
 		return span_find(line, "PERF_RECORD_") || span_find(line, DEFERRED_MARK);
-	return span_starts(rest, "PERF_RECORD_") || span_starts(header->event, "PERF_RECORD_") ||
-	       span_starts(rest, DEFERRED_MARK);
+	if (header->fields & FIELD_EVENT)
+		return span_starts(header->event, "PERF_RECORD_");
+	struct span rest = span_trim(header->rest);
+	return span_starts(rest, "PERF_RECORD_") || span_starts(rest, DEFERRED_MARK);
 }
 
 uint64_t script_deferred_cookie(struct span line)
@@ -73,8 +74,8 @@ static bool fits_without_time(const struct script_layout *layout, struct span li
 	unsigned required = layout->fields & ~optional;
 	if ((header->fields & required) != required || !span_trim(line).size)
 		return false;
-	if (layout->has_chains && script_chain_frame(layout, line, &frame) &&
-	    (frame.has_image || *line.at == '\t') && !(header->fields & FIELD_EVENT))
+	if (layout->has_chains && !layout->tabs_mark_frames && !(header->fields & FIELD_EVENT) &&
+	    script_chain_frame(layout, line, &frame) && (frame.has_image || *line.at == '\t'))
 		return false;
 	if (layout->fields & FIELD_EVENT)
 		return layout->fields & FIELD_THREAD || !script_is_annotation(line);

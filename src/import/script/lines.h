@@ -34,8 +34,8 @@ struct script_header {
 	uint64_t period; // 1 if there is none
 };
 
-// Splits any line into the fields that it seems to have. The last words of a command can look like
-// a thread id, a period or misc flags; they are read as such only if `expected` has that field.
+// Splits any line into the fields that it seems to have. Words of a command can look like a time, a
+// thread id, a period or misc flags; they are read as such only if `expected` has that field.
 void script_split_header(struct span line, unsigned expected, struct script_header *header);
 
 // ADDRESS [SYMBOL[+0xOFFSET]] [(IMAGE[+0xOFFSET]) or (inlined)]

@@ -28,11 +28,20 @@ struct script {
 	bool joins_deferred; // the input has been read, and the text comes from `deferred`
 };
 
+// What the memo knows a text by.
+struct fingerprint {
+	uint64_t key;
+	uint32_t tag;
+};
+
+// The end of a header and a line of a call chain are read differently, so their fingerprints
+// differ.
+enum text_place { IN_CHAIN, IN_HEADER };
+
 struct frame_line {
 	struct span text;
 	uint64_t number; // in its piece
-	uint64_t key;    // with `tag`, its fingerprint in the memo
-	uint32_t tag;
+	struct fingerprint print;
 };
 
 // The state between the lines of one sample.
@@ -93,6 +102,30 @@ static uint32_t enter_frame(struct parser *parser, const struct script_frame *fr
 	return tally_frame(parser->tally, key->data, key->used);
 }
 
+static struct fingerprint fingerprint_of(struct span text, enum text_place place)
+{
+	XXH128_hash_t hash = XXH3_128bits(text.at, text.size);
+	return (struct fingerprint){ hash.low64 + place, (uint32_t)hash.high64 | 1 };
+}
+
+// NO_ID if the text is new, or was forgotten.
+static uint32_t recall_frame(struct parser *parser, struct fingerprint print)
+{
+	uint32_t id = memo_find(&parser->worker->memo, print.key, print.tag);
+	// Positions must not depend on what this worker has seen, so count one as tally_frame()
+	// does.
+	parser->tally->position += id != NO_ID;
+	return id;
+}
+
+static uint32_t remember_frame(struct parser *parser, struct fingerprint print,
+			       const struct script_frame *frame)
+{
+	uint32_t id = enter_frame(parser, frame);
+	memo_store(&parser->worker->memo, print.key, print.tag, id);
+	return id;
+}
+
 // False if that line of the sample is no frame.
 static bool parse_line(const struct parser *parser, uint32_t index, struct script_frame *frame)
 {
@@ -132,20 +165,18 @@ static bool place_inlined(const struct parser *parser, uint32_t index, struct sc
 static uint32_t frame_of_line(struct parser *parser, uint32_t index)
 {
 	const struct frame_line *line = &parser->lines[index];
-	uint32_t id = memo_find(&parser->worker->memo, line->key, line->tag);
+	uint32_t id = recall_frame(parser, line->print);
+	if (id != NO_ID)
+		return id;
 	struct script_frame frame;
-	if (id != NO_ID) {
-		parser->tally->position++; // as tally_frame() would have
-	} else if (!parse_line(parser, index, &frame)) {
+	if (!parse_line(parser, index, &frame)) {
 		if (!script_is_remark(line->text) && !script_is_annotation(line->text))
 			piece_reject_line(parser->piece, line->number);
-	} else if (!frame.is_inlined) {
-		memo_store(&parser->worker->memo, line->key, line->tag,
-			   id = enter_frame(parser, &frame));
-	} else if (place_inlined(parser, index, &frame)) {
-		id = enter_frame(parser, &frame);
+		return NO_ID;
 	}
-	return id;
+	if (!frame.is_inlined)
+		return remember_frame(parser, line->print, &frame);
+	return place_inlined(parser, index, &frame) ? enter_frame(parser, &frame) : NO_ID;
 }
 
 static void add_line(struct parser *parser, struct span line)
@@ -155,12 +186,10 @@ static void add_line(struct parser *parser, struct span line)
 	if (parser->state == NO_SAMPLE || parser->state == LEFT_OUT ||
 	    (parser->piece->too_deep = parser->line_count == MAX_STACK_DEPTH))
 		return;
-	XXH128_hash_t print = XXH3_128bits(line.at, line.size);
 	struct frame_line *next = &parser->lines[parser->line_count++];
-	*next = (struct frame_line){ line, parser->piece->lines, print.low64,
-				     (uint32_t)print.high64 | 1 };
+	*next = (struct frame_line){ line, parser->piece->lines, fingerprint_of(line, IN_CHAIN) };
 	if (parser->script->import->options->needs.calls || next == parser->lines)
-		prefetch(memo_slot(&parser->worker->memo, next->key, next->tag));
+		prefetch(memo_slot(&parser->worker->memo, next->print.key, next->print.tag));
 }
 
 // A context's key: these, then the command, a NUL, and the event's name.
@@ -169,14 +198,20 @@ struct context_key {
 };
 
 // Without a call chain, the one frame is in the header. A tracepoint's sample has none by default.
-static struct script_frame own_frame(const struct script_layout *layout,
-				     const struct script_header *header)
+static uint32_t frame_of_header(struct parser *parser)
 {
+	const struct script_layout *layout = &parser->script->layout;
+	struct span rest = parser->header.rest;
+	struct fingerprint print = fingerprint_of(rest, IN_HEADER);
+	uint32_t id = recall_frame(parser, print);
+	if (id != NO_ID)
+		return id;
 	struct script_frame frame;
-	if (script_find_frame(header->rest, layout->has_images, &frame) &&
-	    (frame.has_image || !layout->has_images || (frame.symbol.size && !layout->has_chains)))
-		return frame;
-	return (struct script_frame){ .symbol = span_of(UNKNOWN_SYMBOL), .image = span_of("") };
+	if (!script_find_frame(rest, layout->has_images, &frame) ||
+	    (layout->has_images && !frame.has_image && (layout->has_chains || !frame.symbol.size)))
+		frame = (struct script_frame){ .symbol = span_of(UNKNOWN_SYMBOL),
+					       .image = span_of("") };
+	return remember_frame(parser, print, &frame);
 }
 
 // Puts the sample aside if its last frame is a cookie.
@@ -185,14 +220,16 @@ static bool defer_sample(struct parser *parser)
 	uint32_t end = parser->line_count;
 	while (end && *parser->lines[end - 1].text.at != '\t')
 		end--;
+	if (!end || parser->script->joins_deferred)
+		return false;
+	struct span last = parser->lines[end - 1].text;
 	struct script_frame frame;
-	if (!end || parser->script->joins_deferred ||
-	    !span_find(parser->lines[end - 1].text, COOKIE_FRAME) ||
-	    !script_parse_frame(parser->lines[end - 1].text, true, &frame) ||
-	    !span_is(frame.symbol.size ? frame.symbol : span_of(COOKIE_FRAME), COOKIE_FRAME))
+	bool is_cookie = span_ends(last, " " COOKIE_FRAME) ||
+			 span_ends(last, " " COOKIE_FRAME " (" UNKNOWN_IMAGE ")");
+	if (!is_cookie || !script_parse_frame(last, false, &frame))
 		return false;
 	deferred_add_sample(parser->script->deferred, frame.address, parser->tally->position++,
-			    span_between(parser->start, parser->lines[end - 1].text.at));
+			    span_between(parser->start, last.at));
 	return true;
 }
 
@@ -204,10 +241,8 @@ static void count_sample(struct parser *parser)
 	for (uint32_t i = 0; i < parser->line_count && depth < most; i++)
 		depth += (parser->frames[depth] = frame_of_line(parser, i)) != NO_ID;
 	parser->worker->holds |= depth ? HOLDS_STACKS : 0;
-	if (!depth) {
-		struct script_frame own = own_frame(&parser->script->layout, header);
-		parser->frames[depth++] = enter_frame(parser, &own);
-	}
+	if (!depth)
+		parser->frames[depth++] = frame_of_header(parser);
 	struct context axes =
 		import_sampled_axes(parser->script->import, header->pid, header->tid, header->cpu);
 	struct context_key ids = { axes.pid, axes.tid, axes.cpu };
@@ -266,7 +301,7 @@ static void take_headerless_line(struct parser *parser, struct span line)
 		add_line(parser, line);
 	} else if (parser->state != NO_SAMPLE) {
 		end_sample(parser);
-	} else if (parser->piece->rest.size) {
+	} else {
 		begin_sample(parser, line, &layout->first);
 	}
 }
@@ -308,6 +343,10 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 				 .frames = own->frames,
 				 .lines = own->lines,
 				 .key = key };
+	// Two blank lines can be a sample without frames, but at the end they are just blank.
+	while (piece->is_last && piece->rest.size && g_ascii_isspace(span_end(piece->rest)[-1]) &&
+	       script_has_blank_headers(&script->layout))
+		piece->rest.size--;
 	for (struct span line; !piece->too_deep && piece_next_line(piece, &line);)
 		take_line(&parser, line);
 	end_sample(&parser);
