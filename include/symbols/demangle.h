@@ -8,6 +8,6 @@ enum demangling {
 	DEMANGLE_SMART, // also shortens the C++ library's names, as opreport does
 };
 
-// A C++, Rust or Java name as its source spells it, or NULL if it is not mangled. The caller
-// frees it. Any thread may call this.
+// Returns a C++, Rust or Java name as its source spells it, or NULL if it is not mangled. The
+// caller frees it. Any thread may call this.
 char *demangle(const char *name, enum demangling style);

@@ -27,22 +27,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
 // Whether paths lead into an archive or root rather than to this host's own files.
 bool finder_is_confined(const Finder *finder);
 
-// The regular file at a recorded path, or NULL. The caller frees it.
+// Returns the regular file at a recorded path, or NULL. The caller frees it.
 char *finder_at_path(const Finder *finder, const char *path);
-// The files under the image paths that have the base name of `path`, or else that of its kernel
-// module. NULL if there are none; the array is the finder's.
+// Returns the copy of /proc/kallsyms in the archive or root, or NULL. The caller frees it.
+char *finder_saved_kallsyms(const Finder *finder);
+// Returns the files under the image paths that have the base name of `path`, or else that of its
+// kernel module. The result is NULL if there are none, and belongs to the finder.
 const GPtrArray *finder_by_name(Finder *finder, const char *path);
-// A copy with that build-id from perf's cache (`kind` is "elf", "vdso" or "kallsyms"), or for
-// "elf" from /usr/lib/debug or debuginfod. NULL if there is none; the caller frees it.
+// Returns a file with that build-id from perf's cache, or NULL. The caller frees it. `kind` is
+// "elf", "vdso" or "kallsyms", and for "elf" /usr/lib/debug and debuginfod are tried too.
 char *finder_by_build_id(Finder *finder, const char *build_id, const char *kind);
-// A debug file alone, which is enough where no file offsets need translating.
+// Does the same for a debug file, which is enough where no file offsets need translating.
 char *finder_debug_file(Finder *finder, const char *build_id);
 
-// These take a real file's path. NULL if it is unreadable or not of that kind.
+// These take a real file's path, and return NULL if it is unreadable or not of that kind.
 Binary *finder_open_elf(Finder *finder, const char *file);
 Binary *finder_open_kallsyms(Finder *finder, const char *file);
 Binary *finder_open_jit_map(Finder *finder, const char *file);
-// The vDSO of the running kernel, or NULL.
+// Returns the vDSO of the running kernel, or NULL.
 Binary *finder_open_own_vdso(Finder *finder);
 
 // Whether a recorded build-id is `actual`. Recordings pad short ones with zeros, and cut long ones.

@@ -1,4 +1,4 @@
-// libdebuginfod, loaded only on request: linking it would slow every start.
+// libdebuginfod is loaded only on request, because linking it would slow every start.
 #pragma once
 
 #include "base/base.h"
@@ -8,5 +8,5 @@ typedef struct Debuginfod Debuginfod;
 Debuginfod *debuginfod_open(GError **error);
 void debuginfod_free(Debuginfod *client);
 
-// The path of the downloaded or cached file, or NULL. The caller frees it.
+// Returns the path of the downloaded or cached file, or NULL. The caller frees it.
 char *debuginfod_fetch(Debuginfod *client, const char *build_id, bool executable);

@@ -125,6 +125,14 @@ char *finder_at_path(const Finder *finder, const char *path)
 	return NULL;
 }
 
+// A /proc that is mounted under the root shows today's kernel. Its files claim to be empty.
+char *finder_saved_kallsyms(const Finder *finder)
+{
+	g_autofree char *file = finder->confined ? finder_at_path(finder, "/proc/kallsyms") : NULL;
+	struct stat status;
+	return file && !stat(file, &status) && status.st_size ? g_steal_pointer(&file) : NULL;
+}
+
 // Returns a real file's path as seen from inside its root.
 static const char *inside_root(const Finder *finder, const char *file)
 {

@@ -103,27 +103,28 @@ static const struct {
 
 enum { PLACEHOLDERS = 2 };
 
-// Returns the end of the text at `at` that has the form, or NULL. Fills in the placeholders.
-static const char *match_form(const char *form, const char *at, struct span *values)
+// Returns how many bytes at the start of the text have the form, or 0. Fills in the placeholders.
+static size_t match_form(const char *form, const char *text, struct span *values)
 {
+	const char *at = text;
 	while (*form) {
 		if (*form != '$') {
 			if (*form++ != *at++)
-				return NULL;
+				return 0;
 			continue;
 		}
 		struct span *value = &values[form[1] - '1'];
 		form += strlen("$1");
-		if (!value->at) {
+		if (!value->size) {
 			// It takes the argument but for what the form has after it, such as "*".
 			size_t argument = (size_t)(end_of_argument(at) - at);
 			*value = (struct span){ at, argument - MIN(argument, strcspn(form, ",>")) };
 		}
 		if (strncmp(at, value->at, value->size) != 0)
-			return NULL;
+			return 0;
 		at += value->size;
 	}
-	return at;
+	return (size_t)(at - text);
 }
 
 static void apply_alias_at(GString *name, size_t position)
@@ -131,8 +132,8 @@ static void apply_alias_at(GString *name, size_t position)
 	const char *at = name->str + position;
 	for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++) {
 		struct span values[PLACEHOLDERS] = { 0 };
-		const char *end = match_form(aliases[i].form, at, values);
-		if (!end)
+		size_t length = match_form(aliases[i].form, at, values);
+		if (!length)
 			continue;
 		g_autoptr(GString) alias = g_string_new(NULL);
 		for (const char *from = aliases[i].alias; *from; from++) {
@@ -140,7 +141,7 @@ static void apply_alias_at(GString *name, size_t position)
 				*from == '$' ? values[*++from - '1'] : (struct span){ from, 1 };
 			g_string_append_len(alias, part.at, (gssize)part.size);
 		}
-		g_string_erase(name, (gssize)position, end - at);
+		g_string_erase(name, (gssize)position, (gssize)length);
 		g_string_insert(name, (gssize)position, alias->str);
 		return;
 	}

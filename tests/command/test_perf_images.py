@@ -90,12 +90,13 @@ class Listings(WithProgram):
 class KernelModules(Case):
     def setUp(self):
         super().setUp()
+        # libbfd 2.40 leaks the range lists of DWARF 5, which a sanitizer would blame on us.
         self.compile("root/snd.ko", """
             #define IN(name) __attribute__((section(name), aligned(256)))
             IN(".text") int mix(int n) { return n + 1; }
             IN(".init.text") int start(int n) { return n + 2; }
             IN(".text.unlikely") int recover(int n) { return n + 3; }
-            IN(".exit.text") int stop(int n) { return n + 4; }""", "-c", "-g")
+            IN(".exit.text") int stop(int n) { return n + 4; }""", "-c", "-gdwarf-4")
 
     def arguments(self, *offsets):
         made = perf.Recording()

@@ -15,8 +15,7 @@ struct Frames {
 	// Where the view allows it, all addresses of a symbol are one frame. That leaves few to
 	// name afterwards on one thread, and lets more stacks be equal.
 	CodePages *pages; // or NULL
-	// By space, mode and address, this remembers the page if there are pages, or else the
-	// frame.
+	// This remembers the page of an address if there are pages, or else its frame.
 	struct memo memo;
 	struct memo in_link_register; // by space and address: whether the return address is there
 	GArray *rules;                // struct cached_rule, by frame
@@ -244,10 +243,10 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 	bool by_calls = attr->branch_fields & BRANCH_CALL_STACK && cursor_left(&sample->branches);
 	bool has_user_frame = leaf_mode == MODE_USER, first = true, exact = true;
 	enum cpu_mode mode = leaf_mode;
-	uint64_t link = cursor_left(&sample->registers) && !by_calls &&
-					attr_has_link_register(frames->history->recording, attr)
-				? sample_link_register(attr, sample)
-				: 0;
+	uint64_t link = 0;
+	if (cursor_left(&sample->registers) && !by_calls &&
+	    attr_has_link_register(frames->history->recording, attr))
+		link = sample_link_register(attr, sample);
 	frames->depth = 0;
 	push(frames, spaces, mode, sample->ip);
 	for (struct cursor in = sample->chain; cursor_left(&in);) {

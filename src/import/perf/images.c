@@ -170,10 +170,7 @@ static Binary *open_kallsyms(PerfImages *images, enum image_problem *problem)
 		return running;
 	if (!file && id)
 		file = finder_by_build_id(images->finder, id, "kallsyms");
-	// The root directory is this host, whose kernel need not be the recorded one.
-	const char *archive = images->import->archive;
-	if (!file && archive && strcmp(archive, "/") != 0)
-		file = path_resolve(archive, "proc/kallsyms");
+	file = file ?: finder_saved_kallsyms(images->finder);
 	Binary *listing = file ? finder_open_kallsyms(images->finder, file) : NULL;
 	if (file && !listing)
 		*problem = listing_problem(file);

@@ -35,7 +35,7 @@ typedef struct {
 	Interner *known;
 	const char *directory;     // or NULL
 	const struct stat *status; // of the recording; NULL for a pipe
-	// The symbol by which the kernel's mapping is placed, and its address then, 0 if hidden.
+	// The recording places the kernel by this symbol. Its address is 0 if it was hidden.
 	const char *anchor;
 	uint64_t anchor_address;
 } PerfImages;
@@ -47,8 +47,9 @@ PerfImages *perf_images_new(struct import *import, const Recording *recording, c
 void perf_images_free(PerfImages *images);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfImages, perf_images_free)
 
-// Returns its index among the modules. Offsets are absolute addresses in the kernel and in JIT
-// code, and count from the start of the file or kernel module elsewhere.
+// Adds an image unless it is known, and returns its index among the modules. In the kernel and in
+// JIT code an offset is the address itself. Elsewhere it counts from the start of the file or of
+// the kernel module.
 uint32_t perf_images_add(PerfImages *images, struct span path,
 			 const struct file_identity *identity);
 

@@ -18,5 +18,5 @@ typedef GArray Maps;
 Maps *maps_new(void);
 // The mapping replaces whatever it overlaps.
 space_id maps_add(Maps *maps, space_id space, const struct mapping *mapping);
-// NULL if nothing is mapped there. Valid until the next maps_add().
+// Returns NULL if nothing is mapped there. The result is valid until the next maps_add().
 const struct mapping *maps_find(const Maps *maps, space_id space, uint64_t address);

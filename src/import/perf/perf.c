@@ -79,8 +79,8 @@ static void tell_losses(struct import *import, const Recording *recording, const
 	if (left_out.timeless)
 		import_warn(import,
 			    "%s: left out %" PRIu64
-			    " off-CPU samples (%.2f%%) that are sums over the "
-			    "whole recording; drop time: to see them",
+			    " off-CPU samples (%.2f%%) that are sums over the whole recording; "
+			    "drop time: to see them",
 			    name, left_out.timeless, 100 * (double)left_out.timeless / all);
 	if (totals.throttled)
 		import_warn(import,

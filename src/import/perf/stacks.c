@@ -139,7 +139,8 @@ static bool takes_sample(const Stacks *stacks, const struct sample *sample, uint
 		return true;
 	const struct moment *thread =
 		history_moment(history_task(stacks->history, sample->tid), time);
-	return spec_takes_command(spec, thread->command ?: process->command ?: sample->pid ? "" : "swapper");
+	const char *unnamed = sample->pid ? "" : "swapper";
+	return spec_takes_command(spec, thread->command ?: process->command ?: unnamed);
 }
 
 static struct context_key context_key(const Stacks *stacks, const struct sample_ref *ref,
@@ -160,8 +161,9 @@ static struct context_key context_key(const Stacks *stacks, const struct sample_
 	return key;
 }
 
-// Entries come newest first. From one's target to the next one's source the code ran straight
-// through, in the newer one's cycles; but only if every kind of branch was recorded.
+// Counts each branch of a sample, and the block of code that ran straight through from its target
+// to the source of the next branch. Entries come newest first, and a block's cycles are in the
+// entry that ends it. Blocks are known only if every kind of branch was recorded.
 static void count_branches(struct worker *worker, struct tally *tally, struct spaces spaces,
 			   uint32_t context, const struct attr *attr, struct cursor in)
 {
