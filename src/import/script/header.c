@@ -56,7 +56,7 @@ static bool parse_id(struct span word, int32_t *id)
 
 static bool parse_thread(struct span word, int32_t *pid, int32_t *tid)
 {
-	const char *slash = memchr(word.at, '/', word.size);
+	const char *slash = word.size ? memchr(word.at, '/', word.size) : NULL;
 	*pid = ANY;
 	return slash ? parse_id(span_between(word.at, slash), pid) &&
 			       parse_id(span_between(slash + 1, span_end(word)), tid)
@@ -170,9 +170,12 @@ static bool is_within_command(const struct words *words, struct span word, struc
 // Collects the words before the event or, if there is none, before the first address.
 static void split_at_event(struct span line, struct words *words, struct script_header *header)
 {
-	struct span rest = script_cut_trailers(line);
+	struct span rest = line;
 	words->count = 0;
 	for (struct span word; words->count < MOST_WORDS && (word = span_take_word(&rest)).size;) {
+		// The labels of trailers, such as "insn:", end in a colon too.
+		if (is_event(word) && !script_cut_trailers(word).size)
+			break;
 		if (is_event(word) && !is_within_command(words, word, rest)) {
 			set_event(header, word);
 			header->rest = span_between(span_end(word), span_end(line));

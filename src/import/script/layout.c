@@ -20,7 +20,9 @@ static bool is_comment(struct span line)
 static bool is_other_record(struct span line, const struct script_header *header)
 {
 	if (!(header->fields & FIELD_TIME))
-		return span_find(line, "PERF_RECORD_") || span_find(line, DEFERRED_MARK);
+		return memchr(line.at, 'R',
+			      line.size) && // both have one, and most samples have none
+		       (span_find(line, "PERF_RECORD_") || span_find(line, DEFERRED_MARK));
 	if (header->fields & FIELD_EVENT)
 		return span_starts(header->event, "PERF_RECORD_");
 	struct span rest = span_trim(header->rest);
