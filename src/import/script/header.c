@@ -20,7 +20,8 @@ struct words {
 
 static struct span last_word(const struct words *words)
 {
-	return words->count ? words->each[words->count - 1] : span_of("");
+	struct span word = words->each[words->count ? words->count - 1 : 0];
+	return words->count && word.size ? word : span_of("");
 }
 
 // Where the last word ends, or the line starts.
@@ -56,7 +57,7 @@ static bool parse_id(struct span word, int32_t *id)
 
 static bool parse_thread(struct span word, int32_t *pid, int32_t *tid)
 {
-	const char *slash = word.size ? memchr(word.at, '/', word.size) : NULL;
+	const char *slash = memchr(word.at, '/', word.size);
 	*pid = ANY;
 	return slash ? parse_id(span_between(word.at, slash), pid) &&
 			       parse_id(span_between(slash + 1, span_end(word)), tid)
