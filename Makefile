@@ -46,7 +46,7 @@ all: $(PROGRAM)
 $(PROGRAM): $(OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS)
 
-$(BUILD)/%.o: %.c | $(SCHEMA).c
+$(BUILD)/%.o: %.c $(SCHEMA).c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
@@ -60,7 +60,7 @@ $(SCHEMA).o: $(SCHEMA).c
 # The assembler embeds these, which link-time optimization cannot follow.
 $(BUILD)/src/output/html/page.o: $(PAGE_FILES)
 $(BUILD)/src/output/html/page.o: COMPILE += -fno-lto
-$(BUILD)/src/cli/options.o: Makefile
+$(BUILD)/src/cli/report/usage.o: Makefile
 
 demo: $(PROGRAM)
 	$(PROGRAM) --callgraph --threshold=5 fixtures/indexer.tar.xz

@@ -3,47 +3,53 @@
 
 #include "analysis/table.h"
 
-struct branch_figures {
-	int64_t count, mispredicted;
-	int64_t timed; // how many of `count` the cycles belong to
-	double cycles;
-};
-
-// For a branch, source and target; for a block, its first and last address.
+// For a branch, its source and target; for a basic block, its first and last address.
 enum { FROM, TO, BRANCH_ENDS };
 
-struct branch {
+struct branch_key {
 	row_id rows[BRANCH_ENDS];
 	uint64_t offsets[BRANCH_ENDS]; // within their symbols; 0 unless the view is by address
+};
+
+struct branch {
+	struct branch_key key;
 	location_id locations[BRANCH_ENDS];
-	struct branch_figures figures[]; // by column
 };
 
 typedef struct {
-	Interner *entries;
-	GPtrArray *shown;              // sorted
-	struct branch_figures *totals; // by column
-	bool by_cycles;                // shares are of cycles, not of counts
+	const Table *table;
+	Interner *all;
+	GArray *shown;   // ids, sorted
+	bool by_address; // and not just by symbol
+	// By id. Each counts its records as samples; the weight is what shares are taken of in
+	// `taken`, and cycles in `timed`.
+	Sums *taken, *mispredicted, *timed;
+	struct amount *totals; // of `taken`, by series
 } Branches;
 
-Branches *branches_new(Table *table, GError **error);
+Branches *branches_new(const Table *table, GError **error);
 void branches_free(Branches *branches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Branches, branches_free)
 
-// Figures as an amount, whose weight is what shares are taken of.
-static inline struct amount branch_amount(const Branches *branches, struct branch_figures figures)
+static inline const struct branch *branch_at(const Branches *branches, uint32_t id)
 {
-	return (struct amount){ figures.count,
-				branches->by_cycles ? figures.cycles : (double)figures.count };
+	return interner_key(branches->all, id);
 }
 
-double branch_share(const Branches *branches, const struct branch *branch, uint32_t column);
+// One end's names, with its own address and line if the view is by address.
+struct row_names branch_names(const Branches *branches, uint32_t id, int end);
 
-static inline double average_cycles(struct branch_figures figures)
-{
-	return figures.timed ? figures.cycles / (double)figures.timed : 0;
-}
+struct branch_counts {
+	int64_t count, mispredicted;
+	double share, cycles;
+	double average_cycles; // NAN if the CPU timed none
+};
 
-// The change in a block's average cycles. False unless both sides timed it.
-bool branch_cycles_change(const Table *table, const struct branch *block, uint32_t class,
-			  double *change);
+struct branch_figures {
+	struct branch_counts sides[SIDES];
+	// The delta, ratio or weighted difference, or the change in average cycles; NAN if there is
+	// none. The records of one sample are not independent, so no test of noise is claimed.
+	double change;
+};
+
+struct branch_figures branch_figures(const Branches *branches, uint32_t id, uint32_t class);

@@ -12,3 +12,13 @@ typedef struct {
 Groups *groups_new(const uint32_t *keys, size_t stride, size_t count, uint32_t group_count);
 void groups_free(Groups *groups);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Groups, groups_free)
+
+static inline uint32_t group_size(const Groups *groups, uint32_t group)
+{
+	return groups->starts[group + 1] - groups->starts[group];
+}
+
+static inline uint32_t *group_members(const Groups *groups, uint32_t group)
+{
+	return groups->members + groups->starts[group];
+}

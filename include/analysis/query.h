@@ -3,11 +3,49 @@
 
 #include "base/base.h"
 
-enum view_kind { VIEW_SUMMARY, VIEW_SYMBOLS, VIEW_CALLGRAPH, VIEW_BRANCHES, VIEW_BLOCKS };
+enum view_kind {
+	VIEW_SUMMARY,
+	VIEW_ROWS,
+	VIEW_CALLGRAPH,
+	VIEW_TOP_DOWN,
+	VIEW_BRANCHES,
+	VIEW_BASIC_BLOCKS,
+};
+
+// How finely rows tell code apart.
+enum grain {
+	GRAIN_SYMBOL,
+	GRAIN_LINE,
+	GRAIN_ADDRESS,
+	GRAIN_FILE,
+	GRAIN_IMAGE,
+	GRAIN_NONE,
+};
+
+// Whose samples rows tell apart. A row's values for these are its owner.
+enum owner_key {
+	BY_APPLICATION = 1 << 0,
+	BY_COMMAND = 1 << 1,
+	BY_PROCESS = 1 << 2,
+	BY_THREAD = 1 << 3,
+	BY_CPU = 1 << 4,
+};
+
+// What a row is.
+struct row_keys {
+	enum grain grain;
+	unsigned owner; // enum owner_key
+};
+
+static inline bool grain_has_symbols(enum grain grain)
+{
+	return grain <= GRAIN_ADDRESS;
+}
 
 // In the order in which they settle ties.
 enum sort_key { SORT_SAMPLE, SORT_IMAGE, SORT_APP, SORT_SYMBOL, SORT_DEBUG, SORT_VMA, SORT_KEYS };
 
+// The tree under each row.
 enum tree_kind { TREE_NONE, TREE_GRAPH, TREE_FRACTAL, TREE_FLAT };
 
 enum comparison {
@@ -16,34 +54,66 @@ enum comparison {
 	COMPARE_BASELINE, // --baseline
 };
 
-enum computation { COMPUTE_DELTA, COMPUTE_RATIO, COMPUTE_WDIFF, COMPUTE_CYCLES };
+enum computation {
+	COMPUTE_DEFAULT, // cost where that means something, else delta
+	COMPUTE_COST,
+	COMPUTE_DELTA,
+	COMPUTE_RATIO,
+	COMPUTE_WDIFF,
+	COMPUTE_CYCLES,
+};
+
+// Whether a format wants the stacks themselves.
+enum stack_use { STACKS_UNUSED, STACKS_IF_ANY, STACKS_NEEDED };
 
 struct query {
 	enum view_kind view;
-	bool details, shows_addresses;
-	bool children; // show them, and sort and threshold by them
-	bool inlines;
+	struct row_keys keys;
+	unsigned merged_axes; // enum axis: those that rows tell apart, and so classes do not
+	bool details, shows_addresses, call_sites;
+	bool children; // show them, and sort, threshold and compare by them
+	bool inlines, short_names;
 	enum tree_kind tree;
 	bool tree_from_caller;
 
 	// What a format needs beyond the view.
-	bool needs_children, needs_paths;
-	bool likes_paths;     // if the profile has stacks
-	bool accepts_summary; // images will do where there are no symbols
+	bool sums_children;
+	enum stack_use stacks;
+	bool graph_if_arcs;   // a call graph is wanted where there are no stacks to follow
+	bool accepts_summary; // images will do where an input has no symbols
+	bool flat_summary;    // a summary is one list of images, each a share of the total
+	bool nests; // classes go by thread before CPU, and each image keeps its rows together
 
 	enum sort_key sort[SORT_KEYS];
 	unsigned sort_count;
 	bool reverse, long_filenames, merge_libraries;
-	bool threads_first;                 // XML's order of classes
-	double threshold;                   // of rows and lines, in percent
-	double tree_threshold;              // of a tree's branches
-	const GPtrArray *include, *exclude; // symbol names; may be NULL
+	double threshold;      // of rows and lines, in percent
+	double tree_threshold; // of a tree's nodes
 
-	unsigned jobs;   // threads to use; 0 is 1
-	bool by_samples; // ignore periods
-	GRegex *focus, *ignore, *hide;
+	// Filters. The arrays hold names of symbols, or GRegex patterns; each may be NULL.
+	const GPtrArray *include, *exclude;
+	const GPtrArray *focus, *ignore, *hide;
+	bool global_percent; // every share is one of all samples, whatever the filters
+	bool by_samples;     // ignore periods
 
 	enum comparison comparison;
 	enum computation computation;
 	double baseline_factor, main_factor; // of COMPUTE_WDIFF
+
+	unsigned jobs; // threads to use; 0 is 1
 };
+
+static inline bool has_any(const GPtrArray *list)
+{
+	return list && list->len;
+}
+
+static inline bool query_filters_stacks(const struct query *query)
+{
+	return has_any(query->focus) || has_any(query->ignore) || has_any(query->hide);
+}
+
+static inline bool query_shows_branches(const struct query *query)
+{
+	return query->view == VIEW_BRANCHES || query->view == VIEW_BASIC_BLOCKS;
+}

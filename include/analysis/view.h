@@ -2,23 +2,27 @@
 #pragma once
 
 #include "analysis/branches.h"
+#include "analysis/breakdown.h"
 #include "analysis/callgraph.h"
-#include "analysis/details.h"
-#include "analysis/summary.h"
-#include "analysis/tree.h"
+#include "analysis/top_down.h"
 
 // The parts that the query does not ask for are NULL.
 typedef struct {
-	Table *table;
-	Summary *summary;
-	Details *details;
+	Scope *scope;
+	Table *table; // with the rows that the query asks for
+	// A summary lists applications, each broken down into its images.
+	Table *applications;
+	Breakdown *images;
+	Breakdown *details; // of `table`, into addresses
 	CallGraph *graph;
 	Branches *branches;
 	Paths *paths; // also NULL if the profile has arcs, which are no stacks
+	TopDown *top_down;
 } View;
 
-// Applies the query's filters to the profile, which must outlive the view. Fails, saying what is
-// missing and how to record it, if the profile lacks what the query needs.
-View *view_new(Profile *profile, const struct query *query, GPtrArray *notices, GError **error);
+// The profile and the query must outlive the view. Fails, saying what is missing and how to record
+// it, if the profile lacks what the query needs.
+View *view_new(const Profile *profile, const struct query *query, GPtrArray *notices,
+	       GError **error);
 void view_free(View *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_free)

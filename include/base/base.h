@@ -31,10 +31,11 @@ GQuark error_domain(void);
 // `count` ids, all NO_ID. The caller frees them.
 uint32_t *ids_new(size_t count);
 
-// Sums of counts from files wrap instead of overflowing: a hostile count is wrong, not fatal.
+// A sum that would overflow stays at the end of the range, where profile_finish() refuses it.
 static inline int64_t add_counts(int64_t a, int64_t b)
 {
-	return (int64_t)((uint64_t)a + (uint64_t)b);
+	int64_t sum;
+	return G_UNLIKELY(__builtin_add_overflow(a, b, &sum)) ? a < 0 ? INT64_MIN : INT64_MAX : sum;
 }
 
 // Starts fetching memory. GCC drops a function that does nothing but that, hence the empty asm.

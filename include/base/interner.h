@@ -40,11 +40,9 @@ void interner_put_many(Interner *table, const struct span *keys, size_t count, v
 // NO_ID if the key is absent.
 uint32_t interner_find(const Interner *table, const void *key, size_t size);
 
-// A struct whose first `key_size` bytes, a multiple of 8 with no padding, are its key, can live
-// here whole: the table is made for its remaining bytes, and interner_key() points at it.
-#define interner_for(type, first_value) interner_new(sizeof(type) - offsetof(type, first_value))
-// Adds such a struct, unless its key is there already.
-uint32_t interner_add_struct(Interner *table, const void *item, size_t key_size);
+// A struct whose first member is its `key`, a multiple of 8 bytes with no padding, can live here
+// whole: the table's values are the rest of it, and interner_key() points at the struct.
+#define interner_for(type) interner_new(sizeof(type) - sizeof((type *)NULL)->key)
 
 static inline void *interner_key(const Interner *table, uint32_t id)
 {

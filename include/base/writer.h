@@ -9,6 +9,9 @@ typedef struct {
 	int failure; // an errno value, or 0
 	char *data;
 	size_t used, size;
+	// If set, the first flush asks it for `fd`, and shows it what is about to be written.
+	int (*choose_fd)(void *chooser, struct span first_output);
+	void *chooser;
 } Writer;
 
 Writer *writer_new(int fd);
@@ -43,6 +46,10 @@ static inline void put_repeated(Writer *out, char c, size_t count)
 	memset(out->data + out->used, c, count);
 	out->used += count;
 }
+
+enum { MOST_DIGITS = 24 };
+// A number as text, which lies at the end of `room`.
+struct span decimal_digits(char room[MOST_DIGITS], int64_t number);
 
 // Both return the number of bytes written.
 size_t put_number(Writer *out, int64_t number);

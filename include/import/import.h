@@ -4,16 +4,16 @@
 #include "base/progress.h"
 #include "model/spec.h"
 #include "symbols/demangle.h"
+#include "symbols/finder.h"
 
 // What the view will look at. Importers keep nothing else, which is where their speed comes from.
 struct needs {
 	bool symbols;   // else images only, and no file is opened
 	bool calls;     // stacks and arcs, else only leaves
 	bool addresses; // of each sample, not just of its symbol
-	bool lines, code, inlines, branches;
+	bool commands;  // the name of each sample's thread
+	bool lines, inlines, branches;
 };
-
-enum axis { AXIS_PID = 1, AXIS_TID = 2, AXIS_CPU = 4, AXIS_UNIT_MASK = 8 };
 
 struct import_options {
 	struct needs needs;
@@ -24,17 +24,17 @@ struct import_options {
 	const char *session_dir, *root, *kallsyms, *vmlinux; // each may be NULL
 	const GPtrArray *image_paths;                        // may be NULL
 	bool debuginfod;
-	bool verbose;
-	bool as_opreport; // run through the `opreport` link, whose messages scripts match
+	bool verbose, lists_sample_files;
+	bool as_opreport;      // run through the `opreport` link, whose messages scripts match
+	BinaryCache *binaries; // must outlive the profile, whose images borrow from it
 	Progress *progress;
 };
 
 // Whether an argument names an input: "-", or anything that exists and is no object file.
 bool import_is_input(const char *argument);
 
-// Reads the specification's inputs, or the default one, as one side of the profile, the main
-// one first. Messages for
-// the user are appended to `notices`, whether or not it succeeds.
+// Reads the specification's inputs, or the default one, as one side of the profile, the main one
+// first. Messages for the user are appended to `notices`, whether or not it succeeds.
 bool import_side(Profile *profile, enum side side, const Spec *spec,
 		 const struct import_options *options, GPtrArray *notices, GError **error);
 

@@ -13,6 +13,8 @@ void scratch_watch_signals(void);
 const char *scratch_directory(GError **error);
 // A new file beside `path`, open for writing; its name goes to *made. -1 on failure.
 int scratch_file_beside(const char *path, const char **made, GError **error);
+// Copies standard input to a new file, so that it can be read twice. The caller frees the path.
+char *scratch_save_standard_input(GError **error);
 // A file without a name, under $TMPDIR. -1 on failure.
 int scratch_anonymous_file(GError **error);
 

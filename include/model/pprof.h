@@ -9,6 +9,7 @@
 
 // Labels of a sample.
 #define PPROF_APPLICATION "application"
+#define PPROF_COMMAND "command"
 #define PPROF_PID "tgid"
 #define PPROF_TID "tid"
 #define PPROF_CPU "cpu"
@@ -20,5 +21,15 @@
 #define PPROF_MARK "opreport-like 1"
 #define PPROF_MACHINE "machine"
 #define PPROF_EVENT "event"
+// An event whose numbers are no plain counts of samples has three more fields: one of these words,
+// its resolution (see struct event), and the number that its weights were multiplied by.
+#define PPROF_COUNTS "counts"
+#define PPROF_WEIGHTS "weights"
+#define PPROF_SHARES "shares"
+// What the functions' files mean, unless they are where each starts: only the units that tell
+// static functions apart, or the files of the lines on which samples fell.
+#define PPROF_FILES "files"
+#define PPROF_UNITS "units"
+#define PPROF_LINES "lines"
 // Then a line for each warning or note that was told when the file was made (kind, text).
 #define PPROF_NOTICE "notice"

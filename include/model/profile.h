@@ -1,5 +1,6 @@
 // The one model that importers fill and analyses read. Everything measured is a weighted list of
-// locations, a record, whose kind says what may be concluded from it.
+// locations, a record, whose kind says what may be concluded from it. Once the profile is
+// finished, nothing changes it.
 //
 // The profile owns its strings. They are interned, so equal strings are equal pointers, and
 // printable (see span_escape_unprintable), so no formatter can leak a control byte.
@@ -8,10 +9,13 @@
 #include "base/interner.h"
 #include "base/span.h"
 
-typedef uint32_t event_id, image_id, symbol_id, location_id, context_id;
+typedef uint32_t event_id, run_id, image_id, symbol_id, location_id, context_id;
 
-// `weight` is the sum of the samples' periods. It is whole, and so exact up to 2^53, except in
-// archived reports, where percentages are all that is left of it.
+typedef struct Binary Binary; // see symbols/binary.h
+typedef struct Pasted Pasted; // see model/pasted.h
+
+// `weight` is the sum of the samples' periods. It is whole, and so exact up to 2^53, except where
+// an input gives only fractions or percentages.
 struct amount {
 	int64_t samples;
 	double weight;
@@ -28,16 +32,20 @@ static inline bool amount_is_zero(struct amount amount)
 	return !amount.samples && amount.weight == 0;
 }
 
-// A comparison holds two sides in one profile.
+// A comparison holds two sides in one profile: the new one, and its baseline.
 enum side { SIDE_MAIN, SIDE_BASELINE, SIDES };
 
-// The name of events and images that an input does not name.
+// The names of events and images that an input does not name.
 #define UNKNOWN_EVENT "unknown"
 #define UNKNOWN_IMAGE "[unknown]"
 #define KERNEL_IMAGE "vmlinux"
 #define TIMER_EVENT "TIMER"
-// In folded stacks, stands for a stack of no frames.
+// In folded stacks, this stands for a stack of no frames.
 #define UNLISTED_FRAME "[unlisted]"
+
+// The units of weights that are no plain counts.
+#define UNIT_NANOSECONDS "nanoseconds"
+#define UNIT_BYTES "bytes"
 
 struct event {
 	const char *name;
@@ -48,9 +56,23 @@ struct event {
 	enum side side;
 	uint64_t period; // the weight of each sample, or their mean where it varies
 	bool period_varies, period_noted;
-	bool mean_stated;   // an archived report gave the mean
+	bool mean_stated;   // a pasted report gave the mean
 	bool uncounted;     // the input gives weights only, so its `samples` say nothing
+	bool shares_only;   // the input gives percentages only, so its weights have no unit either
+	bool has_fractions; // it is uncounted, and some weight is not whole
+	// Where the input's numbers are not known to count samples: the least weight that a test of
+	// noise may take for one sample. Otherwise 0.
+	double resolution;
 	event_id counts_as; // itself, unless profile_finish() merged it into another
+};
+
+enum run_kind { RUN_RECORDING, RUN_SESSION, RUN_PASTED };
+
+// One input of one side.
+struct run {
+	const char *name;
+	enum side side;
+	enum run_kind kind;
 };
 
 // Why an image's addresses have no names, or doubtful ones.
@@ -73,10 +95,22 @@ enum image_problem {
 
 struct image {
 	const char *path;     // as recorded
-	const char *found;    // where its file is, or the recorded path
 	const char *build_id; // in hex, or ""
-	_Alignas(8) enum image_problem problem;
+	const char *file;     // where it was found, as the user knows that place; else its path
+	// What a report displays, with and without --long-filenames.
+	const char *long_name, *name;
+	// Its code and symbols, which also know the real file and the debug file. It belongs to
+	// the cache that the import was given. NULL if none was opened.
+	Binary *binary;
+	enum image_problem problem;
 };
+
+// The recorded path without its directory. Some inputs know an application only by its command,
+// such as "ksoftirqd/1", in which a slash means nothing.
+static inline const char *image_brief_path(const struct image *image)
+{
+	return *image->path == '/' || *image->path == '.' ? base_name(image->path) : image->path;
+}
 
 struct source_line {
 	const char *file; // NULL if unknown
@@ -86,15 +120,15 @@ struct source_line {
 // Addresses are those of the image's own symbol table.
 struct symbol {
 	uint64_t address;
-	image_id image;
-	uint32_t copy;                 // tells apart rows of an archived report that read the same
-	const char *name;              // as the input has it; NULL for the image's unnamed row
-	_Alignas(8) const char *shown; // demangled; for an unnamed row, how it is spelled
+	const char *name;  // as the input has it; NULL for the image's unnamed row
+	const char *shown; // demangled; for an unnamed row, how it is spelled
+	const char *unit;  // the source file of a static function, if the symbol table tells
 	struct source_line line;
-	const char *code;     // its bytes in hex, if asked for
-	uint32_t rank;        // its place in an archived report, which settles ties; or 0
-	location_id location; // its own + 1, once that was asked for
-	bool placed;          // `address` is known, and tells it from others of its name
+	image_id image;
+	uint32_t copy; // tells apart functions that the input spells alike
+	// The location that stands for anywhere in the symbol; NO_ID until it is asked for.
+	location_id location;
+	bool placed; // `address` is known, and tells it from others of its name
 };
 
 struct location {
@@ -106,39 +140,32 @@ struct location {
 
 #define ANY (-1) // as a pid, tid or CPU: not recorded, or merged
 
+enum axis { AXIS_PID = 1, AXIS_TID = 2, AXIS_CPU = 4, AXIS_UNIT_MASK = 8 };
+
+// What the samples of a record have in common, besides their code.
 struct context {
 	event_id event;
 	image_id application; // NO_ID if the input does not say
 	int32_t pid, tid, cpu;
+	run_id run;          // set by profile_add_context()
+	const char *command; // the thread's name, if that was asked for and is known; else NULL
 };
 
 enum record_kind {
 	// Samples: a whole stack, leaf first. A self count is a stack of one, and samples that a
 	// report counts but does not list are a stack of none.
 	RECORD_STACK,
-	// The rest stay out of sample totals. Arcs are callee, caller.
+	// The other kinds stay out of sample totals. An arc is a callee, then its caller.
 	RECORD_ARC,
-	// Target, source; the weight is cycles.
+	// A taken branch: its target, then its source. The weight is cycles.
 	RECORD_BRANCH,
-	// The first and last address of code that ran straight through; the weight is cycles.
-	RECORD_BLOCK,
-	// A line of an archived call graph: the block's symbol, then the other end. Thresholds
-	// and cuts hide an arc on one side only, so each side keeps its own lines. With no other
-	// end, what the side's hidden lines add up to.
-	RECORD_CALLER_LINE,
-	RECORD_CALLEE_LINE,
-	// What an archived report's children column adds to a symbol's own samples.
-	RECORD_CHILDREN,
+	// The first and last address of code that ran straight through. The weight is cycles.
+	RECORD_BASIC_BLOCK,
 };
 
 enum record_flag {
-	RECORD_MISPREDICTED = 1 << 0, // branch
-	RECORD_UNTIMED = 1 << 1,      // block: the CPU measured no cycles
-	RECORD_QUOTED = 1 << 2,       // arc or stack: its lines, if any, are records of their own
-	RECORD_NOT_CHILDREN = 1 << 3, // arc: a RECORD_CHILDREN has counted it
-	RECORD_UPPER_BOUND = 1 << 4,  // children
-	RECORD_SELF_LINE = 1 << 5,    // callee line: the [self] line
-	RECORD_UNPLACED = 1 << 6,     // stack: where in its symbol the samples fell is unknown
+	RECORD_MISPREDICTED = 1 << 0, // of a branch
+	RECORD_UNTIMED = 1 << 1,      // of a basic block for which the CPU measured no cycles
 };
 
 // How a record is stored: this head, its frames, and its amount as the table's value.
@@ -161,16 +188,10 @@ enum holding {
 	HOLDS_SYMBOL_ADDRESSES = 1 << 1,
 	HOLDS_SAMPLE_ADDRESSES = 1 << 2,
 	HOLDS_STACKS = 1 << 3,
-	HOLDS_ARCS = 1 << 4,
+	HOLDS_ARCS = 1 << 4, // calls that come without the stacks that they were part of
 	HOLDS_BRANCHES = 1 << 5,
-	HOLDS_BLOCKS = 1 << 6,
-	HOLDS_QUOTED_LINES = 1 << 7,
-	HOLDS_CHILDREN = 1 << 8,
-	// Columns that an archived report had, though its remaining rows may not call for them.
-	HOLDS_IMAGE_COLUMN = 1 << 9,
-	HOLDS_APP_COLUMN = 1 << 10,
-	HOLDS_WIDE_ADDRESSES = 1 << 11,
-	HOLDS_CLASS_ORDER = 1 << 12, // its threads were sorted by processes, which it does not name
+	HOLDS_BASIC_BLOCKS = 1 << 6,
+	HOLDS_SAMPLE_LINES = 1 << 7, // as far as the code has any
 };
 
 struct machine {
@@ -179,15 +200,24 @@ struct machine {
 	const char *mhz;       // as shown, or NULL
 };
 
+// What profile_finish() finds out about a context.
+struct context_total {
+	struct amount samples;
+	bool used; // by a record of any kind
+};
+
 typedef struct {
 	Interner *strings, *images, *symbols, *locations, *contexts, *records;
-	GArray *events;
+	GArray *events, *runs;
+	Pasted *pasted; // NULL unless an input is a pasted report
 	struct machine machines[SIDES];
-	unsigned holds[SIDES];  // enum holding
-	unsigned inputs[SIDES]; // how many were read
-	unsigned sessions;      // how many of them were OProfile's
-	symbol_id main_symbols; // those from here on are the baseline's alone
+	unsigned holds[SIDES]; // enum holding
+	// Whether each run has contexts of its own. If not, a side's first run stands for all of
+	// them, which lets their equal records merge.
+	bool keeps_runs_apart;
+	run_id counting_run;
 	bool name_too_long;
+	struct context_total *totals; // by context, once finished
 } Profile;
 
 Profile *profile_new(void);
@@ -198,31 +228,38 @@ const char *profile_span(Profile *profile, struct span text);
 // NULL stays NULL.
 const char *profile_text(Profile *profile, const char *text);
 
+// What is added from now on belongs to a new run, a recording unless its importer says otherwise.
+void profile_begin_run(Profile *profile, enum side side, const char *name);
+unsigned profile_count_runs(const Profile *profile, enum side side);
+// How many runs of either side are of that kind.
+unsigned profile_count_kind(const Profile *profile, enum run_kind kind);
+
 // Each returns the id of an equal item if there is one. Strings must be the profile's own.
 // Events are equal by name, unit mask, ordinal and side, whatever their periods.
 event_id profile_add_event(Profile *profile, const struct event *event);
-// Tells the event the period of some of its samples. Where those vary, `period` is their stated
-// mean, or 0.
-void profile_note_period(Profile *profile, event_id id, uint64_t period, bool varies);
+// Symbols are equal by image, address, name and copy.
 symbol_id profile_add_symbol(Profile *profile, const struct symbol *symbol);
 location_id profile_add_location(Profile *profile, const struct location *location);
 context_id profile_add_context(Profile *profile, const struct context *context);
-// These strings may be any. `found` and `build_id` may be NULL.
-image_id profile_add_image(Profile *profile, const char *path, const char *found,
+// These strings may be any. Without a `long_name` the path is displayed. `build_id` may be NULL.
+image_id profile_add_image(Profile *profile, const char *path, const char *long_name,
 			   const char *build_id);
-// The location of a symbol itself.
+// Adds the symbol, and returns the location that stands for anywhere in it.
 location_id profile_locate_symbol(Profile *profile, const struct symbol *symbol);
+// Tells the event the period of some of its samples. Where those vary, `period` is their stated
+// mean, or 0.
+void profile_note_period(Profile *profile, event_id id, uint64_t period, bool varies);
 // Several records may have the same head and frames.
 void profile_add_record(Profile *profile, const struct record *record);
 
 // Merging equal records only saves memory, and that only when inputs repeat each other.
 static inline bool profile_merges_records(const Profile *profile)
 {
-	return profile->inputs[SIDE_MAIN] > 1 || profile->inputs[SIDE_BASELINE] > 1;
+	return profile->counting_run + 1 < profile->runs->len;
 }
 
 // After the last input: gives the samples of an unnamed event to the side's only named one, works
-// out mean periods, and refuses a profile past a limit.
+// out totals and mean periods, and refuses a profile past a limit.
 bool profile_finish(Profile *profile, GError **error);
 // Whether every id is in range and every record has the shape of its kind.
 bool profile_check(const Profile *profile, GError **error);
@@ -232,14 +269,25 @@ static inline struct event *profile_event(const Profile *profile, event_id id)
 	return &g_array_index(profile->events, struct event, id);
 }
 
+static inline struct run *profile_run(const Profile *profile, run_id id)
+{
+	return &g_array_index(profile->runs, struct run, id);
+}
+
+// The run that is being read.
+static inline struct run *profile_last_run(const Profile *profile)
+{
+	return profile_run(profile, profile->runs->len - 1);
+}
+
 static inline struct image *profile_image(const Profile *profile, image_id id)
 {
-	return interner_key(profile->images, id);
+	return interner_value(profile->images, id);
 }
 
 static inline struct symbol *profile_symbol(const Profile *profile, symbol_id id)
 {
-	return interner_key(profile->symbols, id);
+	return interner_value(profile->symbols, id);
 }
 
 static inline const struct location *profile_location(const Profile *profile, location_id id)
@@ -254,7 +302,7 @@ static inline const struct context *profile_context(const Profile *profile, cont
 
 static inline enum side context_side(const Profile *profile, context_id id)
 {
-	return profile_event(profile, profile_context(profile, id)->event)->side;
+	return profile_run(profile, profile_context(profile, id)->run)->side;
 }
 
 static inline const struct symbol *location_symbol(const Profile *profile, location_id id)
@@ -262,12 +310,21 @@ static inline const struct symbol *location_symbol(const Profile *profile, locat
 	return profile_symbol(profile, profile_location(profile, id)->symbol);
 }
 
-// Tables of records, such as the profile's own. The frames borrow from the table.
-Interner *records_new(void);
+// Whether either side holds any of these.
+static inline bool profile_holds(const Profile *profile, unsigned holdings)
+{
+	return (profile->holds[SIDE_MAIN] | profile->holds[SIDE_BASELINE]) & holdings;
+}
 
+// Tables of records, such as the profile's own.
+Interner *records_new(void);
+// Adds the record as one more, whether or not the table has its like.
+void records_append(Interner *records, const struct record *record);
+
+// The frames borrow from the table.
 static inline struct record records_get(const Interner *records, uint32_t id)
 {
-	enum { AHEAD = 16 }; // they are read in order
+	enum { AHEAD = 16 }; // Records are read in order, so a later one is fetched meanwhile.
 	prefetch(interner_key(records, MIN(id + AHEAD, records->count - 1)));
 	const uint32_t *words = interner_key(records, id);
 	struct record record = {

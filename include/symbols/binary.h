@@ -63,8 +63,9 @@ uint64_t binary_same_segment_for(const Binary *binary, uint64_t offset);
 const struct code_symbol *binary_symbol(const Binary *binary, uint32_t index);
 // Returns the PLT stub that holds the address, or NULL.
 const struct code_symbol *binary_stub_at(Binary *binary, uint64_t address);
-// Returns the symbol's machine code, which is empty if the file does not hold it.
-struct span binary_code(const Binary *binary, const struct code_symbol *symbol);
+// The bytes of the symbol or PLT stub that starts at an address. Empty if the file does not hold
+// them.
+struct span binary_code_at(Binary *binary, uint64_t address);
 
 struct code_line binary_line_at(Binary *binary, uint64_t address);
 // Appends a struct inlined_call for each function inlined at the address, innermost first.

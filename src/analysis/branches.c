@@ -2,126 +2,199 @@
 
 #include <math.h>
 
-static void add_figures(struct branch_figures *figures, const struct record *record)
+// Offsets are within the symbol, as in perf diff, so that code which only moved is still matched.
+static uint32_t add_branch(Branches *branches, const struct record *record)
 {
-	int64_t count = record->amount.samples;
-	figures->count += count;
-	figures->mispredicted += record->head.flags & RECORD_MISPREDICTED ? count : 0;
-	figures->timed += record->head.flags & RECORD_UNTIMED ? 0 : count;
-	figures->cycles += record->amount.weight;
-}
-
-// Offsets within the symbol, as in perf diff, so that code which only moved is still matched.
-static void add_record(Branches *branches, Table *table, const struct record *record,
-		       uint32_t column)
-{
-	bool is_block = record->head.kind == RECORD_BLOCK;
+	const Rows *rows = branches->table->rows;
+	const Profile *profile = rows->scope->profile;
+	bool is_block = record->head.kind == RECORD_BASIC_BLOCK;
 	location_id locations[] = { record->frames[!is_block], record->frames[is_block] };
-	struct branch key = { 0 };
+	struct branch_key key = { 0 };
 	for (int end = 0; end < BRANCH_ENDS; end++) {
-		key.rows[end] = table_row_of(table, table_application(table, record->head.context),
-					     locations[end]);
-		if (is_block || table->query->details)
-			key.offsets[end] =
-				profile_location(table->profile, locations[end])->address -
-				location_symbol(table->profile, locations[end])->address;
+		key.rows[end] = rows_of_frame(rows, rows_owner_of(rows, record->head.context),
+					      locations[end]);
+		if (branches->by_address)
+			key.offsets[end] = profile_location(profile, locations[end])->address -
+					   location_symbol(profile, locations[end])->address;
 	}
-	if (table_row(table, key.rows[FROM])->excluded && table_row(table, key.rows[TO])->excluded)
-		return;
-	uint32_t next = branches->entries->count;
-	uint32_t id = interner_add(branches->entries, &key, offsetof(struct branch, locations));
-	struct branch *branch = interner_key(branches->entries, id);
+	if (row_at(rows, key.rows[FROM])->excluded && row_at(rows, key.rows[TO])->excluded &&
+	    !rows->scope->query->global_percent)
+		return NO_ID;
+	uint32_t next = branches->all->count, id = interner_add(branches->all, &key, sizeof key);
+	struct branch *branch = interner_key(branches->all, id);
 	for (int end = 0; end < BRANCH_ENDS; end++)
 		branch->locations[end] =
 			id == next ? locations[end] : MIN(locations[end], branch->locations[end]);
-	add_figures(&branch->figures[column], record);
-	add_figures(&branches->totals[column], record);
+	return id;
 }
 
-bool branch_cycles_change(const Table *table, const struct branch *block, uint32_t class,
-			  double *change)
+// Blocks are shares of all cycles, unless the CPU timed none in some series.
+static bool goes_by_cycles(const Scope *scope, enum record_kind kind)
 {
-	struct branch_figures after = block->figures[class],
-			      before = block->figures[table->class_count + class];
-	*change = after.timed && before.timed ? average_cycles(after) - average_cycles(before) : 0;
-	return after.timed && before.timed;
+	g_autofree struct amount *totals = scope_new_amounts(scope);
+	for (uint32_t id = 0; id < scope_records(scope)->count; id++) {
+		struct record record = records_get(scope_records(scope), id);
+		uint32_t series = scope_series(scope, record.head.context);
+		if (record.head.kind == kind && series != NO_ID)
+			amount_add(&totals[series], record.amount);
+	}
+	bool timed = kind == RECORD_BASIC_BLOCK;
+	for (uint32_t series = 0; series < scope->classes->series_count; series++)
+		timed &= totals[series].weight > 0 || !totals[series].samples;
+	return timed;
 }
 
-struct ranking {
-	const Branches *branches;
-	const Table *table;
-};
-
-double branch_share(const Branches *branches, const struct branch *branch, uint32_t column)
+static bool add_records(Branches *branches, enum record_kind kind, GError **error)
 {
-	return share_of(branch_amount(branches, branch->figures[column]),
-			branch_amount(branches, branches->totals[column]));
+	const Scope *scope = branches->table->scope;
+	bool by_cycles = goes_by_cycles(scope, kind);
+	for (uint32_t i = 0; i < scope_records(scope)->count; i++) {
+		struct record record = records_get(scope_records(scope), i);
+		uint32_t series = scope_series(scope, record.head.context);
+		uint32_t id = record.head.kind == kind && series != NO_ID
+				      ? add_branch(branches, &record)
+				      : NO_ID;
+		if (id == NO_ID)
+			continue;
+		if (!scope_check_size(scope, branches->all->count, error))
+			return false;
+		struct amount taken = { record.amount.samples,
+					by_cycles ? record.amount.weight
+						  : (double)record.amount.samples };
+		sums_add(branches->taken, id, series, taken);
+		amount_add(&branches->totals[series], taken);
+		if (record.head.flags & RECORD_MISPREDICTED)
+			sums_add(branches->mispredicted, id, series, taken);
+		if (!(record.head.flags & RECORD_UNTIMED))
+			sums_add(branches->timed, id, series, record.amount);
+	}
+	sums_finish(branches->taken, branches->all->count);
+	sums_finish(branches->mispredicted, branches->all->count);
+	sums_finish(branches->timed, branches->all->count);
+	return true;
 }
 
-static double weight_for_sorting(const struct ranking *ranking, const struct branch *branch)
+static struct measure taken_measure(const Branches *branches, uint32_t id, uint32_t class)
 {
-	const Table *table = ranking->table;
-	double change = branch_share(ranking->branches, branch, 0);
-	if (table->query->computation == COMPUTE_CYCLES)
-		return branch_cycles_change(table, branch, 0, &change) ? fabs(change) : -1;
-	return table_compares(table)
-		       ? fabs(change - branch_share(ranking->branches, branch, table->class_count))
-		       : change;
+	const Scope *scope = branches->table->scope;
+	struct yardstick yardstick = { .scope = scope,
+				       .totals = scope_amounts(scope, branches->totals) };
+	return untested_measure(&yardstick, sums_of(branches->taken, id), yardstick.totals, class);
+}
+
+struct branch_figures branch_figures(const Branches *branches, uint32_t id, uint32_t class)
+{
+	const Scope *scope = branches->table->scope;
+	struct measure taken = taken_measure(branches, id, class);
+	struct branch_figures figures = { .change = taken.change.computed };
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct class_side *runs = scope_side(scope, class, side);
+		struct amounts missed = sums_of(branches->mispredicted, id);
+		struct amount timed = side_amount(runs, sums_of(branches->timed, id));
+		struct figure figure = side == SIDE_MAIN ? taken.now : taken.base;
+		figures.sides[side] = (struct branch_counts){
+			.count = figure.samples,
+			.mispredicted = figure_of(runs, missed, missed).samples,
+			.share = figure_share(figure),
+			.cycles = timed.weight / MAX(runs->runs, 1),
+			.average_cycles =
+				timed.samples ? timed.weight / (double)timed.samples : NAN,
+		};
+	}
+	if (scope->computation == COMPUTE_CYCLES)
+		figures.change = figures.sides[SIDE_MAIN].average_cycles -
+				 figures.sides[SIDE_BASELINE].average_cycles;
+	return figures;
+}
+
+struct row_names branch_names(const Branches *branches, uint32_t id, int end)
+{
+	const struct branch *branch = branch_at(branches, id);
+	struct row_names names = table_names(branches->table, branch->key.rows[end]);
+	const struct location *location =
+		profile_location(branches->table->scope->profile, branch->locations[end]);
+	if (branches->by_address) {
+		names.address = location->address;
+		names.line = (struct source_line){ location->file, location->line };
+	}
+	return names;
+}
+
+static double prominence(const Branches *branches, uint32_t id)
+{
+	if (branches->table->scope->computation == COMPUTE_CYCLES) {
+		double change = branch_figures(branches, id, 0).change;
+		return isnan(change) ? -1 : fabs(change);
+	}
+	struct measure taken = taken_measure(branches, id, 0);
+	return scope_compares(branches->table->scope) ? fabs(taken.change.delta)
+						      : figure_share(taken.now);
 }
 
 static int compare_branches(const void *left, const void *right, void *data)
 {
-	const struct ranking *ranking = data;
-	const struct branch *a = *(void *const *)left, *b = *(void *const *)right;
-	int order = COMPARE(weight_for_sorting(ranking, b), weight_for_sorting(ranking, a))
-			    ?: COMPARE(b->figures[0].count, a->figures[0].count);
+	const Branches *branches = data;
+	const Table *table = branches->table;
+	uint32_t x = *(const uint32_t *)left, y = *(const uint32_t *)right;
+	const struct branch_key *a = &branch_at(branches, x)->key,
+				*b = &branch_at(branches, y)->key;
+	double first = prominence(branches, x), second = prominence(branches, y);
+	int order = COMPARE(second, first)
+			    ?: COMPARE(taken_measure(branches, y, 0).now.samples,
+				       taken_measure(branches, x, 0).now.samples);
 	for (int end = 0; end < BRANCH_ENDS && !order; end++)
-		order = COMPARE(table_position(ranking->table, a->rows[end]),
-				table_position(ranking->table, b->rows[end]))
+		order = COMPARE(table_position(table, a->rows[end]),
+				table_position(table, b->rows[end]))
 				?: COMPARE(a->offsets[end], b->offsets[end]);
-	return ranking->table->query->reverse ? -order : order;
+	return table->scope->query->reverse ? -order : order;
 }
 
-Branches *branches_new(Table *table, GError **error)
+static bool is_shown(const Branches *branches, uint32_t id)
 {
-	const Profile *profile = table->profile;
-	enum record_kind kind = table->query->view == VIEW_BLOCKS ? RECORD_BLOCK : RECORD_BRANCH;
-	g_autoptr(Branches) branches = g_new0(Branches, 1);
-	branches->entries =
-		interner_new(sizeof(struct branch) - offsetof(struct branch, locations) +
-			     table->columns * sizeof(struct branch_figures));
-	branches->shown = g_ptr_array_new();
-	branches->totals = g_new0(struct branch_figures, table->columns);
-	for (uint32_t id = 0; id < profile->records->count; id++) {
-		struct record record = records_get(profile->records, id);
-		if (record.head.kind == kind && table->column_of[record.head.context] != NO_ID)
-			add_record(branches, table, &record, table->column_of[record.head.context]);
-		if (!table_check_size(table, branches->entries->count, error))
-			return NULL;
+	const Scope *scope = branches->table->scope;
+	const row_id *ends = branch_at(branches, id)->key.rows;
+	if (row_at(branches->table->rows, ends[FROM])->excluded &&
+	    row_at(branches->table->rows, ends[TO])->excluded)
+		return false;
+	for (uint32_t class = 0; class < scope->classes->count; ++class) {
+		if (reaches(scope, sums_of(branches->taken, id),
+			    scope_amounts(scope, branches->totals), class, scope->query->threshold))
+			return true;
 	}
-	branches->by_cycles = kind == RECORD_BLOCK;
-	for (uint32_t column = 0; column < table->columns; column++)
-		branches->by_cycles &=
-			branches->totals[column].cycles > 0 || !branches->totals[column].count;
+	return false;
+}
 
-	for (uint32_t id = 0; id < branches->entries->count; id++) {
-		struct branch *branch = interner_key(branches->entries, id);
-		bool reaches = false;
-		for (uint32_t column = 0; column < table->columns; column++)
-			reaches |= branch_share(branches, branch, column) >=
-				   table->query->threshold / 100;
-		if (reaches)
-			g_ptr_array_add(branches->shown, branch);
+Branches *branches_new(const Table *table, GError **error)
+{
+	const Scope *scope = table->scope;
+	bool blocks = scope->query->view == VIEW_BASIC_BLOCKS;
+	uint32_t width = scope->classes->series_count;
+	g_autoptr(Branches) branches = g_new(Branches, 1);
+	*branches = (Branches){ .table = table,
+				.all = interner_for(struct branch),
+				.shown = array_of(uint32_t),
+				.by_address = blocks || scope->query->details,
+				.taken = sums_new(width, 0),
+				.mispredicted = sums_new(width, 0),
+				.timed = sums_new(width, 0),
+				.totals = scope_new_amounts(scope) };
+	if (!add_records(branches, blocks ? RECORD_BASIC_BLOCK : RECORD_BRANCH, error))
+		return NULL;
+	for (uint32_t id = 0; id < branches->all->count; id++) {
+		if (is_shown(branches, id))
+			g_array_append_val(branches->shown, id);
 	}
-	g_ptr_array_sort_with_data(branches->shown, compare_branches,
-				   &(struct ranking){ branches, table });
+	g_array_sort_with_data(branches->shown, compare_branches, branches);
 	return g_steal_pointer(&branches);
 }
 
 void branches_free(Branches *branches)
 {
-	interner_free(branches->entries);
-	g_ptr_array_unref(branches->shown);
+	interner_free(branches->all);
+	g_array_unref(branches->shown);
+	sums_free(branches->taken);
+	sums_free(branches->mispredicted);
+	sums_free(branches->timed);
 	g_free(branches->totals);
 	g_free(branches);
 }

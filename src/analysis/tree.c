@@ -1,19 +1,24 @@
 #include "analysis/tree.h"
 
+#include "analysis/groups.h"
+
 struct stack {
 	size_t first; // in `rows`, leaf first
-	uint32_t depth, column;
+	uint32_t depth;
+	uint32_t code_depth; // without the roots that stand for its owner
+	uint32_t series;
 	struct amount amount;
 };
 
 // What is left of a stack on the way down.
 struct path {
 	const row_id *next;
-	uint32_t left, column;
+	uint32_t left, series;
 	struct amount amount;
 };
 
-struct branch {
+// A node that is yet to be visited.
+struct child {
 	row_id row;
 	uint32_t first, count, depth; // its paths
 	uint32_t rank;
@@ -31,7 +36,7 @@ struct walk {
 };
 
 struct Paths {
-	Table *table;
+	const Table *table;
 	GArray *stacks;
 	row_id *rows;
 	size_t frame_count;
@@ -41,38 +46,52 @@ struct Paths {
 	// Working space of a walk.
 	GArray *paths, *pending;
 	struct path *spare;
-	uint32_t *branch_of; // by row; NO_ID between splits
+	uint32_t *child_of; // by row; NO_ID between splits
 	struct amount *sums;
 };
 
-Paths *paths_new(Table *table)
+static void add_stack(Paths *paths, const struct record *record, uint32_t series)
 {
-	const Interner *records = table->profile->records;
+	const Rows *rows = paths->table->rows;
+	owner_id owner = rows_owner_of(rows, record->head.context);
+	row_id *first = paths->rows + paths->frame_count, *next = first;
+	for (uint32_t i = 0; i < record->depth; i++) {
+		*next = rows_of_frame(rows, owner, record->frames[i]);
+		next += next == first || rows_call_themselves(rows) || *next != next[-1];
+	}
+	uint32_t code_depth = (uint32_t)(next - first);
+	for (uint32_t i = rows->roots ? rows->roots[owner].count : 0; i--;)
+		*next++ = rows->roots[owner].rows[i];
+	struct stack stack = { paths->frame_count, (uint32_t)(next - first), code_depth, series,
+			       record->amount };
+	paths->frame_count += stack.depth;
+	g_array_append_val(paths->stacks, stack);
+}
+
+Paths *paths_new(const Table *table)
+{
+	const Interner *records = scope_records(table->scope);
 	Paths *paths = g_new0(Paths, 1);
 	paths->table = table;
 	paths->stacks = array_of(struct stack);
+	size_t most = table->rows->roots ? (size_t)records->count * MOST_ROOTS : 0;
 	for (uint32_t id = 0; id < records->count; id++)
-		paths->frame_count += records_get(records, id).depth;
-	paths->rows = g_new(row_id, paths->frame_count + 1);
-	paths->frame_count = 1; // a walk towards the leaf steps to just before it
+		most += records_get(records, id).depth;
+	// The first place stays free, because a walk towards the leaf steps to just before it.
+	paths->rows = g_new(row_id, most + 1);
+	paths->frame_count = 1;
 	for (uint32_t id = 0; id < records->count; id++) {
 		struct record record = records_get(records, id);
-		struct stack stack = { paths->frame_count, record.depth,
-				       table->column_of[record.head.context], record.amount };
-		if (record.head.kind != RECORD_STACK || stack.column == NO_ID ||
-		    amount_is_zero(record.amount))
-			continue;
-		image_id application = table_application(table, record.head.context);
-		for (uint32_t i = 0; i < record.depth; i++)
-			paths->rows[paths->frame_count++] =
-				table_row_of(table, application, record.frames[i]);
-		g_array_append_val(paths->stacks, stack);
+		uint32_t series = scope_series(table->scope, record.head.context);
+		if (record.head.kind == RECORD_STACK && series != NO_ID &&
+		    !amount_is_zero(record.amount))
+			add_stack(paths, &record, series);
 	}
 	paths->paths = g_array_sized_new(false, false, sizeof(struct path), 1);
-	paths->pending = g_array_sized_new(false, false, sizeof(struct branch), 1);
+	paths->pending = g_array_sized_new(false, false, sizeof(struct child), 1);
 	paths->spare = g_new(struct path, paths->stacks->len + 1);
-	paths->branch_of = ids_new(table->rows->count);
-	paths->sums = g_new(struct amount, 3 * (size_t)table->columns);
+	paths->child_of = ids_new(rows_count(table->rows));
+	paths->sums = g_new(struct amount, 3 * (size_t)table->scope->classes->series_count);
 	return paths;
 }
 
@@ -85,160 +104,196 @@ void paths_free(Paths *paths)
 	g_free(paths->rows);
 	g_free(paths->stack_of);
 	g_free(paths->spare);
-	g_free(paths->branch_of);
+	g_free(paths->child_of);
 	g_free(paths->sums);
 	g_free(paths);
 }
 
-// Backwards, as the last one pending is walked first.
-static int compare_branches(const void *left, const void *right, void *by_name)
+// The order is backwards, because the last one pending is walked first.
+static int compare_siblings(const void *left, const void *right, void *by_name)
 {
-	const struct branch *a = left, *b = right;
+	const struct child *a = left, *b = right;
 	int by_weight = COMPARE(a->weights[SIDE_MAIN], b->weights[SIDE_MAIN])
 				?: COMPARE(a->weights[SIDE_BASELINE], b->weights[SIDE_BASELINE]);
 	return (by_name ? 0 : by_weight) ?: COMPARE(b->rank, a->rank);
 }
 
-static void add_weight(const Table *table, double weights[SIDES], const struct path *path)
+static void add_weight(const Scope *scope, double weights[SIDES], const struct path *path)
 {
-	if (path->column == 0 || path->column == table->class_count)
-		weights[path->column != 0] += path->amount.weight;
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct class_side *runs = scope_side(scope, 0, side);
+		if (path->series - runs->first_series < runs->runs)
+			weights[side] += path->amount.weight;
+	}
 }
 
-// Appends a branch for each next frame of the parent's paths, and adds up `total` and `ending`.
-static void find_branches(Paths *paths, const struct walk *walk, const struct branch *parent,
+// Appends a child for each next frame of the parent's paths, and adds up `total` and `ending`.
+static void find_children(Paths *paths, const struct walk *walk, const struct child *parent,
 			  struct amount *total, struct amount *ending)
 {
 	const struct path *first = (const struct path *)paths->paths->data + parent->first;
 	for (const struct path *path = first; path < first + parent->count; path++) {
-		amount_add(&total[path->column], path->amount);
+		amount_add(&total[path->series], path->amount);
 		if (!path->left) {
-			amount_add(&ending[path->column], path->amount);
+			amount_add(&ending[path->series], path->amount);
 			continue;
 		}
 		row_id row = *path->next;
-		if (paths->branch_of[row] == NO_ID) {
-			struct branch branch = { .row = row,
-						 .depth = parent->depth + 1,
-						 .rank = walk->ranks ? walk->ranks[row]
-								     : table_position(paths->table,
-										      row) };
-			paths->branch_of[row] = g_array_append_val(paths->pending, branch)->len - 1;
+		if (paths->child_of[row] == NO_ID) {
+			struct child child = { .row = row,
+					       .depth = parent->depth + 1,
+					       .rank = walk->ranks ? walk->ranks[row]
+								   : table_position(paths->table,
+										    row) };
+			paths->child_of[row] = g_array_append_val(paths->pending, child)->len - 1;
 		}
-		struct branch *branch =
-			&g_array_index(paths->pending, struct branch, paths->branch_of[row]);
-		branch->count++;
-		add_weight(paths->table, branch->weights, path);
+		struct child *child =
+			&g_array_index(paths->pending, struct child, paths->child_of[row]);
+		child->count++;
+		add_weight(paths->table->scope, child->weights, path);
 	}
 }
 
-// Moves each path one frame on, into the stretch of its branch.
-static void deal_paths(Paths *paths, const struct walk *walk, const struct branch *parent,
-		       struct branch *branches, unsigned count)
+// Moves each path one frame on, into the stretch of its child.
+static void deal_paths(Paths *paths, const struct walk *walk, const struct child *parent,
+		       struct child *children, unsigned count)
 {
 	struct path *all = (struct path *)paths->paths->data;
 	uint32_t end = parent->first;
-	for (struct branch *branch = branches; branch < branches + count; branch++) {
-		branch->first = end;
-		end += branch->count;
-		branch->count = 0;
+	for (struct child *child = children; child < children + count; child++) {
+		child->first = end;
+		end += child->count;
+		child->count = 0;
 	}
 	memcpy(paths->spare, all + parent->first, parent->count * sizeof *all);
 	for (const struct path *path = paths->spare; path < paths->spare + parent->count; path++) {
 		if (!path->left)
 			continue;
-		struct branch *branch = &g_array_index(paths->pending, struct branch,
-						       paths->branch_of[*path->next]);
-		all[branch->first + branch->count++] =
-			(struct path){ path->next + walk->step, path->left - 1, path->column,
+		struct child *child =
+			&g_array_index(paths->pending, struct child, paths->child_of[*path->next]);
+		all[child->first + child->count++] =
+			(struct path){ path->next + walk->step, path->left - 1, path->series,
 				       path->amount };
 	}
-	for (const struct branch *branch = branches; branch < branches + count; branch++)
-		paths->branch_of[branch->row] = NO_ID;
+	for (const struct child *child = children; child < children + count; child++)
+		paths->child_of[child->row] = NO_ID;
 }
 
-static bool reaches(const Paths *paths, const struct walk *walk, const struct branch *branch,
-		    const struct amount *parent)
+static bool is_walked(const Paths *paths, const struct walk *walk, const struct child *child,
+		      const struct amount *parent)
 {
-	const Table *table = paths->table;
-	const struct amount *wholes = walk->relative ? parent : table->totals;
-	uint32_t base = table_compares(table) ? table->class_count : 0;
-	return walk->threshold == 0 ||
-	       share_of((struct amount){ 0, branch->weights[SIDE_MAIN] }, wholes[0]) >=
-		       walk->threshold ||
-	       share_of((struct amount){ 0, branch->weights[SIDE_BASELINE] }, wholes[base]) >=
-		       walk->threshold;
+	const Scope *scope = paths->table->scope;
+	struct amounts wholes =
+		walk->relative ? scope_amounts(scope, parent) : table_wholes(paths->table);
+	for (enum side side = 0; side < SIDES && walk->threshold != 0; side++) {
+		double whole = side_amount(scope_side(scope, 0, side), wholes).weight;
+		if (whole != 0 && child->weights[side] / whole >= walk->threshold)
+			return true;
+	}
+	return walk->threshold == 0;
 }
 
-static void visit_branch(Paths *paths, const struct walk *walk, const struct branch *parent)
+static void visit_child(Paths *paths, const struct walk *walk, const struct child *parent)
 {
-	uint32_t columns = paths->table->columns, before = paths->pending->len;
-	struct amount *total = paths->sums, *ending = total + columns, *pruned = ending + columns;
-	memset(paths->sums, 0, 3 * (size_t)columns * sizeof *total);
-	find_branches(paths, walk, parent, total, ending);
-	struct branch *branches = (struct branch *)paths->pending->data + before;
+	uint32_t width = paths->table->scope->classes->series_count, before = paths->pending->len;
+	struct amount *total = paths->sums, *ending = total + width, *pruned = ending + width;
+	memset(paths->sums, 0, 3 * (size_t)width * sizeof *total);
+	find_children(paths, walk, parent, total, ending);
+	struct child *children = (struct child *)paths->pending->data + before;
 	unsigned count = paths->pending->len - before, kept = 0;
-	deal_paths(paths, walk, parent, branches, count);
+	deal_paths(paths, walk, parent, children, count);
 	for (unsigned i = 0; i < count; i++) {
 		const struct path *first =
-			(const struct path *)paths->paths->data + branches[i].first;
-		if (reaches(paths, walk, &branches[i], total)) {
-			branches[kept++] = branches[i];
+			(const struct path *)paths->paths->data + children[i].first;
+		if (is_walked(paths, walk, &children[i], total)) {
+			children[kept++] = children[i];
 			continue;
 		}
-		for (const struct path *path = first; path < first + branches[i].count; path++)
-			amount_add(&pruned[path->column], path->amount);
+		for (const struct path *path = first; path < first + children[i].count; path++)
+			amount_add(&pruned[path->series], path->amount);
 	}
 	if (kept > 1)
-		qsort_r(branches, kept, sizeof *branches, compare_branches, (void *)walk->ranks);
+		qsort_r(children, kept, sizeof *children, compare_siblings, (void *)walk->ranks);
 	if (kept) {
-		branches[0].is_last = true;
-		branches[0].is_only = kept == 1;
+		children[0].is_last = true;
+		children[0].is_only = kept == 1;
 	}
 	g_array_set_size(paths->pending, before + kept);
-	struct tree_node node = { parent->row, parent->depth, parent->is_last, parent->is_only,
-				  total,       ending,        pruned };
+	struct tree_node node = { parent->row,
+				  parent->depth,
+				  parent->is_last,
+				  parent->is_only,
+				  dense_amounts(total, width),
+				  dense_amounts(ending, width),
+				  dense_amounts(pruned, width) };
 	walk->visit(walk->data, &node);
 }
 
 static void walk_paths(Paths *paths, const struct walk *walk)
 {
-	struct branch next = {
+	struct child next = {
 		.row = NO_ID, .count = paths->paths->len, .is_last = true, .is_only = true
 	};
 	for (;;) {
-		visit_branch(paths, walk, &next);
+		visit_child(paths, walk, &next);
 		if (!paths->pending->len)
 			return;
-		next = g_array_index(paths->pending, struct branch, paths->pending->len - 1);
+		next = g_array_index(paths->pending, struct child, paths->pending->len - 1);
 		g_array_set_size(paths->pending, paths->pending->len - 1);
 	}
 }
 
-static int compare_names(const void *left, const void *right, void *data)
+struct named_row {
+	const char *label;
+	uint32_t position;
+	row_id row;
+};
+
+static int compare_names(const void *left, const void *right)
 {
-	const Table *table = data;
-	row_id a = *(const row_id *)left, b = *(const row_id *)right;
-	return strcmp(table_symbol(table, a)->shown, table_symbol(table, b)->shown)
-		       ?: COMPARE(table_position(table, a), table_position(table, b));
+	const struct named_row *a = left, *b = right;
+	return strcmp(a->label, b->label) ?: COMPARE(a->position, b->position);
 }
 
-void paths_walk_all(Paths *paths, double threshold, tree_visitor *visit, void *data)
+// By row, its place in the order of names.
+static uint32_t *rank_by_name(const Table *table)
 {
-	Table *table = paths->table;
-	uint32_t count = table->rows->count;
-	g_autofree row_id *sorted = g_memdup2(table->order->data, count * sizeof *sorted);
-	g_autofree uint32_t *ranks = ids_new(count);
-	if (count)
-		qsort_r(sorted, count, sizeof *sorted, compare_names, table);
+	uint32_t count = rows_count(table->rows), *ranks = ids_new(count);
+	g_autofree struct named_row *sorted = g_new(struct named_row, count + 1);
+	for (row_id row = 0; row < count; row++)
+		sorted[row] = (struct named_row){ row_label(table->rows, row),
+						  table_position(table, row), row };
+	qsort(sorted, count, sizeof *sorted, compare_names);
 	for (uint32_t i = 0; i < count; i++)
-		ranks[sorted[i]] = i;
+		ranks[sorted[i].row] = i;
+	return ranks;
+}
+
+static bool is_in_table(const Paths *paths, const struct stack *stack)
+{
+	const Table *table = paths->table;
+	const struct query *query = table->scope->query;
+	if (!stack->code_depth)
+		return !has_any(query->include);
+	const row_id *rows = paths->rows + stack->first;
+	// -e takes out a function's own samples, while -i may ask for all that passes through it.
+	bool any_frame = query->children && has_any(query->include);
+	for (uint32_t i = 0; i < (any_frame ? stack->code_depth : 1); i++) {
+		if (!row_at(table->rows, rows[i])->excluded)
+			return true;
+	}
+	return false;
+}
+
+void paths_walk_all(Paths *paths, double threshold, enum sibling_order order, tree_visitor *visit,
+		    void *data)
+{
+	g_autofree uint32_t *ranks = order == SIBLINGS_BY_NAME ? rank_by_name(paths->table) : NULL;
 	g_array_set_size(paths->paths, 0);
 	for_each_in(const struct stack, stack, paths->stacks) {
 		struct path path = { paths->rows + stack->first + stack->depth - 1, stack->depth,
-				     stack->column, stack->amount };
-		if (stack->depth ? !table_row(table, paths->rows[stack->first])->excluded
-				 : !amount_is_zero(table->unlisted[stack->column]))
+				     stack->series, stack->amount };
+		if (!paths->table->scope->selection->excluded || is_in_table(paths, stack))
 			g_array_append_val(paths->paths, path);
 	}
 	walk_paths(paths, &(struct walk){ -1, ranks, threshold / 100, false, visit, data });
@@ -249,16 +304,16 @@ void paths_walk_all(Paths *paths, double threshold, tree_visitor *visit, void *d
 static void index_starts(Paths *paths)
 {
 	const Table *table = paths->table;
-	const struct query *query = table->query;
+	const struct query *query = table->scope->query;
 	g_autofree row_id *starts = ids_new(paths->frame_count);
-	g_autofree uint32_t *stamps = ids_new(table->rows->count);
-	g_autofree bool *shown = g_new0(bool, table->rows->count + 1);
-	for_each_in(const row_id, row, table->shown)
+	g_autofree uint32_t *stamps = ids_new(rows_count(table->rows));
+	g_autofree bool *shown = g_new0(bool, rows_count(table->rows) + 1);
+	for_each_in(const row_id, row, table_shown(table))
 		shown[*row] = true;
 	paths->stack_of = ids_new(paths->frame_count);
 	for (uint32_t id = 0; id < paths->stacks->len; id++) {
 		const struct stack *stack = &g_array_index(paths->stacks, struct stack, id);
-		uint32_t depth = query->children ? stack->depth : MIN(stack->depth, 1);
+		uint32_t depth = query->children ? stack->code_depth : MIN(stack->code_depth, 1);
 		for (uint32_t i = 0; i < depth; i++) {
 			size_t frame = stack->first + (query->tree_from_caller ? depth - 1 - i : i);
 			row_id row = paths->rows[frame];
@@ -267,16 +322,16 @@ static void index_starts(Paths *paths)
 			stamps[row] = paths->stack_of[frame] = id;
 		}
 	}
-	paths->by_row = groups_new(starts, 1, paths->frame_count, table->rows->count);
+	paths->by_row = groups_new(starts, 1, paths->frame_count, rows_count(table->rows));
 }
 
 void paths_walk_row(Paths *paths, row_id row, tree_visitor *visit, void *data)
 {
 	const Table *table = paths->table;
-	const struct query *query = table->query;
+	const struct query *query = table->scope->query;
 	bool relative = query->tree == TREE_FRACTAL;
-	if (!relative &&
-	    !table_reaches(table, table_measure(table, row), table->totals, query->tree_threshold))
+	if (!relative && !reaches(table->scope, row_amounts(table->totals, row),
+				  table_wholes(table), 0, query->tree_threshold))
 		return;
 	if (!paths->by_row)
 		index_starts(paths);
@@ -291,7 +346,7 @@ void paths_walk_row(Paths *paths, row_id row, tree_visitor *visit, void *data)
 			frame += stack->depth - 1;
 		size_t left = query->tree_from_caller ? frame - stack->first + 1
 						      : stack->first + stack->depth - frame;
-		struct path path = { paths->rows + frame, (uint32_t)left, stack->column,
+		struct path path = { paths->rows + frame, (uint32_t)left, stack->series,
 				     stack->amount };
 		g_array_append_val(paths->paths, path);
 	}

@@ -169,13 +169,3 @@ uint32_t interner_find(const Interner *table, const void *key, size_t size)
 	const struct interner_slot *slot = probe(table, key, size, hash_of(key, size));
 	return slot->key ? slot->id : NO_ID;
 }
-
-uint32_t interner_add_struct(Interner *table, const void *item, size_t key_size)
-{
-	uint32_t next = table->count;
-	const struct interner_slot *slot = enter(table, item, key_size);
-	if (slot->id == next)
-		memcpy((char *)slot->key + key_size, (const char *)item + key_size,
-		       table->value_size);
-	return slot->id;
-}

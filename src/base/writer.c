@@ -23,6 +23,9 @@ void writer_free(Writer *out)
 
 void writer_flush(Writer *out)
 {
+	if (out->choose_fd)
+		out->fd = out->choose_fd(out->chooser, (struct span){ out->data, out->used });
+	out->choose_fd = NULL;
 	for (size_t done = 0; done < out->used && !out->failure;) {
 		ssize_t written = write(out->fd, out->data + done, out->used - done);
 		if (written >= 0)
@@ -45,17 +48,24 @@ void writer_make_room(Writer *out, size_t size)
 	}
 }
 
-size_t put_number(Writer *out, int64_t number)
+struct span decimal_digits(char room[MOST_DIGITS], int64_t number)
 {
-	char digits[24], *end = digits + sizeof digits, *at = end;
+	char *end = room + MOST_DIGITS, *at = end;
 	uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
 	do
 		*--at = (char)('0' + rest % 10);
 	while (rest /= 10);
 	if (number < 0)
 		*--at = '-';
-	put_bytes(out, at, (size_t)(end - at));
-	return (size_t)(end - at);
+	return span_between(at, end);
+}
+
+size_t put_number(Writer *out, int64_t number)
+{
+	char room[MOST_DIGITS];
+	struct span digits = decimal_digits(room, number);
+	put_bytes(out, digits.at, digits.size);
+	return digits.size;
 }
 
 size_t put_format(Writer *out, const char *format, ...)

@@ -26,13 +26,13 @@ static bool is_part_of(const char *file, const struct stat *status, const char *
 		strspn(name + strlen("data"), ".0123456789") == strlen(name) - strlen("data"));
 }
 
-static bool is_input(const Request *request, const char *file, const struct stat *status)
+static bool is_input(const Sources *sources, const char *file, const struct stat *status)
 {
-	const struct import_options *import = &request->import;
+	const struct import_options *import = &sources->import;
 	bool found = is_part_of(file, status, import->kallsyms) ||
 		     is_part_of(file, status, import->vmlinux);
-	for (enum side side = 0; side < SIDES && request->specs[side]; side++) {
-		const Spec *spec = request->specs[side];
+	for (enum side side = 0; side < SIDES && sources->specs[side]; side++) {
+		const Spec *spec = sources->specs[side];
 		static const enum tag tags[] = { TAG_INPUT, TAG_ARCHIVE, TAG_BARE_IMAGE };
 		for (size_t t = 0; t < G_N_ELEMENTS(tags); t++) {
 			for (unsigned i = 0; i < spec->values[tags[t]]->len; i++)
@@ -67,33 +67,31 @@ static int descriptor_named_by(const char *name)
 	return -1;
 }
 
-static bool may_overwrite(const Request *request, const char *file, const struct stat *status,
-			  GError **error)
+static bool may_overwrite(const char *output, const Sources *sources, const char *file,
+			  const struct stat *status, GError **error)
 {
-	if (is_input(request, file, status))
-		return fail(error, "-o %s would overwrite an input", request->output);
+	if (is_input(sources, file, status))
+		return fail(error, "-o %s would overwrite an input", output);
 	const char *kind = import_kind_of_original(file);
 	return !kind ||
 	       fail(error, "-o %s would overwrite %s; remove it first, or choose another name",
-		    request->output, kind);
+		    output, kind);
 }
 
-bool destination_open(Destination *destination, const Request *request, GError **error)
+bool destination_open(Destination *destination, const char *output, const Sources *sources,
+		      GError **error)
 {
-	if (!request->output) {
+	if (!output) {
 		destination->out = writer_new(STDOUT_FILENO);
-		return !(request->format->traits & IS_BINARY) || !isatty(STDOUT_FILENO) ||
-		       fail(error, "--format=%s is binary; give -o FILE, or redirect it",
-			    request->format->name);
+		return true;
 	}
 	struct stat status;
-	bool exists = !stat(request->output, &status);
-	int descriptor = descriptor_named_by(request->output);
+	bool exists = !stat(output, &status);
+	int descriptor = descriptor_named_by(output);
 	bool in_place = descriptor >= 0 || (exists && !S_ISREG(status.st_mode));
-	destination->path =
-		(in_place ? NULL : path_resolve("", request->output)) ?: g_strdup(request->output);
+	destination->path = (in_place ? NULL : path_resolve("", output)) ?: g_strdup(output);
 	if (exists && S_ISREG(status.st_mode) &&
-	    !may_overwrite(request, destination->path, &status, error))
+	    !may_overwrite(output, sources, destination->path, &status, error))
 		return false;
 	int fd = -1;
 	// Opening a stream anew fails for a socket, and would not share its position in a file.
@@ -105,7 +103,7 @@ bool destination_open(Destination *destination, const Request *request, GError *
 		 (fd = scratch_file_beside(destination->path, &destination->temporary, error)) < 0)
 		return false;
 	if (fd < 0)
-		return fail(error, "cannot write %s: %s", request->output, g_strerror(errno));
+		return fail(error, "cannot write %s: %s", output, g_strerror(errno));
 	if (exists && !in_place)
 		fchmod(fd, status.st_mode & 0777);
 	destination->out = writer_new(fd);

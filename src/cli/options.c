@@ -1,162 +1,127 @@
-// The options, through opreport's own parser.
-#include "request.h"
+#include "options.h"
 
 #include <popt.h>
 #include <stdio.h>
 
-static const char examples[] =
-	"\nInputs:\n"
-	"  An OProfile session or archive, perf.data, `perf script` text, folded stacks,\n"
-	"  pprof, or opreport text; a file, a directory, a tar or zip, or - for standard\n"
-	"  input. Several add up. With none: ./oprofile_data, /var/lib/oprofile, ./perf.data.\n"
-	"\nProfile specification:\n"
-	"  archive:PATH session:LIST session-exclude:LIST image:GLOBS image-exclude:GLOBS\n"
-	"  lib-image:GLOBS event:LIST count:LIST unit-mask:LIST tid:LIST tgid:LIST cpu:LIST\n"
-	"  comm:GLOBS time:START-END report:N, bare image names, and { OLD } { NEW }\n"
-	"\nExamples:\n"
-	"  perf record -g ./app && opreport-like --callgraph\n"
-	"  opreport-like -l -t 1 archive:./saved          symbols from 1% up\n"
-	"  opreport-like -c --children bug-1234.txt       re-sort a pasted report\n"
-	"  opreport-like -l --baseline=old.data new.data  what changed\n"
-	"  opreport-like -o profile.html perf.data        a page to explore\n"
-	"\nSee opreport-like(1) for the rest.\n";
+const struct option_row common_options[] = {
+	{ "jobs", 0, "N", "threads to use" },
+	{ "verbose", 'V', "all", "tell which files were used" },
+	{ "version", 'v', NULL, "show the version" },
+	{ "help", '?', NULL, "show this help" },
+	{ "usage", 0, NULL, "show the options briefly" },
+	{ 0 },
+};
 
-#define FLAG(name, letter, field, help)                                                            \
-	{                                                                                          \
-		name, letter, POPT_ARG_NONE, &options->field, 0, help, NULL                        \
-	}
-#define VALUE(name, letter, field, argument, help)                                                 \
-	{                                                                                          \
-		name, letter, POPT_ARG_ARGV, &options->field, 0, help, argument                    \
-	}
-#define GROUP(table, title)                                                                        \
-	{                                                                                          \
-		NULL, 0, POPT_ARG_INCLUDE_TABLE, table, 0, title, NULL                             \
-	}
+// popt reports an option by a positive number, which here leads into `rows`.
+enum { FIRST_CODE = 1 };
 
-static bool run_parser(struct options *options, const struct poptOption *table, int argc,
-		       const char **argv, bool *answered, GError **error)
+// Returns popt's table. `rows` gets each option in turn, and `tables` owns the memory.
+static const struct poptOption *make_table(const struct usage *usage, GPtrArray *rows,
+					   GPtrArray *tables)
 {
-	poptContext context = poptGetContext(NULL, argc, argv, table, POPT_CONTEXT_NO_EXEC);
-	poptSetOtherOptionHelp(context, "[OPTION...] [INPUT | PROFILE-SPEC]...");
-	int status = poptGetNextOpt(context);
-	bool parsed = status == -1 ||
-		      fail(error, "%s: %s; see --help",
-			   poptBadOption(context, POPT_BADOPTION_NOALIAS), poptStrerror(status));
-	options->arguments = g_ptr_array_new_with_free_func(g_free);
+	GArray *top = g_array_new(true, true, sizeof(struct poptOption));
+	g_ptr_array_add(tables, top);
+	for (const struct option_group *group = usage->groups; group->rows; group++) {
+		GArray *table = g_array_new(true, true, sizeof(struct poptOption));
+		g_ptr_array_add(tables, table);
+		for (const struct option_row *row = group->rows; row->name; row++) {
+			struct poptOption option = { .longName = row->name,
+						     .shortName = row->letter,
+						     .argInfo = row->argument ? POPT_ARG_STRING
+									      : POPT_ARG_NONE,
+						     .val = FIRST_CODE + (int)rows->len,
+						     .descrip = row->help,
+						     .argDescrip = row->argument };
+			g_array_append_val(table, option);
+			g_ptr_array_add(rows, (void *)row);
+		}
+		struct poptOption included = { .argInfo = POPT_ARG_INCLUDE_TABLE,
+					       .arg = table->data,
+					       .descrip = group->title };
+		g_array_append_val(top, included);
+	}
+	return (const struct poptOption *)top->data;
+}
+
+// Scripts pass unset variables to OProfile's options, which take an empty value for none. For ours,
+// such as --baseline, an empty value is a mistake that must not pass in silence.
+static bool takes_empty_for_none(const struct option_row *row)
+{
+	return row->letter || !strcmp(row->name, "session-dir");
+}
+
+static void add_value(Options *options, const struct option_row *row, char *value)
+{
+	GPtrArray *values = g_hash_table_lookup(options->values, row->name);
+	if (value && !*value && takes_empty_for_none(row)) {
+		g_ptr_array_set_size(values, 0);
+		g_free(value);
+	} else {
+		g_ptr_array_add(values, value ?: g_strdup(""));
+	}
+}
+
+static void answer(Options *options, const struct usage *usage, poptContext context)
+{
+	options->answered = true;
+	if (option_given(options, "help")) {
+		poptPrintHelp(context, stdout, 0);
+		fputs(usage->epilogue, stdout);
+	} else if (option_given(options, "usage")) {
+		poptPrintUsage(context, stdout, 0);
+	} else if (option_given(options, "version")) {
+		puts(usage->version);
+	} else {
+		options->answered = false;
+	}
+}
+
+Options *options_parse(const struct usage *usage, int argc, const char **argv, GError **error)
+{
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	poptContext context = poptGetContext(NULL, argc, argv, make_table(usage, rows, tables),
+					     POPT_CONTEXT_NO_EXEC);
+	poptSetOtherOptionHelp(context, usage->synopsis);
+	Options *options = g_new(Options, 1);
+	*options = (Options){ g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+						    (GDestroyNotify)g_ptr_array_unref),
+			      g_ptr_array_new_with_free_func(g_free), false };
+	for (unsigned i = 0; i < rows->len; i++)
+		g_hash_table_insert(options->values,
+				    (char *)((const struct option_row *)rows->pdata[i])->name,
+				    g_ptr_array_new_with_free_func(g_free));
+	int code;
+	while ((code = poptGetNextOpt(context)) >= FIRST_CODE)
+		add_value(options, rows->pdata[code - FIRST_CODE], poptGetOptArg(context));
 	for (const char *argument; (argument = poptGetArg(context));)
 		g_ptr_array_add(options->arguments, g_strdup(argument));
-	*answered = parsed && (options->help || options->usage || options->version);
-	if (parsed && options->help) {
-		poptPrintHelp(context, stdout, 0);
-		fputs(examples, stdout);
-	} else if (parsed && options->usage) {
-		poptPrintUsage(context, stdout, 0);
-	} else if (parsed && options->version) {
-		puts("opreport-like " VERSION);
+	if (code == -1) {
+		answer(options, usage, context);
+	} else {
+		(void)fail(error, "%s: %s; see --help",
+			   poptBadOption(context, POPT_BADOPTION_NOALIAS), poptStrerror(code));
+		g_clear_pointer(&options, options_free);
 	}
 	poptFreeContext(context);
-	return parsed;
+	return options;
 }
 
-bool options_parse(struct options *options, int argc, const char **argv, bool *answered,
-		   GError **error)
+void options_free(Options *options)
 {
-	struct poptOption views[] = {
-		FLAG("callgraph", 'c', callgraph, "each symbol with its callers and callees"),
-		FLAG("symbols", 'l', symbols, "each symbol"),
-		FLAG("details", 'd', details, "each symbol and its addresses"),
-		FLAG("children", 0, children, "add and sort by samples including callees"),
-		VALUE("tree", 0, tree, "KIND", "call chains: graph, fractal or flat"),
-		VALUE("tree-order", 0, tree_order, "ORDER", "callee (default) or caller"),
-		FLAG("branches", 0, branches, "taken branches, from `perf record -b`"),
-		FLAG("blocks", 0, blocks, "basic blocks, from `perf record -b`"),
-		POPT_TABLEEND
-	};
-	struct poptOption choosing[] = {
-		VALUE("threshold", 't', threshold, "PERCENT", "leave out what is below this share"),
-		VALUE("include-symbols", 'i', include, "NAMES", "show only these symbols"),
-		VALUE("exclude-symbols", 'e', exclude, "NAMES", "leave out these symbols"),
-		FLAG("exclude-dependent", 'x', exclude_dependent,
-		     "leave out libraries and the kernel"),
-		VALUE("focus", 0, focus, "REGEX", "keep samples with such a frame"),
-		VALUE("ignore", 0, ignore, "REGEX", "drop samples with such a frame"),
-		VALUE("hide", 0, hide, "REGEX", "take such frames out of stacks"),
-		VALUE("merge", 'm', merge, "LIST", "add up by cpu,tid,tgid,lib,unitmask,all"),
-		VALUE("separate", 0, separate, "LIST", "a column for each tid, tgid or cpu"),
-		VALUE("weight", 0, weight, "WHAT", "shares of period (default) or samples"),
-		POPT_TABLEEND
-	};
-	struct poptOption comparing[] = {
-		VALUE("baseline", 0, baselines, "INPUT", "compare with this older profile"),
-		VALUE("compute", 0, compute, "HOW", "delta, ratio, wdiff:W1,W2 or cycles"),
-		VALUE("fail-above", 0, fail_above, "POINTS", "exit 3 if a symbol grew by more"),
-		POPT_TABLEEND
-	};
-	struct poptOption layout[] = {
-		VALUE("output-file", 'o', output, "FILE",
-		      "write here; its extension picks the format"),
-		VALUE("format", 0, format, "NAME",
-		      "text, xml, json, csv, folded, pprof, callgrind, dot, svg or html"),
-		FLAG("xml", 'X', xml, "the same as --format=xml"),
-		VALUE("sort", 's', sort, "KEYS", "sample,image,app-name,symbol,debug,vma"),
-		FLAG("reverse-sort", 'r', reverse, "reverse the order"),
-		FLAG("debug-info", 'g', debug_info, "add source file and line"),
-		FLAG("show-address", 'w', show_address, "add each symbol's address"),
-		FLAG("long-filenames", 'f', long_filenames, "show whole paths"),
-		FLAG("accumulated", 'a', accumulated, "add running totals"),
-		FLAG("global-percent", '%', global_percent, "make every share one of all samples"),
-		FLAG("no-header", 'n', no_header, "leave out the header lines"),
-		POPT_TABLEEND
-	};
-	struct poptOption naming[] = {
-		VALUE("session-dir", 0, session_dir, "DIR", "OProfile's session directory"),
-		VALUE("image-path", 'p', image_paths, "DIRS", "search here for missing images"),
-		VALUE("root", 'R', root, "DIR", "take all images from this tree"),
-		VALUE("kallsyms", 0, kallsyms, "FILE", "the recorded kernel's symbols"),
-		VALUE("vmlinux", 0, vmlinux, "FILE", "the recorded kernel's image"),
-		FLAG("debuginfod", 0, debuginfod, "download from $DEBUGINFOD_URLS"),
-		FLAG("inline", 0, inlines, "add inlined functions as frames"),
-		VALUE("demangle", 'D', demangle, "STYLE", "none, normal (default) or smart"),
-		POPT_TABLEEND
-	};
-	struct poptOption others[] = { VALUE("jobs", 0, jobs, "N", "threads to use"),
-				       VALUE("verbose", 'V', verbose, "all",
-					     "tell which files were used"),
-				       FLAG("version", 'v', version, "show the version"),
-				       FLAG("help", '?', help, "show this help"),
-				       FLAG("usage", 0, usage, "show the options briefly"),
-				       POPT_TABLEEND };
-	struct poptOption all[] = { GROUP(views, "What to show (by default, samples by image):"),
-				    GROUP(choosing, "Which samples to count:"),
-				    GROUP(comparing, "Comparing two profiles:"),
-				    GROUP(layout, "Format and layout:"),
-				    GROUP(naming, "Finding samples and names:"),
-				    GROUP(others, "Other:"),
-				    POPT_TABLEEND };
-	return run_parser(options, all, argc, argv, answered, error);
+	g_hash_table_unref(options->values);
+	g_ptr_array_unref(options->arguments);
+	g_free(options);
 }
 
-void options_clear(struct options *options)
+const GPtrArray *option_values(const Options *options, const char *name)
 {
-	char **lists[] = { options->sort,       options->merge,       options->separate,
-			   options->include,    options->exclude,     options->image_paths,
-			   options->verbose,    options->baselines,   options->output,
-			   options->format,     options->threshold,   options->demangle,
-			   options->root,       options->session_dir, options->tree,
-			   options->tree_order, options->weight,      options->focus,
-			   options->ignore,     options->hide,        options->compute,
-			   options->fail_above, options->kallsyms,    options->vmlinux,
-			   options->jobs };
-	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-		g_strfreev(lists[i]);
-	g_clear_pointer(&options->arguments, g_ptr_array_unref);
+	static const GPtrArray none = { NULL, 0 };
+	return g_hash_table_lookup(options->values, name) ?: &none;
 }
 
-GPtrArray *items_of(char **values)
+const char *option_value(const Options *options, const char *name)
 {
-	GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
-	if (values)
-		split_list(last_of(values), items);
-	return items;
+	const GPtrArray *values = option_values(options, name);
+	return values->len ? values->pdata[values->len - 1] : NULL;
 }

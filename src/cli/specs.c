@@ -1,5 +1,9 @@
-// Sorts the arguments into the specifications of one or two sides.
-#include "request.h"
+#include "specs.h"
+
+#include "import/import.h"
+#include "io/scratch.h"
+
+#include <glob.h>
 
 static bool add_argument(Spec *spec, const char *argument, GError **error)
 {
@@ -45,62 +49,101 @@ static bool add_group(Spec *spec, const GPtrArray *group, GError **error)
 	return true;
 }
 
+// A value that names no file is a glob, which the shell left alone behind "--baseline=".
+static bool add_baseline_inputs(Spec *spec, const char *value, GError **error)
+{
+	if (!*value)
+		return fail(error, "--baseline needs an input");
+	if (!strpbrk(value, "*?[") || g_file_test(value, G_FILE_TEST_EXISTS)) {
+		spec_add_value(spec, TAG_INPUT, value);
+		return true;
+	}
+	glob_t found;
+	if (glob(value, GLOB_TILDE, NULL, &found))
+		return fail(error, "--baseline: no file matches %s", value);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		spec_add_value(spec, TAG_INPUT, found.gl_pathv[i]);
+	globfree(&found);
+	return true;
+}
+
 // The baseline is selected by the same tags, except those that choose among the main input's parts.
-static bool add_baseline(Spec *spec, const GPtrArray *common, char **baselines, GError **error)
+static bool add_baseline(Spec *spec, const GPtrArray *common, const GPtrArray *baselines,
+			 GError **error)
 {
 	bool names_input = false;
-	for (char **at = baselines; *at; at++)
-		names_input |= spec_tag_of(*at) == TAGS || spec_tag_of(*at) == TAG_ARCHIVE;
+	for (unsigned i = 0; i < baselines->len; i++)
+		names_input |= spec_tag_of(baselines->pdata[i]) == TAGS ||
+			       spec_tag_of(baselines->pdata[i]) == TAG_ARCHIVE;
 	if (!add_group(spec, common, error))
 		return false;
 	static const enum tag own[] = { TAG_INPUT, TAG_ARCHIVE, TAG_SESSION, TAG_SESSION_EXCLUDE };
 	for (size_t i = 0; names_input && i < G_N_ELEMENTS(own); i++)
 		g_ptr_array_set_size(spec->values[own[i]], 0);
 	spec->report = 0;
-	for (char **at = baselines; *at; at++) {
-		if (spec_tag_of(*at) == TAGS)
-			spec_add_value(spec, TAG_INPUT, *at);
-		else if (!spec_add_tag(spec, *at, error))
+	unsigned tags_seen = 0;
+	for (unsigned i = 0; i < baselines->len; i++) {
+		const char *value = baselines->pdata[i];
+		enum tag tag = spec_tag_of(value);
+		if (tag == TAG_ARCHIVE)
+			spec_add_value(spec, tag, strchr(value, ':') + 1);
+		else if (tag != TAGS && tags_seen >> tag & 1)
+			return fail(error,
+				    "--baseline=%s: only inputs and archives may be repeated",
+				    value);
+		else if (!(tag == TAGS ? add_baseline_inputs : spec_add_tag)(spec, value, error))
 			return false;
+		tags_seen |= 1U << tag;
 	}
 	return true;
 }
 
-static bool check_standard_input(Spec *const specs[SIDES], GError **error)
+// Standard input is kept in a file if both sides are cut from it.
+static bool share_standard_input(Spec *const specs[SIDES], GError **error)
 {
-	unsigned uses = 0;
+	void **uses[SIDES] = { NULL, NULL };
 	for (enum side side = 0; side < SIDES && specs[side]; side++) {
 		const GPtrArray *inputs = specs[side]->values[TAG_INPUT];
-		for (unsigned i = 0; i < inputs->len; i++)
-			uses += !strcmp(inputs->pdata[i], "-");
+		for (unsigned i = 0; i < inputs->len; i++) {
+			if (strcmp(inputs->pdata[i], "-") != 0)
+				continue;
+			if (uses[side])
+				return fail(error, "standard input can be read only once");
+			uses[side] = &inputs->pdata[i];
+		}
 	}
-	return uses <= 1 || fail(error, "standard input can be read only once");
+	if (!uses[SIDE_MAIN] || !uses[SIDE_BASELINE])
+		return true;
+	g_autofree char *copy = scratch_save_standard_input(error);
+	for (enum side side = 0; copy && side < SIDES; side++) {
+		g_free(*uses[side]);
+		*uses[side] = g_strdup(copy);
+	}
+	return copy != NULL;
 }
 
-bool parse_specs(Request *request, GError **error)
+bool parse_specs(const Options *options, Spec *specs[SIDES], enum comparison *comparison,
+		 GError **error)
 {
 	g_autoptr(GPtrArray) common = g_ptr_array_new();
 	g_autoptr(GPtrArray) first = g_ptr_array_new();
 	g_autoptr(GPtrArray) second = g_ptr_array_new();
-	char **baselines = request->options.baselines;
+	const GPtrArray *baselines = option_values(options, "baseline");
 	bool braces;
-	if (!split_groups(request->options.arguments, (GPtrArray *const[]){ common, first, second },
+	if (!split_groups(options->arguments, (GPtrArray *const[]){ common, first, second },
 			  &braces, error))
 		return false;
-	if (braces && baselines)
+	if (braces && baselines->len)
 		return fail(error, "use either { } { } or --baseline, not both");
-	request->query.comparison = braces      ? COMPARE_BRACES
-				    : baselines ? COMPARE_BASELINE
-						: COMPARE_NONE;
-	Spec **specs = request->specs;
-	for (enum side side = 0; side < (braces || baselines ? SIDES : 1); side++) {
+	*comparison = braces ? COMPARE_BRACES : baselines->len ? COMPARE_BASELINE : COMPARE_NONE;
+	for (enum side side = 0; side < (*comparison ? SIDES : 1); side++) {
 		specs[side] = spec_new();
-		specs[side]->exclude_dependent = request->options.exclude_dependent;
+		specs[side]->exclude_dependent = option_given(options, "exclude-dependent");
 	}
 	return add_group(specs[SIDE_MAIN], common, error) &&
 	       add_group(specs[SIDE_MAIN], second, error) &&
 	       (!braces || (add_group(specs[SIDE_BASELINE], common, error) &&
 			    add_group(specs[SIDE_BASELINE], first, error))) &&
-	       (!baselines || add_baseline(specs[SIDE_BASELINE], common, baselines, error)) &&
-	       check_standard_input(specs, error);
+	       (!baselines->len || add_baseline(specs[SIDE_BASELINE], common, baselines, error)) &&
+	       share_standard_input(specs, error);
 }

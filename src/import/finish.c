@@ -1,6 +1,7 @@
 // The last step of importing: demangling, and telling the user which images have no names.
 #include "import/import.h"
 
+#include "base/notices.h"
 #include "base/parallel.h"
 
 enum { SYMBOLS_PER_TASK = 1024, MOST_LISTED = 8 };
@@ -131,12 +132,9 @@ static void tell_problems(const Profile *profile, bool verbose, GPtrArray *notic
 			g_string_append_printf(list, " and %u more (--verbose=all lists them)",
 					       affected - MOST_LISTED);
 		if (affected)
-			g_ptr_array_add(
-				notices,
-				g_strdup_printf("warning: %s: %s (%.2f%% of the samples); %s",
-						list->str, problems[problem].cause,
-						total > 0 ? 100 * samples / total : 0,
-						problems[problem].advice));
+			add_notice(notices, WARNING "%s: %s (%.2f%% of the samples); %s", list->str,
+				   problems[problem].cause, total > 0 ? 100 * samples / total : 0,
+				   problems[problem].advice);
 	}
 }
 

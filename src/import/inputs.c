@@ -129,11 +129,11 @@ static bool import_default(struct reading *reading, GError **error)
 		    hint ?: "; name an input, or see --help");
 }
 
-static void begin_input(struct import *import)
+static void begin_input(struct import *import, const char *name)
 {
 	interner_free(import->ordinals);
 	import->ordinals = interner_new(sizeof(uint32_t));
-	import->profile->inputs[import->side]++;
+	profile_begin_run(import->profile, import->side, name);
 }
 
 static bool import_listed(struct reading *reading, enum tag tag, GError **error)
@@ -141,7 +141,7 @@ static bool import_listed(struct reading *reading, enum tag tag, GError **error)
 	const GPtrArray *paths = reading->spec->values[tag];
 	reading->as_archive = tag == TAG_ARCHIVE;
 	for (unsigned i = 0; i < paths->len; i++) {
-		begin_input(&reading->import);
+		begin_input(&reading->import, paths->pdata[i]);
 		if (!import_path(reading, paths->pdata[i], error))
 			return false;
 	}
@@ -158,8 +158,8 @@ static bool import_all(struct reading *reading, GError **error)
 	if (spec_has(reading->spec, TAG_ARCHIVE) || spec_has(reading->spec, TAG_INPUT))
 		return import_listed(reading, TAG_ARCHIVE, error) &&
 		       import_listed(reading, TAG_INPUT, error);
-	begin_input(import);
 	const char *session_dir = import->options->session_dir;
+	begin_input(import, session_dir ?: ".");
 	return session_dir ? import_session_dir(reading, session_dir, error)
 			   : import_default(reading, error);
 }
@@ -192,7 +192,6 @@ static bool explain_empty(const struct import *import, GError **error)
 bool import_side(Profile *profile, enum side side, const Spec *spec,
 		 const struct import_options *options, GPtrArray *notices, GError **error)
 {
-	g_autoptr(BinaryCache) binaries = binary_cache_new();
 	g_autoptr(Interner) verdicts = interner_new(1);
 	g_autoptr(GString) deselected = g_string_new(NULL);
 	g_autoptr(Spec) own_spec = spec_copy(spec);
@@ -202,13 +201,11 @@ bool import_side(Profile *profile, enum side side, const Spec *spec,
 					  .spec = own_spec,
 					  .options = options,
 					  .notices = notices,
-					  .binaries = binaries,
+					  .binaries = options->binaries,
 					  .verdicts = verdicts,
 					  .deselected = deselected };
 	uint32_t before = profile->records->count;
 	bool done = import_all(&reading, error);
 	interner_free(reading.import.ordinals);
-	if (side == SIDE_MAIN)
-		profile->main_symbols = profile->symbols->count;
 	return done && (profile->records->count > before || explain_empty(&reading.import, error));
 }

@@ -1,6 +1,9 @@
 #include "io/scratch.h"
 
+#include "base/limits.h"
+#include "base/writer.h"
 #include <dirent.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
@@ -219,4 +222,31 @@ int scratch_anonymous_file(GError **error)
 		unlink(path);
 	scratch_unlock();
 	return fd;
+}
+
+char *scratch_save_standard_input(GError **error)
+{
+	const char *directory = scratch_directory(error);
+	if (!directory)
+		return NULL;
+	g_autofree char *path = g_build_filename(directory, "standard input", NULL);
+	scratch_lock();
+	g_autoptr(Writer) out = writer_new(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+	scratch_unlock();
+	char buffer[1 << 16];
+	ssize_t got = out->fd < 0 ? -1 : 0;
+	uint64_t size = 0;
+	while (got >= 0 && !out->failure && (got = read(STDIN_FILENO, buffer, sizeof buffer)) > 0) {
+		put_bytes(out, buffer, (size_t)got);
+		out->failure = (size += (uint64_t)got) > MAX_UNPACKED_BYTES ? EFBIG : out->failure;
+	}
+	int cause = got < 0 ? errno : 0;
+	writer_flush(out);
+	if (out->fd >= 0)
+		close(out->fd);
+	if (!cause && !out->failure)
+		return g_steal_pointer(&path);
+	(void)fail(error, "cannot keep standard input in %s: %s", directory,
+		   g_strerror(cause ?: out->failure));
+	return NULL;
 }

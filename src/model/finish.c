@@ -1,23 +1,39 @@
 // What is settled once all inputs are in, and the model's validity check.
 #include "base/limits.h"
-#include "model/profile.h"
+#include "model/pasted.h"
 
 #include <math.h>
 
-static event_id event_of(const Profile *profile, const struct record *record)
+static void add_up_contexts(Profile *profile)
 {
-	return profile_context(profile, record->head.context)->event;
+	g_free(profile->totals);
+	profile->totals = g_new0(struct context_total, profile->contexts->count + 1);
+	for (uint32_t i = 0; i < profile->records->count; i++) {
+		struct record record = records_get(profile->records, i);
+		struct context_total *total = &profile->totals[record.head.context];
+		total->used = true;
+		if (record.head.kind == RECORD_STACK)
+			amount_add(&total->samples, record.amount);
+		if (!record.amount.samples && record.amount.weight != floor(record.amount.weight))
+			profile_event(profile, profile_context(profile, record.head.context)->event)
+				->has_fractions = true;
+	}
 }
 
 static struct amount *event_totals(const Profile *profile)
 {
 	struct amount *totals = g_new0(struct amount, profile->events->len + 1);
-	for (uint32_t i = 0; i < profile->records->count; i++) {
-		struct record record = records_get(profile->records, i);
-		if (record.head.kind == RECORD_STACK)
-			amount_add(&totals[event_of(profile, &record)], record.amount);
-	}
+	for (context_id id = 0; id < profile->contexts->count; id++)
+		amount_add(&totals[profile_context(profile, id)->event],
+			   profile->totals[id].samples);
 	return totals;
+}
+
+static void reweigh(const Profile *profile, context_id context, struct amount *amount,
+		    event_id event, double period)
+{
+	if (profile_context(profile, context)->event == event)
+		amount->weight = (double)amount->samples * period;
 }
 
 // Folded stacks and headless reports name no event. Beside one named event they can only be
@@ -27,7 +43,7 @@ static void adopt_unnamed_event(Profile *profile, enum side side, const struct a
 	event_id named = NO_ID, unnamed = NO_ID;
 	for (event_id id = 0; id < profile->events->len; id++) {
 		const struct event *event = profile_event(profile, id);
-		if (event->side != side || !totals[id].samples)
+		if (event->side != side || !totals[id].samples || event->uncounted)
 			continue;
 		event_id *slot = strcmp(event->name, UNKNOWN_EVENT) ? &named : &unnamed;
 		if (*slot != NO_ID)
@@ -38,12 +54,14 @@ static void adopt_unnamed_event(Profile *profile, enum side side, const struct a
 		return;
 	double mean = totals[named].weight / (double)totals[named].samples;
 	profile_event(profile, unnamed)->counts_as = named;
-	for (uint32_t i = 0; i < profile->records->count; i++) {
-		struct record record = records_get(profile->records, i);
-		struct amount *amount = interner_value(profile->records, i);
-		if (event_of(profile, &record) == unnamed)
-			amount->weight = (double)amount->samples * mean;
+	for (uint32_t i = 0; i < profile->records->count; i++)
+		reweigh(profile, records_get(profile->records, i).head.context,
+			interner_value(profile->records, i), unnamed, mean);
+	if (profile->pasted) {
+		for_each_in(struct statement, statement, profile->pasted->statements)
+			reweigh(profile, statement->context, &statement->amount, unnamed, mean);
 	}
+	add_up_contexts(profile);
 }
 
 bool profile_finish(Profile *profile, GError **error)
@@ -52,12 +70,18 @@ bool profile_finish(Profile *profile, GError **error)
 		return fail(error, "a name is longer than the limit of %d bytes", MAX_NAME_BYTES);
 	if (profile->events->len > SIDES * MAX_CLASSES)
 		return fail(error, "more events than the limit of %d classes", MAX_CLASSES);
+	add_up_contexts(profile);
 	g_autofree struct amount *totals = event_totals(profile);
 	for (event_id id = 0; id < profile->events->len; id++) {
 		struct event *event = profile_event(profile, id);
+		if (totals[id].samples == INT64_MAX || !(fabs(totals[id].weight) < 0x1p63))
+			return fail(error,
+				    "the samples of %s add up to more than the limit of 2^63",
+				    event->name);
+		event->has_fractions &= event->uncounted;
 		double mean = totals[id].weight / (double)MAX(totals[id].samples, 1);
 		if (event->period_varies && !event->mean_stated)
-			event->period = (uint64_t)CLAMP(round(mean), 0, 0x1p63);
+			event->period = (uint64_t)MAX(round(mean), 0);
 	}
 	for (enum side side = 0; side < SIDES; side++)
 		adopt_unnamed_event(profile, side, totals);
@@ -66,21 +90,21 @@ bool profile_finish(Profile *profile, GError **error)
 
 static bool has_shape(const struct record *record)
 {
-	switch (record->head.kind) {
-	case RECORD_STACK:
+	if (record->head.kind == RECORD_STACK)
 		return record->depth <= MAX_STACK_DEPTH;
-	case RECORD_ARC:
-	case RECORD_BRANCH:
-	case RECORD_BLOCK:
-		return record->depth == 2;
-	case RECORD_CALLER_LINE:
-	case RECORD_CALLEE_LINE:
-		return record->depth == 1 || record->depth == 2;
-	case RECORD_CHILDREN:
-		return record->depth == 1;
-	default:
-		return false;
+	return record->head.kind <= RECORD_BASIC_BLOCK && record->depth == 2;
+}
+
+static bool check_statements(const Profile *profile, GError **error)
+{
+	uint32_t locations = profile->locations->count;
+	for_each_in(const struct statement, statement, profile->pasted->statements) {
+		if (statement->context >= profile->contexts->count || statement->own >= locations ||
+		    (statement->other != NO_ID && statement->other >= locations) ||
+		    !isfinite(statement->amount.weight))
+			return fail(error, "a statement of a pasted report is malformed");
 	}
+	return true;
 }
 
 bool profile_check(const Profile *profile, GError **error)
@@ -110,5 +134,5 @@ bool profile_check(const Profile *profile, GError **error)
 				return fail(error, "record %u has a frame that is no location", id);
 		}
 	}
-	return true;
+	return !profile->pasted || check_statements(profile, error);
 }

@@ -1,17 +1,29 @@
 #include "model/profile.h"
 
 #include "base/limits.h"
+#include "model/pasted.h"
+
+struct image_key {
+	const char *path, *long_name, *build_id;
+};
+
+struct symbol_key {
+	uint64_t address, name; // the name's pointer, widened so that the key has no padding
+	image_id image;
+	uint32_t copy;
+};
 
 Profile *profile_new(void)
 {
 	Profile *profile = g_new0(Profile, 1);
 	profile->strings = interner_new(0);
-	profile->images = interner_for(struct image, problem);
-	profile->symbols = interner_for(struct symbol, shown);
+	profile->images = interner_new(sizeof(struct image));
+	profile->symbols = interner_new(sizeof(struct symbol));
 	profile->locations = interner_new(0);
 	profile->contexts = interner_new(0);
 	profile->records = records_new();
 	profile->events = array_of(struct event);
+	profile->runs = array_of(struct run);
 	return profile;
 }
 
@@ -24,6 +36,9 @@ void profile_free(Profile *profile)
 	interner_free(profile->contexts);
 	interner_free(profile->records);
 	g_array_unref(profile->events);
+	g_array_unref(profile->runs);
+	g_clear_pointer(&profile->pasted, pasted_free);
+	g_free(profile->totals);
 	g_free(profile);
 }
 
@@ -45,15 +60,45 @@ const char *profile_text(Profile *profile, const char *text)
 	return text ? profile_span(profile, span_of(text)) : NULL;
 }
 
+void profile_begin_run(Profile *profile, enum side side, const char *name)
+{
+	if (profile->keeps_runs_apart || !profile->runs->len ||
+	    profile_last_run(profile)->side != side)
+		profile->counting_run = profile->runs->len;
+	struct run run = { profile_text(profile, name), side, RUN_RECORDING };
+	g_array_append_val(profile->runs, run);
+}
+
+unsigned profile_count_runs(const Profile *profile, enum side side)
+{
+	unsigned count = 0;
+	for_each_in(const struct run, run, profile->runs)
+		count += run->side == side;
+	return count;
+}
+
+unsigned profile_count_kind(const Profile *profile, enum run_kind kind)
+{
+	unsigned count = 0;
+	for_each_in(const struct run, run, profile->runs)
+		count += run->kind == kind;
+	return count;
+}
+
 event_id profile_add_event(Profile *profile, const struct event *event)
 {
 	GArray *events = profile->events;
 	// Past the limit profile_finish() refuses, so the search need not go on being quadratic.
 	for (event_id id = 0; id < events->len && events->len <= SIDES * MAX_CLASSES; id++) {
 		struct event *known = profile_event(profile, id);
-		if (known->name == event->name && known->unit_mask == event->unit_mask &&
-		    known->ordinal == event->ordinal && known->side == event->side)
-			return id;
+		if (known->name != event->name || known->unit_mask != event->unit_mask ||
+		    known->ordinal != event->ordinal || known->side != event->side)
+			continue;
+		// What one input leaves unknown is unknown of the sum.
+		known->uncounted |= event->uncounted;
+		known->shares_only |= event->shares_only;
+		known->resolution = MAX(known->resolution, event->resolution);
+		return id;
 	}
 	g_array_append_vals(events, event, 1);
 	return profile_event(profile, events->len - 1)->counts_as = events->len - 1;
@@ -68,36 +113,38 @@ void profile_note_period(Profile *profile, event_id id, uint64_t period, bool va
 	event->period_noted = true;
 }
 
-image_id profile_add_image(Profile *profile, const char *path, const char *found,
+image_id profile_add_image(Profile *profile, const char *path, const char *long_name,
 			   const char *build_id)
 {
-	struct image image;
-	memset(&image, 0, sizeof image); // with 32-bit pointers the key ends in padding
-	image.path = profile_text(profile, path);
-	image.found = profile_text(profile, found ?: path);
-	image.build_id = profile_text(profile, build_id ?: "");
-	return interner_add_struct(profile->images, &image, offsetof(struct image, problem));
+	struct image_key key = { profile_text(profile, path),
+				 profile_text(profile, long_name ?: path),
+				 profile_text(profile, build_id ?: "") };
+	image_id next = profile->images->count,
+		 id = interner_add(profile->images, &key, sizeof key);
+	struct image *image = profile_image(profile, id);
+	if (id == next) {
+		*image = (struct image){ .path = key.path,
+					 .build_id = key.build_id,
+					 .file = key.long_name,
+					 .long_name = key.long_name };
+		image->name = long_name ? base_name(key.long_name) : image_brief_path(image);
+	}
+	return id;
 }
 
 symbol_id profile_add_symbol(Profile *profile, const struct symbol *symbol)
 {
-	struct symbol key;
-	memset(&key, 0, sizeof key);
-	key.address = symbol->address;
-	key.image = symbol->image;
-	key.copy = symbol->copy;
-	key.name = symbol->name;
+	struct symbol_key key = { symbol->address, (uintptr_t)symbol->name, symbol->image,
+				  symbol->copy };
 	symbol_id next = profile->symbols->count;
-	symbol_id id = interner_add(profile->symbols, &key, offsetof(struct symbol, shown));
+	symbol_id id = interner_add(profile->symbols, &key, sizeof key);
 	if (id == next) {
 		struct symbol *added = profile_symbol(profile, id);
+		*added = *symbol;
 		added->shown = symbol->shown ?: symbol->name;
 		if (!added->shown)
 			added->shown = profile_image(profile, symbol->image)->path;
-		added->line = symbol->line;
-		added->code = symbol->code;
-		added->rank = symbol->rank;
-		added->placed = symbol->placed;
+		added->location = NO_ID;
 	}
 	return id;
 }
@@ -113,16 +160,18 @@ location_id profile_locate_symbol(Profile *profile, const struct symbol *symbol)
 	struct location location = { symbol->address, profile_add_symbol(profile, symbol),
 				     (uint32_t)symbol->line.number, symbol->line.file };
 	struct symbol *known = profile_symbol(profile, location.symbol);
-	if (!known->location) {
-		interner_append(profile->locations, &location, sizeof location);
+	if (known->location == NO_ID) {
 		known->location = profile->locations->count;
+		interner_append(profile->locations, &location, sizeof location);
 	}
-	return known->location - 1;
+	return known->location;
 }
 
 context_id profile_add_context(Profile *profile, const struct context *context)
 {
-	return interner_add(profile->contexts, context, sizeof *context);
+	struct context key = *context;
+	key.run = profile->counting_run;
+	return interner_add(profile->contexts, &key, sizeof key);
 }
 
 Interner *records_new(void)
@@ -140,6 +189,11 @@ static void store_record(Interner *records, const struct record *record,
 	if (record->depth)
 		memcpy(words + RECORD_HEAD_WORDS, record->frames, record->depth * sizeof *words);
 	amount_add(put(records, words, count * sizeof *words), record->amount);
+}
+
+void records_append(Interner *records, const struct record *record)
+{
+	store_record(records, record, interner_append);
 }
 
 void profile_add_record(Profile *profile, const struct record *record)

@@ -1,4 +1,5 @@
 #include "model/spec.h"
+#include "model/names.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -203,14 +204,6 @@ bool spec_takes_command(const Spec *spec, const char *command)
 	return !globs->len;
 }
 
-// The "snd-mix" of "kernel/snd-mix.ko" or "snd-mix.ko.xz"; empty for any other file.
-static struct span module_of_file(const char *path)
-{
-	const char *name = base_name(path), *suffix = g_strrstr(name, ".ko");
-	const char *rest = suffix ? suffix + strlen(".ko") : NULL;
-	return rest && (!*rest || *rest == '.') ? span_between(name, suffix) : span_of("");
-}
-
 // Without its file, OProfile records a module as "/snd_mix", and perf as "[snd_mix]".
 static struct span module_of_image(const struct image *image)
 {
@@ -231,7 +224,7 @@ static bool names_module(const char *glob, const struct image *image)
 	g_autofree char *one = g_strdelimit(span_dup(wanted), "-,", '_');
 	g_autofree char *other = g_strdelimit(span_dup(module_of_image(image)), "-,", '_');
 	return !strcmp(one, other) ||
-	       (module_of_file(image->found).size && glob_matches(glob, base_name(image->found)));
+	       (module_of_file(image->file).size && glob_matches(glob, base_name(image->file)));
 }
 
 static bool lists_image(const Spec *spec, enum tag tag, const struct image *image)
@@ -239,7 +232,7 @@ static bool lists_image(const Spec *spec, enum tag tag, const struct image *imag
 	const GPtrArray *globs = spec->values[tag];
 	for (unsigned i = 0; i < globs->len; i++) {
 		const char *glob = globs->pdata[i];
-		if (glob_matches(glob, image->path) || glob_matches(glob, image->found) ||
+		if (glob_matches(glob, image->path) || glob_matches(glob, image->file) ||
 		    glob_matches(glob, base_name(image->path)) || names_module(glob, image))
 			return true;
 	}

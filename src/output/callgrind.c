@@ -1,12 +1,14 @@
-// Callgrind's profile format, for KCachegrind and callgrind_annotate. Each column is an event.
-// Samples say nothing of how often a function was called, so "calls" repeats the arc's samples.
-#include "labels.h"
+// Callgrind's profile format, for KCachegrind and callgrind_annotate. Each side of each class is an
+// event. Samples say nothing of how often a function was called, so "calls" repeats the arc's
+// samples.
+#include "common/labels.h"
 
 struct callgrind {
 	Writer *out;
-	View *view;
+	const View *view;
 	const Table *table;
 	Interner *objects, *files, *functions;
+	const char *current_file; // that the next costs are in
 };
 
 // A name is spelled out once, behind its number; that also keeps it from looking like a number.
@@ -17,100 +19,165 @@ static void put_name(Writer *out, const char *key, Interner *names, const char *
 		   id == next ? name : "");
 }
 
-static void put_costs(const struct callgrind *file, const struct amount *amounts)
+static unsigned side_count(const Scope *scope)
 {
-	for (uint32_t column = 0; column < file->table->columns; column++) {
-		put_char(file->out, ' ');
-		put_number(file->out, MAX(plain_value(file->table, column, amounts[column]), 0));
+	return scope_compares(scope) ? SIDES : 1;
+}
+
+static void put_costs(const struct callgrind *file, struct amounts amounts)
+{
+	const Scope *scope = file->table->scope;
+	for (enum side side = 0; side < side_count(scope); side++) {
+		for (uint32_t class = 0; class < scope->classes->count; ++class) {
+			struct measure measure = table_measure(file->table, amounts, class);
+			double value = plain_value(scope, class,
+						   side == SIDE_MAIN ? measure.now : measure.base);
+			put_char(file->out, ' ');
+			put_number(file->out,
+				   MAX(whole_number(value * whole_scale(scope, class)), 0));
+		}
 	}
 	put_char(file->out, '\n');
 }
 
-// Readers tell functions apart by file and name, so the image stands in for an unknown file.
-static const char *file_of(const Table *table, row_id row)
+static const char *object_of(const struct row_names *names)
 {
-	return table_symbol(table, row)->line.file ?: table_image(table, row)->path;
+	return names->image ? names->image->path : UNKNOWN_IMAGE;
+}
+
+// Readers tell functions apart by file and name, so the image stands in for an unknown file.
+static const char *file_of(const struct row_names *names)
+{
+	return names->line.file ?: object_of(names);
 }
 
 static void put_function(const struct callgrind *file, row_id row, bool called)
 {
-	put_name(file->out, called ? "cob" : "ob", file->objects,
-		 table_image(file->table, row)->path);
-	put_name(file->out, called ? "cfi" : "fl", file->files, file_of(file->table, row));
-	put_name(file->out, called ? "cfn" : "fn", file->functions,
-		 table_symbol(file->table, row)->shown);
+	struct row_names names = table_names(file->table, row);
+	g_autofree char *owner = owner_suffix(file->table, row);
+	g_autofree char *name = g_strconcat(row_label(file->table->rows, row), owner, NULL);
+	put_name(file->out, called ? "cob" : "ob", file->objects, object_of(&names));
+	put_name(file->out, called ? "cfi" : "fl", file->files, file_of(&names));
+	put_name(file->out, called ? "cfn" : "fn", file->functions, name);
 }
 
-static void put_own_costs(const struct callgrind *file, row_id row)
+// Code that was inlined lies in another file than its function.
+static void enter_file(struct callgrind *file, const char *name, const struct row_names *function)
 {
-	const Details *details = file->view->details;
-	const struct symbol *symbol = table_symbol(file->table, row);
-	if (!details || !details_count(details, row)) {
-		put_number(file->out, (int64_t)symbol->line.number);
-		return put_costs(file, table_self(file->table, row));
+	name = name ?: file_of(function);
+	if (name != file->current_file)
+		put_name(file->out, name == file_of(function) ? "fe" : "fi", file->files, name);
+	file->current_file = name;
+}
+
+static void put_own_costs(struct callgrind *file, row_id row, const struct row_names *names)
+{
+	const Scope *scope = file->table->scope;
+	const Breakdown *details = file->view->details;
+	// What no address is known for stays on the function's first line.
+	g_autofree struct amount *rest = scope_new_amounts(scope);
+	amounts_add_to(rest, sums_of(file->table->totals->self, row));
+	uint32_t count = details ? breakdown_count(details, row) : 0;
+	for (uint32_t i = 0; i < count; i++) {
+		row_id part = breakdown_part(details, row, i);
+		struct source_line line = table_names(details->parts, part).line;
+		struct amounts amounts = sums_of(details->parts->totals->self, part);
+		enter_file(file, line.file, names);
+		put_number(file->out, (int64_t)line.number);
+		put_costs(file, amounts);
+		amounts_take_from(rest, amounts);
 	}
-	const char *own = file_of(file->table, row), *current = own;
-	for (uint32_t i = 0; i < details_count(details, row); i++) {
-		const struct detail *detail = details_at(details, row, i);
-		if ((detail->line.file ?: own) != current)
-			put_name(file->out, "fi", file->files, current = detail->line.file ?: own);
-		put_number(file->out, (int64_t)detail->line.number);
-		put_costs(file, detail->amounts);
+	enter_file(file, NULL, names);
+	if (count && amounts_are_zero(scope_amounts(scope, rest)))
+		return;
+	put_number(file->out, (int64_t)names->line.number);
+	put_costs(file, scope_amounts(scope, rest));
+}
+
+static void put_calls(struct callgrind *file, const CallBlock *block, const struct row_names *names)
+{
+	for_each_in(const struct call_line, call, block->lines[CALLEES]) {
+		struct source_line site = site_line(file->table->scope, call->site);
+		if (call->is_self)
+			continue;
+		enter_file(file, site.file, names);
+		put_function(file, call->row, true);
+		put_format(file->out, "calls=%" PRId64 " %" PRIu64 "\n%" PRIu64,
+			   MAX(table_measure(file->table, call->amounts, 0).now.samples, 1),
+			   table_names(file->table, call->row).line.number,
+			   site.file ? site.number : names->line.number);
+		put_costs(file, call->amounts);
 	}
-	if (current != own)
-		put_name(file->out, "fe", file->files, own);
+	enter_file(file, NULL, names);
+}
+
+// Appends the event's identifier to `list`.
+static void put_event(Writer *out, const Scope *scope, uint32_t class, enum side side,
+		      Interner *taken, GString *list)
+{
+	g_autofree char *label = class_label(scope_side(scope, class, side));
+	g_autoptr(GString) name = g_string_new(side == SIDE_BASELINE     ? "base_"
+					       : g_ascii_isalpha(*label) ? ""
+									 : "e");
+	g_strcanon(g_string_append(name, label)->str, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
+	uint32_t next = taken->count;
+	if (interner_add(taken, name->str, name->len) != next)
+		g_string_append_printf(name, "_%u", side * scope->classes->count + class);
+	put_format(out, "event: %s : %s%s (%s)\n", name->str,
+		   side == SIDE_BASELINE ? "baseline " : "", label,
+		   whole_scale(scope, class) != 1 ? "millionths"
+		   : goes_by_weight(scope, class) ? "sum of periods"
+						  : "samples");
+	g_string_append_printf(list, " %s", name->str);
 }
 
 static void put_head(const struct callgrind *file, const struct style *style)
 {
-	const Table *table = file->table;
+	const Scope *scope = file->table->scope;
 	g_autoptr(GString) events = g_string_new("events:");
 	g_autoptr(Interner) taken = interner_new(0);
 	put_format(file->out, "# callgrind format\nversion: 1\ncreator: opreport-like\ncmd: %s\n",
 		   style->command);
-	for (uint32_t column = 0; column < table->columns; column++) {
-		g_autofree char *label = class_label(table, column);
-		g_autoptr(GString) name = g_string_new(column >= table->class_count ? "base_"
-						       : g_ascii_isalpha(*label)    ? ""
-										    : "e");
-		g_strcanon(g_string_append(name, label)->str,
-			   G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
-		uint32_t next = taken->count;
-		if (interner_add(taken, name->str, name->len) != next)
-			g_string_append_printf(name, "_%u", column);
-		put_format(file->out, "event: %s : %s%s (%s)\n", name->str,
-			   column >= table->class_count ? "baseline " : "", label,
-			   table_event(table, column)->period_varies ? "sum of periods"
-								     : "samples");
-		g_string_append_printf(events, " %s", name->str);
+	for (enum side side = 0; side < side_count(scope); side++) {
+		for (uint32_t class = 0; class < scope->classes->count; ++class)
+			put_event(file->out, scope, class, side, taken, events);
 	}
 	put_format(file->out, "positions: line\n%s\nsummary:", events->str);
-	put_costs(file, table->totals);
+	put_costs(file, table_wholes(file->table));
 }
 
-void write_callgrind(Writer *out, View *view, const struct style *style)
+static void write_callgrind(Writer *out, const View *view, const struct style *style)
 {
-	const Table *table = view->table;
 	g_autoptr(Interner) objects = interner_new(0);
 	g_autoptr(Interner) files = interner_new(0);
 	g_autoptr(Interner) functions = interner_new(0);
-	struct callgrind file = { out, view, table, objects, files, functions };
+	g_auto(CallBlock) block = { 0 };
+	struct callgrind file = { out, view, view->table, objects, files, functions, NULL };
 	put_head(&file, style);
-	for_each_in(const row_id, row, table->shown) {
+	for_each_in(const row_id, row, table_shown(view->table)) {
+		struct row_names names = table_names(view->table, *row);
 		put_char(out, '\n');
 		put_function(&file, *row, false);
-		put_own_costs(&file, *row);
-		g_auto(CallBlock) room = { 0 };
-		const CallBlock *block = callgraph_block(view->graph, *row, &room);
-		for_each_in(const struct call_line, line, block->lines[CALLEES]) {
-			if (line->is_self)
-				continue;
-			put_function(&file, line->row, true);
-			put_format(out, "calls=%" PRId64 " %" PRIu64 "\n%" PRIu64,
-				   MAX(line->amounts[0].samples, 1),
-				   table_symbol(table, line->row)->line.number,
-				   table_symbol(table, *row)->line.number);
-			put_costs(&file, line->amounts);
-		}
+		file.current_file = file_of(&names);
+		put_own_costs(&file, *row, &names);
+		put_calls(&file, callgraph_block(view->graph, *row, &block), &names);
 	}
 }
+
+static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
+{
+	(void)style, (void)notices;
+	// A graph without the callers of its hot functions would fall apart.
+	query->children |= query->threshold > 0;
+	// Calls on their lines need the function's own samples on theirs.
+	query->details |= query->call_sites && query->keys.grain == GRAIN_SYMBOL;
+}
+
+const struct format callgrind_format = {
+	.name = "callgrind",
+	.file_names = "*.callgrind callgrind.out*",
+	.refused = TABLE_OPTIONS " --show-address",
+	.content = CONTENT_GRAPH,
+	.adjust = adjust,
+	.write = write_callgrind,
+};

@@ -1,12 +1,23 @@
 // The call graph for Graphviz, in the first class. Nodes are the shown rows.
-#include "colours.h"
-#include "labels.h"
-
-#include "analysis/compare.h"
+#include "common/colours.h"
+#include "common/labels.h"
+#include "common/needed_names.h"
+#include "common/numbers.h"
+#include "common/verdict.h"
 
 #include <math.h>
 
 enum { LONGEST_LABEL = 80, LONGEST_TOOLTIP = 2000 };
+#define DEFAULT_THRESHOLD 0.5 // percent, with children
+
+struct dot {
+	Writer *out;
+	const Table *table;
+	const Scope *scope;
+	const struct style *style;
+	bool names_applications;
+	double largest_growth;
+};
 
 // Graphviz reads backslashes and entities in a quoted string, and refuses a very long one.
 static void put_escaped(Writer *out, const char *text, long most)
@@ -23,83 +34,163 @@ static void put_escaped(Writer *out, const char *text, long most)
 	put_text(out, end ? "..." : "");
 }
 
-static double percent_of(const Table *table, const struct amount *amounts, uint32_t column)
+static double percent_of(struct figure figure)
 {
-	return 100 * share_of(amounts[column], table->totals[column]);
+	return 100 * figure_share(figure);
 }
 
-static void put_node(Writer *out, const Table *table, row_id row, double largest_change)
+// Under --absolute its weight in brackets; else, if `counts`, its samples.
+static void put_amount(const struct dot *dot, struct figure figure, bool counts)
 {
-	const char *name = table_symbol(table, row)->shown;
-	const struct amount *self = table_self(table, row), *children = table_children(table, row);
-	put_format(out, "  n%u [label=\"", table_position(table, row));
-	put_escaped(out, name, LONGEST_LABEL);
-	put_text(out, "\\n");
-	put_escaped(out, base_name(table_image(table, row)->path), LONGEST_LABEL);
-	if (table->shows_application && table_app(table, row) != table_image(table, row)) {
-		put_text(out, " in ");
-		put_escaped(out, base_name(table_app(table, row)->path), LONGEST_LABEL);
-	}
-	put_format(out, "\\n%s%.2f%% with children\\n%.2f%% self (%" PRId64 ")",
-		   table_row(table, row)->upper_bound ? "~" : "", percent_of(table, children, 0),
-		   percent_of(table, self, 0), self->samples);
-	unsigned colour = cost_colour(percent_of(table, children, 0) / 100);
-	if (table_compares(table)) {
-		struct change change = row_change(table, row, 0);
-		put_format(out, "\\nwas %.2f%% with children: %+.2f%s",
-			   percent_of(table, children, table->class_count), change.delta,
-			   change.marked ? " *" : "");
-		colour = change_colour(change.delta / largest_change);
+	char weight[NUMBER_SIZE];
+	format_quantity(weight, &scope_side(dot->scope, 0, SIDE_MAIN)->event, figure.weight,
+			figure.weight);
+	if (dot->style->absolute)
+		put_format(dot->out, " (%s)", weight);
+	else if (counts && figure.counted)
+		put_format(dot->out, " (%" PRId64 ")", figure.samples);
+}
+
+static void put_source_line(const struct dot *dot, struct source_line line)
+{
+	if (!line.file)
+		return;
+	put_text(dot->out, "\\n");
+	put_escaped(dot->out, dot->scope->query->long_filenames ? line.file : base_name(line.file),
+		    LONGEST_LABEL);
+	put_format(dot->out, ":%" PRIu64, line.number);
+}
+
+static void put_image(const struct dot *dot, const char *lead, const struct image *image)
+{
+	put_text(dot->out, lead);
+	put_escaped(dot->out,
+		    dot->scope->query->long_filenames ? image->path : image_brief_path(image),
+		    LONGEST_LABEL);
+}
+
+static void put_names(const struct dot *dot, row_id row)
+{
+	struct row_names names = table_names(dot->table, row);
+	g_autofree char *label = picture_label(dot->table, row, dot->style);
+	g_autofree char *owner = owner_suffix(dot->table, row);
+	put_escaped(dot->out, label, LONGEST_LABEL);
+	put_escaped(dot->out, owner, LONGEST_LABEL);
+	if (dot->table->rows->keys.grain == GRAIN_SYMBOL && dot->style->lines)
+		put_source_line(dot, names.line);
+	if (names.shown)
+		put_image(dot, "\\n", names.image);
+	if (dot->names_applications && names.application != names.image)
+		put_image(dot, " in ", names.application);
+}
+
+static void put_node(const struct dot *dot, row_id row)
+{
+	Writer *out = dot->out;
+	struct figures figures = table_figures(dot->table, row, 0);
+	put_format(out, "  n%u [label=\"", table_position(dot->table, row));
+	put_names(dot, row);
+	put_format(out, "\\n%s%.2f%% with children", figures.upper_bound ? "~" : "",
+		   percent_of(figures.children.now));
+	put_amount(dot, figures.children.now, false);
+	put_format(out, "\\n%.2f%% self", percent_of(figures.self.now));
+	put_amount(dot, figures.self.now, true);
+	unsigned colour = cost_colour(figure_share(figures.children.now));
+	if (scope_compares(dot->scope)) {
+		g_autofree char *change = describe_change(dot->scope, 0, figures.children.change);
+		put_format(out, "\\nwas %.2f%% with children: %s",
+			   percent_of(figures.children.base), change);
+		colour = change_colour(figures.children.change.growth / dot->largest_growth);
 	}
 	put_text(out, "\", tooltip=\"");
-	put_escaped(out, name, LONGEST_TOOLTIP);
+	put_escaped(out, row_label(dot->table->rows, row), LONGEST_TOOLTIP);
 	put_format(out, "\", fillcolor=\"#%06x\", fontsize=%.0f];\n", colour,
-		   10 + 1.2 * sqrt(CLAMP(percent_of(table, self, 0), 0, 100)));
+		   10 + 1.2 * sqrt(CLAMP(percent_of(figures.self.now), 0, 100)));
 }
 
-static void put_edges(Writer *out, View *view)
+static void put_edges(const struct dot *dot, const CallGraph *graph)
 {
-	const Table *table = view->table;
-	g_autofree bool *shown = g_new0(bool, table->rows->count + 1);
-	for_each_in(const row_id, row, table->shown)
+	const Table *table = dot->table;
+	g_autofree bool *shown = g_new0(bool, rows_count(table->rows) + 1);
+	for_each_in(const row_id, row, table_shown(table))
 		shown[*row] = true;
-	g_autoptr(GArray) arcs = callgraph_shown_arcs(view->graph);
-	for_each_in(const struct arc, arc, arcs) {
+	g_autoptr(GArray) ids = callgraph_shown_arcs(graph);
+	for_each_in(const uint32_t, id, ids) {
+		const struct arc *arc = arc_at(graph->arcs, *id);
+		struct measure measure = arc_measure(graph, *id, 0);
+		double percent = percent_of(measure.now), least = dot->scope->query->threshold / 5;
 		// An arc may be lighter than its ends, so it is held to a fifth of their threshold.
-		if (!shown[arc->caller] || !shown[arc->callee] ||
-		    !table_reaches(table, arc->amounts, table->totals, table->query->threshold / 5))
+		if (!shown[arc->ends[CALLERS]] || !shown[arc->ends[CALLEES]] ||
+		    (least > 0 && MAX(percent, percent_of(measure.base)) < least))
 			continue;
-		double percent = percent_of(table, arc->amounts, 0);
-		put_format(out, "  n%u -> n%u [label=\" %.2f%% (%" PRId64 ")",
-			   table_position(table, arc->caller), table_position(table, arc->callee),
-			   percent, arc->amounts->samples);
-		if (table_compares(table))
-			put_format(out, "\\n %+.2f",
-				   percent - percent_of(table, arc->amounts, table->class_count));
-		put_format(out, "\", penwidth=%.2f];\n", 0.6 + 0.5 * sqrt(CLAMP(percent, 0, 100)));
+		put_format(dot->out, "  n%u -> n%u [label=\" %.2f%%",
+			   table_position(table, arc->ends[CALLERS]),
+			   table_position(table, arc->ends[CALLEES]), percent);
+		put_amount(dot, measure.now, true);
+		put_source_line(dot, site_line(dot->scope, arc->site));
+		g_autofree char *change = scope_compares(dot->scope)
+						  ? describe_change(dot->scope, 0, measure.change)
+						  : NULL;
+		if (change)
+			put_format(dot->out, "\\n %s", change);
+		put_format(dot->out, "\", penwidth=%.2f];\n",
+			   0.6 + 0.5 * sqrt(CLAMP(percent, 0, 100)));
 	}
 }
 
-void write_dot(Writer *out, View *view, const struct style *style)
+static void put_title(const struct dot *dot)
 {
-	(void)style;
+	g_autofree char *label = class_label(scope_side(dot->scope, 0, SIDE_MAIN));
+	g_autoptr(GPtrArray) verdict = verdict_lines(dot->table);
+	struct figure total = table_total(dot->table, 0).now;
+	put_escaped(dot->out, label, LONGEST_LABEL);
+	if (total.counted)
+		put_format(dot->out, ": %" PRId64 " samples", total.samples);
+	put_amount(dot, total, false);
+	put_format(dot->out, "; functions from %g%% with children", dot->scope->query->threshold);
+	if (verdict->len) {
+		put_text(dot->out, "\\n");
+		put_escaped(dot->out, verdict->pdata[0], LONGEST_TOOLTIP);
+	}
+}
+
+static void write_dot(Writer *out, const View *view, const struct style *style)
+{
 	const Table *table = view->table;
-	g_autofree char *label = class_label(table, 0);
+	struct dot dot = { out, table, view->scope, style, needs_application_names(table), 0.01 };
 	put_text(out, "digraph profile {\n  graph [fontname=\"Helvetica\", labelloc=t, "
 		      "ranksep=0.35, label=\"");
-	put_escaped(out, label, LONGEST_LABEL);
-	put_format(out, ": %" PRId64 " samples; functions from %g%% with children\"];\n",
-		   table->totals->samples, table->query->threshold);
-	put_text(out, "  node [fontname=\"Helvetica\", shape=box, style=\"filled,rounded\", "
+	if (style->header)
+		put_title(&dot);
+	put_text(out, "\"];\n"
+		      "  node [fontname=\"Helvetica\", shape=box, style=\"filled,rounded\", "
 		      "color=\"#666666\"];\n"
 		      "  edge [fontname=\"Helvetica\", fontsize=9, color=\"#666666\"];\n");
-	double largest_change = 0.01;
-	for (unsigned i = 0; table_compares(table) && i < table->shown->len; i++)
-		largest_change = fmax(
-			largest_change,
-			fabs(row_change(table, g_array_index(table->shown, row_id, i), 0).delta));
-	for_each_in(const row_id, row, table->shown)
-		put_node(out, table, *row, largest_change);
-	put_edges(out, view);
+	for_each_in(const row_id, row, table_shown(table))
+		dot.largest_growth =
+			fmax(dot.largest_growth,
+			     fabs(table_figures(table, *row, 0).children.change.growth));
+	for_each_in(const row_id, row, table_shown(table))
+		put_node(&dot, *row);
+	put_edges(&dot, view->graph);
 	put_text(out, "}\n");
 }
+
+static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
+{
+	(void)notices;
+	// A graph without the callers of its hot functions would fall apart.
+	query->children = true;
+	if (!style_option(style, "threshold"))
+		query->threshold = DEFAULT_THRESHOLD;
+}
+
+const struct format dot_format = {
+	.name = "dot",
+	.file_names = "*.dot *.gv",
+	.refused = LIST_OPTIONS,
+	.content = CONTENT_GRAPH,
+	.one_class = true,
+	.adjust = adjust,
+	.write = write_dot,
+};

@@ -1,5 +1,6 @@
 // "outer;inner;leaf VALUE" for the first class; in a comparison, "... BEFORE AFTER".
-#include "labels.h"
+#include "common/labels.h"
+#include "common/numbers.h"
 
 struct folder {
 	Writer *out;
@@ -8,25 +9,36 @@ struct folder {
 	GArray *ends;         // of each depth's name in `stack`
 	const Writer *names;  // with ":" for ";"
 	const size_t *starts; // of each row's name, and one more
+	bool must_mark;       // the numbers are weights, and nothing has said so yet
 };
 
-static void put_stack(const struct folder *folder, const char *last, const struct amount *amounts)
+// The format cannot say whether its numbers count samples, which a test of noise must know. A zero
+// in front of the first weight tells us, and changes nothing for other readers.
+static void put_value(struct folder *folder, struct figure figure)
 {
-	const Table *table = folder->table;
-	uint32_t base = table->columns - table->class_count;
-	if (amount_is_zero(amounts[0]) && amount_is_zero(amounts[base]))
+	double value = plain_value(folder->table->scope, 0, figure);
+	char text[NUMBER_SIZE];
+	put_text(folder->out, folder->must_mark && value >= 1 ? " 0" : " ");
+	folder->must_mark &= value < 1;
+	if (figure.counted)
+		put_number(folder->out, whole_number(value));
+	else
+		put_bytes(folder->out, text, format_decimal(text, value));
+}
+
+static void put_stack(struct folder *folder, const char *last, struct amounts amounts)
+{
+	struct measure measure = table_measure(folder->table, amounts, 0);
+	if (measure_is_empty(measure))
 		return;
 	put_bytes(folder->out, folder->stack->data, folder->stack->used);
 	if (last) {
 		put_text(folder->out, folder->stack->used ? ";" : "");
 		put_text(folder->out, last);
 	}
-	if (base) {
-		put_char(folder->out, ' ');
-		put_number(folder->out, plain_value(table, base, amounts[base]));
-	}
-	put_char(folder->out, ' ');
-	put_number(folder->out, plain_value(table, 0, amounts[0]));
+	if (scope_compares(folder->table->scope))
+		put_value(folder, measure.base);
+	put_value(folder, measure.now);
 	put_char(folder->out, '\n');
 }
 
@@ -45,24 +57,37 @@ static void visit(void *data, const struct tree_node *node)
 			  folder->starts[node->row + 1] - start);
 		ends[node->depth] = folder->stack->used;
 	}
-	put_stack(folder, node->depth ? NULL : UNLISTED_FRAME, node->ending);
-	put_stack(folder, PRUNED_FRAME, node->pruned);
+	if (!amounts_are_zero(node->ending))
+		put_stack(folder, node->depth ? NULL : UNLISTED_FRAME, node->ending);
+	if (!amounts_are_zero(node->pruned))
+		put_stack(folder, PRUNED_FRAME, node->pruned);
 }
 
-void write_folded(Writer *out, View *view, const struct style *style)
+static void write_folded(Writer *out, const View *view, const struct style *style)
 {
 	(void)style;
 	const Table *table = view->table;
 	g_autoptr(Writer) stack = writer_new(-1);
 	g_autoptr(GArray) ends = array_of(size_t);
 	g_autoptr(Writer) names = writer_new(-1);
-	g_autofree size_t *starts = g_new0(size_t, (size_t)table->rows->count + 1);
-	for (row_id row = 0; row < table->rows->count; row++) {
-		put_text(names, table_symbol(table, row)->shown);
+	g_autofree size_t *starts = g_new0(size_t, (size_t)rows_count(table->rows) + 1);
+	for (row_id row = 0; row < rows_count(table->rows); row++) {
+		put_text(names, row_label(table->rows, row));
 		starts[row + 1] = names->used;
 	}
 	put_char(names, '\0');
 	g_strdelimit(names->data, ";", ':');
-	paths_walk_all(view->paths, table->query->threshold, visit,
-		       &(struct folder){ out, table, stack, ends, names, starts });
+	bool are_weights = goes_by_weight(view->scope, 0) ||
+			   scope_side(view->scope, 0, SIDE_MAIN)->event.resolution > 0;
+	paths_walk_all(view->paths, view->scope->query->threshold, SIBLINGS_BY_NAME, visit,
+		       &(struct folder){ out, table, stack, ends, names, starts, are_weights });
 }
+
+const struct format folded_format = {
+	.name = "folded",
+	.file_names = "*.folded *.collapsed",
+	.refused = LIST_OPTIONS " --debug-info --call-sites --absolute",
+	.content = CONTENT_STACKS,
+	.one_class = true,
+	.write = write_folded,
+};

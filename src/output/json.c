@@ -1,15 +1,15 @@
 // The chosen view as JSON, a row at a time, so that memory does not grow with the report.
-#include "labels.h"
-
-#include "analysis/compare.h"
+#include "analysis/lines.h"
+#include "common/labels.h"
 
 #include <jansson.h>
 #include <math.h>
 
 struct json {
 	Writer *out;
-	View *view;
+	const View *view;
 	const Table *table;
+	const Scope *scope;
 	GArray *rows;       // as "symbols" lists them
 	uint32_t *index_of; // by row
 	bool list_is_empty;
@@ -32,27 +32,79 @@ static void put_item(struct json *json, json_t *item)
 {
 	put_text(json->out, json->list_is_empty ? "\n  " : ",\n  ");
 	json->list_is_empty = false;
-	json_dump_callback(item, put_piece, json->out, JSON_REAL_PRECISION(12));
+	json_dump_callback(item, put_piece, json->out, JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY);
 	json_decref(item);
 }
 
-static json_t *amount_object(struct amount amount)
+static json_t *real_or_null(double number)
 {
-	return json_pack("{sI sI}", "samples", (json_int_t)amount.samples, "weight",
-			 (json_int_t)whole_weight(amount));
+	return isfinite(number) ? json_real(number) : json_null();
 }
 
-// Sets `name` to the counts, and in a comparison "base_" and `name` to the baseline's.
-static json_t *with_counts(const struct json *json, json_t *object, const char *name,
-			   const struct amount *amounts)
+static json_t *weight_value(double weight, bool rounded)
 {
-	const Table *table = json->table;
-	for (uint32_t first = 0; first < table->columns; first += table->class_count) {
-		json_t *list = json_array();
-		for (uint32_t class = 0; class < table->class_count; ++class)
-			json_array_append_new(list, amount_object(amounts[first + class]));
-		g_autofree char *key = g_strconcat(first ? "base_" : "", name, NULL);
-		json_object_set_new(object, key, list);
+	return rounded || weight == round(weight) ? json_integer(whole_number(weight))
+						  : real_or_null(weight);
+}
+
+static json_t *figure_object(struct figure figure)
+{
+	json_t *object = json_pack("{so? so}", "samples",
+				   figure.counted ? json_integer(figure.samples) : NULL, "weight",
+				   weight_value(figure.weight, figure.counted));
+	if (figure.unlisted)
+		json_object_set_new(object, "unlisted", json_true());
+	return object;
+}
+
+static json_t *change_object(const Scope *scope, struct change change)
+{
+	json_t *object = json_pack("{so sb}", "delta", real_or_null(change.delta), "significant",
+				   change.marked);
+	if (scope->by_cost) {
+		json_object_set_new(object, "cost", weight_value(change.cost, false));
+		json_object_set_new(object, "cost_percent", real_or_null(change.relative));
+	}
+	if (scope->computation == COMPUTE_RATIO || scope->computation == COMPUTE_WDIFF)
+		json_object_set_new(object, scope->computation == COMPUTE_RATIO ? "ratio" : "wdiff",
+				    real_or_null(change.computed));
+	return object;
+}
+
+static void append_to(json_t *object, const char *key, json_t *item)
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, json_array());
+	json_array_append_new(json_object_get(object, key), item);
+}
+
+// Appends one class's figure to the list `name`, and in a comparison its baseline's to "base_" and
+// `name`.
+static void append_figures(const Scope *scope, json_t *object, const char *name,
+			   struct measure measure)
+{
+	append_to(object, name, figure_object(measure.now));
+	g_autofree char *base = scope_compares(scope) ? g_strconcat("base_", name, NULL) : NULL;
+	if (base)
+		append_to(object, base, figure_object(measure.base));
+}
+
+// The same, with its change.
+static void append_measure(const Scope *scope, json_t *object, const char *name,
+			   struct measure measure)
+{
+	append_figures(scope, object, name, measure);
+	if (scope_compares(scope))
+		append_to(object, "change", change_object(scope, measure.change));
+}
+
+static json_t *with_line_figures(const struct json *json, json_t *object, const char *name,
+				 const struct line *line)
+{
+	for (uint32_t class = 0; class < json->scope->classes->count; ++class) {
+		struct figures figures = line_figures(json->view, line, class);
+		append_measure(json->scope, object, name,
+			       line->kind == LINE_NODE ? figures.children : figures.self);
 	}
 	return object;
 }
@@ -61,9 +113,10 @@ static json_t *with_place(json_t *object, const char *prefix, const uint64_t *ad
 			  struct source_line line)
 {
 	g_autofree char *address_key = g_strconcat(prefix, "address", NULL);
-	g_autofree char *file_key = g_strconcat(prefix, "file", NULL),
-			*line_key = g_strconcat(prefix, "line", NULL);
-	if (address) // as text, for few readers of JSON keep 64 bits
+	g_autofree char *file_key = g_strconcat(prefix, "file", NULL);
+	g_autofree char *line_key = g_strconcat(prefix, "line", NULL);
+	// An address is text, since few readers of JSON keep 64 bits.
+	if (address)
 		json_object_set_new(object, address_key, json_sprintf("0x%" PRIx64, *address));
 	if (line.file) {
 		json_object_set_new(object, file_key, json_string(line.file));
@@ -79,33 +132,50 @@ static json_int_t index_of(struct json *json, row_id row)
 	return json->index_of[row];
 }
 
-static json_t *class_object(const Table *table, uint32_t column)
+static json_t *id_or_null(int32_t id)
 {
-	const struct class *class = &table->classes[column];
-	g_autofree char *label = class_label(table, column);
-	json_t *object =
-		json_pack("{ss ss}", "name", label, "event", table_event(table, column)->name);
-	json_object_update_new(object, amount_object(table->totals[column]));
+	return id == ANY ? json_null() : json_integer(id);
+}
+
+static json_t *class_object(const struct json *json, uint32_t class, enum side which)
+{
+	const struct class_side *side = scope_side(json->scope, class, which);
+	const char *unit = side->event.unit;
+	struct measure total = table_total(json->table, class);
+	struct measure unlisted = table_unlisted(json->table, class);
+	g_autofree char *label = class_label(side);
+	json_t *object = json_pack("{ss ss}", "name", label, "event", side->event.name);
+	json_object_update_new(object, figure_object(which == SIDE_MAIN ? total.now : total.base));
+	bool has_unit = !g_strcmp0(unit, UNIT_NANOSECONDS) || !g_strcmp0(unit, UNIT_BYTES);
+	json_object_set_new(object, "unit", has_unit ? json_string(unit) : json_null());
 	const char *const names[] = { "tgid", "tid", "cpu" };
-	int32_t values[] = { class->pid, class->tid, class->cpu };
+	int32_t values[] = { side->pid, side->tid, side->cpu };
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		if (values[i] != ANY)
 			json_object_set_new(object, names[i], json_integer(values[i]));
 	}
-	if (!amount_is_zero(table->unlisted[column]))
-		json_object_set_new(object, "unlisted", amount_object(table->unlisted[column]));
+	struct figure rest = which == SIDE_MAIN ? unlisted.now : unlisted.base;
+	if (rest.samples || rest.weight != 0)
+		json_object_set_new(object, "unlisted", figure_object(rest));
+	if (json->scope->query->comparison == COMPARE_BASELINE)
+		json_object_set_new(object, "runs", json_integer(side->runs));
 	return object;
 }
 
 static void put_classes(struct json *json)
 {
-	const Table *table = json->table;
+	const Scope *scope = json->scope;
 	begin_list(json, "classes");
-	for (uint32_t class = 0; class < table->class_count; ++class) {
-		json_t *object = class_object(table, class);
-		if (table_compares(table))
+	for (uint32_t class = 0; class < scope->classes->count; ++class) {
+		json_t *object = class_object(json, class, SIDE_MAIN);
+		if (scope_compares(scope)) {
 			json_object_set_new(object, "base",
-					    class_object(table, table->class_count + class));
+					    class_object(json, class, SIDE_BASELINE));
+			json_object_set_new(
+				object, "change",
+				change_object(scope,
+					      total_measure(json->table->totals, class).change));
+		}
 		put_item(json, object);
 	}
 	put_char(json->out, ']');
@@ -113,64 +183,65 @@ static void put_classes(struct json *json)
 
 static void put_arcs(struct json *json)
 {
-	g_autoptr(GArray) arcs = callgraph_shown_arcs(json->view->graph);
+	const CallGraph *graph = json->view->graph;
+	g_autoptr(GArray) ids = callgraph_shown_arcs(graph);
 	begin_list(json, "arcs");
-	for_each_in(const struct arc, arc, arcs) {
-		json_int_t caller = index_of(json, arc->caller),
-			   callee = index_of(json, arc->callee);
-		put_item(json,
-			 with_counts(json, json_pack("{sI sI}", "caller", caller, "callee", callee),
-				     "counts", arc->amounts));
+	for_each_in(const uint32_t, id, ids) {
+		const struct arc *arc = arc_at(graph->arcs, *id);
+		json_int_t caller = index_of(json, arc->ends[CALLERS]);
+		json_int_t callee = index_of(json, arc->ends[CALLEES]);
+		json_t *object = json_pack("{sI sI}", "caller", caller, "callee", callee);
+		if (json->scope->query->call_sites)
+			json_object_update_new(object, json_pack("{sn sn}", "file", "line"));
+		with_place(object, "", NULL, site_line(json->scope, arc->site));
+		for (uint32_t class = 0; class < json->scope->classes->count; ++class)
+			append_measure(json->scope, object, "counts",
+				       arc_measure(graph, *id, class));
+		put_item(json, object);
 	}
 	put_char(json->out, ']');
 }
 
-static json_t *branch_figures(const Table *table, const struct branch *branch, enum side side,
-			      uint32_t class)
+static json_t *counts_object(struct branch_counts counts, bool of_block)
 {
-	struct branch_figures figures = branch->figures[side * table->class_count + class];
-	json_t *object = json_pack("{sI sI}", "count", (json_int_t)figures.count, "cycles",
-				   (json_int_t)figures.cycles);
-	if (table->query->view == VIEW_BRANCHES)
-		json_object_set_new(object, "mispredicted", json_integer(figures.mispredicted));
+	json_t *object = json_pack("{sI sI}", "count", (json_int_t)counts.count, "cycles",
+				   (json_int_t)whole_number(counts.cycles));
+	if (of_block)
+		json_object_set_new(object, "average_cycles", real_or_null(counts.average_cycles));
 	else
-		json_object_set_new(object, "average_cycles",
-				    figures.timed ? json_real(average_cycles(figures))
-						  : json_null());
+		json_object_set_new(object, "mispredicted", json_integer(counts.mispredicted));
 	return object;
+}
+
+static void put_branch(struct json *json, uint32_t id, uint32_t class, bool is_block)
+{
+	const Branches *branches = json->view->branches;
+	struct branch_figures figures = branch_figures(branches, id, class);
+	if (!figures.sides[SIDE_MAIN].count && !figures.sides[SIDE_BASELINE].count)
+		return;
+	json_int_t from = index_of(json, branch_at(branches, id)->key.rows[FROM]);
+	json_int_t to = index_of(json, branch_at(branches, id)->key.rows[TO]);
+	json_t *object = json_pack("{sI sI si}", "from", from, "to", to, "class", (int)class);
+	json_object_update_new(object, counts_object(figures.sides[SIDE_MAIN], is_block));
+	if (scope_compares(json->scope)) {
+		json_object_set_new(object, "base",
+				    counts_object(figures.sides[SIDE_BASELINE], is_block));
+		json_object_set_new(object, "change", real_or_null(figures.change));
+	}
+	for (int end = 0; end < BRANCH_ENDS && branches->by_address; end++) {
+		struct row_names names = branch_names(branches, id, end);
+		with_place(object, end == FROM ? "from_" : "to_", &names.address, names.line);
+	}
+	put_item(json, object);
 }
 
 static void put_branches(struct json *json)
 {
-	const Table *table = json->table;
-	const GPtrArray *shown = json->view->branches->shown;
-	bool blocks = table->query->view == VIEW_BLOCKS;
+	bool blocks = json->scope->query->view == VIEW_BASIC_BLOCKS;
 	begin_list(json, blocks ? "blocks" : "branches");
-	for (unsigned i = 0; i < shown->len; i++) {
-		const struct branch *branch = shown->pdata[i];
-		for (uint32_t class = 0; class < table->class_count; ++class) {
-			if (!branch->figures[class].count &&
-			    !branch->figures[table->columns - table->class_count + class].count)
-				continue;
-			json_int_t from = index_of(json, branch->rows[FROM]),
-				   to = index_of(json, branch->rows[TO]);
-			json_t *object = json_pack("{sI sI si}", "from", from, "to", to, "class",
-						   (int)class);
-			json_object_update_new(object,
-					       branch_figures(table, branch, SIDE_MAIN, class));
-			if (table_compares(table))
-				json_object_set_new(
-					object, "base",
-					branch_figures(table, branch, SIDE_BASELINE, class));
-			for (int end = 0; end < BRANCH_ENDS && (blocks || table->query->details);
-			     end++) {
-				const struct location *at =
-					profile_location(table->profile, branch->locations[end]);
-				with_place(object, end == FROM ? "from_" : "to_", &at->address,
-					   (struct source_line){ at->file, at->line });
-			}
-			put_item(json, object);
-		}
+	for_each_in(const uint32_t, id, json->view->branches->shown) {
+		for (uint32_t class = 0; class < json->scope->classes->count; ++class)
+			put_branch(json, *id, class, blocks);
 	}
 	put_char(json->out, ']');
 }
@@ -183,120 +254,170 @@ struct tree_of {
 static void put_tree_node(void *data, const struct tree_node *node)
 {
 	const struct tree_of *tree = data;
+	struct json *json = tree->json;
 	if (!node->depth)
 		return;
-	json_int_t owner = index_of(tree->json, tree->row),
-		   symbol = index_of(tree->json, node->row);
-	json_t *object = json_pack("{sI sI sI}", "under", owner, "depth",
+	json_int_t under = index_of(json, tree->row), symbol = index_of(json, node->row);
+	json_t *object = json_pack("{sI sI sI}", "under", under, "depth",
 				   (json_int_t)node->depth - 1, "symbol", symbol);
-	put_item(tree->json, with_counts(tree->json, object, "counts", node->total));
+	for (uint32_t class = 0; class < json->scope->classes->count; ++class)
+		append_measure(json->scope, object, "counts",
+			       table_measure(json->table, node->total, class));
+	put_item(json, object);
 }
 
 static void put_trees(struct json *json)
 {
 	begin_list(json, "tree");
-	for_each_in(const row_id, row, json->table->shown)
+	for_each_in(const row_id, row, table_shown(json->table))
 		paths_walk_row(json->view->paths, *row, put_tree_node,
 			       &(struct tree_of){ json, *row });
 	put_char(json->out, ']');
 }
 
+static void put_top_down(struct json *json)
+{
+	g_auto(Section) section = { 0 };
+	const GArray *lines = view_section(json->view, 0, &section);
+	begin_list(json, "tree");
+	for_each_in(const struct line, line, lines) {
+		json_int_t depth =
+			g_array_index(json->view->top_down->nodes, struct top_down_node, line->node)
+				.depth;
+		json_t *object = json_pack("{sn sI sI}", "under", "depth", depth, "symbol",
+					   index_of(json, line->row));
+		for (uint32_t class = 0; class < json->scope->classes->count; ++class)
+			append_figures(json->scope, object, "self",
+				       line_figures(json->view, line, class).self);
+		put_item(json, with_line_figures(json, object, "counts", line));
+	}
+	put_char(json->out, ']');
+}
+
 static void put_images(struct json *json)
 {
-	const GPtrArray *applications = json->view->summary->applications;
-	const Profile *profile = json->table->profile;
+	g_auto(Section) section = { 0 };
 	begin_list(json, "images");
-	for (unsigned i = 0; i < applications->len; i++) {
-		const struct summary_entry *application = applications->pdata[i];
-		for (unsigned j = 0; j < summary_part_count(application); j++) {
-			const struct summary_entry *entry = summary_part(application, j);
-			const char *app = profile_image(profile, entry->application)->path;
-			const char *image = profile_image(profile, summary_image(entry))->path;
-			put_item(json,
-				 with_counts(json, json_pack("{ss ss}", "app", app, "image", image),
-					     "self", entry->amounts));
+	for (uint32_t i = 0; i < view_section_count(json->view); i++) {
+		const GArray *lines = view_section(json->view, i, &section);
+		for_each_in(const struct line, line, lines) {
+			struct row_names names = table_names(line->table, line->row);
+			json_t *object =
+				json_pack("{ss ss}", "app", names.application->path, "image",
+					  (names.image ?: names.application)->path);
+			put_item(json, with_line_figures(json, object, "self", line));
 		}
 	}
 	put_char(json->out, ']');
 }
 
-static json_t *changes_of(const Table *table, row_id row)
+static void add_keys(const struct json *json, json_t *object, const struct row_names *names)
 {
+	const struct query *query = json->scope->query;
+	enum grain grain = json->table->rows->keys.grain;
+	unsigned keys = json->table->rows->keys.owner;
+	if (grain == GRAIN_LINE)
+		json_object_update_new(object, json_pack("{sn sn}", "file", "line"));
+	if (grain == GRAIN_FILE)
+		json_object_update_new(object, json_pack("{ss?}", "file", names->line.file));
+	else
+		with_place(object, "",
+			   query->shows_addresses || query->details ? &names->address : NULL,
+			   names->line);
+	if (keys & (BY_COMMAND | BY_PROCESS | BY_THREAD))
+		json_object_update_new(object, json_pack("{ss?}", "command", names->owner->name));
+	if (keys & (BY_PROCESS | BY_THREAD))
+		json_object_set_new(object, "pid", id_or_null(names->owner->pid));
+	if (keys & BY_THREAD)
+		json_object_set_new(object, "tid", id_or_null(names->owner->key.tid));
+	if (keys & BY_CPU)
+		json_object_set_new(object, "cpu", id_or_null(names->owner->key.cpu));
+}
+
+static json_t *details_of(const struct json *json, row_id row)
+{
+	const Breakdown *details = json->view->details;
 	json_t *list = json_array();
-	const struct amount *measure = table_measure(table, row);
-	for (uint32_t class = 0; class < table->class_count; ++class) {
-		struct change change = row_change(table, row, class);
-		json_t *object = json_pack("{so? sb}", "delta", json_real(change.delta),
-					   "significant", change.marked);
-		double value = computed_change(table->query, measure[class],
-					       measure[table->class_count + class], change.delta);
-		if (table->query->computation != COMPUTE_DELTA)
-			json_object_set_new(object,
-					    table->query->computation == COMPUTE_RATIO ? "ratio"
-										       : "wdiff",
-					    isfinite(value) ? json_real(value) : json_null());
-		json_array_append_new(list, object);
+	for (uint32_t i = 0; i < breakdown_count(details, row); i++) {
+		struct line line = { .kind = LINE_ROW,
+				     .table = details->parts,
+				     .row = breakdown_part(details, row, i) };
+		struct row_names names = table_names(line.table, line.row);
+		json_t *object = with_place(json_object(), "", &names.address, names.line);
+		json_array_append_new(list, with_line_figures(json, object, "counts", &line));
 	}
 	return list;
 }
 
-static json_t *symbol_object(const struct json *json, row_id row)
+static json_t *row_object(const struct json *json, row_id row)
 {
-	const Table *table = json->table;
-	const struct symbol *symbol = table_symbol(table, row);
-	json_t *object = json_pack("{ss ss ss?}", "app", table_app(table, row)->path, "image",
-				   table_image(table, row)->path, "name",
-				   symbol->name && *symbol->name ? symbol->shown : symbol->name);
-	if (table->query->shows_addresses || table->query->details || symbol->line.file)
-		with_place(object, "",
-			   table->query->shows_addresses || table->query->details ? &symbol->address
-										  : NULL,
-			   symbol->line);
-	with_counts(json, object, "self", table_self(table, row));
-	with_counts(json, object, "children", table_children(table, row));
-	if (table_row(table, row)->upper_bound)
-		json_object_set_new(object, "children_upper_bound", json_true());
-	if (!(table_row(table, row)->facts & (ROW_KNOWN | ROW_KNOWN << SIDE_BASELINE)) &&
-	    !json->view->branches)
-		json_object_set_new(object, "self_unknown", json_true());
-	if (table_compares(table))
-		json_object_set_new(object, "change", changes_of(table, row));
-	if (!json->view->details)
-		return object;
-	json_t *list = json_array();
-	for (uint32_t i = 0; i < details_count(json->view->details, row); i++) {
-		const struct detail *detail = details_at(json->view->details, row, i);
-		json_array_append_new(list, with_counts(json,
-							with_place(json_object(), "",
-								   &detail->address, detail->line),
-							"counts", detail->amounts));
+	const Scope *scope = json->scope;
+	struct row_names names = table_names(json->table, row);
+	json_t *object = json_pack("{ss? ss? ss?}", "app",
+				   names.application ? names.application->path : NULL, "image",
+				   names.image ? names.image->path : NULL, "name", names.name);
+	add_keys(json, object, &names);
+	for (uint32_t class = 0; class < scope->classes->count; ++class) {
+		struct figures figures = table_figures(json->table, row, class);
+		append_figures(scope, object, "self", figures.self);
+		append_figures(scope, object, "children", figures.children);
+		if (figures.upper_bound)
+			json_object_set_new(object, "children_upper_bound", json_true());
+		if (figures.self_unknown)
+			json_object_set_new(object, "self_unknown", json_true());
+		if (scope_compares(scope))
+			append_to(object, "change",
+				  change_object(scope, leading_measure(scope, &figures)->change));
 	}
-	json_object_set_new(object, "details", list);
+	if (json->view->details)
+		json_object_set_new(object, "details", details_of(json, row));
 	return object;
 }
 
 // The shown rows come first in "symbols", then those that the other lists refer to.
-void write_json(Writer *out, View *view, const struct style *style)
+static void write_json(Writer *out, const View *view, const struct style *style)
 {
-	(void)style;
 	const Table *table = view->table;
 	g_autoptr(GArray) rows = array_of(row_id);
-	g_autofree uint32_t *indexes = ids_new(table->rows->count);
-	struct json json = { out, view, table, rows, indexes, true };
-	for_each_in(const row_id, row, table->shown)
+	g_autofree uint32_t *indexes = ids_new(rows_count(table->rows));
+	struct json json = { out, view, table, view->scope, rows, indexes, true };
+	for_each_in(const row_id, row, table_shown(table))
 		index_of(&json, *row);
 	put_text(out, "{\"version\": 1");
+	if (scope_compares(view->scope))
+		put_format(out, ",\n \"compared\": \"%s\"",
+			   view->scope->by_cost ? "cost" : "share");
+	begin_list(&json, "notices");
+	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
+		put_item(&json, json_string(style->notices->pdata[i]));
+	put_char(out, ']');
 	put_classes(&json);
-	if (view->summary)
+	if (view->applications)
 		put_images(&json);
 	if (view->graph)
 		put_arcs(&json);
 	if (view->branches)
 		put_branches(&json);
-	if (table->query->tree)
+	if (view->top_down)
+		put_top_down(&json);
+	if (view->scope->query->tree)
 		put_trees(&json);
 	begin_list(&json, "symbols");
 	for_each_in(const row_id, row, rows)
-		put_item(&json, symbol_object(&json, *row));
+		put_item(&json, row_object(&json, *row));
 	put_text(out, "]}\n");
 }
+
+static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
+{
+	flatten_summary(query, style, notices);
+	query->sums_children = true;
+}
+
+const struct format json_format = {
+	.name = "json",
+	.file_names = "*.json",
+	.refused = "--accumulated",
+	.adjust = adjust,
+	.write = write_json,
+};

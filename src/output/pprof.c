@@ -1,8 +1,8 @@
 // pprof's gzipped protocol buffer. Messages of one type may be concatenated, so the profile is
 // written as many small ones and never held whole.
-#include "labels.h"
-
 #include "model/pprof.h"
+#include "base/notices.h"
+#include "common/labels.h"
 
 #include <zlib.h>
 
@@ -14,10 +14,12 @@ struct pprof {
 	Interner *strings;
 	uint32_t *slot_of; // by class: its event's place among the value types
 	uint32_t event_count;
-	uint64_t *mapping_ids, *location_ids; // by image and by symbol; 0 until written
+	bool has_units;                       // in place of the files of lines
+	uint64_t *mapping_ids, *location_ids; // by image and by row; 0 until written
+	Interner *places;                     // a row's key without its owner -> its location's id
 	uint64_t mapping_count, location_count, pruned_id;
-	image_id application; // of the current stack
-	GArray *path;         // location ids, outermost first
+	row_id leaf;  // of the current stack; NO_ID if it has none
+	GArray *path; // location ids, outermost first; 0 for a root that stands for an owner
 	GArray *leaf_first;
 	int64_t *values;
 };
@@ -69,7 +71,23 @@ static void put_comment(struct pprof *pprof, char *owned)
 	g_free(owned);
 }
 
-static void put_event(struct pprof *pprof, const struct event *event)
+// Only an event whose numbers are no plain counts has the comment's further fields.
+static void put_event_comment(struct pprof *pprof, const struct event *event, double scale)
+{
+	GString *text = g_string_new(NULL);
+	g_string_printf(text, PPROF_EVENT "\t%s\t%u\t%" PRIu64 "\t%s\t%s", event->name,
+			event->unit_mask, event->period_varies ? 0 : MAX(event->period, 1),
+			event->description, event->mask_description);
+	if (event->uncounted || event->resolution > 0)
+		g_string_append_printf(text, "\t%s\t%.17g\t%.0f",
+				       event->shares_only ? PPROF_SHARES
+				       : event->uncounted ? PPROF_WEIGHTS
+							  : PPROF_COUNTS,
+				       event->resolution, scale);
+	put_comment(pprof, g_string_free(text, false));
+}
+
+static void put_event(struct pprof *pprof, const struct event *event, double scale)
 {
 	g_autofree char *counted = g_strconcat(event->name, PPROF_SAMPLES_SUFFIX, NULL);
 	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
@@ -79,10 +97,7 @@ static void put_event(struct pprof *pprof, const struct event *event)
 	type.name = string_of(pprof, event->name);
 	type.unit = string_of(pprof, event->unit ?: "count");
 	PUT_ONE(pprof, value_types, &type);
-	put_comment(pprof, g_strdup_printf(PPROF_EVENT "\t%s\t%u\t%" PRIu64 "\t%s\t%s", event->name,
-					   event->unit_mask,
-					   event->period_varies ? 0 : MAX(event->period, 1),
-					   event->description, event->mask_description));
+	put_event_comment(pprof, event, scale);
 	if (pprof->event_count++)
 		return;
 	Pprof__Profile piece = PPROF__PROFILE__INIT;
@@ -92,30 +107,47 @@ static void put_event(struct pprof *pprof, const struct event *event)
 	pprof__profile__pack_to_buffer(&piece, &pprof->buffer);
 }
 
-static void put_head(struct pprof *pprof)
+static void put_notices(struct pprof *pprof, const GPtrArray *notices)
 {
-	const Table *table = pprof->table;
-	const struct machine *machine = &table->profile->machines[SIDE_MAIN];
+	for (unsigned i = 0; notices && i < notices->len; i++) {
+		struct span text = span_of(notices->pdata[i]);
+		const char *kind = span_take(&text, NOTE) ? "note" : "warning";
+		span_take(&text, WARNING);
+		put_comment(pprof, g_strdup_printf(PPROF_NOTICE "\t%s\t%s", kind, text.at));
+	}
+}
+
+static void put_head(struct pprof *pprof, const struct style *style)
+{
+	const Scope *scope = pprof->table->scope;
+	const struct machine *machine = &scope->profile->machines[SIDE_MAIN];
 	string_of(pprof, "");
 	put_comment(pprof, g_strdup(PPROF_MARK));
 	if (machine->name)
 		put_comment(pprof, g_strdup_printf(PPROF_MACHINE "\t%s\t%s\t%s", machine->name,
 						   machine->directory ?: "", machine->mhz ?: ""));
-	g_autofree uint32_t *slots = ids_new(table->profile->events->len);
-	for (uint32_t class = 0; class < table->class_count; ++class) {
-		event_id event = table->classes[class].event;
-		if (slots[event] == NO_ID) {
-			slots[event] = pprof->event_count;
-			put_event(pprof, table_event(table, class));
+	if (scope->query->keys.grain == GRAIN_LINE)
+		put_comment(pprof, g_strdup(PPROF_FILES "\t" PPROF_LINES));
+	pprof->has_units = scope->query->keys.grain == GRAIN_SYMBOL && !style->lines;
+	if (pprof->has_units)
+		put_comment(pprof, g_strdup(PPROF_FILES "\t" PPROF_UNITS));
+	g_autofree uint32_t *slots = ids_new(scope->profile->events->len);
+	for (uint32_t class = 0; class < scope->classes->count; ++class) {
+		const struct class_side *side = scope_side(scope, class, SIDE_MAIN);
+		if (slots[side->event_id] == NO_ID) {
+			slots[side->event_id] = pprof->event_count;
+			put_event(pprof, &side->event, whole_scale(scope, class));
 		}
-		pprof->slot_of[class] = slots[event];
+		pprof->slot_of[class] = slots[side->event_id];
 	}
 }
 
 static uint64_t mapping_of(struct pprof *pprof, image_id id)
 {
+	if (id == NO_ID)
+		return 0;
 	if (!pprof->mapping_ids[id]) {
-		const struct image *image = profile_image(pprof->table->profile, id);
+		const struct image *image = profile_image(pprof->table->scope->profile, id);
 		Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 		mapping.id = pprof->mapping_ids[id] = ++pprof->mapping_count;
 		mapping.limit = UINT64_MAX;
@@ -128,18 +160,19 @@ static uint64_t mapping_of(struct pprof *pprof, image_id id)
 }
 
 // A location and its function share an id. An unnamed row's function has no linkage name.
-static uint64_t put_location(struct pprof *pprof, const struct symbol *symbol, uint64_t mapping)
+static uint64_t put_location(struct pprof *pprof, const struct symbol *symbol, uint64_t number,
+			     uint64_t mapping)
 {
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 	function.id = ++pprof->location_count;
 	function.name = string_of(pprof, symbol->shown);
 	function.linkage_name = string_of(pprof, symbol->name ?: "");
-	function.file = string_of(pprof, symbol->line.file ?: "");
+	function.file = string_of(pprof, symbol->line.file ?: symbol->unit ?: "");
 	function.first_line = (int64_t)symbol->line.number;
 	PUT_ONE(pprof, functions, &function);
 	Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
 	line.function = function.id;
-	line.number = function.first_line;
+	line.number = (int64_t)number;
 	Pprof__Location location = PPROF__LOCATION__INIT;
 	location.id = function.id;
 	location.mapping = mapping;
@@ -150,14 +183,27 @@ static uint64_t put_location(struct pprof *pprof, const struct symbol *symbol, u
 	return location.id;
 }
 
-static uint64_t location_of(struct pprof *pprof, row_id id)
+// Rows that differ only in their owners share a location.
+static uint64_t location_of(struct pprof *pprof, row_id row)
 {
-	const struct row *row = table_row(pprof->table, id);
-	uint64_t *known = &pprof->location_ids[row->symbol];
-	if (!*known)
-		*known = put_location(pprof, table_symbol(pprof->table, id),
-				      mapping_of(pprof, row->image));
-	return *known;
+	const Rows *rows = pprof->table->rows;
+	if (pprof->location_ids[row] || row_at(rows, row)->location == NO_ID)
+		return pprof->location_ids[row];
+	struct row_key key = row_at(rows, row)->key;
+	key.owner = key.application = NO_ID;
+	uint64_t *id = interner_put(pprof->places, &key, sizeof key);
+	if (!*id) {
+		struct row_names names = row_names(rows, row);
+		struct symbol symbol = names.symbol ? *names.symbol : (struct symbol){ 0 };
+		symbol.unit = pprof->has_units ? symbol.unit : NULL;
+		symbol.shown = names.shown ?: row_label(rows, row);
+		symbol.name = names.shown || !names.line.file ? symbol.name : symbol.shown;
+		// A line of an inlined function lies in another file than the function around it.
+		if (names.line.file != symbol.line.file && names.line.file)
+			symbol.line = (struct source_line){ names.line.file, 0 };
+		*id = put_location(pprof, &symbol, names.line.number, mapping_of(pprof, key.image));
+	}
+	return pprof->location_ids[row] = *id;
 }
 
 static void add_label(struct pprof *pprof, Pprof__Sample *sample, const char *key, const char *text)
@@ -175,38 +221,59 @@ static void add_id_label(struct pprof *pprof, Pprof__Sample *sample, const char 
 		add_label(pprof, sample, key, text);
 }
 
-// Of the current path's first `depth` locations.
-static void put_samples(struct pprof *pprof, uint32_t depth, const struct amount *amounts)
+static void add_labels(struct pprof *pprof, Pprof__Sample *sample, const struct class_side *side)
 {
-	const Table *table = pprof->table;
-	uint64_t *locations = (uint64_t *)g_array_set_size(pprof->leaf_first, depth)->data;
-	for (uint32_t i = 0; i < depth; i++)
-		locations[i] = g_array_index(pprof->path, uint64_t, depth - 1 - i);
-	for (uint32_t column = 0; column < table->columns; column++) {
-		if (amount_is_zero(amounts[column]))
-			continue;
-		Pprof__Label room[5], *labels[] = { room, room + 1, room + 2, room + 3, room + 4 };
-		Pprof__Sample sample = PPROF__SAMPLE__INIT;
-		sample.n_locations = depth;
-		sample.locations = locations;
-		sample.n_values = 2 * (size_t)pprof->event_count;
-		sample.values = memset(pprof->values, 0, sample.n_values * sizeof *pprof->values);
-		sample.labels = labels;
-		int64_t *pair =
-			sample.values + 2 * (size_t)pprof->slot_of[column % table->class_count];
-		bool is_base = column >= table->class_count;
-		pair[0] = is_base ? (int64_t) - (uint64_t)amounts[column].samples
-				  : amounts[column].samples;
-		pair[1] = (is_base ? -1 : 1) * whole_weight(amounts[column]);
-		if (is_base)
-			add_label(pprof, &sample, PPROF_BASELINE, "true");
-		if (pprof->application != NO_ID)
-			add_label(pprof, &sample, PPROF_APPLICATION,
-				  profile_image(table->profile, pprof->application)->path);
-		add_id_label(pprof, &sample, PPROF_PID, table->classes[column].pid);
-		add_id_label(pprof, &sample, PPROF_TID, table->classes[column].tid);
-		add_id_label(pprof, &sample, PPROF_CPU, table->classes[column].cpu);
-		PUT_ONE(pprof, samples, &sample);
+	const Rows *rows = pprof->table->rows;
+	struct owner owner = { { NULL, NO_ID, ANY, ANY, ANY }, NULL, ANY, 0 };
+	const struct row_key *key = pprof->leaf == NO_ID ? NULL : &row_at(rows, pprof->leaf)->key;
+	if (key && key->owner != NO_ID)
+		owner = *owner_at(rows->owners, key->owner);
+	if (key && key->application != NO_ID)
+		add_label(pprof, sample, PPROF_APPLICATION,
+			  profile_image(rows->scope->profile, key->application)->path);
+	if (owner.name)
+		add_label(pprof, sample, PPROF_COMMAND, owner.name);
+	add_id_label(pprof, sample, PPROF_PID, owner.pid != ANY ? owner.pid : side->pid);
+	add_id_label(pprof, sample, PPROF_TID, owner.key.tid != ANY ? owner.key.tid : side->tid);
+	add_id_label(pprof, sample, PPROF_CPU, owner.key.cpu != ANY ? owner.key.cpu : side->cpu);
+}
+
+// Of the stack in `leaf_first`. As in pprof's own comparisons, a baseline's values are negated.
+static void put_sample(struct pprof *pprof, uint32_t class, enum side side, struct figure figure)
+{
+	const Scope *scope = pprof->table->scope;
+	if (!figure.samples && figure.weight == 0)
+		return;
+	Pprof__Label room[6];
+	Pprof__Label *labels[] = { room, room + 1, room + 2, room + 3, room + 4, room + 5 };
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	sample.n_locations = pprof->leaf_first->len;
+	sample.locations = (uint64_t *)pprof->leaf_first->data;
+	sample.n_values = 2 * (size_t)pprof->event_count;
+	sample.values = memset(pprof->values, 0, sample.n_values * sizeof *pprof->values);
+	sample.labels = labels;
+	int64_t *pair = sample.values + 2 * (size_t)pprof->slot_of[class];
+	double sign = side == SIDE_BASELINE ? -1 : 1;
+	pair[0] = side == SIDE_BASELINE ? (int64_t)(0 - (uint64_t)figure.samples) : figure.samples;
+	pair[1] = whole_number(sign * figure.weight * whole_scale(scope, class));
+	if (side == SIDE_BASELINE)
+		add_label(pprof, &sample, PPROF_BASELINE, "true");
+	add_labels(pprof, &sample, scope_side(scope, class, side));
+	PUT_ONE(pprof, samples, &sample);
+}
+
+// Of the current path's first `depth` locations.
+static void put_samples(struct pprof *pprof, uint32_t depth, struct amounts amounts)
+{
+	const Scope *scope = pprof->table->scope;
+	g_array_set_size(pprof->leaf_first, 0);
+	for (; depth && g_array_index(pprof->path, uint64_t, depth - 1); depth--)
+		g_array_append_val(pprof->leaf_first,
+				   g_array_index(pprof->path, uint64_t, depth - 1));
+	for (enum side side = 0; side < (scope_compares(scope) ? SIDES : 1); side++) {
+		for (uint32_t class = 0; class < scope->classes->count; ++class)
+			put_sample(pprof, class, side,
+				   figure_of(scope_side(scope, class, side), amounts, amounts));
 	}
 }
 
@@ -214,33 +281,36 @@ static void visit(void *data, const struct tree_node *node)
 {
 	struct pprof *pprof = data;
 	uint64_t *path = (uint64_t *)g_array_set_size(pprof->path, node->depth + 1)->data;
-	pprof->application = node->depth ? table_row(pprof->table, node->row)->application : NO_ID;
+	pprof->leaf = node->row;
 	if (node->depth)
 		path[node->depth - 1] = location_of(pprof, node->row);
-	if (!amounts_are_zero(node->ending, pprof->table->columns))
+	if (!amounts_are_zero(node->ending))
 		put_samples(pprof, node->depth, node->ending);
-	if (amounts_are_zero(node->pruned, pprof->table->columns))
+	if (amounts_are_zero(node->pruned))
 		return;
 	if (!pprof->pruned_id)
 		pprof->pruned_id = put_location(
-			pprof, &(struct symbol){ .name = PRUNED_FRAME, .shown = PRUNED_FRAME }, 0);
+			pprof, &(struct symbol){ .name = PRUNED_FRAME, .shown = PRUNED_FRAME }, 0,
+			0);
 	path[node->depth] = pprof->pruned_id;
 	put_samples(pprof, node->depth + 1, node->pruned);
 }
 
-void write_pprof(Writer *out, View *view, const struct style *style)
+static void write_pprof(Writer *out, const View *view, const struct style *style)
 {
-	(void)style;
 	enum { GZIP_WINDOW = 15 + 16, MEMORY_LEVEL = 8 };
 	const Table *table = view->table;
+	uint32_t classes = view->scope->classes->count;
 	g_autoptr(Writer) pending = writer_new(-1);
 	g_autoptr(Interner) strings = interner_new(0);
+	g_autoptr(Interner) places = interner_new(sizeof(uint64_t));
 	g_autoptr(GArray) path = array_of(uint64_t);
 	g_autoptr(GArray) leaf_first = array_of(uint64_t);
-	g_autofree uint32_t *slot_of = ids_new(table->class_count);
-	g_autofree uint64_t *mapping_ids = g_new0(uint64_t, table->profile->images->count + 1);
-	g_autofree uint64_t *location_ids = g_new0(uint64_t, table->profile->symbols->count + 1);
-	g_autofree int64_t *values = g_new(int64_t, 2 * (size_t)table->class_count);
+	g_autofree uint32_t *slot_of = ids_new(classes);
+	g_autofree uint64_t *mapping_ids =
+		g_new0(uint64_t, view->scope->profile->images->count + 1);
+	g_autofree uint64_t *location_ids = g_new0(uint64_t, rows_count(table->rows) + 1);
+	g_autofree int64_t *values = g_new(int64_t, 2 * (size_t)classes);
 	struct pprof pprof = { .buffer = { append },
 			       .out = out,
 			       .pending = pending,
@@ -249,18 +319,31 @@ void write_pprof(Writer *out, View *view, const struct style *style)
 			       .slot_of = slot_of,
 			       .mapping_ids = mapping_ids,
 			       .location_ids = location_ids,
+			       .places = places,
 			       .path = path,
 			       .leaf_first = leaf_first,
 			       .values = values };
 	if (deflateInit2(&pprof.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		g_error("out of memory");
-	put_head(&pprof);
+	put_head(&pprof, style);
+	put_notices(&pprof, style->notices);
 	// pprof takes the first mapping for the program itself.
-	if (table->order->len)
-		mapping_of(&pprof, row_application(table_row(
-					   table, g_array_index(table->order, row_id, 0))));
-	paths_walk_all(view->paths, table->query->threshold, visit, &pprof);
+	if (rows_count(table->rows)) {
+		const struct row_key *first =
+			&row_at(table->rows, g_array_index(table->ordering->all, row_id, 0))->key;
+		mapping_of(&pprof, first->application != NO_ID ? first->application : first->image);
+	}
+	paths_walk_all(view->paths, view->scope->query->threshold, SIBLINGS_BY_NAME, visit, &pprof);
 	compress_pending(&pprof, Z_FINISH);
 	deflateEnd(&pprof.zip);
 }
+
+const struct format pprof_format = {
+	.name = "pprof",
+	.file_names = "*.pprof *.pb *.pb.gz",
+	.refused = TABLE_OPTIONS " --details --sort --reverse-sort --call-sites",
+	.content = CONTENT_STACKS,
+	.binary = true,
+	.write = write_pprof,
+};

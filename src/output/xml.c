@@ -1,5 +1,8 @@
 // opreport's XML, schema 3.1, down to its spacing.
-#include "labels.h"
+#include "base/notices.h"
+#include "common/labels.h"
+#include "common/needed_names.h"
+#include "symbols/binary.h"
 
 // What the symbol table says of a name in an image. As in opreport, rows that share both share it.
 struct symbol_data {
@@ -10,18 +13,45 @@ struct symbol_data {
 
 struct xml {
 	Writer *out;
-	View *view;
+	const View *view;
 	const Table *table;
+	const Scope *scope;
+	int address_digits;
 	const struct style *style;
 	Interner *symbols;
 	uint32_t *subclass_of; // by class; NULL if counts name no class
 	uint32_t low, high;    // the classes being written
 };
 
+static const struct class_side *class_at(const struct xml *xml, uint32_t class)
+{
+	return scope_side(xml->scope, class, SIDE_MAIN);
+}
+
+static const char *image_of(const struct xml *xml, row_id row)
+{
+	return table_names(xml->table, row).image->path;
+}
+
+static const char *application_of(const struct xml *xml, row_id row)
+{
+	return table_names(xml->table, row).application->path;
+}
+
+static struct amounts own_amounts(const struct xml *xml, row_id row)
+{
+	return sums_of(xml->table->totals->self, row);
+}
+
+static int64_t samples_in(const struct xml *xml, struct amounts amounts, uint32_t class)
+{
+	return side_amount(class_at(xml, class), amounts).samples;
+}
+
 static uint32_t symbol_id_of(struct xml *xml, row_id row)
 {
-	const void *key[] = { table_image(xml->table, row)->path,
-			      table_symbol(xml->table, row)->name };
+	const struct symbol *symbol = table_names(xml->table, row).symbol;
+	const void *key[] = { image_of(xml, row), symbol ? symbol->name : NULL };
 	uint32_t next = xml->symbols->count, id = interner_add(xml->symbols, key, sizeof key);
 	if (id == next)
 		((struct symbol_data *)interner_value(xml->symbols, id))->row = row;
@@ -30,36 +60,66 @@ static uint32_t symbol_id_of(struct xml *xml, row_id row)
 
 static void number_symbols(struct xml *xml)
 {
-	for_each_in(const row_id, row, xml->table->shown) {
+	for_each_in(const row_id, row, table_shown(xml->table)) {
 		symbol_id_of(xml, *row);
 		g_auto(CallBlock) room = { 0 };
 		const CallBlock *block =
 			xml->view->graph ? callgraph_block(xml->view->graph, *row, &room) : NULL;
-		for (enum block_side side = 0; block && side < BLOCK_SIDES; side++) {
-			for_each_in(const struct call_line, line, block->lines[side])
+		for (enum direction direction = 0; block && direction < DIRECTIONS; direction++) {
+			for_each_in(const struct call_line, line, block->lines[direction])
 				symbol_id_of(xml, line->row);
 		}
 	}
 }
 
+// The schema takes only names in some attributes, with a colon or without. The caller frees it.
+static char *xml_name(const char *text, const char *colon)
+{
+	g_autofree char *allowed =
+		g_strconcat(G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.-", colon, NULL);
+	return g_strcanon(g_strconcat(g_ascii_isalpha(*text) ? "" : "_", text, NULL), allowed, '_');
+}
+
+static void put_machine(Writer *out, const struct machine *machine)
+{
+	// OProfile's own name for a processor is "TYPE/PROCESSOR", or has no processor.
+	g_auto(GStrv) parts = g_strsplit(machine->directory ?: "", "/", 2);
+	g_autofree char *name = xml_name(machine->name ?: "unknown", "");
+	put_markup(out, " cputype=\"%s\"\n", parts[0] ?: "unknown");
+	if (!parts[0] || parts[1])
+		put_markup(out, " processor=\"%s\"\n", parts[0] ? parts[1] : name);
+}
+
 static void put_head(const struct xml *xml, int32_t cpus)
 {
+	// The options that opreport repeats, and whether it says only "true" of them.
+	static const struct {
+		const char *attribute, *option;
+		bool is_flag;
+	} repeated[] = {
+		{ "session", "", false },
+		{ "debuginfo", "debug-info", true },
+		{ "details", "details", true },
+		{ "imagepath", "image-path", false },
+		{ "merge", "merge", false },
+		{ "excludedependent", "exclude-dependent", true },
+		{ "excludesymbols", "exclude-symbols", false },
+		{ "includesymbols", "include-symbols", false },
+	};
 	Writer *out = xml->out;
-	const struct machine *machine = &xml->table->profile->machines[SIDE_MAIN];
-	g_auto(GStrv) parts = g_strsplit(machine->directory ?: machine->name ?: "unknown", machine->directory ? "/" : "\n", 2);
-	put_markup(out,
-		   "<?xml version=\"1.0\" ?>\n<profile  schemaversion=\"3.1\" cputype=\"%s\"\n",
-		   parts[0] ?: "");
-	if (parts[0] && parts[1])
-		put_markup(out, " processor=\"%s\"\n", parts[1]);
+	const struct machine *machine = &xml->scope->profile->machines[SIDE_MAIN];
+	put_text(out, "<?xml version=\"1.0\" ?>\n<profile  schemaversion=\"3.1\"");
+	put_machine(out, machine);
 	if (cpus > 1)
 		put_format(out, " separatedcpus=\"%d\"\n", cpus);
 	put_markup(out, " mhz=\"%.2f\"\n title=\"opreport %s\">\n<options ",
 		   g_ascii_strtod(machine->mhz ?: "0", NULL), xml->style->command);
-	const GPtrArray *options = xml->style->xml_options;
-	for (unsigned i = 0; options && i < options->len; i += 2)
-		put_markup(out, " %s=\"%s\"", (char *)options->pdata[i],
-			   (char *)options->pdata[i + 1]);
+	for (size_t i = 0; i < G_N_ELEMENTS(repeated); i++) {
+		const char *value = style_option(xml->style, repeated[i].option);
+		if (value)
+			put_markup(out, " %s=\"%s\"", repeated[i].attribute,
+				   repeated[i].is_flag ? "true" : value);
+	}
 	put_text(out, "/>\n");
 }
 
@@ -68,12 +128,13 @@ static uint32_t put_setup(const struct xml *xml, uint32_t *event_numbers)
 {
 	g_autoptr(Interner) names = interner_new(0);
 	put_text(xml->out, "<setup>\n");
-	for (uint32_t class = 0; class < xml->table->class_count; ++class) {
-		const struct event *event = table_event(xml->table, class);
+	for (uint32_t class = 0; class < xml->scope->classes->count; ++class) {
+		const struct event *event = &class_at(xml, class)->event;
 		uint64_t key[] = { (uintptr_t)event->name, event->ordinal };
 		uint32_t next = names->count;
 		if ((event_numbers[class] = interner_add(names, key, sizeof key)) != next)
 			continue;
+		g_autofree char *name = xml_name(event->name, ":");
 		if (!strcmp(event->name, TIMER_EVENT))
 			put_format(xml->out, "<timersetup  rtcinterrupts=\"%" PRIu64 "\"/>\n",
 				   event->period);
@@ -81,7 +142,7 @@ static uint32_t put_setup(const struct xml *xml, uint32_t *event_numbers)
 			put_markup(xml->out,
 				   "<eventsetup  id=\"%u\" eventname=\"%s\" unitmask=\"%u\" "
 				   "setupcount=\"%" PRIu64 "\"/>\n",
-				   next, event->name, event->unit_mask, event->period);
+				   next, name, event->unit_mask, event->period);
 	}
 	put_text(xml->out, "</setup>\n\n");
 	return names->count;
@@ -89,35 +150,34 @@ static uint32_t put_setup(const struct xml *xml, uint32_t *event_numbers)
 
 static void put_preface(struct xml *xml)
 {
-	const Table *table = xml->table;
 	int32_t last_cpu = 0;
 	bool masks = false;
-	for (uint32_t class = 0; class < table->class_count; ++class) {
-		last_cpu = CLAMP(table->classes[class].cpu, last_cpu, INT32_MAX - 1);
-		masks |= table_event(table, class)->unit_mask != 0;
+	for (uint32_t class = 0; class < xml->scope->classes->count; ++class) {
+		last_cpu = CLAMP(class_at(xml, class)->cpu, last_cpu, INT32_MAX - 1);
+		masks |= class_at(xml, class)->event.unit_mask != 0;
 	}
 	put_head(xml, last_cpu + 1);
-	g_autofree uint32_t *event_numbers = ids_new(table->class_count);
+	g_autofree uint32_t *event_numbers = ids_new(xml->scope->classes->count);
 	uint32_t events = put_setup(xml, event_numbers);
 	if (!last_cpu && events == 1 && !masks)
 		return;
 	// Threads are told apart by the structure, so their classes share a name.
 	g_autoptr(Interner) subclasses = interner_new(0);
-	xml->subclass_of = ids_new(table->class_count);
+	xml->subclass_of = ids_new(xml->scope->classes->count);
 	put_text(xml->out, "<classes>\n");
-	for (uint32_t class = 0; class < table->class_count; ++class) {
-		uint32_t key[] = { (uint32_t)table->classes[class].cpu,
-				   table->classes[class].event },
+	for (uint32_t class = 0; class < xml->scope->classes->count; ++class) {
+		uint32_t key[] = { (uint32_t)class_at(xml, class)->cpu,
+				   class_at(xml, class)->event_id },
 			 next = subclasses->count;
 		if ((xml->subclass_of[class] = interner_add(subclasses, key, sizeof key)) != next)
 			continue;
 		put_format(xml->out, "<class  name=\"c%u\"", next);
 		if (last_cpu)
-			put_format(xml->out, " cpu=\"%d\"", table->classes[class].cpu);
+			put_format(xml->out, " cpu=\"%d\"", class_at(xml, class)->cpu);
 		if (events > 1)
 			put_format(xml->out, " event=\"%u\"", event_numbers[class]);
 		if (masks)
-			put_format(xml->out, " mask=\"%u\"", table_event(table, class)->unit_mask);
+			put_format(xml->out, " mask=\"%u\"", class_at(xml, class)->event.unit_mask);
 		put_text(xml->out, "/>\n");
 	}
 	put_text(xml->out, "</classes>\n");
@@ -134,44 +194,46 @@ static void put_count(const struct xml *xml, Writer *out, uint32_t class, int64_
 	put_text(out, "</count>\n");
 }
 
-static void put_counts(const struct xml *xml, const struct amount *amounts)
+static void put_counts(const struct xml *xml, struct amounts amounts)
 {
 	for (uint32_t class = xml->low; class < xml->high; ++class) {
-		if (amounts[class].samples)
-			put_count(xml, xml->out, class, amounts[class].samples, "<count>\n");
+		if (samples_in(xml, amounts, class))
+			put_count(xml, xml->out, class, samples_in(xml, amounts, class),
+				  "<count>\n");
 	}
 }
 
-static bool has_counts(const struct xml *xml, const struct amount *amounts)
+static bool has_counts(const struct xml *xml, struct amounts amounts)
 {
-	return !amounts_are_zero(amounts + xml->low, xml->high - xml->low);
-}
-
-static int address_digits(const struct xml *xml)
-{
-	return xml->table->wide_addresses ? 16 : 8;
+	for (uint32_t class = xml->low; class < xml->high; ++class) {
+		if (!amount_is_zero(side_amount(class_at(xml, class), amounts)))
+			return true;
+	}
+	return false;
 }
 
 static void collect_details(const struct xml *xml, row_id row, struct symbol_data *data)
 {
-	const Details *details = xml->view->details;
-	const char *own_file = table_symbol(xml->table, row)->line.file;
+	const Breakdown *details = xml->view->details;
+	const char *own_file = table_names(xml->table, row).line.file;
 	Writer *out = data->details = data->details ?: writer_new(-1);
-	for (uint32_t i = 0; i < details_count(details, row); i++) {
-		const struct detail *detail = details_at(details, row, i);
+	for (uint32_t i = 0; i < breakdown_count(details, row); i++) {
+		row_id part = breakdown_part(details, row, i);
+		struct row_names detail = table_names(details->parts, part);
 		for (uint32_t class = xml->low; class < xml->high; ++class) {
-			if (!detail->amounts[class].samples)
+			int64_t samples =
+				samples_in(xml, sums_of(details->parts->totals->self, part), class);
+			if (!samples)
 				continue;
 			put_format(out, "<detaildata  id=\"%u\"  vmaoffset=\"%0*" PRIx64 "\"",
-				   data->detail_count++, address_digits(xml), detail->address);
-			if (xml->style->lines && detail->line.file && own_file &&
-			    own_file != detail->line.file)
-				put_markup(out, " file=\"%s\"", detail->line.file);
-			if (xml->style->lines && detail->line.file)
-				put_format(out, " line=\"%" PRIu64 "\"", detail->line.number);
+				   data->detail_count++, xml->address_digits, detail.address);
+			if (xml->style->lines && detail.line.file && own_file &&
+			    own_file != detail.line.file)
+				put_markup(out, " file=\"%s\"", detail.line.file);
+			if (xml->style->lines && detail.line.file)
+				put_format(out, " line=\"%" PRIu64 "\"", detail.line.number);
 			put_text(out, ">\n");
-			put_count(xml, out, class, detail->amounts[class].samples,
-				  "<count  class=\"\">\n");
+			put_count(xml, out, class, samples, "<count  class=\"\">\n");
 			put_text(out, "</detaildata>\n");
 		}
 	}
@@ -181,25 +243,25 @@ static void put_calls(struct xml *xml, row_id row, bool in_module)
 {
 	g_auto(CallBlock) room = { 0 };
 	const CallBlock *block = callgraph_block(xml->view->graph, row, &room);
-	for (enum block_side side = 0; side < BLOCK_SIDES; side++) {
-		put_text(xml->out, side == CALLERS ? "<callers>\n" : "<callees>\n");
-		for_each_in(const struct call_line, line, block->lines[side]) {
+	for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+		put_text(xml->out, direction == CALLERS ? "<callers>\n" : "<callees>\n");
+		for_each_in(const struct call_line, line, block->lines[direction]) {
 			if (in_module)
 				put_markup(xml->out, "<module  name=\"%s\">\n",
-					   table_image(xml->table, line->row)->path);
+					   image_of(xml, line->row));
 			put_format(xml->out, "<symbol  idref=\"%u\"%s>\n",
 				   symbol_id_of(xml, line->row),
 				   line->is_self ? " self=\"true\"" : "");
 			put_counts(xml, line->amounts);
 			put_text(xml->out, in_module ? "</symbol>\n</module>\n" : "</symbol>\n");
 		}
-		put_text(xml->out, side == CALLERS ? "</callers>\n" : "</callees>\n");
+		put_text(xml->out, direction == CALLERS ? "</callers>\n" : "</callees>\n");
 	}
 }
 
 static void put_symbol(struct xml *xml, row_id row, bool in_module)
 {
-	if (!xml->view->graph && !has_counts(xml, table_self(xml->table, row)))
+	if (!xml->view->graph && !has_counts(xml, own_amounts(xml, row)))
 		return;
 	uint32_t id = symbol_id_of(xml, row);
 	put_format(xml->out, "<symbol  idref=\"%u\"", id);
@@ -213,63 +275,59 @@ static void put_symbol(struct xml *xml, row_id row, bool in_module)
 	put_text(xml->out, ">\n");
 	if (xml->view->graph)
 		put_calls(xml, row, in_module);
-	put_counts(xml, table_self(xml->table, row));
+	put_counts(xml, own_amounts(xml, row));
 	put_text(xml->out, "</symbol>\n");
 }
 
 // A stretch of the shown rows, which are sorted by application and image.
-struct run {
+struct stretch {
 	const row_id *first, *end;
 };
 
-static struct run take_run(const Table *table, struct run *rest, bool by_image)
+static struct stretch take_stretch(const struct xml *xml, struct stretch *rest, bool by_image)
 {
-	struct run run = { rest->first, rest->first };
-	while (run.end < rest->end &&
-	       table_app(table, *run.end)->path == table_app(table, *run.first)->path &&
-	       (!by_image ||
-		table_image(table, *run.end)->path == table_image(table, *run.first)->path))
-		run.end++;
-	rest->first = run.end;
-	return run;
+	struct stretch rows = { rest->first, rest->first };
+	while (rows.end < rest->end &&
+	       application_of(xml, *rows.end) == application_of(xml, *rows.first) &&
+	       (!by_image || image_of(xml, *rows.end) == image_of(xml, *rows.first)))
+		rows.end++;
+	rest->first = rows.end;
+	return rows;
 }
 
 // The caller frees the sums.
-static struct amount *sum_run(const struct xml *xml, struct run run)
+static struct amount *sum_stretch(const struct xml *xml, struct stretch rows)
 {
-	struct amount *sums = g_new0(struct amount, xml->table->columns);
-	for (const row_id *row = run.first; row < run.end; row++)
-		amounts_add(sums + xml->low, table_self(xml->table, *row) + xml->low,
-			    xml->high - xml->low);
+	struct amount *sums = scope_new_amounts(xml->scope);
+	for (const row_id *row = rows.first; row < rows.end; row++)
+		amounts_add_to(sums, own_amounts(xml, *row));
 	return sums;
 }
 
-static void put_image(struct xml *xml, struct run run, bool as_module, bool unless_empty)
+static void put_image(struct xml *xml, struct stretch rows, bool as_module, bool unless_empty)
 {
-	g_autofree struct amount *sums = sum_run(xml, run);
-	if (unless_empty && !has_counts(xml, sums))
+	g_autofree struct amount *sums = sum_stretch(xml, rows);
+	if (unless_empty && !has_counts(xml, scope_amounts(xml->scope, sums)))
 		return;
 	if (as_module)
-		put_markup(xml->out, "<module  name=\"%s\">\n",
-			   table_image(xml->table, *run.first)->path);
-	put_counts(xml, sums);
-	for (const row_id *row = run.first; row < run.end; row++)
+		put_markup(xml->out, "<module  name=\"%s\">\n", image_of(xml, *rows.first));
+	put_counts(xml, scope_amounts(xml->scope, sums));
+	for (const row_id *row = rows.first; row < rows.end; row++)
 		put_symbol(xml, *row, as_module);
 	if (as_module)
 		put_text(xml->out, "</module>\n");
 }
 
-static void put_binaries(struct xml *xml, struct run all)
+static void put_binaries(struct xml *xml, struct stretch all)
 {
-	const Table *table = xml->table;
 	while (all.first < all.end) {
-		struct run binary = take_run(table, &all, false);
-		const char *path = table_app(table, *binary.first)->path;
+		struct stretch binary = take_stretch(xml, &all, false);
+		const char *path = application_of(xml, *binary.first);
 		put_markup(xml->out, "<binary  name=\"%s\">\n", path);
 		for (int as_module = 0; as_module <= 1; as_module++) {
-			for (struct run rest = binary; rest.first < rest.end;) {
-				struct run image = take_run(table, &rest, true);
-				if ((table_image(table, *image.first)->path != path) == as_module)
+			for (struct stretch rest = binary; rest.first < rest.end;) {
+				struct stretch image = take_stretch(xml, &rest, true);
+				if ((image_of(xml, *image.first) != path) == as_module)
 					put_image(xml, image, as_module, false);
 			}
 		}
@@ -280,44 +338,55 @@ static void put_binaries(struct xml *xml, struct run all)
 // Narrows the classes being written to those from `low` that have its process, or its thread.
 static void choose_classes(struct xml *xml, uint32_t low, bool by_thread)
 {
-	const struct class *classes = xml->table->classes;
 	xml->low = xml->high = low;
-	while (xml->high < xml->table->class_count && classes[xml->high].pid == classes[low].pid &&
-	       (!by_thread || classes[xml->high].tid == classes[low].tid))
+	while (xml->high < xml->scope->classes->count &&
+	       class_at(xml, xml->high)->pid == class_at(xml, low)->pid &&
+	       (!by_thread || class_at(xml, xml->high)->tid == class_at(xml, low)->tid))
 		xml->high++;
 }
 
-static void put_processes(struct xml *xml, struct run all)
+static void put_processes(struct xml *xml, struct stretch all)
 {
-	const Table *table = xml->table;
-	g_autofree struct amount *sums = sum_run(xml, all);
-	for (uint32_t first = 0, end; first < table->class_count; first = end) {
+	g_autofree struct amount *sums = sum_stretch(xml, all);
+	for (uint32_t first = 0, end; first < xml->scope->classes->count; first = end) {
 		choose_classes(xml, first, false);
 		end = xml->high;
 		const row_id *named = all.first;
-		while (named < all.end && !has_counts(xml, table_self(table, *named)))
+		while (named < all.end && !has_counts(xml, own_amounts(xml, *named)))
 			named++;
 		if (named == all.end)
 			continue;
-		const struct class *class = &table->classes[first];
+		const struct class_side *class = class_at(xml, first);
 		put_markup(xml->out, "<process  pid=\"%d\" name=\"%s\">\n",
 			   class->pid == ANY ? class->tid : class->pid,
-			   table_app(table, *named)->path);
-		put_counts(xml, sums);
+			   application_of(xml, *named));
+		put_counts(xml, scope_amounts(xml->scope, sums));
 		for (uint32_t thread = first; thread < end; thread = xml->high) {
 			choose_classes(xml, thread, true);
-			if (!has_counts(xml, sums))
+			if (!has_counts(xml, scope_amounts(xml->scope, sums)))
 				continue;
-			class = &table->classes[thread];
+			class = class_at(xml, thread);
 			put_format(xml->out, "<thread  tid=\"%d\">\n",
 				   class->tid == ANY ? class->pid : class->tid);
-			put_counts(xml, sums);
-			for (struct run rest = all; rest.first < rest.end;)
-				put_image(xml, take_run(table, &rest, true), true, true);
+			put_counts(xml, scope_amounts(xml->scope, sums));
+			for (struct stretch rest = all; rest.first < rest.end;)
+				put_image(xml, take_stretch(xml, &rest, true), true, true);
 			put_text(xml->out, "</thread>\n");
 		}
 		put_text(xml->out, "</process>\n");
 	}
+}
+
+static void put_code(Writer *out, uint32_t id, const struct row_names *names)
+{
+	struct span code = names->name && names->image->binary && names->symbol->placed
+				   ? binary_code_at(names->image->binary, names->address)
+				   : span_of("");
+	if (!code.size)
+		return;
+	g_autofree char *digits = hex_digits(code.at, code.size);
+	g_autofree char *capitals = g_ascii_strup(digits, -1);
+	put_format(out, "<bytes  id=\"%u\">\n%s</bytes>\n", id, capitals);
 }
 
 static void put_tables(const struct xml *xml)
@@ -328,22 +397,21 @@ static void put_tables(const struct xml *xml)
 	put_text(out, "<symboltable>\n");
 	for (uint32_t id = 0; id < xml->symbols->count; id++) {
 		struct symbol_data *data = interner_value(xml->symbols, id);
-		const struct symbol *symbol = table_symbol(xml->table, data->row);
-		put_markup(out, "<symboldata  id=\"%u\"  name=\"%s\"", id, symbol->shown);
-		if (xml->style->lines && symbol->line.file)
-			put_markup(out, " file=\"%s\" line=\"%" PRIu64 "\"", symbol->line.file,
-				   symbol->line.number);
-		put_format(out, "  startingaddr=\"%0*" PRIx64 "\"/>\n", address_digits(xml),
-			   symbol->address);
+		struct row_names names = table_names(xml->table, data->row);
+		put_markup(out, "<symboldata  id=\"%u\"  name=\"%s\"", id, names.shown);
+		if (xml->style->lines && names.line.file)
+			put_markup(out, " file=\"%s\" line=\"%" PRIu64 "\"", names.line.file,
+				   names.line.number);
+		put_format(out, "  startingaddr=\"%0*" PRIx64 "\"/>\n", xml->address_digits,
+			   names.address);
 		if (data->detail_count) {
 			put_format(details, "<symboldetails  id=\"%u\">\n", id);
 			put_bytes(details, data->details->data, data->details->used);
 			put_text(details, "</symboldetails>\n");
 		}
 		g_clear_pointer(&data->details, writer_free);
-		g_autofree char *code = symbol->code ? g_ascii_strup(symbol->code, -1) : NULL;
-		if (code)
-			put_format(bytes, "<bytes  id=\"%u\">\n%s</bytes>\n", id, code);
+		if (xml->view->details)
+			put_code(bytes, id, &names);
 	}
 	put_text(out, "</symboltable>\n");
 	if (!xml->view->details)
@@ -355,20 +423,63 @@ static void put_tables(const struct xml *xml)
 	put_text(out, "</bytestable>\n");
 }
 
-void write_xml(Writer *out, View *view, const struct style *style)
+static void write_xml(Writer *out, const View *view, const struct style *style)
 {
-	const Table *table = view->table;
+	const GArray *shown = table_shown(view->table);
 	g_autoptr(Interner) symbols = interner_new(sizeof(struct symbol_data));
-	struct xml xml = { out, view, table, style, symbols, NULL, 0, table->class_count };
+	struct xml xml = { .out = out,
+			   .view = view,
+			   .table = view->table,
+			   .scope = view->scope,
+			   .address_digits = needs_wide_addresses(view) ? 16 : 8,
+			   .style = style,
+			   .symbols = symbols,
+			   .high = view->scope->classes->count };
 	number_symbols(&xml);
 	put_preface(&xml);
-	if (table->shown->len) {
-		const row_id *first = (const row_id *)table->shown->data;
-		bool by_thread = table->classes[0].tid != ANY || table->classes[0].pid != ANY;
-		(by_thread ? put_processes
-			   : put_binaries)(&xml, (struct run){ first, first + table->shown->len });
-	}
+	struct stretch all = { (const row_id *)shown->data,
+			       (const row_id *)shown->data + shown->len };
+	if (class_at(&xml, 0)->tid != ANY || class_at(&xml, 0)->pid != ANY)
+		put_processes(&xml, all);
+	else
+		put_binaries(&xml, all);
 	put_tables(&xml);
 	put_text(out, "</profile>\n");
 	g_free(xml.subclass_of);
 }
+
+static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
+{
+	(void)style;
+	if (query->sort_count)
+		add_notice(notices, WARNING "XML has a fixed order, so --sort is ignored");
+	query->sort[0] = SORT_APP;
+	query->sort[1] = SORT_IMAGE;
+	query->sort_count = 2;
+	query->nests = true;
+}
+
+static bool check(const View *view, GError **error)
+{
+	for (uint32_t class = 0; class < view->scope->classes->count; ++class) {
+		const struct event *event = &scope_side(view->scope, class, SIDE_MAIN)->event;
+		if (event->uncounted)
+			return fail(
+				error,
+				"XML holds counts of samples, which the input lacks for %s; use "
+				"--format=json",
+				event->name);
+	}
+	return true;
+}
+
+const struct format xml_format = {
+	.name = "xml",
+	.file_names = "*.xml",
+	.refused = TABLE_OPTIONS
+	" --global-percent --children --baseline { --by --call-sites --absolute",
+	.content = CONTENT_SYMBOLS,
+	.adjust = adjust,
+	.check = check,
+	.write = write_xml,
+};

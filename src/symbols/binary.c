@@ -190,8 +190,13 @@ bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *a
 	return false;
 }
 
-struct span binary_code(const Binary *binary, const struct code_symbol *symbol)
+struct span binary_code_at(Binary *binary, uint64_t address)
 {
+	uint32_t index = binary_find_symbol(binary, address, EXTENT_TO_NEXT);
+	const struct code_symbol *symbol =
+		index == NO_ID ? binary_stub_at(binary, address) : binary_symbol(binary, index);
+	if (!symbol || symbol->address != address)
+		return span_of("");
 	return elf_file_bytes_at(&binary->build.image, symbol->address,
 				 binary->table.sizes_bind ? symbol->size : symbol->reach);
 }

@@ -144,8 +144,11 @@ bool elf_file_open(struct elf_file *file, const char *path)
 	if (fd < 0)
 		return false;
 	// The mapping is writable but private, so no change reaches the file.
-	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, true, NULL);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, true, &error);
 	close(fd);
+	if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+		g_error("out of memory");
 	if (!mapping || !adopt(file, g_mapped_file_get_bytes(mapping)))
 		return false;
 	file->path = g_strdup(path);

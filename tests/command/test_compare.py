@@ -19,7 +19,8 @@ class Baseline(Case):
         return [line.split() for line in self.compare(*args).out.splitlines() if line[0] != "-"]
 
     def test_new_and_vanished_symbols_largest_change_first(self):
-        self.assertEqual(self.rows("a 6000\nb 3999\ngone 1\n", "a 5000\nb 3999\nnew 1001\n", "-l"),
+        self.assertEqual(self.rows("a 6000\nb 3999\ngone 1\n", "a 5000\nb 3999\nnew 1001\n", "-l",
+                                   "--compute=delta"),
                          [["1001", "10.0100", "0", "0", "+10.0100", "*", "new"],
                           ["5000", "50.0000", "6000", "60.0000", "-10.0000", "*", "a"],
                           ["0", "0", "1", "0.0100", "-0.0100", "gone"],
@@ -31,7 +32,8 @@ class Baseline(Case):
             self.assertEqual(float(row[4]), figure)
 
     def test_callers_have_their_own_deltas(self):
-        rows = self.rows("p;f 500\nq;f 500\n", "p;f 900\nq;f 100\n", "-c", "-i", "f")
+        rows = self.rows("p;f 500\nq;f 500\n", "p;f 900\nq;f 100\n", "-c", "-i", "f",
+                         "--compute=delta")
         self.assertIn(["900", "90.0000", "500", "50.0000", "+40.0000", "*", "p"], rows)
 
     def test_the_gate_needs_both_size_and_certainty(self):

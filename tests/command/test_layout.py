@@ -5,7 +5,7 @@ from support import PROJECT, Case, run
 
 MAY_INCLUDE = {"base": "", "io": "base", "model": "base", "symbols": "base io",
                "import": "base io model symbols", "analysis": "base model",
-               "output": "base model analysis",
+               "output": "base model symbols analysis",
                "cli": "base io model symbols import analysis output"}
 
 

@@ -1,6 +1,6 @@
 // One libFuzzer target for each parser; $FUZZ_TARGET picks it. Whole inputs go on through a view
 // and a formatter, so that what a parser lets in is also tried on the rest.
-#include "../../src/cli/request.h"
+#include "../../src/cli/report/request.h"
 #include "../../src/import/oprofile/session.h"
 #include "io/files.h"
 #include "symbols/unwind.h"
@@ -26,22 +26,18 @@ static void run_command(const char *line)
 {
 	g_auto(GStrv) words = g_strsplit(line, " ", -1);
 	g_auto(Request) request = { 0 };
-	g_autoptr(Profile) profile = profile_new();
-	bool answered;
-	g_assert_true(request_parse(&request, (int)g_strv_length(words), (const char **)words,
-				    &answered, NULL));
-	for (enum side side = 0; side < SIDES && request.specs[side]; side++) {
-		if (!import_side(profile, side, request.specs[side], &request.import,
-				 request.notices, NULL))
-			return;
-	}
-	if (!import_finish(profile, &request.import, request.notices, NULL))
+	g_assert_true(
+		request_parse(&request, (int)g_strv_length(words), (const char **)words, NULL));
+	g_autoptr(BinaryCache) binaries = binary_cache_new();
+	g_autoptr(Profile) profile =
+		sources_read(&request.sources, binaries, NULL, request.notices, NULL);
+	if (!profile)
 		return;
 	g_assert_true(profile_check(profile, NULL));
 	g_autoptr(View) view = view_new(profile, &request.query, request.notices, NULL);
 	int sink = open("/dev/null", O_WRONLY);
 	g_autoptr(Writer) out = writer_new(sink);
-	if (view)
+	if (view && (!request.format->check || request.format->check(view, NULL)))
 		request.format->write(out, view, &request.style);
 	close(sink);
 }

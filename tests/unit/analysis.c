@@ -1,35 +1,36 @@
 #include "sample_profile.h"
 #include "unit.h"
 
-#include "../../src/analysis/parts.h"
-#include "analysis/callgraph.h"
-#include "analysis/compare.h"
+#include "analysis/noise.h"
+#include "analysis/view.h"
+
+#include <math.h>
 
 // Each block as "CALLERS<OWN/CHILDREN>CALLEES ", with "~" behind an upper bound.
 static void assert_blocks(Profile *profile, double threshold, const char *expected)
 {
 	struct query query = { .view = VIEW_CALLGRAPH,
-			       .needs_children = true,
+			       .sums_children = true,
 			       .threshold = threshold };
 	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
 	g_assert_true(profile_finish(profile, NULL));
-	g_autoptr(Table) table = table_new(profile, &query, notices, NULL);
-	g_autoptr(CallGraph) graph = callgraph_new(table, NULL);
+	g_autoptr(View) view = view_new(profile, &query, notices, NULL);
+	const Rows *rows = view->table->rows;
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_auto(CallBlock) block = { 0 };
-	for_each_in(const row_id, row, table->shown) {
-		callgraph_block(graph, *row, &block);
-		for (int side = 0; side < BLOCK_SIDES; side++) {
-			for_each_in(const struct call_line, line, block.lines[side])
-				g_string_append_printf(
-					text, "%s%d",
-					line->is_self ? "." : table_symbol(table, line->row)->shown,
-					(int)line->amounts->samples);
-			if (side == CALLERS)
-				g_string_append_printf(
-					text, "<%s%d%s>", table_symbol(table, *row)->shown,
-					(int)table_children(table, *row)->samples,
-					table_row(table, *row)->upper_bound ? "~" : "");
+	for_each_in(const row_id, row, table_shown(view->table)) {
+		struct figures figures = table_figures(view->table, *row, 0);
+		callgraph_block(view->graph, *row, &block);
+		for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+			for_each_in(const struct call_line, line, block.lines[direction])
+				g_string_append_printf(text, "%s%d",
+						       line->is_self ? "."
+								     : row_label(rows, line->row),
+						       (int)amounts_at(line->amounts, 0).samples);
+			if (direction == CALLERS)
+				g_string_append_printf(text, "<%s%d%s>", row_label(rows, *row),
+						       (int)figures.children.now.samples,
+						       figures.upper_bound ? "~" : "");
 		}
 		g_string_append_c(text, ' ');
 	}
@@ -62,15 +63,85 @@ TEST(analysis, a_threshold_removes_blocks_and_lines)
 	assert_blocks(profile, 10, "a95<f100>.100 ");
 }
 
-TEST(analysis, names_that_last_from_build_to_build)
+TEST(analysis, filters_leave_the_profile_as_it_is)
 {
-	g_autofree char *old = image_name_of_any_build("/lib/libc-2.5.so");
-	g_autofree char *new = image_name_of_any_build("/usr/lib64/libc.so.6");
-	g_autofree char *other = image_name_of_any_build("/lib/libm.so.6");
-	g_assert_cmpstr(old, ==, new);
-	g_assert_cmpstr(old, !=, other);
-	assert_span(symbol_name_of_any_build("f.constprop.0.isra.12"), "f");
-	assert_span(symbol_name_of_any_build("main.run"), "main.run");
+	g_autoptr(Profile) profile = profile_new();
+	add_letters(profile, RECORD_STACK, "fa", 9);
+	add_letters(profile, RECORD_STACK, "gb", 1);
+	g_assert_true(profile_finish(profile, NULL));
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) focus = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
+	g_ptr_array_add(focus, g_regex_new("b", 0, 0, NULL));
+	struct query query = { .view = VIEW_ROWS, .focus = focus };
+	g_autoptr(View) view = view_new(profile, &query, notices, NULL);
+	g_assert_cmpint(table_total(view->table, 0).now.samples, ==, 1);
+	assert_blocks(profile, 0, "a9<f9>.9 b1<g1>.1 <a9>f9.0 <b1>g1.0 ");
+}
+
+TEST(analysis, sparse_sums_equal_dense_ones)
+{
+	enum { ITEMS = 50, FEW = 3, MANY = 300 };
+	g_autoptr(GRand) random = g_rand_new_with_seed(2);
+	g_autoptr(Sums) dense = sums_new(FEW, 0);
+	g_autoptr(Sums) sparse = sums_new(MANY, 0);
+	for (int i = 0; i < 100; i++) {
+		uint32_t item = (uint32_t)g_rand_int_range(random, 0, ITEMS);
+		uint32_t series = (uint32_t)g_rand_int_range(random, 0, FEW);
+		sums_add(dense, item, series, (struct amount){ i, 2 * i });
+		sums_add(sparse, item, series * (MANY / FEW), (struct amount){ i, 2 * i });
+	}
+	sums_finish(dense, ITEMS);
+	sums_finish(sparse, ITEMS);
+	g_assert_nonnull(sums_of(sparse, 0).series);
+	g_assert_cmpfloat(sums_total_weight(sparse, ITEMS), ==, 99 * 100);
+	for (uint32_t item = 0; item < ITEMS; item++) {
+		for (uint32_t series = 0; series < MANY; series++)
+			g_assert_cmpint(amounts_at(sums_of(sparse, item), series).samples, ==,
+					series % (MANY / FEW) ? 0
+							      : amounts_at(sums_of(dense, item),
+									   series / (MANY / FEW))
+									.samples);
+	}
+}
+
+// Critical values of the NIST/SEMATECH e-Handbook of Statistical Methods, table 1.3.6.7.2.
+TEST(analysis, students_distribution_has_the_published_values)
+{
+	static const double chances[] = { 0.05, 0.01, 0.002 }; // in both tails
+	static const struct {
+		unsigned degrees;
+		double t[G_N_ELEMENTS(chances)];
+	} table[] = {
+		{ 1, { 12.706, 63.657, 318.313 } }, { 2, { 4.303, 9.925, 22.327 } },
+		{ 3, { 3.182, 5.841, 10.215 } },    { 5, { 2.571, 4.032, 5.893 } },
+		{ 8, { 2.306, 3.355, 4.501 } },     { 30, { 2.042, 2.750, 3.385 } },
+		{ 100, { 1.984, 2.626, 3.174 } },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+		for (size_t j = 0; j < G_N_ELEMENTS(chances); j++)
+			g_assert_cmpfloat_with_epsilon(
+				student_tails(table[i].t[j], table[i].degrees), chances[j],
+				chances[j] / 400);
+	}
+}
+
+TEST(analysis, means_are_told_apart_by_their_spread)
+{
+	struct spread old = { 0 }, new = { 0 };
+	for (int i = 1; i <= 5; i++) {
+		spread_add(&old, 1e12 + i);
+		spread_add(&new, 1e12 + i + 2.306);
+	}
+	g_assert_cmpfloat_with_epsilon(pooled_deviation(old, new), sqrt(2.5), 1e-3);
+	g_assert_cmpfloat_with_epsilon(chance_of_means(old, new), 0.05, 1e-3);
+}
+
+TEST(analysis, finer_sampling_of_one_cost_is_no_change)
+{
+	g_assert_cmpfloat(chance_of_rates(4000, 4, 1000, 1), ==, 1);
+	g_assert_cmpfloat(chance_of_rates(4000, 1, 1000, 1), <, 1e-9);
+	// 1,089 against 1,000 is 1.96 standard deviations, but for the correction.
+	g_assert_cmpfloat_with_epsilon(chance_of_rates(1090.6, 1, 1000, 1), 0.05, 1e-3);
 }
 
 enum { SYMBOLS = 1000, SAMPLES = 50000, PAIRS = 200 };
@@ -97,7 +168,8 @@ static int marked_pairs(int new_percent, int looked_at)
 		draw(random, new_percent, new);
 		bool any = false;
 		for (int i = 0; i < looked_at; i++)
-			any |= beyond_noise(new[i], SAMPLES, old[i], SAMPLES, SYMBOLS);
+			any |= chance_of_shares((double)new[i], SAMPLES, (double)old[i], SAMPLES) <
+			       FALSE_MARK_CHANCE / SYMBOLS;
 		marked += any;
 	}
 	g_test_message("%d of %d pairs marked", marked, PAIRS);

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "model/names.h"
 #include "model/spec.h"
 
 TEST(model, equal_things_are_one)
@@ -16,7 +17,9 @@ TEST(model, the_check_finds_a_stray_frame)
 {
 	g_autoptr(Profile) profile = profile_new();
 	struct event event = { .name = profile_text(profile, "e") };
-	struct context context = { profile_add_event(profile, &event), NO_ID, ANY, ANY, ANY };
+	struct context context = {
+		profile_add_event(profile, &event), NO_ID, ANY, ANY, ANY, 0, NULL
+	};
 	struct record record = { .head.context = profile_add_context(profile, &context),
 				 .frames = (location_id[]){ 7 },
 				 .amount = { 1, 1 } };
@@ -40,4 +43,79 @@ TEST(model, tags_select)
 	g_assert_true(spec->start == 500000000 && spec->end == 2000000000);
 	g_assert_false(spec_add_tag(spec, "time:2-1", NULL));
 	g_assert_cmpint(spec_tag_of("std::sort"), ==, TAGS);
+}
+
+TEST(model, names_that_last_from_build_to_build)
+{
+	g_autofree char *old = image_name_of_any_build("/lib/libc-2.5.so");
+	g_autofree char *new = image_name_of_any_build("/usr/lib64/libc.so.6");
+	g_autofree char *other = image_name_of_any_build("/lib/libm.so.6");
+	g_assert_cmpstr(old, ==, new);
+	g_assert_cmpstr(old, !=, other);
+	assert_span(symbol_name_of_any_build("f.constprop.0.isra.12"), "f");
+	assert_span(symbol_name_of_any_build("main.run"), "main.run");
+}
+
+TEST(model, kinds_of_image)
+{
+	static const struct {
+		const char *path;
+		enum image_kind kind;
+	} cases[] = {
+		{ "/boot/vmlinux-2.6.22", IS_KERNEL },
+		{ "[kernel.kallsyms]_text", IS_KERNEL },
+		{ "/usr/bin/vmlinux-to-elf", IS_PROGRAM },
+		{ "/lib/modules/ext4.ko.xz", IS_MODULE },
+		{ "[ext4]", IS_MODULE },
+		{ "/lib/libx.kotlin.so", IS_LIBRARY },
+		{ "[vdso] (tgid:7 range:0x1000-0x2000)", IS_VDSO },
+		{ "anon (tgid:7 range:0x1000-0x2000)", IS_ANONYMOUS },
+		{ "/tmp/perf-7.map", IS_CODE_MAP },
+		{ "[unknown]", IS_UNKNOWN },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+		g_assert_cmpint(image_kind_of(span_of(cases[i].path)), ==, cases[i].kind);
+}
+
+TEST(model, short_names)
+{
+	static const char *const cases[][2] = {
+		{ "geo::Box::area() const", "geo::Box::area" },
+		{ "void std::sort<int*, std::less<int> >(int*, int*, std::less<int>)",
+		  "std::sort" },
+		{ "std::vector<int, std::allocator<int> >::push_back(int&&)",
+		  "std::vector::push_back" },
+		{ "(anonymous namespace)::run(int) [clone .cold]",
+		  "(anonymous namespace)::run [clone .cold]" },
+		{ "main::{lambda(int, std::pair<int, int>)#2}::operator()(int) const",
+		  "main::{lambda#2}::operator()" },
+		{ "f(int)::Local::g()", "f::Local::g" },
+		{ "std::ostream& std::operator<< <std::char_traits<char> >(std::ostream&, char "
+		  "const*)",
+		  "std::operator<<" },
+		{ "bool operator< <int>(A<int> const&, A<int> const&)", "operator<" },
+		{ "A<int>::operator->() const", "A::operator->" },
+		{ "operator new(unsigned long)@plt", "operator new@plt" },
+		{ "A::operator unsigned long() const", "A::operator unsigned long" },
+		{ "decltype (({parm#1}.begin)()) std::begin<V>(V&)", "std::begin" },
+		{ "name[abi:cxx11](int)", "name" },
+		{ "non-virtual thunk to A::f(int)", "non-virtual thunk to A::f" },
+		{ "<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop",
+		  "alloc::vec::Vec::drop" },
+		{ "core::ptr::drop_in_place::<alloc::string::String>", "core::ptr::drop_in_place" },
+		{ "core::slice::<impl [T]>::sort::{{closure}}",
+		  "core::slice::[T]::sort::{{closure}}" },
+		{ "java.math.BigInteger java.math.BigInteger.pow(int)~1",
+		  "java.math.BigInteger.pow~1" },
+		{ "void java.lang.String.<init>(char[])", "java.lang.String.<init>" },
+		{ "main.(*Server).serve", NULL },
+		{ "JS:*run /app/main.js:3:7", NULL },
+		{ "work (server.py:12)", NULL },
+		{ "never<closed", NULL },
+		{ "main", NULL },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *brief = short_name(cases[i][0]);
+		g_assert_cmpstr(brief, ==, cases[i][1]);
+	}
 }

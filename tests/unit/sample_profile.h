@@ -7,7 +7,10 @@
 static inline void add_letters(Profile *profile, enum record_kind kind, const char *frames,
 			       int count)
 {
-	struct event event = { .name = profile_text(profile, "E") };
+	if (!profile->runs->len)
+		profile_begin_run(profile, SIDE_MAIN, "letters");
+	struct event event = { .name = profile_text(profile, "E"),
+			       .side = profile_last_run(profile)->side };
 	event_id id = profile_add_event(profile, &event);
 	image_id image = profile_add_image(profile, "/app", NULL, NULL);
 	profile_note_period(profile, id, 1, false);
@@ -18,14 +21,12 @@ static inline void add_letters(Profile *profile, enum record_kind kind, const ch
 		locations[depth] = profile_locate_symbol(
 			profile, &(struct symbol){ .image = image, .name = name, .shown = name });
 	}
-	context_id context =
-		profile_add_context(profile, &(struct context){ id, image, ANY, ANY, ANY });
+	context_id context = profile_add_context(
+		profile, &(struct context){ id, image, ANY, ANY, ANY, 0, NULL });
 	profile_add_record(
 		profile,
 		&(struct record){ { context, kind, 0 }, depth, locations, { count, count } });
-	profile->holds[SIDE_MAIN] |= HOLDS_SYMBOLS | (kind == RECORD_ARC ? HOLDS_ARCS
-						      : depth > 1        ? HOLDS_STACKS
-									 : 0);
-	profile->inputs[SIDE_MAIN] = 1;
-	profile->main_symbols = profile->symbols->count;
+	profile->holds[event.side] |= HOLDS_SYMBOLS | (kind == RECORD_ARC ? HOLDS_ARCS
+						       : depth > 1        ? HOLDS_STACKS
+									  : 0);
 }

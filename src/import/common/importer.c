@@ -1,20 +1,20 @@
 #include "importer.h"
 
 #include "base/limits.h"
+#include "base/notices.h"
 
 G_GNUC_PRINTF(3, 0)
-static void add_notice(struct import *import, const char *kind, const char *format,
-		       va_list arguments)
+static void tell(struct import *import, const char *kind, const char *format, va_list arguments)
 {
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
-	g_ptr_array_add(import->notices, g_strconcat(kind, text, NULL));
+	add_notice(import->notices, "%s%s", kind, text);
 }
 
 void import_warn(struct import *import, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	add_notice(import, "warning: ", format, arguments);
+	tell(import, WARNING, format, arguments);
 	va_end(arguments);
 }
 
@@ -22,7 +22,7 @@ void import_note(struct import *import, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	add_notice(import, "note: ", format, arguments);
+	tell(import, NOTE, format, arguments);
 	va_end(arguments);
 }
 
@@ -42,6 +42,8 @@ void import_show_progress(const struct import *import, const Stream *stream)
 
 void import_holds(struct import *import, unsigned holding)
 {
+	if (holding & HOLDS_SAMPLE_ADDRESSES)
+		holding |= HOLDS_SAMPLE_LINES;
 	import->profile->holds[import->side] |= holding;
 }
 
@@ -58,8 +60,8 @@ void import_machine(struct import *import, const char *name, const char *directo
 static const struct generic_event {
 	const char *name, *description, *unit;
 } generic_events[] = {
-	{ "cpu-clock", "CPU time in nanoseconds", "nanoseconds" },
-	{ "task-clock", "CPU time in nanoseconds", "nanoseconds" },
+	{ "cpu-clock", "CPU time in nanoseconds", UNIT_NANOSECONDS },
+	{ "task-clock", "CPU time in nanoseconds", UNIT_NANOSECONDS },
 	{ "cycles", "CPU cycles", NULL },
 	{ "instructions", "Retired instructions", NULL },
 	{ "page-faults", "Page faults", NULL },
@@ -173,7 +175,7 @@ void import_record(struct import *import, const struct record *record)
 			profile_add_record(profile, record);
 		return;
 	}
-	// A sample goes by its leaf, a report's line by its block, an arc or branch by its source.
+	// A sample goes by its leaf, and an arc or branch by its source.
 	bool is_stack = record->head.kind == RECORD_STACK;
 	bool by_source = record->head.kind == RECORD_ARC || record->head.kind == RECORD_BRANCH;
 	if (!takes_image(import, application,
@@ -191,4 +193,18 @@ void import_record(struct import *import, const struct record *record)
 	}
 	if (is_stack || kept.depth == record->depth)
 		profile_add_record(profile, &kept);
+}
+
+void import_statement(struct import *import, const struct statement *statement)
+{
+	Profile *profile = import->profile;
+	image_id application = profile_context(profile, statement->context)->application;
+	// A line goes by its block, and an arc by its caller.
+	if (spec_selects_images(import->spec) &&
+	    (!takes_image(import, application, location_symbol(profile, statement->own)->image) ||
+	     (import->spec->exclude_dependent && statement->other != NO_ID &&
+	      !takes_image(import, application,
+			   location_symbol(profile, statement->other)->image))))
+		return;
+	g_array_append_vals(profile_paste(profile)->statements, statement, 1);
 }

@@ -3,7 +3,7 @@
 
 #include "import/import.h"
 #include "io/stream.h"
-#include "symbols/finder.h"
+#include "model/pasted.h"
 
 // Where OProfile keeps its sessions by default, on a host and inside an archive.
 #define SYSTEM_SESSIONS "/var/lib/oprofile"
@@ -58,6 +58,8 @@ bool import_takes_application(const struct import *import, const char *path);
 
 // Adds a record if the image tags take it.
 void import_record(struct import *import, const struct record *record);
+// The same for what a pasted report states.
+void import_statement(struct import *import, const struct statement *statement);
 
 // `samples` holds the sessions, such as "current". `archive` is NULL unless images come from one.
 bool oprofile_import(struct import *import, const char *samples, const char *archive,

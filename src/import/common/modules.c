@@ -101,8 +101,10 @@ image_id module_image(Modules *modules, struct module *module)
 	module->image = profile_add_image(import->profile, module->path,
 					  modules->shows_recorded_paths ? NULL : found,
 					  module->binary ? binary_build_id(module->binary) : NULL);
-	if (module->problem)
-		profile_image(import->profile, module->image)->problem = module->problem;
+	struct image *image = profile_image(import->profile, module->image);
+	image->file = found ? profile_text(import->profile, found) : image->file;
+	image->binary = module->binary ?: image->binary;
+	image->problem = module->problem ?: image->problem;
 	if (import->options->verbose && found)
 		import_note(import, "%s: %zu symbols from %s", module->path,
 			    module->binary ? binary_symbol_count(module->binary) : 0, found);
@@ -119,18 +121,15 @@ static location_id add_symbol(Modules *modules, struct module *module,
 {
 	Profile *profile = modules->import->profile;
 	const struct needs *needs = &modules->import->options->needs;
-	struct symbol symbol = { .image = module_image(modules, module),
-				 .name = profile_text(profile,
-						      code ? code->name : module->only_name),
-				 .address = code ? code->address : 0,
-				 .placed = true };
+	struct symbol symbol = {
+		.image = module_image(modules, module),
+		.name = profile_text(profile, code ? code->name : module->only_name),
+		.address = code ? code->address : 0,
+		.unit = code && !module->is_listing ? profile_text(profile, code->unit) : NULL,
+		.placed = true
+	};
 	if (code && needs->lines)
 		symbol.line = keep_line(profile, binary_line_at(module->binary, code->address));
-	struct span bytes = code && needs->code ? binary_code(module->binary, code) : span_of("");
-	if (bytes.size && bytes.size <= MAX_NAME_BYTES / 2) {
-		g_autofree char *hex = hex_digits(bytes.at, bytes.size);
-		symbol.code = profile_text(profile, hex);
-	}
 	return profile_locate_symbol(profile, &symbol);
 }
 

@@ -6,12 +6,21 @@
 
 #include <math.h>
 
+// Numbers that are this large on average are periods. perf's usual one is 250,000 or more.
+#define LEAST_MEAN_PERIOD 200000
+
+struct findings {
+	bool has_stacks, has_fractions;
+	bool has_mark; // a number has a zero in front, by which we mark weights
+	double lines, weight;
+};
+
 struct folded {
 	struct import *import;
 	Tallies *tallies;
 	image_id image;
 	context_id context;
-	bool has_stacks[MAX_JOBS], has_fractions[MAX_JOBS]; // by worker
+	struct findings findings[MAX_JOBS]; // by worker
 };
 
 static bool is_comment(struct span line)
@@ -93,16 +102,21 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 	g_autofree uint32_t *frames = g_new(uint32_t, MAX_STACK_DEPTH);
 	struct record record = { .head = { tally_context(tally, "", 1, 1), RECORD_STACK, 0 },
 				 .frames = frames };
-	bool has_stacks = false, has_fractions = false;
+	struct findings found = folded->findings[worker];
 	for (struct span line; piece_next_line(piece, &line);) {
 		if (is_comment(line = span_trim(line)))
 			continue;
+		const char *end = span_end(line);
 		if (!take_count(&line, &record.amount)) {
 			piece_reject_line(piece, piece->lines);
 			continue;
 		}
 		record.depth = 0;
-		has_fractions |= !record.amount.samples && record.amount.weight > 0;
+		found.has_fractions |= !record.amount.samples && record.amount.weight > 0;
+		found.has_mark |= record.amount.weight >= 1 &&
+				  *span_trim(span_between(span_end(line), end)).at == '0';
+		found.lines += record.amount.weight > 0;
+		found.weight += record.amount.weight;
 		while (line.size && !span_is(line, UNLISTED_FRAME) &&
 		       (needs->calls || !record.depth)) {
 			const char *mark = memrchr(line.at, ';', line.size);
@@ -114,12 +128,11 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 			if (name.size)
 				frames[record.depth++] = tally_frame(tally, name.at, name.size);
 		}
-		has_stacks |= record.depth > 1;
+		found.has_stacks |= record.depth > 1;
 		if (!amount_is_zero(record.amount))
 			tally_add(tally, &record);
 	}
-	folded->has_stacks[worker] |= has_stacks;
-	folded->has_fractions[worker] |= has_fractions;
+	folded->findings[worker] = found;
 }
 
 static void resolve_frame(void *importer, struct span name, GArray *out)
@@ -150,6 +163,24 @@ static void forget_counts(Profile *profile, event_id event)
 	}
 }
 
+// Where the numbers do not count samples, all that is known is that each line had at least one.
+static void judge_numbers(const struct folded *folded, struct event *event)
+{
+	double lines = 0, weight = 0;
+	bool has_mark = false;
+	for (unsigned i = 0; i < folded->tallies->count; i++) {
+		const struct findings *found = &folded->findings[i];
+		import_holds(folded->import,
+			     HOLDS_SYMBOLS | (found->has_stacks ? HOLDS_STACKS : 0));
+		event->uncounted |= found->has_fractions;
+		has_mark |= found->has_mark;
+		lines += found->lines;
+		weight += found->weight;
+	}
+	if (lines > 0 && (event->uncounted || has_mark || weight / lines >= LEAST_MEAN_PERIOD))
+		event->resolution = MAX(event->resolution, weight / lines);
+}
+
 bool folded_import(struct import *import, Stream *stream, GError **error)
 {
 	static const struct text_format format = { "a folded stack with its count", NULL, parse };
@@ -172,20 +203,20 @@ bool folded_import(struct import *import, Stream *stream, GError **error)
 				 .tallies = tallies,
 				 .image = profile_add_image(import->profile, UNKNOWN_IMAGE, NULL,
 							    NULL) };
-	struct context context = { import_event(import, event), folded.image, ANY, ANY, ANY };
+	struct context context = { .event = import_event(import, event),
+				   .application = folded.image,
+				   .pid = ANY,
+				   .tid = ANY,
+				   .cpu = ANY };
 	profile_note_period(import->profile, context.event, 1, false);
 	folded.context = profile_add_context(import->profile, &context);
 	if (!read_pieces(import, stream, tallies, &format, &folded, error))
 		return false;
-	bool *uncounted = &profile_event(import->profile, context.event)->uncounted;
-	for (unsigned i = 0; i < tallies->count; i++) {
-		import_holds(import, HOLDS_SYMBOLS | (folded.has_stacks[i] ? HOLDS_STACKS : 0));
-		*uncounted |= folded.has_fractions[i];
-	}
+	judge_numbers(&folded, profile_event(import->profile, context.event));
 	if (!tallies_commit(tallies, import,
 			    &(struct resolvers){ resolve_frame, resolve_context, &folded }, error))
 		return false;
-	if (*uncounted)
+	if (profile_event(import->profile, context.event)->uncounted)
 		forget_counts(import->profile, context.event);
 	return true;
 }

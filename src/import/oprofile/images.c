@@ -1,6 +1,7 @@
 #include "images.h"
 
 #include "io/files.h"
+#include "model/names.h"
 
 #include <sys/sysinfo.h>
 
@@ -37,7 +38,7 @@ static char *locate(SessionImages *images, const struct session_image *image,
 	if (*path != '/' || !strcmp(path, "/no-vmlinux") || !strcmp(path, KALLSYMS))
 		return NULL;
 	const char *vmlinux = images->import->options->vmlinux;
-	if (vmlinux && g_str_has_prefix(base_name(path), "vmlinux"))
+	if (vmlinux && image_kind_of(span_of(path)) == IS_KERNEL)
 		return path_resolve("", vmlinux);
 	// A session has no build-ids, so only the time tells that a file of this host is still the
 	// one that ran. For a file in an archive, a root or an image path, we have the user's word.
@@ -51,17 +52,6 @@ static char *locate(SessionImages *images, const struct session_image *image,
 	return g_strdup(copy);
 }
 
-// The copy of /proc/kallsyms in the archive or root, or NULL. A /proc that is mounted there shows
-// today's kernel, and is known by its files having no size.
-static char *find_saved_kallsyms(const SessionImages *images)
-{
-	g_autofree char *file = finder_at_path(images->finder, KALLSYMS);
-	struct stat status;
-	return file && finder_is_confined(images->finder) && !stat(file, &status) && status.st_size
-		       ? g_steal_pointer(&file)
-		       : NULL;
-}
-
 // Today's /proc/kallsyms describes the recorded kernel only if that is still running.
 static bool recorded_in_this_boot(const SessionImages *images)
 {
@@ -73,19 +63,18 @@ static bool recorded_in_this_boot(const SessionImages *images)
 static void open_kallsyms(SessionImages *images, struct module *module)
 {
 	const struct import_options *options = images->import->options;
-	g_autofree char *saved = find_saved_kallsyms(images);
-	if (options->kallsyms)
-		module->binary = finder_open_kallsyms(images->finder, options->kallsyms);
+	g_autofree char *saved = finder_saved_kallsyms(images->finder);
+	const char *listing = saved ?: recorded_in_this_boot(images) ? KALLSYMS : NULL;
+	listing = options->kallsyms ?: options->vmlinux ? NULL : listing;
+	if (listing)
+		module->binary = finder_open_kallsyms(images->finder, listing);
 	else if (options->vmlinux)
 		module->binary = finder_open_elf(images->finder, options->vmlinux);
-	else if (saved)
-		module->binary = finder_open_kallsyms(images->finder, saved);
-	else if (recorded_in_this_boot(images))
-		module->binary = finder_open_kallsyms(images->finder, KALLSYMS);
 	module->base = FROM_BIAS;
 	if (!module->binary || !binary_anchor(module->binary, "_text", &module->bias)) {
+		module->problem = listing && !module->binary ? listing_problem(listing)
+							     : IMAGE_NO_KERNEL_SYMBOLS;
 		module->binary = NULL;
-		module->problem = IMAGE_NO_KERNEL_SYMBOLS;
 	}
 }
 
@@ -205,8 +194,8 @@ bool session_images_selected(SessionImages *images, struct session_image *app,
 	enum image_problem problem;
 	g_autofree char *app_file = locate(images, app, &problem);
 	g_autofree char *image_file = locate(images, image, &problem);
-	struct image one = { .path = app->module.path, .found = app_file ?: app->module.path };
+	struct image one = { .path = app->module.path, .file = app_file ?: app->module.path };
 	struct image other = { .path = image->module.path,
-			       .found = image_file ?: image->module.path };
+			       .file = image_file ?: image->module.path };
 	return spec_takes_image(spec, &one, &other);
 }

@@ -25,7 +25,8 @@ void oprofile_tell_session_dir(const struct import *import, const char *director
 void listing_print_as_opreport(const Listing *listing)
 {
 	const struct import *import = listing->import;
-	if (!import->options->as_opreport || !import->options->verbose || !listing->files->len)
+	if (!import->options->as_opreport || !import->options->lists_sample_files ||
+	    !listing->files->len)
 		return;
 	g_autofree char *archive = import_shown_path(import, listing->images->archive ?: "");
 	print_path(stdout, "Archive: ", archive, "");

@@ -36,6 +36,9 @@ typedef struct {
 	GArray *files;    // struct loaded_file
 	Interner *events; // "NAME.COUNT.MASK" -> struct session_event
 	GArray *frames;   // room for the locations of one address
+	// Each struct code_place at which a call returns; NULL unless addresses or inlined code
+	// matter.
+	Interner *returns;
 } Job;
 
 static void job_clear(Job *job)
@@ -47,6 +50,7 @@ static void job_clear(Job *job)
 	g_array_unref(job->files);
 	g_array_unref(job->frames);
 	interner_free(job->events);
+	interner_free(job->returns);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
@@ -220,30 +224,54 @@ static void announce_symbols(const struct loaded_file *file)
 	}
 }
 
+struct code_place {
+	uint64_t module, offset;
+};
+
+static void note_returns(Job *job, const struct loaded_file *file)
+{
+	for (size_t i = 0; file->listed->callee && i < file->entry_count; i++) {
+		struct code_place place;
+		place.module = (uintptr_t)module_of_end(file, &file->entries[i], END_CALLER,
+							&place.offset);
+		interner_add(job->returns, &place, sizeof place);
+	}
+}
+
+// A return address lies behind its call, and so maybe on the next line or past the inlined code
+// that called. An arc's caller always is one, and its callee unless the sample fell there.
+static struct module *place_of_end(const Job *job, const struct loaded_file *file,
+				   const struct entry *entry, enum end end, uint64_t *offset)
+{
+	const Modules *modules = job->images->modules;
+	struct module *module = module_of_end(file, entry, end, offset);
+	struct code_place place = { (uintptr_t)module, *offset };
+	if (job->returns && file->listed->callee && *offset &&
+	    interner_find(job->returns, &place, sizeof place) != NO_ID &&
+	    module_find_symbol(modules, module, *offset - 1) ==
+		    module_find_symbol(modules, module, *offset))
+		--*offset;
+	return module;
+}
+
 // The function that holds one end of an entry, whatever was inlined there.
-static location_id locate_end(Modules *modules, const struct loaded_file *file,
+static location_id locate_end(const Job *job, const struct loaded_file *file,
 			      const struct entry *entry, enum end end)
 {
 	uint64_t offset;
-	struct module *module = module_of_end(file, entry, end, &offset);
+	struct module *module = place_of_end(job, file, entry, end, &offset);
 	return entry->symbols[end] != NO_ID
-		       ? module_symbol_location(modules, module, entry->symbols[end])
-		       : module_location(modules, module, offset);
+		       ? module_symbol_location(job->images->modules, module, entry->symbols[end])
+		       : module_location(job->images->modules, module, offset);
 }
 
 // Sets the job's frames to the functions at one end of an entry, innermost first.
 static void locate_frames(Job *job, const struct loaded_file *file, const struct entry *entry,
 			  enum end end)
 {
-	Modules *modules = job->images->modules;
 	uint64_t offset;
-	struct module *module = module_of_end(file, entry, end, &offset);
-	// A caller's offset is a return address, which may lie past the inlined code that called.
-	if (end == END_CALLER && offset &&
-	    module_find_symbol(modules, module, offset - 1) ==
-		    module_find_symbol(modules, module, offset))
-		offset--;
-	module_frames(modules, module, offset, g_array_set_size(job->frames, 0));
+	struct module *module = place_of_end(job, file, entry, end, &offset);
+	module_frames(job->images->modules, module, offset, g_array_set_size(job->frames, 0));
 }
 
 // A sample in inlined code is a stack that ends in the function around that code.
@@ -260,7 +288,8 @@ static void add_inlined_sample(Job *job, const struct loaded_file *file, const s
 static void add_inlined_arcs(Job *job, const struct loaded_file *file, const struct entry *entry,
 			     struct record record)
 {
-	location_id ends[ENDS] = { locate_end(job->images->modules, file, entry, END_TARGET) };
+	locate_frames(job, file, entry, END_TARGET);
+	location_id ends[ENDS] = { g_array_index(job->frames, location_id, job->frames->len - 1) };
 	record.frames = ends;
 	locate_frames(job, file, entry, END_CALLER);
 	for_each_in(const location_id, caller, job->frames) {
@@ -280,7 +309,7 @@ static void add_entry(Job *job, const struct loaded_file *file, const struct ent
 		return add_inlined_sample(job, file, entry, record);
 	location_id ends[ENDS];
 	for (enum end end = 0; end < record.depth; end++)
-		ends[end] = locate_end(job->images->modules, file, entry, end);
+		ends[end] = locate_end(job, file, entry, end);
 	record.frames = ends;
 	profile_add_record(job->import->profile, &record);
 }
@@ -337,8 +366,10 @@ static void add_files(Job *job)
 	modules_open_used(modules);
 	if (modules_by_symbol(modules))
 		parallel_for(job->import->options->jobs, job->files->len, find_symbols, job);
+	else
+		job->returns = interner_new(0);
 	for_each_in(const struct loaded_file, file, job->files)
-		announce_symbols(file);
+		job->returns ? note_returns(job, file) : announce_symbols(file);
 	modules_add_announced(modules);
 	for_each_in(struct loaded_file, file, job->files) {
 		if (!file->defect)
@@ -365,7 +396,7 @@ static bool import_sessions(struct import *import, const GPtrArray *sessions, co
 	listing_print_as_opreport(listing);
 	add_files(&job);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
-	import->profile->sessions++;
+	profile_last_run(import->profile)->kind = RUN_SESSION;
 	return true;
 }
 

@@ -1,4 +1,5 @@
 #include "history.h"
+#include "model/names.h"
 
 // A record that has been read, but has not taken effect yet.
 struct waiting {
@@ -160,17 +161,6 @@ static void apply_fork(History *history, const struct waiting *record, struct cu
 		start_program(history, task, NO_ID);
 }
 
-static bool is_anonymous(struct span name)
-{
-	static const char *const prefixes[] = { "//anon",         "[heap]", "[stack", "/dev/zero",
-						"/anon_hugepage", "/SYSV",  "[anon:" };
-	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-		if (span_starts(name, prefixes[i]))
-			return true;
-	}
-	return false;
-}
-
 static void map_kernel(History *history, uint64_t time, struct mapping mapping, struct span name,
 		       uint64_t offset, struct file_identity *identity)
 {
@@ -206,7 +196,7 @@ static void map_kernel(History *history, uint64_t time, struct mapping mapping, 
 static uint32_t user_module(History *history, int32_t pid, struct mapping *mapping,
 			    struct span name, struct file_identity *identity)
 {
-	if (is_anonymous(name)) {
+	if (image_kind_of(name) == IS_ANONYMOUS) {
 		g_autofree char *map = g_strdup_printf("/tmp/perf-%d.map", pid);
 		mapping->to_offset = 0;
 		return perf_images_add(history->images, span_of(map),

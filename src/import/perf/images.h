@@ -4,7 +4,7 @@
 #include "../common/modules.h"
 #include "recording.h"
 
-enum image_kind {
+enum file_kind {
 	KIND_NAMELESS,
 	KIND_FILE,
 	KIND_VDSO,
@@ -19,7 +19,7 @@ struct file_identity {
 	uint64_t start, end; // of a kernel module; code that the kernel generated has a start
 	char build_id[43];
 	bool narrow; // the vDSO of a 32-bit process
-	enum image_kind kind;
+	enum file_kind kind;
 };
 
 struct perf_image {

@@ -1,6 +1,7 @@
 #include "recording.h"
 
 #include "base/limits.h"
+#include "model/names.h"
 
 enum { PIPE_HEADER = 16, FILE_HEADER = 104, SECTION = 16, FEATURE_BITS = 256 };
 
@@ -104,8 +105,8 @@ static void add_build_id(Recording *recording, uint16_t misc, struct cursor in)
 	struct span path = cursor_text(in);
 	char *hex = hex_digits(id.at, size);
 	// The kernel goes by the path of its vmlinux if perf found one.
-	bool is_kernel = mode == MODE_KERNEL && !span_find(path, ".ko") &&
-			 (!span_starts(path, "[") || span_starts(path, "[kernel.kallsyms]"));
+	bool is_kernel = mode == MODE_KERNEL && image_kind_of(path) != IS_MODULE &&
+			 image_kind_of(path) != IS_VDSO;
 	if (strspn(hex, "0") == strlen(hex))
 		g_free(hex);
 	else

@@ -17,6 +17,8 @@ struct context_key {
 	uint32_t executable, program;
 	int32_t pid, tid, cpu;
 	int32_t nameless_pid; // of a process that nothing is known about
+	uint32_t unused;      // fills what would be padding
+	const char *command;  // the history's, if the view needs it
 };
 
 struct deferred_key {
@@ -127,6 +129,15 @@ bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample)
 	return !find_deferred(stacks, sample, &wanted) && wanted;
 }
 
+// NULL if the recording does not name the thread.
+static const char *command_of(const Stacks *stacks, const struct sample *sample, uint64_t time,
+			      const struct moment *process)
+{
+	const struct moment *thread =
+		history_moment(history_task(stacks->history, sample->tid), time);
+	return thread->command ?: process->command ?: sample->pid ? NULL : "swapper";
+}
+
 static bool takes_sample(const Stacks *stacks, const struct sample *sample, uint64_t time,
 			 const struct moment *process)
 {
@@ -135,12 +146,8 @@ static bool takes_sample(const Stacks *stacks, const struct sample *sample, uint
 	if (since < spec->start || since > spec->end ||
 	    !spec_takes_thread(spec, sample->pid, sample->tid, sample->cpu))
 		return false;
-	if (!spec_has(spec, TAG_COMM))
-		return true;
-	const struct moment *thread =
-		history_moment(history_task(stacks->history, sample->tid), time);
-	const char *unnamed = sample->pid ? "" : "swapper";
-	return spec_takes_command(spec, thread->command ?: process->command ?: unnamed);
+	return !spec_has(spec, TAG_COMM) ||
+	       spec_takes_command(spec, command_of(stacks, sample, time, process) ?: "");
 }
 
 static struct context_key context_key(const Stacks *stacks, const struct sample_ref *ref,
@@ -148,8 +155,11 @@ static struct context_key context_key(const Stacks *stacks, const struct sample_
 {
 	struct context axes =
 		import_sampled_axes(stacks->import, sample->pid, sample->tid, sample->cpu);
-	struct context_key key = { ref->attr, NO_ID, process->program, axes.pid, axes.tid,
-				   axes.cpu,  0 };
+	struct context_key key = { ref->attr, NO_ID,    process->program,
+				   axes.pid,  axes.tid, axes.cpu,
+				   0,         0,        NULL };
+	if (stacks->import->options->needs.commands)
+		key.command = command_of(stacks, sample, ref->time, process);
 	if (key.program == NO_ID)
 		key.nameless_pid = sample->pid;
 	else
@@ -192,13 +202,13 @@ static void count_branches(struct worker *worker, struct tally *tally, struct sp
 		if (attr->branch_fields & BRANCH_ANY && to && to <= newer.from &&
 		    first->module == last->module) {
 			uint32_t block[] = { ends[0], newer.frame };
-			record = (struct record){ { context, RECORD_BLOCK,
+			record = (struct record){ { context, RECORD_BASIC_BLOCK,
 						    newer.cycles ? 0 : RECORD_UNTIMED },
 						  2,
 						  block,
 						  { 1, (double)newer.cycles } };
 			tally_add(tally, &record);
-			worker->holds |= HOLDS_BLOCKS;
+			worker->holds |= HOLDS_BASIC_BLOCKS;
 		}
 		newer.from = from;
 		newer.cycles = cycles;
@@ -356,8 +366,12 @@ static context_id resolve_context(void *importer, struct span bytes, uint64_t pe
 	const struct context_key *key = (const struct context_key *)bytes.at;
 	if (stacks->events[key->attr] == NO_ID)
 		return NO_ID;
-	struct context context = { stacks->events[key->attr], application_of(stacks, key), key->pid,
-				   key->tid, key->cpu };
+	struct context context = { .event = stacks->events[key->attr],
+				   .application = application_of(stacks, key),
+				   .pid = key->pid,
+				   .tid = key->tid,
+				   .cpu = key->cpu,
+				   .command = profile_text(stacks->import->profile, key->command) };
 	profile_note_period(stacks->import->profile, context.event, period, !period);
 	return profile_add_context(stacks->import->profile, &context);
 }

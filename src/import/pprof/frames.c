@@ -1,6 +1,7 @@
 #include "frames.h"
 
 #include "base/limits.h"
+#include "model/names.h"
 
 struct mapping {
 	image_id image;
@@ -22,7 +23,7 @@ struct place {
 struct PprofFrames {
 	struct import *import;
 	PprofFile *file;
-	bool is_ours;
+	bool is_ours, has_units;
 	Interner *mappings, *functions, *places; // by their ids in the file
 	Interner *images;                        // by the index of their path
 	GArray *ids;                             // of the profile's locations
@@ -58,7 +59,7 @@ static bool may_go_on(const PprofFrames *frames)
 
 static image_id add_image(PprofFrames *frames, const char *path, const char *build_id)
 {
-	if (g_str_has_prefix(path, "[kernel.kallsyms]"))
+	if (*path == '[' && image_kind_of(span_of(path)) == IS_KERNEL)
 		path = KERNEL_IMAGE;
 	return profile_add_image(frames->import->profile, *path ? path : UNKNOWN_IMAGE, NULL,
 				 build_id);
@@ -184,7 +185,9 @@ static void read_function(PprofFrames *frames, uint32_t entry)
 		.lacks_line = !frames->is_ours && !message->first_line,
 		.is_dropped = is_dropped(frames, name),
 	};
-	if (source.size && frames->import->options->needs.lines)
+	if (source.size && frames->is_ours)
+		function->symbol.unit = profile_span(frames->import->profile, source);
+	if (source.size && frames->import->options->needs.lines && !frames->has_units)
 		function->symbol.line =
 			(struct source_line){ profile_span(frames->import->profile, source),
 					      (uint32_t)message->first_line };
@@ -213,6 +216,7 @@ static void add_frame(PprofFrames *frames, image_id image, uint64_t address,
 {
 	Profile *profile = frames->import->profile;
 	struct symbol symbol = function ? function->symbol : (struct symbol){ 0 };
+	const char *file = symbol.line.file;
 	symbol.image = image;
 	if (frames->is_ours) {
 		symbol.address = address;
@@ -223,7 +227,7 @@ static void add_frame(PprofFrames *frames, image_id image, uint64_t address,
 	location_id id;
 	if (frames->import->options->needs.addresses) {
 		struct location location = { address, profile_add_symbol(profile, &symbol), line,
-					     line || frames->is_ours ? symbol.line.file : NULL };
+					     line || frames->is_ours ? file : NULL };
 		id = profile_add_location(profile, &location);
 	} else {
 		id = profile_locate_symbol(profile, &symbol);
@@ -261,12 +265,13 @@ static void read_each(PprofFrames *frames, const Entries *entries,
 		read(frames, entry);
 }
 
-PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, bool is_ours)
+PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, bool is_ours, bool has_units)
 {
 	PprofFrames *frames = g_new(PprofFrames, 1);
 	*frames = (PprofFrames){ .import = import,
 				 .file = file,
 				 .is_ours = is_ours,
+				 .has_units = has_units,
 				 .mappings = interner_new(sizeof(struct mapping)),
 				 .functions = interner_new(sizeof(struct function)),
 				 .places = interner_new(sizeof(struct place)),

@@ -5,8 +5,10 @@
 
 typedef struct PprofFrames PprofFrames;
 
-// `is_ours` says that this program wrote the file. Defects are noted in the file.
-PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, bool is_ours);
+// `is_ours` says that this program wrote the file, and `has_units` that its functions' files are
+// only their units. Defects are noted in the file.
+PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, bool is_ours,
+			       bool has_units);
 void pprof_frames_free(PprofFrames *frames);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PprofFrames, pprof_frames_free)
 

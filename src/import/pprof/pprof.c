@@ -4,14 +4,18 @@
 
 #include "base/limits.h"
 
+#include <math.h>
+
 // An event of the file.
 struct measure {
 	size_t count, weight; // places among a sample's values; they may be the same
 	unsigned number;      // its place among the file's events
 	event_id event;
-	bool has_count;     // else its values are weights alone, such as bytes
-	bool period_stated; // by our comment on the event
-	bool saw_count, saw_weight;
+	bool has_count;        // else its values are weights alone, such as bytes
+	bool period_stated;    // by our comment on the event
+	bool is_value;         // its numbers, even if they count something, do not count samples
+	double scale;          // what its weights are multiplied by
+	double entries, total; // of the samples that have a value for it
 };
 
 typedef struct {
@@ -34,12 +38,19 @@ static void reading_clear(Reading *reading)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
-// How many fields our comments have, with the one that names their kind.
-enum { MACHINE_FIELDS = 4, EVENT_FIELDS = 6, NOTICE_FIELDS = 3, MOST_FIELDS = 8 };
+// How many fields our comments have at least, with the one that names their kind.
+enum {
+	MACHINE_FIELDS = 4,
+	EVENT_FIELDS = 6,
+	COUNTING_FIELDS = 3,
+	NOTICE_FIELDS = 3,
+	FILES_FIELDS = 2,
+	MOST_FIELDS = 16
+};
 
 static bool is_comment(char **comment, const char *kind, unsigned fields)
 {
-	return g_strv_length(comment) == fields && !strcmp(comment[0], kind);
+	return g_strv_length(comment) >= fields && !strcmp(comment[0], kind);
 }
 
 // Our comment of that kind which has `number` such comments before it, or NULL.
@@ -118,6 +129,42 @@ static GArray *find_measures(const Reading *reading)
 	return measures;
 }
 
+// Times are kept in nanoseconds and sizes in bytes. Returns the factor that leads there.
+static double normalize_unit(const char **unit)
+{
+	static const struct {
+		const char *names, *base;
+		double factor;
+	} units[] = {
+		{ "ns nanosecond nanoseconds", UNIT_NANOSECONDS, 1 },
+		{ "us microsecond microseconds", UNIT_NANOSECONDS, 1e3 },
+		{ "ms millisecond milliseconds", UNIT_NANOSECONDS, 1e6 },
+		{ "s sec second seconds", UNIT_NANOSECONDS, 1e9 },
+		{ "b byte bytes", UNIT_BYTES, 1 },
+		{ "kb kilobyte kilobytes", UNIT_BYTES, 1 << 10 },
+		{ "mb megabyte megabytes", UNIT_BYTES, 1 << 20 },
+	};
+	for (size_t i = 0; *unit && i < G_N_ELEMENTS(units); i++) {
+		g_auto(GStrv) names = g_strsplit(units[i].names, " ", 0);
+		if (g_strv_contains((const char *const *)names, *unit)) {
+			*unit = units[i].base;
+			return units[i].factor;
+		}
+	}
+	return 1;
+}
+
+// The further fields of our comment on an event whose numbers are no plain counts.
+static void read_counting(char **fields, struct event *event, struct measure *measure)
+{
+	double resolution = g_ascii_strtod(fields[1], NULL),
+	       scale = g_ascii_strtod(fields[2], NULL);
+	event->uncounted = strcmp(fields[0], PPROF_COUNTS) != 0;
+	event->shares_only = !strcmp(fields[0], PPROF_SHARES);
+	event->resolution = resolution > 0 ? resolution : 0;
+	measure->scale = scale >= 1 ? 1 / scale : 1;
+}
+
 // Gives the measure its event, unless the tags leave that out.
 static bool declare_event(Reading *reading, struct measure *measure)
 {
@@ -130,6 +177,9 @@ static bool declare_event(Reading *reading, struct measure *measure)
 			       .period = (uint64_t)head->period };
 	measure->has_count =
 		measure->count != measure->weight || is_count || span_ends(name, "samples");
+	measure->is_value = measure->count == measure->weight && !span_ends(name, "samples");
+	measure->scale = normalize_unit(&event.unit);
+	event.uncounted = !measure->has_count;
 	char **stated = find_comment(reading, PPROF_EVENT, EVENT_FIELDS, measure->number);
 	if (stated && !strcmp(stated[1], name.at)) {
 		event.unit_mask = (uint32_t)g_ascii_strtoull(stated[2], NULL, 10);
@@ -137,6 +187,8 @@ static bool declare_event(Reading *reading, struct measure *measure)
 		event.description = stated[4];
 		event.mask_description = stated[5];
 		measure->period_stated = true;
+		if (g_strv_length(stated) >= EVENT_FIELDS + COUNTING_FIELDS)
+			read_counting(stated + EVENT_FIELDS, &event, measure);
 	}
 	if (!import_takes_event(reading->import, &event))
 		return false;
@@ -160,6 +212,7 @@ static void read_measures(Reading *reading)
 struct labels {
 	int32_t pid, tid, cpu;
 	image_id application; // NO_ID if there is none
+	const char *command;  // NULL if there is none
 	bool is_baseline;
 };
 
@@ -174,7 +227,7 @@ static int32_t label_id(const Reading *reading, const Pprof__Label *label)
 
 static struct labels read_labels(const Reading *reading, const Pprof__Sample *sample)
 {
-	struct labels labels = { ANY, ANY, ANY, NO_ID, false };
+	struct labels labels = { .pid = ANY, .tid = ANY, .cpu = ANY, .application = NO_ID };
 	if (!reading->is_ours)
 		labels.application = pprof_frames_main_image(reading->frames);
 	for (size_t i = 0; i < sample->n_labels; i++) {
@@ -184,6 +237,10 @@ static struct labels read_labels(const Reading *reading, const Pprof__Sample *sa
 			labels.is_baseline = true;
 		else if (span_is(key, PPROF_APPLICATION) && reading->is_ours)
 			labels.application = pprof_frames_image_at(reading->frames, label->text);
+		else if (span_is(key, PPROF_COMMAND) || span_is(key, "comm") ||
+			 span_is(key, "thread"))
+			labels.command =
+				label->text ? pprof_file_text(reading->file, label->text).at : NULL;
 		else if (span_is(key, PPROF_PID) || span_is(key, "pid"))
 			labels.pid = label_id(reading, label);
 		else if (span_is(key, PPROF_TID))
@@ -202,17 +259,19 @@ static bool takes_sample(const struct import *import, const struct labels *label
 			: profile_image(import->profile, labels->application)->path;
 	return !labels->is_baseline &&
 	       spec_takes_thread(import->spec, labels->pid, labels->tid, labels->cpu) &&
-	       import_takes_application(import, application);
+	       (labels->command ? spec_takes_command(import->spec, labels->command)
+				: import_takes_application(import, application));
 }
 
 // The file states one period for all its types, so each event's is worked out from its samples.
 static void note_period(Profile *profile, const struct measure *measure, int64_t count,
 			int64_t weight)
 {
-	if (count == weight)
+	if (count == weight && measure->scale == 1)
 		profile_note_period(profile, measure->event, 1, false);
 	else if (count > 0 && weight > 0 && weight % count == 0)
-		profile_note_period(profile, measure->event, (uint64_t)(weight / count), false);
+		profile_note_period(profile, measure->event,
+				    (uint64_t)(weight / count) * (uint64_t)measure->scale, false);
 	else
 		profile_note_period(profile, measure->event, 0, true);
 }
@@ -230,11 +289,11 @@ static void add_records(Reading *reading, const Pprof__Sample *sample, uint64_t 
 			continue;
 		if (!measure->period_stated)
 			note_period(import->profile, measure, count, weight);
-		struct amount amount = { 0, (double)weight * (double)repeats };
+		struct amount amount = { 0, (double)weight * (double)repeats * measure->scale };
 		if (measure->has_count && __builtin_mul_overflow(count, repeats, &amount.samples))
 			pprof_file_blame(reading->file, "counts more samples than fit in 63 bits");
-		measure->saw_count |= amount.samples != 0;
-		measure->saw_weight = true;
+		measure->entries += (double)repeats;
+		measure->total += fabs(amount.weight);
 		context.event = measure->event;
 		struct record record = {
 			{ profile_add_context(import->profile, &context), RECORD_STACK, 0 },
@@ -269,6 +328,8 @@ static void read_sample(Reading *reading, uint32_t id)
 	struct context context = (reading->is_ours ? import_recorded_axes : import_sampled_axes)(
 		import, labels.pid, labels.tid, labels.cpu);
 	context.application = labels.application;
+	if (import->options->needs.commands)
+		context.command = profile_text(import->profile, labels.command);
 	const struct entry *entry = interner_value(file->samples, id);
 	add_records(reading, sample, entry->repeats, context);
 }
@@ -291,7 +352,10 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 				    .stack = array_of(location_id) };
 	read_comments(&reading);
 	read_measures(&reading);
-	reading.frames = pprof_frames_read(import, file, reading.is_ours);
+	char **files = find_comment(&reading, PPROF_FILES, FILES_FIELDS, 0);
+	import_holds(import, files && !strcmp(files[1], PPROF_LINES) ? HOLDS_SAMPLE_LINES : 0);
+	reading.frames = pprof_frames_read(import, file, reading.is_ours,
+					   files && !strcmp(files[1], PPROF_UNITS));
 	// A name past the limit ends the reading too, and profile_finish() tells of it.
 	for (uint32_t id = 0;
 	     id < file->samples->count && !file->defect && !import->profile->name_too_long; id++)
@@ -300,10 +364,13 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 		g_propagate_error(error, g_steal_pointer(&file->defect));
 		return false;
 	}
-	// We write an uncounted event as a pair of types too, with all its counts 0.
-	for_each_in(const struct measure, measure, reading.measures)
-		profile_event(import->profile, measure->event)->uncounted |=
-			!measure->has_count || (measure->saw_weight && !measure->saw_count);
+	// Of a value, all that is known is that each entry had at least one sample.
+	for_each_in(const struct measure, measure, reading.measures) {
+		struct event *event = profile_event(import->profile, measure->event);
+		if (measure->is_value && measure->entries > 0)
+			event->resolution =
+				MAX(event->resolution, measure->total / measure->entries);
+	}
 	tell_stored_notices(&reading);
 	if (reading.has_baseline)
 		import_note(import, "%s is a comparison; its baseline's samples are left out",

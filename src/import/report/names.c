@@ -1,5 +1,6 @@
 // Splits what follows a row's numbers into location, image, application and symbol, all of which
 // may hold spaces.
+#include "model/names.h"
 #include "report.h"
 
 #define NO_LOCATION "(no location information)"
@@ -52,8 +53,9 @@ static void take_known_form(struct span *rest)
 
 static bool looks_like_image(struct span word)
 {
-	return span_find(word, ".so") || span_ends(word, ".ko") || span_ends(word, ".jo") ||
-	       span_find(word, "vmlinux");
+	enum image_kind kind = image_kind_of(word);
+	return kind == IS_LIBRARY || kind == IS_KERNEL || kind == IS_CODE_MAP ||
+	       (kind == IS_MODULE && *word.at != '[');
 }
 
 // A path's directory may hold a space. The word behind it then has a slash, but not in front;

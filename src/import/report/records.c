@@ -70,8 +70,9 @@ static bool prepare_classes(Transfer *transfer)
 	struct import *import = transfer->import;
 	const struct section *section = transfer->section;
 	bool has_columns = section->columns->len == section->layout.classes;
-	g_autofree uint64_t *declared =
-		g_new0(uint64_t, section->events->len + 1); // by event: its id + 1
+	// By stated event, and one more for the unnamed one. NO_ID also where the tags leave it
+	// out.
+	g_autofree event_id *declared = ids_new(section->events->len + 1);
 	for (uint32_t class = 0; class < section->layout.classes; ++class) {
 		uint32_t index = event_index(section, class);
 		struct stated_event unknown = { .name = UNKNOWN_EVENT,
@@ -88,15 +89,14 @@ static bool prepare_classes(Transfer *transfer)
 		struct stated_column column =
 			has_columns ? g_array_index(section->columns, struct stated_column, class)
 				    : (struct stated_column){ ANY, ANY, ANY, 0 };
-		uint64_t *known = &declared[MIN(index, section->events->len)];
-		if (!*known || !has_columns)
-			*known = (uint64_t)declare_event(import, event) + 1;
+		event_id *known = &declared[MIN(index, section->events->len)];
+		if (*known == NO_ID || !has_columns)
+			*known = declare_event(import, event);
 		transfer->contexts[class] =
 			import_recorded_axes(import, column.pid, column.tid, column.cpu);
 		transfer->contexts[class].event =
-			spec_takes_thread(import->spec, column.pid, column.tid, column.cpu)
-				? (event_id)(*known - 1)
-				: NO_ID;
+			spec_takes_thread(import->spec, column.pid, column.tid, column.cpu) ? *known
+											    : NO_ID;
 		if (!weigh_report(transfer->report, class, event, &transfer->remainders[class]))
 			return false;
 	}
@@ -156,31 +156,48 @@ static location_id add_symbol(const Transfer *transfer, uint32_t index, bool ran
 		.shown = row->symbol.size ? profile_span(profile, row->symbol) : NULL,
 		.line = { row->file.size ? profile_span(profile, row->file) : NULL,
 			  row->file_line },
-		.rank = ranked && transfer->direction ? rank : 0
 	};
-	import_holds(transfer->import, row->wide_address ? HOLDS_WIDE_ADDRESSES : 0);
-	return profile_locate_symbol(profile, &symbol);
+	location_id location = profile_locate_symbol(profile, &symbol);
+	Pasted *pasted = profile_paste(profile);
+	pasted->layouts[transfer->import->side].wide_addresses |= row->wide_address;
+	if (ranked && transfer->direction)
+		pasted_set_rank(pasted, profile_location(profile, location)->symbol, rank);
+	return location;
 }
 
-static void add(const Transfer *transfer, uint32_t class, image_id application,
-		struct record record)
+// NO_ID if the tags leave it out.
+static context_id context_of(const Transfer *transfer, uint32_t class, image_id application)
 {
 	struct import *import = transfer->import;
 	struct context context = transfer->contexts[class];
 	context.application = application;
-	if (context.event == NO_ID ||
-	    !import_takes_application(
-		    import,
-		    application == NO_ID ? "" : profile_image(import->profile, application)->path))
-		return;
-	record.head.context = profile_add_context(import->profile, &context);
-	import_record(import, &record);
+	const char *path =
+		application == NO_ID ? "" : profile_image(import->profile, application)->path;
+	return context.event == NO_ID || !import_takes_application(import, path)
+		       ? NO_ID
+		       : profile_add_context(import->profile, &context);
 }
 
-static struct record record_of(enum record_kind kind, unsigned flags, uint32_t depth,
-			       const location_id *frames, struct amount amount)
+// Without a location they are samples that the report does not list.
+static void add_samples(const Transfer *transfer, uint32_t class, image_id application,
+			location_id location, struct amount amount)
 {
-	return (struct record){ { 0, (uint16_t)kind, (uint16_t)flags }, depth, frames, amount };
+	struct record record = { { context_of(transfer, class, application), RECORD_STACK, 0 },
+				 location != NO_ID,
+				 &location,
+				 amount };
+	if (record.head.context != NO_ID)
+		import_record(transfer->import, &record);
+}
+
+static void state(const Transfer *transfer, uint32_t class, image_id application,
+		  enum statement_kind kind, location_id own, location_id other,
+		  struct amount amount)
+{
+	struct statement statement = { kind, context_of(transfer, class, application), own, other,
+				       amount };
+	if (statement.context != NO_ID)
+		import_statement(transfer->import, &statement);
 }
 
 static struct amount amount_of(const struct report_row *row, uint32_t class)
@@ -196,18 +213,17 @@ static void add_call(Transfer *transfer, image_id application, location_id own, 
 	if (!row->is_self && transfer->nodes[link.node] == NO_ID)
 		transfer->nodes[link.node] = add_symbol(transfer, index, false);
 	bool is_caller = row->role == ROLE_CALLER;
-	location_id ends[] = { own, row->is_self ? own : transfer->nodes[link.node] };
-	location_id arc[] = { ends[!is_caller], ends[is_caller] };
-	unsigned arc_flags =
-		RECORD_QUOTED | (transfer->section->layout.children ? RECORD_NOT_CHILDREN : 0);
+	location_id other = row->is_self ? NO_ID : transfer->nodes[link.node];
+	enum statement_kind line = row->is_self ? STATES_SELF_LINE
+				   : is_caller  ? STATES_CALLER
+						: STATES_CALLEE;
+	enum statement_kind arc =
+		transfer->section->layout.children ? STATES_COUNTED_ARC : STATES_ARC;
 	for (uint32_t class = 0; class < transfer->section->layout.classes; ++class) {
-		add(transfer, class, application,
-		    record_of(is_caller ? RECORD_CALLER_LINE : RECORD_CALLEE_LINE,
-			      row->is_self ? RECORD_SELF_LINE : 0, row->is_self ? 1 : 2, ends,
-			      amount_of(row, class)));
+		state(transfer, class, application, line, own, other, amount_of(row, class));
 		if (!row->is_self && !link.is_mirror)
-			add(transfer, class, application,
-			    record_of(RECORD_ARC, arc_flags, 2, arc, amount_of(row, class)));
+			state(transfer, class, application, arc, is_caller ? other : own,
+			      is_caller ? own : other, amount_of(row, class));
 	}
 	import_holds(transfer->import, row->is_self ? 0 : HOLDS_ARCS);
 }
@@ -223,8 +239,7 @@ static void add_part(Transfer *transfer, image_id application, location_id own, 
 	location_id location = row->role == ROLE_DETAIL ? profile_add_location(profile, &place)
 							: add_symbol(transfer, index, true);
 	for (uint32_t class = 0; class < transfer->section->layout.classes; ++class)
-		add(transfer, class, application,
-		    record_of(RECORD_STACK, 0, 1, &location, amount_of(row, class)));
+		add_samples(transfer, class, application, location, amount_of(row, class));
 	import_holds(transfer->import, row->role == ROLE_DETAIL ? HOLDS_SAMPLE_ADDRESSES : 0);
 }
 
@@ -235,30 +250,24 @@ static void add_own(Transfer *transfer, image_id application, uint32_t group_ind
 		&g_array_index(transfer->report->groups, struct group, group_index);
 	const struct report_row *row = section_row(section, group->own);
 	const struct remainder *left = transfer->remainders[class].of_group[group_index];
-	const location_id *own = &transfer->nodes[group_index];
+	location_id own = transfer->nodes[group_index];
 	if (section->kind == REPORT_CALLGRAPH) {
-		bool lists_self = !section->layout.is_opstack;
-		add(transfer, class, application,
-		    record_of(RECORD_STACK, RECORD_UNPLACED | (lists_self ? RECORD_QUOTED : 0), 1,
-			      own, amount_of(row, class)));
-		add(transfer, class, application,
-		    record_of(RECORD_CALLER_LINE, 0, 1, own, left[0].amount));
-		add(transfer, class, application,
-		    record_of(RECORD_CALLEE_LINE, 0, 1, own, left[1].amount));
+		add_samples(transfer, class, application, own, amount_of(row, class));
+		state(transfer, class, application, STATES_CALLER, own, NO_ID, left[0].amount);
+		state(transfer, class, application, STATES_CALLEE, own, NO_ID, left[1].amount);
 	} else {
 		// What an application's images leave of it lies in unknown ones, not in itself.
 		bool has_images = section->kind == REPORT_SUMMARY && group->end > group->own + 1;
-		add(transfer, class, application,
-		    record_of(RECORD_STACK, RECORD_UNPLACED, !has_images, own, left[1].amount));
+		add_samples(transfer, class, application, has_images ? NO_ID : own, left[1].amount);
 	}
 	const struct cell *cell = &row->cells[class];
 	struct amount more = { cell->children, cell->children_weight };
 	if (section->layout.children)
 		amount_add(&more, (struct amount){ -cell->count, -cell->weight });
 	if (section->layout.children || section->layout.is_opstack)
-		add(transfer, class, application,
-		    record_of(RECORD_CHILDREN, cell->is_upper_bound ? RECORD_UPPER_BOUND : 0, 1,
-			      own, more));
+		state(transfer, class, application,
+		      cell->is_upper_bound ? STATES_CHILDREN_AT_MOST : STATES_CHILDREN, own, NO_ID,
+		      more);
 }
 
 static void add_group(Transfer *transfer, uint32_t index)
@@ -306,17 +315,16 @@ bool add_report(struct import *import, const struct report *report)
 		add_group(&transfer, i);
 	for (uint32_t class = 0; class < layout->classes; ++class) {
 		if (!amount_is_zero(transfer.remainders[class].unlisted))
-			add(&transfer, class, NO_ID,
-			    record_of(RECORD_STACK, 0, 0, NULL,
-				      transfer.remainders[class].unlisted));
+			add_samples(&transfer, class, NO_ID, NO_ID,
+				    transfer.remainders[class].unlisted);
 	}
 	import_machine(import, section->cpu, NULL, section->mhz);
-	import_holds(import, HOLDS_CLASS_ORDER |
-				     (section->kind != REPORT_SUMMARY ? HOLDS_SYMBOLS : 0) |
-				     (section->kind == REPORT_CALLGRAPH ? HOLDS_QUOTED_LINES : 0) |
-				     (layout->address ? HOLDS_SYMBOL_ADDRESSES : 0) |
-				     (layout->children || layout->is_opstack ? HOLDS_CHILDREN : 0) |
-				     (layout->image ? HOLDS_IMAGE_COLUMN : 0) |
-				     (layout->application ? HOLDS_APP_COLUMN : 0));
+	import_holds(import, (section->kind != REPORT_SUMMARY ? HOLDS_SYMBOLS : 0) |
+				     (layout->address ? HOLDS_SYMBOL_ADDRESSES : 0));
+	struct pasted_layout *looks = &profile_paste(import->profile)->layouts[import->side];
+	looks->image_column |= layout->image;
+	looks->application_column |= layout->application;
+	looks->children_column |= layout->children || layout->is_opstack;
+	looks->lists_self_lines |= section->kind == REPORT_CALLGRAPH && !layout->is_opstack;
 	return true;
 }

@@ -5,6 +5,7 @@
 #include "lines.h"
 
 #include "base/limits.h"
+#include "model/names.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -357,20 +358,11 @@ static void parse_joined(void *importer, struct span sample)
 	parse(importer, 0, &(struct piece){ .rest = sample });
 }
 
-// The kernel's file is "vmlinux", perhaps with a version or as a debug file.
-static bool is_kernel(const char *path)
-{
-	struct span name = span_of(base_name(path));
-	if (!span_take(&name, KERNEL_IMAGE))
-		return g_str_has_prefix(path, "[kernel.kallsyms]");
-	return !name.size || span_is(name, ".debug") ||
-	       (span_take(&name, "-") && g_ascii_isdigit(*name.at));
-}
-
 static image_id image_of(Profile *profile, struct span name)
 {
 	g_autofree char *path = span_dup(name.size ? name : span_of(UNKNOWN_IMAGE));
-	return profile_add_image(profile, is_kernel(path) ? KERNEL_IMAGE : path, NULL, NULL);
+	return profile_add_image(profile, image_kind_of(name) == IS_KERNEL ? KERNEL_IMAGE : path,
+				 NULL, NULL);
 }
 
 static void resolve_frame(void *importer, struct span key, GArray *out)
@@ -414,7 +406,13 @@ static context_id resolve_context(void *importer, struct span key, uint64_t peri
 	profile_note_period(import->profile, *id, period, !period);
 	image_id application =
 		profile_add_image(import->profile, *command ? command : UNKNOWN_IMAGE, NULL, NULL);
-	struct context context = { *id, application, ids->pid, ids->tid, ids->cpu };
+	struct context context = { .event = *id,
+				   .application = application,
+				   .pid = ids->pid,
+				   .tid = ids->tid,
+				   .cpu = ids->cpu,
+				   .command = *command ? profile_text(import->profile, command)
+						       : NULL };
 	return profile_add_context(import->profile, &context);
 }
 

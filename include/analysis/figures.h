@@ -1,0 +1,91 @@
+// Finished figures: all that a formatter may say about an amount in one class.
+#pragma once
+
+#include "analysis/scope.h"
+
+// The chance that any one test, or family of tests, marks a change where there is only noise.
+#define FALSE_MARK_CHANCE 0.01
+
+// An amount on one side. With several runs it is their mean.
+struct figure {
+	int64_t samples;
+	double weight;
+	double whole;  // the weight that its share is one of
+	bool counted;  // false if the input does not count samples, so that `samples` says nothing
+	bool unlisted; // a cut report may hide some: it is at least this much
+};
+
+// As a fraction; 0 of an empty whole.
+static inline double figure_share(struct figure figure)
+{
+	return figure.whole != 0 ? figure.weight / figure.whole : 0;
+}
+
+// For running totals, which start out zeroed.
+static inline void figure_add(struct figure *sum, struct figure part)
+{
+	part.samples = add_counts(sum->samples, part.samples);
+	part.weight += sum->weight;
+	*sum = part;
+}
+
+struct change {
+	double delta;    // of the share, in percentage points
+	double cost;     // of the weight; NAN unless the comparison goes by cost
+	double relative; // of what is compared, in percent of the old; NAN if that was 0
+	double computed; // the ratio or weighted difference if that was asked for, else `delta`
+	// What order and the gate go by: `cost` in percent of the baseline's total, or `delta`.
+	double growth;
+	bool marked; // beyond noise
+};
+
+// Outside a comparison only `now` is set.
+struct measure {
+	struct figure now, base;
+	struct change change;
+};
+
+static inline bool measure_is_empty(struct measure measure)
+{
+	return !measure.now.samples && measure.now.weight == 0 && !measure.base.samples &&
+	       measure.base.weight == 0;
+}
+
+// What amounts are measured against. Amounts that are shown together, such as all rows or all
+// arcs, are tested together and share one FALSE_MARK_CHANCE.
+struct yardstick {
+	const Scope *scope;
+	struct amounts totals;
+	size_t count;  // of those amounts
+	double weight; // of them all, in all series
+};
+
+static inline struct figure figure_of(const struct class_side *side, struct amounts parts,
+				      struct amounts wholes)
+{
+	struct amount sum = side_amount(side, parts);
+	struct figure figure = { sum.samples, sum.weight, side_weight(side, wholes),
+				 !side->event.uncounted, false };
+	if (side->runs > 1) {
+		int64_t runs = side->runs;
+		figure.samples = sum.samples / runs + 2 * (sum.samples % runs) / runs; // rounded
+		figure.weight /= side->runs;
+	}
+	return figure;
+}
+
+struct measure measure_of(const struct yardstick *yardstick, struct amounts parts,
+			  struct amounts wholes, uint32_t class);
+// The same without the test of noise, which takes most of the time.
+struct measure untested_measure(const struct yardstick *yardstick, struct amounts parts,
+				struct amounts wholes, uint32_t class);
+
+// Whether the parts reach that percentage of their whole on either side of the class.
+bool reaches(const Scope *scope, struct amounts parts, struct amounts wholes, uint32_t class,
+	     double percent);
+
+// The standard deviation between runs, as a fraction of the mean; NAN with one run a side.
+double spread_between_runs(const Scope *scope, struct amounts amounts, uint32_t class);
+
+// Whether anything tells the noise of a class: counts of samples, or several runs.
+bool can_test(const Scope *scope, uint32_t class);

@@ -1,0 +1,111 @@
+// What the rows of a table are. A row is a key of any granularity: as much of a location's code and
+// of a context's owner as the table tells apart, with the rest left blank.
+#pragma once
+
+#include "analysis/owners.h"
+
+typedef uint32_t row_id;
+
+// The place of samples that lie somewhere in their symbol, at an address that is not known.
+#define ANYWHERE UINT64_MAX
+
+// What is blank is NO_ID, 0 or NULL.
+struct row_key {
+	owner_id owner;
+	image_id application; // the owner's, or the image itself under --merge=lib
+	image_id image;
+	symbol_id symbol;
+	uint64_t place; // the line or the address
+	uint64_t file;  // a string of the profile, widened so that the key has no padding
+};
+
+struct row {
+	struct row_key key;
+	// The first location that falls in it, or NO_ID if it has no code, and whose that was.
+	location_id location;
+	owner_id owner;
+	// Each has a bit for each side. A function that a pasted report shows only as a caller or
+	// callee is in neither.
+	uint8_t sampled; // the side states its own samples, if only as 0
+	uint8_t known;   // it is on a stack or an arc of that side, so its own samples are known
+	bool excluded;   // by -i or -e
+};
+
+// Most locations fall in one row only, which is found here without hashing.
+struct usual_row {
+	owner_id owner;
+	row_id row;
+};
+
+enum { MOST_ROOTS = 4 };
+
+// The rows that stand at the root of an owner's stacks, outermost first.
+struct roots {
+	uint32_t count;
+	row_id rows[MOST_ROOTS];
+};
+
+typedef struct {
+	const Scope *scope;
+	struct row_keys keys;
+	Owners *owners;
+	Interner *all;
+	struct usual_row *usual; // by location
+	struct roots *roots;     // by owner; NULL if the keys make none
+	GPtrArray *labels;       // by row; NULL if every row is called by its symbol
+} Rows;
+
+Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error);
+void rows_free(Rows *rows);
+
+// `location` is NO_ID for samples without any frame. Returns NO_ID if they have no row either.
+row_id rows_find(const Rows *rows, owner_id owner, location_id location);
+
+// The row that holds a row of a finer table with the same owners.
+row_id rows_find_around(const Rows *rows, const Rows *finer, row_id part);
+
+// The row of a frame of a record that is in some class.
+static inline row_id rows_of_frame(const Rows *rows, owner_id owner, location_id location)
+{
+	struct usual_row usual = rows->usual[location];
+	return G_LIKELY(usual.owner == owner) ? usual.row : rows_find(rows, owner, location);
+}
+
+static inline owner_id rows_owner_of(const Rows *rows, context_id context)
+{
+	return rows->owners->of_context[context];
+}
+
+// A call within one file or one image makes no arc, while a function may call itself.
+static inline bool rows_call_themselves(const Rows *rows)
+{
+	return grain_has_symbols(rows->keys.grain);
+}
+
+static inline uint32_t rows_count(const Rows *rows)
+{
+	return rows->all->count;
+}
+
+static inline const struct row *row_at(const Rows *rows, row_id row)
+{
+	return interner_key(rows->all, row);
+}
+
+// What a row is called. What does not apply to it is NULL or 0.
+struct row_names {
+	const struct image *image;
+	const struct image *application; // the image, where the application is not known
+	const struct symbol *symbol;
+	const char *name;  // the symbol's as the query shows it; NULL for an unnamed row
+	const char *shown; // the same, but an unnamed row is spelled out
+	uint64_t address;
+	struct source_line line;
+	const struct owner *owner;
+};
+
+struct row_names row_names(const Rows *rows, row_id row);
+
+// One text for pictures and stacks: the symbol, the symbol and its line, the file, the image or the
+// owner.
+const char *row_label(const Rows *rows, row_id row);

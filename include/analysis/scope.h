@@ -1,0 +1,58 @@
+// A profile as one query sees it: the samples that are left, their classes, and which things of
+// several inputs are the same. All the tables of a view share one scope.
+#pragma once
+
+#include "analysis/classes.h"
+#include "analysis/identities.h"
+
+typedef struct {
+	const Profile *profile;
+	const struct query *query;
+	Selection *selection;
+	Classes *classes;
+	Identities *identities;
+	enum computation computation; // the query's, with its default settled
+	bool by_cost;                 // a comparison goes by weights, and not by shares
+	GPtrArray *short_names;       // by symbol, NULL where it is the shown one; or NULL
+} Scope;
+
+// The profile and the query must outlive it. Notes for the user are appended to `notices`.
+Scope *scope_new(const Profile *profile, const struct query *query, GPtrArray *notices,
+		 GError **error);
+void scope_free(Scope *scope);
+
+// Fails if `count` rows or arcs, each with figures in every series, are past the limit.
+bool scope_check_size(const Scope *scope, size_t count, GError **error);
+
+static inline bool scope_compares(const Scope *scope)
+{
+	return scope->query->comparison != COMPARE_NONE;
+}
+
+static inline const struct class_side *scope_side(const Scope *scope, uint32_t class,
+						  enum side side)
+{
+	return &scope->classes->each[class].sides[side];
+}
+
+static inline const Interner *scope_records(const Scope *scope)
+{
+	return scope->selection->records;
+}
+
+// NO_ID if the context is in no class.
+static inline uint32_t scope_series(const Scope *scope, context_id context)
+{
+	return scope->classes->series_of[context];
+}
+
+// A buffer with a zeroed amount for each series. The caller frees it.
+static inline struct amount *scope_new_amounts(const Scope *scope)
+{
+	return g_new0(struct amount, scope->classes->series_count);
+}
+
+static inline struct amounts scope_amounts(const Scope *scope, const struct amount *buffer)
+{
+	return dense_amounts(buffer, scope->classes->series_count);
+}

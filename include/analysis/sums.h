@@ -1,0 +1,84 @@
+// Amounts by item and series. An item is a row or an arc; a series is one class in one run (see
+// classes.h). With many series most items have samples in only a few, and only those take memory.
+#pragma once
+
+#include "model/profile.h"
+
+// One item's amounts. They borrow from whatever holds them.
+struct amounts {
+	const struct amount *values;
+	const uint32_t *series; // of each value, ascending; NULL if there is a value for each
+	uint32_t count;
+};
+
+static inline struct amounts dense_amounts(const struct amount *values, uint32_t series_count)
+{
+	return (struct amounts){ values, NULL, series_count };
+}
+
+struct amount sparse_amount(struct amounts amounts, uint32_t series);
+
+static inline struct amount amounts_at(struct amounts amounts, uint32_t series)
+{
+	return amounts.series ? sparse_amount(amounts, series) : amounts.values[series];
+}
+
+// `sums` has a place for every series.
+static inline void amounts_add_to(struct amount *sums, struct amounts amounts)
+{
+	for (uint32_t i = 0; i < amounts.count; i++)
+		amount_add(&sums[amounts.series ? amounts.series[i] : i], amounts.values[i]);
+}
+
+void amounts_take_from(struct amount *sums, struct amounts amounts);
+bool amounts_are_zero(struct amounts amounts);
+
+// Filled first, then finished, then read.
+typedef struct {
+	uint32_t width; // the number of series
+	uint32_t room;  // for how many items, if every one has a value for each series
+	struct amount *values;
+	Interner *cells;           // while a sparse table is filled: (item, series) -> amount
+	uint32_t *starts, *series; // once it is finished: where each item's values are, and whose
+} Sums;
+
+// More items than expected may be added.
+Sums *sums_new(uint32_t width, uint32_t expected_items);
+void sums_free(Sums *sums);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sums, sums_free)
+
+struct amount *sums_make_cell(Sums *sums, uint32_t item, uint32_t series);
+
+// Valid until the next call.
+static inline struct amount *sums_cell(Sums *sums, uint32_t item, uint32_t series)
+{
+	return G_LIKELY(item < sums->room) ? &sums->values[(size_t)item * sums->width + series]
+					   : sums_make_cell(sums, item, series);
+}
+
+static inline void sums_add(Sums *sums, uint32_t item, uint32_t series, struct amount amount)
+{
+	amount_add(sums_cell(sums, item, series), amount);
+}
+
+// Starts fetching an item's amounts, if that is worth it.
+static inline void sums_prefetch(const Sums *sums, uint32_t item)
+{
+	if (item < sums->room)
+		prefetch(&sums->values[(size_t)item * sums->width]);
+}
+
+void sums_add_all(Sums *sums, uint32_t item, struct amounts amounts);
+void sums_finish(Sums *sums, uint32_t item_count);
+
+static inline struct amounts sums_of(const Sums *sums, uint32_t item)
+{
+	if (!sums->starts)
+		return dense_amounts(sums->values + (size_t)item * sums->width, sums->width);
+	uint32_t start = sums->starts[item];
+	return (struct amounts){ sums->values + start, sums->series + start,
+				 sums->starts[item + 1] - start };
+}
+
+// The weight of all items in all series.
+double sums_total_weight(const Sums *sums, uint32_t item_count);

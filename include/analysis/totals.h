@@ -1,0 +1,52 @@
+// The samples of each row, its own and with its callees, and the totals that they are shares of.
+#pragma once
+
+#include "analysis/figures.h"
+#include "analysis/rows.h"
+
+typedef struct {
+	const Rows *rows;
+	Sums *self, *children; // by row; `children` is NULL unless the query needs it
+	bool *upper_bound;     // by row, beside `children`: they are at most that
+
+	// Each of these is by series.
+	struct amount *all;         // what the rows' shares are of
+	struct amount *included;    // the own samples that -i and -e leave
+	struct amount *unlisted;    // the part of `all` that no row holds
+	struct amount *most_hidden; // the most that a row which a cut report leaves out can have
+
+	struct yardstick of_self, of_children;
+} Totals;
+
+Totals *totals_new(const Rows *rows, bool with_children);
+void totals_free(Totals *totals);
+
+// Where a row is in a comparison.
+enum presence { ON_BOTH_SIDES, ONLY_NEW, ONLY_OLD };
+
+// All figures of a row, or of another line of a report, in one class.
+struct figures {
+	struct measure self, children;
+	enum presence presence;
+	bool upper_bound;  // of the children
+	bool self_unknown; // a pasted report shows it only as a caller or callee
+};
+
+struct figures row_figures(const Totals *totals, row_id row, uint32_t class);
+
+// What the query sorts, thresholds and compares by.
+static inline bool goes_by_children(const Totals *totals)
+{
+	return totals->children && totals->rows->scope->query->children;
+}
+
+static inline struct amounts row_amounts(const Totals *totals, row_id row)
+{
+	return sums_of(goes_by_children(totals) ? totals->children : totals->self, row);
+}
+
+// The sides, as bits, on which the view has something to show of a row.
+unsigned row_sides(const Totals *totals, row_id row);
+
+// The samples that -i and -e leave, as a share of all, and their change.
+struct measure total_measure(const Totals *totals, uint32_t class);

@@ -1,0 +1,39 @@
+// What the names of images and functions say, and which parts of them last.
+#pragma once
+
+#include "base/span.h"
+
+enum image_kind {
+	IS_PROGRAM,
+	IS_LIBRARY,
+	IS_KERNEL,    // vmlinux, vmlinux-2.6.22, no-vmlinux, kallsyms, [kernel.kallsyms]
+	IS_MODULE,    // ext4.ko, ext4.ko.xz, [ext4]
+	IS_VDSO,      // [vdso], [vdso32], [vsyscall]
+	IS_ANONYMOUS, // memory that no file backs
+	IS_CODE_MAP,  // a file that names the code generated there: PID.jo, perf-PID.map
+	IS_UNKNOWN,
+};
+
+// What an image is, by its name as any of the tools spells it.
+enum image_kind image_kind_of(struct span path);
+
+// The "snd-mix" of "kernel/snd-mix.ko" or "snd-mix.ko.xz"; empty for any other file.
+struct span module_of_file(const char *path);
+
+// Without pids and address ranges, and with one name for the kernel. The caller frees it.
+char *image_name_of_any_run(const char *path);
+// Also without directory and version. The caller frees it.
+char *image_name_of_any_build(const char *path);
+
+// The name of a function that has no symbol: "IMAGE+0xADDRESS". The caller frees it.
+char *made_up_name(const char *image_path, uint64_t address);
+bool is_made_up_name(const char *name);
+
+// These take a demangled name and return a prefix of it. The first drops the suffixes that
+// compilers and linkers add.
+struct span symbol_name_of_any_build(const char *shown);
+struct span without_parameters(struct span name);
+
+// A demangled C++, Rust or Java name as only its scope and name: without template arguments,
+// parameters or return type. NULL if it is so already; else the caller frees it.
+char *short_name(const char *shown);

@@ -1,0 +1,70 @@
+// What a pasted report says beyond samples. A report is no recording: a threshold or a cut may
+// hide a call under one of its ends and show it under the other, and its children column need not
+// follow from the calls that it shows. So its samples are ordinary records, and all else that it
+// states is kept here. Each statement adds to what the records give.
+#pragma once
+
+#include "model/profile.h"
+
+enum statement_kind {
+	// A line in the call graph block of `own` that names `other`. Where `other` is NO_ID, it is
+	// what the block's hidden lines of that kind add up to.
+	STATES_CALLER,
+	STATES_CALLEE,
+	// The place of the [self] line among the callees. Its amount is not used.
+	STATES_SELF_LINE,
+	// A call from `own` to `other`, stated once however many lines show it.
+	STATES_ARC,
+	// The same, in a report whose children column has counted the call already.
+	STATES_COUNTED_ARC,
+	// What the children column adds to what the records give for `own`, exactly or at most.
+	STATES_CHILDREN,
+	STATES_CHILDREN_AT_MOST,
+};
+
+struct statement {
+	enum statement_kind kind;
+	context_id context;
+	location_id own, other;
+	struct amount amount;
+};
+
+// What a side's reports looked like. Their remaining rows may no longer call for these columns.
+struct pasted_layout {
+	bool image_column, application_column, wide_addresses;
+	bool children_column;
+	bool lists_self_lines; // so a block without one has lost it to a threshold
+};
+
+struct Pasted {
+	GArray *statements; // in the order of the report's lines
+	GArray *ranks;      // by symbol, and maybe fewer: see pasted_rank()
+	struct pasted_layout layouts[SIDES];
+};
+
+// Marks the run being read as a pasted report, and returns the profile's part for those.
+Pasted *profile_paste(Profile *profile);
+void pasted_free(Pasted *pasted);
+
+// Notes a symbol's place in its report, counting from 1.
+void pasted_set_rank(Pasted *pasted, symbol_id symbol, uint32_t rank);
+
+// Whether the profile is one report and nothing else. Only then does its order mean anything.
+static inline bool profile_is_one_paste(const Profile *profile)
+{
+	return profile->pasted && profile->runs->len == 1;
+}
+
+// The place of a symbol in the one report, which settles ties; or 0.
+static inline uint32_t pasted_rank(const Profile *profile, symbol_id symbol)
+{
+	return profile_is_one_paste(profile) && symbol < profile->pasted->ranks->len
+		       ? g_array_index(profile->pasted->ranks, uint32_t, symbol)
+		       : 0;
+}
+
+// All false for a side without pasted reports.
+static inline struct pasted_layout pasted_layout(const Profile *profile, enum side side)
+{
+	return profile->pasted ? profile->pasted->layouts[side] : (struct pasted_layout){ 0 };
+}

@@ -1,0 +1,64 @@
+// The output formats. A formatter only prints: a View holds all that it shows.
+#pragma once
+
+#include "analysis/gate.h"
+#include "analysis/view.h"
+#include "base/writer.h"
+
+// How the user wants it printed. All texts are printable.
+struct style {
+	bool header, accumulated, lines, absolute, colour;
+	unsigned width, height;     // of the terminal, in characters
+	const char *command;        // the arguments, each followed by a space
+	const char *quoted_command; // the same, as a shell would need them
+	// The value of each option given, by its long name, and the other arguments under "". May
+	// be NULL.
+	GHashTable *options;
+	const GPtrArray *notices; // the command's warnings and notes; may be NULL
+};
+
+// NULL if the option was not given.
+static inline const char *style_option(const struct style *style, const char *name)
+{
+	return style->options ? g_hash_table_lookup(style->options, name) : NULL;
+}
+
+// What a format holds.
+enum content {
+	CONTENT_VIEW,    // whichever view was chosen
+	CONTENT_SYMBOLS, // the same, but symbols in place of a summary
+	CONTENT_GRAPH,   // always rows and arcs
+	CONTENT_STACKS,  // always whole stacks
+};
+
+struct format {
+	const char *name;
+	const char *file_names; // globs for the -o files that choose it, with blanks between them
+	// The options that it has no place for, with blanks between them: "--tree" for any value,
+	// "--compute=ratio" for one, and "{" for opreport's comparison.
+	const char *refused;
+	enum content content;
+	bool one_class; // it holds only the first
+	bool binary;
+	// Adds to a query what the format needs. May be NULL.
+	void (*adjust)(struct query *query, const struct style *style, GPtrArray *notices);
+	// Whether it can hold that view. May be NULL.
+	bool (*check)(const View *view, GError **error);
+	void (*write)(Writer *out, const View *view, const struct style *style);
+};
+
+extern const struct format text_format, xml_format, json_format, csv_format, markdown_format,
+	folded_format, pprof_format, callgrind_format, dot_format, svg_format, html_format;
+// The first screen on a terminal. It has no name that --format would take.
+extern const struct format overview_format;
+
+// All that --format takes, and then NULL.
+extern const struct format *const formats[];
+
+// NULL if there is none.
+const struct format *format_named(const char *name);
+// The format that a file of that name should have; text if no other claims it.
+const struct format *format_of_file(const char *path);
+
+// One line on what failed --fail-above. The caller frees it.
+char *describe_regression(const Table *table, const struct regression *regression);

@@ -1,0 +1,178 @@
+#include "analysis/callgraph.h"
+
+#include "counting.h"
+#include "model/pasted.h"
+#include "pasted_lines.h"
+
+CallGraph *callgraph_new(const Table *table, GError **error)
+{
+	g_autoptr(CallGraph) graph = g_new0(CallGraph, 1);
+	graph->table = table;
+	Arcs *arcs = graph->arcs = count_arcs(table->rows, error);
+	if (!arcs)
+		return NULL;
+	graph->listed[CALLERS] = graph->listed[CALLEES] = arcs;
+	if (has_pasted_lines(table->scope->profile)) {
+		add_pasted_arcs(arcs);
+		for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+			graph->listed[direction] = count_arcs(table->rows, NULL);
+			add_pasted_lines(graph->listed[direction], direction);
+			arcs_finish(graph->listed[direction]);
+		}
+	}
+	arcs_finish(arcs);
+	// An arc is a line in two blocks, and a row has a [self] line. By cost, the two lines of an
+	// arc are one test.
+	graph->yardstick = table->totals->of_self;
+	graph->yardstick.count += 2 * (size_t)arcs->count;
+	if (table->scope->by_cost)
+		graph->yardstick.weight += sums_total_weight(arcs->sums, arcs->count);
+	return scope_check_size(table->scope, arcs->count, error) ? g_steal_pointer(&graph) : NULL;
+}
+
+void callgraph_free(CallGraph *graph)
+{
+	for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+		if (graph->listed[direction] != graph->arcs)
+			arcs_free(graph->listed[direction]);
+	}
+	g_clear_pointer(&graph->arcs, arcs_free);
+	g_free(graph);
+}
+
+void call_block_clear(CallBlock *block)
+{
+	for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+		g_clear_pointer(&block->lines[direction], g_array_unref);
+		g_free(block->totals[direction]);
+	}
+}
+
+static struct call_line call_line(const Scope *scope, row_id row, struct amounts amounts)
+{
+	return (struct call_line){
+		.row = row,
+		.site = NO_ID,
+		.amounts = amounts,
+		.weights = { side_weight(scope_side(scope, 0, SIDE_MAIN), amounts),
+			     side_weight(scope_side(scope, 0, SIDE_BASELINE), amounts) },
+	};
+}
+
+// Puts a row's lines in one direction into `lines`, adds up their total, and returns their number.
+static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction direction,
+			     struct call_line *lines, struct amount *totals)
+{
+	const Table *table = graph->table;
+	const Profile *profile = table->scope->profile;
+	const Arcs *arcs = graph->listed[direction];
+	// One pasted report keeps its order among equals, and lacks the [self] lines that it
+	// lacked.
+	bool as_pasted = profile_is_one_paste(profile) &&
+			 pasted_layout(profile, SIDE_MAIN).lists_self_lines &&
+			 table->rows->keys.grain == GRAIN_SYMBOL;
+	uint32_t self_order = NO_ID;
+	unsigned count = 0;
+	for (uint32_t i = 0; i < group_size(arcs->by_row[direction], row); i++) {
+		uint32_t id = group_members(arcs->by_row[direction], row)[i];
+		row_id other = arc_at(arcs, id)->ends[direction];
+		if (other == SELF_LINE) {
+			self_order = as_pasted ? id : NO_ID;
+			continue;
+		}
+		amounts_add_to(totals, sums_of(arcs->sums, id));
+		if (other == HIDDEN_LINES)
+			continue;
+		lines[count] = call_line(table->scope, other, sums_of(arcs->sums, id));
+		lines[count].site = arc_at(arcs, id)->site;
+		lines[count++].order = as_pasted ? id : table_position(table, other);
+	}
+	if (direction == CALLERS)
+		return count;
+	struct amounts own = sums_of(table->totals->self, row);
+	amounts_add_to(totals, own);
+	if (as_pasted ? self_order == NO_ID : !row_at(table->rows, row)->known)
+		return count;
+	lines[count] = call_line(table->scope, row, own);
+	lines[count].is_self = true;
+	lines[count].order = self_order;
+	return count + 1;
+}
+
+static int compare_lines(const void *left, const void *right, void *direction)
+{
+	const struct call_line *a = left, *b = right;
+	int by_weight = COMPARE(a->weights[SIDE_MAIN], b->weights[SIDE_MAIN])
+				?: COMPARE(a->weights[SIDE_BASELINE], b->weights[SIDE_BASELINE]);
+	return (*(const enum direction *)direction == CALLERS ? by_weight : -by_weight)
+		       ?: COMPARE(a->order, b->order) ?: COMPARE(a->site, b->site);
+}
+
+static void fill_direction(const CallGraph *graph, row_id row, enum direction direction,
+			   CallBlock *block)
+{
+	const Scope *scope = graph->table->scope;
+	if (!block->lines[direction]) {
+		block->lines[direction] =
+			g_array_sized_new(false, false, sizeof(struct call_line), 1);
+		block->totals[direction] = scope_new_amounts(scope);
+	}
+	struct amount *totals = block->totals[direction];
+	memset(totals, 0, scope->classes->series_count * sizeof *totals);
+	uint32_t most = group_size(graph->listed[direction]->by_row[direction], row) + 1;
+	struct call_line *lines = (void *)g_array_set_size(block->lines[direction], most)->data;
+	unsigned count = gather_lines(graph, row, direction, lines, totals), kept = 0;
+	if (count > 1)
+		qsort_r(lines, count, sizeof *lines, compare_lines, &direction);
+	for (unsigned i = 0; i < count; i++) {
+		if (reaches(scope, lines[i].amounts, scope_amounts(scope, totals), 0,
+			    scope->query->threshold))
+			lines[kept++] = lines[i];
+	}
+	// As in opreport, callers none of which reaches the threshold are all kept.
+	g_array_set_size(block->lines[direction], kept || direction == CALLEES ? kept : count);
+}
+
+const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *block)
+{
+	fill_direction(graph, row, CALLERS, block);
+	fill_direction(graph, row, CALLEES, block);
+	return block;
+}
+
+static int compare_arcs(const void *left, const void *right, void *data)
+{
+	const CallGraph *graph = data;
+	const struct arc *a = arc_at(graph->arcs, *(const uint32_t *)left);
+	const struct arc *b = arc_at(graph->arcs, *(const uint32_t *)right);
+	int order = 0;
+	for (enum direction end = 0; end < DIRECTIONS && !order; end++)
+		order = COMPARE(table_position(graph->table, a->ends[end]),
+				table_position(graph->table, b->ends[end]));
+	return order ?: COMPARE(a->site, b->site);
+}
+
+GArray *callgraph_shown_arcs(const CallGraph *graph)
+{
+	g_autoptr(Interner) shown = interner_new(0);
+	g_auto(CallBlock) block = { 0 };
+	for_each_in(const row_id, row, table_shown(graph->table)) {
+		callgraph_block(graph, *row, &block);
+		for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+			for_each_in(const struct call_line, line, block.lines[direction]) {
+				struct arc arc = { .site = line->site };
+				arc.ends[direction] = line->row;
+				arc.ends[!direction] = *row;
+				if (!line->is_self)
+					interner_add(shown, &arc, sizeof arc);
+			}
+		}
+	}
+	GArray *ids = array_of(uint32_t);
+	for (uint32_t id = 0; id < graph->arcs->count; id++) {
+		if (interner_find(shown, arc_at(graph->arcs, id), sizeof(struct arc)) != NO_ID)
+			g_array_append_val(ids, id);
+	}
+	g_array_sort_with_data(ids, compare_arcs, (void *)graph);
+	return ids;
+}

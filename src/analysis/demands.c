@@ -1,0 +1,153 @@
+#include "demands.h"
+
+#include "base/notices.h"
+#include "model/pasted.h"
+
+#define WORTH_TELLING 0.05 // of the samples
+#define HOW_TO_RECORD_CALLS "record with `operf --callgraph` or `perf record -g`"
+
+static const char *contents(unsigned holds)
+{
+	return holds & HOLDS_BRANCHES  ? "branch records"
+	       : holds & HOLDS_ARCS    ? "samples and call graph arcs"
+	       : holds & HOLDS_STACKS  ? "samples with call stacks"
+	       : holds & HOLDS_SYMBOLS ? "samples without callers"
+				       : "an image summary";
+}
+
+// Fails if a side lacks `needed` or has `unwanted`, saying what each side holds.
+static bool require(const Profile *profile, const struct query *query, unsigned needed,
+		    unsigned unwanted, const char *want, const char *advice, GError **error)
+{
+	const unsigned *holds = profile->holds;
+	bool compares = query->comparison != COMPARE_NONE, satisfied = true;
+	for (enum side side = 0; side < (compares ? SIDES : 1); side++)
+		satisfied &= (holds[side] & needed) == needed && !(holds[side] & unwanted);
+	if (satisfied)
+		return true;
+	if (!compares)
+		return fail(error, "%s, but the input holds %s; %s", want,
+			    contents(holds[SIDE_MAIN]), advice);
+	return fail(error, "%s, but the baseline holds %s and the new profile %s; %s", want,
+		    contents(holds[SIDE_BASELINE]), contents(holds[SIDE_MAIN]), advice);
+}
+
+static bool has_lines(const Profile *profile)
+{
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		if (profile_location(profile, id)->file)
+			return true;
+	}
+	return false;
+}
+
+bool check_holdings(const Profile *profile, const struct query *query, GError **error)
+{
+	enum grain grain = query->keys.grain;
+	bool lists_symbols = query->view != VIEW_SUMMARY && !query->accepts_summary &&
+			     grain != GRAIN_IMAGE && grain != GRAIN_NONE;
+	bool needs_lines = grain == GRAIN_LINE || query->call_sites ||
+			   (grain == GRAIN_FILE && !has_lines(profile));
+	const struct {
+		bool asked;
+		unsigned needed, unwanted;
+		const char *want, *advice;
+	} demands[] = {
+		{ query_shows_branches(query), HOLDS_BRANCHES, 0, "this view needs branch records",
+		  "record with `perf record -b`" },
+		{ query->view == VIEW_BASIC_BLOCKS, HOLDS_BASIC_BLOCKS, 0,
+		  "--blocks needs every kind of branch", "record with `perf record -j any`" },
+		{ lists_symbols, HOLDS_SYMBOLS, 0, "this view needs symbols",
+		  "use a report made with `opreport --symbols`" },
+		{ query->details, HOLDS_SAMPLE_ADDRESSES, 0,
+		  "--details needs the address of each sample",
+		  "use the recording itself, or a report made with `opreport --details`" },
+		{ needs_lines, HOLDS_SAMPLE_LINES, 0,
+		  "source lines need the address of each sample",
+		  "use the recording itself, or a report made with `opreport -dg`" },
+		{ query->shows_addresses, HOLDS_SYMBOL_ADDRESSES, 0,
+		  "--show-address needs addresses",
+		  "use the recording itself, or a report made with `opreport -w`" },
+		{ query->tree != TREE_NONE || query->view == VIEW_TOP_DOWN, HOLDS_STACKS,
+		  HOLDS_ARCS, "--tree needs whole stacks", "record with `perf record -g`" },
+		{ query->stacks == STACKS_NEEDED, 0, HOLDS_ARCS, "this format needs whole stacks",
+		  "use --format=html, dot or callgrind, or record with `perf record -g`" },
+		{ query_filters_stacks(query), 0, HOLDS_ARCS,
+		  "--focus, --ignore and --hide need whole stacks",
+		  "use -i or -e, or record with `perf record -g`" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(demands); i++) {
+		if (demands[i].asked &&
+		    !require(profile, query, demands[i].needed, demands[i].unwanted,
+			     demands[i].want, demands[i].advice, error))
+			return false;
+	}
+	return true;
+}
+
+static void tell_missing_calls(const Scope *scope, enum side side, const char *name,
+			       GPtrArray *notices)
+{
+	const struct query *query = scope->query;
+	if (scope->profile->holds[side] & (HOLDS_ARCS | HOLDS_STACKS))
+		return;
+	if (query->view == VIEW_CALLGRAPH)
+		add_notice(notices,
+			   NOTE "%s has no call graph arcs, so each block has only its [self] "
+				"line; " HOW_TO_RECORD_CALLS,
+			   name);
+	else if (query->children && !pasted_layout(scope->profile, side).children_column)
+		add_notice(notices,
+			   NOTE "%s has no callers, so children are only own "
+				"samples; " HOW_TO_RECORD_CALLS,
+			   name);
+}
+
+static void tell_cut(const Table *table, enum side side, const char *name, GPtrArray *notices)
+{
+	struct measure unlisted = table_unlisted(table, 0);
+	struct measure most =
+		table_measure(table, scope_amounts(table->scope, table->totals->most_hidden), 0);
+	struct figure bound = side == SIDE_MAIN ? most.now : most.base;
+	double listed = 100 - 100 * figure_share(side == SIDE_MAIN ? unlisted.now : unlisted.base);
+	if (bound.weight == 0 || listed > 99.995)
+		return;
+	g_autofree char *amount = bound.counted
+					  ? g_strdup_printf("%" PRId64, bound.samples)
+					  : g_strdup_printf("%.2f%%", 100 * figure_share(bound));
+	add_notice(notices,
+		   NOTE "%s lists only %.2f%% of its samples; a symbol shown there with 0 may have "
+			"had up to %s",
+		   name, listed, amount);
+}
+
+// Rows by line or file keep the samples that have none, and the user should know why they do.
+static void tell_missing_lines(const Table *table, GPtrArray *notices)
+{
+	enum grain grain = table->rows->keys.grain;
+	double share = 0;
+	for (row_id row = 0; row < rows_count(table->rows); row++) {
+		if ((grain == GRAIN_LINE || grain == GRAIN_FILE) &&
+		    !table_names(table, row).line.file)
+			share += figure_share(
+				table_measure(table, sums_of(table->totals->self, row), 0).now);
+	}
+	if (share >= WORTH_TELLING ||
+	    (table->scope->query->call_sites && !has_lines(table->scope->profile)))
+		add_notice(notices,
+			   NOTE "%.2f%% of the samples are in code without source lines; build it "
+				"with -g, or install its debug package",
+			   share > 0 ? 100 * share : 100);
+}
+
+void tell_gaps(const Table *table, GPtrArray *notices)
+{
+	const Scope *scope = table->scope;
+	for (enum side side = 0; side < (scope_compares(scope) ? SIDES : 1); side++) {
+		const char *name = side == SIDE_MAIN ? "the profile" : "the baseline";
+		tell_missing_calls(scope, side, name, notices);
+		if (scope_compares(scope))
+			tell_cut(table, side, name, notices);
+	}
+	tell_missing_lines(table, notices);
+}

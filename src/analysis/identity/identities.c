@@ -1,0 +1,71 @@
+#include "analysis/identities.h"
+
+#include "matching.h"
+
+static enum strictness strictness_of(const Profile *profile, const struct query *query)
+{
+	if (query->comparison == COMPARE_NONE)
+		return profile->runs->len > 1 ? ANY_RUN : query->inlines ? BY_PATH : AS_IS;
+	bool all_sessions = profile_count_kind(profile, RUN_SESSION) == profile->runs->len;
+	return query->comparison == COMPARE_BRACES && all_sessions ? BY_PATH : ANY_BUILD;
+}
+
+static uint32_t *each_itself(uint32_t count)
+{
+	uint32_t *ids = g_new(uint32_t, count + 1);
+	for (uint32_t id = 0; id < count; id++)
+		ids[id] = id;
+	return ids;
+}
+
+Identities *identities_new(const Profile *profile, const struct query *query, GPtrArray *notices)
+{
+	enum strictness strictness = strictness_of(profile, query);
+	Identities *identities = g_new(Identities, 1);
+	*identities = (Identities){ .image_of = each_itself(profile->images->count),
+				    .symbol_of = each_itself(profile->symbols->count),
+				    .across_builds = strictness == ANY_BUILD };
+	if (strictness == AS_IS)
+		return identities;
+	g_auto(Usage) usage = usage_of(profile, query->comparison != COMPARE_NONE);
+	struct matching matching = { profile, strictness, &usage, identities->image_of,
+				     identities->symbol_of };
+	// opreport shows where the old profile's file was found, and that was read last.
+	match_images(&matching, strictness == BY_PATH && query->comparison == COMPARE_BRACES);
+	if (identities->across_builds) {
+		match_renamed_images(&matching, notices);
+		identities->file_of = match_files(&matching);
+	}
+	match_symbols(&matching);
+	return identities;
+}
+
+void identities_free(Identities *identities)
+{
+	g_clear_pointer(&identities->file_of, g_hash_table_unref);
+	g_free(identities->image_of);
+	g_free(identities->symbol_of);
+	g_free(identities);
+}
+
+struct source_line identity_of_line(const Identities *identities, const Profile *profile,
+				    location_id id)
+{
+	const struct location *location = profile_location(profile, id);
+	struct source_line line = { location->file, location->line };
+	symbol_id leader = identities->symbol_of[location->symbol];
+	if (!line.file || !identities->across_builds)
+		return line;
+	line.file = g_hash_table_lookup(identities->file_of, line.file) ?: line.file;
+	if (leader == NO_ID)
+		return line;
+	// An edit further up a file moves a whole function, so its lines count from its first.
+	struct source_line own = profile_symbol(profile, location->symbol)->line;
+	struct source_line other = profile_symbol(profile, leader)->line;
+	if (own.file == location->file && other.file == line.file && own.number && other.number &&
+	    line.number >= own.number &&
+	    !strcmp(profile_symbol(profile, leader)->shown,
+		    profile_symbol(profile, location->symbol)->shown))
+		line.number = other.number + (line.number - own.number);
+	return line;
+}

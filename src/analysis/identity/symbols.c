@@ -1,0 +1,188 @@
+// Which symbols are the same. Each gets a key for its name, and among those of one key and one
+// image the best stands for the others.
+#include "matching.h"
+
+#include "model/names.h"
+
+struct member {
+	uint32_t name;
+	image_id image; // the one that stands for its own; NO_ID if its name alone must do
+	const struct symbol *symbol;
+	symbol_id id;
+	const char *unit;  // the source file that tells it from its namesakes, or ""
+	const char *build; // its image's build-id, or ""
+	bool dissolved; // a function without a name, in an image of which there are several builds
+};
+
+// By image: whether the images that it stands for may be of different builds.
+static bool *find_rebuilt_images(const struct matching *matching)
+{
+	const Profile *profile = matching->profile;
+	bool *rebuilt = g_new0(bool, profile->images->count + 1);
+	for (image_id id = 0; profile->runs->len > 1 && id < profile->images->count; id++) {
+		const struct image *image = profile_image(profile, id);
+		const struct image *leader = profile_image(profile, matching->image_of[id]);
+		bool same = *image->build_id ? image->build_id == leader->build_id
+					     : image->binary && image->binary == leader->binary;
+		rebuilt[matching->image_of[id]] |= !same;
+	}
+	return rebuilt;
+}
+
+// Unnamed rows of one image are equal, also to a frame of folded stacks that spells out its path.
+static uint32_t name_key(const struct matching *matching, Interner *names,
+			 const struct member *member)
+{
+	const struct symbol *symbol = member->symbol;
+	bool any_build = matching->strictness == ANY_BUILD;
+	const char *path = NULL;
+	if (!symbol->name || !*symbol->name || member->dissolved)
+		path = profile_image(matching->profile, matching->image_of[symbol->image])->path;
+	else if (member->image == NO_ID && *symbol->name == '/')
+		path = symbol->name;
+	g_autofree char *lasting = path && any_build ? image_name_of_any_build(path) : NULL;
+	// No symbol's name holds a line feed.
+	g_autofree char *unnamed = path ? g_strconcat("\n", lasting ?: path, NULL) : NULL;
+	struct span key = unnamed     ? span_of(unnamed)
+			  : any_build ? symbol_name_of_any_build(symbol->shown)
+				      : span_of(symbol->shown);
+	return interner_add(names, key.at, key.size);
+}
+
+// perf script leaves a C++ function's parameters out, and so must the other side then.
+static void drop_parameters(const Interner *names, GArray *members)
+{
+	g_autofree bool *bare = g_new0(bool, names->count + 1);
+	for_each_in(const struct member, member, members)
+		bare[member->name] |= !member->symbol->placed;
+	for_each_in(struct member, member, members) {
+		struct span name = { interner_key(names, member->name),
+				     interner_key_size(names, member->name) };
+		name = without_parameters(name);
+		uint32_t shorter = interner_find(names, name.at, name.size);
+		if (shorter != NO_ID && bare[shorter])
+			member->name = shorter;
+	}
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+	return COMPARE(a->name, b->name) ?: COMPARE(a->image, b->image) ?: COMPARE(a->id, b->id);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+	return strcmp(a->unit, b->unit) ?: strcmp(a->build, b->build)
+		?: (*a->build ? 0 : COMPARE(a->symbol->image, b->symbol->image))
+		?: COMPARE(a->symbol->address, b->symbol->address) ?: COMPARE(a->id, b->id);
+}
+
+// The new profile's spelling, with an image, and without a compiler's suffix if there is one.
+static bool stands_better(const struct matching *matching, const struct member *a,
+			  const struct member *b)
+{
+	const uint8_t *sides = matching->usage->symbols;
+	int order = COMPARE(a->dissolved, b->dissolved)
+			    ?: COMPARE(a->image == NO_ID, b->image == NO_ID)
+			    ?: COMPARE(sides[b->id] & ON_MAIN, sides[a->id] & ON_MAIN)
+			    ?: COMPARE(strlen(a->symbol->shown), strlen(b->symbol->shown));
+	return order ? order < 0 : a->id < b->id;
+}
+
+static void unite_all(const struct matching *matching, const struct member *first,
+		      const struct member *end)
+{
+	const struct member *best = first;
+	for (const struct member *at = first; at < end; at++)
+		best = stands_better(matching, at, best) ? at : best;
+	for (const struct member *at = first; at < end; at++)
+		matching->symbol_of[at->id] = best->dissolved ? NO_ID : best->id;
+}
+
+// Static functions of one name stay apart. Their source files tell them apart if all are known,
+// and so do their addresses within one build. Failing that, the Nth of one build is the Nth of
+// another.
+static void unite_by_place(const struct matching *matching, struct member *first,
+			   struct member *end)
+{
+	bool units_known = true;
+	for (const struct member *at = first; at < end; at++)
+		units_known &= *at->unit != '\0';
+	for (struct member *at = first; at < end && !units_known; at++)
+		at->unit = "";
+	qsort(first, (size_t)(end - first), sizeof *first, compare_places);
+	g_autoptr(GArray) leaders = array_of(symbol_id);
+	unsigned ordinal = 0;
+	for (const struct member *at = first; at < end; at++) {
+		bool same_unit = at > first && !strcmp(at->unit, at[-1].unit);
+		bool same_build =
+			same_unit && (*at->build ? at->build == at[-1].build
+						 : at->symbol->image == at[-1].symbol->image);
+		if (!same_unit)
+			g_array_set_size(leaders, 0);
+		ordinal =
+			same_build ? ordinal + (at->symbol->address != at[-1].symbol->address) : 0;
+		if (ordinal == leaders->len)
+			g_array_append_val(leaders, at->id);
+		matching->symbol_of[at->id] = g_array_index(leaders, symbol_id, ordinal);
+	}
+}
+
+// All these have one name. Those without an image come last.
+static void unite_namesakes(const struct matching *matching, struct member *first,
+			    struct member *end)
+{
+	const struct member *imageless = end;
+	while (imageless > first && imageless[-1].image == NO_ID)
+		imageless--;
+	bool one_image = imageless == first || first->image == imageless[-1].image;
+	if (imageless < end && (one_image || matching->strictness == ANY_BUILD))
+		return unite_all(matching, first, end);
+	for (struct member *next; first < end; first = next) {
+		bool placed = matching->strictness != ANY_BUILD;
+		for (next = first; next < end && next->image == first->image; next++)
+			placed &= next->symbol->placed && !next->dissolved;
+		if (placed && next > first + 1)
+			unite_by_place(matching, first, next);
+		else
+			unite_all(matching, first, next);
+	}
+}
+
+static struct member member_of(const struct matching *matching, symbol_id id, const bool *rebuilt)
+{
+	const struct symbol *symbol = profile_symbol(matching->profile, id);
+	const struct image *image = profile_image(matching->profile, symbol->image);
+	bool imageless = symbol->name && !strcmp(image->path, UNKNOWN_IMAGE);
+	return (struct member){ .image = imageless ? NO_ID : matching->image_of[symbol->image],
+				.symbol = symbol,
+				.id = id,
+				.unit = base_name(symbol->unit ?: symbol->line.file ?: ""),
+				.build = image->build_id,
+				.dissolved = !imageless && symbol->name &&
+					     rebuilt[matching->image_of[symbol->image]] &&
+					     is_made_up_name(symbol->name) };
+}
+
+void match_symbols(const struct matching *matching)
+{
+	g_autofree bool *rebuilt = find_rebuilt_images(matching);
+	g_autoptr(Interner) names = interner_new(0);
+	g_autoptr(GArray) members = array_of(struct member);
+	for (symbol_id id = 0; id < matching->profile->symbols->count; id++) {
+		struct member member = member_of(matching, id, rebuilt);
+		member.name = name_key(matching, names, &member);
+		g_array_append_val(members, member);
+	}
+	if (matching->strictness == ANY_BUILD)
+		drop_parameters(names, members);
+	g_array_sort(members, compare_members);
+	struct member *all = (struct member *)members->data;
+	for (size_t first = 0, next = 0; first < members->len; first = next) {
+		while (next < members->len && all[next].name == all[first].name)
+			next++;
+		unite_namesakes(matching, all + first, all + next);
+	}
+}

@@ -1,0 +1,41 @@
+#include "matching.h"
+
+static uint8_t *marks_new(uint32_t count, uint8_t mark)
+{
+	return memset(g_malloc(count + 1), mark, count);
+}
+
+Usage usage_of(const Profile *profile, bool compares)
+{
+	uint8_t initial = compares ? 0 : ON_MAIN;
+	Usage usage = { marks_new(profile->locations->count, initial),
+			marks_new(profile->symbols->count, initial),
+			marks_new(profile->images->count, initial),
+			marks_new(profile->images->count, initial) };
+	if (!compares)
+		return usage;
+	for (uint32_t id = 0; id < profile->records->count; id++) {
+		struct record record = records_get(profile->records, id);
+		uint8_t side = 1 << context_side(profile, record.head.context);
+		for (uint32_t i = 0; i < record.depth; i++)
+			usage.locations[record.frames[i]] |= side;
+	}
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		usage.symbols[profile_location(profile, id)->symbol] |= usage.locations[id];
+		usage.images[location_symbol(profile, id)->image] |= usage.locations[id];
+	}
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		image_id application = profile_context(profile, id)->application;
+		if (application != NO_ID && profile->totals[id].used)
+			usage.applications[application] |= 1 << context_side(profile, id);
+	}
+	return usage;
+}
+
+void usage_clear(Usage *usage)
+{
+	g_free(usage->locations);
+	g_free(usage->symbols);
+	g_free(usage->images);
+	g_free(usage->applications);
+}

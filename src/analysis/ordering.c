@@ -1,0 +1,189 @@
+#include "analysis/ordering.h"
+
+#include "model/pasted.h"
+
+#include <math.h>
+
+// What comparing two rows needs most often, side by side in memory.
+struct sortable {
+	double prominence;
+	uint32_t rank, image, application; // the last two as places in the order of names
+	row_id row;
+	const char *label;
+};
+
+struct sorting {
+	const Rows *rows;
+	const struct query *query;
+	enum sort_key keys[2 * SORT_KEYS];
+	unsigned count;
+};
+
+static const char *file_name(const struct query *query, const char *path)
+{
+	return !path ? "" : query->long_filenames ? path : base_name(path);
+}
+
+static int compare_images(const void *left, const void *right, void *data)
+{
+	const Scope *scope = data;
+	const char *a = profile_image(scope->profile, *(const image_id *)left)->path;
+	const char *b = profile_image(scope->profile, *(const image_id *)right)->path;
+	// XML groups its rows by image, so there namesakes must not mingle.
+	return strcmp(file_name(scope->query, a), file_name(scope->query, b))
+		       ?: scope->query->nests ? strcmp(a, b)
+					      : 0;
+}
+
+// By image, its place in the order of names. Equal names share a place.
+static uint32_t *image_places(const Scope *scope)
+{
+	uint32_t count = scope->profile->images->count, *places = ids_new(count);
+	g_autofree image_id *sorted = ids_new(count);
+	for (image_id id = 0; id < count; id++)
+		sorted[id] = id;
+	qsort_r(sorted, count, sizeof *sorted, compare_images, (void *)scope);
+	for (uint32_t i = 0; i < count; i++)
+		places[sorted[i]] = i && !compare_images(&sorted[i - 1], &sorted[i], (void *)scope)
+					    ? places[sorted[i - 1]]
+					    : i;
+	return places;
+}
+
+static int compare_by(const struct sorting *sorting, enum sort_key key, const struct sortable *a,
+		      const struct sortable *b)
+{
+	if (key == SORT_SAMPLE)
+		return COMPARE(b->prominence, a->prominence) ?: COMPARE(a->rank, b->rank);
+	if (key == SORT_IMAGE)
+		return COMPARE(a->image, b->image);
+	if (key == SORT_APP)
+		return COMPARE(a->application, b->application);
+	if (key == SORT_SYMBOL)
+		return strcmp(a->label, b->label);
+	struct row_names x = row_names(sorting->rows, a->row), y = row_names(sorting->rows, b->row);
+	if (key == SORT_VMA)
+		return COMPARE(x.address, y.address);
+	return strcmp(file_name(sorting->query, x.line.file),
+		      file_name(sorting->query, y.line.file))
+		       ?: COMPARE(x.line.number, y.line.number);
+}
+
+static int compare_rows(const void *left, const void *right, void *data)
+{
+	const struct sorting *sorting = data;
+	const struct sortable *a = left, *b = right;
+	for (unsigned i = 0; i < sorting->count; i++) {
+		int order = compare_by(sorting, sorting->keys[i], a, b);
+		if (order)
+			return sorting->query->reverse ? -order : order;
+	}
+	// Row ids depend on how threads were scheduled, so rows that read the same go by other ids.
+	const struct row *x = row_at(sorting->rows, a->row), *y = row_at(sorting->rows, b->row);
+	return COMPARE(x->key.symbol, y->key.symbol) ?: COMPARE(x->key.application, y->key.application)
+		?: COMPARE(x->key.owner, y->key.owner) ?: COMPARE(x->location, y->location);
+}
+
+double row_prominence(const Totals *totals, row_id row)
+{
+	const Scope *scope = totals->rows->scope;
+	const struct yardstick *yardstick = &totals->of_self;
+	struct measure measure =
+		untested_measure(yardstick, row_amounts(totals, row), yardstick->totals, 0);
+	if (scope->query->comparison == COMPARE_BASELINE)
+		return fabs(measure.change.growth);
+	if (scope->query->comparison == COMPARE_NONE || row_sides(totals, row) >> SIDE_MAIN & 1)
+		return measure.now.weight;
+	// Between braces, a row that is gone shows its old count, and sorts by it.
+	struct amount total = side_amount(scope_side(scope, 0, SIDE_MAIN), yardstick->totals);
+	return (double)measure.base.samples *
+	       (total.samples ? total.weight / (double)total.samples : 1);
+}
+
+uint32_t row_rank(const Rows *rows, row_id row)
+{
+	const Profile *profile = rows->scope->profile;
+	if (!profile->pasted || row_at(rows, row)->location == NO_ID)
+		return 0;
+	return pasted_rank(profile, profile_location(profile, row_at(rows, row)->location)->symbol);
+}
+
+static struct sortable sortable_of(const Totals *totals, row_id id, const uint32_t *places)
+{
+	const Rows *rows = totals->rows;
+	const struct row_key *key = &row_at(rows, id)->key;
+	image_id application = key->application == NO_ID ? key->image : key->application;
+	return (struct sortable){ row_prominence(totals, id),
+				  row_rank(rows, id),
+				  key->image == NO_ID ? NO_ID : places[key->image],
+				  application == NO_ID ? NO_ID : places[application],
+				  id,
+				  row_names(rows, id).shown ?: row_label(rows, id) };
+}
+
+static void sort_rows(Ordering *ordering, const Totals *totals)
+{
+	const Rows *rows = totals->rows;
+	const struct query *query = rows->scope->query;
+	struct sorting sorting = { .rows = rows, .query = query };
+	for (unsigned i = 0; i < query->sort_count; i++)
+		sorting.keys[sorting.count++] = query->sort[i];
+	for (enum sort_key key = 0; key < SORT_KEYS; key++)
+		sorting.keys[sorting.count++] = key;
+
+	uint32_t count = rows_count(rows);
+	g_autofree uint32_t *places = image_places(rows->scope);
+	g_autofree struct sortable *sorted = g_new(struct sortable, count + 1);
+	for (row_id id = 0; id < count; id++)
+		sorted[id] = sortable_of(totals, id, places);
+	qsort_r(sorted, count, sizeof *sorted, compare_rows, &sorting);
+	row_id *all = (row_id *)g_array_set_size(ordering->all, count)->data;
+	for (uint32_t i = 0; i < count; i++) {
+		all[i] = sorted[i].row;
+		ordering->positions[sorted[i].row] = i;
+	}
+}
+
+static bool passes_threshold(const Totals *totals, row_id row)
+{
+	const Scope *scope = totals->rows->scope;
+	const struct query *query = scope->query;
+	if (query->threshold == 0)
+		return true;
+	struct amounts parts = row_amounts(totals, row), wholes = totals->of_self.totals;
+	if (query->comparison == COMPARE_BRACES) {
+		double relative =
+			untested_measure(&totals->of_self, parts, wholes, 0).change.relative;
+		return row_sides(totals, row) != (1 << SIDE_MAIN | 1 << SIDE_BASELINE) ||
+		       fabs(relative) >= query->threshold;
+	}
+	// As in opreport, only the list of symbols looks at more than the first class.
+	bool first_only = query->view == VIEW_CALLGRAPH || query->view == VIEW_SUMMARY;
+	for (uint32_t class = 0; class < (first_only ? 1 : scope->classes->count); ++class) {
+		if (reaches(scope, parts, wholes, class, query->threshold))
+			return true;
+	}
+	return false;
+}
+
+Ordering *ordering_new(const Totals *totals)
+{
+	Ordering *ordering = g_new(Ordering, 1);
+	*ordering =
+		(Ordering){ array_of(row_id), ids_new(rows_count(totals->rows)), array_of(row_id) };
+	sort_rows(ordering, totals);
+	for_each_in(const row_id, row, ordering->all) {
+		if (!row_at(totals->rows, *row)->excluded && row_sides(totals, *row) &&
+		    passes_threshold(totals, *row))
+			g_array_append_val(ordering->shown, *row);
+	}
+	return ordering;
+}
+
+void ordering_free(Ordering *ordering)
+{
+	g_array_unref(ordering->all);
+	g_array_unref(ordering->shown);
+	g_free(ordering->positions);
+	g_free(ordering);
+}

@@ -1,0 +1,280 @@
+#include "analysis/rows.h"
+
+#include "model/pasted.h"
+
+static struct row_key blank_key(owner_id owner)
+{
+	return (struct row_key){ owner, NO_ID, NO_ID, NO_ID, 0, 0 };
+}
+
+// Where a row tells apart only applications, an image of an unknown one counts as its own.
+static struct row_key application_key(image_id application)
+{
+	struct row_key key = blank_key(NO_ID);
+	key.application = application;
+	return key;
+}
+
+static struct row_key key_without_code(const Rows *rows, owner_id owner)
+{
+	return rows->keys.owner == BY_APPLICATION
+		       ? application_key(owner_at(rows->owners, owner)->key.application)
+		       : blank_key(owner);
+}
+
+static void set_place(const Rows *rows, struct row_key *key, location_id id)
+{
+	const Profile *profile = rows->scope->profile;
+	if (rows->keys.grain == GRAIN_ADDRESS) {
+		key->place = location_symbol(profile, id)->location == id
+				     ? ANYWHERE
+				     : profile_location(profile, id)->address;
+		return;
+	}
+	// Samples without a line stay, in the row of their function; without a file, of their
+	// image.
+	struct source_line line = identity_of_line(rows->scope->identities, profile, id);
+	if (rows->keys.grain == GRAIN_FILE && line.file)
+		key->image = NO_ID;
+	if (rows->keys.grain == GRAIN_LINE && !line.number)
+		return;
+	key->file = (uintptr_t)line.file;
+	key->place = rows->keys.grain == GRAIN_LINE && line.file ? line.number : 0;
+}
+
+static struct row_key key_of(const Rows *rows, owner_id owner, location_id location)
+{
+	const Scope *scope = rows->scope;
+	enum grain grain = rows->keys.grain;
+	symbol_id own = profile_location(scope->profile, location)->symbol;
+	symbol_id symbol = scope->identities->symbol_of[own];
+	image_id image = profile_symbol(scope->profile, symbol == NO_ID ? own : symbol)->image;
+	struct row_key key = blank_key(owner);
+	key.image = scope->identities->image_of[image];
+	key.application = owner_at(rows->owners, owner)->key.application;
+	if (rows->keys.owner == BY_APPLICATION) {
+		key.owner = NO_ID;
+		if (scope->query->merge_libraries ||
+		    (key.application == NO_ID && !grain_has_symbols(grain)))
+			key.application = key.image;
+	}
+	if (grain == GRAIN_NONE)
+		key.image = NO_ID;
+	if (grain_has_symbols(grain))
+		key.symbol = symbol;
+	if (grain == GRAIN_LINE || grain == GRAIN_ADDRESS || grain == GRAIN_FILE)
+		set_place(rows, &key, location);
+	return key;
+}
+
+// Samples without frames have a row only where rows are not of code.
+static bool has_frameless_row(const Rows *rows, owner_id owner)
+{
+	return rows->keys.grain == GRAIN_NONE &&
+	       (rows->keys.owner != BY_APPLICATION ||
+		(owner_at(rows->owners, owner)->key.application != NO_ID &&
+		 !rows->scope->query->merge_libraries));
+}
+
+row_id rows_find(const Rows *rows, owner_id owner, location_id location)
+{
+	if (location == NO_ID && !has_frameless_row(rows, owner))
+		return NO_ID;
+	struct row_key key =
+		location == NO_ID ? key_without_code(rows, owner) : key_of(rows, owner, location);
+	return interner_find(rows->all, &key, sizeof key);
+}
+
+row_id rows_find_around(const Rows *rows, const Rows *finer, row_id part)
+{
+	const struct row *row = row_at(finer, part);
+	return rows_find(rows, row->owner, row->location);
+}
+
+// What the records say of a location. Its bits are those of struct row.
+struct use {
+	owner_id owner;
+	uint8_t sampled, known;
+	bool seen;
+};
+
+static row_id add_row(Rows *rows, struct row_key key, location_id location, struct use use)
+{
+	row_id next = rows_count(rows), id = interner_add(rows->all, &key, sizeof key);
+	struct row *row = interner_key(rows->all, id);
+	const bool *excluded = rows->scope->selection->excluded;
+	if (id == next || location < row->location) {
+		row->location = location;
+		row->owner = use.owner;
+		row->excluded = excluded && grain_has_symbols(rows->keys.grain) &&
+				location != NO_ID &&
+				excluded[key.symbol != NO_ID
+						 ? key.symbol
+						 : profile_location(rows->scope->profile, location)
+							   ->symbol];
+	}
+	row->sampled |= use.sampled;
+	row->known |= use.known;
+	return id;
+}
+
+// The first owner that a location is seen with is only noted. That keeps the pass over all frames
+// within the processor's cache, and lets most rows be made in the order of their symbols.
+static inline void note_use(Rows *rows, struct use *uses, location_id location, struct use use)
+{
+	struct use *noted = &uses[location];
+	if (noted->seen && noted->owner != use.owner)
+		add_row(rows, key_of(rows, use.owner, location), location, use);
+	else if (!noted->seen || use.sampled & ~noted->sampled || use.known & ~noted->known)
+		*noted = (struct use){ use.owner, noted->sampled | use.sampled,
+				       noted->known | use.known, true };
+}
+
+static void note_records(Rows *rows, struct use *uses)
+{
+	const Interner *records = scope_records(rows->scope);
+	for (uint32_t id = 0; id < records->count; id++) {
+		struct record record = records_get(records, id);
+		struct use use = { .owner = rows_owner_of(rows, record.head.context) };
+		if (use.owner == NO_ID)
+			continue;
+		uint8_t side = 1 << context_side(rows->scope->profile, record.head.context);
+		bool is_stack = record.head.kind == RECORD_STACK;
+		use.known = is_stack || record.head.kind == RECORD_ARC ? side : 0;
+		use.sampled = is_stack ? side : 0;
+		if (!record.depth && has_frameless_row(rows, use.owner))
+			add_row(rows, key_without_code(rows, use.owner), NO_ID, use);
+		for (uint32_t i = 0; i < record.depth; i++) {
+			note_use(rows, uses, record.frames[i], use);
+			use.sampled = 0;
+		}
+	}
+}
+
+static void note_statements(Rows *rows, struct use *uses, const GArray *statements)
+{
+	for_each_in(const struct statement, statement, statements) {
+		struct use use = { .owner = rows_owner_of(rows, statement->context) };
+		if (use.owner != NO_ID)
+			note_use(rows, uses, statement->own, use);
+		if (use.owner != NO_ID && statement->other != NO_ID)
+			note_use(rows, uses, statement->other, use);
+	}
+}
+
+static void add_roots(Rows *rows)
+{
+	static const enum owner_key order[] = { BY_COMMAND, BY_PROCESS, BY_THREAD, BY_CPU };
+	uint32_t count = rows->owners->all->count;
+	rows->roots = g_new0(struct roots, count + 1);
+	for (owner_id owner = 0; owner < count; owner++) {
+		struct roots *roots = &rows->roots[owner];
+		for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+			owner_id part = owners_narrow(rows->owners, owner, order[i]);
+			if (part != NO_ID)
+				roots->rows[roots->count++] =
+					add_row(rows, blank_key(part), NO_ID, (struct use){ 0 });
+		}
+	}
+}
+
+// NULL where the symbol's name will do.
+static char *make_label(const Rows *rows, row_id row)
+{
+	struct row_names names = row_names(rows, row);
+	const char *file = names.line.file;
+	bool whole = rows->scope->query->long_filenames;
+	if (names.shown && rows->keys.grain == GRAIN_LINE && file)
+		return g_strdup_printf("%s (%s:%" PRIu64 ")", names.shown,
+				       whole ? file : base_name(file), names.line.number);
+	if (names.shown)
+		return NULL;
+	// A file's base name is too often that of another.
+	if (file)
+		return g_strdup(file);
+	const struct image *image = names.image ?: names.application;
+	return image ? g_strdup(whole ? image->long_name : image->name) : owner_label(names.owner);
+}
+
+Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error)
+{
+	const Profile *profile = scope->profile;
+	Owners *owners = owners_new(scope, keys.owner, error);
+	if (!owners)
+		return NULL;
+	Rows *rows = g_new(Rows, 1);
+	*rows = (Rows){ .scope = scope,
+			.keys = keys,
+			.owners = owners,
+			.all = interner_for(struct row),
+			.usual = g_new(struct usual_row, profile->locations->count + 1) };
+	g_autofree struct use *uses = g_new0(struct use, profile->locations->count + 1);
+	note_records(rows, uses);
+	if (profile->pasted)
+		note_statements(rows, uses, profile->pasted->statements);
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		rows->usual[id] = (struct usual_row){ NO_ID, NO_ID };
+		if (uses[id].seen)
+			rows->usual[id] =
+				(struct usual_row){ uses[id].owner,
+						    add_row(rows, key_of(rows, uses[id].owner, id),
+							    id, uses[id]) };
+	}
+	if (keys.owner & ~BY_APPLICATION && keys.grain != GRAIN_NONE)
+		add_roots(rows);
+	if (rows->roots || (keys.grain != GRAIN_SYMBOL && keys.grain != GRAIN_ADDRESS)) {
+		rows->labels = g_ptr_array_new_full(rows_count(rows), g_free);
+		for (row_id row = 0; row < rows_count(rows); row++)
+			g_ptr_array_add(rows->labels, make_label(rows, row));
+	}
+	return rows;
+}
+
+void rows_free(Rows *rows)
+{
+	g_clear_pointer(&rows->labels, g_ptr_array_unref);
+	owners_free(rows->owners);
+	interner_free(rows->all);
+	g_free(rows->usual);
+	g_free(rows->roots);
+	g_free(rows);
+}
+
+struct row_names row_names(const Rows *rows, row_id id)
+{
+	const Scope *scope = rows->scope;
+	const Profile *profile = scope->profile;
+	const struct row *row = row_at(rows, id);
+	const struct row_key *key = &row->key;
+	struct row_names names = {
+		.image = key->image == NO_ID ? NULL : profile_image(profile, key->image),
+		.owner = key->owner == NO_ID ? NULL : owner_at(rows->owners, key->owner),
+	};
+	names.application =
+		key->application == NO_ID ? names.image : profile_image(profile, key->application);
+	if (key->symbol != NO_ID) {
+		const struct symbol *symbol = names.symbol = profile_symbol(profile, key->symbol);
+		const char *brief =
+			scope->short_names ? scope->short_names->pdata[key->symbol] : NULL;
+		names.shown = brief ?: symbol->shown;
+		names.name = symbol->name && *symbol->name ? names.shown : symbol->name;
+		names.address = symbol->address;
+		names.line = symbol->line;
+	} else if (names.image && grain_has_symbols(rows->keys.grain)) {
+		names.shown = names.image->path;
+	}
+	if (rows->keys.grain == GRAIN_ADDRESS && row->location != NO_ID) {
+		const struct location *location = profile_location(profile, row->location);
+		names.address = location->address;
+		names.line = (struct source_line){ location->file, location->line };
+	} else if (rows->keys.grain != GRAIN_SYMBOL) {
+		// NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer before.
+		names.line = (struct source_line){ (const char *)(uintptr_t)key->file, key->place };
+	}
+	return names;
+}
+
+const char *row_label(const Rows *rows, row_id row)
+{
+	return (rows->labels ? rows->labels->pdata[row] : NULL) ?: row_names(rows, row).shown;
+}

@@ -1,0 +1,94 @@
+#include "analysis/scope.h"
+
+#include "base/limits.h"
+#include "model/names.h"
+
+// Why the weights of the two sides cannot be set against each other, or NULL if they can.
+static const char *obstacle_to_cost(const Scope *scope)
+{
+	if (query_shows_branches(scope->query))
+		return "branch records have no cost";
+	for (uint32_t class = 0; class < scope->classes->count; ++class) {
+		if (!scope->classes->each[class].same_event)
+			return "the two sides did not count the same event";
+		for (enum side side = 0; side < SIDES; side++) {
+			const struct event *event = &scope_side(scope, class, side)->event;
+			if (event->shares_only)
+				return "a pasted report gives only percentages";
+		}
+	}
+	return NULL;
+}
+
+static bool settle_computation(Scope *scope, GError **error)
+{
+	const struct query *query = scope->query;
+	const char *obstacle = obstacle_to_cost(scope);
+	scope->computation = query->computation;
+	// Nothing says for how long the program in a pasted report ran.
+	if (scope->computation == COMPUTE_DEFAULT)
+		scope->computation = query->comparison == COMPARE_BASELINE && !obstacle &&
+						     !scope->profile->pasted
+					     ? COMPUTE_COST
+					     : COMPUTE_DELTA;
+	scope->by_cost = !obstacle && scope->computation != COMPUTE_DELTA;
+	return scope->computation != COMPUTE_COST || !obstacle ||
+	       fail(error, "--compute=cost: %s; --compute=delta compares shares", obstacle);
+}
+
+static bool check_counts(const Scope *scope, GError **error)
+{
+	for (uint32_t class = 0; scope->query->by_samples && class < scope->classes->count;
+	     ++class) {
+		for (enum side side = 0; side < SIDES; side++) {
+			if (scope_side(scope, class, side)->event.uncounted)
+				return fail(
+					error,
+					"--weight=samples: the input does not count the samples "
+					"of %s",
+					scope_side(scope, class, side)->event.name);
+		}
+	}
+	return true;
+}
+
+Scope *scope_new(const Profile *profile, const struct query *query, GPtrArray *notices,
+		 GError **error)
+{
+	Scope *scope = g_new0(Scope, 1);
+	scope->profile = profile;
+	scope->query = query;
+	if (!(scope->selection = selection_new(profile, query, notices, error)) ||
+	    !(scope->classes = classes_new(profile, query, scope->selection, notices, error)) ||
+	    !settle_computation(scope, error) || !check_counts(scope, error)) {
+		scope_free(scope);
+		return NULL;
+	}
+	scope->identities = identities_new(profile, query, notices);
+	if (query->short_names) {
+		scope->short_names = g_ptr_array_new_full(profile->symbols->count, g_free);
+		for (symbol_id id = 0; id < profile->symbols->count; id++)
+			g_ptr_array_add(scope->short_names,
+					short_name(profile_symbol(profile, id)->shown));
+	}
+	return scope;
+}
+
+void scope_free(Scope *scope)
+{
+	g_clear_pointer(&scope->short_names, g_ptr_array_unref);
+	g_clear_pointer(&scope->identities, identities_free);
+	g_clear_pointer(&scope->classes, classes_free);
+	g_clear_pointer(&scope->selection, selection_free);
+	g_free(scope);
+}
+
+bool scope_check_size(const Scope *scope, size_t count, GError **error)
+{
+	uint32_t columns = scope->classes->series_count;
+	return count <= MAX_TABLE_CELLS / columns ||
+	       fail(error,
+		    "%zu rows in %u columns are more than the limit of %d cells; use --by or "
+		    "--merge",
+		    count, columns, MAX_TABLE_CELLS);
+}

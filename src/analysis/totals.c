@@ -1,0 +1,271 @@
+#include "analysis/totals.h"
+
+#include "cycles.h"
+#include "model/pasted.h"
+
+struct adding {
+	Totals *totals;
+	const Rows *rows;
+	uint32_t *stamps;      // by row: the last record that added to its children
+	GArray *calls;         // struct call, of the arcs that came without stacks
+	struct amount *stacks; // by series: all samples, whatever -i and -e say
+	bool shrinks;          // the total is of what -i and -e leave
+};
+
+// As in opreport, -i and -e shrink the total. But children include the samples of excluded symbols,
+// and a comparison must not judge a few rows by their own total.
+static bool total_shrinks(const struct query *query)
+{
+	return !query->children && query->comparison != COMPARE_BASELINE;
+}
+
+static void add_stack(struct adding *adding, const struct record *record, uint32_t id,
+		      uint32_t series)
+{
+	Totals *totals = adding->totals;
+	const Rows *rows = adding->rows;
+	owner_id owner = rows_owner_of(rows, record->head.context);
+	row_id leaf = record->depth ? rows_of_frame(rows, owner, record->frames[0])
+				    : rows_find(rows, owner, NO_ID);
+	bool included =
+		leaf == NO_ID ? !has_any(rows->scope->query->include)
+			      : !rows->scope->selection->excluded || !row_at(rows, leaf)->excluded;
+	amount_add(&adding->stacks[series], record->amount);
+	if (included)
+		amount_add(&totals->included[series], record->amount);
+	if (leaf == NO_ID && (included || !adding->shrinks))
+		amount_add(&totals->unlisted[series], record->amount);
+	if (leaf == NO_ID)
+		return;
+	sums_add(totals->self, leaf, series, record->amount);
+	if (!totals->children)
+		return;
+	// A recursive function earns a stack's weight once. Stamping it with the stack's id spares
+	// us clearing a set between stacks.
+	for (uint32_t i = 0; i < MAX(record->depth, 1); i++) {
+		row_id row = i ? rows_of_frame(rows, owner, record->frames[i]) : leaf;
+		if (adding->stamps[row] != id) {
+			adding->stamps[row] = id;
+			sums_add(totals->children, row, series, record->amount);
+		}
+	}
+}
+
+// From arcs alone a function's children are its own samples and its arcs to others.
+static void add_arc(struct adding *adding, context_id context, location_id caller,
+		    location_id callee, struct amount amount)
+{
+	const Rows *rows = adding->rows;
+	owner_id owner = rows_owner_of(rows, context);
+	struct call call = { rows_of_frame(rows, owner, caller),
+			     rows_of_frame(rows, owner, callee) };
+	if (call.caller == call.callee)
+		return;
+	sums_add(adding->totals->children, call.caller, scope_series(rows->scope, context), amount);
+	g_array_append_val(adding->calls, call);
+}
+
+static void add_records(struct adding *adding)
+{
+	const Scope *scope = adding->rows->scope;
+	const Interner *records = scope_records(scope);
+	for (uint32_t id = 0; id < records->count; id++) {
+		struct record record = records_get(records, id);
+		uint32_t series = scope_series(scope, record.head.context);
+		if (series != NO_ID && record.head.kind == RECORD_STACK)
+			add_stack(adding, &record, id, series);
+		if (series != NO_ID && record.head.kind == RECORD_ARC && adding->totals->children)
+			add_arc(adding, record.head.context, record.frames[1], record.frames[0],
+				record.amount);
+	}
+}
+
+static void add_statement(struct adding *adding, const struct statement *statement)
+{
+	const Rows *rows = adding->rows;
+	uint32_t series = scope_series(rows->scope, statement->context);
+	struct amount amount = weigh(rows->scope->query, statement->amount);
+	if (series != NO_ID && statement->kind == STATES_ARC)
+		add_arc(adding, statement->context, statement->own, statement->other, amount);
+	if (series == NO_ID ||
+	    (statement->kind != STATES_CHILDREN && statement->kind != STATES_CHILDREN_AT_MOST))
+		return;
+	row_id row = rows_of_frame(rows, rows_owner_of(rows, statement->context), statement->own);
+	sums_add(adding->totals->children, row, series, amount);
+	// The children of several functions overlap, and a report does not say by how much.
+	adding->totals->upper_bound[row] |=
+		statement->kind == STATES_CHILDREN_AT_MOST || !grain_has_symbols(rows->keys.grain);
+}
+
+// Arcs count a recursive call each time, so their sum may pass the total.
+static void cap_children(const struct adding *adding)
+{
+	Totals *totals = adding->totals;
+	for (row_id row = 0; row < rows_count(adding->rows); row++) {
+		struct amounts children = sums_of(totals->children, row);
+		for (uint32_t i = 0; i < children.count; i++) {
+			struct amount most =
+				adding->stacks[children.series ? children.series[i] : i];
+			struct amount *amount = (struct amount *)&children.values[i];
+			if (amount->samples > most.samples ||
+			    (!most.samples && amount->weight > most.weight)) {
+				*amount = most;
+				totals->upper_bound[row] = true;
+			}
+		}
+	}
+}
+
+// A report lists its largest rows, so one that it leaves out has at most as much as its smallest.
+static void bound_hidden_rows(Totals *totals)
+{
+	const Scope *scope = totals->rows->scope;
+	for (uint32_t series = 0; series < scope->classes->series_count; series++) {
+		struct amount most = totals->unlisted[series];
+		if (!(most.weight > 0))
+			continue;
+		for (row_id row = 0; row < rows_count(totals->rows); row++) {
+			struct amount own = amounts_at(sums_of(totals->self, row), series);
+			most = own.weight > 0 && own.weight < most.weight ? own : most;
+		}
+		totals->most_hidden[series] = most;
+	}
+}
+
+static struct yardstick yardstick_of(const Totals *totals, const Sums *sums)
+{
+	const Scope *scope = totals->rows->scope;
+	uint32_t count = rows_count(totals->rows);
+	return (struct yardstick){ scope, scope_amounts(scope, totals->all), count,
+				   sums && scope->by_cost ? sums_total_weight(sums, count) : 0 };
+}
+
+Totals *totals_new(const Rows *rows, bool with_children)
+{
+	const Scope *scope = rows->scope;
+	const Profile *profile = scope->profile;
+	uint32_t count = rows_count(rows), width = scope->classes->series_count;
+	Totals *totals = g_new(Totals, 1);
+	*totals = (Totals){ .rows = rows,
+			    .self = sums_new(width, count),
+			    .children = with_children ? sums_new(width, count) : NULL,
+			    .upper_bound = with_children ? g_new0(bool, count + 1) : NULL,
+			    .included = scope_new_amounts(scope),
+			    .unlisted = scope_new_amounts(scope),
+			    .most_hidden = scope_new_amounts(scope) };
+	g_autofree uint32_t *stamps = with_children ? ids_new(count) : NULL;
+	g_autofree struct amount *stacks = scope_new_amounts(scope);
+	g_autoptr(GArray) calls = array_of(struct call);
+	struct adding adding = { totals, rows, stamps, calls, stacks, total_shrinks(scope->query) };
+	add_records(&adding);
+	if (profile->pasted && with_children) {
+		for_each_in(const struct statement, statement, profile->pasted->statements)
+			add_statement(&adding, statement);
+	}
+	sums_finish(totals->self, count);
+	if (with_children)
+		sums_finish(totals->children, count);
+	if (with_children && (calls->len || !grain_has_symbols(rows->keys.grain))) {
+		mark_cycles(calls, count, totals->upper_bound);
+		cap_children(&adding);
+	}
+	totals->all = g_memdup2(scope->query->global_percent ? scope->classes->everything
+				: adding.shrinks             ? totals->included
+							     : stacks,
+				width * sizeof *totals->all);
+	// Frames that --hide took away leave samples in no row too, but hide no row.
+	if (profile->pasted || !has_any(scope->query->hide))
+		bound_hidden_rows(totals);
+	totals->of_self = yardstick_of(totals, totals->self);
+	totals->of_children = yardstick_of(totals, totals->children);
+	return totals;
+}
+
+void totals_free(Totals *totals)
+{
+	sums_free(totals->self);
+	g_clear_pointer(&totals->children, sums_free);
+	g_free(totals->upper_bound);
+	g_free(totals->all);
+	g_free(totals->included);
+	g_free(totals->unlisted);
+	g_free(totals->most_hidden);
+	g_free(totals);
+}
+
+unsigned row_sides(const Totals *totals, row_id row)
+{
+	const Rows *rows = totals->rows;
+	enum view_kind view = rows->scope->query->view;
+	bool by_calls = view == VIEW_CALLGRAPH || view == VIEW_TOP_DOWN || goes_by_children(totals);
+	return by_calls ? row_at(rows, row)->known : row_at(rows, row)->sampled;
+}
+
+// A row that a cut report does not list is marked only if the most that it can have had would not
+// explain the change.
+static void allow_for_cuts(const Totals *totals, const struct yardstick *yardstick,
+			   struct amounts parts, row_id row, uint32_t class,
+			   struct measure *measure)
+{
+	const Scope *scope = yardstick->scope;
+	struct figure *figures[SIDES] = { &measure->now, &measure->base };
+	g_autofree struct amount *most = NULL;
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct class_side *runs = scope_side(scope, class, side);
+		if (row_at(totals->rows, row)->sampled >> side & 1 ||
+		    amount_is_zero(side_amount(runs, scope_amounts(scope, totals->most_hidden))))
+			continue;
+		figures[side]->unlisted = true;
+		if (!measure->change.marked)
+			continue;
+		if (!most)
+			amounts_add_to(most = scope_new_amounts(scope), parts);
+		for (uint32_t run = 0; run < runs->runs; run++)
+			amount_add(&most[runs->first_series + run],
+				   totals->most_hidden[runs->first_series + run]);
+	}
+	if (!most)
+		return;
+	struct change doubted =
+		measure_of(yardstick, scope_amounts(scope, most), yardstick->totals, class).change;
+	measure->change.marked = doubted.marked && doubted.growth * measure->change.growth > 0;
+}
+
+static struct measure row_measure(const Totals *totals, const struct yardstick *yardstick,
+				  const Sums *sums, row_id row, uint32_t class)
+{
+	struct amounts parts = sums_of(sums, row);
+	struct measure measure = measure_of(yardstick, parts, yardstick->totals, class);
+	allow_for_cuts(totals, yardstick, parts, row, class, &measure);
+	return measure;
+}
+
+struct figures row_figures(const Totals *totals, row_id row, uint32_t class)
+{
+	unsigned sides = row_sides(totals, row);
+	struct figures figures = {
+		.self = row_measure(totals, &totals->of_self, totals->self, row, class),
+		.presence = !(sides >> SIDE_BASELINE & 1) ? ONLY_NEW
+			    : sides >> SIDE_MAIN & 1      ? ON_BOTH_SIDES
+							  : ONLY_OLD,
+		.self_unknown =
+			totals->rows->scope->profile->pasted && !row_at(totals->rows, row)->known,
+	};
+	if (totals->children) {
+		figures.children =
+			row_measure(totals, &totals->of_children, totals->children, row, class);
+		figures.upper_bound = totals->upper_bound[row];
+	}
+	return figures;
+}
+
+struct measure total_measure(const Totals *totals, uint32_t class)
+{
+	const Scope *scope = totals->rows->scope;
+	struct yardstick alone = totals->of_self;
+	alone.count = 1;
+	alone.weight = 0;
+	for (uint32_t series = 0; series < scope->classes->series_count; series++)
+		alone.weight += totals->included[series].weight;
+	return measure_of(&alone, scope_amounts(scope, totals->included), alone.totals, class);
+}

@@ -1,0 +1,19 @@
+#include "base/notices.h"
+
+#include "base/span.h"
+
+void add_notice(GPtrArray *notices, const char *format, ...)
+{
+	// Only the latest are compared, so that a flood of notices does not take quadratic time.
+	enum { COMPARED = 256 };
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *raw = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	g_autofree char *text = span_escape_unprintable(span_of(raw)) ?: g_steal_pointer(&raw);
+	for (unsigned i = notices->len - MIN(notices->len, COMPARED); i < notices->len; i++) {
+		if (!strcmp(notices->pdata[i], text))
+			return;
+	}
+	g_ptr_array_add(notices, g_steal_pointer(&text));
+}

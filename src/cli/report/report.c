@@ -1,0 +1,106 @@
+// A report from end to end: import, analysis, output; then messages and the exit status.
+#include "../commands.h"
+#include "../destination.h"
+#include "../terminal.h"
+#include "base/notices.h"
+#include "request.h"
+
+#include <math.h>
+
+enum { EXIT_REGRESSION = 3, MOST_REGRESSIONS_TOLD = 5 };
+
+typedef struct {
+	Profile *profile;
+	View *view;
+	GArray *regressions; // NULL without --fail-above
+} Findings;
+
+static void findings_clear(Findings *findings)
+{
+	g_clear_pointer(&findings->regressions, g_array_unref);
+	g_clear_pointer(&findings->view, view_free);
+	g_clear_pointer(&findings->profile, profile_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
+
+static bool analyse(Request *request, BinaryCache *binaries, Findings *findings, GError **error)
+{
+	const struct format *format = request->format;
+	g_autoptr(Progress) progress = terminal_progress();
+	findings->profile =
+		sources_read(&request->sources, binaries, progress, request->notices, error);
+	if (!findings->profile)
+		return false;
+	if (option_given(request->options, "tree-order") && !request->query.tree &&
+	    !findings->profile->pasted)
+		return fail(error, "--tree-order is meaningless without --tree");
+	const View *view = findings->view =
+		view_new(findings->profile, &request->query, request->notices, error);
+	if (!view || (format->check && !format->check(view, error)))
+		return false;
+	if (format->one_class && view->scope->classes->count > 1)
+		add_notice(request->notices,
+			   NOTE "--format=%s holds the first of %u classes, of %s; choose another "
+				"with event:, tid: or cpu:",
+			   format->name, view->scope->classes->count,
+			   scope_side(view->scope, 0, SIDE_MAIN)->event.name);
+	if (isnan(request->fail_above))
+		return true;
+	findings->regressions =
+		find_regressions(view->table, request->fail_above, request->notices, error);
+	return findings->regressions != NULL;
+}
+
+static int judge(const Request *request, const Findings *findings)
+{
+	const GArray *regressions = findings->regressions;
+	if (!regressions || !regressions->len)
+		return EXIT_SUCCESS;
+	g_autofree char *verdict =
+		g_strdup_printf("slower than --fail-above=%g allows:", request->fail_above);
+	tell("", verdict);
+	for (unsigned i = 0; i < MIN(regressions->len, MOST_REGRESSIONS_TOLD); i++) {
+		g_autofree char *line = describe_regression(
+			findings->view->table, &g_array_index(regressions, struct regression, i));
+		tell("  ", line);
+	}
+	if (regressions->len > MOST_REGRESSIONS_TOLD) {
+		g_autofree char *more =
+			g_strdup_printf("and %u more", regressions->len - MOST_REGRESSIONS_TOLD);
+		tell("  ", more);
+	}
+	return EXIT_REGRESSION;
+}
+
+static bool print(Request *request, const View *view, Destination *destination, GError **error)
+{
+	Pager pager = { 0 };
+	request->style.colour = wants_colour(destination->out->fd);
+	if (request->pages)
+		pager_attach(&pager, destination->out);
+	request->format->write(destination->out, view, &request->style);
+	bool written = destination_finish(destination, error);
+	return pager_finish(&pager, written ? error : NULL) && written;
+}
+
+int run_report(int argc, const char **argv, BinaryCache *binaries, GError **error)
+{
+	g_auto(Request) request = { 0 };
+	if (!request_parse(&request, argc, argv, error))
+		return EXIT_FAILURE;
+	if (request.options->answered)
+		return EXIT_SUCCESS;
+	g_auto(Destination) destination = { 0 };
+	g_auto(Findings) findings = { 0 };
+	bool ready = destination_open(&destination, request.output, &request.sources, error) &&
+		     analyse(&request, binaries, &findings, error);
+	// A pager would hide what was said before it.
+	if (!ready || !request.pages)
+		tell_notices(request.notices);
+	if (!ready)
+		return EXIT_FAILURE;
+	bool printed = print(&request, findings.view, &destination, error);
+	if (request.pages)
+		tell_notices(request.notices);
+	return printed ? judge(&request, &findings) : EXIT_FAILURE;
+}

@@ -1,0 +1,118 @@
+#include "sources.h"
+
+#include "base/limits.h"
+#include "io/files.h"
+#include "specs.h"
+#include "values.h"
+
+enum { MOST_DEFAULT_JOBS = 8 };
+
+const struct option_row source_options[] = {
+	{ "session-dir", 0, "DIR", "OProfile's session directory" },
+	{ "image-path", 'p', "DIRS", "search here for missing images" },
+	{ "root", 'R', "DIR", "take all images from this tree" },
+	{ "kallsyms", 0, "FILE", "the recorded kernel's symbols" },
+	{ "vmlinux", 0, "FILE", "the recorded kernel's image" },
+	{ "debuginfod", 0, NULL, "download from $DEBUGINFOD_URLS" },
+	{ 0 },
+};
+
+static bool parse_axes(Sources *sources, const Options *options, GError **error)
+{
+	enum { LIBRARIES = 1 << 8, ALL = 1 << 9, THREADS = AXIS_PID | AXIS_TID };
+	static const unsigned merges[] = { AXIS_CPU,
+					   AXIS_TID,
+					   THREADS,
+					   AXIS_UNIT_MASK,
+					   LIBRARIES,
+					   LIBRARIES,
+					   ALL | LIBRARIES | AXIS_CPU | THREADS | AXIS_UNIT_MASK };
+	static const unsigned separations[] = { THREADS, AXIS_PID, AXIS_CPU };
+	unsigned merged = 0;
+	if (!option_choices(options, "merge", "cpu tid tgid unitmask lib library all", merges,
+			    &merged, error) ||
+	    !option_choices(options, "separate", "tid tgid cpu", separations,
+			    &sources->import.separated, error))
+		return false;
+	sources->import.merged = merged & ~(LIBRARIES | ALL);
+	sources->merges_libraries = merged & LIBRARIES;
+	return !option_given(options, "exclude-dependent") ||
+	       (merged & (LIBRARIES | ALL)) != LIBRARIES ||
+	       fail(error, "--merge=lib is meaningless with --exclude-dependent");
+}
+
+static bool parse_jobs(const Options *options, unsigned *jobs, GError **error)
+{
+	const char *value = option_value(options, "jobs");
+	uint64_t number = MIN(g_get_num_processors(), MOST_DEFAULT_JOBS);
+	if (value && (!span_to_number(span_of(value), 10, &number) || !number || number > MAX_JOBS))
+		return fail(error, "--jobs: expected a number from 1 to %d", MAX_JOBS);
+	*jobs = (unsigned)number;
+	return true;
+}
+
+static bool parse_verbosity(const Options *options, struct import_options *import, GError **error)
+{
+	enum { SOMETHING = 1, SAMPLE_FILES = 3 };
+	static const unsigned levels[] = { SAMPLE_FILES, SOMETHING, SOMETHING, SOMETHING,
+					   SAMPLE_FILES, SOMETHING, SOMETHING };
+	unsigned level = 0;
+	if (!option_choices(options, "verbose", "all debug bfd level1 sfile stats xml", levels,
+			    &level, error))
+		return false;
+	import->verbose = level != 0;
+	import->lists_sample_files = level == SAMPLE_FILES;
+	return true;
+}
+
+static bool parse_file(const Options *options, const char *name, const char **path, GError **error)
+{
+	*path = option_value(options, name);
+	return !*path || is_regular_file(*path) ||
+	       fail(error, "--%s: %s is not a file", name, *path);
+}
+
+bool sources_parse(Sources *sources, const Options *options, GError **error)
+{
+	// Names are shortened only for display, so that overloads are still told apart.
+	static const enum demangling styles[] = { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART,
+						  DEMANGLE_NORMAL };
+	struct import_options *import = &sources->import;
+	unsigned style = 0;
+	import->session_dir = option_value(options, "session-dir");
+	import->root = option_value(options, "root");
+	import->image_paths = sources->image_paths = option_items(options, "image-path");
+	import->debuginfod = option_given(options, "debuginfod");
+	if (!option_choice(options, "demangle", "normal none smart short", &style, error))
+		return false;
+	import->demangling = styles[style];
+	return parse_jobs(options, &import->jobs, error) &&
+	       parse_verbosity(options, import, error) &&
+	       parse_file(options, "kallsyms", &import->kallsyms, error) &&
+	       parse_file(options, "vmlinux", &import->vmlinux, error) &&
+	       parse_axes(sources, options, error) &&
+	       parse_specs(options, sources->specs, &sources->comparison, error);
+}
+
+void sources_clear(Sources *sources)
+{
+	for (enum side side = 0; side < SIDES; side++)
+		g_clear_pointer(&sources->specs[side], spec_free);
+	g_clear_pointer(&sources->image_paths, g_ptr_array_unref);
+}
+
+Profile *sources_read(const Sources *sources, BinaryCache *binaries, Progress *progress,
+		      GPtrArray *notices, GError **error)
+{
+	struct import_options options = sources->import;
+	options.binaries = binaries;
+	options.progress = progress;
+	g_autoptr(Profile) profile = profile_new();
+	profile->keeps_runs_apart = sources->comparison == COMPARE_BASELINE;
+	for (enum side side = 0; side < SIDES && sources->specs[side]; side++) {
+		if (!import_side(profile, side, sources->specs[side], &options, notices, error))
+			return NULL;
+	}
+	progress_set(progress, "adding up", 1, 1);
+	return import_finish(profile, &options, notices, error) ? g_steal_pointer(&profile) : NULL;
+}

@@ -1,0 +1,27 @@
+// What every command reads: its inputs, and the places where their names are found.
+#pragma once
+
+#include "analysis/query.h"
+#include "import/import.h"
+#include "options.h"
+
+// The options that say where samples and names are.
+extern const struct option_row source_options[];
+
+typedef struct {
+	Spec *specs[SIDES]; // the baseline's is NULL unless there is a comparison
+	enum comparison comparison;
+	struct import_options import; // the command adds what it needs
+	bool merges_libraries;
+	GPtrArray *image_paths;
+} Sources;
+
+// Fills in zeroed sources from the arguments, those options, the common ones, and --merge,
+// --separate, --demangle and --exclude-dependent. Clear them whatever the outcome.
+bool sources_parse(Sources *sources, const Options *options, GError **error);
+void sources_clear(Sources *sources);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sources, sources_clear)
+
+// Reads them into a finished profile, whose images borrow from `binaries`. `progress` may be NULL.
+Profile *sources_read(const Sources *sources, BinaryCache *binaries, Progress *progress,
+		      GPtrArray *notices, GError **error);

@@ -1,0 +1,104 @@
+#include "terminal.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+void tell(const char *kind, const char *message)
+{
+	g_autofree char *escaped = span_escape_unprintable(span_of(message));
+	fprintf(stderr, "opreport-like: %s%s\n", kind, escaped ?: message);
+}
+
+void tell_notices(const GPtrArray *notices)
+{
+	for (unsigned i = 0; i < notices->len; i++)
+		tell("", notices->pdata[i]);
+}
+
+bool is_capable_terminal(int fd)
+{
+	return isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+bool wants_colour(int fd)
+{
+	const char *no_colour = g_getenv("NO_COLOR");
+	return is_capable_terminal(fd) && !(no_colour && *no_colour);
+}
+
+void terminal_size(unsigned *width, unsigned *height)
+{
+	struct winsize size = { 0 };
+	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+	*width = size.ws_col ?: 80;
+	*height = size.ws_row ?: 24;
+}
+
+Progress *terminal_progress(void)
+{
+	return is_capable_terminal(STDERR_FILENO) ? progress_new(stderr) : NULL;
+}
+
+// One line is left for the prompt.
+static bool fits_screen(struct span text)
+{
+	unsigned width, height;
+	terminal_size(&width, &height);
+	size_t lines = 1;
+	for (struct span line; lines <= height && span_take_line(&text, &line);)
+		lines += 1 + (line.size ? line.size - 1 : 0) / width;
+	return lines <= height;
+}
+
+// As in git: $PAGER is a shell command, and "cat" or nothing turns paging off.
+static const char *pager_command(void)
+{
+	const char *chosen = g_getenv("PAGER");
+	if (chosen)
+		return *chosen && strcmp(chosen, "cat") != 0 ? chosen : NULL;
+	g_autofree char *less = g_find_program_in_path("less");
+	return less ? "less" : NULL;
+}
+
+static int start_if_long(void *data, struct span first_output)
+{
+	Pager *pager = data;
+	const char *command[] = { "/bin/sh", "-c", pager_command(), NULL };
+	if (!command[2] || fits_screen(first_output))
+		return STDOUT_FILENO;
+	// less is to show colours, and leave the report on the screen when it ends.
+	g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRX", false);
+	int input;
+	if (!g_spawn_async_with_pipes(NULL, (char **)command, environment,
+				      G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &pager->child, &input,
+				      NULL, NULL, NULL))
+		return STDOUT_FILENO;
+	// Ctrl-C is the pager's now. If it ended us, the shell would take the terminal from under
+	// it.
+	signal(SIGINT, SIG_IGN);
+	return input;
+}
+
+void pager_attach(Pager *pager, Writer *out)
+{
+	*pager = (Pager){ .out = out };
+	out->choose_fd = start_if_long;
+	out->chooser = pager;
+}
+
+bool pager_finish(Pager *pager, GError **error)
+{
+	enum { CANNOT_RUN = 126, NOT_FOUND = 127 }; // as the shell exits
+	if (!pager->child)
+		return true;
+	close(pager->out->fd);
+	int status = 0;
+	while (waitpid(pager->child, &status, 0) < 0 && errno == EINTR)
+		continue;
+	return !WIFEXITED(status) ||
+	       (WEXITSTATUS(status) != CANNOT_RUN && WEXITSTATUS(status) != NOT_FOUND) ||
+	       fail(error, "cannot run the pager; set PAGER, or give --no-pager");
+}

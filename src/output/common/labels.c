@@ -1,0 +1,86 @@
+#include "labels.h"
+
+#include "model/names.h"
+
+#include <math.h>
+
+struct axes axes_of(const Scope *scope)
+{
+	struct axes axes = { 0 };
+	const struct class_side *first = scope_side(scope, 0, SIDE_MAIN);
+	for (uint32_t class = 1; class < scope->classes->count; ++class) {
+		const struct class_side *other = scope_side(scope, class, SIDE_MAIN);
+		axes.event |= other->event_id != first->event_id;
+		axes.pid |= other->pid != first->pid;
+		axes.tid |= other->tid != first->tid;
+		axes.cpu |= other->cpu != first->cpu;
+	}
+	axes.pid &= !axes.tid;
+	return axes;
+}
+
+char *class_label(const struct class_side *side)
+{
+	GString *label = g_string_new(side->event.name);
+	if (side->event.unit_mask)
+		g_string_append_printf(label, ":0x%02x", side->event.unit_mask);
+	if (side->tid != ANY)
+		g_string_append_printf(label, " tid:%d", side->tid);
+	else if (side->pid != ANY)
+		g_string_append_printf(label, " tgid:%d", side->pid);
+	if (side->cpu != ANY)
+		g_string_append_printf(label, " cpu:%d", side->cpu);
+	return g_string_free(label, false);
+}
+
+bool goes_by_weight(const Scope *scope, uint32_t class)
+{
+	const struct event *now = &scope_side(scope, class, SIDE_MAIN)->event;
+	const struct event *base = &scope_side(scope, class, SIDE_BASELINE)->event;
+	return now->period_varies || now->uncounted || base->period_varies || base->uncounted ||
+	       (scope->by_cost && now->period != base->period);
+}
+
+double plain_value(const Scope *scope, uint32_t class, struct figure figure)
+{
+	if (!goes_by_weight(scope, class))
+		return (double)figure.samples;
+	return figure.counted ? round(figure.weight) : figure.weight;
+}
+
+double whole_scale(const Scope *scope, uint32_t class)
+{
+	return scope_side(scope, class, SIDE_MAIN)->event.has_fractions ||
+			       scope_side(scope, class, SIDE_BASELINE)->event.has_fractions
+		       ? 1e6
+		       : 1;
+}
+
+int64_t whole_number(double number)
+{
+	return (int64_t)CLAMP(round(number), -0x1p63, nextafter(0x1p63, 0));
+}
+
+char *picture_label(const Table *table, row_id row, const struct style *style)
+{
+	const char *label = row_label(table->rows, row), *shown = table_names(table, row).shown;
+	g_autofree char *brief =
+		shown && !style_option(style, "demangle") ? short_name(shown) : NULL;
+	// What a label has beyond the symbol's name follows it.
+	return brief ? g_strconcat(brief, label + strlen(shown), NULL) : g_strdup(label);
+}
+
+char *owner_suffix(const Table *table, row_id row)
+{
+	struct row_names names = table_names(table, row);
+	if (!table->rows->roots || !names.owner)
+		return g_strdup("");
+	g_autofree char *label = owner_label(names.owner);
+	return g_strdup_printf(" [%s]", label);
+}
+
+void flatten_summary(struct query *query, const struct style *style, GPtrArray *notices)
+{
+	(void)style, (void)notices;
+	query->flat_summary = true;
+}

@@ -1,0 +1,50 @@
+// How the formats name classes and rows, and the one number by which the simpler ones measure.
+#pragma once
+
+#include "output/format.h"
+
+// Stands in a stack for the subtrees that the threshold cut off.
+#define PRUNED_FRAME "[below threshold]"
+
+// The trees under rows, which are no table, as struct format lists options.
+#define ROW_TREES "--tree=graph --tree=fractal --tree=flat"
+// The options that only tables have a place for.
+#define TABLE_OPTIONS "--accumulated --branches --blocks --tree --compute=ratio --compute=wdiff"
+// The options that pictures and stacks have no place for either.
+#define LIST_OPTIONS TABLE_OPTIONS " --details --show-address --sort --reverse-sort"
+
+// What tells the classes apart.
+struct axes {
+	bool event, pid, tid, cpu;
+};
+
+struct axes axes_of(const Scope *scope);
+// Such as "cycles:u" or "cycles:u tid:7". The caller frees it.
+char *class_label(const struct class_side *side);
+
+// Whether an event is a value, such as bytes in use, and no count of samples.
+static inline bool is_value_type(const struct event *event)
+{
+	return event->resolution > 0 &&
+	       (event->uncounted || strcmp(event->name, UNKNOWN_EVENT) != 0);
+}
+
+// Whether the formats that have one number for each figure give a class's weights. They give its
+// samples if each weighs the same, on both sides.
+bool goes_by_weight(const Scope *scope, uint32_t class);
+// That number. It is whole unless the input's were not.
+double plain_value(const Scope *scope, uint32_t class, struct figure figure);
+// For the formats that have only whole numbers: what a class's values are multiplied by. It is 1
+// unless the input's had fractions.
+double whole_scale(const Scope *scope, uint32_t class);
+int64_t whole_number(double number);
+
+// A row's label for a picture, which has no room for template arguments unless --demangle
+// says otherwise. The caller frees it.
+char *picture_label(const Table *table, row_id row, const struct style *style);
+
+// " [reader (tid 8)]" where rows of code also go by their owners, else "". The caller frees it.
+char *owner_suffix(const Table *table, row_id row);
+
+// For `adjust` in a format that lists a summary's images without their applications' own lines.
+void flatten_summary(struct query *query, const struct style *style, GPtrArray *notices);

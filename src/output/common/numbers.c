@@ -1,0 +1,94 @@
+#include "numbers.h"
+
+#include <math.h>
+#include <stdio.h>
+
+size_t format_percent(char text[NUMBER_SIZE], double percent, bool signed_)
+{
+	enum { WIDTH = 7, POINT = 2 };
+	if (percent == 0 || (percent == 100 && !signed_))
+		return g_strlcpy(text, percent == 0 ? "      0" : "100.000", WIDTH + 1);
+	// printf takes as long as all the rest of a line, so it is kept for the rare values, and
+	// for those so near a half that only exact arithmetic rounds them as it would.
+	double scaled = percent * 10000;
+	if (!signed_ && percent > 0.001 && percent < 99.9999 &&
+	    fabs(scaled - floor(scaled) - 0.5) > 1e-6) {
+		unsigned digits = (unsigned)(scaled + 0.5);
+		for (int i = WIDTH - 1; i >= 0; i--) {
+			text[i] = (char)(i == POINT      ? '.'
+					 : !i && !digits ? ' '
+							 : '0' + digits % 10);
+			digits /= i == POINT ? 1 : 10;
+		}
+		text[WIDTH] = '\0';
+		return WIDTH;
+	}
+	if (fabs(percent) > 0.001 && fabs(percent) < 1e15)
+		snprintf(text, NUMBER_SIZE, signed_ ? "%+7.4f" : "%7.4f", percent);
+	else
+		snprintf(text, NUMBER_SIZE, signed_ ? "%+7.1e" : "%7.1e", percent);
+	if (g_str_has_prefix(text, "100."))
+		text[WIDTH] = '\0';
+	return strlen(text);
+}
+
+static const struct scale {
+	const char *unit, *title;
+	double step;
+	const char *names[7]; // from the smallest
+} scales[] = {
+	{ UNIT_NANOSECONDS, "time", 1000, { " ns", " us", " ms", " s" } },
+	{ UNIT_BYTES, "size", 1024, { " B", " KiB", " MiB", " GiB", " TiB", " PiB" } },
+	{ NULL, "weight", 1000, { "", " k", " M", " G", " T", " P" } },
+};
+
+static const struct scale *scale_of(const struct event *event)
+{
+	const struct scale *scale = scales;
+	while (scale->unit && g_strcmp0(scale->unit, event->unit))
+		scale++;
+	return scale;
+}
+
+size_t format_quantity(char text[NUMBER_SIZE], const struct event *event, double weight,
+		       double like)
+{
+	if (event->shares_only)
+		return g_strlcpy(text, "-", NUMBER_SIZE);
+	if (weight == 0)
+		return g_strlcpy(text, "0", NUMBER_SIZE);
+	const struct scale *scale = scale_of(event);
+	unsigned steps = 0;
+	for (like = fabs(like); like >= 999.5 && scale->names[steps + 1]; steps++) {
+		like /= scale->step;
+		weight /= scale->step;
+	}
+	// Times get three digits, and the rest one decimal.
+	int decimals = scale != scales ? 1 : like < 9.995 ? 2 : like < 99.95 ? 1 : 0;
+	if (!steps)
+		decimals = weight == floor(weight) ? 0 : 2;
+	snprintf(text, NUMBER_SIZE, "%.*f%s", decimals, weight, scale->names[steps]);
+	return strlen(text);
+}
+
+size_t format_difference(char text[NUMBER_SIZE], const struct event *event, double weight)
+{
+	char size[NUMBER_SIZE];
+	format_quantity(size, event, weight, weight);
+	g_snprintf(text, NUMBER_SIZE, "%s%s", weight > 0 ? "+" : "", size);
+	return strlen(text);
+}
+
+size_t format_decimal(char text[NUMBER_SIZE], double number)
+{
+	snprintf(text, NUMBER_SIZE, "%.6f", number);
+	char *end = text + strlen(text);
+	while (strchr(text, '.') && strchr(".0", end[-1]))
+		*--end = '\0';
+	return (size_t)(end - text);
+}
+
+const char *quantity_title(const struct event *event)
+{
+	return scale_of(event)->title;
+}

@@ -1,0 +1,196 @@
+#include "layout.h"
+
+#include "../common/needed_names.h"
+
+static unsigned when(bool holds, unsigned conditions)
+{
+	return holds ? conditions : 0;
+}
+
+static unsigned comparison_conditions(const Scope *scope)
+{
+	enum comparison comparison = scope->query->comparison;
+	enum computation computation = scope->computation;
+	return when(comparison == COMPARE_NONE, NO_COMPARISON) |
+	       when(comparison == COMPARE_BRACES, COMPARISON | BRACES) |
+	       when(comparison == COMPARE_BASELINE, COMPARISON | BASELINE) |
+	       when(scope->by_cost && computation != COMPUTE_WDIFF, COSTS) |
+	       when(computation == COMPUTE_RATIO || computation == COMPUTE_WDIFF, COMPUTED) |
+	       (computation == COMPUTE_CYCLES ? CYCLES : SHARES);
+}
+
+static unsigned name_conditions(const View *view, const struct style *style)
+{
+	const Table *table = view->table;
+	struct row_keys keys = table->rows->keys;
+	if (view->applications)
+		return APPLICATIONS | IMAGES | IMAGE_COLUMN |
+		       when(!view->scope->identities->across_builds, APP_COLUMN);
+	bool has_symbols = grain_has_symbols(keys.grain);
+	unsigned conditions =
+		when(keys.owner == BY_APPLICATION, APPLICATIONS) |
+		when(keys.grain != GRAIN_NONE, IMAGES) | when(has_symbols, SYMBOLS) |
+		when(keys.grain == GRAIN_LINE, ROWS_OF_LINES | FILES | LINES) |
+		when(keys.grain == GRAIN_FILE, ROWS_OF_FILES | FILES) |
+		when(style->lines && has_symbols, FILES | LINES) |
+		when(keys.grain == GRAIN_IMAGE || (has_symbols && needs_image_names(table)),
+		     IMAGE_COLUMN) |
+		when(needs_application_names(table), APP_COLUMN);
+	// In a tree, owners are nodes of their own. An image's row is then named by its label.
+	if (view->top_down)
+		return (conditions & ~(ROWS_OF_FILES | when(!has_symbols, IMAGE_COLUMN))) | SYMBOLS;
+	// Where ids mean nothing, as between two recordings, owners go by their names alone.
+	const Owners *owners = table->rows->owners;
+	return conditions | when(owners->keys & (BY_COMMAND | BY_PROCESS | BY_THREAD), COMMANDS) |
+	       when(owners->keys & BY_PROCESS, PROCESSES) |
+	       when(owners->keys & BY_THREAD, THREADS) | when(owners->keys & BY_CPU, CPUS);
+}
+
+static unsigned conditions_of(const View *view, const struct style *style)
+{
+	const struct query *query = view->scope->query;
+	return comparison_conditions(view->scope) | name_conditions(view, style) |
+	       when(style->accumulated, ACCUMULATED) | when(style->absolute, ABSOLUTE) |
+	       when(query->children, CHILDREN) |
+	       when(query->shows_addresses || query->details, ADDRESSES) |
+	       when(view->graph, CALLS) | when(query->call_sites, CALL_SITES) |
+	       when(view->top_down, TOP_DOWN) | when(query->view == VIEW_BRANCHES, BRANCHES) |
+	       when(query->view == VIEW_BASIC_BLOCKS, BASIC_BLOCKS);
+}
+
+static GArray *due_columns(const Layout *layout, const struct column *columns, unsigned conditions)
+{
+	enum { WIDE_ADDRESS = 17 };
+	GArray *due = array_of(struct column);
+	for (; columns && columns->cell; columns++) {
+		struct column column = *columns;
+		if (column.conditions & ~conditions ||
+		    !(layout->for_machines ? column.csv_title : column.title))
+			continue;
+		// opreport leaves the title "vma" as narrow as ever, and so we do only there.
+		if (column.cell == address_cell && layout->wide_addresses && layout->view->branches)
+			column.width = WIDE_ADDRESS;
+		// A title that names a value type is longer than "samples".
+		g_autofree char *title =
+			column_title(&column, layout->view->scope, 0, layout->for_machines);
+		if (column.width && strlen(title) >= column.width && *title)
+			column.width = (unsigned)strlen(title) + 2;
+		g_array_append_val(due, column);
+	}
+	return due;
+}
+
+Layout *layout_new(const View *view, const struct style *style, bool for_machines)
+{
+	unsigned conditions = conditions_of(view, style);
+	Layout *layout = g_new(Layout, 1);
+	*layout = (Layout){ .view = view,
+			    .for_machines = for_machines,
+			    .wide_addresses = conditions & (ADDRESSES | BASIC_BLOCKS) &&
+					      needs_wide_addresses(view),
+			    .accumulates = style->accumulated };
+	layout->front = due_columns(layout, view->branches ? NULL : address_columns, conditions);
+	layout->figures = due_columns(
+		layout, view->branches ? branch_figure_columns : figure_columns, conditions);
+	layout->names = due_columns(layout, view->branches ? branch_name_columns : name_columns,
+				    conditions);
+	return layout;
+}
+
+void layout_free(Layout *layout)
+{
+	g_array_unref(layout->front);
+	g_array_unref(layout->figures);
+	g_array_unref(layout->names);
+	g_free(layout);
+}
+
+Filler *filler_new(const Layout *layout)
+{
+	uint32_t classes = layout->view->scope->classes->count;
+	Filler *filler = g_new(Filler, 1);
+	*filler = (Filler){ .layout = layout,
+			    .source = { .view = layout->view,
+					.for_machines = layout->for_machines,
+					.wide_addresses = layout->wide_addresses,
+					.text = g_string_new(NULL) },
+			    .of_rows = g_new0(struct figure, classes),
+			    .of_list = g_new0(struct figure, classes),
+			    .guides = g_string_new(NULL),
+			    .indents = array_of(size_t) };
+	return filler;
+}
+
+void filler_free(Filler *filler)
+{
+	g_string_free(filler->source.text, true);
+	g_string_free(filler->guides, true);
+	g_array_unref(filler->indents);
+	g_free(filler->of_rows);
+	g_free(filler->of_list);
+	g_free(filler);
+}
+
+// As in perf, a node that only continues its parent stands right under it.
+static void draw_guides(Filler *filler, const struct top_down_node *node)
+{
+	GString *guides = filler->guides;
+	size_t *indents = (size_t *)g_array_set_size(filler->indents, node->depth + 1)->data;
+	g_string_truncate(guides, node->depth ? indents[node->depth - 1] : 0);
+	// What led to the parent now only leads past it.
+	if (g_str_has_suffix(guides->str, "- "))
+		g_string_overwrite(guides, guides->len - strlen("|- "),
+				   g_str_has_suffix(guides->str, "|- ") ? "|  " : "   ");
+	if (node->depth && !node->continues)
+		g_string_append(guides, node->is_last ? "`- " : "|- ");
+	indents[node->depth] = guides->len;
+	filler->source.guides = guides->str;
+}
+
+void fill_line(Filler *filler, const struct line *line)
+{
+	const View *view = filler->layout->view;
+	enum line_kind kind = line->kind == LINE_SELF ? LINE_CALLEE : line->kind;
+	if (filler->layout->accumulates && kind != filler->last_kind)
+		memset(filler->of_list, 0, view->scope->classes->count * sizeof *filler->of_list);
+	filler->last_kind = kind;
+	filler->source.line = line;
+	if (kind == LINE_NODE)
+		draw_guides(filler, &g_array_index(view->top_down->nodes, struct top_down_node,
+						   line->node));
+}
+
+void fill_names(Filler *filler, row_id block)
+{
+	struct source *source = &filler->source;
+	const struct line *line = source->line;
+	source->names[OWN] = source->names[BLOCK] = table_names(line->table, line->row);
+	if (line->kind == LINE_CALLER || line->kind == LINE_CALLEE)
+		source->names[BLOCK] = table_names(line->table, block);
+	if (!source->names[OWN].shown && line->kind == LINE_NODE)
+		source->names[BLOCK].shown = row_label(line->table->rows, line->row);
+}
+
+void fill_class(Filler *filler, uint32_t class)
+{
+	struct source *source = &filler->source;
+	source->class = class;
+	if (!source->line) {
+		source->branch = branch_figures(source->view->branches, filler->branch, class);
+		return;
+	}
+	source->figures = line_figures(source->view, source->line, class);
+	if (filler->layout->accumulates) {
+		struct figure *sums =
+			source->line->kind == LINE_ROW ? filler->of_rows : filler->of_list;
+		figure_add(&sums[class], source->figures.self.now);
+		source->running = sums[class];
+	}
+}
+
+void fill_branch(Filler *filler, uint32_t id)
+{
+	filler->branch = id;
+	for (int end = 0; end < BRANCH_ENDS; end++)
+		filler->source.names[end] = branch_names(filler->source.view->branches, id, end);
+}

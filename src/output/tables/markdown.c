@@ -1,0 +1,167 @@
+// The chosen view as a table of GitHub's Markdown, for an issue or a review.
+#include "../common/labels.h"
+#include "../common/verdict.h"
+#include "layout.h"
+
+// Prose may hold names too. As a character reference, no mark can start any markup.
+static void put_escaped(Writer *out, struct span text)
+{
+	for (const char *at = text.at; at < span_end(text); at++) {
+		if (strchr("\\`*_[]<>&|~#@!$", *at))
+			put_format(out, "&#%d;", *at);
+		else
+			put_char(out, *at);
+	}
+}
+
+// Within backticks nothing is markup, a link or a mention; only a table's bar must not be there.
+static void put_code(Writer *out, struct span text)
+{
+	if (!text.size)
+		return;
+	if (!span_find(text, "`") && !span_find(text, "|") && *text.at != ' ') {
+		put_format(out, "`%.*s`", SPAN_ARG(text));
+		return;
+	}
+	put_text(out, "<code>");
+	for (; span_starts(text, " ") || span_starts(text, "|  "); text = span_skip(text, 1))
+		put_text(out, *text.at == ' ' ? "&nbsp;" : "&#124;");
+	put_escaped(out, text);
+	put_text(out, "</code>");
+}
+
+static void put_paragraph(Writer *out, const char *lead, const char *text)
+{
+	put_text(out, lead);
+	put_escaped(out, span_of(text));
+	put_text(out, "\n\n");
+}
+
+static void put_head(Writer *out, const View *view, const struct style *style)
+{
+	const Scope *scope = view->scope;
+	g_autoptr(GPtrArray) verdict = verdict_lines(view->table);
+	for (unsigned i = 0; i < verdict->len; i++)
+		put_paragraph(out, "", verdict->pdata[i]);
+	for (uint32_t class = 0; !verdict->len && class < scope->classes->count; ++class) {
+		const struct class_side *side = scope_side(scope, class, SIDE_MAIN);
+		g_autofree char *label = class_label(side);
+		struct figure total = table_total(view->table, class).now;
+		char weight[NUMBER_SIZE];
+		format_quantity(weight, &side->event, total.weight, total.weight);
+		put_code(out, span_of(label));
+		if (total.counted)
+			put_format(out, ": %" PRId64 " samples", total.samples);
+		if (side->event.unit || is_value_type(&side->event))
+			put_format(out, "%s %s", total.counted ? "," : ":", weight);
+		put_text(out, "\n\n");
+	}
+	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
+		put_paragraph(out, "> ", style->notices->pdata[i]);
+}
+
+// Returns the number of columns.
+static unsigned put_titles_of(Writer *out, const Layout *layout, const GArray *columns,
+			      uint32_t class)
+{
+	for_each_in(const struct column, column, columns) {
+		g_autofree char *title = column_title(column, layout->view->scope, class, false);
+		put_char(out, ' ');
+		put_escaped(out, span_of(*title ? title : "beyond noise"));
+		put_text(out, " |");
+	}
+	return columns->len;
+}
+
+// A table cannot do without its titles, even under --no-header.
+static void put_titles(Writer *out, const Layout *layout)
+{
+	const View *view = layout->view;
+	put_text(out, view->graph ? "| |" : "|");
+	unsigned figures = put_titles_of(out, layout, layout->front, 0);
+	for (uint32_t class = 0; class < view->scope->classes->count; ++class)
+		figures += put_titles_of(out, layout, layout->figures, class);
+	unsigned names = put_titles_of(out, layout, layout->names, 0);
+	put_text(out, view->graph ? "\n|---|" : "\n|");
+	for (unsigned i = 0; i < figures + names; i++)
+		put_text(out, i < figures ? "--:|" : "---|");
+	put_char(out, '\n');
+}
+
+static void put_cells(Writer *out, Filler *filler, const GArray *columns, bool as_code, bool bold)
+{
+	for_each_in(const struct column, column, columns) {
+		struct span cell = filled_cell(filler, column);
+		bool is_bold = bold && column + 1 == column_end;
+		put_text(out, is_bold ? " **" : " ");
+		if (as_code)
+			put_code(out, cell);
+		else if (span_is(cell, "*"))
+			put_text(out, "\\*");
+		else
+			put_escaped(out, span_trim(cell));
+		put_text(out, is_bold ? "** |" : " |");
+	}
+}
+
+static void put_row(Writer *out, Filler *filler)
+{
+	static const char *const relations[] = { [LINE_ROW] = "",
+						 [LINE_CALLER] = "called by",
+						 [LINE_CALLEE] = "calls",
+						 [LINE_SELF] = "self" };
+	const Layout *layout = filler->layout;
+	const View *view = layout->view;
+	const struct line *line = filler->source.line;
+	put_char(out, '|');
+	if (view->graph)
+		put_format(out, " %s |", relations[line->kind]);
+	put_cells(out, filler, layout->front, true, false);
+	for (uint32_t class = 0; class < view->scope->classes->count; ++class) {
+		fill_class(filler, class);
+		put_cells(out, filler, layout->figures, false, false);
+	}
+	put_cells(out, filler, layout->names, true,
+		  (view->graph || view->details) && line->kind == LINE_ROW);
+	put_char(out, '\n');
+}
+
+// There are no rules between the blocks of a call graph, so each starts with its own row.
+static void put_section(Writer *out, Filler *filler, const Section *section)
+{
+	for (int own = 1; own >= 0; own--) {
+		for_each_in(const struct line, line, section->lines) {
+			if ((line->kind == LINE_ROW) != own)
+				continue;
+			fill_line(filler, line);
+			fill_names(filler, section->row);
+			put_row(out, filler);
+		}
+	}
+}
+
+static void write_markdown(Writer *out, const View *view, const struct style *style)
+{
+	g_autoptr(Layout) layout = layout_new(view, style, false);
+	g_autoptr(Filler) filler = filler_new(layout);
+	g_auto(Section) section = { 0 };
+	if (style->header)
+		put_head(out, view, style);
+	put_titles(out, layout);
+	for (uint32_t i = 0; i < view_section_count(view) && !out->failure; i++) {
+		view_section(view, i, &section);
+		put_section(out, filler, &section);
+	}
+	for (uint32_t i = 0; view->branches && i < view->branches->shown->len; i++) {
+		fill_branch(filler, g_array_index(view->branches->shown, uint32_t, i));
+		put_row(out, filler);
+	}
+}
+
+const struct format markdown_format = {
+	.name = "markdown",
+	.file_names = "*.md *.markdown",
+	.refused = ROW_TREES,
+	.adjust = flatten_summary,
+	.write = write_markdown,
+};

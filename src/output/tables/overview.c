@@ -1,0 +1,271 @@
+// The first screen on a terminal: the total, the hottest functions, how the hottest is reached, and
+// what to try next.
+#include "../common/labels.h"
+#include "../common/numbers.h"
+#include "../common/verdict.h"
+
+enum { FEWEST_ROWS = 3, MOST_ROWS = 20, IMAGE_WIDTH = 20, MOST_STEPS = 64, PATH_LINES = 3 };
+
+struct screen {
+	Writer *out;
+	const View *view;
+	const struct style *style;
+};
+
+// At most `room` characters, and blanks up to `width`.
+static void put_fitted(Writer *out, const char *text, long room, long width)
+{
+	long length = g_utf8_strlen(text, -1);
+	room = MAX(room, (long)strlen("a..."));
+	g_autofree char *start = g_utf8_substring(text, 0, length > room ? room - 3 : length);
+	put_format(out, "%s%s", start, length > room ? "..." : "");
+	put_repeated(out, ' ', (size_t)MAX(width - MIN(length, room), 0));
+}
+
+static void put_heading(const struct screen *screen, const char *text)
+{
+	put_text(screen->out, screen->style->colour ? "\033[1m" : "");
+	put_text(screen->out, text);
+	put_text(screen->out, screen->style->colour ? "\033[0m\n" : "\n");
+}
+
+// Returns the number of lines that it takes on the screen.
+static unsigned put_totals(const struct screen *screen)
+{
+	const Table *table = screen->view->table;
+	const struct class_side *side = scope_side(table->scope, 0, SIDE_MAIN);
+	g_autoptr(GPtrArray) lines = verdict_lines(table);
+	if (!lines->len) {
+		struct figure total = table_total(table, 0).now;
+		GString *line = g_string_new(
+			strcmp(side->event.name, UNKNOWN_EVENT) ? side->event.name : "In all");
+		char weight[NUMBER_SIZE];
+		format_quantity(weight, &side->event, total.weight, total.weight);
+		if (total.weight != (double)total.samples && !side->event.shares_only)
+			g_string_append_printf(line, ": %s", weight);
+		if (total.counted)
+			g_string_append_printf(line, "%s %" PRId64 " samples",
+					       total.weight != (double)total.samples ? " in" : ":",
+					       total.samples);
+		if (table->scope->classes->count > 1)
+			g_string_append_printf(line,
+					       " (the first of %u events; event:NAME picks one)",
+					       table->scope->classes->count);
+		g_ptr_array_add(lines, g_string_free(line, false));
+	}
+	unsigned height = 0;
+	for (unsigned i = 0; i < lines->len; i++) {
+		put_format(screen->out, "%s\n", (char *)lines->pdata[i]);
+		height += 1 + (unsigned)strlen(lines->pdata[i]) / screen->style->width;
+	}
+	return height;
+}
+
+static bool has_calls(const View *view)
+{
+	return profile_holds(view->scope->profile, HOLDS_STACKS | HOLDS_ARCS);
+}
+
+// The figures of a row; with NO_ID, their titles. The caller frees them.
+static char *figures_of(const View *view, row_id row)
+{
+	const struct event *event = &scope_side(view->scope, 0, SIDE_MAIN)->event;
+	bool compares = scope_compares(view->scope);
+	GString *text = g_string_new(NULL);
+	if (row == NO_ID) {
+		g_string_printf(text, "%6s %9s %9s ", "self", quantity_title(event),
+				has_calls(view) ? "children" : "");
+		g_string_append_printf(text, " %-*s", compares ? 22 : 0, compares ? "change" : "");
+		return g_string_free(text, false);
+	}
+	struct figures figures = table_figures(view->table, row, 0);
+	char weight[NUMBER_SIZE];
+	format_quantity(weight, event, figures.self.now.weight, figures.self.now.weight);
+	g_autofree char *children = g_strdup_printf("%s%.1f%%", figures.upper_bound ? "~" : "",
+						    100 * figure_share(figures.children.now));
+	g_autofree char *change = describe_change(view->scope, 0, figures.self.change);
+	g_string_printf(text, "%5.1f%% %9s %9s  %-*s", 100 * figure_share(figures.self.now), weight,
+			has_calls(view) ? children : "", compares ? 22 : 0, compares ? change : "");
+	return g_string_free(text, false);
+}
+
+static void put_rows(const struct screen *screen, unsigned count)
+{
+	const Table *table = screen->view->table;
+	const row_id *rows = (const row_id *)table_shown(table)->data;
+	g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *titles = figures_of(screen->view, NO_ID);
+	long longest = (long)strlen("function");
+	for (unsigned i = 0; i < MIN(count, table_shown(table)->len); i++) {
+		struct measure self = table_figures(table, rows[i], 0).self;
+		if (self.now.weight == 0 && self.base.weight == 0)
+			break;
+		g_ptr_array_add(labels, picture_label(table, rows[i], screen->style));
+		longest = MAX(longest, g_utf8_strlen(labels->pdata[i], -1));
+	}
+	// Names come first, so the images give way on a narrow screen.
+	long room = (long)screen->style->width - (long)strlen(titles) - 1;
+	long width = MIN(longest, MAX(room - IMAGE_WIDTH, room * 2 / 3));
+	g_autofree char *heading = g_strdup_printf("%s%-*s  image", titles, (int)width, "function");
+	put_char(screen->out, '\n');
+	put_heading(screen, heading);
+	for (unsigned i = 0; i < labels->len; i++) {
+		g_autofree char *figures = figures_of(screen->view, rows[i]);
+		put_text(screen->out, figures);
+		put_fitted(screen->out, labels->pdata[i], width, width + 2);
+		put_fitted(screen->out, table_names(table, rows[i]).image->name, room - width - 2,
+			   0);
+		put_char(screen->out, '\n');
+	}
+}
+
+// The rows from the hottest function out through its heaviest callers.
+struct path {
+	const Table *table;
+	GArray *rows;
+	double share; // of all samples, that took the whole path
+	bool ended;
+};
+
+// The first nodes of the walk are the heaviest at each depth.
+static void follow_stacks(void *data, const struct tree_node *node)
+{
+	struct path *path = data;
+	path->ended |= node->depth && node->depth <= path->rows->len;
+	if (!node->depth || path->ended)
+		return;
+	g_array_append_val(path->rows, node->row);
+	path->share = figure_share(table_measure(path->table, node->total, 0).now);
+}
+
+static bool is_on(const struct path *path, row_id row)
+{
+	for_each_in(const row_id, other, path->rows) {
+		if (*other == row)
+			return true;
+	}
+	return false;
+}
+
+static void follow_arcs(const CallGraph *graph, row_id row, struct path *path)
+{
+	g_auto(CallBlock) block = { 0 };
+	while (row != NO_ID && path->rows->len < MOST_STEPS) {
+		g_array_append_val(path->rows, row);
+		const GArray *callers = callgraph_block(graph, row, &block)->lines[CALLERS];
+		row = NO_ID;
+		for_each_in(const struct call_line, line, callers)
+			row = is_on(path, line->row) ? row : line->row;
+	}
+}
+
+// Outermost first, on at most PATH_LINES lines. What does not fit is left out at the outer end.
+static void put_steps(const struct screen *screen, const GArray *rows)
+{
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) line = g_string_new(NULL);
+	long room = (long)screen->style->width - (long)strlen("  ... > ") - 1;
+	unsigned taken = 0;
+	for (; taken < rows->len; taken++) {
+		g_autofree char *label = picture_label(
+			screen->view->table, g_array_index(rows, row_id, taken), screen->style);
+		if (line->len && (long)(line->len + strlen(label) + strlen(" > ")) > room) {
+			if (lines->len + 1 == PATH_LINES)
+				break;
+			g_ptr_array_insert(lines, 0, g_strconcat("> ", line->str, NULL));
+			g_string_truncate(line, 0);
+		}
+		g_string_prepend(g_string_prepend(line, line->len ? " > " : ""), label);
+	}
+	g_ptr_array_insert(lines, 0,
+			   g_strconcat(taken < rows->len ? "... > " : "", line->str, NULL));
+	for (unsigned i = 0; i < lines->len; i++) {
+		put_text(screen->out, "  ");
+		put_fitted(screen->out, lines->pdata[i], (long)screen->style->width - 3, 0);
+		put_char(screen->out, '\n');
+	}
+}
+
+static void put_path(const struct screen *screen)
+{
+	const View *view = screen->view;
+	row_id hottest = g_array_index(table_shown(view->table), row_id, 0);
+	g_autoptr(GArray) rows = array_of(row_id);
+	struct path path = { .table = view->table, .rows = rows };
+	if (view->paths)
+		paths_walk_row(view->paths, hottest, follow_stacks, &path);
+	else
+		follow_arcs(view->graph, hottest, &path);
+	if (rows->len < 2)
+		return;
+	const char *what = scope_compares(view->scope) ? "Heaviest path to the largest change"
+						       : "Hottest call path";
+	g_autofree char *heading =
+		view->paths ? g_strdup_printf("%s, with %.1f%% of all", what, 100 * path.share)
+			    : g_strdup_printf("%s, by each function's heaviest caller", what);
+	put_char(screen->out, '\n');
+	put_heading(screen, heading);
+	put_steps(screen, rows);
+}
+
+static void put_suggestion(const struct screen *screen, const char *options, const char *purpose)
+{
+	g_autofree char *command =
+		g_strdup_printf("  opreport-like %-15s %s", options, screen->style->quoted_command);
+	put_text(screen->out, g_strchomp(command));
+	if (strlen(command) + strlen("  # ") + strlen(purpose) < screen->style->width) {
+		put_repeated(screen->out, ' ',
+			     *screen->style->quoted_command ? 0 : 15 - strlen(options));
+		put_format(screen->out, "  # %s", purpose);
+	}
+	put_char(screen->out, '\n');
+}
+
+static void put_suggestions(const struct screen *screen)
+{
+	const unsigned *holds = screen->view->scope->profile->holds;
+	put_char(screen->out, '\n');
+	put_heading(screen, "Next");
+	if (has_calls(screen->view))
+		put_suggestion(screen, "-c -t 1", "callers and callees");
+	else if (holds[SIDE_MAIN] & HOLDS_SYMBOLS)
+		put_suggestion(screen, "-l", "every function");
+	if (holds[SIDE_MAIN] & HOLDS_SAMPLE_ADDRESSES)
+		put_suggestion(screen, "--by=line -t 1", "the hot lines");
+	put_suggestion(screen, "-o profile.html", "a page to explore");
+}
+
+static void write_overview(Writer *out, const View *view, const struct style *style)
+{
+	// The rows' titles, the path, the suggestions and the prompt, with the gaps between them.
+	enum { FIXED_LINES = 2 + (2 + PATH_LINES) + (2 + 3) + 2 };
+	struct screen screen = { out, view, style };
+	int spare = (int)style->height - FIXED_LINES - (int)put_totals(&screen);
+	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
+		spare -= 1 + (int)((strlen("opreport-like: ") + strlen(style->notices->pdata[i])) /
+				   style->width);
+	if (table_shown(view->table)->len) {
+		put_rows(&screen, (unsigned)CLAMP(spare, FEWEST_ROWS, MOST_ROWS));
+		put_path(&screen);
+	}
+	put_suggestions(&screen);
+}
+
+static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
+{
+	(void)style, (void)notices;
+	query->sums_children = true;
+	query->stacks = STACKS_IF_ANY;
+	query->graph_if_arcs = true;
+	// The hottest function is the same in whichever program it ran.
+	query->keys.owner = 0;
+}
+
+const struct format overview_format = {
+	.name = "text",
+	.file_names = "",
+	.refused = "",
+	.content = CONTENT_SYMBOLS,
+	.adjust = adjust,
+	.write = write_overview,
+};

@@ -1,0 +1,228 @@
+// opreport's text: left-aligned columns, of which the last has no blanks behind it.
+#include "text_parts.h"
+
+#include "../common/preamble.h"
+#include "../common/verdict.h"
+#include "base/parallel.h"
+
+enum { RULE_WIDTH = 79, LIST_INDENT = 2, CELLS_PER_CHUNK = 256 };
+
+#define BOLD "1"
+#define FAINT "2"
+#define RED ";31"
+#define GREEN ";32"
+#define BLUE ";34"
+
+// A cell's padding is written only when another cell follows.
+struct pen {
+	Writer *out;
+	size_t padding;
+};
+
+static inline void put_cell(struct pen *pen, struct span text, size_t width)
+{
+	if (!text.size) {
+		pen->padding += width;
+		return;
+	}
+	put_repeated(pen->out, ' ', pen->padding);
+	put_bytes(pen->out, text.at, text.size);
+	pen->padding = text.size < width ? width - text.size : 1;
+}
+
+static void put_cells(struct pen *pen, Filler *filler, const GArray *columns)
+{
+	for_each_in(const struct column, column, columns)
+		put_cell(pen, filled_cell(filler, column), column->width);
+}
+
+static void put_titles_of(struct pen *pen, const Layout *layout, const GArray *columns,
+			  uint32_t class)
+{
+	for_each_in(const struct column, column, columns) {
+		g_autofree char *title = column_title(column, layout->view->scope, class, false);
+		put_cell(pen, span_of(title), column->width);
+	}
+}
+
+static void put_titles(Writer *out, const Layout *layout)
+{
+	struct pen pen = { out, 0 };
+	put_titles_of(&pen, layout, layout->front, 0);
+	for (uint32_t class = 0; class < layout->view->scope->classes->count; ++class)
+		put_titles_of(&pen, layout, layout->figures, class);
+	put_titles_of(&pen, layout, layout->names, 0);
+	put_char(out, '\n');
+}
+
+static void put_figures(struct pen *pen, Filler *filler)
+{
+	for (uint32_t class = 0; class < filler->layout->view->scope->classes->count; ++class) {
+		fill_class(filler, class);
+		put_cells(pen, filler, filler->layout->figures);
+	}
+}
+
+struct printer {
+	const Layout *layout;
+	bool colour;
+	size_t chunk; // how many sections a thread prints at a time
+	// In a call graph a row's names are laid out once, though it is on many lines.
+	Writer *names;       // NULL if they are not
+	size_t *name_starts; // by row, and one more
+};
+
+static void lay_out_names(struct printer *printer)
+{
+	const Table *table = printer->layout->view->table;
+	g_autoptr(Filler) filler = filler_new(printer->layout);
+	printer->names = writer_new(-1);
+	printer->name_starts = g_new0(size_t, (size_t)rows_count(table->rows) + 1);
+	for (row_id row = 0; row < rows_count(table->rows); row++) {
+		struct line line = { .kind = LINE_ROW, .table = table, .row = row };
+		fill_line(filler, &line);
+		fill_names(filler, row);
+		put_cells(&(struct pen){ printer->names, 0 }, filler, printer->layout->names);
+		printer->name_starts[row + 1] = printer->names->used;
+	}
+}
+
+static void put_names(struct pen *pen, const struct printer *printer, Filler *filler)
+{
+	const struct line *line = filler->source.line;
+	if (printer->names) {
+		size_t start = printer->name_starts[line->row];
+		put_cell(pen,
+			 (struct span){ printer->names->data + start,
+					printer->name_starts[line->row + 1] - start },
+			 0);
+		return;
+	}
+	// An address has only its line; the row above has named the rest.
+	for_each_in(const struct column, column, printer->layout->names) {
+		if (line->kind != LINE_PART || column->cell == file_and_line_cell)
+			put_cell(pen, filled_cell(filler, column), column->width);
+	}
+}
+
+// As in perf, red from 5% and green from 0.5%; in a comparison, red grew and blue shrank.
+static const char *colour_of(const View *view, const struct line *line)
+{
+	struct figures figures = line_figures(view, line, 0);
+	const struct measure *measure = leading_measure(view->scope, &figures);
+	if (scope_compares(view->scope))
+		return !measure->change.marked ? "" : measure->change.growth > 0 ? RED : BLUE;
+	double share = figure_share(measure->now);
+	return share >= 0.05 ? RED : share >= 0.005 ? GREEN : "";
+}
+
+static void put_line(Writer *out, const struct printer *printer, Filler *filler,
+		     const Section *section, const struct line *line)
+{
+	const Layout *layout = printer->layout;
+	bool is_own = line->kind == LINE_ROW || line->kind == LINE_NODE;
+	struct pen pen = { out, is_own ? 0 : LIST_INDENT };
+	fill_line(filler, line);
+	if (!printer->names || layout->front->len)
+		fill_names(filler, section->row);
+	if (printer->colour && is_own)
+		put_format(out, "\033[%s%sm",
+			   section->lines->len > 1 && line->kind == LINE_ROW ? BOLD : "0",
+			   colour_of(layout->view, line));
+	put_cells(&pen, filler, layout->front);
+	put_figures(&pen, filler);
+	put_names(&pen, printer, filler);
+	if (line->kind == LINE_SELF)
+		put_text(out, " [self]");
+	if (printer->colour && is_own)
+		put_text(out, "\033[0m");
+	put_char(out, '\n');
+}
+
+static void put_rule(Writer *out, bool colour)
+{
+	put_text(out, colour ? "\033[" FAINT "m" : "");
+	put_repeated(out, '-', RULE_WIDTH);
+	put_text(out, colour ? "\033[0m\n" : "\n");
+}
+
+static void put_chunk(void *data, size_t index, Writer *out)
+{
+	const struct printer *printer = data;
+	const View *view = printer->layout->view;
+	g_autoptr(Filler) filler = filler_new(printer->layout);
+	g_auto(Section) section = { 0 };
+	size_t end = MIN((index + 1) * printer->chunk, view_section_count(view));
+	for (size_t i = index * printer->chunk; i < end && !out->failure; i++) {
+		const GArray *lines = view_section(view, (uint32_t)i, &section);
+		// A large profile's names do not fit the cache, and lie in another order.
+		for (unsigned j = 0; printer->names && j < lines->len; j++)
+			prefetch(printer->names->data +
+				 printer->name_starts[g_array_index(lines, struct line, j).row]);
+		for_each_in(const struct line, line, lines)
+			put_line(out, printer, filler, &section, line);
+		if (view->scope->query->tree)
+			put_tree(out, view, section.row);
+		if (view->graph)
+			put_rule(out, printer->colour);
+	}
+}
+
+static void put_sections(Writer *out, const Layout *layout, bool colour)
+{
+	const View *view = layout->view;
+	const struct query *query = view->scope->query;
+	size_t sections = view_section_count(view);
+	struct printer printer = { layout, colour, CELLS_PER_CHUNK / view->scope->classes->count,
+				   NULL, NULL };
+	// Running sums and the walk of a tree are for one thread. So are very wide lines, which
+	// would fill the memory while they wait for their turn.
+	if (layout->accumulates || query->tree || printer.chunk <= 1)
+		printer.chunk = MAX(sections, 1);
+	if (view->graph && !query->call_sites)
+		lay_out_names(&printer);
+	if (view->graph)
+		put_rule(out, colour);
+	parallel_write(out, query->jobs, (sections + printer.chunk - 1) / printer.chunk, put_chunk,
+		       &printer);
+	g_clear_pointer(&printer.names, writer_free);
+	g_free(printer.name_starts);
+}
+
+static void put_branches(Writer *out, const Layout *layout)
+{
+	g_autoptr(Filler) filler = filler_new(layout);
+	for_each_in(const uint32_t, id, layout->view->branches->shown) {
+		struct pen pen = { out, 0 };
+		fill_branch(filler, *id);
+		put_figures(&pen, filler);
+		put_cells(&pen, filler, layout->names);
+		put_char(out, '\n');
+	}
+}
+
+static void write_text(Writer *out, const View *view, const struct style *style)
+{
+	g_autoptr(Layout) layout = layout_new(view, style, false);
+	if (style->header) {
+		g_autoptr(GPtrArray) verdict = verdict_lines(view->table);
+		put_preamble(out, view->scope);
+		for (unsigned i = 0; i < verdict->len; i++)
+			put_format(out, "%s\n", (char *)verdict->pdata[i]);
+	}
+	if (view->applications)
+		return put_summary(out, layout, style->header);
+	if (style->header)
+		put_titles(out, layout);
+	if (view->branches)
+		put_branches(out, layout);
+	else
+		put_sections(out, layout, style->colour);
+}
+
+const struct format text_format = {
+	.name = "text",
+	.file_names = "*.txt",
+	.refused = "",
+	.write = write_text,
+};
