@@ -15,12 +15,21 @@ struct needs {
 	bool lines, inlines, branches;
 };
 
+// What becomes of code without a symbol. By default it depends on the input.
+enum unnamed { UNNAMED_BY_INPUT, UNNAMED_FUNCTIONS, UNNAMED_IMAGE };
+
+// The direction of the call trees in pasted `perf report` text. By default the text must tell.
+enum paste_order { PASTE_ORDER_UNSAID, PASTE_ORDER_CALLEE, PASTE_ORDER_CALLER };
+
 struct import_options {
 	struct needs needs;
 	unsigned merged;    // enum axis: columns of sessions and reports that are added up
 	unsigned separated; // enum axis: columns that inputs of single samples are split into
 	unsigned jobs;      // at least 1
 	enum demangling demangling;
+	enum unnamed unnamed;
+	enum paste_order paste_order;
+	bool off_cpu; // weigh each stack by the time that its thread then spent switched out
 	const char *session_dir, *root, *kallsyms, *vmlinux; // each may be NULL
 	const GPtrArray *image_paths;                        // may be NULL
 	bool debuginfod;

@@ -14,6 +14,7 @@ const struct option_row source_options[] = {
 	{ "kallsyms", 0, "FILE", "the recorded kernel's symbols" },
 	{ "vmlinux", 0, "FILE", "the recorded kernel's image" },
 	{ "debuginfod", 0, NULL, "download from $DEBUGINFOD_URLS" },
+	{ "unnamed", 0, "ROWS", "code without symbols: a row for its functions, or its image" },
 	{ 0 },
 };
 
@@ -78,14 +79,19 @@ bool sources_parse(Sources *sources, const Options *options, GError **error)
 	static const enum demangling styles[] = { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART,
 						  DEMANGLE_NORMAL };
 	struct import_options *import = &sources->import;
-	unsigned style = 0;
+	unsigned style = 0, unnamed = 0, order = 0;
 	import->session_dir = option_value(options, "session-dir");
 	import->root = option_value(options, "root");
 	import->image_paths = sources->image_paths = option_items(options, "image-path");
 	import->debuginfod = option_given(options, "debuginfod");
-	if (!option_choice(options, "demangle", "normal none smart short", &style, error))
+	if (!option_choice(options, "demangle", "normal none smart short", &style, error) ||
+	    !option_choice(options, "unnamed", "functions image", &unnamed, error) ||
+	    !option_choice(options, "tree-order", "callee caller", &order, error))
 		return false;
 	import->demangling = styles[style];
+	import->unnamed = option_given(options, "unnamed") ? UNNAMED_FUNCTIONS + unnamed : 0;
+	import->paste_order = option_given(options, "tree-order") ? PASTE_ORDER_CALLEE + order : 0;
+	import->off_cpu = option_given(options, "off-cpu");
 	return parse_jobs(options, &import->jobs, error) &&
 	       parse_verbosity(options, import, error) &&
 	       parse_file(options, "kallsyms", &import->kallsyms, error) &&

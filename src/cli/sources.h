@@ -17,7 +17,8 @@ typedef struct {
 } Sources;
 
 // Fills in zeroed sources from the arguments, those options, the common ones, and --merge,
-// --separate, --demangle and --exclude-dependent. Clear them whatever the outcome.
+// --separate, --demangle, --tree-order, --off-cpu and --exclude-dependent. Clear them whatever the
+// outcome.
 bool sources_parse(Sources *sources, const Options *options, GError **error);
 void sources_clear(Sources *sources);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sources, sources_clear)

@@ -71,6 +71,7 @@ bool check_conflicts(const Options *options, const struct query *query, const st
 		  "addresses" },
 		{ query_shows_branches(query), "--fail-above {",
 		  "branches and blocks are compared with --baseline, and no gate judges them" },
+		{ format != &html_format, "--with-sources", "--with-sources needs --format=html" },
 		{ query->view != VIEW_CALLGRAPH, "--call-sites", "--call-sites needs --callgraph" },
 		{ grain != GRAIN_SYMBOL, "--details --show-address",
 		  "-d and -w need rows of symbols; see --by" },

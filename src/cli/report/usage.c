@@ -28,6 +28,7 @@ static const struct option_row choosing[] = {
 	{ "merge", 'm', "LIST", "add up by cpu,tid,tgid,lib,unitmask,all" },
 	{ "separate", 0, "LIST", "a column for each tid, tgid or cpu" },
 	{ "weight", 0, "WHAT", "shares of period (default) or samples" },
+	{ "off-cpu", 0, NULL, "weigh stacks by the time that they spent switched out" },
 	{ 0 },
 };
 
@@ -52,6 +53,7 @@ static const struct option_row layout[] = {
 	{ "accumulated", 'a', NULL, "add running totals" },
 	{ "global-percent", '%', NULL, "make every share one of all samples" },
 	{ "no-header", 'n', NULL, "leave out the header lines" },
+	{ "with-sources", 0, NULL, "put source files into the page" },
 	{ "no-pager", 0, NULL, "do not page long output on a terminal" },
 	{ "inline", 0, NULL, "add inlined functions as frames" },
 	{ "demangle", 'D', "STYLE", "none, normal (default), smart or short" },
