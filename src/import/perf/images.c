@@ -1,5 +1,6 @@
 #include "images.h"
 
+#include "generated.h"
 #include "io/files.h"
 
 #include <elf.h>
@@ -16,7 +17,7 @@ static const char *recorded_id(const PerfImages *images, const struct perf_image
 		       : g_hash_table_lookup(images->recording->build_ids, image->module.path);
 }
 
-static bool made_on_this_host(const PerfImages *images)
+bool made_on_this_host(const PerfImages *images)
 {
 	return !g_strcmp0(images->recording->host, g_get_host_name());
 }
@@ -139,21 +140,6 @@ static void open_vdso(PerfImages *images, struct perf_image *image)
 		module->binary = binary;
 }
 
-static void open_jit_map(PerfImages *images, struct module *module)
-{
-	g_autofree char *file = finder_is_confined(images->finder) || made_on_this_host(images)
-					? finder_at_path(images->finder, module->path)
-					: NULL;
-	const GPtrArray *others = file ? NULL : finder_by_name(images->finder, module->path);
-	if (others && others->len == 1)
-		file = g_strdup(others->pdata[0]);
-	module->binary = file ? finder_open_jit_map(images->finder, file) : NULL;
-	module->base = FROM_BIAS;
-	module->problem = module->binary ? IMAGE_FINE
-			  : file         ? listing_problem(file)
-					 : IMAGE_NO_JIT_MAP;
-}
-
 // Returns the kallsyms that describes the recorded kernel, or NULL. If there is such a file but it
 // cannot be read, *problem is set to the reason.
 static Binary *open_kallsyms(PerfImages *images, enum image_problem *problem)
@@ -274,7 +260,8 @@ static void open_image(void *importer, struct module *module)
 	case KIND_VDSO:
 		return open_vdso(importer, image);
 	case KIND_JIT_MAP:
-		return open_jit_map(importer, module);
+	case KIND_JIT_DUMP:
+		return generated_open(importer, image);
 	case KIND_KERNEL:
 		return open_kernel(importer, image);
 	case KIND_KERNEL_MODULE:

@@ -9,6 +9,7 @@ enum file_kind {
 	KIND_FILE,
 	KIND_VDSO,
 	KIND_JIT_MAP,
+	KIND_JIT_DUMP,
 	KIND_KERNEL,
 	KIND_KERNEL_MODULE,
 };
@@ -38,6 +39,7 @@ typedef struct {
 	// The recording places the kernel by this symbol. Its address is 0 if it was hidden.
 	const char *anchor;
 	uint64_t anchor_address;
+	struct Generated *generated; // what is known of code that was compiled at run time
 } PerfImages;
 
 enum { UNKNOWN_MODULE }; // where addresses in no mapping go
@@ -52,6 +54,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfImages, perf_images_free)
 // the kernel module.
 uint32_t perf_images_add(PerfImages *images, struct span path,
 			 const struct file_identity *identity);
+
+bool made_on_this_host(const PerfImages *images);
 
 static inline struct module *perf_module(const PerfImages *images, uint32_t index)
 {
