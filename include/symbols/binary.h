@@ -1,5 +1,6 @@
-// A source of names for addresses: an ELF image with its debug file, a kallsyms listing or a JIT
-// map. Any thread may ask. Results borrow from the binary.
+// A source of names for addresses: an ELF image with its debug file, a kallsyms listing, a JIT map
+// or generated code. Any thread may ask. Results borrow from the binary, which borrows nothing from
+// the Finder that opened it.
 #pragma once
 
 #include "base/span.h"
@@ -33,14 +34,45 @@ struct inlined_call {
 	struct code_line site; // where it was inlined
 };
 
+struct elf_machine {
+	uint16_t number; // ELF's e_machine; EM_NONE for a listing
+	bool is_64_bit, big_endian;
+};
+
+// The source line of generated code from an address up to the next entry or the function's end.
+struct generated_line {
+	uint64_t address;
+	struct code_line line;
+};
+
+struct generated_function {
+	uint64_t address, size;
+	const char *name;
+	struct span code; // may be empty
+	const struct generated_line *lines;
+	size_t line_count;
+};
+
+enum { MD5_SIZE = 16 };
+
 // Copies the bytes; NULL if they are no ELF image. Files are opened through a Finder.
 Binary *binary_from_elf_bytes(const void *bytes, size_t size);
 // A listing without usable lines has no symbols.
 Binary *binary_from_kallsyms(struct span lines);
 Binary *binary_from_jit_map(struct span lines);
+// Copies all that it is given. Functions should not overlap, so where a compiler used an address
+// twice the caller gives each function a place of its own. binary_cache_adopt() can own the result.
+Binary *binary_from_generated(const struct generated_function *functions, size_t count,
+			      struct elf_machine machine);
 void binary_free(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 
+// These return the real paths of the ELF image and of its separate debug file, or NULL.
+const char *binary_file(const Binary *binary);
+const char *binary_debug_file(const Binary *binary);
+// Returns the real path of the archive or root in which it was found, or NULL. "/" is a root too.
+const char *binary_root(const Binary *binary);
+struct elf_machine binary_machine(const Binary *binary);
 // Returns the build-id in hex, or NULL if there is none.
 const char *binary_build_id(const Binary *binary);
 // Returns the status that its file had when it was opened.
@@ -66,10 +98,18 @@ const struct code_symbol *binary_stub_at(Binary *binary, uint64_t address);
 // The bytes of the symbol or PLT stub that starts at an address. Empty if the file does not hold
 // them.
 struct span binary_code_at(Binary *binary, uint64_t address);
+// Returns `size` bytes from an address on. They are empty if the binary does not hold them all.
+struct span binary_bytes(const Binary *binary, uint64_t address, uint64_t size);
 
 struct code_line binary_line_at(Binary *binary, uint64_t address);
 // Appends a struct inlined_call for each function inlined at the address, innermost first.
 void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls);
+
+// These take the file of a struct code_line that this binary has handed out.
+// Gives the sum that the compiler noted for the file. Only DWARF 5 has them, and gcc writes none.
+bool binary_source_checksum(Binary *binary, const char *path, uint8_t md5[MD5_SIZE]);
+// Returns the path of a copy from debuginfod if that was asked for, or NULL. The caller frees it.
+char *binary_fetch_source(const Binary *binary, const char *path);
 
 // Returns NULL where the binary has no rule. This is slow enough to be worth caching.
 UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address);

@@ -9,6 +9,8 @@ typedef struct BinaryCache BinaryCache;
 BinaryCache *binary_cache_new(void);
 void binary_cache_free(BinaryCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BinaryCache, binary_cache_free)
+// Takes over a binary that was made without a finder, and returns it.
+Binary *binary_cache_adopt(BinaryCache *cache, Binary *binary);
 
 struct search_places {
 	// With either of these, nothing outside them is used.
@@ -24,6 +26,7 @@ Finder *finder_new(BinaryCache *cache, const struct search_places *places, GErro
 void finder_free(Finder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
 
+BinaryCache *finder_cache(const Finder *finder);
 // Whether paths lead into an archive or root rather than to this host's own files.
 bool finder_is_confined(const Finder *finder);
 

@@ -1,6 +1,7 @@
 // Puts the parts of a Binary together, and reads each when it is first asked for.
 #include "elf_binary.h"
 #include "elf_symbols.h"
+#include "generated.h"
 #include "lines.h"
 #include "listings.h"
 #include "stubs.h"
@@ -13,6 +14,8 @@ struct Binary {
 	struct symbol_table table;
 	GArray *segments;      // GElf_Phdr, the loaded ones
 	GArray *stub_sections; // struct range
+	struct elf_machine machine;
+	Generated *generated; // NULL unless the code is
 
 	// The lock guards the parts below, which are NULL until they are needed, and the table's
 	// strings, to which they add.
@@ -40,6 +43,8 @@ void binary_free(Binary *binary)
 	g_clear_pointer(&binary->lines, lines_free);
 	g_clear_pointer(&binary->unwind_tables, unwind_tables_free);
 	g_clear_pointer(&binary->stubs, g_array_unref);
+	g_clear_pointer(&binary->generated, generated_free);
+	g_free(binary->build.root);
 	elf_file_close(&binary->build.image);
 	elf_file_close(&binary->build.debug);
 	elf_file_close(&binary->build.alternate);
@@ -57,6 +62,9 @@ Binary *binary_from_elf_build(const struct elf_build *build)
 	elf_file_hide_alternate_link(&binary->build.debug);
 	elf_file_hide_alternate_link(&binary->build.alternate);
 	const struct elf_file *image = &build->image;
+	binary->machine = (struct elf_machine){ image->header.e_machine,
+						image->header.e_ident[EI_CLASS] == ELFCLASS64,
+						image->header.e_ident[EI_DATA] == ELFDATA2MSB };
 	GElf_Phdr segment;
 	for (int i = 0; i < image->header.e_phnum && gelf_getphdr(image->elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD)
@@ -84,6 +92,35 @@ Binary *binary_from_jit_map(struct span lines)
 	Binary *binary = binary_new(&(struct elf_build){ 0 });
 	jit_map_read_symbols(&binary->table, lines);
 	return binary;
+}
+
+Binary *binary_from_generated(const struct generated_function *functions, size_t count,
+			      struct elf_machine machine)
+{
+	Binary *binary = binary_new(&(struct elf_build){ 0 });
+	binary->machine = machine;
+	binary->generated = generated_new(functions, count, &binary->table);
+	return binary;
+}
+
+const char *binary_file(const Binary *binary)
+{
+	return binary->build.image.path;
+}
+
+const char *binary_debug_file(const Binary *binary)
+{
+	return binary->build.debug.path;
+}
+
+const char *binary_root(const Binary *binary)
+{
+	return binary->build.root;
+}
+
+struct elf_machine binary_machine(const Binary *binary)
+{
+	return binary->machine;
 }
 
 const char *binary_build_id(const Binary *binary)
@@ -197,8 +234,14 @@ struct span binary_code_at(Binary *binary, uint64_t address)
 		index == NO_ID ? binary_stub_at(binary, address) : binary_symbol(binary, index);
 	if (!symbol || symbol->address != address)
 		return span_of("");
-	return elf_file_bytes_at(&binary->build.image, symbol->address,
-				 binary->table.sizes_bind ? symbol->size : symbol->reach);
+	return binary_bytes(binary, address,
+			    binary->table.sizes_bind ? symbol->size : symbol->reach);
+}
+
+struct span binary_bytes(const Binary *binary, uint64_t address, uint64_t size)
+{
+	return binary->generated ? generated_bytes(binary->generated, address, size)
+				 : elf_file_bytes_at(&binary->build.image, address, size);
 }
 
 // The caller holds the lock.
@@ -211,6 +254,8 @@ static Lines *lines_of(Binary *binary)
 
 struct code_line binary_line_at(Binary *binary, uint64_t address)
 {
+	if (binary->generated)
+		return generated_line(binary->generated, address);
 	pthread_mutex_lock(&binary->lock);
 	struct code_line line = lines_find(lines_of(binary), address);
 	pthread_mutex_unlock(&binary->lock);
@@ -222,6 +267,19 @@ void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls)
 	pthread_mutex_lock(&binary->lock);
 	lines_find_inlined(lines_of(binary), address, calls);
 	pthread_mutex_unlock(&binary->lock);
+}
+
+bool binary_source_checksum(Binary *binary, const char *path, uint8_t md5[MD5_SIZE])
+{
+	pthread_mutex_lock(&binary->lock);
+	bool found = lines_find_checksum(lines_of(binary), path, md5);
+	pthread_mutex_unlock(&binary->lock);
+	return found;
+}
+
+char *binary_fetch_source(const Binary *binary, const char *path)
+{
+	return debuginfod_fetch_source(binary->build.debuginfod, binary_build_id(binary), path);
 }
 
 UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)

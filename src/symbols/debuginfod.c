@@ -10,6 +10,8 @@ struct Debuginfod {
 	void *client;
 	void (*end)(void *client);
 	find_function *find_debuginfo, *find_executable;
+	int (*find_source)(void *client, const unsigned char *build_id, int size,
+			   const char *source, char **path);
 	pthread_mutex_t lock;
 };
 
@@ -28,9 +30,11 @@ Debuginfod *debuginfod_open(GError **error)
 		return NULL;
 	}
 	Debuginfod *self = g_new(Debuginfod, 1);
-	*self = (Debuginfod){ client, dlsym(library, "debuginfod_end"),
+	*self = (Debuginfod){ client,
+			      dlsym(library, "debuginfod_end"),
 			      dlsym(library, "debuginfod_find_debuginfo"),
 			      dlsym(library, "debuginfod_find_executable"),
+			      dlsym(library, "debuginfod_find_source"),
 			      PTHREAD_MUTEX_INITIALIZER };
 	return self;
 }
@@ -40,6 +44,14 @@ void debuginfod_free(Debuginfod *client)
 	if (client)
 		client->end(client->client);
 	g_free(client);
+}
+
+static char *path_if_found(int fd, char *path)
+{
+	if (fd < 0)
+		return NULL;
+	close(fd);
+	return path;
 }
 
 char *debuginfod_fetch(Debuginfod *client, const char *build_id, bool executable)
@@ -52,8 +64,17 @@ char *debuginfod_fetch(Debuginfod *client, const char *build_id, bool executable
 	int fd = (executable ? client->find_executable : client->find_debuginfo)(
 		client->client, (const unsigned char *)build_id, 0, &path);
 	pthread_mutex_unlock(&client->lock);
-	if (fd < 0)
+	return path_if_found(fd, path);
+}
+
+char *debuginfod_fetch_source(Debuginfod *client, const char *build_id, const char *source)
+{
+	if (!client || !build_id)
 		return NULL;
-	close(fd);
-	return path;
+	char *path = NULL;
+	pthread_mutex_lock(&client->lock);
+	int fd = client->find_source(client->client, (const unsigned char *)build_id, 0, source,
+				     &path);
+	pthread_mutex_unlock(&client->lock);
+	return path_if_found(fd, path);
 }

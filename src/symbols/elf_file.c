@@ -1,6 +1,5 @@
 #include "elf_file.h"
 
-#include "base/cursor.h"
 #include "io/files.h"
 
 #include <elfutils/libdwelf.h>
@@ -33,6 +32,14 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
 			return section;
 	}
 	return NULL;
+}
+
+struct cursor elf_file_read_section(const struct elf_file *file, const char *name)
+{
+	const Elf_Data *data = elf_getdata(elf_file_section(file, name), NULL);
+	bool big = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	return cursor_over(data ? data->d_buf : NULL, data && data->d_buf ? data->d_size : 0,
+			   big != (G_BYTE_ORDER == G_BIG_ENDIAN));
 }
 
 bool elf_file_has_lines(const struct elf_file *file)
@@ -202,10 +209,7 @@ struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address, uin
 // The section holds a path, a NUL, and the bytes of a build-id.
 const char *elf_file_alternate_link(const struct elf_file *file, char **build_id)
 {
-	const Elf_Data *data = elf_getdata(elf_file_section(file, ALTERNATE_LINK), NULL);
-	if (!data || !data->d_buf)
-		return NULL;
-	struct cursor in = cursor_over(data->d_buf, data->d_size, false);
+	struct cursor in = elf_file_read_section(file, ALTERNATE_LINK);
 	struct span path = cursor_text(in);
 	cursor_skip(&in, path.size + 1);
 	if (!cursor_left(&in))

@@ -1,7 +1,8 @@
 // An ELF file of any class, byte order and architecture, mapped and read through libelf.
 #pragma once
 
-#include "base/span.h"
+#include "base/cursor.h"
+#include "debuginfod.h"
 #include "ranges.h"
 
 #include <gelf.h>
@@ -25,6 +26,8 @@ struct elf_build {
 	struct elf_file debug;     // what was split from the image
 	struct elf_file alternate; // the DWARF that dwz moved out, to share it between builds
 	bool confined;             // libraries must not look for further files on this host
+	char *root;                // the archive or root that holds the image, or NULL
+	Debuginfod *debuginfod;    // belongs to the cache; NULL unless it was asked for
 };
 
 // These fail on what is unreadable or no ELF file, and then leave *file closed.
@@ -38,6 +41,8 @@ bool elf_file_is_cut_short(const struct elf_file *file);
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
 // Returns "" if there is no such section.
 const char *elf_file_section_name(const struct elf_file *file, size_t index);
+// Returns a cursor over that section's contents, which is empty if there are none.
+struct cursor elf_file_read_section(const struct elf_file *file, const char *name);
 bool elf_file_has_lines(const struct elf_file *file);
 // Returns the bytes at an address, which are empty if the file has none there.
 struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address, uint64_t size);

@@ -19,6 +19,8 @@ struct cached {
 struct BinaryCache {
 	pthread_mutex_t lock;
 	GHashTable *files; // a key made by open_once() -> struct cached
+	GPtrArray *adopted;
+	Debuginfod *debuginfod; // opened for the first finder that wants it
 };
 
 struct Finder {
@@ -42,15 +44,33 @@ BinaryCache *binary_cache_new(void)
 {
 	BinaryCache *cache = g_new(BinaryCache, 1);
 	*cache = (BinaryCache){ PTHREAD_MUTEX_INITIALIZER,
-				g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						      cached_free) };
+				g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cached_free),
+				g_ptr_array_new_with_free_func((GDestroyNotify)binary_free), NULL };
 	return cache;
 }
 
 void binary_cache_free(BinaryCache *cache)
 {
 	g_hash_table_unref(cache->files);
+	g_ptr_array_unref(cache->adopted);
+	debuginfod_free(cache->debuginfod);
 	g_free(cache);
+}
+
+Binary *binary_cache_adopt(BinaryCache *cache, Binary *binary)
+{
+	pthread_mutex_lock(&cache->lock);
+	g_ptr_array_add(cache->adopted, binary);
+	pthread_mutex_unlock(&cache->lock);
+	return binary;
+}
+
+static Debuginfod *shared_debuginfod(BinaryCache *cache, GError **error)
+{
+	pthread_mutex_lock(&cache->lock);
+	Debuginfod *client = cache->debuginfod = cache->debuginfod ?: debuginfod_open(error);
+	pthread_mutex_unlock(&cache->lock);
+	return client;
 }
 
 static bool add_root(Finder *finder, const char *root, GError **error)
@@ -96,7 +116,7 @@ Finder *finder_new(BinaryCache *cache, const struct search_places *places, GErro
 		if (!add_image_path(finder, places->image_paths->pdata[i], error))
 			return NULL;
 	}
-	if (places->debuginfod && !(finder->debuginfod = debuginfod_open(error)))
+	if (places->debuginfod && !(finder->debuginfod = shared_debuginfod(cache, error)))
 		return NULL;
 	return g_steal_pointer(&finder);
 }
@@ -106,8 +126,12 @@ void finder_free(Finder *finder)
 	g_ptr_array_unref(finder->roots);
 	g_ptr_array_unref(finder->image_paths);
 	g_clear_pointer(&finder->by_name, g_hash_table_unref);
-	debuginfod_free(finder->debuginfod);
 	g_free(finder);
+}
+
+BinaryCache *finder_cache(const Finder *finder)
+{
+	return finder->cache;
 }
 
 bool finder_is_confined(const Finder *finder)
@@ -330,7 +354,7 @@ static void attach_alternate_file(Finder *finder, struct elf_build *build)
 
 static Binary *open_elf(Finder *finder, const char *file)
 {
-	struct elf_build build = { .confined = finder->confined };
+	struct elf_build build = { .confined = finder->confined, .debuginfod = finder->debuginfod };
 	if (!elf_file_open(&build.image, file) || elf_file_is_cut_short(&build.image)) {
 		elf_file_close(&build.image);
 		return NULL;
@@ -338,6 +362,15 @@ static Binary *open_elf(Finder *finder, const char *file)
 	if (!elf_file_has_lines(&build.image) || !elf_file_section(&build.image, ".symtab"))
 		attach_debug_file(finder, &build);
 	attach_alternate_file(finder, &build);
+	// A file from debuginfod lies outside every root, yet its sources must be sought inside.
+	size_t root_size = (size_t)(inside_root(finder, file) - file);
+	if (finder->confined)
+		build.root = root_size ? g_strndup(file, root_size)
+				       : g_strconcat(finder->roots->pdata[0], NULL);
+	if (build.root && !*build.root) {
+		g_free(build.root);
+		build.root = g_strdup("/");
+	}
 	return binary_from_elf_build(&build);
 }
 

@@ -1,6 +1,7 @@
 #include "lines.h"
 
 #include "bfd_file.h"
+#include "checksums.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -12,6 +13,7 @@ struct inlined {
 
 struct unit {
 	Dwarf_Die die;
+	bool asked;
 	GArray *calls;  // struct inlined; NULL until asked for
 	GArray *ranges; // of the calls
 };
@@ -88,7 +90,11 @@ void lines_free(Lines *lines)
 static struct unit *unit_at(const Lines *lines, uint64_t address)
 {
 	const struct range *range = ranges_find(lines->ranges, address);
-	return range ? &g_array_index(lines->units, struct unit, range->item) : NULL;
+	if (!range)
+		return NULL;
+	struct unit *unit = &g_array_index(lines->units, struct unit, range->item);
+	unit->asked = true;
+	return unit;
 }
 
 static const char *full_path(Lines *lines, struct unit *unit, const char *file)
@@ -199,4 +205,26 @@ void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls)
 			g_array_append_val(calls, call);
 		at = entry->parent;
 	}
+}
+
+bool lines_find_checksum(Lines *lines, const char *path, uint8_t md5[MD5_SIZE])
+{
+	for_each_in(struct unit, unit, lines->units) {
+		Dwarf_Files *files;
+		size_t count;
+		Dwarf_Attribute attribute;
+		Dwarf_Word offset;
+		if (!unit->asked || dwarf_getsrcfiles(&unit->die, &files, &count) ||
+		    dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset))
+			continue;
+		struct cursor table =
+			cursor_ahead(elf_file_read_section(lines->file, ".debug_line"), offset);
+		for (size_t i = 0; i < count; i++) {
+			const char *file = dwarf_filesrc(files, i, NULL, NULL);
+			if (!g_strcmp0(full_path(lines, unit, file), path) &&
+			    line_table_checksum(table, i, md5))
+				return true;
+		}
+	}
+	return false;
 }

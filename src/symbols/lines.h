@@ -11,6 +11,7 @@ typedef struct Lines Lines;
 Lines *lines_new(const struct elf_build *build, struct symbol_table *table);
 void lines_free(Lines *lines);
 
-// These answer binary_line_at() and binary_inlined_at().
+// These answer binary_line_at(), binary_inlined_at() and binary_source_checksum().
 struct code_line lines_find(Lines *lines, uint64_t address);
 void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls);
+bool lines_find_checksum(Lines *lines, const char *path, uint8_t md5[MD5_SIZE]);

@@ -1,0 +1,15 @@
+// The bytes and source lines of code that a JIT compiler made. They do not change once read.
+#pragma once
+
+#include "table.h"
+
+typedef struct Generated Generated;
+
+// Copies the functions, and fills the table with their names.
+Generated *generated_new(const struct generated_function *functions, size_t count,
+			 struct symbol_table *table);
+void generated_free(Generated *generated);
+
+// These answer binary_bytes() and binary_line_at().
+struct span generated_bytes(const Generated *generated, uint64_t address, uint64_t size);
+struct code_line generated_line(const Generated *generated, uint64_t address);
