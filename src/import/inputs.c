@@ -133,7 +133,14 @@ static void begin_input(struct import *import, const char *name)
 {
 	interner_free(import->ordinals);
 	import->ordinals = interner_new(sizeof(uint32_t));
+	import->has_off_cpu = false;
 	profile_begin_run(import->profile, import->side, name);
+}
+
+static bool end_input(const struct import *import, const char *name, GError **error)
+{
+	return !import->options->off_cpu || import->has_off_cpu ||
+	       import_refuse_off_cpu(name, error);
 }
 
 static bool import_listed(struct reading *reading, enum tag tag, GError **error)
@@ -142,7 +149,8 @@ static bool import_listed(struct reading *reading, enum tag tag, GError **error)
 	reading->as_archive = tag == TAG_ARCHIVE;
 	for (unsigned i = 0; i < paths->len; i++) {
 		begin_input(&reading->import, paths->pdata[i]);
-		if (!import_path(reading, paths->pdata[i], error))
+		if (!import_path(reading, paths->pdata[i], error) ||
+		    !end_input(&reading->import, paths->pdata[i], error))
 			return false;
 	}
 	return true;
@@ -160,8 +168,9 @@ static bool import_all(struct reading *reading, GError **error)
 		       import_listed(reading, TAG_INPUT, error);
 	const char *session_dir = import->options->session_dir;
 	begin_input(import, session_dir ?: ".");
-	return session_dir ? import_session_dir(reading, session_dir, error)
-			   : import_default(reading, error);
+	bool done = session_dir ? import_session_dir(reading, session_dir, error)
+				: import_default(reading, error);
+	return done && end_input(import, session_dir ?: "the OProfile session", error);
 }
 
 static bool explain_empty(const struct import *import, GError **error)

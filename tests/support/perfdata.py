@@ -18,10 +18,11 @@ class Recording:
     """Each record gets the next time, unless it is given one."""
 
     def __init__(self, events=("cycles",), fields=CHAIN, order="<", branch_kinds=0, registers=0,
-                 defers=False, timed=True, host="elsewhere", architecture="x86_64", configs=None):
+                 defers=False, timed=True, host="elsewhere", architecture="x86_64", configs=None,
+                 monotonic=False):
         """`configs` has the (type, config) of each event."""
         self.configs = configs or [(0, index) for index in range(len(events))]
-        self.events, self.order, self.defers = events, order, defers
+        self.events, self.order, self.defers, self.monotonic = events, order, defers, monotonic
         self.fields = IDENTIFIER | IP | TID | CPU | PERIOD | (TIME if timed else 0) | fields
         self.branch_kinds, self.registers = branch_kinds, registers
         self.texts = {3: host, 4: "1.0", 6: architecture, 8: "Test CPU"}
@@ -44,13 +45,14 @@ class Recording:
         self.raw(kind, body + self.pack("ii", pid, tid or pid) + self.time(time)
                  + self.words([0, 1]), misc)
 
-    def mmap(self, path, start, size=1 << 20, offset=0, pid=1, build_id=None, inode=0, **more):
-        identity = self.pack("8xQ8x", inode)
+    def mmap(self, path, start, size=1 << 20, offset=0, pid=1, build_id=None, inode=0,
+             generation=0, data=False, **more):
+        identity = self.pack("8xQQ", inode, generation)
         if build_id:
             identity = struct.pack("B3x20s", len(build_id) // 2, bytes.fromhex(build_id))
         self.side(10, self.pack("iiQQQ", pid, pid, start, size, offset) + identity
                   + self.pack("II", 5, 2) + padded(path),
-                  (1 if pid == -1 else 2) | (1 << 14 if build_id else 0), pid, **more)
+                  (1 if pid == -1 else 2) | data << 13 | bool(build_id) << 14, pid, **more)
 
     def kernel(self, start=KERNEL_TEXT):
         self.mmap("[kernel.kallsyms]_text", start, 1 << 24, start, pid=-1, time=0)
@@ -58,8 +60,14 @@ class Recording:
     def comm(self, name, pid=1, tid=None, is_exec=True, **more):
         self.side(3, self.pack("ii", pid, tid or pid) + padded(name), is_exec << 13, pid, **more)
 
-    def fork(self, parent, pid, tid=None):
-        self.side(7, self.pack("iiiiQ", pid, parent, tid or pid, parent, 0), 0, pid)
+    def fork(self, parent, pid, tid=None, **more):
+        self.side(7, self.pack("iiiiQ", pid, parent, tid or pid, parent, 0), 0, pid, **more)
+
+    def exit(self, pid=1, tid=None, **more):
+        self.side(4, self.pack("iiiiQ", pid, pid, tid or pid, pid, 0), 0, pid, **more)
+
+    def switch(self, out=False, preempted=False, cpu_wide=False, **more):
+        self.side(14 + cpu_wide, bytes(8 * cpu_wide), out << 13 | preempted << 14, **more)
 
     def deferred(self, cookie, addresses, tid=1):
         self.side(22, self.words([cookie, len(addresses), *addresses]), 2, tid=tid)
@@ -101,11 +109,12 @@ class Recording:
         self.raw(9, body, 1 if in_kernel else 2)
 
     def attr(self, index):
-        bits = [18, 24] + [38] * self.defers  # trailers, exec flags, deferred chains
+        # These flags stand for trailers, exec flags, a chosen clock and deferred chains.
+        bits = [18, 24] + [25] * self.monotonic + [38] * self.defers
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
         kind, config = self.configs[index]
-        return self.pack("IIQQQQQ24xQQ40x", kind, 128, config, 1000, self.fields, 12, flags,
-                         self.branch_kinds, self.registers)
+        return self.pack("IIQQQQQ24xQQ4xi32x", kind, 128, config, 1000, self.fields, 12, flags,
+                         self.branch_kinds, self.registers, self.monotonic)
 
     def string(self, text):
         return self.pack("I", len(padded(text))) + padded(text)

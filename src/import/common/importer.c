@@ -62,6 +62,7 @@ static const struct generic_event {
 } generic_events[] = {
 	{ "cpu-clock", "CPU time in nanoseconds", UNIT_NANOSECONDS },
 	{ "task-clock", "CPU time in nanoseconds", UNIT_NANOSECONDS },
+	{ OFF_CPU_EVENT, OFF_CPU_DESCRIPTION, UNIT_NANOSECONDS },
 	{ "cycles", "CPU cycles", NULL },
 	{ "instructions", "Retired instructions", NULL },
 	{ "page-faults", "Page faults", NULL },
@@ -79,18 +80,40 @@ static const struct generic_event *generic_event(const char *name)
 	return &other;
 }
 
+bool import_refuse_off_cpu(const char *name, GError **error)
+{
+	return fail(error,
+		    "%s does not tell how long threads were switched out, which --off-cpu needs; "
+		    "give the perf.data of `perf record -e sched:sched_switch --switch-events -g`",
+		    name);
+}
+
+// Under --off-cpu the event has one name however it was recorded, so that any two compare.
+static const char *event_name(const struct import *import, const char *recorded)
+{
+	return import->options->off_cpu && g_str_has_prefix(recorded, PERF_OFF_CPU_EVENT)
+		       ? OFF_CPU_EVENT
+		       : recorded;
+}
+
 bool import_takes_event(struct import *import, const struct event *event)
 {
-	if (spec_takes_event(import->spec, event))
+	struct event named = *event;
+	named.name = event_name(import, event->name);
+	if (import->options->off_cpu && strcmp(named.name, OFF_CPU_EVENT) != 0)
+		return false;
+	import->has_off_cpu = import->options->off_cpu;
+	if (spec_takes_event(import->spec, &named))
 		return true;
-	if (import->deselected->len < 1024 && !strstr(import->deselected->str, event->name))
-		g_string_append_printf(import->deselected, " %s", event->name);
+	if (import->deselected->len < 1024 && !strstr(import->deselected->str, named.name))
+		g_string_append_printf(import->deselected, " %s", named.name);
 	return false;
 }
 
 event_id import_event(struct import *import, struct event event)
 {
 	Profile *profile = import->profile;
+	event.name = event_name(import, event.name);
 	const struct generic_event *generic = generic_event(event.name);
 	event.name = profile_text(profile, event.name);
 	event.description = profile_text(profile, event.description ?: generic->description);

@@ -9,6 +9,10 @@
 #define SYSTEM_SESSIONS "/var/lib/oprofile"
 #define SAMPLE_FILE_MAGIC "DAE\n"
 #define KALLSYMS "/proc/kallsyms"
+// The event of --off-cpu, and what `perf record --off-cpu` calls it.
+#define OFF_CPU_EVENT "off-cpu"
+#define PERF_OFF_CPU_EVENT "offcpu-time"
+#define OFF_CPU_DESCRIPTION "Time off the CPU in nanoseconds"
 
 struct import {
 	Profile *profile;
@@ -20,6 +24,7 @@ struct import {
 	Interner *verdicts;  // (application, image) -> what the image tags say
 	Interner *ordinals;  // of the current input: (name, unit mask) -> events so far
 	GString *deselected; // the events that tags left out, for the message if nothing remains
+	bool has_off_cpu;    // the current input has an event that --off-cpu takes
 	// While the contents of a tar or zip are read: where they are, and what the user calls it.
 	const char *unpacked, *packed_name;
 	// The canonical directory that archive: named as the current input, or NULL. For a tar or
@@ -40,7 +45,9 @@ void import_holds(struct import *import, unsigned holding);
 void import_machine(struct import *import, const char *name, const char *directory,
 		    const char *mhz);
 
-// Whether the tags take an event, judged by its name, unit mask and period.
+// Fails with the command that records what --off-cpu needs.
+bool import_refuse_off_cpu(const char *name, GError **error);
+// Whether the tags and --off-cpu take an event, judged by its name, unit mask and period.
 bool import_takes_event(struct import *import, const struct event *event);
 // Declares the input's next event; its strings may be any, and NULL descriptions are filled in.
 // Its period is for profile_note_period() to set.

@@ -8,11 +8,14 @@ enum record_type {
 	TYPE_MMAP = 1,
 	TYPE_LOST = 2,
 	TYPE_COMM = 3,
+	TYPE_EXIT = 4,
 	TYPE_THROTTLE = 5,
 	TYPE_FORK = 7,
 	TYPE_SAMPLE = 9,
 	TYPE_MMAP2 = 10,
 	TYPE_LOST_SAMPLES = 13,
+	TYPE_SWITCH = 14,
+	TYPE_SWITCH_CPU_WIDE = 15,
 	TYPE_KSYMBOL = 17,
 	TYPE_CALLCHAIN_DEFERRED = 22,
 
@@ -45,6 +48,8 @@ enum misc_flag {
 	MISC_MMAP_DATA = 1 << 13,
 	MISC_COMM_EXEC = 1 << 13,
 	MISC_FORK_MADE_UP = 1 << 13, // perf wrote it for a process that was already running
+	MISC_SWITCH_OUT = 1 << 13,
+	MISC_SWITCH_PREEMPTED = 1 << 14,
 	MISC_MMAP_BUILD_ID = 1 << 14,
 	MISC_BUILD_ID_SIZE = 1 << 15,
 	MISC_LOST_TO_BPF_FILTER = 1 << 15,
@@ -53,7 +58,7 @@ enum misc_flag {
 enum { BUILD_ID_BYTES = 20 };
 
 enum event_type { EVENT_HARDWARE = 0, EVENT_SOFTWARE = 1, EVENT_HARDWARE_CACHE = 3 };
-enum { SOFTWARE_BPF_OUTPUT = 10 };
+enum { SOFTWARE_CONTEXT_SWITCHES = 3, SOFTWARE_BPF_OUTPUT = 10 };
 // On a hybrid CPU, the high half of a hardware event's config picks the kind of core.
 enum { CONFIG_PMU_SHIFT = 32 };
 

@@ -1,5 +1,7 @@
 #include "events.h"
 
+#include "waits.h"
+
 // Returns the recorded name, or else perf's generic one. The caller frees it.
 static char *attr_name(const struct attr *attr)
 {
@@ -87,9 +89,8 @@ static struct family *family_of(Interner *families, Interner *repeats, const str
 static struct event event_of(const struct attr *attr, const char *name)
 {
 	return (struct event){ .name = name,
-			       .description =
-				       attr->is_off_cpu ? "Time off the CPU in nanoseconds" : NULL,
-			       .unit = attr->is_off_cpu ? "nanoseconds" : NULL,
+			       .description = attr->is_off_cpu ? OFF_CPU_DESCRIPTION : NULL,
+			       .unit = attr->is_off_cpu ? UNIT_NANOSECONDS : NULL,
 			       .period = attr->period,
 			       .period_varies = attr->by_frequency || attr->is_off_cpu };
 }
@@ -121,8 +122,19 @@ static event_id declare(struct import *import, const struct attr *attr, const st
 	return family->event;
 }
 
+static event_id *declare_off_cpu(struct import *import, const Recording *recording)
+{
+	event_id *events = ids_new(recording->attrs->len);
+	struct event event = { .name = OFF_CPU_EVENT, .period_varies = true };
+	if (import_takes_event(import, &event))
+		events[waits_attr(recording)] = import_event(import, event);
+	return events;
+}
+
 event_id *events_declare(struct import *import, const Recording *recording)
 {
+	if (import->options->off_cpu)
+		return declare_off_cpu(import, recording);
 	uint32_t count = recording->attrs->len;
 	g_autoptr(GArray) namings = array_of(struct naming);
 	g_array_set_clear_func(namings, naming_clear);

@@ -12,6 +12,7 @@ struct cached_rule {
 struct Frames {
 	const History *history;
 	struct tally *tally;
+	struct cuts *cuts;
 	// Where the view allows it, all addresses of a symbol are one frame. That leaves few to
 	// name afterwards on one thread, and lets more stacks be equal.
 	CodePages *pages; // or NULL
@@ -22,11 +23,12 @@ struct Frames {
 	uint32_t depth, stack[MAX_STACK_DEPTH];
 };
 
-Frames *frames_new(const History *history, struct tally *tally)
+Frames *frames_new(const History *history, struct tally *tally, struct cuts *cuts)
 {
 	Frames *frames = g_new(Frames, 1);
 	frames->history = history;
 	frames->tally = tally;
+	frames->cuts = cuts;
 	frames->memo = memo_new(MEMO_SMALLEST);
 	frames->in_link_register = memo_new(MEMO_SMALLEST);
 	// Unwind rules differ within a symbol, so unwinding needs a frame for each address.
@@ -161,6 +163,13 @@ static const UnwindRule *rule_of(Frames *frames, uint32_t frame)
 	return cached->rule;
 }
 
+// A stack reaches to the end of the mapping that holds it, which perf records along with copies.
+static void count_cut(Frames *frames, struct spaces spaces, const struct unwind_state *state)
+{
+	uint64_t end = maps_end(frames->history->maps, spaces.user, state->stack_address);
+	cuts_count(frames->cuts, cursor_left(&state->stack), end ? end - state->stack_address : 0);
+}
+
 // `leaf_is_user` says that the innermost user frame is on the stack already.
 static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr,
 		   const struct sample *sample, bool leaf_is_user)
@@ -169,6 +178,7 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 	uint64_t address_mask;
 	if (!sample_unwind_state(frames->history->recording, attr, sample, &state, &address_mask))
 		return;
+	frames->cuts->unwound++;
 	// Each frame but the innermost takes room in the copy. That limits the steps, in case
 	// damaged rules lead in a circle.
 	for (size_t left = cursor_left(&sample->stack) / state.word_size + 2; left; left--) {
@@ -182,8 +192,16 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 		if (!leaf_is_user && frames->depth < MAX_STACK_DEPTH)
 			frames->stack[frames->depth++] = frame;
 		leaf_is_user = false;
-		if (!rule || !unwind_step(rule, &state))
+		if (!rule)
 			return;
+		uint64_t pc = state.pc, sp = state.registers[state.sp_register];
+		if (unwind_step(rule, &state))
+			continue;
+		// A step that has changed nothing did not find the return address in the copy.
+		if (sample->stack_is_full && state.pc == pc &&
+		    state.registers[state.sp_register] == sp)
+			count_cut(frames, spaces, &state);
+		return;
 	}
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "code_pages.h"
+#include "cuts.h"
 #include "history.h"
 
 // Where a sample's addresses are looked up.
@@ -11,7 +12,8 @@ struct spaces {
 
 typedef struct Frames Frames;
 
-Frames *frames_new(const History *history, struct tally *tally);
+// Copies of the stack are counted in `cuts` as they are unwound.
+Frames *frames_new(const History *history, struct tally *tally, struct cuts *cuts);
 void frames_free(Frames *frames);
 
 // Returns the frame of one address.

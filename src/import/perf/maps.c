@@ -75,6 +75,12 @@ const struct mapping *maps_find(const Maps *maps, space_id space, uint64_t addre
 	return found && address < found->end && found->module != NO_ID ? found : NULL;
 }
 
+uint64_t maps_end(const Maps *maps, space_id space, uint64_t address)
+{
+	const struct mapping *found = floor_of(maps, space, address);
+	return found && address < found->end ? found->end : 0;
+}
+
 static space_id leaf(Maps *maps, const struct mapping *mapping)
 {
 	struct node node = { .mapping = *mapping, .priority = g_random_int() };

@@ -18,5 +18,7 @@ typedef GArray Maps;
 Maps *maps_new(void);
 // The mapping replaces whatever it overlaps.
 space_id maps_add(Maps *maps, space_id space, const struct mapping *mapping);
-// Returns NULL if nothing is mapped there. The result is valid until the next maps_add().
+// Returns where the mapping of code or data at that address ends, or 0 if there is none.
+uint64_t maps_end(const Maps *maps, space_id space, uint64_t address);
+// Returns NULL if no code is mapped there. The result is valid until the next maps_add().
 const struct mapping *maps_find(const Maps *maps, space_id space, uint64_t address);

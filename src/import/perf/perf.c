@@ -82,6 +82,7 @@ static void tell_losses(struct import *import, const Recording *recording, const
 			    " off-CPU samples (%.2f%%) that are sums over the whole recording; "
 			    "drop time: to see them",
 			    name, left_out.timeless, 100 * (double)left_out.timeless / all);
+	cuts_tell(&left_out.cuts, import, name);
 	if (totals.throttled)
 		import_warn(import,
 			    "%s: the kernel throttled the sampling; record at a lower frequency",
@@ -104,6 +105,36 @@ static bool check_needs(const struct import *import, const Recording *recording,
 	return recording_has_times(recording) || import_check_timeless(import, name, error);
 }
 
+// People record switches to learn where a program waits, and would take their shares for that.
+static void tell_of_switches(struct import *import, const Recording *recording, const char *name)
+{
+	bool any = false;
+	for_each_in(const struct attr, attr, recording->attrs) {
+		if (attr->has_samples && !attr_samples_switches(attr))
+			return;
+		any |= attr->has_samples && attr->type != EVENT_SOFTWARE;
+	}
+	if (any)
+		import_note(
+			import,
+			"%s: these shares count switches, not time; --off-cpu weighs each by how "
+			"long its thread waited",
+			name);
+}
+
+static bool weigh_waits(struct import *import, const Recording *recording, const char *name,
+			Waits *waits, struct reader_totals totals, GError **error)
+{
+	uint32_t index = waits_attr(recording);
+	const struct attr *attr = index == NO_ID ? NULL : recording_attr(recording, index);
+	if (attr && attr->is_off_cpu)
+		return true;
+	if (!attr || !(attr->fields & SAMPLE_TIME) || !waits_have_switches(waits))
+		return import_refuse_off_cpu(name, error);
+	waits_weigh(waits, import, name, totals.first_time, totals.last_time);
+	return true;
+}
+
 bool perf_import(struct import *import, Stream *stream, const char *directory, GError **error)
 {
 	const char *name = stream_name(stream);
@@ -124,6 +155,10 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 	struct reader_totals totals = reader_finish(reader);
 	g_clear_pointer(&reader, reader_free);
 	tell_losses(import, recording, name, totals, stacks_left_out(stacks));
+	if (!import->options->off_cpu)
+		tell_of_switches(import, recording, name);
+	else if (!weigh_waits(import, recording, name, stacks_waits(stacks), totals, error))
+		return false;
 	import_machine(import, recording->cpu ?: recording->architecture, NULL, NULL);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
 	return check_needs(import, recording, name, error) && stacks_commit(stacks, error);

@@ -288,6 +288,23 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 		add_ref(lane->block, &ref);
 }
 
+static void add_timed_record(Reader *reader, uint32_t type, uint16_t misc, struct cursor body)
+{
+	Waits *waits = waits_want(type) ? stacks_waits(reader->stacks) : NULL;
+	if (!waits && !history_wants(type) && type != TYPE_CALLCHAIN_DEFERRED)
+		return;
+	struct sample trailer;
+	trailer_parse(reader->recording, &body, &trailer);
+	uint64_t time = place_in_time(reader, trailer.time);
+	if (waits)
+		waits_add_record(waits, type, misc, body, &trailer);
+	if (history_wants(type))
+		history_add(reader->history, type, misc, body, time,
+			    !trailer.time && !reader->timeless);
+	else if (type == TYPE_CALLCHAIN_DEFERRED && reader->import->options->needs.calls)
+		stacks_add_deferred(reader->stacks, trailer.tid, time, body);
+}
+
 static void add_side_record(Reader *reader, uint32_t type, uint16_t misc, struct cursor body)
 {
 	// These records change what the counting threads read.
@@ -302,15 +319,8 @@ static void add_side_record(Reader *reader, uint32_t type, uint16_t misc, struct
 		reader->lost_samples += cursor_u64(&body);
 	} else if (type == TYPE_THROTTLE) {
 		reader->totals.throttled = true;
-	} else if (history_wants(type) || type == TYPE_CALLCHAIN_DEFERRED) {
-		struct sample trailer;
-		trailer_parse(reader->recording, &body, &trailer);
-		uint64_t time = place_in_time(reader, trailer.time);
-		if (type != TYPE_CALLCHAIN_DEFERRED)
-			history_add(reader->history, type, misc, body, time,
-				    !trailer.time && !reader->timeless);
-		else if (reader->import->options->needs.calls)
-			stacks_add_deferred(reader->stacks, trailer.tid, time, body);
+	} else {
+		add_timed_record(reader, type, misc, body);
 	}
 }
 
@@ -474,5 +484,7 @@ struct reader_totals reader_finish(Reader *reader)
 	finish_counting(reader);
 	// Newer perfs sum up at the end what the kernel has told along the way.
 	reader->totals.lost = MAX(reader->totals.lost, reader->lost_samples);
+	reader->totals.first_time = reader->first_time;
+	reader->totals.last_time = reader->latest_time;
 	return reader->totals;
 }

@@ -9,6 +9,7 @@ enum pass { PASS_BOTH, PASS_HISTORY, PASS_SAMPLES };
 
 struct reader_totals {
 	uint64_t samples, lost, orphans; // orphans are samples of no known event
+	uint64_t first_time, last_time;  // of the first sample, and of the last record
 	bool throttled;
 };
 

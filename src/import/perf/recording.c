@@ -84,7 +84,16 @@ static void name_attr(struct attr *attr, struct span name)
 {
 	set_text(&attr->name, name);
 	attr->is_off_cpu = attr->type == EVENT_SOFTWARE && attr->config == SOFTWARE_BPF_OUTPUT &&
-			   attr->name && g_str_has_prefix(attr->name, "offcpu-time");
+			   attr->name && g_str_has_prefix(attr->name, PERF_OFF_CPU_EVENT);
+}
+
+bool attr_samples_switches(const struct attr *attr)
+{
+	if (attr->type == EVENT_SOFTWARE)
+		return attr->config == SOFTWARE_CONTEXT_SWITCHES;
+	// Modifiers or terms may follow the name.
+	struct span name = span_of(attr->name ?: "");
+	return span_take(&name, "sched:sched_switch") && (!name.size || strchr(":/", *name.at));
 }
 
 static struct span take_string(struct cursor *in)

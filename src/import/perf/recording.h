@@ -28,6 +28,9 @@ struct attr {
 	char *name;         // NULL until the file gives one
 };
 
+// Whether the event's samples are taken as a thread leaves the CPU.
+bool attr_samples_switches(const struct attr *attr);
+
 typedef struct {
 	bool swapped, is_pipe;
 	uint64_t data_offset, data_end; // where the records lie
@@ -66,6 +69,7 @@ struct sample {
 	size_t counter_size, counter_id_offset;
 	struct cursor chain, branches, registers, stack;
 	bool narrow_registers; // they are those of a 32-bit process
+	bool stack_is_full;    // the copy took all the room that it had
 	bool is_sum; // it adds up the short waits of a whole recording, so it has no time or CPU
 };
 

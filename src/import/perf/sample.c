@@ -124,9 +124,11 @@ bool sample_parse(const struct attr *attr, struct cursor in, struct sample *samp
 	if (abi != ABI_NONE)
 		sample->registers = cursor_take(&in, words_of(attr->user_registers), 1);
 	uint64_t stack_size = word_if(fields & SAMPLE_STACK_USER, &in, 0);
+	sample->stack_is_full = false;
 	if (stack_size) {
 		struct cursor copy = cursor_take(&in, stack_size, 1);
 		uint64_t valid = cursor_u64(&in);
+		sample->stack_is_full = valid >= stack_size;
 		sample->stack = cursor_take(&copy, MIN(valid, cursor_left(&copy)), 1);
 	}
 	return !in.overrun;

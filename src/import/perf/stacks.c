@@ -46,6 +46,7 @@ struct Stacks {
 	struct import *import;
 	History *history;
 	Tallies *tallies;
+	Waits *waits; // NULL without --off-cpu
 	struct worker *workers;
 	GHashTable *deferred;
 	event_id *events; // by attr, while committing
@@ -54,6 +55,7 @@ struct Stacks {
 	struct block **blocks;
 	uint64_t blocks_before, blocks_so_far, start;
 	const GArray *kernel;
+	uint32_t waits_attr; // with --off-cpu, the one attr whose samples count
 };
 
 static unsigned hash_deferred(const void *key)
@@ -73,6 +75,7 @@ Stacks *stacks_new(struct import *import, History *history)
 	stacks->import = import;
 	stacks->history = history;
 	stacks->tallies = tallies_new(jobs);
+	stacks->waits = import->options->off_cpu ? waits_new(stacks->tallies) : NULL;
 	stacks->workers = g_aligned_alloc0(jobs, sizeof(struct worker), _Alignof(struct worker));
 	stacks->deferred = g_hash_table_new_full(hash_deferred, equal_deferred, g_free, NULL);
 	return stacks;
@@ -88,10 +91,16 @@ void stacks_free(Stacks *stacks)
 {
 	dismiss_workers(stacks);
 	g_aligned_free(stacks->workers);
+	g_clear_pointer(&stacks->waits, waits_free);
 	tallies_free(stacks->tallies);
 	g_hash_table_unref(stacks->deferred);
 	g_free(stacks->events);
 	g_free(stacks);
+}
+
+Waits *stacks_waits(const Stacks *stacks)
+{
+	return stacks->waits;
 }
 
 void stacks_add_deferred(Stacks *stacks, int32_t tid, uint64_t time, struct cursor body)
@@ -138,13 +147,18 @@ static const char *command_of(const Stacks *stacks, const struct sample *sample,
 	return thread->command ?: process->command ?: sample->pid ? NULL : "swapper";
 }
 
-static bool takes_sample(const Stacks *stacks, const struct sample *sample, uint64_t time,
-			 const struct moment *process)
+static bool takes_time(const Stacks *stacks, uint64_t time)
 {
 	const Spec *spec = stacks->import->spec;
 	uint64_t since = time - MIN(time, stacks->start);
-	if (since < spec->start || since > spec->end ||
-	    !spec_takes_thread(spec, sample->pid, sample->tid, sample->cpu))
+	return since >= spec->start && since <= spec->end;
+}
+
+static bool takes_thread(const Stacks *stacks, const struct sample *sample, uint64_t time,
+			 const struct moment *process)
+{
+	const Spec *spec = stacks->import->spec;
+	if (!spec_takes_thread(spec, sample->pid, sample->tid, sample->cpu))
 		return false;
 	return !spec_has(spec, TAG_COMM) ||
 	       spec_takes_command(spec, command_of(stacks, sample, time, process) ?: "");
@@ -236,6 +250,10 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 	const Recording *recording = stacks->history->recording;
 	const struct needs *needs = &stacks->import->options->needs;
 	const struct attr *attr = recording_attr(recording, ref->layout);
+	if (stacks->waits && ref->attr != stacks->waits_attr)
+		return;
+	// Such a sample has no weight yet, and its wait may reach into time: from before it.
+	bool begins_wait = stacks->waits && !attr->is_off_cpu;
 	struct cursor in =
 		cursor_over(block->data + ref->offset + RECORD_MISC_OFFSET,
 			    block->size - ref->offset - RECORD_MISC_OFFSET, recording->swapped);
@@ -261,12 +279,13 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 					  : history_task(stacks->history, sample.pid);
 	}
 	const struct moment *process = history_moment(worker->process, ref->time);
-	if (!takes_sample(stacks, &sample, ref->time, process))
+	if ((!begins_wait && !takes_time(stacks, ref->time)) ||
+	    !takes_thread(stacks, &sample, ref->time, process))
 		return;
 	struct spaces spaces = { process->space, history_moment(stacks->kernel, ref->time)->space };
 	worker->spaces = spaces;
 	struct context_key key = context_key(stacks, ref, &sample, process);
-	uint64_t period = ref->period ?: sample.period;
+	uint64_t period = begins_wait ? 0 : ref->period ?: sample.period;
 	struct record record = { .head = { tally_context(tally, &key, sizeof key, period),
 					   RECORD_STACK, 0 },
 				 .amount = { 1, (double)period } };
@@ -283,7 +302,10 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		record.frames = &leaf;
 		record.depth = 1;
 	}
-	tally_add(tally, &record);
+	if (begins_wait)
+		waits_begin(stacks->waits, index, &sample, &record);
+	else
+		tally_add(tally, &record);
 	if (attr->fields & SAMPLE_CALLCHAIN || attr->is_off_cpu)
 		worker->holds |= HOLDS_STACKS;
 	if (needs->branches && !(attr->branch_fields & BRANCH_CALL_STACK) &&
@@ -305,7 +327,8 @@ static void count_block(void *data, size_t number, unsigned index)
 	Stacks *stacks = data;
 	struct worker *worker = &stacks->workers[index];
 	struct tally *tally = &stacks->tallies->each[index];
-	worker->frames = worker->frames ?: frames_new(stacks->history, tally);
+	worker->frames =
+		worker->frames ?: frames_new(stacks->history, tally, &worker->left_out.cuts);
 	tally_begin_piece(tally, stacks->blocks_before + number);
 	const struct block *block = stacks->blocks[number];
 	for_each_in(const struct sample_ref, ref, block->samples) {
@@ -320,6 +343,7 @@ ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, 
 	stacks->blocks = blocks;
 	stacks->start = start;
 	stacks->kernel = history_task(stacks->history, KERNEL_TASK);
+	stacks->waits_attr = waits_attr(stacks->history->recording);
 	stacks->blocks_before = stacks->blocks_so_far;
 	stacks->blocks_so_far += count;
 	return parallel_start(stacks->tallies->count, count, count_block, stacks);
@@ -331,6 +355,7 @@ struct left_out stacks_left_out(const Stacks *stacks)
 	for (unsigned i = 0; i < stacks->tallies->count; i++) {
 		sum.malformed += stacks->workers[i].left_out.malformed;
 		sum.timeless += stacks->workers[i].left_out.timeless;
+		cuts_add(&sum.cuts, &stacks->workers[i].left_out.cuts);
 	}
 	return sum;
 }

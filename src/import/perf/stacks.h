@@ -3,7 +3,9 @@
 
 #include "../common/tally.h"
 #include "base/parallel.h"
+#include "cuts.h"
 #include "history.h"
+#include "waits.h"
 
 // One sample of one event. Under leader sampling several share a record.
 struct sample_ref {
@@ -28,6 +30,9 @@ Stacks *stacks_new(struct import *import, History *history);
 void stacks_free(Stacks *stacks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stacks, stacks_free)
 
+// Returns what gathers the waits of threads. It is NULL without --off-cpu.
+Waits *stacks_waits(const Stacks *stacks);
+
 // Keeps the user part of a call chain that its samples left for later.
 void stacks_add_deferred(Stacks *stacks, int32_t tid, uint64_t time, struct cursor body);
 // Forgets those that no sample from that time on can refer to.
@@ -39,10 +44,11 @@ bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample);
 // what the history has applied must not change. `start` is the time of the first sample.
 ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start);
 
-// How many samples could not be counted.
+// What could not be counted.
 struct left_out {
 	uint64_t malformed;
 	uint64_t timeless; // sums of off-CPU time, which time: cannot place
+	struct cuts cuts;
 };
 
 struct left_out stacks_left_out(const Stacks *stacks);

@@ -1,0 +1,67 @@
+#include "cuts.h"
+
+// Nearly every program is caught in a deep stack now and then.
+#define NOTABLE_SHARE 0.02
+// A size is proposed if it holds this share of the stacks that were cut.
+#define HELPFUL_SHARE 0.9
+
+// The last is the most that perf takes.
+static const uint64_t sizes[COPY_SIZE_COUNT] = { 8192, 16384, 32768, 65528 };
+enum { LARGEST = COPY_SIZE_COUNT - 1 };
+
+void cuts_count(struct cuts *cuts, uint64_t copied, uint64_t depth)
+{
+	cuts->cut++;
+	cuts->largest_copy = MAX(cuts->largest_copy, copied);
+	unsigned size = depth > copied ? 0 : LARGEST;
+	while (size <= LARGEST && sizes[size] < depth)
+		size++;
+	if (size <= LARGEST)
+		cuts->held_by[size]++;
+	else
+		cuts->too_deep++;
+}
+
+void cuts_add(struct cuts *sum, const struct cuts *part)
+{
+	sum->unwound += part->unwound;
+	sum->cut += part->cut;
+	sum->largest_copy = MAX(sum->largest_copy, part->largest_copy);
+	sum->too_deep += part->too_deep;
+	for (unsigned size = 0; size <= LARGEST; size++)
+		sum->held_by[size] += part->held_by[size];
+}
+
+// The caller frees the text.
+static char *advice(const struct cuts *cuts)
+{
+	// The kernel shortens the largest copy by the sample's other fields.
+	enum { OTHER_FIELDS = 4096 };
+	const char *frame_pointers = "build with frame pointers and record with `--call-graph fp`";
+	if (cuts->largest_copy + OTHER_FIELDS > sizes[LARGEST])
+		return g_strdup_printf("perf copies no more, so %s", frame_pointers);
+	uint64_t held = 0;
+	for (unsigned size = 0; size <= LARGEST; size++) {
+		held += cuts->held_by[size];
+		if (sizes[size] > cuts->largest_copy &&
+		    (double)held >= HELPFUL_SHARE * (double)cuts->cut)
+			return g_strdup_printf("record with `--call-graph dwarf,%" PRIu64 "`",
+					       sizes[size]);
+	}
+	return g_strdup_printf("`--call-graph dwarf,%" PRIu64 "`, the most that perf copies, would "
+			       "hold %.0f%% of them; for all, %s",
+			       sizes[LARGEST], 100 * (double)held / (double)cuts->cut,
+			       frame_pointers);
+}
+
+void cuts_tell(const struct cuts *cuts, struct import *import, const char *name)
+{
+	if (!cuts->cut || (double)cuts->cut < NOTABLE_SHARE * (double)cuts->unwound)
+		return;
+	g_autofree char *remedy = advice(cuts);
+	import_warn(import,
+		    "%s: %.2f%% of the stacks are deeper than the %" PRIu64
+		    " bytes that were copied, so their outer callers are missing; %s",
+		    name, 100 * (double)cuts->cut / (double)cuts->unwound, cuts->largest_copy,
+		    remedy);
+}

@@ -1,0 +1,238 @@
+#include "waits.h"
+
+// Smaller shares of the time are not worth a note.
+#define NOTABLE_SHARE 0.05
+
+enum mark_kind { MARK_BORN, MARK_PREEMPTED, MARK_RESUMED, MARK_EXITING };
+
+// Something that happened to a thread. Both this and a wait start with their place in the order.
+struct place {
+	uint64_t time;
+	int32_t tid;
+};
+
+struct mark {
+	struct place place;
+	enum mark_kind kind;
+};
+
+struct wait {
+	struct place place;
+	uint32_t tally, stack;
+	uint64_t period; // how many switches the sample stands for
+};
+
+// What one counting thread has gathered.
+struct begun {
+	Interner *stacks; // as a table of records
+	GArray *waits;
+	GArray *key;
+};
+
+struct Waits {
+	Tallies *tallies;
+	struct begun *begun; // by tally
+	GArray *marks;
+	bool has_switches;
+};
+
+Waits *waits_new(Tallies *tallies)
+{
+	Waits *waits = g_new(Waits, 1);
+	*waits = (Waits){ tallies, g_new(struct begun, tallies->count), array_of(struct mark),
+			  false };
+	for (unsigned i = 0; i < tallies->count; i++)
+		waits->begun[i] =
+			(struct begun){ records_new(), array_of(struct wait), array_of(uint32_t) };
+	return waits;
+}
+
+void waits_free(Waits *waits)
+{
+	for (unsigned i = 0; i < waits->tallies->count; i++) {
+		interner_free(waits->begun[i].stacks);
+		g_array_unref(waits->begun[i].waits);
+		g_array_unref(waits->begun[i].key);
+	}
+	g_free(waits->begun);
+	g_array_unref(waits->marks);
+	g_free(waits);
+}
+
+// Two such events would count each wait twice, so only the most telling one is used.
+uint32_t waits_attr(const Recording *recording)
+{
+	uint32_t best = NO_ID;
+	unsigned best_rank = 0;
+	for (uint32_t i = 0; i < recording->attrs->len; i++) {
+		const struct attr *attr = recording_attr(recording, i);
+		unsigned rank = attr->is_off_cpu               ? 3
+				: !attr_samples_switches(attr) ? 0
+				: attr->type == EVENT_SOFTWARE ? 1
+							       : 2;
+		if (rank > best_rank) {
+			best = i;
+			best_rank = rank;
+		}
+	}
+	return best;
+}
+
+bool waits_want(uint32_t type)
+{
+	return type == TYPE_SWITCH || type == TYPE_SWITCH_CPU_WIDE || type == TYPE_FORK ||
+	       type == TYPE_EXIT;
+}
+
+void waits_add_record(Waits *waits, uint32_t type, uint16_t misc, struct cursor body,
+		      const struct sample *trailer)
+{
+	struct mark mark = { .place = { trailer->time, trailer->tid } };
+	if (type == TYPE_FORK || type == TYPE_EXIT) {
+		cursor_skip(&body, 2 * sizeof(int32_t)); // the process and its parent
+		mark.place.tid = (int32_t)cursor_u32(&body);
+		mark.kind = type == TYPE_FORK ? MARK_BORN : MARK_EXITING;
+	} else {
+		waits->has_switches = true;
+		if (misc & MISC_SWITCH_OUT && !(misc & MISC_SWITCH_PREEMPTED))
+			return;
+		mark.kind = misc & MISC_SWITCH_OUT ? MARK_PREEMPTED : MARK_RESUMED;
+	}
+	if (mark.place.tid > 0)
+		g_array_append_val(waits->marks, mark);
+}
+
+bool waits_have_switches(const Waits *waits)
+{
+	return waits->has_switches;
+}
+
+void waits_begin(Waits *waits, unsigned tally, const struct sample *sample,
+		 const struct record *stack)
+{
+	// The idle task waits for nothing, and a thread that has lost its id is dead.
+	if (sample->tid <= 0)
+		return;
+	struct begun *begun = &waits->begun[tally];
+	g_array_set_size(begun->key, 0);
+	g_array_append_vals(begun->key, &stack->head, RECORD_HEAD_WORDS);
+	g_array_append_vals(begun->key, stack->frames, stack->depth);
+	struct wait wait = { { sample->time, sample->tid },
+			     tally,
+			     interner_add(begun->stacks, begun->key->data,
+					  begun->key->len * sizeof(uint32_t)),
+			     MAX(sample->period, 1) };
+	g_array_append_val(begun->waits, wait);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+	return COMPARE(a->tid, b->tid) ?: COMPARE(a->time, b->time);
+}
+
+// Steps through the marks in order, beside the waits.
+struct walk {
+	const struct mark *next, *end;
+	int32_t exiting; // the thread whose exit was last passed, unless its id has been reused
+};
+
+enum outcome {
+	RESUMED,
+	STILL_WAITING, // when the recording ended
+	DEAD,          // this was the thread's last switch
+	END_LOST,      // the thread ran again, but the record that says when is missing
+};
+
+// `later` is the wait after this one in the order, or NULL. *until is set if the thread resumed.
+static enum outcome follow(struct walk *walk, const struct wait *wait, const struct wait *later,
+			   uint64_t *until, bool *preempted)
+{
+	int32_t tid = wait->place.tid;
+	for (; walk->next < walk->end && compare_places(walk->next, wait) < 0; walk->next++) {
+		if (walk->next->kind == MARK_EXITING || walk->next->kind == MARK_BORN)
+			walk->exiting =
+				walk->next->kind == MARK_EXITING ? walk->next->place.tid : 0;
+	}
+	bool waits_again = later && later->place.tid == tid;
+	for (const struct mark *mark = walk->next; mark < walk->end && mark->place.tid == tid;
+	     mark++) {
+		if (waits_again && mark->place.time > later->place.time)
+			break;
+		if (mark->kind == MARK_RESUMED) {
+			*until = mark->place.time;
+			return RESUMED;
+		}
+		if (mark->kind != MARK_PREEMPTED)
+			return mark->kind == MARK_BORN ? DEAD : END_LOST;
+		*preempted = true;
+	}
+	return waits_again ? END_LOST : walk->exiting == tid ? DEAD : STILL_WAITING;
+}
+
+struct sums {
+	double all, preempted, unfinished; // in nanoseconds
+	uint64_t lost;
+};
+
+static void tell_sums(struct import *import, const char *name, struct sums sums, unsigned count)
+{
+	if (sums.lost)
+		import_warn(import,
+			    "%s: left out %" PRIu64 " waits (%.2f%%) whose end was not recorded; "
+			    "record on all CPUs, and with a larger buffer (-m)",
+			    name, sums.lost, 100 * (double)sums.lost / count);
+	if (sums.unfinished > NOTABLE_SHARE * sums.all)
+		import_note(import,
+			    "%s: %.2f%% of the time is in waits that outlasted the recording, and "
+			    "count up to its last record",
+			    name, 100 * sums.unfinished / sums.all);
+	if (sums.preempted > NOTABLE_SHARE * sums.all)
+		import_note(import,
+			    "%s: for %.2f%% of the time, threads had been preempted and waited "
+			    "only for a CPU",
+			    name, 100 * sums.preempted / sums.all);
+}
+
+static void add_to_tallies(const Waits *waits)
+{
+	for (unsigned i = 0; i < waits->tallies->count; i++) {
+		for (uint32_t id = 0; id < waits->begun[i].stacks->count; id++) {
+			struct record record = records_get(waits->begun[i].stacks, id);
+			if (record.amount.samples)
+				tally_add(&waits->tallies->each[i], &record);
+		}
+	}
+}
+
+void waits_weigh(Waits *waits, struct import *import, const char *name, uint64_t start,
+		 uint64_t end)
+{
+	GArray *all = waits->begun[0].waits;
+	for (unsigned i = 1; i < waits->tallies->count; i++)
+		g_array_append_vals(all, waits->begun[i].waits->data, waits->begun[i].waits->len);
+	g_array_sort(all, compare_places);
+	g_array_sort(waits->marks, compare_places);
+	const struct mark *marks = (const struct mark *)waits->marks->data;
+	struct walk walk = { marks, marks + waits->marks->len, 0 };
+	struct sums sums = { 0 };
+	for_each_in(const struct wait, wait, all) {
+		uint64_t until = end;
+		bool preempted = false;
+		enum outcome outcome = follow(&walk, wait, wait + 1 < wait_end ? wait + 1 : NULL,
+					      &until, &preempted);
+		sums.lost += outcome == END_LOST;
+		uint64_t from = MAX(wait->place.time - start, import->spec->start);
+		uint64_t to = MIN(until - start, import->spec->end);
+		if (outcome == DEAD || outcome == END_LOST || from >= to)
+			continue;
+		double time = (double)(to - from) * (double)wait->period;
+		amount_add(interner_value(waits->begun[wait->tally].stacks, wait->stack),
+			   (struct amount){ 1, time });
+		sums.all += time;
+		sums.preempted += preempted ? time : 0;
+		sums.unfinished += outcome == STILL_WAITING ? time : 0;
+	}
+	add_to_tallies(waits);
+	tell_sums(import, name, sums, all->len);
+}
