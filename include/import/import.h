@@ -35,6 +35,7 @@ struct import_options {
 	bool debuginfod;
 	bool verbose, lists_sample_files;
 	bool as_opreport;      // run through the `opreport` link, whose messages scripts match
+	bool as_companion;     // run through the `opannotate` or `oparchive` link, likewise
 	BinaryCache *binaries; // must outlive the profile, whose images borrow from it
 	Progress *progress;
 };

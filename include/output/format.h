@@ -48,7 +48,8 @@ struct format {
 };
 
 extern const struct format text_format, xml_format, json_format, csv_format, markdown_format,
-	folded_format, pprof_format, callgrind_format, dot_format, svg_format, html_format;
+	folded_format, pprof_format, callgrind_format, dot_format, svg_format, html_format,
+	gmon_format;
 // The first screen on a terminal. It has no name that --format would take.
 extern const struct format overview_format;
 

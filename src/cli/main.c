@@ -7,6 +7,35 @@
 #include <locale.h>
 #include <signal.h>
 
+// Each is run through a link with the name of OProfile's tool, or by its subcommand.
+static const struct {
+	const char *link, *subcommand; // the second may be NULL
+	command *run;
+} commands[] = {
+	{ "opreport", NULL, run_report },
+	{ "opannotate", "annotate", run_annotate },
+	{ "opgprof", NULL, run_opgprof },
+	{ "opimport", NULL, run_opimport },
+};
+
+// Through a link there are no subcommands, as "annotate" may be the name of an image there.
+static int dispatch(int argc, const char **argv, BinaryCache *binaries, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (is_called(argv, commands[i].link))
+			return commands[i].run(argc, argv, binaries, error);
+	}
+	for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(commands); i++) {
+		if (g_strcmp0(argv[1], commands[i].subcommand) != 0)
+			continue;
+		g_autofree char *name = g_strconcat(base_name(argv[0]), " ", argv[1], NULL);
+		g_autofree const char **words = g_memdup2(argv + 1, (size_t)argc * sizeof *argv);
+		words[0] = name;
+		return commands[i].run(argc - 1, words, binaries, error);
+	}
+	return run_report(argc, argv, binaries, error);
+}
+
 int main(int argc, const char **argv)
 {
 	// Names in tar and zip files are UTF-8; numbers stay those of the C locale.
@@ -18,7 +47,7 @@ int main(int argc, const char **argv)
 
 	g_autoptr(BinaryCache) binaries = binary_cache_new();
 	g_autoptr(GError) error = NULL;
-	int status = run_report(argc, argv, binaries, &error);
+	int status = dispatch(argc, argv, binaries, &error);
 	if (!error && (fflush(stdout) || ferror(stdout)) && errno != EPIPE) {
 		(void)fail(&error, "cannot write: %s", g_strerror(errno));
 		status = EXIT_FAILURE;

@@ -3,9 +3,11 @@
 #include <fnmatch.h>
 
 const struct format *const formats[] = {
-	&text_format,     &xml_format,    &json_format,  &csv_format,
-	&markdown_format, &folded_format, &pprof_format, &callgrind_format,
-	&dot_format,      &svg_format,    &html_format,  NULL,
+	&text_format,  &xml_format,       &json_format,
+	&csv_format,   &markdown_format,  &folded_format,
+	&pprof_format, &callgrind_format, &dot_format,
+	&svg_format,   &html_format,      &gmon_format,
+	NULL,
 };
 
 const struct format *format_named(const char *name)

@@ -1,5 +1,6 @@
 #include "usage.h"
 
+#include "../commands.h"
 #include "../sources.h"
 
 static const struct option_row views[] = {
@@ -42,7 +43,7 @@ static const struct option_row comparing[] = {
 static const struct option_row layout[] = {
 	{ "output-file", 'o', "FILE", "write here; its extension picks the format" },
 	{ "format", 0, "NAME",
-	  "text, xml, json, csv, markdown, folded, pprof, callgrind, dot, svg or html" },
+	  "text, xml, json, csv, markdown, folded, pprof, callgrind, dot, svg, html or gmon" },
 	{ "xml", 'X', NULL, "the same as --format=xml" },
 	{ "sort", 's', "KEYS", "sample,image,app-name,symbol,debug,vma" },
 	{ "reverse-sort", 'r', NULL, "reverse the order" },
@@ -72,6 +73,8 @@ static const struct option_group groups[] = {
 };
 
 static const char epilogue[] =
+	"\nSubcommands, each with its own --help:\n"
+	"  opreport-like annotate                         source or assembly with samples\n"
 	"\nInputs:\n"
 	"  An OProfile session or archive, perf.data, `perf script` text, folded stacks,\n"
 	"  pprof, or opreport text; a file, a directory, a tar or zip, or - for standard\n"
@@ -91,9 +94,6 @@ static const char epilogue[] =
 
 struct usage report_usage(bool as_opreport)
 {
-	// Scripts take the number behind "oprofile" to learn which options there are.
 	return (struct usage){ "[OPTION...] [INPUT | PROFILE-SPEC]...", groups, epilogue,
-			       as_opreport ? "opreport: oprofile " OPROFILE_VERSION
-					     " compatible, opreport-like " VERSION
-					   : "opreport-like " VERSION };
+			       as_opreport ? VERSION_OF_LINK("opreport") : OWN_VERSION };
 }

@@ -14,12 +14,15 @@ static void print_path(FILE *out, const char *before, const char *path, const ch
 
 void oprofile_tell_session_dir(const struct import *import, const char *directory)
 {
-	if (!import->options->as_opreport || import->options->session_dir)
+	const struct import_options *options = import->options;
+	if (!(options->as_opreport || options->as_companion) || options->session_dir)
 		return;
 	// opreport gives the real working directory, where GLib would give $PWD.
 	g_autofree char *here = path_resolve("", ".");
 	g_autofree char *absolute = g_canonicalize_filename(directory, here);
-	print_path(stderr, "Using ", absolute, "/samples/ for samples directory.");
+	print_path(stderr, "Using ", absolute,
+		   options->as_opreport ? "/samples/ for samples directory."
+					: "/samples/ for session-dir");
 }
 
 void listing_print_as_opreport(const Listing *listing)

@@ -1,0 +1,58 @@
+// Source and assembly with samples, in opannotate's layout. A listing is made first, which may
+// fail, and then printed, which cannot.
+#pragma once
+
+#include "analysis/table.h"
+#include "base/writer.h"
+#include "symbols/disassembly.h"
+#include "symbols/source_files.h"
+
+struct annotation_style {
+	const char *command; // printable, with a blank behind each word
+	bool as_opannotate;  // keep to its text even where more could be said
+	// On a terminal the hottest code comes first, and long stretches without samples are
+	// folded.
+	bool on_terminal, colour;
+	struct source_places places;
+
+	// For source. The globs may be NULL.
+	double threshold; // of files, in percent
+	const GPtrArray *include_files, *exclude_files;
+
+	// For assembly.
+	bool with_source;
+	struct objdump objdump;
+};
+
+// Both kinds take a table of symbols without owners, from a profile that was read with addresses,
+// and annotate the rows that it shows. The table and the style must outlive the listing.
+typedef struct SourceListing SourceListing;
+typedef struct AssemblyListing AssemblyListing;
+
+// Fails if none of that code has source lines.
+SourceListing *source_listing_new(const Table *table, const struct annotation_style *style,
+				  GPtrArray *notices, GError **error);
+void source_listing_free(SourceListing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceListing, source_listing_free)
+
+void source_listing_write(Writer *out, const SourceListing *listing);
+
+// One of its files.
+struct listed_source {
+	const char *name;  // as the debug information has it
+	const char *found; // the real path of its text; NULL if that could not be read
+	const char *path;  // where it belongs below an output directory: absolute, and without ".."
+};
+
+unsigned source_listing_count(const SourceListing *listing);
+struct listed_source source_listing_file(const SourceListing *listing, unsigned index);
+// The text comes first here, so that its lines keep their numbers.
+void source_listing_write_file(Writer *out, const SourceListing *listing, unsigned index);
+
+// Runs objdump. Fails if that does, or if the bytes of none of that code are known.
+AssemblyListing *assembly_listing_new(const Table *table, const struct annotation_style *style,
+				      GPtrArray *notices, GError **error);
+void assembly_listing_free(AssemblyListing *listing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AssemblyListing, assembly_listing_free)
+
+void assembly_listing_write(Writer *out, const AssemblyListing *listing);

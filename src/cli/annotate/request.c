@@ -1,0 +1,202 @@
+#include "request.h"
+
+#include "../commands.h"
+#include "../terminal.h"
+#include "../values.h"
+#include "io/files.h"
+
+#include <unistd.h>
+
+static const struct option_row showing[] = {
+	{ "source", 's', NULL, "source files with samples" },
+	{ "assembly", 'a', NULL, "instructions with samples; with -s, source between them" },
+	{ "children", 0, NULL, "add the samples that passed through each line" },
+	{ "output-dir", 'o', "DIR", "write a file here for each source file" },
+	{ "demangle", 'D', "STYLE", "none, normal (default), smart or short" },
+	{ "objdump", 0, "PROGRAM", "disassemble with this program" },
+	{ "objdump-params", 0, "WORDS", "further arguments for objdump" },
+	{ "no-pager", 0, NULL, "do not page long output on a terminal" },
+	{ 0 },
+};
+
+static const struct option_row choosing[] = {
+	{ "threshold", 't', "PERCENT", "leave out files, or with -a symbols, below this share" },
+	{ "include-symbols", 'i', "NAMES", "count only these symbols" },
+	{ "exclude-symbols", 'e', "NAMES", "leave out these symbols" },
+	{ "include-file", 0, "GLOBS", "show only these source files" },
+	{ "exclude-file", 0, "GLOBS", "leave out these source files" },
+	{ "exclude-dependent", 'x', NULL, "leave out libraries and the kernel" },
+	{ "focus", 0, "REGEX", "keep samples with such a frame" },
+	{ "ignore", 0, "REGEX", "drop samples with such a frame" },
+	{ "merge", 'm', "LIST", "add up by cpu,tid,tgid,unitmask,all" },
+	{ "separate", 0, "LIST", "a column for each tid, tgid or cpu" },
+	{ "off-cpu", 0, NULL, "weigh stacks by the time that they spent switched out" },
+	{ 0 },
+};
+
+static const struct option_row finding[] = {
+	{ "search-dirs", 'd', "DIRS", "look for source files here" },
+	{ "base-dirs", 'b', "DIRS", "cut these from the front of their names first" },
+	{ 0 },
+};
+
+static const struct option_group groups[] = {
+	{ "What to show:", showing },    { "Which samples to count:", choosing },
+	{ "Finding sources:", finding }, { "Finding samples and names:", source_options },
+	{ "Other:", common_options },    { 0 },
+};
+
+static const char epilogue[] =
+	"\nExamples:\n"
+	"  opreport-like annotate -t 5                    files with 5% of the samples or more\n"
+	"  opreport-like annotate --children -i main      what each call in main costs\n"
+	"  opreport-like annotate -as -i parse            one function, with its instructions\n"
+	"  opreport-like annotate -b /build -d ~/src bug.tar.zst\n"
+	"\nSee opreport-like-annotate(1) for the rest.\n";
+
+static bool check_options(const AnnotateRequest *request, GError **error)
+{
+	const Options *options = request->options;
+	bool assembly = request->assembly;
+	g_autoptr(GPtrArray) merged = option_items(options, "merge");
+	g_autofree char *directory =
+		request->output_directory ? path_resolve("", request->output_directory) : NULL;
+	const struct {
+		bool broken;
+		const char *message;
+	} rules[] = {
+		{ request->style.as_opannotate && !assembly && !option_given(options, "source"),
+		  "you must specify at least --source or --assembly" },
+		{ assembly && request->output_directory,
+		  "--output-dir is meaningless with --assembly" },
+		{ assembly && (option_given(options, "include-file") ||
+			       option_given(options, "exclude-file")),
+		  "--include-file and --exclude-file are meaningless with --assembly" },
+		{ !assembly && (option_given(options, "objdump") ||
+				has_any(request->style.objdump.parameters)),
+		  "--objdump and --objdump-params are meaningless without --assembly" },
+		{ !g_strcmp0(request->style.objdump.program, ""), "--objdump needs a program" },
+		{ option_given(options, "base-dirs") && !option_given(options, "search-dirs"),
+		  "--base-dirs is useless unless you specify --search-dirs" },
+		{ g_ptr_array_find_with_equal_func(merged, "lib", g_str_equal, NULL) ||
+			  g_ptr_array_find_with_equal_func(merged, "library", g_str_equal, NULL),
+		  "--merge=lib is meaningless here, as applications are always merged" },
+		{ request->sources.comparison != COMPARE_NONE,
+		  "{ } { } compares reports; annotate shows one profile" },
+		{ !g_strcmp0(directory, "/"), "--output-dir=/ would overwrite the sources" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+		if (rules[i].broken)
+			return fail(error, "%s", rules[i].message);
+	}
+	return true;
+}
+
+static GPtrArray *keep(AnnotateRequest *request, GPtrArray *list)
+{
+	if (list)
+		g_ptr_array_add(request->lists, list);
+	return list;
+}
+
+// As in opannotate, they are cut at commas and at blanks.
+static GPtrArray *objdump_parameters(const Options *options)
+{
+	GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) items = option_items(options, "objdump-params");
+	for (unsigned i = 0; i < items->len; i++) {
+		struct span rest = span_of(items->pdata[i]);
+		for (struct span word; (word = span_take_word(&rest)).size;)
+			g_ptr_array_add(words, span_dup(word));
+	}
+	return words;
+}
+
+static char *printable_command(int argc, const char **argv)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (int i = 0; i < argc; i++)
+		g_string_append_printf(text, "%s ", argv[i]);
+	return printable_line(span_of(text->str));
+}
+
+static void parse_style(AnnotateRequest *request, int argc, const char **argv)
+{
+	const Options *options = request->options;
+	bool as_opannotate = is_called(argv, "opannotate");
+	bool is_watched = !as_opannotate && !request->output_directory && isatty(STDOUT_FILENO);
+	request->pages = is_watched && is_capable_terminal(STDOUT_FILENO) &&
+			 !option_given(options, "no-pager");
+	request->style = (struct annotation_style){
+		.command = printable_command(argc, argv),
+		.as_opannotate = as_opannotate,
+		.on_terminal = is_watched,
+		.colour = is_watched && wants_colour(STDOUT_FILENO),
+		.places = { keep(request, option_items(options, "search-dirs")),
+			    keep(request, option_items(options, "base-dirs")),
+			    option_value(options, "root") },
+		.include_files = keep(request, option_items(options, "include-file")),
+		.exclude_files = keep(request, option_items(options, "exclude-file")),
+		.with_source = option_given(options, "source"),
+		.objdump = { option_value(options, "objdump"),
+			     keep(request, objdump_parameters(options)) },
+	};
+}
+
+static bool parse_query(AnnotateRequest *request, GError **error)
+{
+	const Options *options = request->options;
+	struct query *query = &request->query;
+	*query = (struct query){
+		.view = VIEW_ROWS,
+		.keys = { GRAIN_SYMBOL, 0 },
+		.children = option_given(options, "children"),
+		.short_names = !g_strcmp0(option_value(options, "demangle"), "short"),
+		.include = keep(request, option_items(options, "include-symbols")),
+		.exclude = keep(request, option_items(options, "exclude-symbols")),
+		.jobs = request->sources.import.jobs,
+	};
+	return (query->focus = keep(request, option_patterns(options, "focus", error))) &&
+	       (query->ignore = keep(request, option_patterns(options, "ignore", error))) &&
+	       option_percent(options, "threshold", 100,
+			      request->assembly ? &query->threshold : &request->style.threshold,
+			      error);
+}
+
+bool annotate_request_parse(AnnotateRequest *request, int argc, const char **argv, GError **error)
+{
+	struct usage usage = { "[OPTION...] [INPUT | PROFILE-SPEC]...", groups, epilogue,
+			       is_called(argv, "opannotate") ? VERSION_OF_LINK("opannotate")
+							     : OWN_VERSION };
+	const Options *options = request->options = options_parse(&usage, argc, argv, error);
+	if (!options || options->answered)
+		return options != NULL;
+	request->lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	request->assembly = option_given(options, "assembly");
+	request->output_directory = option_value(options, "output-dir");
+	parse_style(request, argc, argv);
+	if (!sources_parse(&request->sources, options, error) || !check_options(request, error) ||
+	    !parse_query(request, error))
+		return false;
+
+	struct import_options *import = &request->sources.import;
+	import->as_companion = request->style.as_opannotate;
+	import->needs = (struct needs){
+		.symbols = true,
+		.addresses = true,
+		.lines = !request->assembly,
+		.calls = request->query.children || query_filters_stacks(&request->query),
+	};
+	// Stripped code reads best function by function, from a session too.
+	if (request->assembly && import->unnamed == UNNAMED_BY_INPUT)
+		import->unnamed = UNNAMED_FUNCTIONS;
+	return true;
+}
+
+void annotate_request_clear(AnnotateRequest *request)
+{
+	sources_clear(&request->sources);
+	g_clear_pointer(&request->lists, g_ptr_array_unref);
+	g_clear_pointer(&request->options, options_free);
+	g_free((char *)request->style.command);
+}

@@ -1,0 +1,157 @@
+#include "sheet.h"
+
+#include "../common/numbers.h"
+#include "../common/preamble.h"
+
+enum {
+	COUNT_WIDTH = 6,
+	CELL_WIDTH = 14,
+	// Folding leaves this many lines on each side of one with samples, and hides no fewer.
+	CONTEXT_LINES = 4,
+	FEWEST_FOLDED = 8,
+};
+
+// The shares from which a line is hot or warm, as in perf.
+#define HOT 0.05
+#define WARM 0.005
+
+#define RED "\033[1;31m"
+#define YELLOW "\033[33m"
+#define FAINT "\033[2m"
+#define PLAIN "\033[0m"
+
+static void put_interpretation(Writer *out, const struct annotation_style *style, bool of_assembly)
+{
+	const GPtrArray *parameters = style->objdump.parameters;
+	put_format(out, " * Interpretation of command line:\n * Output annotated %s with samples\n",
+		   of_assembly ? "assembly listing" : "source file");
+	if (!of_assembly && style->threshold > 0)
+		put_format(out, " * Output files where samples count reach %g%% of the samples\n",
+			   style->threshold);
+	else if (!of_assembly)
+		put_text(out, " * Output all files\n");
+	if (!has_any(parameters))
+		return;
+	put_text(out, " * Passing the following additional arguments to objdump ; \"");
+	for (unsigned i = 0; i < parameters->len; i++) {
+		g_autofree char *word = printable_line(span_of(parameters->pdata[i]));
+		put_format(out, "%s ", word);
+	}
+	put_text(out, "\"\n");
+}
+
+void put_command_block(Writer *out, const struct sheet *sheet, bool of_assembly)
+{
+	put_format(out, "/* \n * Command line: %s\n * \n", sheet->style->command);
+	put_interpretation(out, sheet->style, of_assembly);
+	if (sheet->table->scope->query->children)
+		put_text(out, " * Own samples are followed by all that passed through the line\n");
+	put_text(out, " * \n");
+	g_autoptr(Writer) preamble = writer_new(-1);
+	put_preamble(preamble, sheet->table->scope);
+	struct span rest = { preamble->data, preamble->used };
+	for (struct span line; span_take_line(&rest, &line);)
+		put_format(out, " * %.*s\n", SPAN_ARG(line));
+	put_text(out, " */\n");
+}
+
+// opannotate lets a wide count run into the cell before it.
+static size_t put_cell(Writer *out, struct figure figure, bool is_first)
+{
+	char digits[MOST_DIGITS], percent[NUMBER_SIZE];
+	struct span count = figure.counted ? decimal_digits(digits, figure.samples) : span_of("-");
+	format_percent(percent, 100 * figure_share(figure), false);
+	return put_format(out, "%*.*s %s", (int)MAX(COUNT_WIDTH, count.size + !is_first),
+			  SPAN_ARG(count), percent);
+}
+
+size_t put_cells(Writer *out, const Table *table, struct cells cells)
+{
+	size_t width = 0;
+	for (uint32_t class = 0; class < table->scope->classes->count; ++class) {
+		width += put_cell(out, table_measure(table, cells.self, class).now, !class);
+		if (table->scope->query->children)
+			width += put_cell(out, table_measure(table, cells.children, class).now,
+					  false);
+	}
+	return width;
+}
+
+void put_row_total(Writer *out, const Table *table, row_id row)
+{
+	put_format(out, " /* %s total: ", table_names(table, row).shown);
+	put_cells(out, table, row_cells(table, row));
+	put_text(out, " */");
+}
+
+bool is_sampled(const struct sheet *sheet, place_id place)
+{
+	if (place == NO_ID)
+		return false;
+	struct cells cells = place_cells(sheet->places, place);
+	return !amounts_are_zero(cells.self) || !amounts_are_zero(cells.children);
+}
+
+// Up to the colon. opannotate leaves two more blanks for each cell after the first.
+static size_t gutter_width(const Scope *scope)
+{
+	size_t cells = (size_t)scope->classes->count * (scope->query->children ? 2 : 1);
+	return cells * (CELL_WIDTH + 2) - 1;
+}
+
+static const char *colour_of(const struct sheet *sheet, place_id place)
+{
+	double most = 0;
+	for (uint32_t class = 0; class < sheet->table->scope->classes->count; ++class) {
+		double share =
+			leading_share(sheet->table, place_cells(sheet->places, place), class);
+		most = MAX(most, share);
+	}
+	return most >= HOT ? RED : most >= WARM ? YELLOW : NULL;
+}
+
+void put_sheet_line(Writer *out, const struct sheet *sheet, struct sheet_line line)
+{
+	bool sampled = is_sampled(sheet, line.place);
+	const char *colour = sampled && sheet->style->colour ? colour_of(sheet, line.place) : NULL;
+	put_text(out, colour ?: "");
+	size_t width = gutter_width(sheet->table->scope);
+	size_t used =
+		sampled ? put_cells(out, sheet->table, place_cells(sheet->places, line.place)) : 0;
+	put_repeated(out, ' ', used < width ? width - used : 1);
+	put_char(out, ':');
+	put_text(out, line.text);
+	put_text(out, colour ? PLAIN : "");
+	put_text(out, line.remark ?: "");
+	put_char(out, '\n');
+}
+
+static void put_fold(Writer *out, const struct sheet *sheet, unsigned count)
+{
+	bool colour = sheet->style->colour;
+	put_repeated(out, ' ', gutter_width(sheet->table->scope));
+	put_format(out, "%s... %u lines without samples%s\n", colour ? FAINT : "", count,
+		   colour ? PLAIN : "");
+}
+
+void put_sheet_lines(Writer *out, const struct sheet *sheet, const GArray *lines)
+{
+	const struct sheet_line *all = (const struct sheet_line *)lines->data;
+	// Each round prints a stretch of cold lines, which may be empty, and the line behind it.
+	for (unsigned start = 0, end; start < lines->len; start = end + 1) {
+		for (end = start; end < lines->len; end++) {
+			if (all[end].remark || is_sampled(sheet, all[end].place))
+				break;
+		}
+		unsigned before = start ? CONTEXT_LINES : 0;
+		unsigned after = end < lines->len ? CONTEXT_LINES : 0;
+		bool folds =
+			sheet->style->on_terminal && end - start >= before + FEWEST_FOLDED + after;
+		for (unsigned i = start; i < MIN(end + 1, lines->len); i++) {
+			if (folds && i == start + before)
+				put_fold(out, sheet, end - after - i);
+			if (!folds || i < start + before || i >= end - after)
+				put_sheet_line(out, sheet, all[i]);
+		}
+	}
+}

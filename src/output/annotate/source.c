@@ -1,0 +1,410 @@
+// Source files with the samples of each line.
+#include "base/notices.h"
+#include "sheet.h"
+#include "troubles.h"
+
+#include <fnmatch.h>
+
+#define WORTH_TELLING 0.05 // of the samples
+
+// A line that has samples, or on which functions start.
+struct line {
+	uint64_t key; // its number
+	place_id place;
+	GArray *rows;        // the functions that start there, or NULL
+	place_id rows_place; // all of their code
+};
+
+struct file {
+	const char *name;
+	char *path;     // see struct listed_source
+	Binary *binary; // the first that names it; may be NULL
+	place_id place;
+	Interner *lines;
+	SourceFile *text; // NULL if it is not listed, or cannot be read
+};
+
+struct SourceListing {
+	struct sheet sheet;
+	GHashTable *by_path; // owns the files
+	Interner *by_name;   // struct spelling -> struct file *
+	GStringChunk *names;
+	GPtrArray *listed;
+};
+
+// Two images may mean different files by one name, and the same file by two.
+struct spelling {
+	const Binary *binary;
+	const char *name; // equal names are equal pointers
+};
+
+static void file_free(void *data)
+{
+	struct file *file = data;
+	for (uint32_t i = 0; i < file->lines->count; i++)
+		g_clear_pointer(&((struct line *)interner_key(file->lines, i))->rows,
+				g_array_unref);
+	interner_free(file->lines);
+	g_clear_pointer(&file->text, source_file_free);
+	g_free(file->path);
+	g_free(file);
+}
+
+// A file inside an archive goes by its own name, as the archive may have been unpacked anywhere.
+static char *path_of(Binary *binary, const char *name, const struct source_places *places)
+{
+	g_autofree char *found = source_file_find(binary, name, places);
+	const char *root = binary ? binary_root(binary) : NULL;
+	bool is_inside =
+		found && root && g_str_has_prefix(found, root) && found[strlen(root)] == '/';
+	return g_canonicalize_filename(found && !is_inside ? found : name, "/");
+}
+
+static struct file *file_named(SourceListing *listing, Binary *binary, const char *name)
+{
+	struct spelling spelling = { binary, name };
+	struct file **known = interner_put(listing->by_name, &spelling, sizeof spelling);
+	if (*known)
+		return *known;
+	g_autofree char *path = path_of(binary, name, &listing->sheet.style->places);
+	*known = g_hash_table_lookup(listing->by_path, path);
+	if (!*known) {
+		*known = g_new(struct file, 1);
+		**known = (struct file){ .name = name,
+					 .path = g_steal_pointer(&path),
+					 .binary = binary,
+					 .place = places_add(listing->sheet.places),
+					 .lines = interner_for(struct line) };
+		g_hash_table_insert(listing->by_path, (*known)->path, *known);
+	}
+	return *known;
+}
+
+static struct line *line_in(SourceListing *listing, struct file *file, uint64_t number)
+{
+	uint32_t next = file->lines->count, id = interner_add(file->lines, &number, sizeof number);
+	struct line *line = interner_key(file->lines, id);
+	if (id == next)
+		line->place = places_add(listing->sheet.places);
+	return line;
+}
+
+static void link_line(SourceListing *listing, location_id id, Binary *binary, struct source_line at,
+		      bool own)
+{
+	struct file *file = file_named(listing, binary, at.file);
+	places_link(listing->sheet.places, id, file->place, own);
+	places_link(listing->sheet.places, id, line_in(listing, file, at.number)->place, own);
+}
+
+// A call costs the same whether or not the compiler inlined it.
+static void link_inlined_calls(SourceListing *listing, location_id id, Binary *binary)
+{
+	g_autoptr(GArray) calls = array_of(struct inlined_call);
+	binary_inlined_at(
+		binary, profile_location(listing->sheet.table->scope->profile, id)->address, calls);
+	for_each_in(const struct inlined_call, call, calls) {
+		if (!call->site.file)
+			continue;
+		g_autofree char *escaped = span_escape_unprintable(span_of(call->site.file));
+		const char *name =
+			g_string_chunk_insert_const(listing->names, escaped ?: call->site.file);
+		link_line(listing, id, binary, (struct source_line){ name, call->site.number },
+			  false);
+	}
+}
+
+// Returns, by row, the place of all functions that start on the same line. The caller frees it.
+static place_id *add_functions(SourceListing *listing)
+{
+	const Table *table = listing->sheet.table;
+	place_id *places = ids_new(rows_count(table->rows));
+	for_each_in(const row_id, row, table_shown(table)) {
+		struct row_names names = table_names(table, *row);
+		if (!names.line.file)
+			continue;
+		struct file *file = file_named(listing, names.image->binary, names.line.file);
+		struct line *line = line_in(listing, file, names.line.number);
+		if (!line->rows) {
+			line->rows = array_of(row_id);
+			line->rows_place = places_add(listing->sheet.places);
+		}
+		g_array_append_val(line->rows, *row);
+		places[*row] = line->rows_place;
+	}
+	return places;
+}
+
+// Returns the place of the code that has no file.
+static place_id add_locations(SourceListing *listing)
+{
+	const Table *table = listing->sheet.table;
+	const Profile *profile = table->scope->profile;
+	Places *places = listing->sheet.places;
+	g_autofree row_id *rows = shown_rows_by_location(table);
+	g_autofree place_id *functions = add_functions(listing);
+	place_id without_lines = places_add(places);
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		if (rows[id] == NO_ID)
+			continue;
+		const struct location *location = profile_location(profile, id);
+		Binary *binary =
+			profile_image(profile, location_symbol(profile, id)->image)->binary;
+		if (functions[rows[id]] != NO_ID)
+			places_link(places, id, functions[rows[id]], true);
+		if (location->file)
+			link_line(listing, id, binary,
+				  (struct source_line){ location->file, location->line }, true);
+		else
+			places_link(places, id, without_lines, true);
+		if (location->file && binary && table->scope->query->children)
+			link_inlined_calls(listing, id, binary);
+	}
+	return without_lines;
+}
+
+// A glob may match the file's base name, one directory's name, or several names in a row.
+static bool matches_any(const GPtrArray *globs, const char *path)
+{
+	for (unsigned i = 0; globs && i < globs->len; i++) {
+		const char *glob = globs->pdata[i];
+		for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
+			if (!fnmatch(glob, slash + (*glob != '/'), FNM_PATHNAME | FNM_LEADING_DIR))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_wanted(const struct sheet *sheet, const struct file *file)
+{
+	const struct annotation_style *style = sheet->style;
+	if (matches_any(style->exclude_files, file->path) ||
+	    (has_any(style->include_files) && !matches_any(style->include_files, file->path)))
+		return false;
+	for (uint32_t class = 0; class < sheet->table->scope->classes->count; ++class) {
+		if (leading_share(sheet->table, place_cells(sheet->places, file->place), class) >=
+		    style->threshold / 100)
+			return true;
+	}
+	return false;
+}
+
+static int compare_files(const void *left, const void *right, void *data)
+{
+	const struct sheet *sheet = data;
+	const struct file *a = *(struct file *const *)left, *b = *(struct file *const *)right;
+	double x = leading_share(sheet->table, place_cells(sheet->places, a->place), 0);
+	double y = leading_share(sheet->table, place_cells(sheet->places, b->place), 0);
+	return COMPARE(y, x) ?: strcmp(a->name, b->name) ?: strcmp(a->path, b->path);
+}
+
+// Returns whether any file has samples, listed or not.
+static bool choose_files(SourceListing *listing)
+{
+	bool any = false;
+	GHashTableIter files;
+	g_hash_table_iter_init(&files, listing->by_path);
+	for (struct file *file; g_hash_table_iter_next(&files, NULL, (void **)&file);) {
+		bool sampled = is_sampled(&listing->sheet, file->place);
+		any |= sampled;
+		if (sampled && is_wanted(&listing->sheet, file))
+			g_ptr_array_add(listing->listed, file);
+	}
+	g_ptr_array_sort_with_data(listing->listed, compare_files, &listing->sheet);
+	return any;
+}
+
+static void read_texts(SourceListing *listing, GPtrArray *notices)
+{
+	const struct sheet *sheet = &listing->sheet;
+	struct troubles troubles = { 0 };
+	for (unsigned i = 0; i < listing->listed->len; i++) {
+		struct file *file = listing->listed->pdata[i];
+		file->text = source_file_open(file->binary, file->name, &sheet->style->places);
+		uint64_t last = 0;
+		for (uint32_t id = 0; id < file->lines->count; id++)
+			last = MAX(last, ((const struct line *)interner_key(file->lines, id))->key);
+		troubles_check_source(
+			&troubles, file->text, file->name, last,
+			own_share(sheet->table, place_cells(sheet->places, file->place)));
+	}
+	troubles_tell(&troubles, notices);
+}
+
+SourceListing *source_listing_new(const Table *table, const struct annotation_style *style,
+				  GPtrArray *notices, GError **error)
+{
+	g_autoptr(SourceListing) listing = g_new(SourceListing, 1);
+	*listing = (SourceListing){
+		.sheet = { table, style, places_new(table) },
+		.by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, file_free),
+		.by_name = interner_new(sizeof(struct file *)),
+		.names = g_string_chunk_new(1 << 12),
+		.listed = g_ptr_array_new(),
+	};
+	place_id without_lines = add_locations(listing);
+	places_finish(listing->sheet.places);
+	if (!choose_files(listing)) {
+		(void)fail(error,
+			   "no debug information gives source lines for these samples; build "
+			   "with -g, install the debug package, or use --assembly");
+		return NULL;
+	}
+	read_texts(listing, notices);
+	double unlisted = own_share(table, place_cells(listing->sheet.places, without_lines));
+	if (unlisted >= WORTH_TELLING)
+		add_notice(notices,
+			   NOTE
+			   "%.2f%% of the samples are in code without source lines; --assembly "
+			   "shows that code",
+			   100 * unlisted);
+	if (!listing->listed->len)
+		add_notice(notices,
+			   NOTE "--threshold, --include-file and --exclude-file leave no file");
+	return g_steal_pointer(&listing);
+}
+
+void source_listing_free(SourceListing *listing)
+{
+	places_free(listing->sheet.places);
+	g_hash_table_unref(listing->by_path);
+	interner_free(listing->by_name);
+	g_string_chunk_free(listing->names);
+	g_ptr_array_unref(listing->listed);
+	g_free(listing);
+}
+
+unsigned source_listing_count(const SourceListing *listing)
+{
+	return listing->listed->len;
+}
+
+struct listed_source source_listing_file(const SourceListing *listing, unsigned index)
+{
+	const struct file *file = listing->listed->pdata[index];
+	return (struct listed_source){ file->name, file->text ? file->text->found : NULL,
+				       file->path };
+}
+
+static int compare_row_addresses(const void *left, const void *right, void *table)
+{
+	row_id a = *(const row_id *)left, b = *(const row_id *)right;
+	uint64_t x = table_names(table, a).address, y = table_names(table, b).address;
+	return COMPARE(x, y) ?: COMPARE(table_position(table, a), table_position(table, b));
+}
+
+// The totals of the functions that start on a line, or NULL if none does. The caller frees it.
+static char *remark_on(const struct sheet *sheet, const struct line *line)
+{
+	if (!line->rows)
+		return NULL;
+	g_autoptr(Writer) out = writer_new(-1);
+	if (line->rows->len == 1) {
+		put_row_total(out, sheet->table, g_array_index(line->rows, row_id, 0));
+		return g_strndup(out->data, out->used);
+	}
+	g_autoptr(GArray) rows = g_array_copy(line->rows);
+	g_array_sort_with_data(rows, compare_row_addresses, (void *)sheet->table);
+	put_text(out, " /* ");
+	for_each_in(const row_id, row, rows) {
+		put_format(out, "%s ", table_names(sheet->table, *row).shown);
+		put_cells(out, sheet->table, row_cells(sheet->table, *row));
+		put_text(out, ", ");
+	}
+	put_text(out, "total: ");
+	put_cells(out, sheet->table, place_cells(sheet->places, line->rows_place));
+	put_text(out, " */");
+	return g_strndup(out->data, out->used);
+}
+
+static const struct line *find_line(const struct file *file, uint64_t number)
+{
+	uint32_t id = interner_find(file->lines, &number, sizeof number);
+	return id == NO_ID ? NULL : interner_key(file->lines, id);
+}
+
+static void put_known_text(Writer *out, const struct sheet *sheet, const struct file *file)
+{
+	g_autoptr(GArray) lines = array_of(struct sheet_line);
+	for (unsigned number = 1; number <= file->text->lines->len; number++) {
+		const struct line *line = find_line(file, number);
+		struct sheet_line shown = { line ? line->place : NO_ID,
+					    file->text->lines->pdata[number - 1],
+					    line ? remark_on(sheet, line) : NULL };
+		g_array_append_val(lines, shown);
+	}
+	put_sheet_lines(out, sheet, lines);
+	for_each_in(struct sheet_line, shown, lines)
+		g_free((char *)shown->remark);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return COMPARE((*(const struct line *const *)a)->key,
+		       (*(const struct line *const *)b)->key);
+}
+
+// Lines whose text is not known go by their numbers. Of a file that it cannot read, opannotate
+// gives only the totals of the functions.
+static void put_unknown_text(Writer *out, const struct sheet *sheet, const struct file *file)
+{
+	g_autofree const struct line **lines =
+		g_memdup2(file->lines->keys, file->lines->count * sizeof(void *));
+	qsort(lines, file->lines->count, sizeof(void *), compare_numbers);
+	for (uint32_t i = 0; i < file->lines->count; i++) {
+		const struct line *line = lines[i];
+		if (file->text && line->key <= file->text->lines->len)
+			continue;
+		if (!file->text && (sheet->style->as_opannotate || !line->key)) {
+			for (unsigned n = 0; line->rows && n < line->rows->len; n++) {
+				put_row_total(out, sheet->table,
+					      g_array_index(line->rows, row_id, n));
+				put_char(out, '\n');
+			}
+			continue;
+		}
+		g_autofree char *remark = remark_on(sheet, line);
+		g_autofree char *text =
+			g_strdup_printf("<line %" PRIu64 "%s>", line->key,
+					file->text ? ", past the end of the file" : "");
+		if (remark || is_sampled(sheet, line->place))
+			put_sheet_line(out, sheet,
+				       (struct sheet_line){ line->place, text, remark });
+	}
+}
+
+static void put_file_text(Writer *out, const struct sheet *sheet, const struct file *file)
+{
+	if (file->text)
+		put_known_text(out, sheet, file);
+	put_unknown_text(out, sheet, file);
+}
+
+static void put_file_block(Writer *out, const struct sheet *sheet, const struct file *file)
+{
+	put_format(out, "/* \n * Total samples for file : \"%s\"\n * \n * ", file->name);
+	put_cells(out, sheet->table, place_cells(sheet->places, file->place));
+	put_text(out, "\n */\n\n");
+	const struct line *zero = find_line(file, 0);
+	if (!zero || !is_sampled(sheet, zero->place))
+		return put_char(out, '\n');
+	put_text(out, "<credited to line zero> ");
+	put_sheet_line(out, sheet, (struct sheet_line){ zero->place, "", NULL });
+}
+
+void source_listing_write(Writer *out, const SourceListing *listing)
+{
+	put_command_block(out, &listing->sheet, false);
+	for (unsigned i = 0; i < listing->listed->len; i++) {
+		put_file_block(out, &listing->sheet, listing->listed->pdata[i]);
+		put_file_text(out, &listing->sheet, listing->listed->pdata[i]);
+	}
+}
+
+void source_listing_write_file(Writer *out, const SourceListing *listing, unsigned index)
+{
+	put_file_text(out, &listing->sheet, listing->listed->pdata[index]);
+	put_file_block(out, &listing->sheet, listing->listed->pdata[index]);
+	put_command_block(out, &listing->sheet, false);
+}

@@ -1,0 +1,60 @@
+#include "troubles.h"
+
+#include "base/notices.h"
+
+#define FIND_THE_RIGHT_ONE "point --search-dirs at the sources that were built"
+
+void troubles_add(struct troubles *troubles, enum trouble trouble, const char *name, double share)
+{
+	struct trouble_list *list = &troubles->of[trouble];
+	if (list->count < G_N_ELEMENTS(list->first_names))
+		list->first_names[list->count] = name;
+	list->count++;
+	list->share += share;
+}
+
+void troubles_check_source(struct troubles *troubles, const SourceFile *text, const char *name,
+			   uint64_t last_line, double share)
+{
+	if (!text)
+		return troubles_add(troubles, TROUBLE_NO_SOURCE, name, share);
+	if (text->doubt != SOURCE_TRUSTED)
+		troubles_add(troubles,
+			     text->doubt == SOURCE_NEWER ? TROUBLE_NEWER_SOURCE
+							 : TROUBLE_OTHER_SOURCE,
+			     name, share);
+	if (last_line > text->lines->len)
+		troubles_add(troubles, TROUBLE_SHORT_SOURCE, name, share);
+}
+
+void troubles_tell(const struct troubles *troubles, GPtrArray *notices)
+{
+	const struct {
+		const char *cause, *advice;
+	} texts[TROUBLES] = {
+		[TROUBLE_NO_SOURCE] = { "source not found or unreadable",
+					"give --search-dirs, with --base-dirs if it has moved, or "
+					"--debuginfod" },
+		[TROUBLE_NEWER_SOURCE] = { source_doubt_text(SOURCE_NEWER),
+					   "if it was edited, the samples are on the wrong lines" },
+		[TROUBLE_OTHER_SOURCE] = { source_doubt_text(SOURCE_DIFFERS), FIND_THE_RIGHT_ONE },
+		[TROUBLE_SHORT_SOURCE] = { "shorter than its image's lines say",
+					   FIND_THE_RIGHT_ONE },
+		[TROUBLE_NO_CODE] = { "no machine code to disassemble",
+				      "give --image-path or --vmlinux, or have a JIT write a "
+				      "jitdump" },
+	};
+	for (enum trouble trouble = 0; trouble < TROUBLES; trouble++) {
+		const struct trouble_list *list = &troubles->of[trouble];
+		unsigned named = MIN(list->count, G_N_ELEMENTS(list->first_names));
+		g_autoptr(GString) names = g_string_new(NULL);
+		for (unsigned i = 0; i < named; i++)
+			g_string_append_printf(names, "%s%s", i ? ", " : "", list->first_names[i]);
+		if (list->count > named)
+			g_string_append_printf(names, " and %u more", list->count - named);
+		if (list->count)
+			add_notice(notices, WARNING "%s: %s (%.2f%% of the samples); %s",
+				   names->str, texts[trouble].cause, 100 * list->share,
+				   texts[trouble].advice);
+	}
+}
