@@ -98,7 +98,8 @@ char *describe_regression(const Table *table, const struct regression *regressio
 		regression->row == NO_ID ? total : row_label(table->rows, regression->row));
 	g_string_append_printf(text, " grew by %.2f", regression->measure.change.growth);
 	if (scope->by_cost) {
-		append_costs(g_string_append(text, "% of the baseline's total: "), &side->event,
+		bool is_whole = regression->row == NO_ID && !scope->selection->excluded;
+		append_costs(g_string_append(text, is_whole ? "%: " : "% of the baseline's total: "), &side->event,
 			     regression->measure);
 	} else {
 		g_string_append_printf(text, " points: from %.2f%% to %.2f%%",

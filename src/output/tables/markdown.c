@@ -3,14 +3,15 @@
 #include "../common/verdict.h"
 #include "layout.h"
 
-// Prose may hold names too. As a character reference, no mark can start any markup.
+// Prose may hold names too. A backslash keeps a mark from starting markup, but only a character
+// reference keeps it from being HTML, a mention or a link to an issue.
 static void put_escaped(Writer *out, struct span text)
 {
 	for (const char *at = text.at; at < span_end(text); at++) {
-		if (strchr("\\`*_[]<>&|~#@!$", *at))
+		if (strchr("<>&#@|\\", *at))
 			put_format(out, "&#%d;", *at);
 		else
-			put_char(out, *at);
+			put_format(out, strchr("`*_[]~$", *at) ? "\\%c" : "%c", *at);
 	}
 }
 
@@ -96,8 +97,6 @@ static void put_cells(Writer *out, Filler *filler, const GArray *columns, bool a
 		put_text(out, is_bold ? " **" : " ");
 		if (as_code)
 			put_code(out, cell);
-		else if (span_is(cell, "*"))
-			put_text(out, "\\*");
 		else
 			put_escaped(out, span_trim(cell));
 		put_text(out, is_bold ? "** |" : " |");
