@@ -4,6 +4,12 @@
 
 #include <math.h>
 
+// The levels at which the runs' costs suggest a change, and at which their shares confirm it.
+#define SUGGESTING_CHANCE 0.1
+#define CONFIRMING_CHANCE 0.05
+// How far the rest of the profile may then have moved the other way, as a part of the change.
+#define MAX_COUNTER_MOVE 0.5
+
 // What a side's weights are multiplied by before they are compared.
 static double factor_of(const Scope *scope, enum side side)
 {
@@ -161,6 +167,26 @@ static double level_for(const struct yardstick *yardstick, struct amounts parts)
 	return FALSE_MARK_CHANCE * MIN(weight / yardstick->weight, 1) / scope->classes->count;
 }
 
+// A busy machine slows the whole of a run, which spreads costs far more than shares. So a share
+// that moved may confirm a change of cost that the runs only suggest. It does not where the share
+// moved because the rest of the profile went the other way, as after an optimisation there.
+static bool share_confirms(const struct yardstick *yardstick, const struct class *class,
+			   struct amounts parts, struct change change, double level)
+{
+	double own[SIDES], rest[SIDES];
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct class_side *runs = &class->sides[side];
+		double scale = factor_of(yardstick->scope, side);
+		own[side] = side_weight(runs, parts) * scale;
+		rest[side] = side_weight(runs, yardstick->totals) * scale - own[side];
+	}
+	double own_move = log(own[SIDE_MAIN] / own[SIDE_BASELINE]);
+	double rest_move = log(rest[SIDE_MAIN] / rest[SIDE_BASELINE]);
+	return change.delta * change.growth > 0 && -rest_move / own_move < MAX_COUNTER_MOVE &&
+	       chance_by_runs(yardstick->scope, class, parts, &yardstick->totals) <
+		       level * (CONFIRMING_CHANCE / FALSE_MARK_CHANCE);
+}
+
 // A change must stand out from each kind of noise that is known.
 static bool beyond_noise(const struct yardstick *yardstick, struct amounts parts,
 			 struct amounts wholes, uint32_t index, struct change change)
@@ -174,9 +200,11 @@ static bool beyond_noise(const struct yardstick *yardstick, struct amounts parts
 		sampling = scope->by_cost
 				   ? chance_by_sampled_cost(yardstick, class, parts)
 				   : chance_by_sampled_share(class, parts, wholes, change.delta);
-	return sampling < level &&
-	       (!has_repeated_runs(class) ||
-		chance_by_runs(scope, class, parts, scope->by_cost ? NULL : &wholes) < level);
+	if (sampling >= level || !has_repeated_runs(class))
+		return sampling < level;
+	double by_runs = chance_by_runs(scope, class, parts, scope->by_cost ? NULL : &wholes);
+	return by_runs < level || (scope->by_cost && by_runs < SUGGESTING_CHANCE &&
+				   share_confirms(yardstick, class, parts, change, level));
 }
 
 struct measure measure_of(const struct yardstick *yardstick, struct amounts parts,

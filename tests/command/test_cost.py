@@ -161,6 +161,16 @@ class Runs(Comparing):
         self.runs("old", *[{"f": 20}] * 3)
         run("--fail-above=1", f"--baseline={self.dir}/old/*", *self.runs("new", *[{"f": 22}] * 3))
 
+    def test_one_run_on_a_busy_machine_hides_no_slowdown_and_fakes_none(self):
+        def gate(own, rest, speeds):
+            old = self.runs("old", *({"own": 1000 * s, "rest": 4000 * s} for s in busy))
+            new = self.runs("new", *({"own": own * s, "rest": rest * s} for s in speeds))
+            return run("-l", "--fail-above=2", *(f"--baseline={name}" for name in old), *new,
+                       status=(0, 3)).returncode
+        busy = (1, 1.02, 1.6, 0.98, 1.01)
+        self.assertEqual(gate(1500, 4000, busy), 3)
+        self.assertEqual(gate(1000, 1000, [speed * 1.5 for speed in busy]), 0)
+
     def test_too_few_runs_are_told(self):
         self.runs("old", {"f": 100}, {"f": 110})
         self.assertIn("at least 3", run("--fail-above=1", f"--baseline={self.dir}/old/*",

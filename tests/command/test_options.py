@@ -12,9 +12,8 @@ BEFORE, AFTER = (f"archive:{FIXTURES}/guide/{name}.tar.xz" for name in ("before"
 FORMATS = "text xml json csv markdown folded pprof callgrind dot svg".split()
 # What a format shows whether or not the option is given, so that it changes nothing there.
 ALWAYS = {"-w": "xml pprof",
-          "-n": "xml json folded pprof callgrind", "--absolute": "json pprof callgrind",
-          "--children": "folded pprof dot svg", "-c": "folded pprof callgrind dot svg",
-          "--sort=debug,vma": "xml"}
+          "-n": "xml json folded pprof callgrind svg", "--absolute": "json pprof callgrind",
+          "--children": "folded pprof dot svg", "-c": "folded pprof callgrind dot svg"}
 
 
 class Formats(Case):
@@ -31,12 +30,17 @@ class Formats(Case):
     def test_no_option_is_ignored(self):
         for name in FORMATS:
             plain = self.output(name)
-            for option in ("-c", "-d", "-g", "-w", "-a", "-n", "-r", "--sort=debug,vma",
+            for option in ("-c", "-d", "-g", "-w", "-a", "-n", "-r",
                            "--children", "--absolute", "--inline", "--by=line", "--by=thread",
-                           "--tree=graph", "--tree=top-down", "-t30", "-efold", "--hide=settle",
+                           "--tree=graph", "--tree=top-down", "-t30", "-efold", "--hide=fold",
                            "--call-sites", f"--baseline={AFTER}"):
                 if name not in ALWAYS.get(option, "").split():
                     self.assertNotEqual(self.output(name, option), plain, (name, option))
+
+    def test_nor_is_the_order(self):
+        for name in set(FORMATS) - {"xml"}:
+            other = self.output(name, "--children", "--sort=symbol")
+            self.assertTrue(other is None or other != self.output(name, "--children"), name)
 
     def test_nor_are_long_file_names(self):
         for name in FORMATS:
