@@ -25,6 +25,13 @@ static void resolve_image_tags(struct reading *reading, const char *archive)
 		image_tags_resolve_in(reading->spec, root && strcmp(root, "/") != 0 ? root : "");
 }
 
+// Returns the canonical directory that holds a file or directory. The caller frees it.
+static char *parent_of(const char *path)
+{
+	g_autofree char *parent = g_path_get_dirname(path);
+	return path_resolve("", parent);
+}
+
 static bool import_file(struct import *import, const char *path, GError **error)
 {
 	g_autofree char *shown = import_shown_path(import, path);
@@ -42,8 +49,14 @@ static bool import_place(struct reading *reading, const Place *place, GError **e
 	if (place->kind == PLACE_SESSION)
 		return oprofile_import_session(import, place->contents, error);
 	import->recording_directory = place->kind == PLACE_PERF_DIRECTORY ? place->directory : NULL;
+	// A recording that is a directory has its companions outside, unless that leaves an
+	// archive.
+	g_autofree char *holder = parent_of(place->contents);
+	bool looks_outside = holder && import->recording_directory && !archive && !import->unpacked;
+	g_autofree char *outside = looks_outside ? parent_of(holder) : NULL;
+	import->beside = outside ?: holder;
 	bool done = import_file(import, place->contents, error);
-	import->recording_directory = NULL;
+	import->recording_directory = import->beside = NULL;
 	return done;
 }
 
@@ -84,12 +97,12 @@ static bool import_path(struct reading *reading, const char *path, GError **erro
 		return false;
 	if (stream_is_archive(stream))
 		return import_packed(reading, stream, error);
-	g_autofree char *parent = g_path_get_dirname(path);
-	g_autofree char *archive = reading->as_archive ? path_resolve("", parent) : NULL;
-	import->archive = archive;
-	resolve_image_tags(reading, archive);
+	g_autofree char *parent = parent_of(path);
+	import->archive = reading->as_archive ? parent : NULL;
+	import->beside = strcmp(path, "-") != 0 ? parent : NULL;
+	resolve_image_tags(reading, import->archive);
 	bool done = import_stream(import, stream, error);
-	import->archive = NULL;
+	import->archive = import->beside = NULL;
 	return done;
 }
 

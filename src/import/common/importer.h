@@ -32,6 +32,8 @@ struct import {
 	const char *archive;
 	// The directory that `perf record --threads` or `--kcore` made, if that is being read.
 	const char *recording_directory;
+	// The canonical directory that holds the current input, or NULL for standard input.
+	const char *beside;
 };
 
 void import_warn(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);

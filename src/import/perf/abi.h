@@ -70,8 +70,11 @@ enum attr_flag {
 	ATTR_FREQ = 10,
 	ATTR_SAMPLE_ID_ALL = 18,
 	ATTR_COMM_EXEC = 24,
+	ATTR_USE_CLOCKID = 25,
 	ATTR_DEFER_CALLCHAIN = 38,
 };
+
+enum { CLOCK_ID_MONOTONIC = 1 };
 
 enum sample_field {
 	SAMPLE_IP = 1 << 0,

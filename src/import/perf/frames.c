@@ -2,6 +2,7 @@
 
 #include "../common/memo.h"
 #include "base/limits.h"
+#include "generated.h"
 #include "registers.h"
 
 struct cached_rule {
@@ -57,14 +58,22 @@ static const struct mapping *mapping_at(const Frames *frames, struct spaces spac
 {
 	if (mode == MODE_KERNEL)
 		return history_kernel_mapping(frames->history, spaces.kernel, address);
-	return mode == MODE_USER ? maps_find(frames->history->maps, spaces.user, address) : NULL;
+	const Maps *maps = frames->history->maps;
+	const struct mapping *found =
+		mode == MODE_USER ? maps_find(maps, spaces.user, address) : NULL;
+	if (found && spaces.generated != EMPTY_SPACE &&
+	    generated_may_lie_in(frames->history->images, found->module))
+		return maps_find(maps, spaces.generated, address) ?: found;
+	return found;
 }
 
-// Packs a space and a mode into a memo's tag, which must not be 0.
+// Packs a space and a mode into a memo's tag, which must not be 0. Ids of spaces only grow, so of a
+// process's two the newer one stands for both.
 static inline uint32_t tag_of(struct spaces spaces, enum cpu_mode mode)
 {
 	enum { MODE_BITS = 2, ANY_OTHER_MODE = 3 };
-	return (mode == MODE_KERNEL ? spaces.kernel : spaces.user) << MODE_BITS |
+	return (mode == MODE_KERNEL ? spaces.kernel : MAX(spaces.user, spaces.generated))
+		       << MODE_BITS |
 	       (mode == MODE_KERNEL || mode == MODE_USER ? mode : ANY_OTHER_MODE);
 }
 

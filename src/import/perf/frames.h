@@ -7,7 +7,7 @@
 
 // Where a sample's addresses are looked up.
 struct spaces {
-	space_id user, kernel;
+	space_id user, generated, kernel;
 };
 
 typedef struct Frames Frames;

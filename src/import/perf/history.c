@@ -1,4 +1,7 @@
 #include "history.h"
+
+#include "generated.h"
+#include "jitdump.h"
 #include "model/names.h"
 
 // A record that has been read, but has not taken effect yet.
@@ -11,6 +14,15 @@ struct waiting {
 	size_t size;
 };
 
+// Generated code that a process puts where other code was, or moves.
+struct code_change {
+	uint64_t time;
+	uint32_t order; // in its file
+	int32_t pid;
+	uint32_t life;
+	struct mapping mapping;
+};
+
 History *history_new(const Recording *recording, PerfImages *images)
 {
 	History *history = g_new(History, 1);
@@ -20,7 +32,8 @@ History *history_new(const Recording *recording, PerfImages *images)
 			      .tasks = interner_new(sizeof(GArray *)),
 			      .programs = array_of(struct program),
 			      .commands = g_string_chunk_new(256),
-			      .waiting = array_of(struct waiting) };
+			      .waiting = array_of(struct waiting),
+			      .changes = array_of(struct code_change) };
 	return history;
 }
 
@@ -34,6 +47,7 @@ void history_free(History *history)
 	g_array_unref(history->maps);
 	g_array_unref(history->programs);
 	g_array_unref(history->waiting);
+	g_array_unref(history->changes);
 	g_string_chunk_free(history->commands);
 	g_free(history);
 }
@@ -129,7 +143,8 @@ static void apply_comm(History *history, const struct waiting *record, struct cu
 	for_each_in(const struct attr, attr, history->recording->attrs)
 		flags_exec |= attr->flags_exec;
 	if (record->misc & MISC_COMM_EXEC) {
-		task->space = EMPTY_SPACE;
+		task->space = task->generated = EMPTY_SPACE;
+		task->life = ++history->lives;
 		start_program(history, task, NO_ID);
 	} else if (task->program == NO_ID) {
 		start_program(history, task, NO_ID);
@@ -156,6 +171,8 @@ static void apply_fork(History *history, const struct waiting *record, struct cu
 	if (pid == parent || tid != pid)
 		return;
 	task->space = record->misc & MISC_FORK_MADE_UP ? EMPTY_SPACE : inherited.space;
+	task->generated = record->misc & MISC_FORK_MADE_UP ? EMPTY_SPACE : inherited.generated;
+	task->life = ++history->lives;
 	task->program = inherited.program;
 	if (record->made_up || record->misc & MISC_FORK_MADE_UP)
 		start_program(history, task, NO_ID);
@@ -197,11 +214,11 @@ static uint32_t user_module(History *history, int32_t pid, struct mapping *mappi
 			    struct span name, struct file_identity *identity)
 {
 	if (image_kind_of(name) == IS_ANONYMOUS) {
-		g_autofree char *map = g_strdup_printf("/tmp/perf-%d.map", pid);
 		mapping->to_offset = 0;
-		return perf_images_add(history->images, span_of(map),
-				       &(struct file_identity){ .kind = KIND_JIT_MAP });
+		return generated_add_map(history->images, pid, latest(history, pid).life);
 	}
+	if (generated_is_injected(name))
+		return generated_add_injected(history->images, name, identity);
 	if (span_is(name, "[vdso]")) {
 		mapping->to_offset = -mapping->start;
 		identity->kind = KIND_VDSO;
@@ -211,6 +228,49 @@ static uint32_t user_module(History *history, int32_t pid, struct mapping *mappi
 	}
 	return perf_images_add(history->images, name.size ? name : span_of(UNKNOWN_IMAGE),
 			       identity);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct code_change *a = left, *b = right;
+	return COMPARE(b->time, a->time) ?: COMPARE(b->order, a->order);
+}
+
+static void map_dump(History *history, const struct waiting *record, int32_t pid, struct span name)
+{
+	g_autoptr(GArray) placements = array_of(struct placement);
+	uint32_t module = generated_add_dump(history->images, name, pid,
+					     record->made_up ? 0 : record->time, placements);
+	if (module == NO_ID)
+		return;
+	struct moment *process = change(history, pid, record->time);
+	process->generated =
+		maps_add(history->maps, EMPTY_SPACE,
+			 &(struct mapping){ .end = JITDUMP_FIRST_PLACE, .module = module });
+	uint32_t order = 0;
+	for_each_in(const struct placement, at, placements) {
+		struct code_change next = { at->time,
+					    order++,
+					    pid,
+					    process->life,
+					    { at->start, at->end, at->place - at->start, module } };
+		g_array_append_val(history->changes, next);
+	}
+	g_array_sort(history->changes, compare_changes);
+}
+
+static void apply_changes(History *history, uint64_t time)
+{
+	for (GArray *left = history->changes; left->len; g_array_set_size(left, left->len - 1)) {
+		const struct code_change *next =
+			&g_array_index(left, struct code_change, left->len - 1);
+		if (next->time > time)
+			return;
+		if (latest(history, next->pid).life != next->life)
+			continue;
+		struct moment *process = change(history, next->pid, next->time);
+		process->generated = maps_add(history->maps, process->generated, &next->mapping);
+	}
 }
 
 static bool is_library(const char *path)
@@ -250,6 +310,9 @@ static void apply_mmap(History *history, const struct waiting *record, struct cu
 				  &identity);
 	if (pid == KERNEL_TASK)
 		return;
+
+	if (!(record->misc & MISC_MMAP_DATA) && generated_is_dump(cursor_text(in)))
+		return map_dump(history, record, pid, cursor_text(in));
 
 	mapping.to_offset = offset - mapping.start;
 	if (!(record->misc & MISC_MMAP_DATA))
@@ -299,6 +362,7 @@ void history_advance(History *history, uint64_t time)
 	for_each_in(struct waiting, record, history->waiting) {
 		if (record->time > time)
 			break;
+		apply_changes(history, record->time);
 		struct cursor in =
 			cursor_over(record->body, record->size, history->recording->swapped);
 		if (record->type == TYPE_COMM)
@@ -312,6 +376,7 @@ void history_advance(History *history, uint64_t time)
 		g_free(record->body);
 		done++;
 	}
+	apply_changes(history, time);
 	if (done)
 		g_array_remove_range(history->waiting, 0, done);
 }

@@ -16,6 +16,8 @@ struct program {
 struct moment {
 	uint64_t time;
 	space_id space;
+	space_id generated;  // what a jitdump file says of the anonymous mappings
+	uint32_t life;       // differs after each fork and exec
 	uint32_t program;    // NO_ID if nothing is known
 	const char *command; // NULL if unknown
 };
@@ -28,7 +30,9 @@ typedef struct {
 	GArray *programs; // struct program
 	GStringChunk *commands;
 	GArray *waiting;
+	GArray *changes; // of generated code, which have yet to take effect; the earliest is last
 	uint64_t serial;
+	uint32_t lives;
 	struct mapping kernel; // the kernel itself; its modules are mapped in KERNEL_TASK
 } History;
 

@@ -41,6 +41,9 @@ static void add_attr(Recording *recording, struct cursor in, struct cursor ids)
 	cursor_skip(&in, 3 * sizeof(uint64_t)); // wake-ups and breakpoints
 	attr.branch_fields = cursor_u64(&in);
 	attr.user_registers = cursor_u64(&in);
+	cursor_skip(&in, sizeof(uint32_t)); // the size of a stack's copy
+	recording->is_monotonic |=
+		cursor_u32(&in) == CLOCK_ID_MONOTONIC && bit_field(&in, flags, ATTR_USE_CLOCKID, 1);
 	attr.inherits = bit_field(&in, flags, ATTR_INHERIT, 1);
 	attr.kernel_only = bit_field(&in, flags, ATTR_EXCLUDE_USER, 1);
 	attr.user_only = bit_field(&in, flags, ATTR_EXCLUDE_KERNEL, 1);

@@ -37,6 +37,7 @@ typedef struct {
 	uint64_t declared_end;          // differs from data_end if the file is cut; 0 if unfinished
 	uint64_t damaged_feature;       // the offset of the first defect in the features, or 0
 	bool spans_directory;
+	bool is_monotonic; // its times are those of CLOCK_MONOTONIC, as with `-k mono`
 	GArray *attrs;
 	Interner *ids;         // sample id -> index of its attr
 	GHashTable *build_ids; // path -> hex

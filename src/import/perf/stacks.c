@@ -2,6 +2,7 @@
 
 #include "events.h"
 #include "frames.h"
+#include "methods.h"
 #include "registers.h"
 
 enum {
@@ -282,7 +283,8 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 	if ((!begins_wait && !takes_time(stacks, ref->time)) ||
 	    !takes_thread(stacks, &sample, ref->time, process))
 		return;
-	struct spaces spaces = { process->space, history_moment(stacks->kernel, ref->time)->space };
+	struct spaces spaces = { process->space, process->generated,
+				 history_moment(stacks->kernel, ref->time)->space };
 	worker->spaces = spaces;
 	struct context_key key = context_key(stacks, ref, &sample, process);
 	uint64_t period = begins_wait ? 0 : ref->period ?: sample.period;
@@ -432,7 +434,7 @@ static void declare_events(Stacks *stacks)
 
 bool stacks_commit(Stacks *stacks, GError **error)
 {
-	const PerfImages *images = stacks->history->images;
+	PerfImages *images = stacks->history->images;
 	dismiss_workers(stacks);
 	for (unsigned i = 0; i < stacks->tallies->count; i++) {
 		const struct tally *tally = &stacks->tallies->each[i];
@@ -452,6 +454,8 @@ bool stacks_commit(Stacks *stacks, GError **error)
 		}
 	}
 	modules_open_used(images->modules);
+	if (stacks->import->options->needs.symbols)
+		methods_unite(images);
 	modules_add_announced(images->modules);
 	declare_events(stacks);
 	struct resolvers resolvers = { resolve_frame, resolve_context, stacks };
