@@ -53,6 +53,22 @@ struct generated_function {
 	size_t line_count;
 };
 
+// Why lines or inlined calls that were asked for may be missing.
+enum debug_trouble {
+	DEBUG_FINE,
+	DEBUG_ABSENT,
+	DEBUG_DAMAGED,
+	DEBUG_NO_SPLIT_FILE,     // a .dwo or .dwp
+	DEBUG_NO_ALTERNATE_FILE, // what dwz moved out
+	DEBUG_TROUBLES
+};
+
+// One of the files that a binary is read from.
+struct binary_part {
+	const char *file; // its real path
+	char *place;      // the absolute path at which it would be found in an archive or root
+};
+
 enum { MD5_SIZE = 16 };
 
 // Copies the bytes; NULL if they are no ELF image. Files are opened through a Finder.
@@ -72,6 +88,10 @@ const char *binary_file(const Binary *binary);
 const char *binary_debug_file(const Binary *binary);
 // Returns the real path of the archive or root in which it was found, or NULL. "/" is a root too.
 const char *binary_root(const Binary *binary);
+// Returns a struct binary_part for the image, and then for its debug file, dwz file and split
+// DWARF. Their places are those for an image at the absolute `image_path`. The array is empty
+// unless the binary is an ELF file. The caller frees it, and that frees the places.
+GArray *binary_parts(Binary *binary, const char *image_path);
 struct elf_machine binary_machine(const Binary *binary);
 // Returns the build-id in hex, or NULL if there is none.
 const char *binary_build_id(const Binary *binary);
@@ -90,13 +110,20 @@ size_t binary_symbol_count(const Binary *binary);
 uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_extent extent);
 // Does the same by EXTENT_STATED, and tells for at least how many bytes the name stays the same.
 uint32_t binary_find_run(const Binary *binary, uint64_t address, uint64_t *length);
+// Whether it is an ELF image for which no .symtab was found, so that functions may have no symbol.
+bool binary_is_stripped(const Binary *binary);
+// Finds the function that holds an address by the unwind tables, and tells for at least how many
+// bytes the answer stays the same. It has no name unless a symbol starts where it does. The first
+// call reads the tables, so ask only where there is neither a symbol nor a stub.
+bool binary_find_function(Binary *binary, uint64_t address, struct code_symbol *function,
+			  uint64_t *length);
 // Returns for at least how many bytes from there file offsets translate to addresses alike.
 uint64_t binary_same_segment_for(const Binary *binary, uint64_t offset);
 const struct code_symbol *binary_symbol(const Binary *binary, uint32_t index);
 // Returns the PLT stub that holds the address, or NULL.
 const struct code_symbol *binary_stub_at(Binary *binary, uint64_t address);
-// The bytes of the symbol or PLT stub that starts at an address. Empty if the file does not hold
-// them.
+// The bytes of the symbol, PLT stub or unnamed function that starts at an address. Empty if the
+// file does not hold them.
 struct span binary_code_at(Binary *binary, uint64_t address);
 // Returns `size` bytes from an address on. They are empty if the binary does not hold them all.
 struct span binary_bytes(const Binary *binary, uint64_t address, uint64_t size);
@@ -104,6 +131,8 @@ struct span binary_bytes(const Binary *binary, uint64_t address, uint64_t size);
 struct code_line binary_line_at(Binary *binary, uint64_t address);
 // Appends a struct inlined_call for each function inlined at the address, innermost first.
 void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls);
+// Tells what those two have run into so far.
+enum debug_trouble binary_debug_trouble(Binary *binary);
 
 // These take the file of a struct code_line that this binary has handed out.
 // Gives the sum that the compiler noted for the file. Only DWARF 5 has them, and gcc writes none.

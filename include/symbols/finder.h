@@ -11,18 +11,22 @@ void binary_cache_free(BinaryCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BinaryCache, binary_cache_free)
 // Takes over a binary that was made without a finder, and returns it.
 Binary *binary_cache_adopt(BinaryCache *cache, Binary *binary);
+// For a file from a tar or zip of --image-path, returns its path as if that were a directory, which
+// the caller frees. For any other file the result is NULL.
+char *binary_cache_shown_path(BinaryCache *cache, const char *file);
 
 struct search_places {
 	// With either of these, nothing outside them is used.
 	const char *archive, *root;
-	const GPtrArray *image_paths; // may be NULL
+	const GPtrArray *image_paths; // directories, or tar or zip files; may be NULL
 	bool debuginfod;
 };
 
 typedef struct Finder Finder;
 
-// Fails if a place is no directory, or if debuginfod is wanted and cannot be used.
-Finder *finder_new(BinaryCache *cache, const struct search_places *places, GError **error);
+// Fails if a place is not there or cannot be unpacked, or if debuginfod is wanted and cannot be
+// used.
+Finder *finder_new(BinaryCache *cache, const struct search_places *wanted, GError **error);
 void finder_free(Finder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
 
@@ -37,13 +41,17 @@ char *finder_saved_kallsyms(const Finder *finder);
 // Returns the files under the image paths that have the base name of `path`, or else that of its
 // kernel module. The result is NULL if there are none, and belongs to the finder.
 const GPtrArray *finder_by_name(Finder *finder, const char *path);
-// Returns a file with that build-id from perf's cache, or NULL. The caller frees it. `kind` is
-// "elf", "vdso" or "kallsyms", and for "elf" /usr/lib/debug and debuginfod are tried too.
+// Returns one of those files if they are all of one build, or else NULL.
+const char *finder_only_build(const GPtrArray *files);
+// Returns a file with that build-id from perf's cache or the image paths, or NULL. The caller frees
+// it. `kind` is "elf", "vdso" or "kallsyms". For "elf" /usr/lib/debug and debuginfod are tried too,
+// and last of all a debug file, which has the names but neither code nor unwind tables.
 char *finder_by_build_id(Finder *finder, const char *build_id, const char *kind);
-// Does the same for a debug file, which is enough where no file offsets need translating.
+// Does the same for a debug file or an unstripped copy.
 char *finder_debug_file(Finder *finder, const char *build_id);
 
-// These take a real file's path, and return NULL if it is unreadable or not of that kind.
+// These take a real file's path, and return NULL if it is unreadable or not of that kind. An ELF
+// image takes its names and lines from the richest file of the same build that can be found.
 Binary *finder_open_elf(Finder *finder, const char *file);
 Binary *finder_open_kallsyms(Finder *finder, const char *file);
 Binary *finder_open_jit_map(Finder *finder, const char *file);

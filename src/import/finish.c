@@ -3,8 +3,11 @@
 
 #include "base/notices.h"
 #include "base/parallel.h"
+#include "model/names.h"
 
 enum { SYMBOLS_PER_TASK = 1024, MOST_LISTED = 8 };
+// Most systems have some stripped libraries, so they are told of only from this share on.
+enum { NOTICEABLE_PERCENT = 5 };
 
 struct demangling_job {
 	const Profile *profile;
@@ -37,9 +40,11 @@ static void demangle_all(Profile *profile, const struct import_options *options)
 	}
 }
 
-static const struct {
+struct complaint {
 	const char *cause, *advice;
-} problems[IMAGE_PROBLEMS] = {
+};
+
+static const struct complaint problems[IMAGE_PROBLEMS] = {
 	[IMAGE_MISSING] = { "could not be found", "point --image-path or --root at the files" },
 	[IMAGE_AMBIGUOUS] = { "found more than once under --image-path", "narrow the path" },
 	[IMAGE_DAMAGED] = { "unreadable, damaged or not ELF",
@@ -66,16 +71,39 @@ static const struct {
 				       "check the file's permissions" },
 };
 
+static const struct complaint debug_troubles[DEBUG_TROUBLES] = {
+	[DEBUG_DAMAGED] = { "debug data is damaged or of an unknown kind, so lines or inlined "
+			    "functions are missing",
+			    "point --image-path at a good debug file" },
+	[DEBUG_NO_SPLIT_FILE] = { "split debug data (.dwo or .dwp) could not be found, so inlined "
+				  "functions are missing",
+				  "point --image-path at the files of the build that ran" },
+	[DEBUG_NO_ALTERNATE_FILE] = { "the debug file shared by dwz could not be found, so lines "
+				      "or "
+				      "inlined functions are missing",
+				      "point --image-path at it, or use --debuginfod" },
+};
+
 struct troubled {
 	const struct image *image;
-	int64_t samples;
+	int64_t samples, unnamed; // the second counts those in code without a symbol
 	bool used;
+	enum debug_trouble debug_trouble;
+	int64_t blamed; // the samples that the next warning is about
+	bool listed;    // by that warning
+};
+
+struct survey {
+	GArray *images; // struct troubled
+	double total;
+	const struct import_options *options;
+	GPtrArray *notices;
 };
 
 static int compare_troubled(const void *left, const void *right)
 {
 	const struct troubled *a = left, *b = right;
-	return COMPARE(b->samples, a->samples) ?: strcmp(a->image->path, b->image->path);
+	return COMPARE(b->blamed, a->blamed) ?: strcmp(a->image->path, b->image->path);
 }
 
 // Returns the number of all samples.
@@ -96,52 +124,160 @@ static int64_t count_by_image(const Profile *profile, struct troubled *images)
 				add_counts(leaves[*record.frames], record.amount.samples);
 	}
 	for (location_id id = 0; id < profile->locations->count; id++) {
-		struct troubled *image = &images[location_symbol(profile, id)->image];
+		const struct symbol *symbol = location_symbol(profile, id);
+		struct troubled *image = &images[symbol->image];
 		image->used |= seen[id];
 		image->samples = add_counts(image->samples, leaves[id]);
+		if (leaves[id] && (!symbol->name || is_made_up_name(symbol->name)))
+			image->unnamed = add_counts(image->unnamed, leaves[id]);
 	}
 	return total;
 }
 
-static void tell_problems(const Profile *profile, bool verbose, GPtrArray *notices)
+// Gives one warning for the listed images, if their share is at least `least_percent`.
+static void complain(const struct survey *survey, struct complaint complaint, double least_percent)
 {
-	uint32_t count = profile->images->count;
-	g_autofree struct troubled *images = g_new0(struct troubled, count + 1);
-	bool any = false;
-	for (image_id id = 0; id < count; id++) {
-		images[id].image = profile_image(profile, id);
-		any |= images[id].image->problem != IMAGE_FINE;
-	}
-	if (!any)
-		return;
-	double total = (double)count_by_image(profile, images);
-	qsort(images, count, sizeof *images, compare_troubled);
-	for (enum image_problem problem = IMAGE_FINE + 1; problem < IMAGE_PROBLEMS; problem++) {
-		g_autoptr(GString) list = g_string_new(NULL);
-		unsigned affected = 0;
-		double samples = 0;
-		for (const struct troubled *at = images; at < images + count; at++) {
-			if (!at->used || at->image->problem != problem)
-				continue;
-			if (affected++ < MOST_LISTED || verbose)
-				g_string_append_printf(list, "%s%s", list->len ? ", " : "",
-						       at->image->path);
-			samples += (double)at->samples;
+	bool verbose = survey->options->verbose;
+	g_autoptr(GArray) listed = array_of(struct troubled);
+	double samples = 0;
+	for_each_in(const struct troubled, at, survey->images) {
+		if (at->used && at->listed) {
+			g_array_append_val(listed, *at);
+			samples += (double)at->blamed;
 		}
-		if (affected > MOST_LISTED && !verbose)
-			g_string_append_printf(list, " and %u more (--verbose=all lists them)",
-					       affected - MOST_LISTED);
-		if (affected)
-			add_notice(notices, WARNING "%s: %s (%.2f%% of the samples); %s", list->str,
-				   problems[problem].cause, total > 0 ? 100 * samples / total : 0,
-				   problems[problem].advice);
 	}
+	double percent = survey->total > 0 ? 100 * samples / survey->total : 0;
+	if (!listed->len || (least_percent > 0 && percent < least_percent))
+		return;
+	g_array_sort(listed, compare_troubled);
+	g_autoptr(GString) list = g_string_new(NULL);
+	for (unsigned i = 0; i < listed->len && (i < MOST_LISTED || verbose); i++)
+		g_string_append_printf(list, "%s%s", i ? ", " : "",
+				       g_array_index(listed, struct troubled, i).image->path);
+	if (listed->len > MOST_LISTED && !verbose)
+		g_string_append_printf(list, " and %u more (--verbose=all lists them)",
+				       listed->len - MOST_LISTED);
+	add_notice(survey->notices, WARNING "%s: %s (%.2f%% of the samples); %s", list->str,
+		   complaint.cause, percent, complaint.advice);
+}
+
+// The vDSO is stripped too, but nothing can be done about that.
+static bool is_elf_file(const struct image *image)
+{
+	return image->binary && binary_file(image->binary) &&
+	       image_kind_of(span_of(image->path)) != IS_VDSO;
+}
+
+static bool is_stripped(const struct image *image)
+{
+	return is_elf_file(image) && binary_is_stripped(image->binary);
+}
+
+static bool comes_from_a_package(const char *path)
+{
+	return (g_str_has_prefix(path, "/usr/") && !g_str_has_prefix(path, "/usr/local/")) ||
+	       g_str_has_prefix(path, "/lib") || g_str_has_prefix(path, "/bin/") ||
+	       g_str_has_prefix(path, "/sbin/");
+}
+
+// Says how to get debug files for the listed image with the most samples.
+static const char *remedy(const struct survey *survey, const char *for_own_build)
+{
+	const struct troubled *worst = NULL;
+	for_each_in(const struct troubled, at, survey->images) {
+		if (at->listed && (!worst || compare_troubled(at, worst) < 0))
+			worst = at;
+	}
+	if (!worst || !comes_from_a_package(worst->image->path))
+		return for_own_build;
+	return survey->options->debuginfod || !*worst->image->build_id
+		       ? "install the -dbgsym or -debuginfo package, or point --image-path at its "
+			 "files"
+		       : "install the -dbgsym or -debuginfo package, or use --debuginfod";
+}
+
+// Returns whether it gave the warning.
+static bool tell_stripped(const struct survey *survey)
+{
+	unsigned before = survey->notices->len;
+	for_each_in(struct troubled, at, survey->images) {
+		at->listed = at->unnamed > 0 && is_stripped(at->image);
+		at->blamed = at->unnamed;
+	}
+	struct complaint complaint = {
+		"stripped, so some code has no names",
+		remedy(survey, "point --image-path at an unstripped copy or a debug file")
+	};
+	complain(survey, complaint, NOTICEABLE_PERCENT);
+	return survey->notices->len > before;
+}
+
+static void tell_debug_troubles(const struct survey *survey, bool stripped_told)
+{
+	for_each_in(struct troubled, at, survey->images) {
+		bool told = stripped_told && at->listed;
+		at->listed = at->debug_trouble == DEBUG_ABSENT && at->samples > 0 && !told;
+		at->blamed = at->samples;
+	}
+	struct complaint absent = {
+		survey->options->needs.inlines ? "no debug data, so inlined functions are missing"
+					       : "no debug data, so lines are missing",
+		remedy(survey, "build with -g, or point --image-path at a debug file")
+	};
+	complain(survey, absent, NOTICEABLE_PERCENT);
+	for (enum debug_trouble trouble = DEBUG_DAMAGED; trouble < DEBUG_TROUBLES; trouble++) {
+		for_each_in(struct troubled, at, survey->images)
+			at->listed = at->debug_trouble == trouble;
+		complain(survey, debug_troubles[trouble], 0);
+	}
+}
+
+// Counting goes through every record, so it is spared where there can be nothing to tell.
+static bool may_have_something_to_tell(const Profile *profile, const struct troubled *images)
+{
+	for (image_id id = 0; id < profile->images->count; id++) {
+		if (images[id].image->problem || images[id].debug_trouble)
+			return true;
+	}
+	for (symbol_id id = 0; id < profile->symbols->count; id++) {
+		const struct symbol *symbol = profile_symbol(profile, id);
+		const Binary *binary = images[symbol->image].image->binary;
+		if (binary && binary_is_stripped(binary) &&
+		    (!symbol->name || is_made_up_name(symbol->name)))
+			return true;
+	}
+	return false;
+}
+
+static void tell_problems(const Profile *profile, const struct import_options *options,
+			  GPtrArray *notices)
+{
+	g_autoptr(GArray) images = array_of(struct troubled);
+	for (image_id id = 0; id < profile->images->count; id++) {
+		struct troubled image = { .image = profile_image(profile, id) };
+		if (is_elf_file(image.image))
+			image.debug_trouble = binary_debug_trouble(image.image->binary);
+		g_array_append_val(images, image);
+	}
+	if (!may_have_something_to_tell(profile, (struct troubled *)images->data))
+		return;
+	struct survey survey = { images,
+				 (double)count_by_image(profile, (struct troubled *)images->data),
+				 options, notices };
+	for (enum image_problem problem = IMAGE_FINE + 1; problem < IMAGE_PROBLEMS; problem++) {
+		for_each_in(struct troubled, at, images) {
+			at->listed = at->image->problem == problem;
+			at->blamed = at->samples;
+		}
+		complain(&survey, problems[problem], 0);
+	}
+	tell_debug_troubles(&survey, tell_stripped(&survey));
 }
 
 bool import_finish(Profile *profile, const struct import_options *options, GPtrArray *notices,
 		   GError **error)
 {
 	demangle_all(profile, options);
-	tell_problems(profile, options->verbose, notices);
+	tell_problems(profile, options, notices);
 	return profile_finish(profile, error);
 }

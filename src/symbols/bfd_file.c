@@ -89,7 +89,7 @@ void bfd_file_stubs(BfdFile *file, GArray *stubs, GStringChunk *strings)
 }
 
 struct code_line bfd_file_line(BfdFile *file, const char *section_name, uint64_t offset,
-			       GStringChunk *strings)
+			       GStringChunk *strings, GArray *calls)
 {
 	pthread_mutex_lock(&lock);
 	if (!file->symbols_read) {
@@ -101,13 +101,24 @@ struct code_line bfd_file_line(BfdFile *file, const char *section_name, uint64_t
 	}
 	struct code_line line = { 0 };
 	asection *section = bfd_get_section_by_name(file->handle, section_name);
-	const char *source = NULL, *function;
+	const char *source = NULL, *function = NULL;
 	unsigned number;
 	if (section && file->symbols &&
 	    bfd_find_nearest_line(file->handle, section, file->symbols, offset, &source, &function,
 				  &number) &&
 	    source && *source)
 		line = (struct code_line){ g_string_chunk_insert_const(strings, source), number };
+	// Each step outwards tells the place of a call, and the function that makes it.
+	for (const char *caller; calls && line.file && function &&
+				 bfd_find_inliner_info(file->handle, &source, &caller, &number);
+	     function = caller) {
+		struct inlined_call call = {
+			.name = g_string_chunk_insert_const(strings, function),
+			.site = { source ? g_string_chunk_insert_const(strings, source) : NULL,
+				  number }
+		};
+		g_array_append_val(calls, call);
+	}
 	pthread_mutex_unlock(&lock);
 	return line;
 }

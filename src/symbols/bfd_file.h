@@ -13,6 +13,7 @@ void bfd_file_free(BfdFile *file);
 
 // Appends a struct code_symbol with the address and name of each PLT stub. Names go to `strings`.
 void bfd_file_stubs(BfdFile *file, GArray *stubs, GStringChunk *strings);
-// Returns the source line at an offset in the section of that name.
+// Returns the source line at an offset in the section of that name. Unless `calls` is NULL, a
+// struct inlined_call is appended to it for each function inlined there, innermost first.
 struct code_line bfd_file_line(BfdFile *file, const char *section_name, uint64_t offset,
-			       GStringChunk *strings);
+			       GStringChunk *strings, GArray *calls);

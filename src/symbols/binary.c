@@ -1,6 +1,8 @@
 // Puts the parts of a Binary together, and reads each when it is first asked for.
+#include "debug_files.h"
 #include "elf_binary.h"
 #include "elf_symbols.h"
+#include "function_bounds.h"
 #include "generated.h"
 #include "lines.h"
 #include "listings.h"
@@ -20,7 +22,8 @@ struct Binary {
 	// The lock guards the parts below, which are NULL until they are needed, and the table's
 	// strings, to which they add.
 	pthread_mutex_t lock;
-	GArray *stubs; // struct code_symbol, by address
+	GArray *stubs;           // struct code_symbol, by address
+	GArray *function_bounds; // struct range
 	Lines *lines;
 	UnwindTables *unwind_tables;
 };
@@ -30,7 +33,7 @@ static Binary *binary_new(const struct elf_build *build)
 	Binary *binary = g_new0(Binary, 1);
 	binary->build = *build;
 	symbol_table_init(&binary->table);
-	binary->segments = array_of(GElf_Phdr);
+	binary->segments = elf_file_segments(&build->image);
 	binary->stub_sections = stubs_find_sections(&build->image);
 	pthread_mutex_init(&binary->lock, NULL);
 	return binary;
@@ -44,10 +47,11 @@ void binary_free(Binary *binary)
 	g_clear_pointer(&binary->unwind_tables, unwind_tables_free);
 	g_clear_pointer(&binary->stubs, g_array_unref);
 	g_clear_pointer(&binary->generated, generated_free);
-	g_free(binary->build.root);
+	g_clear_pointer(&binary->function_bounds, g_array_unref);
 	elf_file_close(&binary->build.image);
 	elf_file_close(&binary->build.debug);
 	elf_file_close(&binary->build.alternate);
+	elf_file_close(&binary->build.mini);
 	g_array_unref(binary->stub_sections);
 	g_array_unref(binary->segments);
 	symbol_table_clear(&binary->table);
@@ -55,29 +59,21 @@ void binary_free(Binary *binary)
 	g_free(binary);
 }
 
-Binary *binary_from_elf_build(const struct elf_build *build)
+Binary *binary_from_elf_file(const struct elf_file *image, const struct places *places)
 {
-	Binary *binary = binary_new(build);
-	elf_file_hide_alternate_link(&binary->build.image);
-	elf_file_hide_alternate_link(&binary->build.debug);
-	elf_file_hide_alternate_link(&binary->build.alternate);
-	const struct elf_file *image = &build->image;
+	Binary *binary = binary_new(&(struct elf_build){ .image = *image, .places = places });
+	debug_files_attach(&binary->build);
 	binary->machine = (struct elf_machine){ image->header.e_machine,
 						image->header.e_ident[EI_CLASS] == ELFCLASS64,
 						image->header.e_ident[EI_DATA] == ELFDATA2MSB };
-	GElf_Phdr segment;
-	for (int i = 0; i < image->header.e_phnum && gelf_getphdr(image->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD)
-			g_array_append_val(binary->segments, segment);
-	}
-	elf_read_symbols(&binary->table, build);
+	elf_read_symbols(&binary->table, &binary->build);
 	return binary;
 }
 
 Binary *binary_from_elf_bytes(const void *bytes, size_t size)
 {
-	struct elf_build build = { 0 };
-	return elf_file_copy(&build.image, bytes, size) ? binary_from_elf_build(&build) : NULL;
+	struct elf_file image = { 0 };
+	return elf_file_copy(&image, bytes, size) ? binary_from_elf_file(&image, NULL) : NULL;
 }
 
 Binary *binary_from_kallsyms(struct span lines)
@@ -115,7 +111,12 @@ const char *binary_debug_file(const Binary *binary)
 
 const char *binary_root(const Binary *binary)
 {
-	return binary->build.root;
+	const struct places *places = binary->build.places;
+	if (!places || !places->confined)
+		return NULL;
+	// A file from debuginfod lies outside every root, yet its sources must be sought inside.
+	const char *root = places_root_of(places, binary_file(binary)) ?: places->roots->pdata[0];
+	return *root ? root : "/";
 }
 
 struct elf_machine binary_machine(const Binary *binary)
@@ -205,6 +206,31 @@ uint32_t binary_find_run(const Binary *binary, uint64_t address, uint64_t *lengt
 	return range ? range->item : NO_ID;
 }
 
+bool binary_is_stripped(const Binary *binary)
+{
+	return binary->build.image.elf && binary->table.sizes_bind;
+}
+
+bool binary_find_function(Binary *binary, uint64_t address, struct code_symbol *function,
+			  uint64_t *length)
+{
+	pthread_mutex_lock(&binary->lock);
+	if (!binary->function_bounds)
+		binary->function_bounds = function_bounds_read(&binary->build);
+	pthread_mutex_unlock(&binary->lock);
+	const struct range *bounds = ranges_find_run(binary->function_bounds, address, length);
+	if (!bounds)
+		return false;
+	// Assembly code often has a symbol that states no size, or too small a one.
+	const struct range *named = ranges_floor(binary->table.ranges, bounds->start);
+	if (named && named->start == bounds->start)
+		*function = *binary_symbol(binary, named->item);
+	else
+		*function = (struct code_symbol){ .address = bounds->start };
+	function->size = function->reach = bounds->end - bounds->start;
+	return true;
+}
+
 uint64_t binary_same_segment_for(const Binary *binary, uint64_t offset)
 {
 	uint64_t distance = UINT64_MAX;
@@ -232,6 +258,10 @@ struct span binary_code_at(Binary *binary, uint64_t address)
 	uint32_t index = binary_find_symbol(binary, address, EXTENT_TO_NEXT);
 	const struct code_symbol *symbol =
 		index == NO_ID ? binary_stub_at(binary, address) : binary_symbol(binary, index);
+	struct code_symbol unnamed;
+	uint64_t length;
+	if (!symbol && binary_find_function(binary, address, &unnamed, &length))
+		symbol = &unnamed;
 	if (!symbol || symbol->address != address)
 		return span_of("");
 	return binary_bytes(binary, address,
@@ -279,7 +309,37 @@ bool binary_source_checksum(Binary *binary, const char *path, uint8_t md5[MD5_SI
 
 char *binary_fetch_source(const Binary *binary, const char *path)
 {
-	return debuginfod_fetch_source(binary->build.debuginfod, binary_build_id(binary), path);
+	const struct places *places = binary->build.places;
+	return debuginfod_fetch_source(places ? places->debuginfod : NULL, binary_build_id(binary),
+				       path);
+}
+
+enum debug_trouble binary_debug_trouble(Binary *binary)
+{
+	pthread_mutex_lock(&binary->lock);
+	enum debug_trouble trouble = binary->lines ? lines_trouble(binary->lines) : DEBUG_FINE;
+	pthread_mutex_unlock(&binary->lock);
+	return trouble;
+}
+
+static void clear_part(void *data)
+{
+	g_free(((struct binary_part *)data)->place);
+}
+
+GArray *binary_parts(Binary *binary, const char *image_path)
+{
+	GArray *parts = array_of(struct binary_part);
+	g_array_set_clear_func(parts, clear_part);
+	if (!binary_file(binary))
+		return parts;
+	struct binary_part image = { binary_file(binary), g_strdup(image_path) };
+	g_array_append_val(parts, image);
+	debug_files_list(&binary->build, image_path, parts);
+	pthread_mutex_lock(&binary->lock);
+	lines_list_split_files(lines_of(binary), image_path, parts);
+	pthread_mutex_unlock(&binary->lock);
+	return parts;
 }
 
 UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)

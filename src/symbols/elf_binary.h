@@ -4,5 +4,6 @@
 #include "elf_file.h"
 #include "symbols/binary.h"
 
-// Reads the symbols, and takes over the build's files.
-Binary *binary_from_elf_build(const struct elf_build *build);
+// Takes over the image, finds its debug files and reads the symbols. Without `places`, which must
+// outlive the result, no other file is looked for.
+Binary *binary_from_elf_file(const struct elf_file *image, const struct places *places);

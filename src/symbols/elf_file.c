@@ -1,12 +1,12 @@
 #include "elf_file.h"
 
+#include "dwarf_numbers.h"
 #include "io/files.h"
+#include "packed_sections.h"
 
 #include <elfutils/libdwelf.h>
 #include <pthread.h>
 #include <unistd.h>
-
-#define ALTERNATE_LINK ".gnu_debugaltlink"
 
 static const char *section_name(const struct elf_file *file, const GElf_Shdr *header)
 {
@@ -23,28 +23,135 @@ const char *elf_file_section_name(const struct elf_file *file, size_t index)
 								   : "";
 }
 
+static bool is_named(const char *actual, const char *wanted)
+{
+	return !strcmp(actual, wanted) ||
+	       (g_str_has_prefix(actual, ".zdebug_") && !strcmp(actual + 2, wanted + 1));
+}
+
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; file->elf && (section = elf_nextscn(file->elf, section));) {
 		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-		    !strcmp(section_name(file, &header), name))
+		    is_named(section_name(file, &header), name))
 			return section;
 	}
 	return NULL;
 }
 
+uint64_t elf_file_section_address(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	return gelf_getshdr(elf_file_section(file, name), &header) ? header.sh_addr : 0;
+}
+
+uint64_t elf_file_section_size(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	return gelf_getshdr(elf_file_section(file, name), &header) ? header.sh_size : 0;
+}
+
+// `bytes` may be NULL.
+static struct cursor in_order_of(const struct elf_file *file, GBytes *bytes)
+{
+	struct span span = bytes ? span_of_bytes(bytes) : span_of("");
+	bool big = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	return cursor_over(span.at, span.size, big != (G_BYTE_ORDER == G_BIG_ENDIAN));
+}
+
+static struct cursor read_stored(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	struct cursor rest = cursor_ahead(in_order_of(file, file->bytes), offset);
+	return cursor_take(&rest, size, 1);
+}
+
 struct cursor elf_file_read_section(const struct elf_file *file, const char *name)
 {
-	const Elf_Data *data = elf_getdata(elf_file_section(file, name), NULL);
-	bool big = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
-	return cursor_over(data ? data->d_buf : NULL, data && data->d_buf ? data->d_size : 0,
-			   big != (G_BYTE_ORDER == G_BIG_ENDIAN));
+	Elf_Scn *section = elf_file_section(file, name);
+	GElf_Shdr header;
+	if (!gelf_getshdr(section, &header))
+		return in_order_of(file, NULL);
+	struct cursor stored = read_stored(file, header.sh_offset, header.sh_size);
+	bool is_gnu = g_str_has_prefix(section_name(file, &header), ".zdebug_");
+	if (!is_gnu && !(header.sh_flags & SHF_COMPRESSED))
+		return stored;
+	GBytes *bytes = g_hash_table_lookup(file->unpacked, section);
+	if (!bytes) {
+		bytes = is_gnu ? section_unpack_gnu(stored)
+			       : section_unpack(stored, elf_file_word_size(file));
+		g_hash_table_insert(file->unpacked, section, bytes);
+	}
+	return in_order_of(file, bytes);
+}
+
+struct cursor elf_file_read_loaded(const struct elf_file *file, uint64_t address)
+{
+	GElf_Phdr segment;
+	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
+			return cursor_ahead(read_stored(file, segment.p_offset, segment.p_filesz),
+					    address - segment.p_vaddr);
+	}
+	return in_order_of(file, NULL);
 }
 
 bool elf_file_has_lines(const struct elf_file *file)
 {
-	return elf_file_section(file, ".debug_line") || elf_file_section(file, ".zdebug_line");
+	return elf_file_section(file, ".debug_line") != NULL;
+}
+
+bool elf_file_is_debug_only(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (gelf_getshdr(section, &header) && !strcmp(section_name(file, &header), ".text"))
+			return header.sh_type == SHT_NOBITS;
+	}
+	return false;
+}
+
+bool elf_file_holds_code_at(const struct elf_file *file, uint64_t address)
+{
+	for_each_in(const struct range, code, file->code) {
+		if (address >= code->start && address < code->end)
+			return true;
+	}
+	return false;
+}
+
+// objcopy empties the segments of a debug file. Linkers put each one at the first free offset that
+// lies in its page as its address does, so that can be worked out again. It holds up to the first
+// writable segment, of which the image may store only a part.
+static void restore_offsets(GArray *segments)
+{
+	uint64_t end = 0;
+	for (unsigned i = 0; i < segments->len; i++) {
+		GElf_Phdr *segment = &g_array_index(segments, GElf_Phdr, i);
+		if (segment->p_flags & PF_W) {
+			g_array_set_size(segments, i);
+			return;
+		}
+		segment->p_offset = end + (segment->p_vaddr - end) % MAX(segment->p_align, 1);
+		segment->p_filesz = segment->p_memsz;
+		end = segment->p_offset + segment->p_filesz;
+	}
+}
+
+GArray *elf_file_segments(const struct elf_file *file)
+{
+	GArray *segments = array_of(GElf_Phdr);
+	bool lacks_code = false;
+	GElf_Phdr segment;
+	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		lacks_code |= segment.p_flags & PF_X && segment.p_filesz < segment.p_memsz;
+		g_array_append_val(segments, segment);
+	}
+	if (lacks_code && elf_file_is_debug_only(file))
+		restore_offsets(segments);
+	return segments;
 }
 
 // A JIT object is relocatable too, but gives each section of code its run-time address.
@@ -121,6 +228,23 @@ static void place_code(struct elf_file *file)
 		place_linked_code(file);
 }
 
+// DWARF 5 has its own link to a dwz file: both files have this section, with one checksum, which
+// serves us as a build-id. Returns the path in it, or NULL if it is not of the kind that is wanted.
+static const char *read_supplement_section(const struct elf_file *file, bool of_supplement,
+					   char **checksum)
+{
+	struct cursor in =
+		cursor_ahead(elf_file_read_section(file, ".debug_sup"), 2); // the version
+	bool is_supplement = cursor_byte(&in);
+	struct span path = cursor_text(in);
+	cursor_skip(&in, path.size + 1);
+	struct cursor sum = cursor_take(&in, cursor_uleb128(&in), 1);
+	if (is_supplement != of_supplement || !cursor_left(&sum))
+		return NULL;
+	*checksum = hex_digits(sum.at, cursor_left(&sum));
+	return path.at;
+}
+
 static void start_libelf(void)
 {
 	elf_version(EV_CURRENT);
@@ -141,6 +265,9 @@ static bool adopt(struct elf_file *file, GBytes *bytes)
 	const void *id;
 	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
 	file->build_id = size > 0 ? hex_digits(id, (size_t)size) : NULL;
+	file->unpacked = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+	if (!file->build_id)
+		read_supplement_section(file, true, &file->build_id);
 	place_code(file);
 	return true;
 }
@@ -172,9 +299,25 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 	g_clear_pointer(&file->bytes, g_bytes_unref);
 	g_clear_pointer(&file->code, g_array_unref);
+	g_clear_pointer(&file->unpacked, g_hash_table_unref);
 	g_free(file->build_id);
 	g_free(file->path);
 	*file = (struct elf_file){ 0 };
+}
+
+char *elf_build_id_of(const char *path)
+{
+	// Whole trees are searched, so what is no ELF file is turned down without mapping it.
+	struct elf_file file = { 0 };
+	char start[SELFMAG];
+	int fd = file_open_regular(path, &file.status, NULL);
+	bool is_elf =
+		fd >= 0 && read(fd, start, SELFMAG) == SELFMAG && !memcmp(start, ELFMAG, SELFMAG);
+	if (fd >= 0)
+		close(fd);
+	char *build_id = is_elf && elf_file_open(&file, path) ? g_strdup(file.build_id) : NULL;
+	elf_file_close(&file);
+	return build_id;
 }
 
 // libelf reads a file whose section table was cut off as one that has none.
@@ -209,24 +352,11 @@ struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address, uin
 // The section holds a path, a NUL, and the bytes of a build-id.
 const char *elf_file_alternate_link(const struct elf_file *file, char **build_id)
 {
-	struct cursor in = elf_file_read_section(file, ALTERNATE_LINK);
+	struct cursor in = elf_file_read_section(file, ".gnu_debugaltlink");
 	struct span path = cursor_text(in);
 	cursor_skip(&in, path.size + 1);
 	if (!cursor_left(&in))
-		return NULL;
+		return read_supplement_section(file, false, build_id);
 	*build_id = hex_digits(in.at, cursor_left(&in));
 	return path.at;
-}
-
-// libdw knows a section by its name, and takes a leading ".z" or a trailing ".dwo" for a variant.
-void elf_file_hide_alternate_link(struct elf_file *file)
-{
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; file->elf && (section = elf_nextscn(file->elf, section));) {
-		if (gelf_getshdr(section, &header) &&
-		    strstr(section_name(file, &header), "gnu_debugaltlink")) {
-			header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section, &header);
-		}
-	}
 }

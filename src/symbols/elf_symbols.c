@@ -1,6 +1,6 @@
 #include "elf_symbols.h"
 
-#include "base/cursor.h"
+#include "go_table.h"
 
 // Labels mark places within functions, such as where Arm code gives way to data.
 static bool is_label(const char *name)
@@ -90,7 +90,12 @@ void elf_read_symbols(struct symbol_table *table, const struct elf_build *build)
 	read_section(table, &build->image, &build->image, ".symtab", candidates);
 	read_section(table, &build->image, &build->debug, ".symtab", candidates);
 	table->sizes_bind = !candidates->len;
-	if (table->sizes_bind)
+	if (table->sizes_bind) {
 		read_section(table, &build->image, &build->image, ".dynsym", candidates);
+		read_section(table, &build->image, &build->mini, ".symtab", candidates);
+		g_autofree GoTable *go_table = go_table_find(&build->image);
+		if (go_table)
+			go_table_symbols(go_table, candidates);
+	}
 	symbol_table_fill(table, candidates);
 }

@@ -1,14 +1,11 @@
 #include "symbols/finder.h"
 
-#include "debuginfod.h"
 #include "elf_binary.h"
 #include "io/files.h"
 
-#include <elfutils/libdwelf.h>
 #include <link.h>
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <zlib.h>
 
 struct cached {
 	pthread_mutex_t lock; // held while it is opened, so that other files open meanwhile
@@ -18,19 +15,18 @@ struct cached {
 
 struct BinaryCache {
 	pthread_mutex_t lock;
-	GHashTable *files; // a key made by open_once() -> struct cached
-	GPtrArray *adopted;
+	GHashTable *files;      // a key made by open_once() -> struct cached
+	GHashTable *trees;      // a key made by shared_tree() -> ImageTree
+	GPtrArray *places;      // each differs from the others
+	GPtrArray *adopted;     // Binary
 	Debuginfod *debuginfod; // opened for the first finder that wants it
 };
 
 struct Finder {
 	BinaryCache *cache;
-	GPtrArray *roots; // canonical; "" alone stands for this host
-	bool confined;
-	GPtrArray *image_paths; // canonical
-	Debuginfod *debuginfod;
+	const struct places *places;
 	pthread_mutex_t lock;
-	GHashTable *by_name; // base name -> GPtrArray of paths; made when first needed
+	GHashTable *by_name; // the answers of finder_by_name(), which the finder owns
 };
 
 static void cached_free(void *data)
@@ -40,12 +36,29 @@ static void cached_free(void *data)
 	g_free(entry);
 }
 
+static void places_free(void *data)
+{
+	struct places *places = data;
+	g_ptr_array_unref(places->roots);
+	g_ptr_array_unref(places->trees);
+	g_free(places);
+}
+
+static GHashTable *table_by_text(GDestroyNotify free_value)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
 BinaryCache *binary_cache_new(void)
 {
 	BinaryCache *cache = g_new(BinaryCache, 1);
-	*cache = (BinaryCache){ PTHREAD_MUTEX_INITIALIZER,
-				g_hash_table_new_full(g_str_hash, g_str_equal, g_free, cached_free),
-				g_ptr_array_new_with_free_func((GDestroyNotify)binary_free), NULL };
+	*cache = (BinaryCache){
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.files = table_by_text(cached_free),
+		.trees = table_by_text((GDestroyNotify)image_tree_free),
+		.places = g_ptr_array_new_with_free_func(places_free),
+		.adopted = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free),
+	};
 	return cache;
 }
 
@@ -53,6 +66,8 @@ void binary_cache_free(BinaryCache *cache)
 {
 	g_hash_table_unref(cache->files);
 	g_ptr_array_unref(cache->adopted);
+	g_ptr_array_unref(cache->places);
+	g_hash_table_unref(cache->trees);
 	debuginfod_free(cache->debuginfod);
 	g_free(cache);
 }
@@ -65,67 +80,131 @@ Binary *binary_cache_adopt(BinaryCache *cache, Binary *binary)
 	return binary;
 }
 
-static Debuginfod *shared_debuginfod(BinaryCache *cache, GError **error)
+char *binary_cache_shown_path(BinaryCache *cache, const char *file)
 {
+	char *shown = NULL;
+	GHashTableIter trees;
 	pthread_mutex_lock(&cache->lock);
-	Debuginfod *client = cache->debuginfod = cache->debuginfod ?: debuginfod_open(error);
+	g_hash_table_iter_init(&trees, cache->trees);
+	for (void *tree; !shown && g_hash_table_iter_next(&trees, NULL, &tree);)
+		shown = image_tree_shown_path(tree, file);
 	pthread_mutex_unlock(&cache->lock);
-	return client;
+	return shown;
 }
 
-static bool add_root(Finder *finder, const char *root, GError **error)
+static bool add_root(struct places *places, const char *root, GError **error)
 {
 	if (!root)
 		return true;
 	g_autofree char *canonical = path_resolve("", root);
 	if (!canonical || !is_directory(canonical))
 		return fail(error, "%s is not a directory", root);
-	g_ptr_array_add(finder->roots, g_strdup(strcmp(canonical, "/") ? canonical : ""));
-	finder->confined = true;
+	g_ptr_array_add(places->roots, g_strdup(strcmp(canonical, "/") ? canonical : ""));
+	places->confined = true;
 	return true;
 }
 
-static bool add_image_path(Finder *finder, const char *path, GError **error)
+static ImageTree *shared_tree(BinaryCache *cache, const char *root, const char *path,
+			      GError **error)
 {
-	unsigned before = finder->image_paths->len;
-	for (unsigned i = 0; i < finder->roots->len; i++) {
-		g_autofree char *directory = path_resolve(finder->roots->pdata[i], path);
-		if (directory && is_directory(directory))
-			g_ptr_array_add(finder->image_paths, g_steal_pointer(&directory));
-	}
-	return finder->image_paths->len > before ||
-	       fail(error, "--image-path: %s is not a directory%s", path,
-		    finder->confined ? " inside the archive or root" : "");
+	g_autofree char *key = g_strdup_printf("%zu:%s", strlen(root), path);
+	ImageTree *tree = g_hash_table_lookup(cache->trees, key);
+	if (!tree && (tree = image_tree_new(root, path, error)))
+		g_hash_table_insert(cache->trees, g_steal_pointer(&key), tree);
+	return tree;
 }
 
-Finder *finder_new(BinaryCache *cache, const struct search_places *places, GError **error)
+static bool add_image_path(BinaryCache *cache, struct places *places, const char *path,
+			   GError **error)
+{
+	unsigned before = places->trees->len;
+	for (unsigned i = 0; i < places->roots->len; i++) {
+		g_autofree char *real = path_resolve(places->roots->pdata[i], path);
+		if (!real || (!is_directory(real) && !is_regular_file(real)))
+			continue;
+		ImageTree *tree = shared_tree(cache, places->roots->pdata[i], real, error);
+		if (!tree) {
+			g_prefix_error(error, "--image-path: ");
+			return false;
+		}
+		g_ptr_array_add(places->trees, tree);
+	}
+	return places->trees->len > before ||
+	       fail(error, "--image-path: %s is not a directory%s", path,
+		    places->confined ? " inside the archive or root" : "");
+}
+
+static bool fill_places(BinaryCache *cache, struct places *places,
+			const struct search_places *wanted, GError **error)
+{
+	if (!add_root(places, wanted->archive, error) || !add_root(places, wanted->root, error))
+		return false;
+	if (!places->confined)
+		g_ptr_array_add(places->roots, g_strdup(""));
+	for (unsigned i = 0; wanted->image_paths && i < wanted->image_paths->len; i++) {
+		if (!add_image_path(cache, places, wanted->image_paths->pdata[i], error))
+			return false;
+	}
+	if (wanted->debuginfod)
+		places->debuginfod = cache->debuginfod =
+			cache->debuginfod ?: debuginfod_open(error);
+	return !wanted->debuginfod || places->debuginfod;
+}
+
+static bool have_equal_items(const GPtrArray *a, const GPtrArray *b, GEqualFunc equal)
+{
+	for (unsigned i = 0; a->len == b->len && i < a->len; i++) {
+		if (!equal(a->pdata[i], b->pdata[i]))
+			return false;
+	}
+	return a->len == b->len;
+}
+
+static gboolean are_same_places(const void *left, const void *right)
+{
+	const struct places *a = left, *b = right;
+	return a->confined == b->confined && a->debuginfod == b->debuginfod &&
+	       have_equal_items(a->roots, b->roots, g_str_equal) &&
+	       have_equal_items(a->trees, b->trees, g_direct_equal);
+}
+
+// Finders that look in the same places share them, and so share the binaries found there.
+static const struct places *shared_places(BinaryCache *cache, const struct search_places *wanted,
+					  GError **error)
+{
+	struct places *places = g_new(struct places, 1);
+	*places = (struct places){ .roots = g_ptr_array_new_with_free_func(g_free),
+				   .trees = g_ptr_array_new() };
+	bool usable = fill_places(cache, places, wanted, error);
+	unsigned index = 0;
+	if (usable &&
+	    !g_ptr_array_find_with_equal_func(cache->places, places, are_same_places, &index)) {
+		g_ptr_array_add(cache->places, places);
+		return places;
+	}
+	places_free(places);
+	return usable ? cache->places->pdata[index] : NULL;
+}
+
+Finder *finder_new(BinaryCache *cache, const struct search_places *wanted, GError **error)
 {
 	// GLib caches the home directory under a lock that ThreadSanitizer cannot see, so it is
 	// asked for once before any thread starts.
 	g_get_home_dir();
-	g_autoptr(Finder) finder = g_new(Finder, 1);
-	*finder = (Finder){ .cache = cache,
-			    .roots = g_ptr_array_new_with_free_func(g_free),
-			    .image_paths = g_ptr_array_new_with_free_func(g_free),
-			    .lock = PTHREAD_MUTEX_INITIALIZER };
-	if (!add_root(finder, places->archive, error) || !add_root(finder, places->root, error))
+	pthread_mutex_lock(&cache->lock);
+	const struct places *places = shared_places(cache, wanted, error);
+	pthread_mutex_unlock(&cache->lock);
+	if (!places)
 		return NULL;
-	if (!finder->confined)
-		g_ptr_array_add(finder->roots, g_strdup(""));
-	for (unsigned i = 0; places->image_paths && i < places->image_paths->len; i++) {
-		if (!add_image_path(finder, places->image_paths->pdata[i], error))
-			return NULL;
-	}
-	if (places->debuginfod && !(finder->debuginfod = shared_debuginfod(cache, error)))
-		return NULL;
-	return g_steal_pointer(&finder);
+	Finder *finder = g_new(Finder, 1);
+	*finder = (Finder){ cache, places, PTHREAD_MUTEX_INITIALIZER,
+			    table_by_text((GDestroyNotify)g_ptr_array_unref) };
+	return finder;
 }
 
 void finder_free(Finder *finder)
 {
-	g_ptr_array_unref(finder->roots);
-	g_ptr_array_unref(finder->image_paths);
-	g_clear_pointer(&finder->by_name, g_hash_table_unref);
+	g_hash_table_unref(finder->by_name);
 	g_free(finder);
 }
 
@@ -136,87 +215,37 @@ BinaryCache *finder_cache(const Finder *finder)
 
 bool finder_is_confined(const Finder *finder)
 {
-	return finder->confined;
+	return finder->places->confined;
 }
 
 char *finder_at_path(const Finder *finder, const char *path)
 {
-	for (unsigned i = 0; *path == '/' && i < finder->roots->len; i++) {
-		g_autofree char *file = path_resolve(finder->roots->pdata[i], path);
-		if (file && is_regular_file(file))
-			return g_steal_pointer(&file);
-	}
-	return NULL;
+	return places_at_path(finder->places, path);
 }
 
 // A /proc that is mounted under the root shows today's kernel. Its files claim to be empty.
 char *finder_saved_kallsyms(const Finder *finder)
 {
-	g_autofree char *file = finder->confined ? finder_at_path(finder, "/proc/kallsyms") : NULL;
+	g_autofree char *file =
+		finder_is_confined(finder) ? finder_at_path(finder, "/proc/kallsyms") : NULL;
 	struct stat status;
 	return file && !stat(file, &status) && status.st_size ? g_steal_pointer(&file) : NULL;
 }
 
-// Returns a real file's path as seen from inside its root.
-static const char *inside_root(const Finder *finder, const char *file)
-{
-	for (unsigned i = 0; i < finder->roots->len; i++) {
-		const char *root = finder->roots->pdata[i];
-		if (g_str_has_prefix(file, root) && file[strlen(root)] == '/')
-			return file + strlen(root);
-	}
-	return file;
-}
-
-// The kernel spells "-" and "," in a module's name as "_".
-static char *module_key(const char *name)
-{
-	return g_strdelimit(g_strconcat("/", name, NULL), "-,", '_');
-}
-
-static void index_file(Finder *finder, char *key, const char *file)
-{
-	GPtrArray *files = g_hash_table_lookup(finder->by_name, key);
-	if (files)
-		g_free(key);
-	else
-		g_hash_table_insert(finder->by_name, key,
-				    files = g_ptr_array_new_with_free_func(g_free));
-	g_ptr_array_add(files, g_strdup(file));
-}
-
-static void index_image_paths(Finder *finder)
-{
-	finder->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-						(GDestroyNotify)g_ptr_array_unref);
-	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	for (unsigned i = 0; i < finder->image_paths->len; i++)
-		directory_walk(finder->image_paths->pdata[i], NULL, files);
-	for (unsigned i = 0; i < files->len; i++) {
-		const char *path = files->pdata[i], *name = base_name(path);
-		g_autofree char *target =
-			g_file_test(path, G_FILE_TEST_IS_SYMLINK)
-				? finder_at_path(finder, inside_root(finder, path))
-				: g_strdup(path);
-		if (!target || !g_hash_table_add(seen, g_strconcat(name, "/", target, NULL)))
-			continue;
-		index_file(finder, g_strdup(name), target);
-		if (g_str_has_suffix(name, ".ko"))
-			index_file(finder, module_key(name), target);
-	}
-}
-
 const GPtrArray *finder_by_name(Finder *finder, const char *path)
 {
+	const char *name = base_name(path);
+	const GPtrArray *trees = finder->places->trees;
 	pthread_mutex_lock(&finder->lock);
-	if (!finder->by_name)
-		index_image_paths(finder);
+	GPtrArray *files = g_hash_table_lookup(finder->by_name, name);
+	if (!files) {
+		files = places_by_name(finder->places, name);
+		for (unsigned i = 0, named = files->len; !named && i < trees->len; i++)
+			image_tree_by_module(trees->pdata[i], name, files);
+		g_hash_table_insert(finder->by_name, g_strdup(name), files);
+	}
 	pthread_mutex_unlock(&finder->lock);
-	g_autofree char *module = g_strconcat(base_name(path), ".ko", NULL);
-	g_autofree char *key = module_key(module);
-	return g_hash_table_lookup(finder->by_name, base_name(path))
-		       ?: g_hash_table_lookup(finder->by_name, key);
+	return files->len ? files : NULL;
 }
 
 bool build_ids_match(const char *recorded, const char *actual)
@@ -229,149 +258,73 @@ bool build_ids_match(const char *recorded, const char *actual)
 	       strspn(recorded + length, "0") == strlen(recorded + length);
 }
 
-// Tries the id as recorded, then without the zeros that may pad one of 16 or 8 bytes.
-static char *under_build_id(const Finder *finder, const char *directory, const char *build_id,
-			    const char *suffix)
+// Returns the first of the files that is of that build, or NULL. Debug files hold no code.
+static const char *first_of_build(const GPtrArray *files, const char *build_id, bool needs_code)
 {
-	size_t whole = strlen(build_id), lengths[] = { whole, 32, 16 };
-	for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
-		size_t length = lengths[i];
-		if (length < 4 || length > whole ||
-		    strspn(build_id + length, "0") != whole - length)
-			continue;
-		g_autofree char *path =
-			g_strdup_printf("%s/.build-id/%.2s/%.*s%s", directory, build_id,
-					(int)length - 2, build_id + 2, suffix);
-		char *file = finder_at_path(finder, path);
-		if (file)
-			return file;
+	for (unsigned i = 0; i < files->len; i++) {
+		struct elf_file file = { 0 };
+		bool fits = elf_file_open(&file, files->pdata[i]) &&
+			    !elf_file_is_cut_short(&file) &&
+			    build_ids_match(build_id, file.build_id) &&
+			    (!needs_code || !elf_file_is_debug_only(&file));
+		elf_file_close(&file);
+		if (fits)
+			return files->pdata[i];
 	}
 	return NULL;
 }
 
-static char *in_cache_at(const Finder *finder, const char *cache, const char *build_id,
-			 const char *kind)
+const char *finder_only_build(const GPtrArray *files)
 {
-	g_autofree char *suffix = g_strconcat("/", kind, NULL);
-	char *file = under_build_id(finder, cache, build_id, suffix);
-	// Before perf 4.8 the entry was the file itself.
-	return file || !strcmp(kind, "debug") ? file : under_build_id(finder, cache, build_id, "");
+	if (files->len == 1)
+		return files->pdata[0];
+	g_autofree char *build_id = elf_build_id_of(files->pdata[0]);
+	for (unsigned i = 1; i < files->len; i++) {
+		g_autofree char *other = elf_build_id_of(files->pdata[i]);
+		if (!build_ids_match(build_id, other))
+			return NULL;
+	}
+	return first_of_build(files, build_id, true) ?: files->pdata[0];
 }
 
-static char *in_perf_cache(const Finder *finder, const char *build_id, const char *kind)
+static char *in_image_paths(const Finder *finder, const char *build_id, bool needs_code)
 {
-	const char *chosen = g_getenv("PERF_BUILDID_DIR");
-	g_autofree char *cache = chosen ? g_canonicalize_filename(chosen, NULL)
-					: g_build_filename(g_get_home_dir(), ".debug", NULL);
-	char *file = in_cache_at(finder, cache, build_id, kind);
-	if (file || !finder->confined)
-		return file;
-	// An archive may bring a cache along: a copy of ~/.debug, or what `perf archive` packs.
-	return in_cache_at(finder, "/.debug", build_id, kind)
-		       ?: in_cache_at(finder, "", build_id, kind);
+	g_autoptr(GPtrArray) files = places_by_build_id(finder->places, build_id, false);
+	return g_strdup(first_of_build(files, build_id, needs_code));
 }
 
 char *finder_by_build_id(Finder *finder, const char *build_id, const char *kind)
 {
-	char *file = in_perf_cache(finder, build_id, kind);
+	const struct places *places = finder->places;
+	char *file = places_in_perf_cache(places, build_id, kind);
+	if (!file && !strcmp(kind, "kallsyms")) {
+		g_autoptr(GPtrArray) files = places_by_build_id(places, build_id, true);
+		return files->len ? g_strdup(files->pdata[0]) : NULL;
+	}
+	file = file ?: in_image_paths(finder, build_id, true);
 	if (file || strcmp(kind, "elf") != 0)
 		return file;
-	return under_build_id(finder, "/usr/lib/debug", build_id, "")
-		       ?: debuginfod_fetch(finder->debuginfod, build_id, true);
-}
-
-static char *local_debug_file(const Finder *finder, const char *build_id)
-{
-	return under_build_id(finder, "/usr/lib/debug", build_id, ".debug")
-		       ?: in_perf_cache(finder, build_id, "debug");
+	file = places_under_build_id(places, SYSTEM_DEBUG_FILES, build_id, "")
+		       ?: debuginfod_fetch(places->debuginfod, build_id, true);
+	return file ?: finder_debug_file(finder, build_id);
 }
 
 char *finder_debug_file(Finder *finder, const char *build_id)
 {
-	return local_debug_file(finder, build_id)
-		       ?: debuginfod_fetch(finder->debuginfod, build_id, false);
+	const struct places *places = finder->places;
+	char *file = places_under_build_id(places, SYSTEM_DEBUG_FILES, build_id, ".debug")
+			     ?: places_in_perf_cache(places, build_id, "debug");
+	file = file ?: in_image_paths(finder, build_id, false);
+	return file ?: debuginfod_fetch(places->debuginfod, build_id, false);
 }
 
-// Attaches the file if it was split from this very build. Frees `file`.
-static bool try_debug_file(struct elf_build *build, char *file, const GElf_Word *checksum)
+static Binary *open_elf(const Finder *finder, const char *file)
 {
-	g_autofree char *path = file;
-	struct elf_file *debug = &build->debug;
-	if (!path || !strcmp(path, build->image.path) || !elf_file_open(debug, path))
-		return false;
-	struct span bytes = span_of_bytes(debug->bytes);
-	bool matches =
-		build->image.build_id && debug->build_id
-			? !strcmp(build->image.build_id, debug->build_id)
-			: checksum && *checksum == crc32_z(0, (const Bytef *)bytes.at, bytes.size);
-	if (!matches)
-		elf_file_close(debug);
-	return matches;
-}
-
-static void attach_debug_file(Finder *finder, struct elf_build *build)
-{
-	const char *build_id = build->image.build_id;
-	if (build_id && try_debug_file(build, local_debug_file(finder, build_id), NULL))
-		return;
-	GElf_Word checksum;
-	const char *name = dwelf_elf_gnu_debuglink(build->image.elf, &checksum);
-	g_autofree char *directory = g_path_get_dirname(inside_root(finder, build->image.path));
-	const char *const places[][2] = { { directory, ".debug" },
-					  { "/usr/lib/debug", directory },
-					  { directory, "" } };
-	for (size_t i = 0; name && i < G_N_ELEMENTS(places); i++) {
-		g_autofree char *path = g_build_filename(places[i][0], places[i][1], name, NULL);
-		if (try_debug_file(build, finder_at_path(finder, path), &checksum))
-			return;
-	}
-	if (build_id)
-		try_debug_file(build, debuginfod_fetch(finder->debuginfod, build_id, false), NULL);
-}
-
-// Attaches the file if it has that build-id. Frees `file`.
-static bool try_alternate_file(struct elf_build *build, char *file, const char *build_id)
-{
-	g_autofree char *path = file;
-	if (path && elf_file_open(&build->alternate, path) &&
-	    g_strcmp0(build->alternate.build_id, build_id) != 0)
-		elf_file_close(&build->alternate);
-	return build->alternate.elf != NULL;
-}
-
-static void attach_alternate_file(Finder *finder, struct elf_build *build)
-{
-	const struct elf_file *linking = elf_build_lines(build);
-	g_autofree char *build_id = NULL;
-	const char *link = elf_file_alternate_link(linking, &build_id);
-	if (!link)
-		return;
-	g_autofree char *directory = g_path_get_dirname(inside_root(finder, linking->path));
-	g_autofree char *path = g_build_filename(*link == '/' ? "/" : directory, link, NULL);
-	if (!try_alternate_file(build, finder_at_path(finder, path), build_id))
-		try_alternate_file(build, finder_debug_file(finder, build_id), build_id);
-}
-
-static Binary *open_elf(Finder *finder, const char *file)
-{
-	struct elf_build build = { .confined = finder->confined, .debuginfod = finder->debuginfod };
-	if (!elf_file_open(&build.image, file) || elf_file_is_cut_short(&build.image)) {
-		elf_file_close(&build.image);
-		return NULL;
-	}
-	if (!elf_file_has_lines(&build.image) || !elf_file_section(&build.image, ".symtab"))
-		attach_debug_file(finder, &build);
-	attach_alternate_file(finder, &build);
-	// A file from debuginfod lies outside every root, yet its sources must be sought inside.
-	size_t root_size = (size_t)(inside_root(finder, file) - file);
-	if (finder->confined)
-		build.root = root_size ? g_strndup(file, root_size)
-				       : g_strconcat(finder->roots->pdata[0], NULL);
-	if (build.root && !*build.root) {
-		g_free(build.root);
-		build.root = g_strdup("/");
-	}
-	return binary_from_elf_build(&build);
+	struct elf_file image = { 0 };
+	if (elf_file_open(&image, file) && !elf_file_is_cut_short(&image))
+		return binary_from_elf_file(&image, finder->places);
+	elf_file_close(&image);
+	return NULL;
 }
 
 static Binary *open_listing(const char *file, Binary *(*parse)(struct span))
@@ -398,8 +351,9 @@ enum kind { ELF_FILE, KALLSYMS, JIT_MAP, OWN_VDSO };
 static Binary *open_once(Finder *finder, enum kind kind, const char *file)
 {
 	BinaryCache *cache = finder->cache;
-	// A confined finder must not be handed debug files that another one found on the host.
-	g_autofree char *key = g_strdup_printf("%d:%d:%s", kind, finder->confined, file);
+	// A finder must not be handed debug files that were found in places other than its own.
+	const void *places = kind == ELF_FILE ? finder->places : NULL;
+	g_autofree char *key = g_strdup_printf("%d:%p:%s", kind, places, file);
 	pthread_mutex_lock(&cache->lock);
 	struct cached *entry = g_hash_table_lookup(cache->files, key);
 	if (!entry) {

@@ -2,74 +2,96 @@
 
 #include "bfd_file.h"
 #include "checksums.h"
+#include "entries.h"
+#include "go_table.h"
+#include "split_dwarf.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 struct inlined {
 	Dwarf_Die die;
 	uint32_t parent; // the call that this one is inlined into, or NO_ID
+	bool described;
+	struct inlined_call call;
 };
 
 struct unit {
 	Dwarf_Die die;
-	bool asked;
-	GArray *calls;  // struct inlined; NULL until asked for
-	GArray *ranges; // of the calls
+	bool asked, split_sought;
+	SplitUnit *split; // or NULL
+	GArray *calls;    // struct inlined; NULL until asked for
+	GArray *ranges;   // of the calls
 };
 
 struct Lines {
-	const struct elf_file *file; // NULL if the build has no lines
+	const struct elf_file *file; // NULL if the build has no DWARF
 	struct symbol_table *table;
-	Dwarf *dwarf, *alternate;
+	struct dwarf_view own, alternate;
+	SplitFiles *split_files;
+	Scopes *scopes;
 	BfdFile *fallback;
+	GoTable *go_table;
 	GArray *units, *ranges;
+	enum debug_trouble trouble;
 };
 
 static void add_ranges(GArray *ranges, Dwarf_Die *die, uint32_t item)
 {
 	Dwarf_Addr base, start, end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		// The linker leaves discarded code at address 0 or 1.
-		struct range range = { start, end, item, NO_ID };
-		if (start > 1 && start < end)
-			g_array_append_val(ranges, range);
-	}
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		ranges_add_code(ranges, start, end, item);
 }
 
-// The units are asked for their ranges, because clang writes no .debug_aranges. A skeleton unit
-// is not asked for its split part: libdw would open that .dwo file wherever its name leads.
+// The units are asked for their ranges, because clang writes no .debug_aranges.
 static void index_units(Lines *lines)
 {
 	struct unit unit = { 0 };
+	int status;
 	for (Dwarf_CU *at = NULL;
-	     !dwarf_get_units(lines->dwarf, at, &at, NULL, NULL, &unit.die, NULL);) {
+	     !(status = dwarf_get_units(lines->own.dwarf, at, &at, NULL, NULL, &unit.die, NULL));) {
 		add_ranges(lines->ranges, &unit.die, lines->units->len);
 		g_array_append_val(lines->units, unit);
 	}
 	ranges_sort(lines->ranges);
+	if (status < 0 || !lines->ranges->len)
+		lines->trouble = DEBUG_DAMAGED;
+}
+
+static void open_dwarf(Lines *lines, const struct elf_build *build)
+{
+	lines->own = dwarf_view_of_file(lines->file);
+	if (lines->own.dwarf && build->alternate.elf) {
+		lines->alternate = dwarf_view_of_file(&build->alternate);
+		dwarf_setalt(lines->own.dwarf, lines->alternate.dwarf);
+	}
+	index_units(lines);
+	g_autofree char *build_id = NULL;
+	if (!lines->alternate.dwarf && elf_file_alternate_link(lines->file, &build_id))
+		lines->trouble = DEBUG_NO_ALTERNATE_FILE;
 }
 
 Lines *lines_new(const struct elf_build *build, struct symbol_table *table)
 {
-	Lines *lines = g_new0(Lines, 1);
-	lines->table = table;
-	lines->units = array_of(struct unit);
-	lines->ranges = array_of(struct range);
+	Lines *lines = g_new(Lines, 1);
+	*lines = (Lines){ .table = table,
+			  .split_files = split_files_new(build),
+			  .scopes = scopes_new(),
+			  .units = array_of(struct unit),
+			  .ranges = array_of(struct range) };
 	const struct elf_file *file = elf_build_lines(build);
-	if (!elf_file_has_lines(file))
+	if (!elf_file_has_lines(file)) {
+		lines->go_table = go_table_find(&build->image);
+		lines->trouble = build->image.elf && !lines->go_table ? DEBUG_ABSENT : DEBUG_FINE;
 		return lines;
+	}
 	lines->file = file;
 	if (file->header.e_type != ET_REL)
-		lines->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (lines->dwarf && build->alternate.elf) {
-		lines->alternate = dwarf_begin_elf(build->alternate.elf, DWARF_C_READ, NULL);
-		dwarf_setalt(lines->dwarf, lines->alternate);
+		open_dwarf(lines, build);
+	if (!lines->ranges->len && file->path) {
+		lines->fallback = bfd_file_open(file->path, build->places->confined);
+		// It counts as damaged until libbfd has found a line in it.
+		lines->trouble = lines->trouble ?: DEBUG_DAMAGED;
 	}
-	if (lines->dwarf)
-		index_units(lines);
-	if (!lines->ranges->len && file->path)
-		lines->fallback = bfd_file_open(file->path, build->confined);
 	return lines;
 }
 
@@ -81,10 +103,18 @@ void lines_free(Lines *lines)
 	}
 	g_array_unref(lines->units);
 	g_array_unref(lines->ranges);
+	g_free(lines->go_table);
 	bfd_file_free(lines->fallback);
-	dwarf_end(lines->dwarf);
-	dwarf_end(lines->alternate);
+	scopes_free(lines->scopes);
+	split_files_free(lines->split_files);
+	dwarf_view_close(&lines->own);
+	dwarf_view_close(&lines->alternate);
 	g_free(lines);
+}
+
+enum debug_trouble lines_trouble(const Lines *lines)
+{
+	return lines->trouble;
 }
 
 static struct unit *unit_at(const Lines *lines, uint64_t address)
@@ -97,26 +127,32 @@ static struct unit *unit_at(const Lines *lines, uint64_t address)
 	return unit;
 }
 
-static const char *full_path(Lines *lines, struct unit *unit, const char *file)
+static const char *full_path(Lines *lines, Dwarf_Die *unit, const char *file)
 {
+	if (!file || *file == '/')
+		return file;
 	Dwarf_Attribute attribute;
-	const char *directory =
-		dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
-	if (!file || *file == '/' || !directory || g_str_has_prefix(file, directory))
+	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	if (!directory || g_str_has_prefix(file, directory))
 		return file;
 	g_autofree char *path = g_strconcat(directory, "/", file, NULL);
 	return g_string_chunk_insert_const(lines->table->strings, path);
 }
 
 // libbfd moves the sections of a relocatable file about while it reads lines, so it is given
-// an offset into a section in place of an address.
-static struct code_line find_by_libbfd(Lines *lines, uint64_t address)
+// an offset into a section in place of an address. `calls` may be NULL.
+static struct code_line find_by_libbfd(Lines *lines, uint64_t address, GArray *calls)
 {
 	for (unsigned i = 0; i < lines->file->code->len; i++) {
 		struct range code = g_array_index(lines->file->code, struct range, i);
-		if (address >= code.start && address < code.end)
-			return bfd_file_line(lines->fallback, elf_file_section_name(lines->file, i),
-					     address - code.start, lines->table->strings);
+		if (address < code.start || address >= code.end)
+			continue;
+		struct code_line line =
+			bfd_file_line(lines->fallback, elf_file_section_name(lines->file, i),
+				      address - code.start, lines->table->strings, calls);
+		if (line.number && lines->trouble == DEBUG_DAMAGED)
+			lines->trouble = DEBUG_FINE;
+		return line;
 	}
 	return (struct code_line){ 0 };
 }
@@ -124,87 +160,160 @@ static struct code_line find_by_libbfd(Lines *lines, uint64_t address)
 struct code_line lines_find(Lines *lines, uint64_t address)
 {
 	if (lines->fallback)
-		return find_by_libbfd(lines, address);
+		return find_by_libbfd(lines, address, NULL);
+	if (lines->go_table)
+		return go_table_line(lines->go_table, address);
 	struct unit *unit = unit_at(lines, address);
 	Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
 	int number;
 	if (row && !dwarf_lineno(row, &number))
-		return (struct code_line){ full_path(lines, unit, dwarf_linesrc(row, NULL, NULL)),
+		return (struct code_line){ full_path(lines, &unit->die,
+						     dwarf_linesrc(row, NULL, NULL)),
 					   (uint32_t)number };
+	Dwarf_Lines *rows;
+	size_t count;
+	if (unit && dwarf_hasattr(&unit->die, DW_AT_stmt_list) &&
+	    dwarf_getsrclines(&unit->die, &rows, &count))
+		lines->trouble = lines->trouble ?: DEBUG_DAMAGED;
 	// As in opreport, a local symbol among code that has lines still shows its file, at line 0.
 	const struct range *range = lines->file ? ranges_find(lines->table->ranges, address) : NULL;
 	return (struct code_line){ range ? symbol_table_at(lines->table, range->item)->unit : NULL,
 				   0 };
 }
 
-// Walks the unit once. It does not recurse, because a file may nest its entries to any depth.
-static void index_calls(struct unit *unit)
+static bool note_call(void *data, Dwarf_Die *die, uint32_t *parent)
+{
+	struct unit *unit = data;
+	int tag = dwarf_tag(die);
+	if (tag == DW_TAG_subprogram)
+		*parent = NO_ID;
+	if (tag != DW_TAG_inlined_subroutine)
+		return tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site;
+	struct inlined entry = { .die = *die, .parent = *parent };
+	*parent = unit->calls->len;
+	Dwarf_Attribute list;
+	if (unit->split && dwarf_attr(die, DW_AT_ranges, &list))
+		split_unit_ranges(unit->split, &list, unit->calls->len, unit->ranges);
+	else
+		add_ranges(unit->ranges, die, unit->calls->len);
+	g_array_append_val(unit->calls, entry);
+	return true;
+}
+
+static void seek_split_unit(Lines *lines, struct unit *unit)
+{
+	if (!unit->split_sought && is_skeleton(&unit->die))
+		unit->split = split_files_find(lines->split_files, &unit->die);
+	unit->split_sought = true;
+}
+
+static void index_calls(Lines *lines, struct unit *unit)
 {
 	unit->calls = array_of(struct inlined);
 	unit->ranges = array_of(struct range);
-	g_autoptr(GArray) waiting = array_of(struct inlined);
-	struct inlined next = { .parent = NO_ID };
-	if (!dwarf_child(&unit->die, &next.die))
-		g_array_append_val(waiting, next);
-	Dwarf_Off seen = 0;
-	while (waiting->len) {
-		struct inlined entry = g_array_index(waiting, struct inlined, waiting->len - 1);
-		g_array_set_size(waiting, waiting->len - 1);
-		if (dwarf_dieoffset(&entry.die) <= seen)
-			continue; // a damaged sibling link leads backwards
-		seen = dwarf_dieoffset(&entry.die);
-		next.parent = entry.parent;
-		if (!dwarf_siblingof(&entry.die, &next.die))
-			g_array_append_val(waiting, next);
-		int tag = dwarf_tag(&entry.die);
-		if (tag == DW_TAG_inlined_subroutine) {
-			next.parent = unit->calls->len;
-			add_ranges(unit->ranges, &entry.die, unit->calls->len);
-			g_array_append_val(unit->calls, entry);
-		} else if (tag == DW_TAG_subprogram) {
-			next.parent = NO_ID;
-		}
-		if (!dwarf_child(&entry.die, &next.die))
-			g_array_append_val(waiting, next);
-	}
+	seek_split_unit(lines, unit);
+	entries_walk(unit->split ? split_unit_root(unit->split) : &unit->die, note_call, unit);
 	ranges_sort(unit->ranges);
+	// clang can be told to leave the inlined calls in the skeleton too.
+	if (!unit->split && !unit->calls->len && is_skeleton(&unit->die))
+		lines->trouble = lines->trouble ?: DEBUG_NO_SPLIT_FILE;
 }
 
-static struct inlined_call describe_call(Lines *lines, struct unit *unit, Dwarf_Die *die)
+// What is needed to read the entries that a unit's calls refer to.
+struct reading {
+	Lines *lines;
+	struct unit *unit;
+};
+
+// A file's number counts in the line table of the unit that holds the attribute, which for a split
+// unit is its skeleton's. dwarf_decl_file() would take DWARF 5's file 0 for none.
+static struct code_line place_of(const struct reading *reading, Dwarf_Die *die,
+				 unsigned file_attribute, unsigned line_attribute)
 {
-	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
-	struct inlined_call call = { 0 };
 	Dwarf_Attribute attribute;
-	for (size_t i = 0; i < G_N_ELEMENTS(names) && !call.name; i++)
-		call.name = dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
-	int declared;
-	if (!dwarf_decl_line(die, &declared))
-		call.declared = (struct code_line){ full_path(lines, unit, dwarf_decl_file(die)),
-						    (uint32_t)declared };
-	Dwarf_Word file, number;
+	Dwarf_Word file, number = 0;
+	Dwarf_Die holder;
+	Dwarf_Half version;
+	dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &number);
+	if (dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &file) ||
+	    !dwarf_cu_die(attribute.cu, &holder, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (!file && version < 5))
+		return (struct code_line){ NULL, (uint32_t)number };
+	Dwarf_Die *own = &reading->unit->die, *table = reading->unit->split ? own : &holder;
 	Dwarf_Files *files;
-	if (!dwarf_formudata(dwarf_attr(die, DW_AT_call_file, &attribute), &file) &&
-	    !dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &number) &&
-	    !dwarf_getsrcfiles(&unit->die, &files, NULL))
-		call.site = (struct code_line){ full_path(lines, unit,
-							  dwarf_filesrc(files, file, NULL, NULL)),
-						(uint32_t)number };
-	return call;
+	const char *name = dwarf_getsrcfiles(table, &files, NULL)
+				   ? NULL
+				   : dwarf_filesrc(files, file, NULL, NULL);
+	return (struct code_line){
+		full_path(reading->lines, dwarf_hasattr(table, DW_AT_comp_dir) ? table : own, name),
+		(uint32_t)number
+	};
+}
+
+static char *place_as_text(void *reading, Dwarf_Die *die)
+{
+	struct code_line line = place_of(reading, die, DW_AT_decl_file, DW_AT_decl_line);
+	return line.file ? g_strdup_printf("%s:%" PRIu32, base_name(line.file), line.number) : NULL;
+}
+
+static bool has_scopes(struct unit *unit)
+{
+	int language = dwarf_srclang(unit->split ? split_unit_root(unit->split) : &unit->die);
+	return language != DW_LANG_C && language != DW_LANG_C89 && language != DW_LANG_C99 &&
+	       language != DW_LANG_C11 && language != DW_LANG_Go;
+}
+
+// A mangled name holds the scope. gcc writes none for a function that is local to its file.
+static const char *name_of(struct reading *reading, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	const char *mangled = dwarf_formstring(
+		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
+			?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+	if (mangled || !has_scopes(reading->unit))
+		return mangled ?: dwarf_diename(die);
+	g_autofree char *name = scopes_qualify(reading->lines->scopes, die, place_as_text, reading);
+	return name ? g_string_chunk_insert_const(reading->lines->table->strings, name) : NULL;
+}
+
+static void describe_call(Lines *lines, struct unit *unit, struct inlined *entry)
+{
+	struct reading reading = { lines, unit };
+	entry->call = (struct inlined_call){
+		name_of(&reading, &entry->die),
+		place_of(&reading, &entry->die, DW_AT_decl_file, DW_AT_decl_line),
+		place_of(&reading, &entry->die, DW_AT_call_file, DW_AT_call_line),
+	};
+	entry->described = true;
+	if (!entry->call.name)
+		lines->trouble = lines->trouble ?: DEBUG_DAMAGED;
 }
 
 void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls)
 {
+	if (lines->fallback)
+		find_by_libbfd(lines, address, calls);
+	if (lines->go_table)
+		lines->trouble = DEBUG_ABSENT;
 	struct unit *unit = unit_at(lines, address);
 	if (unit && !unit->calls)
-		index_calls(unit);
+		index_calls(lines, unit);
 	const struct range *range = unit ? ranges_find(unit->ranges, address) : NULL;
 	for (uint32_t at = range ? range->item : NO_ID; at != NO_ID;) {
 		struct inlined *entry = &g_array_index(unit->calls, struct inlined, at);
-		struct inlined_call call = describe_call(lines, unit, &entry->die);
-		if (call.name)
-			g_array_append_val(calls, call);
+		if (!entry->described)
+			describe_call(lines, unit, entry);
+		if (entry->call.name)
+			g_array_append_val(calls, entry->call);
 		at = entry->parent;
 	}
+}
+
+void lines_list_split_files(Lines *lines, const char *image_path, GArray *parts)
+{
+	for_each_in(struct unit, unit, lines->units)
+		seek_split_unit(lines, unit);
+	split_files_list(lines->split_files, image_path, parts);
 }
 
 bool lines_find_checksum(Lines *lines, const char *path, uint8_t md5[MD5_SIZE])
@@ -221,7 +330,7 @@ bool lines_find_checksum(Lines *lines, const char *path, uint8_t md5[MD5_SIZE])
 			cursor_ahead(elf_file_read_section(lines->file, ".debug_line"), offset);
 		for (size_t i = 0; i < count; i++) {
 			const char *file = dwarf_filesrc(files, i, NULL, NULL);
-			if (!g_strcmp0(full_path(lines, unit, file), path) &&
+			if (!g_strcmp0(full_path(lines, &unit->die, file), path) &&
 			    line_table_checksum(table, i, md5))
 				return true;
 		}

@@ -1,5 +1,5 @@
-// Source lines and inlined calls, through libdw. Relocatable files, and sections compressed in ways
-// that libdw does not know, get their lines from libbfd. One thread at a time may use a Lines.
+// Source lines and inlined calls, through libdw. Relocatable files get theirs from libbfd, and a Go
+// program without DWARF gets lines from its own table. One thread at a time may use a Lines.
 #pragma once
 
 #include "elf_file.h"
@@ -11,7 +11,12 @@ typedef struct Lines Lines;
 Lines *lines_new(const struct elf_build *build, struct symbol_table *table);
 void lines_free(Lines *lines);
 
-// These answer binary_line_at(), binary_inlined_at() and binary_source_checksum().
+// These answer binary_line_at(), binary_inlined_at(), binary_source_checksum() and
+// binary_debug_trouble().
 struct code_line lines_find(Lines *lines, uint64_t address);
 void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls);
 bool lines_find_checksum(Lines *lines, const char *path, uint8_t md5[MD5_SIZE]);
+enum debug_trouble lines_trouble(const Lines *lines);
+
+// Appends a struct binary_part for each file of split DWARF that can be found.
+void lines_list_split_files(Lines *lines, const char *image_path, GArray *parts);

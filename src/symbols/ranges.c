@@ -3,6 +3,13 @@
 // Real code nests far less; the bound keeps a hostile table from making look-ups linear.
 enum { DEEPEST_NESTING = 256 };
 
+void ranges_add_code(GArray *ranges, uint64_t start, uint64_t end, uint32_t item)
+{
+	struct range range = { start, end, item, NO_ID };
+	if (start > 1 && start < end)
+		g_array_append_val(ranges, range);
+}
+
 void ranges_link(GArray *ranges)
 {
 	struct range *all = (struct range *)ranges->data;

@@ -9,6 +9,10 @@ struct range {
 	uint32_t enclosing; // the nearest earlier range that is still open at `start`, or NO_ID
 };
 
+// Appends a range of code unless it is empty or was discarded, which linkers mark by address 0
+// or 1.
+void ranges_add_code(GArray *ranges, uint64_t start, uint64_t end, uint32_t item);
+
 // Sets `enclosing` in ranges that are already sorted by start, with outer ones first.
 void ranges_link(GArray *ranges);
 // Sorts ranges by start and then by item, and links them.

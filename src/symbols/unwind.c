@@ -1,5 +1,7 @@
 #include "unwind_tables.h"
 
+#include "dwarf_view.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
@@ -72,35 +74,44 @@ static UnwindRule *compile(Dwarf_Frame *frame)
 
 struct UnwindTables {
 	Dwarf_CFI *eh_frame;
-	Dwarf *with_debug_frame;
+	const struct elf_build *build;
+	struct dwarf_view debug_frame; // opened when .eh_frame first has no answer
+	bool debug_frame_sought;
 };
 
 UnwindTables *unwind_tables_new(const struct elf_build *build)
 {
 	UnwindTables *tables = g_new0(UnwindTables, 1);
 	tables->eh_frame = build->image.elf ? dwarf_getcfi_elf(build->image.elf) : NULL;
-	const struct elf_file *files[] = { &build->image, &build->debug };
-	for (size_t i = 0; i < G_N_ELEMENTS(files) && !tables->with_debug_frame; i++) {
-		if (elf_file_section(files[i], ".debug_frame") ||
-		    elf_file_section(files[i], ".zdebug_frame"))
-			tables->with_debug_frame =
-				dwarf_begin_elf(files[i]->elf, DWARF_C_READ, NULL);
-	}
+	tables->build = build;
 	return tables;
 }
 
 void unwind_tables_free(UnwindTables *tables)
 {
 	dwarf_cfi_end(tables->eh_frame);
-	dwarf_end(tables->with_debug_frame);
+	dwarf_view_close(&tables->debug_frame);
 	g_free(tables);
+}
+
+static Dwarf_CFI *debug_frame_of(UnwindTables *tables)
+{
+	if (!tables->debug_frame_sought) {
+		const struct elf_file *file = elf_build_debug_frame(tables->build);
+		struct dwarf_section section = { ".debug_frame",
+						 elf_file_read_section(file, ".debug_frame") };
+		if (cursor_left(&section.bytes))
+			tables->debug_frame = dwarf_view_open(file, &section, 1);
+	}
+	tables->debug_frame_sought = true;
+	return dwarf_getcfi(tables->debug_frame.dwarf);
 }
 
 UnwindRule *unwind_tables_rule(UnwindTables *tables, uint64_t address)
 {
 	g_autofree Dwarf_Frame *frame = NULL;
 	bool found = !dwarf_cfi_addrframe(tables->eh_frame, address, &frame) ||
-		     !dwarf_cfi_addrframe(dwarf_getcfi(tables->with_debug_frame), address, &frame);
+		     !dwarf_cfi_addrframe(debug_frame_of(tables), address, &frame);
 	return found ? compile(frame) : NULL;
 }
 

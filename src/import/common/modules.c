@@ -2,14 +2,20 @@
 
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "model/names.h"
 
 Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
 		     void *importer)
 {
+	// By default, what is read as opreport reads it also has its one row for each image.
+	enum unnamed unnamed = import->options->unnamed;
+	bool parts_unnamed = unnamed == UNNAMED_BY_INPUT ? extent == EXTENT_STATED
+							 : unnamed == UNNAMED_FUNCTIONS;
 	Modules *modules = g_new(Modules, 1);
 	*modules = (Modules){ .import = import,
 			      .all = g_ptr_array_new(),
 			      .extent = extent,
+			      .parts_unnamed = parts_unnamed,
 			      .open = open,
 			      .importer = importer,
 			      .calls = array_of(struct inlined_call) };
@@ -78,6 +84,32 @@ void module_use_elf(struct module *module, Finder *finder, const char *file)
 	module->found = g_strdup(file);
 }
 
+bool module_try_elf(struct module *module, Finder *finder, const char *file, const char *build_id)
+{
+	if (!file)
+		return false;
+	Binary *binary = finder_open_elf(finder, file);
+	if (binary && (!build_id || build_ids_match(build_id, binary_build_id(binary)))) {
+		module_use_elf(module, finder, file);
+		return true;
+	}
+	module->problem = binary ? IMAGE_REBUILT : IMAGE_DAMAGED;
+	return false;
+}
+
+bool module_search_elf(struct module *module, Finder *finder, const char *path,
+		       const char *build_id)
+{
+	const GPtrArray *namesakes = finder_by_name(finder, path);
+	const char *only = namesakes ? finder_only_build(namesakes) : NULL;
+	if (module_try_elf(module, finder, only, build_id))
+		return true;
+	if (namesakes && !only)
+		module->problem = build_id ? IMAGE_REBUILT : IMAGE_AMBIGUOUS;
+	g_autofree char *file = build_id ? finder_by_build_id(finder, build_id, "elf") : NULL;
+	return module_try_elf(module, finder, file, build_id);
+}
+
 enum image_problem listing_problem(const char *file)
 {
 	struct stat status;
@@ -92,12 +124,17 @@ bool module_address(const struct module *module, uint64_t offset, uint64_t *addr
 				  binary_address_of_offset(module->binary, offset, address));
 }
 
+static char *shown_path(const struct import *import, const char *file)
+{
+	return binary_cache_shown_path(import->binaries, file) ?: import_shown_path(import, file);
+}
+
 image_id module_image(Modules *modules, struct module *module)
 {
 	if (module->image != NO_ID)
 		return module->image;
 	struct import *import = modules->import;
-	g_autofree char *found = module->found ? import_shown_path(import, module->found) : NULL;
+	g_autofree char *found = module->found ? shown_path(import, module->found) : NULL;
 	module->image = profile_add_image(import->profile, module->path,
 					  modules->shows_recorded_paths ? NULL : found,
 					  module->binary ? binary_build_id(module->binary) : NULL);
@@ -105,9 +142,13 @@ image_id module_image(Modules *modules, struct module *module)
 	image->file = found ? profile_text(import->profile, found) : image->file;
 	image->binary = module->binary ?: image->binary;
 	image->problem = module->problem ?: image->problem;
-	if (import->options->verbose && found)
-		import_note(import, "%s: %zu symbols from %s", module->path,
-			    module->binary ? binary_symbol_count(module->binary) : 0, found);
+	if (import->options->verbose && found) {
+		const char *debug = module->binary ? binary_debug_file(module->binary) : NULL;
+		g_autofree char *also = debug ? shown_path(import, debug) : NULL;
+		import_note(import, "%s: %zu symbols from %s%s%s", module->path,
+			    module->binary ? binary_symbol_count(module->binary) : 0, found,
+			    also ? " and " : "", also ?: "");
+	}
 	return module->image;
 }
 
@@ -164,6 +205,16 @@ uint32_t module_find_run(const struct module *module, uint64_t offset, uint64_t 
 	return index;
 }
 
+void module_limit_unnamed_run(const struct module *module, uint64_t offset, uint64_t *length)
+{
+	uint64_t address, by_function;
+	struct code_symbol function;
+	if (!module_address(module, offset, &address))
+		return;
+	binary_find_function(module->binary, address, &function, &by_function);
+	*length = MIN(*length, by_function);
+}
+
 location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index)
 {
 	if (!module->by_symbol)
@@ -197,17 +248,33 @@ void modules_add_announced(Modules *modules)
 	}
 }
 
+// Returns the location of the stub or unnamed function at an address, or NO_ID.
+static location_id without_symbol(Modules *modules, struct module *module, uint64_t address)
+{
+	const struct code_symbol *stub = binary_stub_at(module->binary, address);
+	if (stub)
+		return add_symbol(modules, module, stub);
+	struct code_symbol function;
+	uint64_t length;
+	if (!modules->parts_unnamed || module->only_name ||
+	    !binary_find_function(module->binary, address, &function, &length))
+		return NO_ID;
+	g_autofree char *made_up = made_up_name(module->path, function.address);
+	function.name = function.name ?: made_up;
+	return add_symbol(modules, module, &function);
+}
+
 static location_id symbol_location(Modules *modules, struct module *module, uint64_t offset)
 {
 	uint64_t address;
 	uint32_t index = module_find_symbol(modules, module, offset);
 	if (index != NO_ID)
 		return module_symbol_location(modules, module, index);
-	const struct code_symbol *stub = module_address(module, offset, &address)
-						 ? binary_stub_at(module->binary, address)
-						 : NULL;
-	if (stub)
-		return add_symbol(modules, module, stub);
+	location_id location = module_address(module, offset, &address)
+				       ? without_symbol(modules, module, address)
+				       : NO_ID;
+	if (location != NO_ID)
+		return location;
 	if (module->unnamed == NO_ID)
 		module->unnamed = add_symbol(modules, module, NULL);
 	return module->unnamed;
@@ -244,6 +311,28 @@ location_id module_location(Modules *modules, struct module *module, uint64_t of
 	return at_address(profile, profile_location(profile, location)->symbol, address, line);
 }
 
+// An inlined function has no address to tell it from its namesakes, so its file does that. Rust's
+// older mangling gives all the closures of a function one name, so theirs takes the line too.
+static struct symbol inlined_symbol(Modules *modules, const struct module *module,
+				    const struct inlined_call *call)
+{
+	Profile *profile = modules->import->profile;
+	struct symbol symbol = { .image = module->image,
+				 .name = profile_text(profile, call->name) };
+	if (modules->import->options->needs.lines)
+		symbol.line = keep_line(profile, call->declared);
+	if (!call->declared.file)
+		return symbol;
+	const char *file = base_name(call->declared.file);
+	g_autofree char *place =
+		strstr(call->name, "$u7b$$u7b$closure")
+			? g_strdup_printf("%s:%" PRIu32, file, call->declared.number)
+			: NULL;
+	symbol.unit = profile_text(profile, place ?: file);
+	symbol.copy = g_str_hash(symbol.unit);
+	return symbol;
+}
+
 void module_frames(Modules *modules, struct module *module, uint64_t offset, GArray *out)
 {
 	Profile *profile = modules->import->profile;
@@ -257,11 +346,7 @@ void module_frames(Modules *modules, struct module *module, uint64_t offset, GAr
 		// Each function is at the line from which it called the one inside it.
 		struct code_line line = line_if_wanted(modules, module, address);
 		for_each_in(const struct inlined_call, call, modules->calls) {
-			struct symbol symbol = { .image = module->image,
-						 .name = profile_text(profile, call->name),
-						 .line = needs->lines ? keep_line(profile,
-										  call->declared)
-								      : (struct source_line){ 0 } };
+			struct symbol symbol = inlined_symbol(modules, module, call);
 			location_id location =
 				needs->addresses
 					? at_address(profile, profile_add_symbol(profile, &symbol),

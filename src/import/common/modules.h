@@ -38,6 +38,7 @@ typedef struct {
 	struct import *import;
 	GPtrArray *all;
 	enum symbol_extent extent;
+	bool parts_unnamed; // code without a symbol gets a row for each function
 	module_opener *open;
 	void *importer;
 	// Set this to show images as they were recorded, and not where their files were found.
@@ -59,6 +60,12 @@ void module_open(Modules *modules, struct module *module);
 void modules_open_used(Modules *modules);
 // For openers: takes `file` as the module's ELF image, or notes that it is damaged.
 void module_use_elf(struct module *module, Finder *finder, const char *file);
+// For openers: takes `file` if it has the build-id, and else notes why not. Either may be NULL.
+bool module_try_elf(struct module *module, Finder *finder, const char *file, const char *build_id);
+// For openers, when the recorded path will not do: looks under --image-path for the base name of
+// `path`, and then everywhere for the build-id, which may be NULL.
+bool module_search_elf(struct module *module, Finder *finder, const char *path,
+		       const char *build_id);
 // For openers: says why a kallsyms file or JIT map that is there could not be read.
 enum image_problem listing_problem(const char *file);
 // Turns an offset into an address of the module's binary. Fails if it has no binary, or none there.
@@ -76,6 +83,10 @@ static inline bool modules_by_symbol(const Modules *modules)
 uint32_t module_find_symbol(const Modules *modules, const struct module *module, uint64_t offset);
 // Does the same, and tells for at least how many bytes the name stays the same.
 uint32_t module_find_run(const struct module *module, uint64_t offset, uint64_t *length);
+
+// For an offset that no symbol holds: cuts *length down to where another unnamed function may
+// start.
+void module_limit_unnamed_run(const struct module *module, uint64_t offset, uint64_t *length);
 
 // The rest add to the profile, and are for one thread.
 location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index);

@@ -11,20 +11,18 @@ static bool has_other_time(const struct session_image *image, const char *file)
 	return image->mtime && !stat(file, &status) && image->mtime != (uint64_t)status.st_mtime;
 }
 
-// The only one of some files, or else the only one with the recorded time. NULL if there is none.
+// Returns the only file with the recorded time, or else any if all are of one build, or NULL.
 static const char *choose_copy(const struct session_image *image, const GPtrArray *files)
 {
-	if (files->len == 1)
-		return files->pdata[0];
 	const char *chosen = NULL;
 	for (unsigned i = 0; i < files->len; i++) {
 		if (has_other_time(image, files->pdata[i]))
 			continue;
 		if (chosen)
-			return NULL;
+			return finder_only_build(files);
 		chosen = files->pdata[i];
 	}
-	return chosen;
+	return chosen ?: finder_only_build(files);
 }
 
 // The file for a recorded path, or NULL, with the reason in *problem.

@@ -22,7 +22,7 @@ struct code_piece {
 typedef struct {
 	PerfImages *images;
 	struct tally *tally;
-	Interner *pages; // (module, offset) -> the index of its first bucket
+	Interner *pages; // (module, offset) -> whether its unnamed functions are cut apart
 	GArray *buckets; // for each CODE_BUCKET bytes, the index of the piece in which they start
 	GArray *pieces;
 	GArray *sites; // by piece
@@ -34,26 +34,33 @@ void code_pages_free(CodePages *pages);
 // Returns the page that starts at that offset. It opens the module if need be.
 uint32_t code_page(CodePages *pages, uint32_t module, uint64_t offset);
 
+// Does for code_page_frame() what is needed when a piece is first hit.
+uint32_t code_page_new_frame(CodePages *pages, uint32_t page, unsigned within);
+
 static inline const uint32_t *code_page_bucket(const CodePages *pages, uint32_t page,
 					       unsigned within)
 {
 	return &g_array_index(pages->buckets, uint32_t, page + within / CODE_BUCKET);
 }
 
-static inline uint32_t code_page_frame(CodePages *pages, uint32_t page, unsigned within)
+static inline struct code_piece *code_page_piece(const CodePages *pages, uint32_t page,
+						 unsigned within)
 {
-	struct code_piece *first = (struct code_piece *)pages->pieces->data,
-			  *piece = first + *code_page_bucket(pages, page, within);
+	struct code_piece *piece = &g_array_index(pages->pieces, struct code_piece,
+						  *code_page_bucket(pages, page, within));
 	// The first steps are taken without branches, which could not be predicted.
 	piece += piece->end <= within;
 	piece += piece->end <= within;
 	while (G_UNLIKELY(piece->end <= within))
 		piece++;
+	return piece;
+}
+
+static inline uint32_t code_page_frame(CodePages *pages, uint32_t page, unsigned within)
+{
+	const struct code_piece *piece = code_page_piece(pages, page, within);
 	if (G_UNLIKELY(piece->frame == NO_ID))
-		return piece->frame =
-			       tally_frame(pages->tally,
-					   &g_array_index(pages->sites, struct site, piece - first),
-					   sizeof(struct site));
+		return code_page_new_frame(pages, page, within);
 	pages->tally->position++;
 	return piece->frame;
 }

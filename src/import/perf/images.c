@@ -78,20 +78,6 @@ static enum image_problem judge_host_file(const PerfImages *images, const struct
 	return (inode && !same_inode) || newer ? IMAGE_REPLACED : IMAGE_FINE;
 }
 
-// Takes the file if it has that build-id, and else notes why not.
-static bool try_file(PerfImages *images, struct module *module, const char *file, const char *id)
-{
-	if (!file)
-		return false;
-	Binary *binary = finder_open_elf(images->finder, file);
-	if (binary && (!id || build_ids_match(id, binary_build_id(binary)))) {
-		module_use_elf(module, images->finder, file);
-		return true;
-	}
-	module->problem = binary ? IMAGE_REBUILT : IMAGE_DAMAGED;
-	return false;
-}
-
 static void open_file(PerfImages *images, struct perf_image *image)
 {
 	struct module *module = &image->module;
@@ -104,19 +90,9 @@ static void open_file(PerfImages *images, struct perf_image *image)
 	if (own && !id && !finder_is_confined(images->finder) &&
 	    (module->problem = judge_host_file(images, image, own)))
 		g_clear_pointer(&own, g_free);
-	if (try_file(images, module, own, id))
-		return;
-
 	// The kernel calls a module that it found no file for "[name]".
-	const GPtrArray *others = finder_by_name(images->finder, module->unit ?: path);
-	if (others && others->len > 1 && !id)
-		module->problem = IMAGE_AMBIGUOUS;
-	for (unsigned i = 0; others && (id || others->len == 1) && i < others->len; i++) {
-		if (try_file(images, module, others->pdata[i], id))
-			return;
-	}
-	g_autofree char *cached = id ? finder_by_build_id(images->finder, id, "elf") : NULL;
-	try_file(images, module, cached, id);
+	if (!module_try_elf(module, images->finder, own, id))
+		module_search_elf(module, images->finder, module->unit ?: path, id);
 }
 
 static void open_vdso(PerfImages *images, struct perf_image *image)
@@ -187,7 +163,7 @@ static void open_kernel(PerfImages *images, struct perf_image *image)
 	g_autofree char *file = g_strdup(options->vmlinux);
 	if (!file && id && (wants_elf || !listing))
 		file = finder_debug_file(images->finder, id);
-	if (!try_file(images, module, file, id))
+	if (!module_try_elf(module, images->finder, file, id))
 		module->binary = listing
 					 ?: options->kallsyms
 					    ? open_kallsyms(images, &module->problem)

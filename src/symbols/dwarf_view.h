@@ -1,0 +1,27 @@
+// Shows libdw the sections that we choose, wherever their bytes lie. That lets it read what it
+// could not by itself: sections packed by zstd, a dwz file of strings alone, and one unit of a
+// .dwp. It never sees a link to another file, and unpacks nothing that is not needed.
+#pragma once
+
+#include "elf_file.h"
+
+#include <elfutils/libdw.h>
+
+struct dwarf_section {
+	const char *name;
+	struct cursor bytes; // may be empty
+};
+
+struct dwarf_view {
+	Dwarf *dwarf; // NULL if libdw refuses the sections
+	Elf *elf;
+	GString *names;
+};
+
+// `like` gives the class, byte order and machine. The bytes must outlive the view.
+struct dwarf_view dwarf_view_open(const struct elf_file *like, const struct dwarf_section *sections,
+				  size_t count);
+// Does the same with the sections of a file that tell of lines and inlined calls.
+struct dwarf_view dwarf_view_of_file(const struct elf_file *file);
+// A view that is all zeros is closed already.
+void dwarf_view_close(struct dwarf_view *view);
