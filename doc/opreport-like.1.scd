@@ -10,9 +10,12 @@ opreport-like - call graph reports from OProfile and perf profiles
 
 # DESCRIPTION
 
-Reports where a profile's samples fell: by image (the default), by symbol, by
-address, or as a call graph that gives each function's callers, own samples and
-callees. Every *opreport*(1) command line works, also through a link of that name.
+Reports where a profile's samples fell: by image, symbol, line, thread or address,
+or as a call graph that gives each function's callers, own samples and callees.
+Every *opreport*(1) command line works, also through a link of that name.
+
+With no view named, it lists the images. On a terminal it prints an overview
+instead, unless it runs through the link or *--format=text* is given.
 
 *samples* is a count. Percentages, sorting and thresholds go by weight, the sum of
 the samples' periods. A _class_ is one group of columns: an event, or an event in
@@ -29,7 +32,11 @@ an input, as is *-* for standard input. Its content tells its format:
 - the text of *perf script*, folded stacks, or a pprof file
 - the text of an opreport, with whatever surrounds it
 
-Each may be compressed, and a directory may be packed as tar or zip. Several inputs
+*perf script* text may have any fields of *-F*, as long as *ip* and *sym* are among
+them. Without *period* each sample weighs 1. A lone *pid* reads as a thread id, as
+the text does not tell them apart.
+
+Each input may be compressed, and a directory may be packed as tar or zip. Several inputs
 add up. With none, the first of these that has samples is read: _./oprofile_data_,
 _/var/lib/oprofile_, _./perf.data_.
 
@@ -44,10 +51,12 @@ Lists are separated by commas.
 	The sessions to add up. The default is *current*.
 
 *image:*_GLOBS_, *image-exclude:*_GLOBS_, *lib-image:*_GLOBS_
-	The applications and libraries to count. A bare name matches either.
+	The applications and libraries to count. A bare name matches either. Relative
+	paths and links are resolved, and a module may go by its file's name.
 
 *event:*_LIST_, *count:*_LIST_, *unit-mask:*_LIST_
-	The events to count.
+	The events to count. On a hybrid CPU, *cpu_core/cycles/* and *cpu_atom/cycles/*
+	are one event, unless *event:* names them.
 
 *tid:*_LIST_, *tgid:*_LIST_, *cpu:*_LIST_, *comm:*_GLOBS_
 	The threads, processes, CPUs and command names to count.
@@ -56,7 +65,8 @@ Lists are separated by commas.
 	Seconds from the first sample.
 
 *report:*_N_
-	The _N_-th report of a text that holds several.
+	The _N_-th report of a text that holds several. The default is the first that
+	holds what the view needs.
 
 *{* _OLD_ *} {* _NEW_ *}*
 	Compare two specifications or inputs in opreport's *diff %* column. Tags outside
@@ -73,9 +83,21 @@ Lists are separated by commas.
 *-c*, *--callgraph*
 	A block for each symbol: its callers above, its callees below.
 
+*--by*=_KEYS_
+	What a row is: at most one of *symbol*, *line*, *file* and *image*, and any of
+	*command*, *process*, *thread* and *cpu*. Only the keys named count. Implies *-l*
+	unless another view is named. Samples without a line stay, as their function's
+	row or, by file, their image's. In stacks, keys of the second list are root frames.
+
+*--call-sites*
+	With *-c*, a caller or callee line for each source line that makes the call.
+
 *--children*
 	Add the samples of each symbol including its callees, and sort and threshold by
 	them. *~* marks an upper bound.
+
+*--tree*=top-down
+	One call tree, from the roots.
 
 *--tree*=graph|fractal|flat
 	The call chains under each symbol, with shares of the total (graph), of the
@@ -98,8 +120,9 @@ Lists are separated by commas.
 	Leave out rows below this share.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
-	Show only, or leave out, these symbols. As in opreport, percentages are then shares
-	of what is left, except with *--children*.
+	Show only, or leave out, these symbols. A name may lack its parameters. As in
+	opreport, percentages are then shares of what is left, except with *--children*,
+	*--global-percent* or *--baseline*.
 
 *-x*, *--exclude-dependent*
 	Leave out libraries and the kernel.
@@ -117,26 +140,34 @@ Lists are separated by commas.
 *--weight*=period|samples
 	What percentages are shares of.
 
+*--off-cpu*
+	Weigh each stack by the time that its thread then spent switched out. Record with
+	*perf record -e sched:sched_switch --switch-events -g*, or *perf record --off-cpu*.
+
 # COMPARING
 
 *--baseline*=_INPUT_
 	Add the older profile's figures and the change, largest first. \* marks a change
-	beyond sampling noise. Repeated baselines add up.
+	beyond noise. _INPUT_ may be a quoted glob, or a tag such as *time:0-5*, which means
+	the same inputs under that tag. Several inputs on a side are repeated runs, and
+	figures are their means.
 
-*--compute*=delta|ratio|wdiff:_W1_,_W2_|cycles
-	The change in points (the default); new weight by old; new weight times _W2_ less
-	old weight times _W1_; or the change in each basic block's average cycles.
+*--compute*=cost|delta|ratio|wdiff:_W1_,_W2_|cycles
+	Compare weights, the default between recordings of one event; shares, the default
+	otherwise; new weight by old; new weight times _W2_ less old weight times _W1_; or
+	each basic block's average cycles.
 
-*--fail-above*=_POINTS_
-	Exit with 3 if a symbol grew by more than this, and beyond noise.
+*--fail-above*=_PERCENT_
+	Exit with 3 if a row or the total grew, beyond noise, by more than this part of the
+	baseline's total. Where shares are compared, it is in points.
 
 # FORMAT AND LAYOUT
 
 *-o*, *--output-file*=_FILE_
-	Write here. The file is replaced only on success, and never if it is an input.
-	Its extension picks the format.
+	Write here. The file is replaced only on success, and never if it is an input, an
+	object file or a recording. Its extension picks the format.
 
-*--format*=text|xml|json|csv|folded|pprof|callgrind|dot|svg|html
+*--format*=text|xml|json|csv|markdown|folded|pprof|callgrind|dot|svg|html
 	*-X* and *--xml* are short for *--format=xml*.
 
 *-s*, *--sort*=sample,image,app-name,symbol,debug,vma; *-r*, *--reverse-sort*
@@ -145,21 +176,35 @@ Lists are separated by commas.
 *-g*, *--debug-info*; *-w*, *--show-address*; *-a*, *--accumulated*
 	Add source file and line; addresses; running totals.
 
+*--absolute*
+	Add each row's weight in its unit, such as *1.50 s* or *3.2 MiB*.
+
 *-f*, *--long-filenames*
 	Show whole paths.
 
 *-%*, *--global-percent*
-	Make every percentage a share of all samples.
+	Make every percentage a share of all samples, whatever the filters.
 
 *-n*, *--no-header*
 	Leave out the header lines.
+
+*--with-sources*
+	Put source text into the page. Without it, none leaves the machine.
+
+*--no-pager*
+	Do not page output that is longer than the terminal.
 
 # FINDING SAMPLES AND NAMES
 
 A recorded build-id must match. Without one, this host's files name a perf recording
 only if it was made here and they have not been replaced. Images are also looked up
 in perf's build-id cache, and debug files under _/usr/lib/debug_ and by debug link.
-Samples without a name are one row for each image.
+An OProfile session's program must have the recorded time, unless it comes from an
+archive, *--root* or *--image-path*.
+
+*--unnamed*=functions|image
+	Code without a symbol gets a row for each function, named like *app+0x1a40*, or one
+	for each image. The default is *image* for OProfile sessions and else *functions*.
 
 *--session-dir*=_DIR_
 	OProfile's session directory.
@@ -179,8 +224,9 @@ Samples without a name are one row for each image.
 *--inline*
 	Add inlined functions as frames.
 
-*-D*, *--demangle*=none|normal|smart
-	For C++, Rust and Java. *smart* shortens the C++ library's names.
+*-D*, *--demangle*=none|normal|smart|short
+	For C++, Rust and Java. *smart* shortens the C++ library's names. *short* keeps
+	only scope and name.
 
 # OTHER OPTIONS
 
@@ -208,6 +254,9 @@ Samples without a name are one row for each image.
 *TMPDIR*
 	Where archives and compressed perf.data files are unpacked.
 
+*PAGER*
+	The pager, by default *less*. Warnings are printed after it ends.
+
 *NO_COLOR*
 	Turns off colour, which is only ever used on a terminal.
 
@@ -222,7 +271,8 @@ error, with nothing on standard output. 3 for *--fail-above*.
 perf record -g ./app && opreport-like --callgraph
 perf record -g -o - ./app | opreport-like -l --children -
 opreport-like -c -t 1 bug-1234.txt
-opreport-like -l --baseline=old.data --fail-above=2 new.data
+opreport-like --by=line -t 1
+opreport-like -l --baseline='old/*' --fail-above=2 new/*
 opreport-like -o profile.html perf.data
 ```
 
