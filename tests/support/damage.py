@@ -85,15 +85,25 @@ def csv_field(text, rng):
     return '7,bug,"' + text.replace('"', '""').rstrip() + '",open\n'
 
 
+def decimal_commas(text, rng):
+    return re.sub(r"(\d)\.(\d\d%)", r"\1,\2", text)
+
+
+def headless(text, rng):
+    return re.sub(r"(?m)^#.*\n", "", text)
+
+
 # In the order in which they can happen to one text. At most one of each step applies.
 STEPS = [[short_rules, no_rules], [collapsed, unindented, tabbed], [wrapped], [double_spaced],
          [fenced, prose], [quoted, patched, logged], [markdown, web_page, mailed, csv_field],
          [crlf]]
+# The same for the text of `perf report`.
+PERF_STEPS = [[decimal_commas], [headless], *STEPS[1:]]
 
 
-def damaged(text, rng):
+def damaged(text, rng, steps=STEPS):
     """The text after a few mishaps, and their names."""
-    chosen = [rng.choice(step) for step in STEPS if rng.random() < 0.25]
+    chosen = [rng.choice(step) for step in steps if rng.random() < 0.25]
     for mishap in chosen:
         text = mishap(text, rng)
     return text, [mishap.__name__ for mishap in chosen]

@@ -1,7 +1,7 @@
 // The stages of reading archived text, one by one.
 #include "unit.h"
 
-#include "../../src/import/report/report.h"
+#include "../../src/import/report/opreport/opreport.h"
 
 TEST(report, quoting_and_markup_are_stripped)
 {

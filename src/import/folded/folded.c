@@ -1,5 +1,6 @@
 // Folded stacks: "outer;inner;leaf COUNT". They name no event and no image. If any count has a
 // fraction, all of them are weights, such as milliseconds, and the number of samples is unknown.
+#include "../common/perf_report.h"
 #include "../common/pieces.h"
 
 #include "base/limits.h"
@@ -91,7 +92,7 @@ bool folded_recognizes(struct span head)
 		       !span_find(head, "\r") && !span_find(head, "<br");
 	struct survey found = survey(head);
 	return found.counted && (!found.other || found.nested >= found.other) &&
-	       !memchr(head.at, 0, head.size);
+	       !memchr(head.at, 0, head.size) && !holds_perf_report(head);
 }
 
 static void parse(void *importer, unsigned worker, struct piece *piece)

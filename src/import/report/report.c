@@ -1,45 +1,9 @@
-// Runs the stages over a text, picks one of its reports, and tells what was left aside.
-#include "report.h"
+// Runs both readers over a text, picks one of its reports, and tells what was left aside.
+#include "common/text.h"
 
 #include "io/files.h"
 
 enum { MOST_LISTED = 8 };
-
-static void report_clear(void *report)
-{
-	g_array_unref(((struct report *)report)->groups);
-}
-
-static uint32_t first_line_of(const struct report *report)
-{
-	const struct section *section = report->section;
-	const struct group *first = (const struct group *)report->groups->data;
-	return report->groups->len && first->first ? section_row(section, first->first)->line
-						   : section->first_line;
-}
-
-// One row with no heading, amid other text, is more likely a quotation than a report.
-static bool is_lone_row(const struct section *section)
-{
-	return section->rows->len == 1 && !section->has_header && !section->events->len;
-}
-
-static void collect_reports(GPtrArray *sections, GArray *reports, GArray *strays)
-{
-	bool all_lone = true;
-	for (unsigned i = 0; i < sections->len; i++)
-		all_lone &= is_lone_row(sections->pdata[i]);
-	for (unsigned i = 0; i < sections->len; i++) {
-		struct section *section = sections->pdata[i];
-		if (is_lone_row(section) && !all_lone) {
-			g_array_append_val(strays, section_row(section, 0)->line);
-			continue;
-		}
-		if (!section->defect && split_names(section))
-			assign_roles(section);
-		find_reports(section, reports);
-	}
-}
 
 // The caller frees it.
 static char *list_numbers(const GArray *numbers)
@@ -57,8 +21,7 @@ static char *list_numbers(const GArray *numbers)
 static uint64_t default_report(const struct import *import, const GArray *reports)
 {
 	for (unsigned i = 0; import->options->needs.symbols && i < reports->len; i++) {
-		const struct section *section = g_array_index(reports, struct report, i).section;
-		if (section->kind != REPORT_SUMMARY)
+		if (g_array_index(reports, struct candidate, i).has_symbols)
 			return i + 1;
 	}
 	return 1;
@@ -72,10 +35,8 @@ static bool import_chosen(struct import *import, const char *name, const GArray 
 		return fail(error, "report:%" PRIu64 ": %s holds %u report%s", number, name,
 			    reports->len, reports->len == 1 ? "" : "s");
 	g_autoptr(GArray) starts = array_of(uint32_t);
-	for_each_in(const struct report, report, reports) {
-		uint32_t line = first_line_of(report);
-		g_array_append_val(starts, line);
-	}
+	for_each_in(const struct candidate, report, reports)
+		g_array_append_val(starts, report->line);
 	g_autofree char *list = list_numbers(starts);
 	if (reports->len > 1 && !import->spec->report)
 		import_note(import,
@@ -83,13 +44,18 @@ static bool import_chosen(struct import *import, const char *name, const GArray 
 			    "picks another",
 			    name, reports->len, list, number > 1 ? " with symbols" : "");
 
-	const struct report *report = &g_array_index(reports, struct report, number - 1);
-	const struct section *section = report->section;
-	if (section->defect || !add_report(import, report))
-		return fail(error, "%s:%s", name, section->defect);
-	for (unsigned i = 0; i < section->warnings->len; i++)
-		import_warn(import, "%s:%s", name, (char *)section->warnings->pdata[i]);
+	const struct candidate *chosen = &g_array_index(reports, struct candidate, number - 1);
+	const struct remarks *remarks = chosen->remarks;
+	if (remarks->defect || !chosen->add(import, chosen->report))
+		return fail(error, "%s:%s", name, remarks->defect);
+	for (unsigned i = 0; remarks->warnings && i < remarks->warnings->len; i++)
+		import_warn(import, "%s:%s", name, (char *)remarks->warnings->pdata[i]);
 	return true;
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+	return COMPARE(((const struct candidate *)a)->line, ((const struct candidate *)b)->line);
 }
 
 bool report_import(struct import *import, Stream *stream, bool *found, GError **error)
@@ -105,12 +71,17 @@ bool report_import(struct import *import, Stream *stream, bool *found, GError **
 		return false;
 	}
 	g_autoptr(GArray) strays = array_of(uint32_t);
-	bool has_annotation;
-	g_autoptr(GPtrArray) sections = find_sections(lines, strings, strays, &has_annotation);
-	g_autoptr(GArray) reports = array_of(struct report);
-	g_array_set_clear_func(reports, report_clear);
-	collect_reports(sections, reports, strays);
-	if (has_annotation && !reports->len)
+	g_autoptr(GArray) reports = array_of(struct candidate);
+	g_autoptr(GPtrArray) owned =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	struct findings findings = { reports, strays, owned, false };
+	find_opreport_reports(lines, strings, &findings);
+	find_perf_reports(lines, strings, &findings);
+	g_array_sort(reports, compare_candidates);
+	if (!reports->len && !refuse_other_text(lines, name, error))
+		return false;
+	g_clear_pointer(&lines, g_array_unref);
+	if (findings.has_opannotate && !reports->len)
 		return fail(error,
 			    "%s is opannotate's text, which cannot be read as a profile; give the "
 			    "session, or the text of `opreport -l`",

@@ -1,5 +1,6 @@
 // The text that `perf script` prints. Its addresses vary in meaning, so it is read by names.
 #include "../common/memo.h"
+#include "../common/perf_report.h"
 #include "../common/pieces.h"
 #include "deferred.h"
 #include "lines.h"
@@ -84,10 +85,10 @@ static bool starts_sample(const void *importer, struct span line, struct span be
 
 bool script_recognizes(struct span head)
 {
-	// A text that also holds an opreport report is read for that.
+	// A text that also holds a report is read for that.
 	struct script_layout layout;
 	return script_find_layout(head, &layout) && !span_find(head, " [self]") &&
-	       !span_find(head, "symbol name");
+	       !span_find(head, "symbol name") && !holds_perf_report(head);
 }
 
 // A frame's key is its address, or 0 if the view shows none; its image, a NUL, and its symbol.

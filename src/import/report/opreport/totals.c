@@ -1,6 +1,6 @@
 // A report's total is not the sum of its rows, which may be cut or thresholded. Each row bounds
 // it: its count over its percentage, give or take half of the last printed digit.
-#include "report.h"
+#include "opreport.h"
 
 #include <math.h>
 
@@ -76,14 +76,23 @@ static bool add_shares(struct bounds *bounds, const struct cell *cells, uint32_t
 	return true;
 }
 
-void find_reports(struct section *section, GArray *reports)
+// Returns its groups, of which it has none yet.
+static GArray *begin_report(struct section *section, GPtrArray *reports)
+{
+	struct report *report = g_new(struct report, 1);
+	*report = (struct report){ section, array_of(struct group) };
+	g_ptr_array_add(reports, report);
+	return report->groups;
+}
+
+void find_reports(struct section *section, GPtrArray *reports)
 {
 	uint32_t classes = section->layout.classes, count = section->rows->len;
 	bool (*add)(struct bounds *, const struct cell *, uint32_t) =
 		section_is_weighted(section) ? add_shares : bounds_add;
 	g_autofree struct bounds *bounds = g_new(struct bounds, classes + 1);
 	GArray *groups = NULL;
-	for (struct group group = { 0 }; !section->defect && group.end < count;) {
+	for (struct group group = { 0 }; !section->remarks.defect && group.end < count;) {
 		group = (struct group){ group.end, NO_ID, group.end };
 		do
 			group.own = section_row(section, group.end)->role == ROLE_OWN ? group.end
@@ -109,16 +118,13 @@ void find_reports(struct section *section, GArray *reports)
 					       "this row's count and percentage fit no total");
 				break;
 			}
-			struct report report = { section, groups = array_of(struct group) };
-			g_array_append_val(reports, report);
+			groups = begin_report(section, reports);
 		}
 		g_array_append_val(groups, group);
 	}
-	if (!groups && !section->defect)
+	if (!groups && !section->remarks.defect)
 		section_refuse(section, section->first_line,
 			       "no symbol's own row is among these rows");
-	if (!groups) {
-		struct report report = { section, array_of(struct group) };
-		g_array_append_val(reports, report);
-	}
+	if (!groups)
+		begin_report(section, reports);
 }

@@ -1,5 +1,5 @@
 // The numbers at the front of a row.
-#include "report.h"
+#include "opreport.h"
 
 #include "base/limits.h"
 
@@ -16,14 +16,22 @@ static bool parse_count(struct span word, int64_t *count)
 	return fits;
 }
 
+static double power_of_ten(uint64_t exponent)
+{
+	double power = 1;
+	while (exponent--)
+		power *= 10;
+	return power;
+}
+
 // "0", "12.3456", "100.000" or "9.9e-04". Only a header vouches for other numbers of decimals.
 static bool parse_percent(struct span word, bool strict, struct percent *percent)
 {
 	*percent = (struct percent){ 0 };
 	if (span_is(word, "0"))
 		return true;
-	const char *point = span_find(word, ".") ?: span_find(word, ",");
-	const char *e = point ? span_find(word, "e-") : NULL;
+	const char *point = memchr(word.at, '.', word.size) ?: memchr(word.at, ',', word.size);
+	const char *e = point && memchr(word.at, 'e', word.size) ? span_find(word, "e-") : NULL;
 	if (!point || (e && e < point))
 		return false;
 	struct span decimals = span_between(point + 1, e ?: span_end(word));
@@ -33,8 +41,8 @@ static bool parse_percent(struct span word, bool strict, struct percent *percent
 	    (e && (!span_to_number(span_between(e + 2, span_end(word)), 10, &exponent) ||
 		   exponent > 20)))
 		return false;
-	double unit = pow(10, -(double)(decimals.size + exponent));
-	percent->value = ((double)whole * pow(10, (double)decimals.size) + (double)fraction) * unit;
+	double unit = 1 / power_of_ten(decimals.size + exponent);
+	percent->value = ((double)whole * power_of_ten(decimals.size) + (double)fraction) * unit;
 	percent->slack = unit / 2;
 	// opreport cuts the last digit off from 100 to 101, to keep the width.
 	bool is_cut = whole == 100 && decimals.size == 3;
@@ -57,6 +65,16 @@ static bool parse_old_percent(struct span word, struct percent *percent)
 	if (percent->value > 0)
 		percent->slack = pow(10, floor(log10(percent->value)) + 1 - DIGITS) / 2;
 	return true;
+}
+
+bool starts_without_count(struct span text)
+{
+	// A bare 0 is a percentage only in its column; else it is a count in a line that a patch
+	// removes.
+	struct percent percent;
+	return span_starts(text, "-              0 ") || span_starts(text, "-        -  ") ||
+	       (span_take(&text, "- ") && parse_percent(span_take_word(&text), true, &percent) &&
+		percent.slack > 0);
 }
 
 static bool parse_diff(struct span word)
@@ -99,27 +117,66 @@ static void take_percent(struct scan *scan, const struct layout *layout, struct 
 	scan->row->has_decimals |= percent->slack > 0;
 }
 
+static bool is_decimal(struct span word)
+{
+	struct percent percent;
+	int64_t count;
+	return parse_count(word, &count) || parse_percent(word, false, &percent);
+}
+
+bool take_quantity(struct span *text)
+{
+	static const char *const units[] = { "ns",  "us",  "ms", "s", "B", "KiB", "MiB", "GiB",
+					     "TiB", "PiB", "k",  "M", "G", "T",   "P" };
+	struct span rest = *text;
+	if (!is_decimal(span_take_word(&rest)) || span_starts(rest, "  "))
+		return false;
+	struct span unit = span_take_word(&rest);
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+		if (span_is(unit, units[i])) {
+			*text = rest;
+			return true;
+		}
+	}
+	return false;
+}
+
+// The weight follows from the count and the period, so this column is only passed over.
+static void skip_quantity(struct scan *scan, const struct layout *layout)
+{
+	if (layout->absolute && !take_quantity(&scan->rest)) {
+		struct span word = next_word(scan);
+		expect(scan, span_is(word, "-") || is_decimal(word));
+	}
+}
+
 static void take_cell(struct scan *scan, const struct layout *layout, struct cell *cell,
 		      const char *start)
 {
 	*cell = (struct cell){ 0 };
 	struct span word = next_word(scan);
-	expect(scan, parse_count(word, &cell->count));
+	cell->is_uncounted = span_is(word, "-");
+	expect(scan, cell->is_uncounted || parse_count(word, &cell->count));
 	if (!scan->row->count_end)
 		scan->row->count_end = (uint32_t)(span_end(word) - start);
 	int64_t ignored;
 	if (layout->cumulative) {
 		word = next_word(scan);
-		expect(scan, parse_count(word, &ignored) || (layout->diff && span_is(word, "---")));
+		expect(scan, parse_count(word, &ignored) ||
+				     (layout->diff && span_is(word, "---")) ||
+				     (cell->is_uncounted && span_is(word, "-")));
 	}
 	take_percent(scan, layout, &cell->share);
 	if (layout->cumulative)
 		take_percent(scan, layout, &cell->cumulative);
+	skip_quantity(scan, layout);
 	if (layout->children || layout->is_opstack) {
 		word = next_word(scan);
 		cell->is_upper_bound = span_take(&word, "~");
-		expect(scan, parse_count(word, &cell->children));
+		expect(scan, cell->is_uncounted ? span_is(word, "-")
+						: parse_count(word, &cell->children));
 		take_percent(scan, layout, &cell->children_share);
+		skip_quantity(scan, layout);
 	}
 	if (layout->diff)
 		expect(scan, parse_diff(next_word(scan)));
@@ -162,7 +219,7 @@ enum parse_result parse_numbers(struct span text, const struct layout *layout,
 bool infer_layout(struct span text, struct layout *best)
 {
 	size_t least_left = text.size;
-	for (unsigned choice = 0; choice < 8 && g_ascii_isxdigit(*text.at); choice++) {
+	for (unsigned choice = 0; choice < 8 && may_start_row(text); choice++) {
 		struct layout layout = { .address = choice & 1,
 					 .cumulative = choice & 2,
 					 .diff = choice & 4 };

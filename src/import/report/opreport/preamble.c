@@ -1,20 +1,8 @@
 // The lines above the rows: processor, events, columns and titles. They may have lost their
 // spacing.
-#include "report.h"
+#include "opreport.h"
 
 #include "base/limits.h"
-
-// Takes the words of `phrase` off the front, or nothing.
-static bool take_words(struct span *text, const char *phrase)
-{
-	struct span rest = *text, wanted = span_of(phrase);
-	for (struct span word; (word = span_take_word(&wanted)).size;) {
-		if (!span_equal(word, span_take_word(&rest)))
-			return false;
-	}
-	*text = rest;
-	return true;
-}
 
 static const char *find_last(struct span text, const char *needle)
 {
@@ -148,6 +136,11 @@ bool parse_column_line(struct span text, struct stated_column *column)
 	return !text.size;
 }
 
+static bool take_quantity_title(struct span *text)
+{
+	return take_words(text, "time") || take_words(text, "size") || take_words(text, "weight");
+}
+
 static bool take_class_titles(struct span *text, struct layout *layout)
 {
 	struct span rest = *text;
@@ -159,7 +152,10 @@ static bool take_class_titles(struct span *text, struct layout *layout)
 	    (cumulative && !take_words(&rest, "cum. %")))
 		return false;
 	layout->cumulative = cumulative;
+	layout->absolute = take_quantity_title(&rest);
 	layout->children = take_words(&rest, "children children %");
+	if (layout->absolute && take_words(&rest, "children"))
+		take_quantity_title(&rest);
 	layout->diff = take_words(&rest, "diff %");
 	*text = rest;
 	return true;
@@ -167,8 +163,8 @@ static bool take_class_titles(struct span *text, struct layout *layout)
 
 static bool has_only_title_words(struct span text)
 {
-	static const char words[] =
-		" vma samples cum. % children diff linenr info image app name symbol ";
+	static const char words[] = " vma samples cum. % children diff linenr info image app name "
+				    "symbol time size weight ";
 	for (struct span word; (word = span_take_word(&text)).size;) {
 		g_autofree char *spaced =
 			word.size < 16 ? g_strdup_printf(" %.*s ", SPAN_ARG(word)) : NULL;
@@ -178,6 +174,29 @@ static bool has_only_title_words(struct span text)
 	return true;
 }
 
+#define GIVE_PROFILE "; give the profile itself, or the text of -l or -c"
+
+// A title such as "inuse_space/bytes" stands where the numbers are values and no samples.
+static bool has_value_titles(struct span text)
+{
+	struct span first = span_take_word(&text);
+	return (span_is(first, "weight") || span_find(first, "/")) &&
+	       (take_words(&text, "%") || take_words(&text, "cum.")) && span_ends(text, " name");
+}
+
+// Why the columns that come first behind the numbers cannot be read, or NULL.
+static const char *other_columns(struct span text)
+{
+	if (take_words(&text, "base"))
+		return "it is a comparison with a baseline; give the two profiles themselves";
+	if (take_words(&text, "call site"))
+		return "it was made with --call-sites" GIVE_PROFILE;
+	if (take_words(&text, "pid") || take_words(&text, "tid") || take_words(&text, "cpu") ||
+	    take_words(&text, "command") || span_ends(text, "file name"))
+		return "it was made with --by" GIVE_PROFILE;
+	return NULL;
+}
+
 enum header_kind parse_header(struct span text, struct layout *layout, const char **why)
 {
 	*layout = (struct layout){ .address = take_words(&text, "vma") };
@@ -185,13 +204,15 @@ enum header_kind parse_header(struct span text, struct layout *layout, const cha
 	layout->classes = layout->is_opstack;
 	while (layout->classes <= MAX_CLASSES && take_class_titles(&text, layout))
 		layout->classes++;
+	if (!layout->classes && has_value_titles(text)) {
+		*why = "its numbers are of a value type, and no samples; give the profile itself";
+		return FOREIGN_HEADER;
+	}
 	if (!layout->classes)
 		return NO_HEADER;
 	*why = layout->classes > MAX_CLASSES ? "it has more columns than the limit of " G_STRINGIFY(
 						       MAX_CLASSES) " classes"
-	       : take_words(&text, "base")
-		       ? "it is a comparison with a baseline; give the two profiles themselves"
-		       : NULL;
+					     : other_columns(text);
 	layout->location = take_words(&text, "linenr info");
 	layout->image = take_words(&text, "image name");
 	layout->application = take_words(&text, "app name");
@@ -206,11 +227,23 @@ enum header_kind parse_header(struct span text, struct layout *layout, const cha
 					    : NO_HEADER;
 }
 
+bool summary_is_absolute(struct span text)
+{
+	return span_find(text, "time|") || span_find(text, "size|") || span_find(text, "weight|");
+}
+
 uint32_t parse_summary_titles(struct span text)
 {
 	uint32_t classes = 0;
-	while (take_words(&text, "samples| %|"))
-		classes++;
+	struct span rest = text, first = span_take_word(&rest);
+	if (span_ends(first, "|") && (span_is(first, "weight|") || span_find(first, "/")) &&
+	    take_words(&rest, "%|"))
+		return NO_ID;
+	for (; take_words(&text, "samples| %|"); classes++) {
+		rest = text;
+		if (summary_is_absolute(span_take_word(&rest)))
+			text = rest;
+	}
 	return (classes && span_find(text, "base")) || classes > MAX_CLASSES ? NO_ID
 	       : text.size                                                   ? 0
 									     : classes;

@@ -1,5 +1,5 @@
 // Finds the runs of rows in a text, each under its preamble and header, and undoes line wrapping.
-#include "report.h"
+#include "opreport.h"
 
 #include "base/limits.h"
 
@@ -46,7 +46,7 @@ static void end_section(struct scanner *scanner)
 				     "this was taken for other text, but may be the end of the "
 				     "name above");
 	}
-	if (section && (section->rows->len || section->defect))
+	if (section && (section->rows->len || section->remarks.defect))
 		g_ptr_array_add(scanner->sections, section);
 	else if (section)
 		section_free(section);
@@ -193,7 +193,7 @@ static bool take_event(struct scanner *scanner)
 	}
 	struct section *section = section_for_heading(scanner);
 	g_array_append_val(section->events, event);
-	if (!event.period && strcmp(event.name, TIMER_EVENT) != 0)
+	if (!event.period && !(whole && event.weighted) && strcmp(event.name, TIMER_EVENT) != 0)
 		section_warn(section, scanner->lines[scanner->at].number,
 			     "this event line is broken, so its count is shown as 0");
 	scanner->at = end;
@@ -262,12 +262,15 @@ static bool take_titles(struct scanner *scanner)
 		section = section_for_heading(scanner);
 		section->has_header = true;
 		section->kind = REPORT_SUMMARY;
-		section->layout = (struct layout){ .classes = classes == NO_ID ? 1 : classes,
-						   .names_stated = true };
+		section->layout =
+			(struct layout){ .classes = classes == NO_ID ? 1 : classes,
+					 .absolute = summary_is_absolute(scanner->lines[at].text),
+					 .names_stated = true };
 		scanner->titles_indent = scanner->lines[at].indent;
 		if (classes == NO_ID)
 			section_refuse(section, scanner->lines[at].number,
-				       "it is a comparison, or has too many columns; give the "
+				       "it is a comparison, has a value type or has too many "
+				       "columns; give the "
 				       "profiles themselves");
 	}
 	scanner->next.after_titles = nested;
@@ -325,10 +328,10 @@ static uint32_t unwrap_row(struct scanner *scanner, const struct section *sectio
 			scanner->lines[next - 1].whole.size + 1 + more.size > NARROWEST_WRAP ||
 			span_is(more, "[self]");
 		if (!more.size ||
-		    (*result == PARSED &&
-		     (stands_alone(scanner, next) || is_detail || span_starts(more, "...") ||
-		      !(tail_is_unfinished(row->tail, layout) ||
-			(may_wrap && ends_name(row->tail, more))))))
+		    (*result == PARSED && (is_detail || span_starts(more, "...") ||
+					   !(tail_is_unfinished(row->tail, layout) ||
+					     (may_wrap && ends_name(row->tail, more))) ||
+					   stands_alone(scanner, next))))
 			break;
 		*result = parse_numbers(join(scanner, more), layout, row, scanner->cells);
 		row->is_padded = false;
@@ -351,8 +354,10 @@ static void add_row(struct scanner *scanner, struct report_row *row, uint32_t ne
 	row->is_self = span_ends(row->tail, " [self]");
 	row->tail = span_trim((struct span){
 		row->tail.at, row->tail.size - (row->is_self ? strlen("[self]") : 0) });
-	row->tail.at =
-		g_string_chunk_insert_len(scanner->strings, row->tail.at, (gssize)row->tail.size);
+	// The tail lies in the joined text, which the next row overwrites.
+	row->tail.at = next == first + 1 ? line->text.at + (row->tail.at - scanner->joined->str)
+					 : g_string_chunk_insert_len(scanner->strings, row->tail.at,
+								     (gssize)row->tail.size);
 	row->cells = g_memdup2(scanner->cells, section->layout.classes * sizeof *row->cells);
 	g_array_append_vals(section->rows, row, 1);
 	for (; scanner->at < next; scanner->at++)
@@ -394,7 +399,7 @@ static bool continues_section(struct scanner *scanner)
 static bool take_row(struct scanner *scanner)
 {
 	const struct text_line *line = &scanner->lines[scanner->at];
-	if (!g_ascii_isxdigit(*line->text.at))
+	if (!may_start_row(line->text))
 		return false;
 	struct report_row row = scanner->next;
 	row.line = line->number;
@@ -434,8 +439,9 @@ static bool take_row(struct scanner *scanner)
 static bool is_opannotates(const struct text_line *lines, uint32_t index)
 {
 	const struct text_line *line = &lines[index];
-	if (is_annotated_line(line->text) ||
-	    (span_find(line->text, "/* ") && span_find(line->text, " total: ")))
+	if (memchr(line->text.at, ':', line->text.size) &&
+	    (is_annotated_line(line->text) ||
+	     (span_find(line->text, "/* ") && span_find(line->text, " total: "))))
 		return true;
 	// A file's total is two lines under its name.
 	enum { LINES_BELOW_NAME = 2 };

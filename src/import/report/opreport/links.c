@@ -1,6 +1,6 @@
 // Which function each caller and callee line means. Several blocks may read the same, and a line
 // belongs to one only if that lists the arc too, or has hidden lines that could hold it.
-#include "report.h"
+#include "opreport.h"
 
 enum { MOST_TRIED = 64 };
 
@@ -25,10 +25,15 @@ static void number_names(struct linker *linker, Interner *names)
 	for_each_in(const struct group, group, linker->report->groups) {
 		for (uint32_t i = group->first; i < group->end; i++) {
 			const struct report_row *row = section_row(linker->report->section, i);
-			g_string_printf(key, "%" PRIx64 "\n%.*s:%" PRIu64 "\n%.*s\n%.*s\n%.*s",
-					row->address, SPAN_ARG(row->file), row->file_line,
-					SPAN_ARG(row->image), SPAN_ARG(row->application),
-					SPAN_ARG(row->symbol));
+			struct span parts[] = { row->file, row->image, row->application,
+						row->symbol };
+			uint64_t numbers[] = { row->address, row->file_line };
+			g_string_append_len(g_string_truncate(key, 0), (const char *)numbers,
+					    sizeof numbers);
+			for (size_t j = 0; j < G_N_ELEMENTS(parts); j++)
+				g_string_append_c(g_string_append_len(key, parts[j].at,
+								      (gssize)parts[j].size),
+						  '\n');
 			linker->name_of[i] = interner_add(names, key->str, key->len);
 		}
 	}

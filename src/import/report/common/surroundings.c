@@ -1,7 +1,8 @@
 // Undoes what mail, wikis, web pages and patches do to a report. Each kind of markup is undone only
 // if the text shows signs of it, as a symbol's name may hold anything.
-#include "report.h"
+#include "text.h"
 
+#include "../../common/perf_report.h"
 #include "base/limits.h"
 
 enum { TAB_STOP = 8, LONGEST_QUOTED_PRINTABLE = 78 };
@@ -54,18 +55,34 @@ static size_t tag_length(struct span text, bool *breaks)
 	return 0;
 }
 
+// Whether a line has none of the bytes that start markup or need decoding.
+static bool is_plain(struct span line)
+{
+	static const bool special[256] = {
+		['<'] = true,  ['&'] = true,    ['"'] = true, ['\\'] = true,
+		['\t'] = true, ['\033'] = true, [0xa0] = true
+	};
+	bool found = false;
+	for (size_t i = 0; i < line.size; i++)
+		found |= special[(uint8_t)line.at[i]];
+	return !found;
+}
+
 static struct markup detect_markup(struct span text)
 {
 	struct markup found = { .html = span_find(text, "&nbsp;") != NULL,
-				.markdown = span_find(text, "\\[self\\]") != NULL };
+				.markdown = span_find(text, "\\[self\\]") ||
+					    span_find(text, "\\[.\\]") ||
+					    span_find(text, "\\[k\\]") };
 	bool soft_break = false, long_line = false, breaks;
 	for (struct span line; take_any_line(&text, &line);) {
 		long_line |= line.size > LONGEST_QUOTED_PRINTABLE;
 		soft_break |= span_ends(line, "=20") ||
 			      (line.size > 70 && span_ends(line, "=") && !span_ends(line, "=="));
-		line = span_trim(line);
+		if (is_plain(line = span_trim(line)))
+			continue;
 		bool is_title = span_find(line, "symbol name") || span_starts(line, "---") ||
-				span_starts(line, "Counted ");
+				span_starts(line, "Counted ") || span_find(line, "Shared Object");
 		found.html |= tag_length(line, &breaks) || (is_title && span_find(line, "<br")) ||
 			      (span_find(line, "&lt;") && span_find(line, "&gt;"));
 		found.markdown |= (is_title && span_ends(line, "\\")) || span_find(line, "\\_");
@@ -127,9 +144,10 @@ static bool take_csv_quote(struct span *text, struct markup *markup, GString *ou
 {
 	if (markup->csv_field && span_take(text, "\"\""))
 		return g_string_append_c(out, '"');
+	struct span before = { out->str, MIN(out->len, 256) };
 	bool opens = !markup->csv_field && (!out->len || strchr(",;", out->str[out->len - 1])) &&
-		     !memchr(text->at + 1, '"', text->size - 1) &&
-		     !resembles_row((struct span){ out->str, MIN(out->len, 256) });
+		     !memchr(text->at + 1, '"', text->size - 1) && !resembles_row(before) &&
+		     !resembles_perf_row(before);
 	bool closes = markup->csv_field && (text->size == 1 || strchr(",;", text->at[1]));
 	if (!opens && !closes)
 		return false;
@@ -184,7 +202,8 @@ static struct text_line split_prefix(struct span whole)
 	size_t at = 0;
 	for (; at < whole.size; at++) {
 		char c = whole.at[at];
-		bool removes = c == '-' && !at && !span_starts(whole, "--");
+		bool removes = c == '-' && !at && !span_starts(whole, "--") &&
+			       !starts_without_count(whole);
 		if (c != ' ' && !removes && (!c || !strchr(">|+#*:;/`", c)))
 			break;
 		line.prefix.size = c == ' ' ? line.prefix.size : at + 1;
@@ -213,11 +232,21 @@ static const char *find_first_title(struct span text)
 {
 	// Each may stand within those before it.
 	static const char *const starts[] = { "vma      samples  ", "samples  cum. samples  ",
-					      "samples  %   ", "samples|      %|" };
+					      "samples  %   ",      "samples|      %|",
+					      "# Overhead ",        "# Children " };
 	const char *found = NULL;
 	for (size_t i = 0; !found && i < G_N_ELEMENTS(starts); i++)
 		found = span_find(text, starts[i]);
 	return found;
+}
+
+// Where a time of day ends that stands before a row of perf's, or NULL.
+static const char *find_end_of_time(struct span text)
+{
+	struct span rest = text, first = span_take_word(&rest);
+	bool is_time = first.size >= strlen("00:00:00") && span_find(first, ":") &&
+		       g_ascii_isdigit(first.at[1]);
+	return is_time && resembles_perf_row(rest) ? rest.at : NULL;
 }
 
 // A log puts a time or a number before every line. It shows in front of a report's header, and is
@@ -226,7 +255,10 @@ static void cut_shared_prefixes(GArray *lines)
 {
 	struct text_line *all = (struct text_line *)lines->data;
 	for (unsigned i = 0, done = 0; i < lines->len; i++) {
-		const char *title = find_first_title(all[i].text);
+		if (!memchr(all[i].text.at, '%', all[i].text.size) &&
+		    !memchr(all[i].text.at, '#', all[i].text.size))
+			continue;
+		const char *title = find_first_title(all[i].text) ?: find_end_of_time(all[i].text);
 		if (!title || title == all[i].text.at || i + 1 == lines->len)
 			continue;
 		struct span model = span_between(all[i].whole.at, title);
@@ -259,7 +291,7 @@ static void undo_double_spacing(GArray *lines)
 		for (end = first;
 		     end + 1 < lines->len && all[end].text.size && !all[end + 1].text.size;
 		     end += 2)
-			rows += resembles_row(all[end].text);
+			rows += resembles_row(all[end].text) || resembles_perf_row(all[end].text);
 		bool doubled = end - first >= 2 * FEWEST_LINES && rows >= FEWEST_ROWS;
 		end = MAX(end, first + 1);
 		for (unsigned i = first; i < end; i += 1 + doubled)
@@ -292,10 +324,16 @@ GArray *strip_surroundings(struct span text, GStringChunk *strings, GError **err
 				   MAX_LINE_BYTES);
 			return NULL;
 		}
-		decode(raw, &markup, g_string_truncate(decoded, 0));
-		struct span rest = { g_string_chunk_insert_len(strings, decoded->str,
-							       (gssize)decoded->len),
-				     decoded->len };
+		struct span rest = raw;
+		if (markup.quoted_printable || !is_plain(raw)) {
+			decode(raw, &markup, g_string_truncate(decoded, 0));
+			if (markup.quoted_printable ||
+			    !span_equal(raw, (struct span){ decoded->str, decoded->len }))
+				rest = (struct span){ g_string_chunk_insert_len(
+							      strings, decoded->str,
+							      (gssize)decoded->len),
+						      decoded->len };
+		}
 		// A line of nothing but tags was no line to the reader.
 		if (!rest.size && (!markup.html || !raw.size))
 			rest = span_of("\n");

@@ -1,7 +1,7 @@
 // Splits what follows a row's numbers into location, image, application and symbol, all of which
 // may hold spaces.
 #include "model/names.h"
-#include "report.h"
+#include "opreport.h"
 
 #define NO_LOCATION "(no location information)"
 
@@ -247,9 +247,54 @@ static bool has_blocks(const struct section *section)
 	       (section->has_header && ruled == section->rows->len && ruled > 1);
 }
 
+// The list of --by=image has no other names.
+static bool lists_images(const struct section *section)
+{
+	const struct layout *layout = &section->layout;
+	for_each_in(const struct report_row, row, section->rows) {
+		if (span_find(row->tail, "  "))
+			return false;
+	}
+	return section->has_header && layout->image && !layout->names_stated && !layout->location;
+}
+
+// Our other views have rows that look like those of symbols, but mean something else.
+static bool refuse_other_views(struct section *section)
+{
+	g_autoptr(Interner) lines = interner_new(sizeof(uint64_t));
+	bool has_lines = section->layout.location && !section->layout.address;
+	for_each_in(const struct report_row, row, section->rows) {
+		struct span tail = row->tail;
+		const char *option = NULL;
+		if (span_starts(row->symbol, "|- ") || span_starts(row->symbol, "`- "))
+			option = "--tree=top-down";
+		else if (!section->has_header && take_quantity(&tail))
+			option = "--absolute, and has lost its header";
+		if (has_lines && row->file.size && !row->indent && section->layout.names_stated) {
+			g_autofree char *key = g_strdup_printf(
+				"%.*s\n%.*s\n%.*s\n%.*s", SPAN_ARG(row->file), SPAN_ARG(row->image),
+				SPAN_ARG(row->application), SPAN_ARG(row->symbol));
+			uint64_t *line = interner_put(lines, key, strlen(key));
+			option = *line && *line != row->file_line && !span_find(row->symbol, "::")
+					 ? "--by=line"
+					 : option;
+			*line = row->file_line;
+		}
+		if (option)
+			return section_refuse(section, row->line,
+					      "it was made with %s; give the profile itself, or "
+					      "the text of -l or -c",
+					      option);
+	}
+	return true;
+}
+
 bool split_names(struct section *section)
 {
-	if (section->kind == REPORT_SUMMARY || is_summary(section)) {
+	if (lists_images(section) && section->has_self)
+		return section_refuse(section, section->first_line,
+				      "it was made with --by=image; give the profile itself");
+	if (section->kind == REPORT_SUMMARY || is_summary(section) || lists_images(section)) {
 		section->kind = REPORT_SUMMARY;
 		for_each_in(struct report_row, row, section->rows) {
 			row->image = row->tail;
@@ -291,5 +336,5 @@ bool split_names(struct section *section)
 				     SPAN_ARG(row->symbol));
 		}
 	}
-	return true;
+	return refuse_other_views(section);
 }

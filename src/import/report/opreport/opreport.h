@@ -1,5 +1,4 @@
 // Archived opreport text is read in stages, each with a file of its own:
-//   surroundings.c  text      -> lines, without quoting and markup
 //   preamble.c, numbers.c     -> what one line says
 //   sections.c      lines     -> runs of rows with one layout, unwrapped
 //   names.c         a row's tail -> location, image, application and symbol
@@ -8,17 +7,7 @@
 //   weights.c, links.c, records.c -> records of the profile
 #pragma once
 
-#include "../common/importer.h"
-
-struct text_line {
-	uint32_t number;                 // from 1
-	uint32_t indent;                 // of `text`, behind the prefix
-	char patch_mark;                 // '+', '-' or 0
-	struct span whole, prefix, text; // the prefix ends in its last mark; `text` is trimmed
-};
-
-// The lines borrow from `strings`.
-GArray *strip_surroundings(struct span text, GStringChunk *strings, GError **error);
+#include "../common/text.h"
 
 // A printed percentage stands for value - slack up to value + slack.
 struct percent {
@@ -28,6 +17,7 @@ struct percent {
 struct layout {
 	uint32_t classes;
 	bool address, cumulative, children, diff;
+	bool absolute; // a weight in its unit, such as "12.0 ms", follows each share
 	bool location, image, application;
 	bool names_stated; // a header gave the three above
 	bool is_of_2003; // its header says "%-age", and its percentages have six significant digits
@@ -38,46 +28,52 @@ struct cell {
 	int64_t count, children;
 	struct percent share, cumulative, children_share;
 	bool is_upper_bound;
+	bool is_uncounted;              // its samples are "-"
 	double weight, children_weight; // set by weigh_report()
 };
 
 enum role { ROLE_OWN, ROLE_CALLER, ROLE_CALLEE, ROLE_DETAIL, ROLE_NESTED, ROLE_UNUSED };
 
+// A large report has a million of these, hence the bit fields.
 struct report_row {
 	uint32_t line, indent;
 	uint32_t count_end; // the column behind the first count
+	bool wide_address : 1, has_decimals : 1, is_gone : 1;
+	bool is_padded : 1;     // still in opreport's columns
+	bool right_aligned : 1; // as a summary's row is
+	bool after_rule : 1, after_gap : 1, after_prose : 1, after_titles : 1;
+	bool is_self : 1, starts_group : 1;
+	enum role role : 8;
 	uint64_t address;
 	struct cell *cells;
 	struct span tail; // behind the numbers
-	bool wide_address, has_decimals, is_gone;
-	bool is_padded;     // still in opreport's columns
-	bool right_aligned; // as a summary's row is
-	bool after_rule, after_gap, after_prose, after_titles;
 
-	bool is_self;
 	struct span file, image, application, symbol;
 	uint64_t file_line;
-	enum role role;
-	bool starts_group;
 };
 
 enum parse_result { PARSED, TOO_SHORT, NOT_A_ROW };
+
+static inline bool may_start_row(struct span text)
+{
+	return text.size && (g_ascii_isxdigit(*text.at) || span_starts(text, "- "));
+}
 
 // `cells` has room for the layout's classes. Only the row's numbers and tail are set.
 enum parse_result parse_numbers(struct span text, const struct layout *layout,
 				struct report_row *row, struct cell *cells);
 // The numeric columns that take in most of a line which has no header.
 bool infer_layout(struct span text, struct layout *layout);
+// Takes a weight with its unit, such as "12.0 ms" or "4.1 G", off the front.
+bool take_quantity(struct span *text);
 // Whether a line is opannotate's: samples, then a colon before source or assembly.
 bool is_annotated_line(struct span text);
-// Whether a count and a percentage stand side by side anywhere in it.
-bool resembles_row(struct span text);
 
 struct stated_event {
 	char *name, *description, *mask_description; // the last two may be NULL
 	uint32_t unit_mask;
 	uint64_t period; // 0 if unknown
-	bool weighted;
+	bool weighted, uncounted;
 };
 
 struct stated_column {
@@ -97,8 +93,10 @@ void stated_event_clear(void *event);
 bool parse_column_line(struct span text, struct stated_column *column);
 // FOREIGN_HEADER is one of ours or opreport's whose rows cannot be read; *why says so.
 enum header_kind parse_header(struct span text, struct layout *layout, const char **why);
-// The number of "samples| %|" in a summary's titles, or 0; NO_ID if it is a comparison's.
+// The number of "samples| %|" in a summary's titles, or 0; NO_ID if its rows cannot be read.
 uint32_t parse_summary_titles(struct span text);
+// Whether those titles have the column of --absolute.
+bool summary_is_absolute(struct span text);
 
 enum report_kind { REPORT_SYMBOLS, REPORT_CALLGRAPH, REPORT_SUMMARY };
 
@@ -111,17 +109,13 @@ struct section {
 	bool has_self;
 	enum report_kind kind;
 	GArray *rows;
-	GPtrArray *warnings; // "LINE: text"
-	char *defect;        // the same, if it cannot be read
+	struct remarks remarks;
 };
 
 struct section *section_new(uint32_t first_line);
 void section_free(void *section);
-void section_warn(struct section *section, uint32_t line, const char *format, ...)
-	G_GNUC_PRINTF(3, 4);
-// Keeps the first defect. Returns false.
-bool section_refuse(struct section *section, uint32_t line, const char *format, ...)
-	G_GNUC_PRINTF(3, 4);
+#define section_warn(section, ...) remarks_warn(&(section)->remarks, __VA_ARGS__)
+#define section_refuse(section, ...) remarks_refuse(&(section)->remarks, __VA_ARGS__)
 
 static inline struct report_row *section_row(const struct section *section, uint32_t index)
 {
@@ -130,6 +124,8 @@ static inline struct report_row *section_row(const struct section *section, uint
 
 static inline bool section_is_weighted(const struct section *section)
 {
+	if (section->rows->len && section_row(section, 0)->cells->is_uncounted)
+		return true;
 	for_each_in(const struct stated_event, event, section->events) {
 		if (event->weighted)
 			return true;
@@ -172,7 +168,7 @@ struct report {
 };
 
 // Appends the section's reports: a row that misses the total so far begins another.
-void find_reports(struct section *section, GArray *reports);
+void find_reports(struct section *section, GPtrArray *reports);
 
 // What the rows leave unsaid, for one class.
 struct remainders {
@@ -200,4 +196,4 @@ struct link *link_blocks(const struct report *report, struct remainders *first_c
 			 uint32_t *node_count);
 
 // False if that gave the section a defect.
-bool add_report(struct import *import, const struct report *report);
+bool add_report(struct import *import, void *report);

@@ -1,5 +1,5 @@
 // Turns one report into events, symbols and records of the profile.
-#include "report.h"
+#include "opreport.h"
 
 typedef struct {
 	struct import *import;
@@ -44,7 +44,9 @@ static event_id declare_event(struct import *import, const struct stated_event *
 			       .mask_description = stated->mask_description,
 			       .unit_mask = stated->unit_mask,
 			       .period = stated->period,
-			       .period_varies = stated->weighted };
+			       .period_varies = stated->weighted,
+			       .uncounted = stated->uncounted,
+			       .shares_only = stated->uncounted };
 	if (!import_takes_event(import, &event))
 		return NO_ID;
 	for (event_id id = 0;
@@ -62,6 +64,7 @@ static event_id declare_event(struct import *import, const struct stated_event *
 	}
 	event_id id = import_event(import, event);
 	profile_note_period(import->profile, id, stated->period, stated->weighted);
+	profile_event(import->profile, id)->mean_stated |= stated->uncounted;
 	return id;
 }
 
@@ -82,6 +85,12 @@ static bool prepare_classes(Transfer *transfer)
 			index == NO_ID
 				? &unknown
 				: &g_array_index(section->events, struct stated_event, index);
+		// Without counts, the weights are the percentages themselves.
+		struct stated_event of_shares = *event;
+		of_shares.weighted = of_shares.uncounted = true;
+		of_shares.period = 0;
+		if (section_row(section, 0)->cells[class].is_uncounted)
+			event = &of_shares;
 		if (index == NO_ID && section->events->len && !class)
 			section_warn(transfer->report->section, section->first_line,
 				     "%u events are named for %u columns, which stay unnamed",
@@ -292,8 +301,9 @@ static void add_group(Transfer *transfer, uint32_t index)
 	}
 }
 
-bool add_report(struct import *import, const struct report *report)
+bool add_report(struct import *import, void *data)
 {
+	const struct report *report = data;
 	const struct section *section = report->section;
 	const struct layout *layout = &section->layout;
 	g_auto(Transfer) transfer = { .import = import,
@@ -301,6 +311,12 @@ bool add_report(struct import *import, const struct report *report)
 				      .section = section,
 				      .contexts = g_new(struct context, layout->classes),
 				      .remainders = g_new0(struct remainders, layout->classes) };
+	if (section->kind == REPORT_CALLGRAPH && section_row(section, 0)->cells->is_uncounted &&
+	    !layout->children && import->options->needs.calls)
+		return section_refuse(
+			report->section, section->first_line,
+			"without counts, these blocks do not say how much a call weighs; give the "
+			"text of `-c --children`, or the first paste");
 	if (!prepare_classes(&transfer))
 		return false;
 	uint32_t node_count = report->groups->len;

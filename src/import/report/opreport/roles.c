@@ -1,5 +1,5 @@
 // Decides what each row is: a symbol's own, or one of its callers, callees, addresses or images.
-#include "report.h"
+#include "opreport.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Gives each row its weight, and finds what a report counts but does not list, such that every
 // percentage comes out as it was printed. With a fixed period the counts give the weights. In a
 // report weighted by period only the percentages do.
-#include "report.h"
+#include "opreport.h"
 
 #include <math.h>
 
@@ -12,8 +12,9 @@ struct weighing {
 	const struct section *section;
 	uint32_t class;
 	double period;
-	double total;    // in samples, or if weighted, in weight
-	double quantum;  // weights are multiples of it, so that sums are exact and ties stay ties
+	double total;   // in samples, or if weighted, in weight
+	double quantum; // weights are multiples of it, so that sums are exact and ties stay ties
+	bool is_uncounted;
 	bool is_global;  // the members' percentages are shares of the total
 	GPtrArray *list; // cells
 };
@@ -233,7 +234,7 @@ static struct amount scale_shares(const struct weighing *weighing, double whole,
 		cell->weight = quantize(weighing, cell->weight * whole / 100);
 		left.weight -= cell->weight;
 	}
-	if (listed_percent < 100)
+	if (listed_percent < 100 && !weighing->is_uncounted)
 		left.samples = (int64_t)CLAMP(round(left.weight / weighing->period), 0, 0x1p52);
 	return left;
 }
@@ -319,6 +320,8 @@ static void weigh_by_shares(struct weighing *weighing, struct remainders *remain
 	}
 	double percent = fit_shares(weighing);
 	weighing->total = MAX(samples, 1) * weighing->period * (percent > 0 ? 100 / percent : 1);
+	if (weighing->is_uncounted)
+		weighing->total = 100;
 	weighing->quantum = ldexp(1, ilogb(weighing->total) - 44);
 	weighing->total = quantize(weighing, weighing->total);
 	remainders->unlisted = scale_shares(weighing, weighing->total, percent);
@@ -353,6 +356,7 @@ bool weigh_report(const struct report *report, uint32_t class, const struct stat
 				     .section = report->section,
 				     .class = class,
 				     .period = (double)MAX(event->period, 1),
+				     .is_uncounted = event->uncounted,
 				     .list = list };
 	*remainders = (struct remainders){ .of_group = g_malloc0_n(report->groups->len,
 								   sizeof *remainders->of_group) };

@@ -1,0 +1,58 @@
+// Names the texts that people take for a profile, but that cannot be read as one.
+#include "text.h"
+
+#define GPROF "gprof's text", "a recording made with `perf record -g`"
+#define PERF_ANNOTATE "the text of `perf annotate`", "perf.data, or the text of `perf report`"
+#define OURS(view) view " of this program", "the profile itself, or the text of -l or -c"
+
+static const struct {
+	const char *first_words, *name, *instead;
+} other_texts[] = {
+	{ "Flat profile:", GPROF },
+	{ "% cumulative self", GPROF },
+	{ "index % time self children", GPROF },
+	{ "flat flat% sum% cum", "the text of `pprof -top`", "the pprof file itself" },
+	{ "Percent | Source code", PERF_ANNOTATE },
+	{ "Percent│", PERF_ANNOTATE },
+	{ "Percent │", PERF_ANNOTATE },
+	{ "Disassembly of section", "a disassembly, as from `perf annotate`",
+	  "perf.data, or the text of `perf report`" },
+	{ "Performance counter stats for", "the text of `perf stat`",
+	  "a recording made with `perf record`" },
+	{ "--:|", OURS("a Markdown table") },
+	{ "Hottest call path,", OURS("the overview") },
+	{ "opreport-like -o profile.html", OURS("the overview") },
+	{ "self time", OURS("the overview") },
+	{ "self children function", OURS("the overview") },
+	{ "self function", OURS("the overview") },
+};
+
+bool take_words(struct span *text, const char *phrase)
+{
+	struct span rest = *text, wanted = span_of(phrase);
+	if (rest.size && *rest.at != *phrase && !g_ascii_isspace(*rest.at))
+		return false;
+	for (struct span word; (word = span_take_word(&wanted)).size;) {
+		if (!span_equal(word, span_take_word(&rest)))
+			return false;
+	}
+	*text = rest;
+	return true;
+}
+
+bool refuse_other_text(const GArray *lines, const char *name, GError **error)
+{
+	for_each_in(const struct text_line, line, lines) {
+		for (size_t i = 0; i < G_N_ELEMENTS(other_texts); i++) {
+			struct span text = line->text;
+			const char *words = other_texts[i].first_words;
+			if (*words == '-' ? span_starts(text, words) : take_words(&text, words))
+				return fail(error,
+					    "%s:%u: this is %s, which cannot be read as a profile; "
+					    "give %s",
+					    name, line->number, other_texts[i].name,
+					    other_texts[i].instead);
+		}
+	}
+	return true;
+}

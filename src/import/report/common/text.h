@@ -1,0 +1,60 @@
+// What the readers of opreport's text and of perf's share. report.c hands both the same lines, and
+// picks one of the reports that they find.
+#pragma once
+
+#include "../../common/importer.h"
+
+struct text_line {
+	uint32_t number;                 // from 1
+	uint32_t indent;                 // of `text`, behind the prefix
+	char patch_mark;                 // '+', '-' or 0
+	struct span whole, prefix, text; // the prefix ends in its last mark; `text` is trimmed
+};
+
+// The lines of a text without quoting and markup. They borrow from `text` and `strings`.
+GArray *strip_surroundings(struct span text, GStringChunk *strings, GError **error);
+
+// What a report has to tell the user if it is the one that is read.
+struct remarks {
+	GPtrArray *warnings; // "LINE: text"; NULL if there are none
+	char *defect;        // the same, if it cannot be read
+};
+
+void remarks_warn(struct remarks *remarks, uint32_t line, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+// Keeps the first defect. Returns false.
+bool remarks_refuse(struct remarks *remarks, uint32_t line, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+void remarks_clear(struct remarks *remarks);
+
+// One of the reports in a text.
+struct candidate {
+	uint32_t line;
+	bool has_symbols;
+	struct remarks *remarks;
+	// Puts `report` into the profile. False if that gave it a defect.
+	bool (*add)(struct import *import, void *report);
+	void *report;
+};
+
+struct findings {
+	GArray *candidates;
+	GArray *strays;   // the numbers of lines that resemble rows and are in no report
+	GPtrArray *owned; // the arrays that the candidates point into, each a GPtrArray
+	bool has_opannotate;
+};
+
+// Each appends what it finds. The reports borrow from what the lines do.
+void find_opreport_reports(const GArray *lines, GStringChunk *strings, struct findings *findings);
+void find_perf_reports(const GArray *lines, GStringChunk *strings, struct findings *findings);
+
+// Whether a count and a percentage stand side by side anywhere in it, as in opreport's rows.
+bool resembles_row(struct span text);
+// Whether it starts as a row of opreport's layout does whose samples are "-".
+bool starts_without_count(struct span text);
+
+// Fails for text of a kind that is known but not read, saying what to give instead.
+bool refuse_other_text(const GArray *lines, const char *name, GError **error);
+
+// Takes the words of `phrase` off the front, however they are spaced, or takes nothing.
+bool take_words(struct span *text, const char *phrase);

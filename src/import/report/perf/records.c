@@ -1,0 +1,524 @@
+// Turns tables into events, records and statements. A row's own samples become stacks as far as its
+// tree shows them. What the text says of calls and children beyond those stacks is stated.
+#include "model/names.h"
+#include "perf.h"
+
+#include <math.h>
+
+// From this total up, weights are rounded to whole numbers, which moves no printed share.
+#define LARGE_TOTAL 1e8
+
+// A call, or a function with all that it calls.
+struct tally {
+	struct tally_key {
+		context_id context;
+		location_id own, callee; // the callee is NO_ID for a function
+		uint32_t zero;
+	} key;
+	share in_stacks;
+	share in_trees;
+	share in_column; // of children
+	share in_row;    // in the tree of row number `row`
+	uint32_t row, stack;
+	unsigned callers; // how many rows with callees the column adds up
+	bool has_row, has_own_samples;
+};
+
+typedef struct {
+	struct import *import;
+	const struct table *table;
+	unsigned event_index; // within a group
+	event_id event;
+	enum paste_order order; // unsaid if the trees are not read
+	double total, samples;  // `samples` is 0 if the table counts none
+	Interner *frames;       // name -> the location that a frame of that name means
+	Interner *tallies;
+	location_id *locations; // by node
+	share *endings;         // by node: the part of its weight that goes no further
+	uint32_t stack_count;
+} Transfer;
+
+static void transfer_clear(Transfer *transfer)
+{
+	interner_free(transfer->frames);
+	interner_free(transfer->tallies);
+	g_free(transfer->locations);
+	g_free(transfer->endings);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Transfer, transfer_clear)
+
+static int64_t value_of(const Transfer *transfer, const struct row *row, int column)
+{
+	return column < 0 ? 0
+			  : *row_value(transfer->table, row, column + (int)transfer->event_index);
+}
+
+// Where only a share is given, its samples are taken to weigh as much as all do on average.
+static struct amount amount_of(const Transfer *transfer, share part)
+{
+	double weight = transfer->total * (double)part / EVERYTHING;
+	return (struct amount){ llround(transfer->samples * (double)part / EVERYTHING),
+				transfer->total >= LARGE_TOTAL ? round(weight) : weight };
+}
+
+static image_id image_named(Profile *profile, struct span name)
+{
+	bool is_kernel = span_is(name, "[kernel]") || span_starts(name, "[kernel.") ||
+			 image_kind_of(name) == IS_KERNEL;
+	g_autofree char *path = span_dup(!name.size  ? span_of(UNKNOWN_IMAGE)
+					 : is_kernel ? span_of(KERNEL_IMAGE)
+						     : name);
+	return profile_add_image(profile, path, NULL, NULL);
+}
+
+static location_id locate(Profile *profile, struct span image, struct span name)
+{
+	uint64_t address;
+	bool is_named =
+		name.size && !parse_address(name, &address) && !span_is(name, UNKNOWN_IMAGE);
+	struct symbol symbol = { .image = image_named(profile, image),
+				 .name = is_named ? profile_span(profile, name) : NULL };
+	return profile_locate_symbol(profile, &symbol);
+}
+
+static location_id locate_row(const Transfer *transfer, const struct row *row)
+{
+	bool is_kernel = !row->image.size && row->mode == 'k';
+	return locate(transfer->import->profile, is_kernel ? span_of(KERNEL_IMAGE) : row->image,
+		      row->symbol);
+}
+
+// Rows pad an address with zeros, and frames do not.
+static struct span frame_key(struct span name)
+{
+	uint64_t address;
+	if (parse_address(name, &address)) {
+		span_take(&name, "0x");
+		while (name.size > 1 && span_take(&name, "0"))
+			continue;
+	}
+	return name;
+}
+
+// Frames have no image. They get that of the rows of their name, if those agree.
+static void locate_frames(Transfer *transfer)
+{
+	const struct table *table = transfer->table;
+	for_each_in(const struct row, row, table->rows) {
+		struct span key = frame_key(row->symbol);
+		uint32_t known = transfer->frames->count;
+		location_id *meant = interner_put(transfer->frames, key.at, key.size),
+			    own = locate_row(transfer, row);
+		*meant = transfer->frames->count > known || *meant == own
+				 ? own
+				 : locate(transfer->import->profile, span_of(""), row->symbol);
+	}
+	for_each_in(const struct row, row, table->rows) {
+		for (uint32_t i = row->first_node; i < row->end_node; i++) {
+			const struct node *node = table_node(table, i);
+			struct span key = frame_key(node->name);
+			uint32_t known = transfer->frames->count;
+			location_id *meant = interner_put(transfer->frames, key.at, key.size);
+			if (transfer->frames->count > known)
+				*meant = locate(transfer->import->profile, span_of(""), node->name);
+			bool is_at_end = !node->depth || (transfer->order == PASTE_ORDER_CALLER &&
+							  !node->has_children);
+			bool is_own = span_equal(node->name, row->symbol) ||
+				      (is_at_end && is_own_frame(row, node));
+			transfer->locations[i] = span_is(node->name, HIDDEN_BRANCHES) ? NO_ID
+						 : is_own ? locate_row(transfer, row)
+							  : *meant;
+		}
+	}
+}
+
+// NO_ID if the tags leave it out. The command stands for the application.
+static context_id context_of(const Transfer *transfer, const struct row *row)
+{
+	struct import *import = transfer->import;
+	const char *command =
+		row->command.size ? profile_span(import->profile, row->command) : NULL;
+	if (!spec_takes_thread(import->spec, row->pid, row->tid, row->cpu) ||
+	    !spec_takes_command(import->spec, command ?: ""))
+		return NO_ID;
+	struct context context = import_sampled_axes(import, row->pid, row->tid, row->cpu);
+	context.event = transfer->event;
+	context.application =
+		command ? profile_add_image(import->profile, command, NULL, NULL) : NO_ID;
+	context.command = import->options->needs.commands ? command : NULL;
+	return profile_add_context(import->profile, &context);
+}
+
+static struct tally *tally_of(const Transfer *transfer, context_id context, location_id own,
+			      location_id callee)
+{
+	struct tally_key key = { context, own, callee, 0 };
+	return interner_key(transfer->tallies, interner_add(transfer->tallies, &key, sizeof key));
+}
+
+// A function or a call counts once in a stack, however often it recurs.
+static void add_stack(Transfer *transfer, context_id context, const location_id *frames,
+		      uint32_t depth, share part, int64_t samples)
+{
+	struct record record = { { context, RECORD_STACK, 0 },
+				 depth,
+				 frames,
+				 { samples, amount_of(transfer, part).weight } };
+	import_record(transfer->import, &record);
+	transfer->stack_count++;
+	for (uint32_t i = 0; i < depth; i++) {
+		struct tally *tallies[] = {
+			tally_of(transfer, context, frames[i], NO_ID),
+			i ? tally_of(transfer, context, frames[i], frames[i - 1]) : NULL
+		};
+		for (size_t j = 0; j < G_N_ELEMENTS(tallies) && tallies[j]; j++) {
+			tallies[j]->in_stacks +=
+				tallies[j]->stack == transfer->stack_count ? 0 : part;
+			tallies[j]->stack = transfer->stack_count;
+		}
+	}
+}
+
+// Whether the row's symbol stands above this top of a branch, though perf left it out.
+static bool is_under_own(const Transfer *transfer, const struct row *row, const struct node *top,
+			 bool omitted)
+{
+	return transfer->order == PASTE_ORDER_CALLEE ? !is_own_frame(row, top) : omitted;
+}
+
+// The frames from a node up to the top, and the row's own if perf left that out. Returns how many.
+static uint32_t path_of(const Transfer *transfer, const struct row *row, uint32_t index,
+			bool omitted, location_id *path)
+{
+	uint32_t depth = 0, top = index;
+	for (; index != NO_ID; index = table_node(transfer->table, index)->parent) {
+		if (transfer->locations[top = index] != NO_ID)
+			path[depth++] = transfer->locations[index];
+	}
+	if (is_under_own(transfer, row, table_node(transfer->table, top), omitted))
+		path[depth++] = locate_row(transfer, row);
+	return depth;
+}
+
+static void count_in_row(const Transfer *transfer, struct tally *tally, const struct row *row,
+			 share weight)
+{
+	tally->in_row = (tally->row == row->line ? tally->in_row : 0) + weight;
+	tally->row = row->line;
+	// With children, the same samples appear under many rows.
+	tally->in_trees = transfer->table->children_column < 0
+				  ? tally->in_trees + weight
+				  : MAX(tally->in_trees, tally->in_row);
+}
+
+// Counts each function and call where it first appears on the way from the top.
+static void tally_tree(const Transfer *transfer, const struct row *row, context_id context,
+		       bool omitted)
+{
+	location_id path[DEEPEST_TREE + 1];
+	for (uint32_t i = row->first_node; i < row->end_node; i++) {
+		share weight = table_node(transfer->table, i)->weight;
+		if (transfer->locations[i] == NO_ID || !weight)
+			continue;
+		uint32_t depth = path_of(transfer, row, i, omitted, path);
+		bool recurs = false, call_recurs = depth < 2;
+		for (uint32_t j = 1; j < depth; j++) {
+			recurs |= path[j] == path[0];
+			call_recurs |=
+				j + 1 < depth && path[j] == path[0] && path[j + 1] == path[1];
+		}
+		bool downwards = transfer->order == PASTE_ORDER_CALLER;
+		if (!recurs)
+			count_in_row(transfer, tally_of(transfer, context, path[0], NO_ID), row,
+				     weight);
+		if (!call_recurs)
+			count_in_row(transfer,
+				     tally_of(transfer, context, path[downwards], path[!downwards]),
+				     row, weight);
+	}
+}
+
+// A tree of callers holds the samples of the row's callees too. Of each branch, only what exceeds
+// all of those is sure to be the row's own.
+static void find_endings(const Transfer *transfer, const struct row *row)
+{
+	const struct table *table = transfer->table;
+	share doubtful = transfer->order == PASTE_ORDER_CALLEE
+				 ? MAX(row_children(table, row) - row_self(table, row), 0)
+				 : 0;
+	for (uint32_t i = row->first_node; i < row->end_node; i++) {
+		const struct node *node = table_node(table, i);
+		transfer->endings[i] = MAX(node->weight - doubtful, 0);
+		if (node->parent != NO_ID)
+			transfer->endings[node->parent] -= transfer->endings[i];
+	}
+}
+
+static void reverse(location_id *frames, uint32_t depth)
+{
+	for (uint32_t i = 0; i < depth / 2; i++) {
+		location_id other = frames[depth - 1 - i];
+		frames[depth - 1 - i] = frames[i];
+		frames[i] = other;
+	}
+}
+
+static void add_row(Transfer *transfer, const struct row *row)
+{
+	const struct table *table = transfer->table;
+	context_id context = context_of(transfer, row);
+	if (context == NO_ID)
+		return;
+	location_id own = locate_row(transfer, row), path[DEEPEST_TREE + 1];
+	share self = value_of(transfer, row, table->self_column), left = self;
+	int64_t samples = value_of(transfer, row, table->samples_column), samples_left = samples;
+	bool omitted = transfer->order == PASTE_ORDER_CALLER && omits_own_frame(table, row);
+	if (transfer->order) {
+		tally_tree(transfer, row, context, omitted);
+		find_endings(transfer, row);
+	}
+	for (uint32_t i = row->first_node; transfer->order && i < row->end_node; i++) {
+		share part = MIN(transfer->endings[i], left);
+		uint32_t depth = part > 0 ? path_of(transfer, row, i, omitted, path) : 0;
+		if (transfer->order == PASTE_ORDER_CALLEE)
+			reverse(path, depth);
+		if (depth < 2 || path[0] != own ||
+		    (transfer->locations[i] == NO_ID && transfer->order == PASTE_ORDER_CALLER))
+			continue;
+		// What rounding leaves of the row is no stack of its own.
+		part = left - part <= 2 * ROUNDING ? left : part;
+		left -= part;
+		int64_t taken =
+			samples_left - llround((double)samples * (double)left / (double)self);
+		add_stack(transfer, context, path, depth, part, taken);
+		samples_left -= taken;
+	}
+	if (left || samples_left || !self)
+		add_stack(transfer, context, &own, 1, left, samples_left);
+	struct tally *tally = tally_of(transfer, context, own, NO_ID);
+	share children = value_of(transfer, row, table->children_column);
+	tally->has_row = true;
+	tally->has_own_samples |= self > 0;
+	tally->in_column += MAX(children, self);
+	tally->callers += children > self;
+}
+
+// A paste often stops after the first row, whose tree of callees shows where the unlisted samples
+// went. It does not say whether they fell in the last function shown or in small callees of it, so
+// a frame that says "unlisted" ends their stacks. Returns their share.
+static share add_unlisted_callees(Transfer *transfer, share unlisted)
+{
+	const struct table *table = transfer->table;
+	const struct row *row = table_row(table, 0);
+	context_id context = context_of(transfer, row);
+	if (transfer->order != PASTE_ORDER_CALLER || table->children_column < 0 ||
+	    context == NO_ID || transfer->samples > 0)
+		return 0;
+	Profile *profile = transfer->import->profile;
+	struct symbol rest = { .image = image_named(profile, span_of("")),
+			       .copy = 1,
+			       .shown = profile_text(profile, UNLISTED_FRAME) };
+	location_id path[DEEPEST_TREE + 2];
+	bool omitted = omits_own_frame(table, row);
+	share placed = 0;
+	for (uint32_t i = row->first_node; i < row->end_node && unlisted > PERCENT; i++) {
+		share part = MIN(transfer->endings[i], unlisted - placed);
+		if (part <= 0 || transfer->locations[i] == NO_ID ||
+		    tally_of(transfer, context, transfer->locations[i], NO_ID)->has_own_samples)
+			continue;
+		path[0] = profile_locate_symbol(profile, &rest);
+		add_stack(transfer, context, path, 1 + path_of(transfer, row, i, omitted, path + 1),
+			  part, 0);
+		placed += part;
+	}
+	return placed;
+}
+
+static void state(const Transfer *transfer, enum statement_kind kind, context_id context,
+		  location_id own, location_id other, share part)
+{
+	struct statement statement = { kind, context, own, other, amount_of(transfer, part) };
+	import_statement(transfer->import, &statement);
+}
+
+static void state_the_rest(const Transfer *transfer)
+{
+	for (uint32_t id = 0; id < transfer->tallies->count; id++) {
+		const struct tally *tally = interner_key(transfer->tallies, id);
+		struct tally_key key = tally->key;
+		share more = tally->in_trees - tally->in_stacks;
+		if (key.callee != NO_ID && more > 0) {
+			state(transfer, STATES_COUNTED_ARC, key.context, key.own, key.callee, more);
+			state(transfer, STATES_CALLEE, key.context, key.own, key.callee, more);
+			state(transfer, STATES_CALLER, key.context, key.callee, key.own, more);
+		} else if (tally->has_row && transfer->table->children_column >= 0) {
+			// Rows of one function, such as an image's addresses, may call each other.
+			state(transfer,
+			      tally->callers > 1 ? STATES_CHILDREN_AT_MOST : STATES_CHILDREN,
+			      key.context, key.own, NO_ID,
+			      MIN(tally->in_column, EVERYTHING) - tally->in_stacks);
+		} else if (more > 0) {
+			state(transfer, STATES_CHILDREN, key.context, key.own, NO_ID, more);
+		}
+	}
+}
+
+// A group is "anon group { a, b }" or "a, b".
+static struct span event_name(const struct table *table, unsigned index)
+{
+	struct span rest = table->banner.event;
+	if (table->events == 1)
+		return rest;
+	const char *brace = span_find(rest, "{ ");
+	rest = span_between(brace ? brace + 1 : rest.at, span_end(rest));
+	struct span name = span_take_word(&rest);
+	for (unsigned i = 0; i < index; i++)
+		name = span_take_word(&rest);
+	name.size -= span_ends(name, ",");
+	return name;
+}
+
+static share unlisted_share(const Transfer *transfer)
+{
+	share unlisted = EVERYTHING;
+	for_each_in(const struct row, row, transfer->table->rows)
+		unlisted -= value_of(transfer, row, transfer->table->self_column);
+	return unlisted;
+}
+
+// Sets the number of all samples, and returns that of the listed ones. `stated` may be 0.
+static double count_samples(Transfer *transfer, uint64_t stated)
+{
+	enum { MOST_ROUNDED_ALIKE = 10 }; // rows; the rounding of more than that evens out
+	const struct table *table = transfer->table;
+	double counted = 0;
+	for_each_in(const struct row, row, table->rows)
+		counted += (double)value_of(transfer, row, table->samples_column);
+	share unlisted = unlisted_share(transfer);
+	bool is_complete = unlisted <= ROUNDING * MIN(table->rows->len, MOST_ROUNDED_ALIKE) ||
+			   unlisted == EVERYTHING;
+	double implied = is_complete
+				 ? counted
+				 : round(counted * EVERYTHING / (double)(EVERYTHING - unlisted));
+	transfer->samples =
+		MIN(counted > 0 && (double)stated >= counted ? (double)stated : implied, 0x1p62);
+	return counted;
+}
+
+// If every count gives its row's percentage, all samples weigh the same, and counts are more exact.
+static void sharpen_shares(const Transfer *transfer)
+{
+	const struct table *table = transfer->table;
+	double each = EVERYTHING / transfer->samples;
+	for_each_in(const struct row, row, table->rows) {
+		double by_count = each * (double)value_of(transfer, row, table->samples_column);
+		if (fabs(by_count - (double)value_of(transfer, row, table->self_column)) >
+		    2 * ROUNDING)
+			return;
+	}
+	for_each_in(const struct row, row, table->rows)
+		*row_value(table, row, table->self_column + (int)transfer->event_index) =
+			(share)(each * (double)value_of(transfer, row, table->samples_column));
+}
+
+static void add_event(struct import *import, const struct table *table, unsigned index,
+		      enum paste_order order)
+{
+	g_auto(Transfer) transfer = { .import = import,
+				      .table = table,
+				      .event_index = index,
+				      .order = order,
+				      .frames = interner_new(sizeof(location_id)),
+				      .tallies = interner_for(struct tally),
+				      .locations = ids_new(table->nodes->len),
+				      .endings = g_new0(share, table->nodes->len + 1) };
+	// A group's totals are those of all its events together.
+	struct banner banner = table->events == 1 ? table->banner : (struct banner){ 0 };
+	double counted = count_samples(&transfer, banner.samples);
+	if (counted > 0 && table->children_column < 0)
+		sharpen_shares(&transfer);
+	share unlisted = unlisted_share(&transfer);
+	transfer.total = banner.weight ? (double)banner.weight
+			 : counted > 0 ? transfer.samples
+				       : 100;
+
+	g_autofree char *name = span_dup(event_name(table, index));
+	struct event event = { .name = *name ? name : UNKNOWN_EVENT,
+			       .uncounted = counted == 0,
+			       .shares_only = !banner.weight };
+	if (!import_takes_event(import, &event))
+		return;
+	transfer.event = import_event(import, event);
+	profile_note_period(import->profile, transfer.event, 0, true);
+	// Without counts there is no mean period to work out.
+	profile_event(import->profile, transfer.event)->mean_stated |= event.uncounted;
+	if (order)
+		locate_frames(&transfer);
+	for_each_in(const struct row, row, table->rows)
+		add_row(&transfer, row);
+	unlisted -= add_unlisted_callees(&transfer, unlisted);
+	context_id context =
+		context_of(&transfer, &(struct row){ .pid = ANY, .tid = ANY, .cpu = ANY });
+	if (unlisted >= (share)table->rows->len && context != NO_ID)
+		add_stack(&transfer, context, NULL, 0, unlisted,
+			  llround(MAX(transfer.samples - counted, 0)));
+	if (import->options->needs.calls)
+		state_the_rest(&transfer);
+}
+
+// Refuses options and tags that need a column which the table lacks.
+static bool check_keys(const struct import *import, const struct row *row, struct remarks *remarks)
+{
+	unsigned separated = import->options->separated;
+	const Spec *spec = import->spec;
+	const char *key =
+		row->cpu == ANY && (separated & AXIS_CPU || spec_has(spec, TAG_CPU))     ? "cpu"
+		: row->tid == ANY && (separated & AXIS_TID || spec_has(spec, TAG_TID))   ? "pid"
+		: row->pid == ANY && (separated == AXIS_PID || spec_has(spec, TAG_TGID)) ? "tgid"
+		: !row->command.size && spec_has(spec, TAG_COMM)                         ? "comm"
+											 : NULL;
+	return !key || remarks_refuse(remarks, row->line,
+				      "these rows lack the column that `perf report --sort=%s` "
+				      "prints, which this report needs",
+				      key);
+}
+
+static bool add_table(struct import *import, struct table *table, struct remarks *remarks)
+{
+	if (!settle_table(table, remarks) || !check_keys(import, table_row(table, 0), remarks))
+		return false;
+	bool needs_calls = import->options->needs.calls;
+	bool reads_trees = needs_calls && table->nodes->len && table->has_symbols;
+	enum paste_order order = reads_trees ? import->options->paste_order : PASTE_ORDER_UNSAID;
+	if (reads_trees && !weigh_trees(table, &order))
+		return remarks_refuse(
+			remarks, table->first_line,
+			"the trees do not tell whether they list callers or callees; give "
+			"--tree-order=callee if "
+			"they run from a function up to its callers, else --tree-order=caller");
+	if (needs_calls && table->damaged_tree)
+		remarks_warn(remarks, table->damaged_tree,
+			     "left out this part of a tree, and any others like it; a tree needs "
+			     "its percentages, and its lines uncut, unwrapped and indented");
+	if (needs_calls && table->nodes->len && !table->has_symbols)
+		remarks_warn(remarks, table->first_line,
+			     "left out the trees, as their rows have no symbols");
+	// A group's trees are those of its first event.
+	for (unsigned i = 0; i < table->events; i++)
+		add_event(import, table, i, i ? PASTE_ORDER_UNSAID : order);
+	import_holds(import,
+		     (table->has_symbols ? HOLDS_SYMBOLS : 0) | (reads_trees ? HOLDS_STACKS : 0));
+	profile_paste(import->profile)->layouts[import->side].children_column |=
+		table->children_column >= 0;
+	return true;
+}
+
+bool add_paste(struct import *import, void *data)
+{
+	struct paste *paste = data;
+	for (unsigned i = 0; i < paste->tables->len; i++) {
+		if (!add_table(import, paste->tables->pdata[i], &paste->remarks))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,376 @@
+// What one row says: percentages, maybe counts, and the sort keys, which may hold blanks.
+#include "../../common/perf_report.h"
+#include "model/names.h"
+#include "perf.h"
+
+enum { MODE_SIZE = sizeof "[k]" - 1, LONGEST_MARKS = 40 };
+
+bool take_share(struct span *text, share *value)
+{
+	size_t at = 0, decimals = 0;
+	share number = 0;
+	for (; at < text->size && at < strlen("1000") && g_ascii_isdigit(text->at[at]); at++)
+		number = 10 * number + text->at[at] - '0';
+	if (!at || at == text->size || (text->at[at] != '.' && text->at[at] != ','))
+		return false;
+	for (at++; at < text->size && decimals < 2 && g_ascii_isdigit(text->at[at]);
+	     at++, decimals++)
+		number = 10 * number + text->at[at] - '0';
+	if (!decimals || at == text->size || text->at[at] != '%')
+		return false;
+	*value = number * PERCENT / (decimals == 1 ? 10 : 100);
+	*text = span_skip(*text, at + 1);
+	return true;
+}
+
+static bool is_share(struct span word, share *value)
+{
+	return take_share(&word, value) && !word.size;
+}
+
+// Where the mode before a symbol stands, or NULL.
+static const char *find_mode(struct span text)
+{
+	const char *end = span_end(text);
+	for (const char *at = text.at; at < end && (at = memchr(at, '[', (size_t)(end - at)));
+	     at++) {
+		if (end - at >= MODE_SIZE && at[2] == ']' && at[1] && strchr(".kguH", at[1]) &&
+		    (at == text.at || at[-1] == ' ') &&
+		    (at + MODE_SIZE == end || at[MODE_SIZE] == ' '))
+			return at;
+	}
+	return NULL;
+}
+
+bool resembles_perf_row(struct span line)
+{
+	const char *mode = span_find(line, "%") ? find_mode(line) : NULL;
+	struct span front = span_between(line.at, mode ?: line.at);
+	share value;
+	for (struct span word; (word = span_take_word(&front)).size;) {
+		if (is_share(span_skip(word, *word.at == '+' || *word.at == '-'), &value))
+			return true;
+	}
+	return false;
+}
+
+bool holds_perf_report(struct span text)
+{
+	for (struct span line; span_take_line(&text, &line);) {
+		struct header header = { 0 };
+		line = span_trim(line);
+		span_take(&line, "#");
+		if (resembles_perf_row(line) || parse_titles(span_trim(line), &header))
+			return true;
+	}
+	return false;
+}
+
+bool parse_address(struct span name, uint64_t *address)
+{
+	enum { NARROW = 8, WIDE = 16 };
+	return name.size && g_ascii_isxdigit(*name.at) &&
+	       (g_ascii_isdigit(*name.at) || name.size == WIDE ||
+		(name.size == NARROW && g_ascii_isdigit(name.at[NARROW - 1]))) &&
+	       span_to_number(name, 16, address);
+}
+
+bool is_image_name(struct span name)
+{
+	return name.size &&
+	       (*name.at == '[' || *name.at == '/' || image_kind_of(name) != IS_PROGRAM);
+}
+
+static struct span before(struct span text, const char *marker)
+{
+	return span_trim(span_between(text.at, span_find(text, marker) ?: span_end(text)));
+}
+
+static struct span take_last_word(struct span *text)
+{
+	*text = span_trim(*text);
+	const char *blank = text->size ? memrchr(text->at, ' ', text->size) : NULL;
+	struct span word = span_between(blank ? blank + 1 : text->at, span_end(*text));
+	*text = span_trim(span_between(text->at, word.at));
+	return word;
+}
+
+static bool is_identifier(struct span word)
+{
+	for (size_t i = 0; i < word.size; i++) {
+		if (!g_ascii_isalnum(word.at[i]) && word.at[i] != '_' && word.at[i] != '.')
+			return false;
+	}
+	return word.size > 0;
+}
+
+struct span bare_name(struct span text)
+{
+	static const char *const ends[] = { "  ",  " (inlined)", " <-", " <=", " <<<", " // ",
+					    " # ", " /* ",       " - ", "▒",   "◆",    " ←" };
+	text = span_trim(text);
+	for (size_t i = 0; i < G_N_ELEMENTS(ends) && !is_identifier(text); i++)
+		text = before(text, ends[i]);
+	return text;
+}
+
+bool name_is_unfinished(struct span name)
+{
+	int depth = 0;
+	for (size_t i = 0; i < name.size; i++)
+		depth += (name.at[i] == '(' || name.at[i] == '<') -
+			 (name.at[i] == ')' || name.at[i] == '>');
+	return !name.size || span_ends(name, ",") || (depth > 0 && !span_find(name, "operator"));
+}
+
+// Columns are two blanks apart. Old perf pads the number in "command:  pid" too.
+static struct span take_cell(struct span *text)
+{
+	*text = span_trim(*text);
+	struct span cell = before(*text, "  "), rest = span_skip(*text, cell.size);
+	uint64_t pid;
+	if (span_ends(cell, ":") && span_to_number(span_take_word(&rest), 10, &pid))
+		cell = span_between(cell.at, rest.at);
+	*text = span_skip(*text, cell.size);
+	return cell;
+}
+
+static unsigned count_cells(struct span text)
+{
+	unsigned count = 0;
+	while (take_cell(&text).size)
+		count++;
+	return count;
+}
+
+// An image is one word, but for "NAME (deleted)" and "[JIT] tid 12".
+static struct span take_last_image(struct span *text)
+{
+	struct span image = take_last_word(text);
+	int more = span_is(image, "(deleted)") ? 1 : span_ends(*text, "[JIT] tid") ? 2 : 0;
+	while (more--)
+		image = span_between(take_last_word(text).at, span_end(image));
+	return image;
+}
+
+static int32_t id_of(struct span text)
+{
+	uint64_t id;
+	return span_to_number(span_trim(text), 10, &id) && id <= INT32_MAX ? (int32_t)id : ANY;
+}
+
+// "pid:command", or of old "command:pid".
+static int32_t split_thread(struct span cell, struct span *command)
+{
+	const char *first = span_find(cell, ":");
+	*command = cell;
+	if (!first)
+		return ANY;
+	const char *last = memrchr(cell.at, ':', cell.size);
+	int32_t id = id_of(span_between(cell.at, first));
+	*command =
+		id != ANY ? span_between(first + 1, span_end(cell)) : span_between(cell.at, last);
+	return id != ANY ? id : id_of(span_between(last + 1, span_end(cell)));
+}
+
+static void set_key(struct row *row, enum title title, struct span cell)
+{
+	if (title == TITLE_COMMAND)
+		row->command = cell;
+	else if (title == TITLE_THREAD)
+		row->tid = split_thread(cell, &row->command);
+	else if (title == TITLE_PROCESS)
+		row->pid = split_thread(cell, &row->command);
+	else if (title == TITLE_CPU)
+		row->cpu = id_of(cell);
+	else if (title == TITLE_IMAGE)
+		row->image = cell;
+}
+
+// Where the spacing is lost, each key is a word, and the command gets the words that are over.
+static bool split_keys(struct span text, const enum title *titles, unsigned count, struct row *row)
+{
+	if (count_cells(text) == count) {
+		for (unsigned i = 0; i < count; i++)
+			set_key(row, titles[i], take_cell(&text));
+		return true;
+	}
+	unsigned wide = 0;
+	for (unsigned i = 0; i < count; i++)
+		wide = titles[i] >= TITLE_COMMAND && titles[i] <= TITLE_PROCESS ? i : wide;
+	for (unsigned i = 0; i < wide; i++)
+		set_key(row, titles[i], span_take_word(&text));
+	for (unsigned i = count; i-- > wide + 1;)
+		set_key(row, titles[i], take_last_image(&text));
+	text = span_trim(text);
+	if (count)
+		set_key(row, titles[wide], text);
+	return count && text.size && count_cells(text) == 1;
+}
+
+// Without a header the keys are taken for a command and an image. settle_table() checks that.
+static bool guess_keys(struct span text, struct row *row)
+{
+	unsigned cells = count_cells(text);
+	if (cells == 2) {
+		row->command = take_cell(&text);
+		row->image = take_cell(&text);
+	} else {
+		row->image = take_last_image(&text);
+		row->command = text;
+	}
+	struct span command;
+	if (span_find(row->command, ":") && g_ascii_isdigit(*row->command.at) &&
+	    (row->tid = split_thread(row->command, &command)) != ANY)
+		row->command = command;
+	return cells <= 2;
+}
+
+// With -v an address, and a letter for the kind of symbol table, stand before the mode.
+static struct span without_address(struct span keys)
+{
+	struct span rest = keys, word = take_last_word(&rest);
+	if (word.size == 1)
+		word = take_last_word(&rest);
+	return span_starts(word, "0x") ? rest : keys;
+}
+
+// Returns the columns behind the symbol.
+static struct span take_symbol(const char *mode, struct span text, struct row *row)
+{
+	row->mode = mode[1];
+	text = span_trim(span_between(mode + MODE_SIZE, span_end(text)));
+	struct span cell = before(text, "  "), rest = cell, word = span_take_word(&rest);
+	// The kernel's names hold no blanks, so anything more is another column or a remark.
+	if (row->mode == 'k' && is_identifier(word))
+		cell = word;
+	row->symbol = bare_name(cell);
+	return span_skip(text, cell.size);
+}
+
+static enum row_result parse_keys(struct span text, const struct header *header, struct row *row)
+{
+	unsigned first = 0;
+	while (first < header->count && header->titles[first] < TITLE_COMMAND)
+		first++;
+	const enum title *titles = header->titles + first;
+	int symbol = header_find(header, TITLE_SYMBOL);
+	const char *mode = find_mode(text);
+	if (header->count && symbol < 0 && !mode)
+		return split_keys(before(before(text, "▒"), "◆"), titles, header->count - first,
+				  row)
+			       ? ROW_WHOLE
+			       : ROW_UNFINISHED;
+	if (!mode)
+		return ROW_UNFINISHED;
+	struct span keys = without_address(span_between(text.at, mode));
+	struct span behind = take_symbol(mode, text, row);
+	if (resembles_perf_row(span_between(mode + MODE_SIZE, span_end(text))))
+		return ROW_GARBLED;
+	if (symbol < 0 ? !guess_keys(keys, row)
+		       : !split_keys(keys, titles, (unsigned)symbol - first, row))
+		return ROW_GARBLED;
+	unsigned later = symbol < 0 ? 0 : header->count - (unsigned)symbol - 1;
+	if (later && !span_trim(behind).size && span_find(row->symbol, " ") &&
+	    header->titles[symbol + 1] != TITLE_OTHER) {
+		for (unsigned i = later; i; i--)
+			set_key(row, header->titles[(unsigned)symbol + i],
+				take_last_image(&row->symbol));
+		return row->symbol.size ? ROW_WHOLE : ROW_GARBLED;
+	}
+	for (unsigned i = 1; i <= later; i++) {
+		struct span cell = take_cell(&behind);
+		if (!cell.size && header->titles[(unsigned)symbol + i] != TITLE_OTHER)
+			return ROW_UNFINISHED;
+		set_key(row, header->titles[(unsigned)symbol + i], cell);
+	}
+	struct span next = take_cell(&behind);
+	if (symbol < 0 && !row->image.size && (is_image_name(next) || is_identifier(next)))
+		row->image = next;
+	return row->symbol.size ? ROW_WHOLE : ROW_UNFINISHED;
+}
+
+// perf top of Linux 2.6: "2405.00 68.8% [ADDRESS] function image", or with " - " and " : " between.
+static bool parse_old_top_row(struct span text, struct row *row, int64_t *values)
+{
+	struct span count = span_take_word(&text);
+	uint64_t number, address;
+	take_words(&text, "-");
+	if (!span_ends(count, ".00") ||
+	    !span_to_number((struct span){ count.at, count.size - strlen(".00") }, 10, &number) ||
+	    number > UINT32_MAX || !is_share(span_take_word(&text), &values[0]))
+		return false;
+	values[1] = (int64_t)number;
+	take_words(&text, "-");
+	struct span rest = text;
+	if (parse_address(span_take_word(&rest), &address) && span_trim(rest).size)
+		text = rest;
+	take_words(&text, ":");
+	row->symbol = span_trim(text);
+	if (span_find(bare_name(text), " ") || count_cells(text) == 2) {
+		row->image = take_last_image(&text);
+		row->symbol = text;
+	}
+	row->symbol = bare_name(row->symbol);
+	row->share_count = row->number_count = 1;
+	row->is_coarse = true;
+	return row->symbol.size > 0;
+}
+
+// People put line numbers and marks before a row, but a word makes it part of a sentence.
+static bool skip_marks(struct span *text)
+{
+	share value;
+	unsigned letters = 0;
+	for (size_t i = 0; i < MIN(text->size, LONGEST_MARKS) && letters < 3; i++) {
+		struct span rest = span_skip(*text, i);
+		if ((!i || text->at[i - 1] == ' ') && take_share(&rest, &value)) {
+			*text = span_skip(*text, i);
+			return true;
+		}
+		letters = g_ascii_isalpha(text->at[i]) ? letters + 1 : 0;
+	}
+	return false;
+}
+
+static void take_numbers(struct span *text, const struct header *header, struct row *row,
+			 int64_t *values)
+{
+	bool has_counts = !header->count || header_find(header, TITLE_SAMPLES) >= 0 ||
+			  header_find(header, TITLE_PERIOD) >= 0;
+	for (struct span rest = *text, word; (word = span_take_word(&rest)).size; *text = rest) {
+		bool is_signed = *word.at == '+' || *word.at == '-';
+		int64_t *value = &values[row->share_count + row->number_count];
+		uint64_t number;
+		if (!row->number_count && row->share_count < MOST_SHARES &&
+		    is_share(span_skip(word, is_signed), value)) {
+			row->is_signed |= is_signed;
+			row->is_coarse |= !g_ascii_isdigit(span_end(word)[-3]);
+			row->share_count += !is_signed;
+		} else if (has_counts && row->number_count < MOST_SHARES &&
+			   (word.size == 1 || *word.at != '0') &&
+			   span_to_number(word, 10, &number) && number <= INT64_MAX) {
+			*value = (int64_t)number;
+			row->number_count++;
+		} else {
+			return;
+		}
+	}
+}
+
+enum row_result parse_row(struct span text, const struct header *header, struct row *row,
+			  int64_t *values)
+{
+	if (!span_find(text, "%"))
+		return ROW_NONE;
+	const struct row blank = { .pid = ANY, .tid = ANY, .cpu = ANY };
+	*row = blank;
+	if (!find_mode(text) && parse_old_top_row(text, row, values))
+		return ROW_WHOLE;
+	*row = blank;
+	struct span rest = text;
+	if (!skip_marks(&rest))
+		return resembles_perf_row(text) ? ROW_GARBLED : ROW_NONE;
+	take_numbers(&rest, header, row, values);
+	return row->share_count ? parse_keys(span_trim(rest), header, row) : ROW_NONE;
+}

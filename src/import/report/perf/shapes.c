@@ -1,0 +1,254 @@
+// perf's text names neither the order of its trees nor what their percentages are shares of. Both
+// follow from what would be impossible otherwise.
+#include "perf.h"
+
+// Allows for the rounding of a sum of a few printed shares.
+#define SLACK (10 * ROUNDING)
+// A fractal's branches add up to at least this, unless some were cut off.
+#define NEARLY_EVERYTHING (97 * PERCENT)
+
+bool is_own_frame(const struct row *row, const struct node *node)
+{
+	// A row has the address within its image, and a frame the one in memory.
+	uint64_t address;
+	return span_equal(row->symbol, node->name) ||
+	       (parse_address(row->symbol, &address) && parse_address(node->name, &address));
+}
+
+const struct node *top_of(const struct table *table, const struct node *node)
+{
+	while (node->parent != NO_ID)
+		node = table_node(table, node->parent);
+	return node;
+}
+
+bool omits_own_frame(const struct table *table, const struct row *row)
+{
+	if (!table->symbol_leads || table->style != STYLE_LINES ||
+	    row_children(table, row) < row_self(table, row) + SLACK)
+		return false;
+	for (uint32_t i = row->first_node; i < row->end_node; i++) {
+		const struct node *node = table_node(table, i);
+		if (is_own_frame(row, node) &&
+		    (!node->depth || (!node->has_children && row_self(table, row) > SLACK)))
+			return false;
+	}
+	return true;
+}
+
+// The branches under a node, or under a row.
+struct fork {
+	share sum;
+	share whole; // what a graph would have them be part of
+	bool is_cut; // the last of them is not in the text
+};
+
+static struct fork *fork_above(struct fork *forks, const struct row *row, const struct node *node)
+{
+	return &forks[(node->parent == NO_ID ? row->end_node : node->parent) - row->first_node];
+}
+
+// One for each node of the row, and then the row's own. The caller frees them.
+static struct fork *find_forks(const struct table *table, const struct row *row)
+{
+	struct fork *forks = g_new0(struct fork, row->end_node - row->first_node + 1);
+	forks[row->end_node - row->first_node].whole = row_children(table, row);
+	for (uint32_t i = row->first_node; i < row->end_node; i++) {
+		const struct node *node = table_node(table, i);
+		struct fork *above = fork_above(forks, row, node);
+		forks[i - row->first_node].whole =
+			node->printed == NO_SHARE ? above->whole : node->printed;
+		above->sum += MAX(node->printed, 0);
+		above->is_cut = node->awaits_sibling;
+	}
+	return forks;
+}
+
+static bool is_fractal(const struct table *table)
+{
+	int64_t lead = 0;
+	for_each_in(const struct row, row, table->rows) {
+		g_autofree struct fork *forks = find_forks(table, row);
+		for (uint32_t i = 0; i <= row->end_node - row->first_node; i++) {
+			const struct fork *fork = &forks[i];
+			bool is_complete =
+				fork->sum >= NEARLY_EVERYTHING && fork->sum <= EVERYTHING + PERCENT;
+			bool is_screen = table->style == STYLE_SCREEN;
+			// The screen may be perf top's, whose rows decay faster than their
+			// branches.
+			share most = is_screen ? 3 * fork->whole : fork->whole + PERCENT / 2;
+			if (fork->sum > fork->whole + SLACK &&
+			    (is_complete || (fork->sum > most && !table->banner.decays)))
+				lead++;
+			else if (fork->sum && !is_complete && !fork->is_cut &&
+				 (!is_screen || fork->sum > fork->whole / 2))
+				lead--;
+		}
+	}
+	for_each_in(const struct node, node, table->nodes) {
+		if (span_is(node->name, HIDDEN_BRANCHES))
+			return true;
+	}
+	return lead ? lead > 0 : table->has_old_dashes;
+}
+
+static void weigh_tree(struct table *table, const struct row *row, bool fractal)
+{
+	g_autofree struct fork *forks = find_forks(table, row);
+	for (uint32_t i = row->first_node; i < row->end_node; i++) {
+		struct node *node = table_node(table, i);
+		share whole = node->parent == NO_ID ? row_children(table, row)
+						    : table_node(table, node->parent)->weight;
+		// Branches that exceed their parent, by rounding or decay, are scaled down to it.
+		share scale = MAX(fork_above(forks, row, node)->sum, fractal ? EVERYTHING : whole);
+		node->weight =
+			node->printed == NO_SHARE ? whole : node->printed * whole / MAX(scale, 1);
+	}
+}
+
+// A chain's percentage includes the chains that continue it, except in old perf.
+static void weigh_chains(struct table *table, const struct row *row)
+{
+	for (uint32_t i = row->end_node; i-- > row->first_node;) {
+		struct node *node = table_node(table, i);
+		node->printed = node->printed + SLACK >= node->weight
+					? MAX(node->printed, node->weight)
+					: node->printed + node->weight;
+		node->printed = MIN(node->printed, 2 * EVERYTHING);
+		if (node->parent != NO_ID)
+			table_node(table, node->parent)->weight += node->printed;
+	}
+	weigh_tree(table, row, false);
+}
+
+// Functions that nothing calls.
+static bool is_root(struct span name)
+{
+	static const char *const roots[] = { "_start",
+					     "clone3",
+					     "__clone",
+					     "__clone3",
+					     "__GI___clone",
+					     "__GI___clone3",
+					     "thread_start",
+					     "ret_from_fork_asm",
+					     "common_startup_64",
+					     "secondary_startup_64",
+					     "secondary_startup_64_no_verify" };
+	for (size_t i = 0; i < G_N_ELEMENTS(roots); i++) {
+		if (span_is(name, roots[i]))
+			return true;
+	}
+	return false;
+}
+
+// What one row's tree says. `rows` finds a row by its symbol.
+static enum paste_order order_of_row(const struct table *table, const struct row *row,
+				     Interner *rows)
+{
+	share self = row_self(table, row), in_callees = row_children(table, row) - self;
+	share own_tops = 0, under_own = 0, other_tops = 0;
+	bool ends_in_own = false, ends_in_other = false, ends_in_root = false,
+	     must_be_callee = false;
+	for (uint32_t i = row->first_node; i < row->end_node; i++) {
+		const struct node *node = table_node(table, i);
+		bool is_own = is_own_frame(row, node),
+		     from_own = is_own_frame(row, top_of(table, node));
+		bool is_end = !node->has_children && !node->is_folded &&
+			      !span_is(node->name, HIDDEN_BRANCHES);
+		if (!node->depth && node->has_children && is_root(node->name))
+			return PASTE_ORDER_CALLER;
+		if (!node->depth && !span_is(node->name, HIDDEN_BRANCHES))
+			*(is_own ? &own_tops : &other_tops) += node->weight;
+		ends_in_own |= is_end && is_own && !from_own;
+		ends_in_other |= is_end && !is_own;
+		ends_in_root |= is_end && node->depth && is_root(node->name);
+		if (node->depth != 1 || !from_own || span_is(node->name, HIDDEN_BRANCHES))
+			continue;
+		under_own += node->weight;
+		// A caller has spent at least the branch's weight in its callees.
+		uint32_t id = interner_find(rows, node->name.at, node->name.size);
+		const struct row *other =
+			id == NO_ID ? NULL : *(const struct row **)interner_value(rows, id);
+		must_be_callee |=
+			other && !is_own && table->children_column >= 0 &&
+			row_children(table, other) - row_self(table, other) + SLACK < node->weight;
+	}
+	if (ends_in_own)
+		return PASTE_ORDER_CALLER;
+	if (ends_in_root || under_own > in_callees + SLACK)
+		return PASTE_ORDER_CALLEE;
+	if (in_callees <= SLACK)
+		return !own_tops && ends_in_other && table->symbol_leads ? PASTE_ORDER_CALLEE
+		       : !own_tops && other_tops && !table->symbol_leads ? PASTE_ORDER_CALLER
+									 : PASTE_ORDER_UNSAID;
+	bool splits_off_self =
+		self > SLACK && own_tops && (other_tops || own_tops <= in_callees + SLACK);
+	return must_be_callee || splits_off_self ? PASTE_ORDER_CALLER : PASTE_ORDER_UNSAID;
+}
+
+static enum paste_order order_of_table(const struct table *table)
+{
+	enum { CLEAR_MAJORITY = 3 };
+	g_autoptr(Interner) rows = interner_new(sizeof(struct row *));
+	for_each_in(const struct row, row, table->rows) {
+		const struct row **first = interner_put(rows, row->symbol.at, row->symbol.size);
+		*first = *first ?: row;
+	}
+	unsigned votes[PASTE_ORDER_CALLER + 1] = { 0 };
+	for_each_in(const struct row, row, table->rows) {
+		uint64_t address;
+		if (!parse_address(row->symbol, &address))
+			votes[order_of_row(table, row, rows)]++;
+	}
+	if (votes[PASTE_ORDER_CALLEE] > CLEAR_MAJORITY * votes[PASTE_ORDER_CALLER])
+		return PASTE_ORDER_CALLEE;
+	if (votes[PASTE_ORDER_CALLER] > CLEAR_MAJORITY * votes[PASTE_ORDER_CALLEE])
+		return PASTE_ORDER_CALLER;
+	// Trees that hold nothing but their rows' symbols mean the same in either order.
+	for_each_in(const struct row, row, table->rows) {
+		for (uint32_t i = row->first_node; i < row->end_node; i++) {
+			if (!is_own_frame(row, table_node(table, i)))
+				return PASTE_ORDER_UNSAID;
+		}
+	}
+	return PASTE_ORDER_CALLEE;
+}
+
+// In a fractal of callees, a function's branches add up to 100% whatever it spent itself. They are
+// shares of something known only right under the row's symbol, or in the first fork of an only
+// branch.
+static void forget_deep_callees(struct table *table, const struct row *row)
+{
+	bool omitted = omits_own_frame(table, row);
+	for (uint32_t i = row->first_node; i < row->end_node; i++) {
+		struct node *node = table_node(table, i);
+		unsigned forks = 0;
+		bool forks_late = false;
+		const struct node *at = node;
+		for (; at->parent != NO_ID; at = table_node(table, at->parent)) {
+			forks += at->printed != NO_SHARE;
+			forks_late |= at->printed != NO_SHARE && (at->depth > 1 || omitted);
+		}
+		if ((forks > 1 || (forks_late && at->printed != NO_SHARE)) &&
+		    (omitted || is_own_frame(row, at)))
+			node->weight = 0;
+	}
+}
+
+bool weigh_trees(struct table *table, enum paste_order *order)
+{
+	bool fractal = table->style != STYLE_CHAINS && is_fractal(table);
+	for_each_in(const struct row, row, table->rows) {
+		if (table->style == STYLE_CHAINS)
+			weigh_chains(table, row);
+		else
+			weigh_tree(table, row, fractal);
+	}
+	*order = *order ?: order_of_table(table);
+	for_each_in(const struct row, row, table->rows) {
+		if (fractal && *order == PASTE_ORDER_CALLER && table->children_column >= 0)
+			forget_deep_callees(table, row);
+	}
+	return *order != PASTE_ORDER_UNSAID;
+}

@@ -1,0 +1,281 @@
+"""The text of `perf report` and `perf top` as an input."""
+import codecs
+import functools
+import json
+import lzma
+import random
+import re
+from collections import Counter
+
+from support import FIXTURES, SCRATCH, Case, damage, needs, recording, run, tool, unpacked
+
+CHILDREN = (FIXTURES / "perf/report-children.txt").read_text()
+CALLERS = (FIXTURES / "perf/report-callers.txt").read_text()
+ROWS = """\
+    31.25%  worker/3     [routing]         [k] lookup
+    12.50%  worker/3     [kernel.vmlinux]  [k] copy_page
+     4.07%  Web Content  libstore.so.2     [.] Table<int, long>::find
+"""
+SHARES = {"lookup": 31.25, "copy_page": 12.5, "Table<int, long>::find": 4.07}
+
+
+class Shares:
+    """The named functions and calls of a report's first class, in percent."""
+
+    def __init__(self, *args, **more):
+        done = run("--format=json", *args, **more)
+        self.json, self.err = json.loads(done.out), done.err
+        total = self.json["classes"][0]["weight"]
+        # perf and opreport prefer different names of one address.
+        names = [(row["name"] or "").replace("hash_bytes", "hash_key")
+                 for row in self.json["symbols"]]
+
+        def add_up(pairs):
+            sums = Counter()
+            for key, figures in pairs:
+                sums[key] += 100 * figures[0]["weight"] / total
+            return {key: round(share, 2) for key, share in sums.items() if round(share, 2)}
+
+        rows = [(name, row) for name, row in zip(names, self.json["symbols"]) if name]
+        self.own = add_up((name, row["self"]) for name, row in rows)
+        self.children = add_up((name, row["children"]) for name, row in rows)
+        ends = [((names[arc["caller"]], names[arc["callee"]]), arc["counts"])
+                for arc in self.json.get("arcs", ())]
+        self.arcs = add_up(pair for pair in ends if all(pair[0]))
+        self.images = {name: row["image"] for name, row in rows}
+
+
+def read(text, *args):
+    return Shares(*args or ["-c"], "-", stdin=text)
+
+
+def stacks(text, *args):
+    lines = run("--format=folded", *args, "-", stdin=text).out.splitlines()
+    return {stack: float(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
+
+
+@functools.cache
+def recorded():
+    return Shares("-c", *recording("fp-pie"))
+
+
+class PasteCase(Case):
+    def assert_near(self, got, wanted, slack=0.021):
+        for key in {*got, *wanted}:
+            if max(got.get(key, 0), wanted.get(key, 0)) >= 0.5:
+                self.assertAlmostEqual(got.get(key, 0), wanted.get(key, 0), delta=slack, msg=key)
+
+
+@needs("perf")
+class AsPerfPrints(PasteCase):
+    def report(self, options):
+        data = self.dir / "perf.data"
+        data.write_bytes(lzma.decompress((FIXTURES / "perf/fp-pie.data.xz").read_bytes()))
+        return tool("perf", "report", "--stdio", "-i", data, "--symfs", unpacked("perf/root"),
+                    *options.split(), env={"HOME": str(SCRATCH), "PATH": "/usr/bin:/bin"})
+
+    def test_tables(self):
+        for options in ("", "-n", "--show-total-period -n", "--showcpuutilization", "-v",
+                        "-s sym", "-s dso,sym", "-s sym,dso,comm", "-s comm,sym", "-s pid,sym",
+                        "-s dso,comm,sym", "-F overhead,sample,sym", "-w 10,10,6,8"):
+            for children in ("--children", "--no-children"):
+                with self.subTest(options=options, children=children):
+                    if "-w" in options and children == "--no-children":
+                        continue  # The fourth width would cut the symbols.
+                    got = read(self.report(f"-g none {children} {options}"))
+                    self.assert_near(got.own, recorded().own)
+                    self.assertEqual(got.arcs, {})
+                    if children == "--children" and "-F" not in options:
+                        self.assert_near(got.children, recorded().children)
+
+    def test_trees(self):
+        for kind in ("graph", "fractal", "flat", "folded"):
+            for order in ("caller", "callee"):
+                for options in ("--children", "--no-children", "--children -s sym",
+                                "--no-children -s sym,dso -n"):
+                    with self.subTest(kind=kind, order=order, options=options):
+                        got = read(self.report(f"-g {kind},0.5,{order} {options}"))
+                        self.assert_near(got.own, recorded().own)
+                        self.assert_near(got.children, recorded().children, 0.04)
+                        self.assert_near(got.arcs, recorded().arcs, 0.04)
+                        self.assertEqual(got.err, "")
+
+    def test_a_table_without_symbols_is_a_summary(self):
+        text = self.report("-g none --no-children -n -s comm,dso")
+        self.assertRegex(run("-", stdin=text).out, r"\t +2723 99.8533 chains-pie")
+        self.refused("-l", "-", stdin=text, saying="needs symbols")
+
+    def test_what_is_not_read_is_named(self):
+        self.refused("-", stdin=self.report("--hierarchy -g none"), saying="--hierarchy")
+        got = read(self.report("--no-children -g graph,0.5,callee,function,count"))
+        self.assertRegex(got.err, r":\d+: left out this part of a tree")
+        self.assert_near(got.own, recorded().own)
+
+
+class Tables(PasteCase):
+    def test_nothing_is_invented(self):
+        got = read(ROWS, "-l")
+        self.assertEqual(got.own, SHARES)
+        self.assertEqual({row["self"][0]["samples"] for row in got.json["symbols"]}, {None})
+        self.assertEqual(list(got.images.values()), ["[routing]", "vmlinux", "libstore.so.2"])
+        self.assertEqual(stacks(ROWS), {**SHARES, "[unlisted]": 52.18})
+
+    def test_rows_by_command_and_image(self):
+        self.assertRegex(run("--by=command", "-", stdin=ROWS).out,
+                         r"- +43.7500 +worker/3\n- +4.0700 +Web Content\n")
+        self.assertRegex(run("--by=image", "-", stdin=ROWS).out, r"- +12.5000 +vmlinux\n")
+        self.assertEqual(list(read(ROWS, "-l", "comm:Web*").own), ["Table<int, long>::find"])
+        self.refused("--by=cpu", "-", stdin=ROWS, saying="--sort=cpu")
+
+    def test_columns_without_a_header(self):
+        for keys, image in (("libz.so.1", "libz.so.1"), ("libz.so.1  gzip", "libz.so.1"),
+                            ("my app  [JIT] tid 7", "[JIT] tid 7"),
+                            ("my app [JIT] tid 7", "[JIT] tid 7")):
+            self.assertEqual(read(f" 9.00%  {keys}  [.] pack\n").images, {"pack": image})
+        self.assertEqual(read(" 9.00%  gzip  [k] copy\n").images, {"copy": "vmlinux"})
+
+    def test_perf_top_of_linux_2_6(self):
+        text = ("   PerfTop:  260 irqs/sec  kernel:61.5% [1000Hz cycles],  (all, 2 CPUs)\n\n"
+                "   samples  pcnt function   DSO\n   _______ _____ __________ _____\n\n"
+                "    600.00 60.0% read_clock [kernel.kallsyms]\n"
+                "     50.00  5.0% pack       /lib/libz.so\n")
+        got = read(text, "-l")
+        self.assertEqual(got.own, {"read_clock": 60, "pack": 5})
+        self.assertEqual(got.images, {"read_clock": "vmlinux", "pack": "/lib/libz.so"})
+        self.assertEqual([got.json["classes"][0][key] for key in ("name", "samples")],
+                         ["cycles", 1000])
+
+    def test_a_group_has_a_class_for_each_event(self):
+        text = ("# Samples: 2K of event 'anon group { cycles, instructions }'\n"
+                "#         Overhead  Command  Shared Object  Symbol\n"
+                "    60.00%  10.00%  app      app            [.] wait\n"
+                "    30.00%  80.00%  app      app            [.] work\n")
+        self.assertEqual(read(text, "-l", "event:instructions").own, {"wait": 10, "work": 80})
+
+    def test_rounding_leaves_the_large_rows_alone(self):
+        text = " 90.00%  app  [.] big\n" + "".join(f" 0.01%  app  [.] f{i}\n" for i in range(1500))
+        self.assertEqual(read(text, "-l").own["big"], 90)
+
+    def test_several_tables(self):
+        after = ROWS.replace("31.25", "21.25")
+        for between in ("\n", "After:\n", "\nand with the patch\n\n"):
+            self.assertEqual(read(ROWS + between + after, "-l", "report:2").own["lookup"], 21.25)
+        mixed = f"{ROWS}\n{run('-l', unpacked('indexer')).out}"
+        self.assertIn("holds 2 reports, at lines 1, 5", run("-l", "-", stdin=mixed).err)
+
+    def test_doubtful_rows_are_told_with_their_line(self):
+        for text, saying in [
+                (ROWS + "    70.00%  app  app  [.] more\n", ":4: the rows pass 100%"),
+                (ROWS + "     2.00%  1.00%  app  app  [.] more\n", ":4: this row does not have"),
+                ("  1.00%  2.00%  app  app  [.] f\n", ":1: .* not Children and Self"),
+                ("-  9.00%  app  [.] f\n+  7.00%  app  [.] f\n", ":2: a patch mixes"),
+                ("  9.00%  app  [.] f\n  3.00%  +0.50%  app  [.] g\n", ":2: .*`perf diff`")]:
+            self.refused("-l", "-", stdin=text, saying=saying)
+        got = read(ROWS + "but see 2.00% app app [.] more here\n", "-l")
+        self.assertEqual(got.own, SHARES)
+        self.assertIn("on line 4", got.err)
+
+    def test_other_readers_leave_it_alone(self):
+        text = ("# Overhead  Symbol  CPU\n  60.00%  [.] pack  001\n  30.00%  [.] seek  002\n")
+        self.assertEqual(read(text, "-l").own, {"pack": 60, "seek": 30})
+
+    def test_other_texts_are_named(self):
+        for text, name in [("      flat  flat%   sum%        cum   cum%\n", "pprof -top"),
+                           (" Percent |\tSource code & Disassembly of app\n", "perf annotate"),
+                           ("index % time    self  children    called     name\n", "gprof"),
+                           (" Performance counter stats for 'ls':\n", "perf stat")]:
+            self.refused("-", stdin=text, saying=f":1: this is .*{name}.*; give")
+
+    def test_encodings_and_line_ends(self):
+        wanted = run("-c", "-", stdin=CHILDREN).out
+        for data in (codecs.BOM_UTF8 + CHILDREN.encode(), CHILDREN.encode("utf-16"),
+                     CHILDREN.replace("\n", "\r"), CHILDREN.replace("\n", "\r\n")):
+            self.assertEqual(run("-c", "-", stdin=data).out, wanted)
+
+    def test_our_text_of_a_paste_reads_back(self):
+        for view in ("-l", "-la", "-l --children", "-c --children", "-l --absolute", "-f"):
+            for source in (ROWS, CALLERS):
+                with self.subTest(view=view):
+                    if "--absolute" in view and source is CALLERS:
+                        continue  # Rounded times do not give the total back.
+                    text = run(*view.split(), "-", stdin=source).out
+                    self.assertEqual(run(*view.split(), "-", stdin=text).out, text)
+        self.refused("-c", "-", stdin=run("-c", "-", stdin=CALLERS).out, saying="-c --children")
+
+
+class Trees(PasteCase):
+    def test_an_old_fractal(self):
+        text = """\
+    40.00%  cat  [kernel.kallsyms]  [k] clear
+            |
+            --- clear
+               |
+               |--75.00%-- read_zero
+               |          |
+               |          |--90.00%-- sys_read
+               |           --10.00%-- [...]
+                --25.00%-- fault
+"""
+        self.assertEqual(stacks(text), {"sys_read;read_zero;clear": 27, "read_zero;clear": 3,
+                                        "fault;clear": 10, "[unlisted]": 60})
+
+    def test_the_screen(self):
+        text = """\
+-   50.00%  [kernel]  [k] lock
+   - lock
+      + 80.00% submit
+      - 20.00% complete
+           interrupt
++   10.00%  [kernel]  [k] copy
+"""
+        self.assertEqual(stacks(text), {"submit;lock": 40, "interrupt;complete;lock": 10,
+                                        "copy": 10, "[unlisted]": 40})
+
+    def test_the_first_row_alone_gives_calls_but_no_own_samples(self):
+        text = CHILDREN[:CHILDREN.index("    99.85%     0.84%")]
+        got = read(text, "-c", "--tree-order=caller")
+        self.assert_near(got.arcs, recorded().arcs)
+        self.assertEqual(got.own, {})
+        self.assertIn("main;compile;evaluate;fold;[unlisted]",
+                      " ".join(stacks(text, "--tree-order=caller")))
+
+    def test_an_order_that_cannot_be_told_is_asked_for(self):
+        text = "  40.00%  0.00%  app  app  [.] f\n          |\n          ---f\n             g\n"
+        self.refused("-c", "-", stdin=text, saying="--tree-order")
+        self.assertEqual(read(text, "-c", "--tree-order=caller").arcs, {("f", "g"): 40})
+        self.assertEqual(read(text, "-c", "--tree-order=callee").arcs, {("g", "f"): 40})
+
+    def test_a_recursive_call_counts_once(self):
+        text = "  40.00%  app  app  [.] f\n          ---f\n" + "".join(
+            f"             {name}\n" for name in "gfg") + "             main\n"
+        got = read(text)
+        self.assertEqual(got.arcs, {("g", "f"): 40, ("f", "g"): 40, ("main", "g"): 40})
+        self.assertEqual(got.children, {"f": 40, "g": 40, "main": 40})
+
+    def test_views_and_a_comparison_with_the_recording(self):
+        self.assertRegex(run("--tree=graph", "-", stdin=CHILDREN).out, r"--23.58%--evaluate")
+        self.assertEqual(run("--format=html", "-", stdin=CHILDREN).err, "")
+        text = run("-l", "--baseline=-", *recording("fp-pie"), stdin=CHILDREN).out
+        self.assertRegex(text, r"575 +21.0854 +- +21.0900 +-0.0046 +chains-pie +fold")
+
+
+class Damaged(PasteCase):
+    def test_the_same_profile_or_a_message(self):
+        flat = re.sub(r"(?m)^ {12}.*\n|^\n", "", CHILDREN)
+        sources = [(text, read(text)) for text in (CHILDREN, CALLERS, flat, ROWS)]
+        understood = 0
+        for seed in range(300):
+            rng = random.Random(seed)
+            clean, wanted = rng.choice(sources)
+            text, mishaps = damage.damaged(clean, rng, damage.PERF_STEPS)
+            with self.subTest(seed=seed, mishaps=mishaps):
+                got = read(text)
+                self.assertEqual(got.own, wanted.own)
+                if re.search(r"standard input:\d+: ", got.err):
+                    for ends, share in got.arcs.items():
+                        self.assertLessEqual(share, wanted.arcs.get(ends, 0) + 0.02, ends)
+                    continue
+                understood += 1
+                self.assertEqual((got.children, got.arcs, got.images),
+                                 (wanted.children, wanted.arcs, wanted.images))
+        self.assertGreater(understood, 230)
