@@ -1,47 +1,80 @@
-# bash completion for opreport-like
+# bash completion for opreport-like, and for the links that have the names of OProfile's tools
+
+# Prints the options of a tool.
+_opreport_like_options() {
+	local sources='--threshold= --session-dir= --image-path= --root= --kallsyms= --vmlinux=
+		--debuginfod --unnamed= --jobs= --verbose='
+	local choosing='--include-symbols= --exclude-symbols= --exclude-dependent --focus= --ignore=
+		--merge= --separate= --off-cpu --children --demangle= --no-pager'
+	case $1 in
+	opannotate) echo "$sources $choosing --source --assembly --output-dir= --search-dirs=
+		--base-dirs= --include-file= --exclude-file= --objdump= --objdump-params=" ;;
+	opgprof) echo "$sources --output-filename=" ;;
+	opimport) echo '--abi= --output= --force --verbose' ;;
+	*) echo "$sources $choosing --callgraph --symbols --details --by= --call-sites --tree=
+		--tree-order= --branches --blocks --hide= --weight= --baseline= --compute=
+		--fail-above= --output-file= --format= --xml --sort= --reverse-sort --debug-info
+		--show-address --absolute --long-filenames --accumulated --global-percent
+		--no-header --with-sources --inline" ;;
+	esac
+	echo '--version --help --usage'
+}
+
 _opreport_like() {
-	local cur prev words='' split
+	local cur prev words cword split choices='' subcommands='annotate'
 	_init_completion -s -n : || return
+	local tool=${words[0]##*/}
+	if [[ $tool == opreport-like && $cword -gt 1 && " $subcommands " == *" ${words[1]} "* ]]; then
+		tool=op${words[1]}
+	fi
+	# Some letters mean different things to different tools.
+	case $tool:$prev in
+	opreport*:-s) prev=--sort ;;
+	opannotate:-[bdo]) prev=--search-dirs ;;
+	opimport:-a) prev=--abi ;;
+	opimport:-V | opimport:--verbose) prev= ;;
+	esac
 	case $prev in
-	--format) words='text xml json csv folded pprof callgrind dot svg html' ;;
-	--tree) words='graph fractal flat' ;;
-	--tree-order) words='callee caller' ;;
-	--weight) words='period samples' ;;
-	--compute) words='delta ratio wdiff: cycles' ;;
-	--separate) words='tid tgid cpu' ;;
-	--merge | -m) words='cpu tid tgid lib unitmask all' ;;
-	--sort | -s) words='sample image app-name symbol debug vma' ;;
-	--demangle | -D) words='none normal smart' ;;
-	--verbose | -V) words=all ;;
-	--root | -R | --image-path | -p | --session-dir)
+	--format) choices='text xml json csv markdown folded pprof callgrind dot svg html gmon' ;;
+	--by) choices='symbol line file image command process thread cpu' ;;
+	--tree) choices='top-down graph fractal flat' ;;
+	--tree-order) choices='callee caller' ;;
+	--weight) choices='period samples' ;;
+	--compute) choices='cost delta ratio wdiff: cycles' ;;
+	--separate) choices='tid tgid cpu' ;;
+	--unnamed) choices='functions image' ;;
+	--merge | -m) choices='cpu tid tgid lib unitmask all' ;;
+	--sort) choices='sample image app-name symbol debug vma' ;;
+	--demangle | -D) choices='none normal smart short' ;;
+	--verbose | -V) choices=all ;;
+	--root | -R | --image-path | -p | --session-dir | --output-dir | --search-dirs | --base-dirs)
 		_filedir -d
 		return
 		;;
-	--output-file | -o | --baseline | --kallsyms | --vmlinux)
+	--output-file | --output-filename | --output | -o | --baseline | --kallsyms | --vmlinux | \
+		--abi | --objdump)
 		_filedir
 		return
 		;;
 	--threshold | -t | --include-symbols | -i | --exclude-symbols | -e | --focus | --ignore | \
-		--hide | --fail-above | --jobs) return ;;
+		--hide | --fail-above | --jobs | --include-file | --exclude-file | --objdump-params)
+		return
+		;;
 	*)
 		$split && return
-		case $cur in
-		-*) words='--callgraph --symbols --details --children --tree= --tree-order= --branches
-			--blocks --threshold= --include-symbols= --exclude-symbols= --exclude-dependent
-			--focus= --ignore= --hide= --merge= --separate= --weight= --baseline= --compute=
-			--fail-above= --output-file= --format= --xml --sort= --reverse-sort --debug-info
-			--show-address --long-filenames --accumulated --global-percent --no-header
-			--session-dir= --image-path= --root= --kallsyms= --vmlinux= --debuginfod --inline
-			--demangle= --jobs= --verbose= --version --help --usage' ;;
-		*)
+		if [[ $cur == -* ]]; then
+			choices=$(_opreport_like_options "$tool")
+		else
+			[[ $tool == opreport-like && $cword -eq 1 ]] &&
+				mapfile -t COMPREPLY < <(compgen -W "$subcommands" -- "$cur")
 			cur=${cur#archive:}
 			_filedir
 			return
-			;;
-		esac
+		fi
 		;;
 	esac
-	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$cur")
-	[[ ${COMPREPLY-} != *[=:] ]] || compopt -o nospace
+	mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$cur")
+	[[ ${COMPREPLY-} != *[=:] ]] || compopt -o nospace 2>/dev/null
 }
-complete -F _opreport_like opreport-like
+# This file is also loaded through links, each named after the command that it is to complete.
+complete -F _opreport_like opreport-like "${BASH_SOURCE[0]##*/}"

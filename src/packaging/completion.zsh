@@ -6,50 +6,99 @@ _opreport_like_input() {
 		event: count: unit-mask: tid: tgid: cpu: comm: time: report:
 }
 
-_arguments -s \
-	{-c,--callgraph}'[each symbol with its callers and callees]' \
-	{-l,--symbols}'[each symbol]' \
-	{-d,--details}'[each symbol and its addresses]' \
-	'--children[add and sort by samples including callees]' \
-	'--tree=[call chains]:kind:(graph fractal flat)' \
-	'--tree-order=[where call chains start]:order:(callee caller)' \
-	'--branches[taken branches]' \
-	'--blocks[basic blocks]' \
-	{-t+,--threshold=}'[leave out what is below this share]:percent:' \
-	{-i+,--include-symbols=}'[show only these symbols]:names:' \
-	{-e+,--exclude-symbols=}'[leave out these symbols]:names:' \
-	{-x,--exclude-dependent}'[leave out libraries and the kernel]' \
-	'*--focus=[keep samples with such a frame]:regex:' \
-	'*--ignore=[drop samples with such a frame]:regex:' \
-	'*--hide=[take such frames out of stacks]:regex:' \
-	{-m+,--merge=}'[add up]:axes:_sequence compadd - cpu tid tgid lib unitmask all' \
-	'--separate=[a column for each]:axes:_sequence compadd - tid tgid cpu' \
-	'--weight=[what shares are of]:weight:(period samples)' \
-	'*--baseline=[compare with this older profile]:input:_opreport_like_input' \
-	'--compute=[how to compare]:method:(delta ratio wdiff\: cycles)' \
-	'--fail-above=[exit 3 if a symbol grew by more]:points:' \
-	{-o+,--output-file=}'[write here]:file:_files' \
-	'--format=[output format]:format:(text xml json csv folded pprof callgrind dot svg html)' \
-	{-X,--xml}'[write XML]' \
-	{-s+,--sort=}'[sort by]:keys:_sequence compadd - sample image app-name symbol debug vma' \
-	{-r,--reverse-sort}'[reverse the order]' \
-	{-g,--debug-info}'[add source file and line]' \
-	{-w,--show-address}'[add addresses]' \
-	{-f,--long-filenames}'[show whole paths]' \
-	{-a,--accumulated}'[add running totals]' \
-	{-%,--global-percent}'[make every share one of all samples]' \
-	{-n,--no-header}'[leave out the header lines]' \
-	'--session-dir=[session directory]:directory:_files -/' \
-	{-p+,--image-path=}'[search here for missing images]:directory:_files -/' \
-	{-R+,--root=}'[take all images from this tree]:directory:_files -/' \
-	'--kallsyms=[symbols of the recorded kernel]:file:_files' \
-	'--vmlinux=[image of the recorded kernel]:file:_files' \
-	'--debuginfod[download images and debug files]' \
-	'--inline[add inlined functions as frames]' \
-	{-D+,--demangle=}'[how to demangle]:style:(none normal smart)' \
-	'--jobs=[threads to use]:number:' \
-	{-V+,--verbose=}'[tell which files were used]:what:(all)' \
-	'(- *)'{-v,--version}'[show the version]' \
-	'(- *)--help[show help]' \
-	'(- *)--usage[show the options briefly]' \
+local -a about=(
+	'(- *)'{-v,--version}'[show the version]'
+	'(- *)--help[show help]'
+	'(- *)--usage[show the options briefly]'
+)
+local -a sources=(
+	'--session-dir=[session directory]:directory:_files -/'
+	{-p+,--image-path=}'[search here for missing images]:directory:_files -/'
+	{-R+,--root=}'[take all images from this tree]:directory:_files -/'
+	'--kallsyms=[symbols of the recorded kernel]:file:_files'
+	'--vmlinux=[image of the recorded kernel]:file:_files'
+	'--debuginfod[download images and debug files]'
+	'--unnamed=[rows for code without symbols]:rows:(functions image)'
+	'--jobs=[threads to use]:number:'
+	{-V+,--verbose=}'[tell which files were used]:what:(all)'
+	{-t+,--threshold=}'[leave out what is below this share]:percent:'
 	'*:input:_opreport_like_input'
+)
+local -a choosing=(
+	{-i+,--include-symbols=}'[show only these symbols]:names:'
+	{-e+,--exclude-symbols=}'[leave out these symbols]:names:'
+	{-x,--exclude-dependent}'[leave out libraries and the kernel]'
+	'*--focus=[keep samples with such a frame]:regex:'
+	'*--ignore=[drop samples with such a frame]:regex:'
+	'--separate=[a column for each]:axes:_sequence compadd - tid tgid cpu'
+	'--children[add and sort by samples including callees]'
+	{-D+,--demangle=}'[how to demangle]:style:(none normal smart short)'
+	'--off-cpu[weigh stacks by the time that they spent switched out]'
+	'--no-pager[do not page long output]'
+)
+local -a report=(
+	{-c,--callgraph}'[each symbol with its callers and callees]'
+	{-l,--symbols}'[each symbol]'
+	{-d,--details}'[each symbol and its addresses]'
+	'--by=[what a row is]:keys:_sequence compadd - symbol line file image command process thread cpu'
+	'--call-sites[with -c, a line for each source line that calls]'
+	'--tree=[call chains]:kind:(top-down graph fractal flat)'
+	'--tree-order=[where call chains start]:order:(callee caller)'
+	'--branches[taken branches]'
+	'--blocks[basic blocks]'
+	'*--hide=[take such frames out of stacks]:regex:'
+	{-m+,--merge=}'[add up]:axes:_sequence compadd - cpu tid tgid lib unitmask all'
+	'--weight=[what shares are of]:weight:(period samples)'
+	'*--baseline=[compare with this older profile]:input:_opreport_like_input'
+	'--compute=[how to compare]:method:(cost delta ratio wdiff\: cycles)'
+	'--fail-above=[exit 3 if a row or the total grew by more]:percent:'
+	{-o+,--output-file=}'[write here]:file:_files'
+	'--format=[output format]:format:(text xml json csv markdown folded pprof callgrind dot svg html gmon)'
+	{-X,--xml}'[write XML]'
+	{-s+,--sort=}'[sort by]:keys:_sequence compadd - sample image app-name symbol debug vma'
+	{-r,--reverse-sort}'[reverse the order]'
+	{-g,--debug-info}'[add source file and line]'
+	{-w,--show-address}'[add addresses]'
+	{-f,--long-filenames}'[show whole paths]'
+	{-a,--accumulated}'[add running totals]'
+	{-%,--global-percent}'[make every share one of all samples]'
+	{-n,--no-header}'[leave out the header lines]'
+	'--inline[add inlined functions as frames]'
+	'--absolute[add the time, size or number of events]'
+	'--with-sources[put source files into the page]'
+)
+local -a annotate=(
+	{-s,--source}'[source files with samples]'
+	{-a,--assembly}'[instructions with samples]'
+	{-o+,--output-dir=}'[write a file here for each source file]:directory:_files -/'
+	{-d+,--search-dirs=}'[look for source files here]:directory:_files -/'
+	{-b+,--base-dirs=}'[cut these from the names of source files]:directory:_files -/'
+	'--include-file=[show only these source files]:globs:'
+	'--exclude-file=[leave out these source files]:globs:'
+	'--objdump=[disassemble with this program]:program:_command_names -e'
+	'--objdump-params=[further arguments for objdump]:words:'
+	{-m+,--merge=}'[add up]:axes:_sequence compadd - cpu tid tgid unitmask all'
+)
+local -a import=(
+	{-a+,--abi=}'[abi file of the recording machine]:file:_files'
+	{-o+,--output=}'[write here]:file:_files'
+	{-f,--force}'[copy in any case]'
+	{-V,--verbose}'[tell what was copied]'
+	':sample file:_files'
+)
+
+local tool=$service
+if [[ $tool == opreport-like ]] && ((CURRENT > 2)) && [[ $words[2] == annotate ]]; then
+	tool=op$words[2]
+	shift words
+	((CURRENT--))
+fi
+case $tool in
+opannotate) _arguments -s $annotate $choosing $sources $about ;;
+opgprof) _arguments -s {-o+,--output-filename=}'[write here]:file:_files' $sources $about ;;
+opimport) _arguments -s $import $about ;;
+*)
+	[[ $tool == opreport-like ]] && ((CURRENT == 2)) && compadd annotate
+	_arguments -s $report $choosing $sources $about
+	;;
+esac

@@ -9,10 +9,16 @@ CI_PACKAGES = clang clang-format clang-tidy libclang-rt-dev flake8 eslint node-t
 
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
-MANUAL = $(BUILD)/opreport-like.1
+MANUALS = $(patsubst doc/%.scd,$(BUILD)/%,$(wildcard doc/*.1.scd))
+MANDIR = $(DATADIR)/man/man1
 DOCDIR = $(DATADIR)/doc/opreport-like
-INSTALLED = $(BINDIR)/opreport-like $(DATADIR)/man/man1/opreport-like.1 \
-	$(DATADIR)/bash-completion/completions/opreport-like $(DATADIR)/zsh/site-functions/_opreport-like
+BASH_COMPLETION = $(DATADIR)/bash-completion/completions/opreport-like
+ZSH_COMPLETION = $(DATADIR)/zsh/site-functions/_opreport-like
+INSTALLED = $(BINDIR)/opreport-like $(addprefix $(MANDIR)/,$(notdir $(MANUALS))) \
+	$(BASH_COMPLETION) $(ZSH_COMPLETION) $(DOCDIR)
+# The names of OProfile's tools, each with the man page that describes it.
+LINKS = opreport:opreport-like opannotate:opreport-like-annotate opgprof:opreport-like-links \
+	opimport:opreport-like-links
 RELEASE = opreport-like-$(VERSION)
 
 .PHONY: deps deps-ci install install-compat uninstall dist deb
@@ -23,26 +29,26 @@ deps:
 deps-ci: deps
 	@src/packaging/install-packages.sh $(CI_PACKAGES)
 
-$(MANUAL): doc/opreport-like.1.scd | $(AFTER_DEPS)
+# The commands print the version.
+$(filter $(BUILD)/src/cli/%,$(OBJECTS)): Makefile
+
+$(BUILD)/%.1: doc/%.1.scd | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	scdoc <$< >$@.new && mv $@.new $@
 
-install: $(PROGRAM) $(MANUAL)
-	install -D $(PROGRAM) '$(DESTDIR)$(word 1,$(INSTALLED))'
-	install -Dm644 $(MANUAL) '$(DESTDIR)$(word 2,$(INSTALLED))'
-	install -Dm644 src/packaging/completion.bash '$(DESTDIR)$(word 3,$(INSTALLED))'
-	install -Dm644 src/packaging/completion.zsh '$(DESTDIR)$(word 4,$(INSTALLED))'
+install: $(PROGRAM) $(MANUALS)
+	install -D $(PROGRAM) '$(DESTDIR)$(BINDIR)/opreport-like'
+	install -Dm644 -t '$(DESTDIR)$(MANDIR)' $(MANUALS)
+	install -Dm644 src/packaging/completion.bash '$(DESTDIR)$(BASH_COMPLETION)'
+	install -Dm644 src/packaging/completion.zsh '$(DESTDIR)$(ZSH_COMPLETION)'
 	install -Dm644 -t '$(DESTDIR)$(DOCDIR)' doc/*.md
 
-# Never in place of the real opreport.
 install-compat: install
-	[ "$$(readlink '$(DESTDIR)$(BINDIR)/opreport')" = opreport-like ] || \
-		ln -s opreport-like '$(DESTDIR)$(BINDIR)/opreport'
+	src/packaging/links.sh add '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(DATADIR)' $(LINKS)
 
 uninstall:
-	rm -rf $(foreach path,$(INSTALLED) $(DOCDIR),'$(DESTDIR)$(path)')
-	[ "$$(readlink '$(DESTDIR)$(BINDIR)/opreport')" != opreport-like ] || \
-		rm '$(DESTDIR)$(BINDIR)/opreport'
+	src/packaging/links.sh remove '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(DATADIR)' $(LINKS)
+	rm -rf $(foreach path,$(INSTALLED),'$(DESTDIR)$(path)')
 
 dist:
 	@mkdir -p $(BUILD)
@@ -50,7 +56,7 @@ dist:
 		--owner=0 --group=0 --exclude=__pycache__ \
 		Makefile README.md COPYING src include tests fixtures doc .ci .clang-* .eslintrc.json
 
-deb: $(PROGRAM) $(MANUAL)
+deb: $(PROGRAM) $(MANUALS)
 	rm -rf $(BUILD)/debian
 	$(MAKE) install PREFIX=/usr DESTDIR='$(abspath $(BUILD))/debian/root'
-	src/packaging/make-deb.sh $(BUILD) $(VERSION)
+	src/packaging/make-deb.sh $(BUILD) $(VERSION) $(LINKS)

@@ -1,9 +1,10 @@
 """Installed outside the checkout, in each way, the program reads a session and a new recording."""
 import os
+import re
 import shutil
 import subprocess
 
-from support import FIXTURES, PROJECT, Case, needs, tool
+from support import FIXTURES, PROGRAM, PROJECT, Case, needs, tool
 
 SPIN = "void spin(void) { for (volatile int i = 0; i < 50000000; i++); } int main() { spin(); }"
 # The make that runs these tests must not pass its flags or variables on.
@@ -30,6 +31,9 @@ class Packages(Case):
         package = max(PROJECT.glob("build/*.deb"), key=os.path.getmtime)
         self.assertRegex(tool("dpkg-deb", "-f", package, "Depends"), "libdw1.*libpopt0")
         tool("dpkg-deb", "-x", package, self.dir / "root")
+        self.assertRegex(tool(self.dir / "root/usr/lib/opreport-like/bin/opannotate", "-v"),
+                         "^opannotate: oprofile ")
+        self.assertEqual(os.listdir(self.dir / "root/usr/bin"), ["opreport-like"])
         self.check(self.dir / "root/usr")
 
     @needs("perf")
@@ -55,23 +59,55 @@ class Packages(Case):
         self.check(self.dir / "local")
 
 
+class Links(Case):
+    def test_a_real_tool_is_neither_replaced_nor_removed(self):
+        real = [self.write(name, "real") for name in ("bin/opgprof", "share/man/man1/opimport.1")]
+        with self.assertRaises(subprocess.CalledProcessError) as failure:
+            make(PROJECT, "install-compat", f"PREFIX={self.dir}")
+        self.assertIn("opgprof is another program", failure.exception.stderr)
+        for name in ("opreport", "opannotate", "opimport"):
+            self.assertRegex(tool(self.dir / "bin" / name, "-v"), f"^{name}: oprofile ")
+            self.assertTrue((self.dir / "share/bash-completion/completions" / name).exists())
+        self.assertIn("objdump", (self.dir / "share/man/man1/opannotate.1").read_text())
+        self.assertEqual(list(self.dir.glob("share/**/*opgprof*")), [])
+        make(PROJECT, "uninstall", f"PREFIX={self.dir}")
+        self.assertEqual({p: p.read_text() for p in self.dir.rglob("*") if not p.is_dir()},
+                         dict.fromkeys(real, "real"))
+
+
+def bash_offers(line):
+    """`line` has blanks where bash would cut it into words."""
+    typed = line.replace(" = ", "=")
+    return tool("bash", "-c", f""". /usr/share/bash-completion/bash_completion
+        . {PROJECT}/src/packaging/completion.bash
+        COMP_WORDS=({line}) COMP_LINE='{typed}' COMP_POINT={len(typed)}
+        COMP_CWORD={len(line.split()) - 1}; _opreport_like; echo "${{COMPREPLY[@]}}" """).split()
+
+
 class Completions(Case):
+    def test_bash_offers_the_options_of_each_command(self):
+        for words in ("opreport-like", "opreport-like annotate", "opannotate", "opgprof",
+                      "opimport"):
+            name, *subcommand = words.split()
+            told = tool(name, *subcommand, "--help", executable=PROGRAM)
+            self.assertEqual({option.rstrip("=") for option in bash_offers(f"{words} --")},
+                             set(re.findall(r"(?m)^ +(?:-., )?(--[a-z-]+)", told)), words)
+
     def test_bash(self):
-        for line, expected in [("--call", "--callgraph"), ("--format = ht", "html"),
-                               ("-s sy", "symbol")]:
-            typed = "opreport-like " + line.replace(" = ", "=")
-            offered = tool("bash", "-c", f""". /usr/share/bash-completion/bash_completion
-                . {PROJECT}/src/packaging/completion.bash
-                COMP_WORDS=(opreport-like {line}) COMP_LINE='{typed}' COMP_POINT={len(typed)}
-                COMP_CWORD={len(line.split())}; _opreport_like; echo "${{COMPREPLY[@]}}" """)
-            self.assertEqual(offered.strip(), expected)
+        for line, expected in [("--callg", "--callgraph"), ("--format = ht", "html"),
+                               ("-s sy", "symbol"), ("annot", "annotate"),
+                               ("annotate -s --as", "--assembly")]:
+            self.assertEqual(bash_offers(f"opreport-like {line}"), [expected])
 
     @needs("zsh")
     def test_zsh(self):
         self.write("functions/_opreport-like",
                    (PROJECT / "src/packaging/completion.zsh").read_text())
-        shown = tool("zsh", "-fc", f"""zmodload zsh/zpty; zpty z zsh -fi
-            zpty -w z 'fpath+={self.dir}/functions; autoload compinit; compinit -uD'
-            zpty -w z $'opreport-like --format=callg\\t\\C-aecho COMPLETED \\nexit'
-            zpty -r z""", timeout=60, env={"TERM": "dumb", "PATH": os.environ["PATH"]})
-        self.assertIn("COMPLETED opreport-like --format=callgrind", shown)
+        self.write("functions/_opannotate", '#compdef opannotate\n_opreport-like "$@"\n')
+        for typed, rest in [("opreport-like --format=callg", "rind"), ("opannotate --assem", "bly"),
+                            ("opreport-like annotate -s --assem", "bly")]:
+            shown = tool("zsh", "-fc", f"""zmodload zsh/zpty; zpty z zsh -fi
+                zpty -w z 'fpath+={self.dir}/functions; autoload compinit; compinit -uD'
+                zpty -w z $'{typed}\\t\\C-aecho COMPLETED \\nexit'
+                zpty -r z""", timeout=60, env={"TERM": "dumb", "PATH": os.environ["PATH"]})
+            self.assertIn(f"COMPLETED {typed}{rest}", shown)

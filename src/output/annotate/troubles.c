@@ -33,8 +33,8 @@ void troubles_tell(const struct troubles *troubles, GPtrArray *notices)
 		const char *cause, *advice;
 	} texts[TROUBLES] = {
 		[TROUBLE_NO_SOURCE] = { "source not found or unreadable",
-					"give --search-dirs, with --base-dirs if it has moved, or "
-					"--debuginfod" },
+					"give --search-dirs (/ for this machine's own files), with "
+					"--base-dirs if it has moved, or --debuginfod" },
 		[TROUBLE_NEWER_SOURCE] = { source_doubt_text(SOURCE_NEWER),
 					   "if it was edited, the samples are on the wrong lines" },
 		[TROUBLE_OTHER_SOURCE] = { source_doubt_text(SOURCE_DIFFERS), FIND_THE_RIGHT_ONE },

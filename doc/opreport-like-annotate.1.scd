@@ -1,0 +1,114 @@
+opreport-like-annotate(1)
+
+# NAME
+
+opreport-like-annotate, opannotate - source and assembly with samples
+
+# SYNOPSIS
+
+*opreport-like annotate* [_OPTION_...] [_INPUT_ | _PROFILE-SPEC_]...
+
+*opannotate* *-s* | *-a* [_OPTION_...] [_INPUT_ | _PROFILE-SPEC_]...
+
+# DESCRIPTION
+
+Prints source files, or disassembled functions, with the samples of each line. It
+reads every input of *opreport-like*(1) that has the address of each sample; for
+source, the line of each sample is enough.
+
+Before the colon a line has a cell for each class: a count of samples, and their
+share of all that are selected. Samples in inlined code count for the inlined line,
+and for the total of the function that holds them.
+
+On a terminal, lines with 5% or more are red and those with 0.5% or more yellow,
+long stretches without samples are folded, the hottest image comes first, and the
+output is paged. A pipe gets every line.
+
+# WHAT TO SHOW
+
+*-s*, *--source*
+	Source files, hottest first. This is the default.
+
+*-a*, *--assembly*
+	The instructions of each function, as *objdump*(1) prints them. With *-s*,
+	the source lines stand between them. Stripped code is shown too, and generated
+	code if its bytes were recorded.
+
+*--children*
+	After each cell, a second one with the samples that passed through the line. On
+	a call, that is what the call costs. It needs call stacks or arcs. Order and
+	*--threshold* then go by it.
+
+*-o*, *--output-dir*=_DIR_
+	Writes each source file to _DIR_, followed by the path at which it was found.
+	The text comes first, so lines keep their numbers. Not with *-a*.
+
+*--objdump*=_PROGRAM_
+	The disassembler. The default is *objdump*, or for another machine's code the
+	cross tool, such as *aarch64-linux-gnu-objdump*, if that is installed.
+
+*--objdump-params*=_WORDS_
+	Further arguments for it, such as *-Mintel*, with commas or blanks between them.
+
+*--no-pager*
+	Does not page on a terminal.
+
+# CHOOSING
+
+*-t*, *--threshold*=_PERCENT_
+	Shows the files, or with *-a* the functions, that reach this share in any class.
+
+*-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
+	Counts only these functions, or all but these. Shares are of what is left,
+	except with *--children*.
+
+*--include-file*=_GLOBS_, *--exclude-file*=_GLOBS_
+	Shows only these files, or all but these; exclusion wins, and shares stay. A glob
+	may match a file's name, a directory's, or several in a row. Not with *-a*.
+
+These are as in *opreport-like*(1): *-x*, *--exclude-dependent*, *--focus*,
+*--ignore*, *-m*, *--merge*, *--separate*, *--off-cpu*, *-D*, *--demangle*,
+*--session-dir*, *-p*, *--image-path*, *-R*, *--root*, *--kallsyms*, *--vmlinux*,
+*--debuginfod*, *--unnamed*, *--jobs*, *-V*, *--verbose*, *-v*, *--version*, *--help*
+and *--usage*. Applications are always merged, so *--merge=lib* is refused.
+
+# FINDING SOURCES
+
+*-d*, *--search-dirs*=_DIRS_
+	Looks for each file's name below these directories.
+
+*-b*, *--base-dirs*=_DIRS_
+	Cuts the first of these that fits from the front of the name before that. With
+	*-b /build -d src*, _/build/lib/a.c_ is found as _src/lib/a.c_.
+
+Next the name itself is tried. For an archive or *--root* that is done only inside
+it; *-d /* allows this machine's files. With *--debuginfod*, a file that is missing
+or in doubt is downloaded.
+
+A warning names the files that are missing, newer than their image, shorter than its
+lines say, or different from its DWARF 5 checksum. Lines whose text is not known are
+listed by number. Only regular files are read, and control characters are escaped.
+
+# THROUGH THE LINK
+
+*opannotate* needs *-s* or *-a*. It never pages, colours or folds. Of a file that it
+cannot read it lists only the totals of the functions, and it lists an image with more
+than 50 functions by address. See *opreport-like-links*(1).
+
+# EXIT STATUS
+
+0, or 1 for any error. It is an error if no function is selected, if none has source
+lines or code to show, or if objdump is missing or fails.
+
+# EXAMPLES
+
+```
+opreport-like annotate -t 5
+opreport-like annotate --children -i main
+opreport-like annotate -as -i parse --objdump-params=-Mintel
+opreport-like annotate -b /build -d ~/src -o annotated archive:saved
+```
+
+# SEE ALSO
+
+*opreport-like*(1), *opreport-like-links*(1), *objdump*(1)
