@@ -45,7 +45,7 @@ class CutStacks(Case):
         self.assertRegex(self.told([12], mapped=False), r"dwarf,65528`\n")
 
     def test_frame_pointers_are_proposed_where_no_size_is_enough(self):
-        self.assertRegex(self.told([12, 100]), r"dwarf,65528`.* hold 50% .*--call-graph fp")
+        self.assertRegex(self.told([12, 100]), r"dwarf,65528`.* too little, .*--call-graph fp")
         self.assertRegex(self.told([100], copy=65000), r"perf copies no more.*--call-graph fp")
 
     def test_no_alarm_where_nothing_is_missing_from_the_view(self):

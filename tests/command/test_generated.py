@@ -117,6 +117,12 @@ class Jitdump(Generated):
         self.assertEqual(self.read(self.tenants(), self.recorded(self.SAMPLES, mapped=0)).own,
                          self.NAMED)
 
+    def test_a_header_that_is_dated_by_another_clock(self):
+        for date in (0, 1798750169997742):
+            dump = Dump(date)
+            dump.load(START, CODE, 64, "first")
+            self.assertEqual(self.read(dump, self.recorded([(0, 1)])).own, {"first": 1})
+
     def test_the_file_of_a_later_process_is_not_used(self):
         graph = self.read(self.tenants(start=9 * START), self.recorded(self.SAMPLES),
                           saying="another process")

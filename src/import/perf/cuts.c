@@ -1,7 +1,7 @@
 #include "cuts.h"
 
 // Nearly every program is caught in a deep stack now and then.
-#define NOTABLE_SHARE 0.02
+#define NOTABLE_SHARE 0.05
 // A size is proposed if it holds this share of the stacks that were cut.
 #define HELPFUL_SHARE 0.9
 
@@ -18,8 +18,6 @@ void cuts_count(struct cuts *cuts, uint64_t copied, uint64_t depth)
 		size++;
 	if (size <= LARGEST)
 		cuts->held_by[size]++;
-	else
-		cuts->too_deep++;
 }
 
 void cuts_add(struct cuts *sum, const struct cuts *part)
@@ -27,7 +25,6 @@ void cuts_add(struct cuts *sum, const struct cuts *part)
 	sum->unwound += part->unwound;
 	sum->cut += part->cut;
 	sum->largest_copy = MAX(sum->largest_copy, part->largest_copy);
-	sum->too_deep += part->too_deep;
 	for (unsigned size = 0; size <= LARGEST; size++)
 		sum->held_by[size] += part->held_by[size];
 }
@@ -48,10 +45,9 @@ static char *advice(const struct cuts *cuts)
 			return g_strdup_printf("record with `--call-graph dwarf,%" PRIu64 "`",
 					       sizes[size]);
 	}
-	return g_strdup_printf("`--call-graph dwarf,%" PRIu64 "`, the most that perf copies, would "
-			       "hold %.0f%% of them; for all, %s",
-			       sizes[LARGEST], 100 * (double)held / (double)cuts->cut,
-			       frame_pointers);
+	return g_strdup_printf("record with `--call-graph dwarf,%" PRIu64 "`, the most that perf "
+			       "copies, and if that is too little, %s",
+			       sizes[LARGEST], frame_pointers);
 }
 
 void cuts_tell(const struct cuts *cuts, struct import *import, const char *name)

@@ -10,11 +10,11 @@ enum { COPY_SIZE_COUNT = 4 };
 struct cuts {
 	uint64_t unwound, cut;
 	uint64_t largest_copy; // among those that were cut
-	// How many of them each size is the first to hold, and how many no size holds.
-	uint64_t held_by[COPY_SIZE_COUNT], too_deep;
+	// How many of them each size is the first to hold.
+	uint64_t held_by[COPY_SIZE_COUNT];
 };
 
-// `depth` is the size of the whole stack in bytes, or 0 if that is unknown.
+// `depth` is the most bytes that the whole stack can have, or 0 if that is unknown.
 void cuts_count(struct cuts *cuts, uint64_t copied, uint64_t depth);
 void cuts_add(struct cuts *sum, const struct cuts *part);
 // Warns if enough stacks were cut to distort a call graph.

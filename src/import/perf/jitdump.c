@@ -7,6 +7,8 @@
 
 #define MAGIC 0x4A695444u
 #define V8_PADDING 0xDEADBEEFu // V8 fills the header's spare field with this
+// The first record follows the header within this many nanoseconds.
+#define LATEST_FIRST_RECORD ((uint64_t)3600 * 1000 * 1000 * 1000)
 
 enum { HEADER_SIZE = 40, PREFIX_SIZE = 16, LINE_SIZE = 16, RECORD_ALIGNMENT = 8 };
 enum { CODE_LOAD, CODE_MOVE, CODE_DEBUG_INFO };
@@ -233,8 +235,8 @@ static void read_records(struct reading *reading, struct cursor whole, struct cu
 			dump->damage = offset;
 			return;
 		}
-		// V8 dates its header by another clock than its records.
-		if (first && (reading->is_v8 || !dump->opened || dump->opened > time))
+		// V8 and Python date their headers by another clock than their records.
+		if (first && (!dump->opened || time - dump->opened > LATEST_FIRST_RECORD))
 			dump->opened = time;
 	}
 }

@@ -163,7 +163,7 @@ static enum outcome follow(struct walk *walk, const struct wait *wait, const str
 			*until = mark->place.time;
 			return RESUMED;
 		}
-		if (mark->kind != MARK_PREEMPTED)
+		if (mark->kind != MARK_PREEMPTED || *preempted)
 			return mark->kind == MARK_BORN ? DEAD : END_LOST;
 		*preempted = true;
 	}
