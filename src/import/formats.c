@@ -39,6 +39,7 @@ static bool import_report(struct import *import, Stream *stream, GError **error)
 static const struct input_format formats[] = {
 	{ "perf.data", perf_recognizes, import_recording, false },
 	{ "pprof", pprof_recognizes, pprof_import, false },
+	{ "gperftools' CPU profile", gperftools_recognizes, gperftools_import, false },
 	{ "`perf script` text", script_recognizes, script_import, true },
 	{ "folded stacks", folded_recognizes, folded_import, true },
 	{ "opreport text", may_hold_report, import_report, true },

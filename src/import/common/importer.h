@@ -84,6 +84,8 @@ bool perf_recognizes(struct span head);
 bool perf_import(struct import *import, Stream *stream, const char *directory, GError **error);
 bool pprof_recognizes(struct span head);
 bool pprof_import(struct import *import, Stream *stream, GError **error);
+bool gperftools_recognizes(struct span head);
+bool gperftools_import(struct import *import, Stream *stream, GError **error);
 bool script_recognizes(struct span head);
 bool script_import(struct import *import, Stream *stream, GError **error);
 bool folded_recognizes(struct span head);

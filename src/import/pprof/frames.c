@@ -6,6 +6,7 @@
 struct mapping {
 	image_id image;
 	uint64_t bias; // subtracted from an address, it gives the offset in the image's file
+	struct module *module; // names what the file does not; NULL if there is no need to try
 };
 
 struct function {
@@ -23,6 +24,7 @@ struct place {
 struct PprofFrames {
 	struct import *import;
 	PprofFile *file;
+	MappedFiles *mapped;
 	bool is_ours, has_units;
 	Interner *mappings, *functions, *places; // by their ids in the file
 	Interner *images;                        // by the index of their path
@@ -88,10 +90,18 @@ static void read_mapping(PprofFrames *frames, uint32_t entry)
 		pprof_file_unpack(file, file->mappings, entry, &pprof__mapping__descriptor);
 	if (!message)
 		return;
-	image_id image = add_image(frames, pprof_file_text(file, message->file).at,
-				   pprof_file_text(file, message->build_id).at);
+	const char *path = pprof_file_text(file, message->file).at;
+	const char *build_id = pprof_file_text(file, message->build_id).at;
+	image_id image = add_image(frames, path, build_id);
 	struct mapping *mapping = interner_put(frames->mappings, &message->id, sizeof message->id);
-	*mapping = (struct mapping){ image, message->start - message->offset };
+	*mapping = (struct mapping){ image, message->start - message->offset, NULL };
+	// pprof gives a profile without mappings one that starts at 0 and has no real limit.
+	bool is_unplaced = !message->start && !message->offset &&
+			   (!message->limit || message->limit == UINT64_MAX);
+	if (!frames->is_ours && !message->has_functions)
+		mapping->module = mapped_files_add(
+			frames->mapped, (struct mapped_file){ *path ? path : UNKNOWN_IMAGE,
+							      build_id, 0, is_unplaced });
 	if (interner_find(frames->images, &message->file, sizeof message->file) == NO_ID)
 		*(image_id *)interner_put(frames->images, &message->file, sizeof message->file) =
 			image;
@@ -210,6 +220,50 @@ static void note_lines(PprofFrames *frames, uint32_t entry)
 	}
 }
 
+static void note_if_nameless(PprofFrames *frames, uint32_t entry)
+{
+	PprofFile *file = frames->file;
+	g_autoptr(Pprof__Location) message =
+		pprof_file_unpack(file, file->locations, entry, &pprof__location__descriptor);
+	const struct mapping *mapping = message && !message->n_lines
+						? find(frames, frames->mappings, message->mapping)
+						: NULL;
+	if (mapping && mapping->module)
+		mapping->module->used = true;
+}
+
+// An image that is not found keeps the build-id that the file states.
+static void open_mapped_files(PprofFrames *frames)
+{
+	Modules *modules = frames->mapped->modules;
+	modules_open_used(modules);
+	for (uint32_t id = 0; id < frames->mappings->count; id++) {
+		struct mapping *mapping = interner_value(frames->mappings, id);
+		if (mapping->module && mapping->module->binary) {
+			mapping->image = module_image(modules, mapping->module);
+			import_holds(frames->import, HOLDS_SYMBOL_ADDRESSES);
+		} else if (mapping->module && mapping->module->problem) {
+			profile_image(frames->import->profile, mapping->image)->problem =
+				mapping->module->problem;
+		}
+	}
+}
+
+// The writer has already moved return addresses back into their calls, as the format asks.
+static void name_place(PprofFrames *frames, struct module *module, uint64_t offset,
+		       struct place *place)
+{
+	module_frames(frames->mapped->modules, module, offset, frames->ids);
+	place->count = frames->ids->len - place->first;
+	for (uint32_t i = 0; frames->drop && i < place->count; i++) {
+		location_id id = g_array_index(frames->ids, location_id, place->first + i);
+		const char *name = location_symbol(frames->import->profile, id)->name;
+		g_autofree char *demangled = name ? demangle(name, DEMANGLE_NORMAL) : NULL;
+		if (name && is_dropped(frames, span_of(demangled ?: name)))
+			place->dropped = i + 1;
+	}
+}
+
 // `function` is NULL where the file has only the address.
 static void add_frame(PprofFrames *frames, image_id image, uint64_t address,
 		      const struct function *function, uint32_t line)
@@ -247,7 +301,9 @@ static void read_location(PprofFrames *frames, uint32_t entry)
 	uint64_t address = message->address - (mapping ? mapping->bias : 0);
 	struct place *place = interner_put(frames->places, &message->id, sizeof message->id);
 	*place = (struct place){ frames->ids->len, (uint32_t)MAX(message->n_lines, 1), 0 };
-	if (!message->n_lines)
+	if (!message->n_lines && mapping && mapping->module && mapping->module->binary)
+		name_place(frames, mapping->module, address, place);
+	else if (!message->n_lines)
 		add_frame(frames, image, address, NULL, 0);
 	for (uint32_t i = 0; i < message->n_lines; i++) {
 		const Pprof__Line *line = message->lines[i];
@@ -265,11 +321,13 @@ static void read_each(PprofFrames *frames, const Entries *entries,
 		read(frames, entry);
 }
 
-PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, bool is_ours, bool has_units)
+PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, MappedFiles *mapped,
+			       bool is_ours, bool has_units)
 {
 	PprofFrames *frames = g_new(PprofFrames, 1);
 	*frames = (PprofFrames){ .import = import,
 				 .file = file,
+				 .mapped = mapped,
 				 .is_ours = is_ours,
 				 .has_units = has_units,
 				 .mappings = interner_new(sizeof(struct mapping)),
@@ -280,6 +338,10 @@ PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, bool is_o
 	frames->drop = compile_pattern(frames, file->filters->drop_frames);
 	frames->keep = frames->drop ? compile_pattern(frames, file->filters->keep_frames) : NULL;
 	read_each(frames, file->mappings, read_mapping);
+	if (mapped->modules->all->len && import->options->needs.symbols) {
+		read_each(frames, file->locations, note_if_nameless);
+		open_mapped_files(frames);
+	}
 	read_each(frames, file->functions, read_function);
 	if (import->options->needs.lines && !is_ours)
 		read_each(frames, file->locations, note_lines);

@@ -1,14 +1,16 @@
 // Turns a pprof file's mappings, functions and locations into the profile's images and frames.
 #pragma once
 
+#include "../common/mapped_files.h"
 #include "file.h"
 
 typedef struct PprofFrames PprofFrames;
 
 // `is_ours` says that this program wrote the file, and `has_units` that its functions' files are
-// only their units. Defects are noted in the file.
-PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, bool is_ours,
-			       bool has_units);
+// only their units. `mapped` names the locations that are only addresses. Defects are noted in
+// the file.
+PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, MappedFiles *mapped,
+			       bool is_ours, bool has_units);
 void pprof_frames_free(PprofFrames *frames);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PprofFrames, pprof_frames_free)
 

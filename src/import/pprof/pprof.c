@@ -339,7 +339,8 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 	const char *name = stream_name(stream);
 	g_autoptr(PprofFile) file =
 		import_check_timeless(import, name, error) ? pprof_file_read(stream, error) : NULL;
-	if (!file)
+	g_autoptr(MappedFiles) mapped = file ? mapped_files_new(import, stream, error) : NULL;
+	if (!mapped)
 		return false;
 	if (file->head->n_value_types > 2 * (size_t)MAX_CLASSES)
 		return fail(error, "%s: more value types than the limit of %d classes", name,
@@ -354,7 +355,7 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 	read_measures(&reading);
 	char **files = find_comment(&reading, PPROF_FILES, FILES_FIELDS, 0);
 	import_holds(import, files && !strcmp(files[1], PPROF_LINES) ? HOLDS_SAMPLE_LINES : 0);
-	reading.frames = pprof_frames_read(import, file, reading.is_ours,
+	reading.frames = pprof_frames_read(import, file, mapped, reading.is_ours,
 					   files && !strcmp(files[1], PPROF_UNITS));
 	// A name past the limit ends the reading too, and profile_finish() tells of it.
 	for (uint32_t id = 0;

@@ -1,0 +1,82 @@
+#include "mapped_files.h"
+
+#include "model/names.h"
+
+struct mapped_module {
+	struct module module;
+	const char *build_id; // NULL if the profile has none
+	uint64_t inode;
+};
+
+// Without a build-id, all that speaks for a file is that it has not changed since.
+static bool is_replaced(const MappedFiles *files, uint64_t inode, const char *file)
+{
+	struct stat status;
+	if (stat(file, &status) || (inode && inode != status.st_ino))
+		return true;
+	const struct timespec *written = files->status ? &files->status->st_mtim : NULL;
+	return written && (COMPARE(status.st_mtim.tv_sec, written->tv_sec)
+				   ?: COMPARE(status.st_mtim.tv_nsec, written->tv_nsec)) > 0;
+}
+
+static void open_mapped(void *data, struct module *module)
+{
+	const MappedFiles *files = data;
+	const struct mapped_module *mapped = (const struct mapped_module *)module;
+	const char *id = mapped->build_id;
+	enum image_kind kind = image_kind_of(span_of(module->path));
+	if (kind != IS_PROGRAM && kind != IS_LIBRARY && !(kind == IS_UNKNOWN && id))
+		return;
+	module->problem = IMAGE_MISSING;
+	g_autofree char *own = finder_at_path(files->finder, module->path);
+	if (own && !id && !finder_is_confined(files->finder) &&
+	    is_replaced(files, mapped->inode, own)) {
+		module->problem = IMAGE_REPLACED;
+		g_clear_pointer(&own, g_free);
+	}
+	if (!module_try_elf(module, files->finder, own, id))
+		module_search_elf(module, files->finder, module->path, id);
+}
+
+MappedFiles *mapped_files_new(struct import *import, const Stream *stream, GError **error)
+{
+	const struct import_options *options = import->options;
+	struct search_places places = { import->archive, options->root, options->image_paths,
+					options->debuginfod };
+	Finder *finder = finder_new(import->binaries, &places, error);
+	if (!finder)
+		return NULL;
+	MappedFiles *files = g_new(MappedFiles, 1);
+	*files = (MappedFiles){ modules_new(import, EXTENT_STATED, open_mapped, files), finder,
+				interner_new(0), stream_status(stream) };
+	files->modules->shows_recorded_paths = true;
+	return files;
+}
+
+void mapped_files_free(MappedFiles *files)
+{
+	modules_free(files->modules);
+	finder_free(files->finder);
+	interner_free(files->known);
+	g_free(files);
+}
+
+struct module *mapped_files_add(MappedFiles *files, struct mapped_file file)
+{
+	g_autofree char *key =
+		g_strdup_printf("%d %" PRIu64 " %zu %s%s", file.is_unplaced, file.inode,
+				strlen(file.path), file.path, file.build_id);
+	uint32_t index = interner_add(files->known, key, strlen(key));
+	if (index == files->modules->all->len) {
+		struct mapped_module *mapped =
+			modules_add(files->modules, span_of(file.path), sizeof *mapped);
+		// A build-id becomes part of a path, and some profilers put other text there.
+		size_t digits = strlen(file.build_id);
+		bool is_hex = digits && strspn(file.build_id, "0123456789abcdef") == digits;
+		const char *kept = interner_key(files->known, index);
+		mapped->build_id = is_hex ? kept + strlen(kept) - digits : NULL;
+		mapped->inode = file.inode;
+		mapped->module.base = file.is_unplaced ? FROM_BIAS : FROM_FILE_START;
+	}
+	return files->modules->all->pdata[index];
+}
