@@ -245,6 +245,22 @@ class Trees(PasteCase):
         self.assertEqual(read(text, "-c", "--tree-order=caller").arcs, {("f", "g"): 40})
         self.assertEqual(read(text, "-c", "--tree-order=callee").arcs, {("g", "f"): 40})
 
+    def test_a_decayed_tree_is_ordered_by_a_known_call(self):
+        text = ("-   60.00%   0.00%  [kernel]  [k] worker_thread\n   - 50.00% worker_thread\n"
+                "      + 55.00% process_one_work\n\nand further down:\n      + 1.00% schedule\n")
+        got = read(text)
+        self.assertEqual(got.arcs, {("worker_thread", "process_one_work"): 50})
+        self.assertIn(":6: left out this part of a tree", got.err)
+
+    def test_the_children_of_addresses_are_not_added_up(self):
+        text = "".join(f"  30.00%  0.00%  app  [.] 0x00000000004010{i}0\n" for i in range(5))
+        self.assertRegex(run("-l", "--children", "-", stdin=text).out, r" 30.0000 +app")
+
+    def test_a_folded_branch_of_own_samples_takes_nothing_unlisted(self):
+        text = ("-   40.00%  30.00%  app  [.] f\n   + 30.00% main\n"
+                "   - 10.00% f\n        10.00% g\n")
+        self.assertEqual(stacks(text), {"f": 30, "f;g;[unlisted]": 10, "[unlisted]": 60})
+
     def test_a_recursive_call_counts_once(self):
         text = "  40.00%  app  app  [.] f\n          ---f\n" + "".join(
             f"             {name}\n" for name in "gfg") + "             main\n"

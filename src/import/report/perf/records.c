@@ -5,8 +5,12 @@
 
 #include <math.h>
 
-// From this total up, weights are rounded to whole numbers, which moves no printed share.
+// Weights are whole where the total is so large that this moves no printed share, or so small that
+// a share allows only one.
 #define LARGE_TOTAL 1e8
+#define SMALL_TOTAL 5000
+// Less than this is what our own arithmetic leaves over.
+#define DUST (PERCENT / 10000)
 
 // A call, or a function with all that it calls.
 struct tally {
@@ -15,13 +19,14 @@ struct tally {
 		location_id own, callee; // the callee is NO_ID for a function
 		uint32_t zero;
 	} key;
+	share own;
 	share in_stacks;
 	share in_trees;
 	share in_column; // of children
 	share in_row;    // in the tree of row number `row`
 	uint32_t row, stack;
 	unsigned callers; // how many rows with callees the column adds up
-	bool has_row, has_own_samples;
+	bool has_row;
 };
 
 typedef struct {
@@ -36,6 +41,7 @@ typedef struct {
 	location_id *locations; // by node
 	share *endings;         // by node: the part of its weight that goes no further
 	uint32_t stack_count;
+	bool has_whole_weights;
 } Transfer;
 
 static void transfer_clear(Transfer *transfer)
@@ -58,7 +64,7 @@ static struct amount amount_of(const Transfer *transfer, share part)
 {
 	double weight = transfer->total * (double)part / EVERYTHING;
 	return (struct amount){ llround(transfer->samples * (double)part / EVERYTHING),
-				transfer->total >= LARGE_TOTAL ? round(weight) : weight };
+				transfer->has_whole_weights ? round(weight) : weight };
 }
 
 static image_id image_named(Profile *profile, struct span name)
@@ -279,7 +285,7 @@ static void add_row(Transfer *transfer, const struct row *row)
 	}
 	for (uint32_t i = row->first_node; transfer->order && i < row->end_node; i++) {
 		share part = MIN(transfer->endings[i], left);
-		uint32_t depth = part > 0 ? path_of(transfer, row, i, omitted, path) : 0;
+		uint32_t depth = part > DUST ? path_of(transfer, row, i, omitted, path) : 0;
 		if (transfer->order == PASTE_ORDER_CALLEE)
 			reverse(path, depth);
 		if (depth < 2 || path[0] != own ||
@@ -298,9 +304,14 @@ static void add_row(Transfer *transfer, const struct row *row)
 	struct tally *tally = tally_of(transfer, context, own, NO_ID);
 	share children = value_of(transfer, row, table->children_column);
 	tally->has_row = true;
-	tally->has_own_samples |= self > 0;
-	tally->in_column += MAX(children, self);
-	tally->callers += children > self;
+	tally->own += self;
+	// An image's addresses mostly call each other, so their children do not add up.
+	if (location_symbol(transfer->import->profile, own)->name) {
+		tally->in_column += MAX(children, self);
+		tally->callers += children > self;
+	} else {
+		tally->in_column = MAX(MAX(tally->in_column, children), tally->own);
+	}
 }
 
 // A paste often stops after the first row, whose tree of callees shows where the unlisted samples
@@ -323,8 +334,9 @@ static share add_unlisted_callees(Transfer *transfer, share unlisted)
 	share placed = 0;
 	for (uint32_t i = row->first_node; i < row->end_node && unlisted > PERCENT; i++) {
 		share part = MIN(transfer->endings[i], unlisted - placed);
-		if (part <= 0 || transfer->locations[i] == NO_ID ||
-		    tally_of(transfer, context, transfer->locations[i], NO_ID)->has_own_samples)
+		bool is_callee = omitted || is_own_frame(row, top_of(table, table_node(table, i)));
+		if (!is_callee || part <= DUST || transfer->locations[i] == NO_ID ||
+		    tally_of(transfer, context, transfer->locations[i], NO_ID)->own)
 			continue;
 		path[0] = profile_locate_symbol(profile, &rest);
 		add_stack(transfer, context, path, 1 + path_of(transfer, row, i, omitted, path + 1),
@@ -352,7 +364,7 @@ static void state_the_rest(const Transfer *transfer)
 			state(transfer, STATES_CALLEE, key.context, key.own, key.callee, more);
 			state(transfer, STATES_CALLER, key.context, key.callee, key.own, more);
 		} else if (tally->has_row && transfer->table->children_column >= 0) {
-			// Rows of one function, such as an image's addresses, may call each other.
+			// Rows of one name may call each other.
 			state(transfer,
 			      tally->callers > 1 ? STATES_CHILDREN_AT_MOST : STATES_CHILDREN,
 			      key.context, key.own, NO_ID,
@@ -441,6 +453,8 @@ static void add_event(struct import *import, const struct table *table, unsigned
 	transfer.total = banner.weight ? (double)banner.weight
 			 : counted > 0 ? transfer.samples
 				       : 100;
+	transfer.has_whole_weights =
+		transfer.total >= LARGE_TOTAL || (banner.weight && banner.weight <= SMALL_TOTAL);
 
 	g_autofree char *name = span_dup(event_name(table, index));
 	struct event event = { .name = *name ? name : UNKNOWN_EVENT,

@@ -142,6 +142,26 @@ static bool is_root(struct span name)
 	return false;
 }
 
+// Calls that most profiles of Linux hold, and never the other way round.
+static bool is_known_call(struct span caller, struct span callee)
+{
+	static const char *const calls[][2] = {
+		{ "entry_SYSCALL_64_after_hwframe", "do_syscall_64" },
+		{ "asm_exc_page_fault", "exc_page_fault" },
+		{ "ret_from_fork", "kthread" },
+		{ "worker_thread", "process_one_work" },
+		{ "cpu_startup_entry", "do_idle" },
+		{ "el0t_64_sync_handler", "el0_svc" },
+		{ "__libc_start_main", "main" },
+		{ "__libc_start_call_main", "main" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+		if (span_is(caller, calls[i][0]) && span_is(callee, calls[i][1]))
+			return true;
+	}
+	return false;
+}
+
 // What one row's tree says. `rows` finds a row by its symbol.
 static enum paste_order order_of_row(const struct table *table, const struct row *row,
 				     Interner *rows)
@@ -156,6 +176,12 @@ static enum paste_order order_of_row(const struct table *table, const struct row
 		     from_own = is_own_frame(row, top_of(table, node));
 		bool is_end = !node->has_children && !node->is_folded &&
 			      !span_is(node->name, HIDDEN_BRANCHES);
+		struct span above =
+			node->depth ? table_node(table, node->parent)->name : span_of("");
+		if (is_known_call(node->name, above))
+			return PASTE_ORDER_CALLEE;
+		if (is_known_call(above, node->name))
+			return PASTE_ORDER_CALLER;
 		if (!node->depth && node->has_children && is_root(node->name))
 			return PASTE_ORDER_CALLER;
 		if (!node->depth && !span_is(node->name, HIDDEN_BRANCHES))

@@ -295,6 +295,13 @@ static void take_other_line(struct scanner *scanner)
 	bool is_stray =
 		resembles_perf_row(text) || ((in_table || scanner->heading_line) &&
 					     !scanner->after_gap && take_share(&text, &value));
+	// Behind other text, nothing says which row a branch belongs to.
+	struct span branch = line->text;
+	span_take(&branch, "- ");
+	if (scanner->table && scanner->table->nodes->len && !scanner->table->damaged_tree &&
+	    !is_stray &&
+	    (is_branch_line(line) || (fold_mark_of(line) && take_share(&branch, &value))))
+		scanner->table->damaged_tree = line->number;
 	if (is_stray && !is_refused)
 		g_array_append_val(scanner->strays, line->number);
 	if (is_stray && in_table) {
