@@ -70,6 +70,8 @@ struct query {
 	enum view_kind view;
 	struct row_keys keys;
 	unsigned merged_axes; // enum axis: those that rows tell apart, and so classes do not
+	// enum axis: those that recordings keep only for a survey, and that make no classes
+	unsigned surveyed_axes;
 	bool details, shows_addresses, call_sites;
 	bool children; // show them, and sort, threshold and compare by them
 	bool inlines, short_names;
@@ -81,6 +83,7 @@ struct query {
 	enum stack_use stacks;
 	bool graph_if_arcs;   // a call graph is wanted where there are no stacks to follow
 	bool accepts_summary; // images will do where an input has no symbols
+	bool surveys;         // lines, call sites and groupings, as far as the input has them
 	bool flat_summary;    // a summary is one list of images, each a share of the total
 	bool nests; // classes go by thread before CPU, and each image keeps its rows together
 

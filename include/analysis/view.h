@@ -4,10 +4,12 @@
 #include "analysis/branches.h"
 #include "analysis/breakdown.h"
 #include "analysis/callgraph.h"
+#include "analysis/survey.h"
 #include "analysis/top_down.h"
 
 // The parts that the query does not ask for are NULL.
 typedef struct {
+	struct query query; // as it was asked, with what depends on the inputs settled
 	Scope *scope;
 	Table *table; // with the rows that the query asks for
 	// A summary lists applications, each broken down into its images.
@@ -18,6 +20,7 @@ typedef struct {
 	Branches *branches;
 	Paths *paths; // also NULL if the profile has arcs, which are no stacks
 	TopDown *top_down;
+	Survey *survey;
 } View;
 
 // The profile and the query must outlive the view. Fails, saying what is missing and how to record

@@ -41,17 +41,24 @@ View *view_new(const Profile *profile, const struct query *query, GPtrArray *not
 	       GError **error)
 {
 	g_autoptr(View) view = g_new0(View, 1);
+	view->query = *query;
+	// The threads of a session or a pasted report stay classes, as they are in other formats.
+	if (profile_count_kind(profile, RUN_RECORDING))
+		view->query.merged_axes |= query->surveyed_axes;
 	if (!check_holdings(profile, query, error) ||
-	    !(view->scope = scope_new(profile, query, notices, error)) ||
+	    !(view->scope = scope_new(profile, &view->query, notices, error)) ||
 	    !(view->table = table_new(view->scope, query->keys,
 				      query->children || query->sums_children, error)))
 		return NULL;
 	tell_gaps(view->table, notices);
+	if (query->surveys)
+		view->survey = survey_new(view->table, notices);
 	return add_parts(view, error) ? g_steal_pointer(&view) : NULL;
 }
 
 void view_free(View *view)
 {
+	g_clear_pointer(&view->survey, survey_free);
 	g_clear_pointer(&view->top_down, top_down_free);
 	g_clear_pointer(&view->paths, paths_free);
 	g_clear_pointer(&view->branches, branches_free);

@@ -85,10 +85,22 @@ static bool settle_axes(Request *request, GError **error)
 	return true;
 }
 
+// A survey groups by thread, unless the user has said what becomes of threads.
+static void keep_threads_for_survey(Request *request)
+{
+	struct import_options *import = &request->sources.import;
+	unsigned axes = AXIS_PID | AXIS_TID;
+	if (!request->query.surveys || (import->merged | import->separated) & axes)
+		return;
+	request->query.surveyed_axes = axes;
+	import->separated |= axes;
+}
+
 static struct needs needs_of(const struct query *query, bool shows_lines, bool has_gate)
 {
 	enum grain grain = query->keys.grain;
-	bool by_line = grain == GRAIN_LINE || grain == GRAIN_FILE || query->call_sites;
+	bool by_line =
+		grain == GRAIN_LINE || grain == GRAIN_FILE || query->call_sites || query->surveys;
 	bool calls = query->view == VIEW_CALLGRAPH || query->children || query->tree ||
 		     query_filters_stacks(query) || query->sums_children || query->stacks ||
 		     has_gate;
@@ -102,7 +114,8 @@ static struct needs needs_of(const struct query *query, bool shows_lines, bool h
 		.lines = shows_lines || by_line,
 		.inlines = query->inlines,
 		.branches = query_shows_branches(query),
-		.commands = query->keys.owner & (BY_COMMAND | BY_PROCESS | BY_THREAD),
+		.commands =
+			query->surveys || query->keys.owner & (BY_COMMAND | BY_PROCESS | BY_THREAD),
 	};
 }
 
@@ -196,6 +209,7 @@ bool request_parse(Request *request, int argc, const char **argv, GError **error
 	request->style = style_of(request, argc, argv);
 	if (request->format->adjust)
 		request->format->adjust(query, &request->style, request->notices);
+	keep_threads_for_survey(request);
 	request->sources.import.needs =
 		needs_of(query, request->style.lines, option_given(options, "fail-above"));
 	request->pages = !request->output && !as_opreport && !option_given(options, "no-pager") &&

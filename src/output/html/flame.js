@@ -1,4 +1,3 @@
-
 // A flame graph on a canvas, with zoom by mouse and keyboard.
 /* exported Flame */
 
@@ -9,10 +8,18 @@ const FRAME_HEIGHT = 22;
  * @typedef {object} FlameHost
  * @property {(node: CallNode) => string} colour
  * @property {(node: CallNode) => string} label
- * @property {(node: CallNode) => boolean|null} matches null while nothing is searched for
+ * @property {(node: CallNode) => boolean} fades
  * @property {(node: CallNode|null, x: number, y: number) => void} point at a place in the window
+ * @property {(node: CallNode) => void} zoom asks the page to zoom to it
  * @property {(node: CallNode) => void} open
  */
+
+/** A label in so many characters. A path keeps its end. @param {string} label @param {number} room */
+function fitted(label, room) {
+  if (label.length <= room) return label;
+  if (room < 3) return '';
+  return label.startsWith('/') ? `…${label.slice(1 - room)}` : `${label.slice(0, room - 1)}…`;
+}
 
 class Flame {
   /** @param {HTMLCanvasElement} canvas @param {boolean} upward @param {FlameHost} host */
@@ -20,107 +27,119 @@ class Flame {
     this.canvas = canvas;
     this.upward = upward;
     this.host = host;
-    this.scroller = /** @type {HTMLElement} */ (canvas.parentElement);
-    // The canvas is as tall as the pane; this gives the pane the rest of its height to scroll.
-    this.spacer = this.scroller.appendChild(document.createElement('div'));
-    /** @type {CallNode|null} */
-    this.root = null;
+    // The sheet is as tall as the graph, and the canvas only as tall as the part that is in sight.
+    this.sheet = /** @type {HTMLElement} */ (canvas.parentElement);
+    this.scroller = /** @type {HTMLElement} */ (this.sheet.parentElement);
+    this.size = '';
     /** @type {CallNode|null} */
     this.zoomed = null;
-    /** @type {CallNode|null} */
+    /** The one that is pointed at. @type {CallNode|null} */
     this.current = null;
-    /** @type {Box[]} */
-    this.boxes = [];
     /** @type {CallNode|null} */
     this.clicked = null;
-    canvas.addEventListener('mousemove', event => this.pointAt(this.nodeAt(event), event.clientX, event.clientY));
+    /** @type {Box[]} */
+    this.boxes = [];
+    canvas.addEventListener('mousemove',
+      event => this.pointAt(this.nodeAt(event), event.clientX, event.clientY));
     canvas.addEventListener('mouseleave', () => this.pointAt(null, 0, 0));
     canvas.addEventListener('blur', () => this.pointAt(null, 0, 0));
-    canvas.addEventListener('click', event => {
-      // The first click of two moves the boxes, so the second acts on what the first one hit.
-      if (event.detail < 2) this.clicked = this.nodeAt(event);
-      if (this.clicked && event.detail < 2) this.zoom(this.clicked);
-      else if (this.clicked) host.open(this.clicked);
-    });
+    canvas.addEventListener('click', event => this.onClick(event));
     canvas.addEventListener('keydown', event => this.onKey(event));
     this.scroller.addEventListener('scroll', () => this.draw());
-    new ResizeObserver(() => this.layOut()).observe(this.scroller);
+    // Laying out may change the size again, which an observer must not do at once.
+    new ResizeObserver(() => requestAnimationFrame(() => {
+      if (this.size !== this.presentSize()) this.layOut();
+    })).observe(this.scroller);
   }
 
-  /** @param {CallNode|null} root */
-  show(root) {
-    this.root = root;
-    this.current = null;
-    this.zoom(root);
-    this.scroller.scrollTop = this.upward ? this.scroller.scrollHeight : 0;
+  presentSize() {
+    return `${this.scroller.clientWidth} ${this.scroller.clientHeight}`;
   }
 
-  /** @param {CallNode|null} node */
-  zoom(node) {
+  /** Shows a node at full width, with its ancestors. @param {CallNode} node */
+  show(node) {
+    if (node === this.zoomed && this.size === this.presentSize()) return this.draw();
     this.zoomed = node;
-    this.canvas.dataset.zoomed = node ? this.host.label(node) : '';
+    this.current = null;
+    this.canvas.dataset.zoomed = this.host.label(node);
     this.layOut();
   }
 
-  layOut() {
-    const {clientWidth: width, clientHeight: height} = this.scroller;
-    this.boxes = [];
-    if (!width) return;
-    for (let node = this.zoomed && this.zoomed.parent; node; node = node.parent) this.boxes.push({node, x: 0, y: 0, width});
-    const pending = this.zoomed && this.zoomed.figure.weight > 0 ? [{node: this.zoomed, x: 0, y: 0, width}] : [];
-    let depth = 0;
+  /** @param {CallNode} zoomed @param {number} width */
+  findBoxes(zoomed, width) {
+    const boxes = [];
+    for (let node = zoomed.parent; node; node = node.parent) boxes.push({node, x: 0, y: 0, width});
+    const pending = zoomed.weight > 0 ? [{node: zoomed, x: 0, y: 0, width}] : [];
     for (let box; (box = pending.pop());) {
-      this.boxes.push(box);
-      depth = Math.max(depth, box.node.depth);
+      boxes.push(box);
       let {x} = box;
       for (const node of box.node.branches()) {
-        const part = box.width * node.figure.weight / box.node.figure.weight;
+        const part = box.width * node.weight / box.node.weight;
         if (part < 0.5) break;
         pending.push({node, x, y: 0, width: part});
         x += part;
       }
     }
-    const whole = Math.max((depth + 1) * FRAME_HEIGHT, height);
-    for (const box of this.boxes) box.y = this.upward ? whole - (box.node.depth + 1) * FRAME_HEIGHT : box.node.depth * FRAME_HEIGHT;
-    const fromBottom = this.scroller.scrollHeight - this.scroller.scrollTop;
-    this.spacer.style.height = `${whole - height}px`;
-    Object.assign(this.canvas.style, {width: `${width}px`, height: `${height}px`});
-    Object.assign(this.canvas, {width: width * devicePixelRatio, height: height * devicePixelRatio});
-    if (this.upward) this.scroller.scrollTop = whole - fromBottom;
+    return boxes;
+  }
+
+  layOut() {
+    const {scroller, zoomed, canvas} = this;
+    const width = scroller.clientWidth;
+    this.size = this.presentSize();
+    if (!width || !zoomed) return;
+    this.boxes = this.findBoxes(zoomed, width);
+    const whole = FRAME_HEIGHT * this.boxes.reduce((most, {node}) =>
+      Math.max(most, node.depth + 1), 0);
+    const topOf = (/** @type {CallNode} */ {depth}) =>
+      this.upward ? whole - (depth + 1) * FRAME_HEIGHT : depth * FRAME_HEIGHT;
+    for (const box of this.boxes) box.y = topOf(box.node);
+    this.sheet.style.height = `${whole}px`;
+    // That may have brought a scroll bar, and then the observer lays it out again.
+    const height = Math.min(scroller.clientHeight, whole);
+    this.size = `${width} ${scroller.clientHeight}`;
+    Object.assign(canvas.style, {width: `${width}px`, height: `${height}px`});
+    Object.assign(canvas, {width: width * devicePixelRatio, height: height * devicePixelRatio});
+    // The zoomed node comes into sight, with a few of its ancestors.
+    const margin = 3 * FRAME_HEIGHT;
+    scroller.scrollTop = topOf(zoomed) + (this.upward ? FRAME_HEIGHT + margin - height : -margin);
     this.draw();
   }
 
   draw() {
     const pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
     const style = getComputedStyle(this.canvas);
+    const ink = style.color;
     const {scrollTop, clientHeight, clientWidth} = this.scroller;
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, clientWidth, clientHeight);
     pen.font = `11.5px ${style.getPropertyValue('--mono')}`;
     pen.textBaseline = 'middle';
+    pen.lineWidth = 2;
     const advance = pen.measureText('m').width;
     for (const {node, x, y: top, width} of this.boxes) {
       const y = top - scrollTop;
       if (y < -FRAME_HEIGHT || y > clientHeight) continue;
-      const isAbove = this.zoomed !== null && node.depth < this.zoomed.depth;
-      const matches = this.host.matches(node);
-      pen.globalAlpha = matches === false ? 0.28 : isAbove ? 0.55 : 1;
+      const isAncestor = this.zoomed !== null && node.depth < this.zoomed.depth;
+      const fades = this.host.fades(node);
+      pen.globalAlpha = fades ? 0.3 : isAncestor ? 0.5 : 1;
       pen.fillStyle = this.host.colour(node);
       pen.fillRect(x, y, width > 2 ? width - 1 : width, FRAME_HEIGHT - 1);
-      pen.globalAlpha = matches === false ? 0.55 : 1;
-      pen.fillStyle = pen.strokeStyle = style.color;
-      const room = Math.floor((width - 9) / advance);
-      const label = room > 1 ? this.host.label(node) : '';
-      if (label) pen.fillText(label.length <= room ? label : `${label.slice(0, room - 1)}…`, x + 5, y + FRAME_HEIGHT / 2, width - 8);
-      pen.lineWidth = node === this.current ? 2 : 1;
-      if (node === this.current || (matches && width > 3)) pen.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 1), FRAME_HEIGHT - 2);
+      pen.globalAlpha = fades ? 0.6 : 1;
+      pen.fillStyle = pen.strokeStyle = ink;
+      const label = width > 16 && fitted(this.host.label(node), Math.floor((width - 9) / advance));
+      if (label) pen.fillText(label, x + 5, y + FRAME_HEIGHT / 2, width - 8);
+      if (node === this.current) {
+        pen.strokeRect(x + 1, y + 1, Math.max(width - 3, 1), FRAME_HEIGHT - 3);
+      }
     }
   }
 
   /** @param {MouseEvent} event */
-  nodeAt(event) {
-    const y = event.offsetY + this.scroller.scrollTop;
-    const hit = this.boxes.find(box => event.offsetX >= box.x && event.offsetX < box.x + box.width && y >= box.y && y < box.y + FRAME_HEIGHT);
+  nodeAt({offsetX, offsetY}) {
+    const y = offsetY + this.scroller.scrollTop;
+    const hit = this.boxes.find(box => offsetX >= box.x && offsetX < box.x + box.width &&
+      y >= box.y && y < box.y + FRAME_HEIGHT);
     return hit ? hit.node : null;
   }
 
@@ -133,13 +152,25 @@ class Flame {
     this.draw();
   }
 
+  /** @param {MouseEvent} event */
+  onClick(event) {
+    // The first click of two moves the boxes, so the second acts on what the first one hit.
+    if (event.detail < 2) this.clicked = this.nodeAt(event);
+    if (this.clicked && event.detail < 2) this.host.zoom(this.clicked);
+    else if (this.clicked) this.host.open(this.clicked);
+  }
+
   /** @param {Box} from @param {string} key */
   neighbour(from, key) {
-    const level = this.boxes.filter(box => box.node.depth === from.node.depth).sort((a, b) => a.x - b.x);
-    if (key === 'ArrowLeft' || key === 'ArrowRight') return level[level.indexOf(from) + (key === 'ArrowLeft' ? -1 : 1)];
-    const deeper = (key === 'ArrowUp') === this.upward;
-    const wanted = deeper ? from.node.branches().find(node => this.boxes.some(box => box.node === node)) : from.node.parent;
-    return this.boxes.find(box => box.node === wanted);
+    const level = (/** @type {number} */ depth) =>
+      this.boxes.filter(box => box.node.depth === depth).sort((a, b) => a.x - b.x);
+    const {depth} = from.node;
+    if (key === 'ArrowLeft' || key === 'ArrowRight') {
+      return level(depth)[level(depth).indexOf(from) + (key === 'ArrowLeft' ? -1 : 1)];
+    }
+    return (key === 'ArrowUp') === this.upward
+      ? level(depth + 1).find(box => box.node.parent === from.node)
+      : level(depth - 1).find(box => box.node === from.node.parent);
   }
 
   /** @param {KeyboardEvent} event */
@@ -149,11 +180,16 @@ class Flame {
     if (event.key.startsWith('Arrow')) {
       const to = this.neighbour(from, event.key) || from;
       const {scrollTop, clientHeight} = this.scroller;
-      this.scroller.scrollTop = Math.min(to.y, Math.max(scrollTop, to.y + FRAME_HEIGHT - clientHeight));
+      const top = Math.min(to.y, Math.max(scrollTop, to.y + FRAME_HEIGHT - clientHeight));
+      this.scroller.scrollTop = top;
       const corner = this.canvas.getBoundingClientRect();
-      this.pointAt(to.node, corner.left + to.x, corner.top + to.y - this.scroller.scrollTop + FRAME_HEIGHT / 2);
-    } else if (event.key === 'Enter' || event.key === 'Escape') {
-      this.zoom(event.key === 'Enter' ? from.node : this.root);
+      this.pointAt(to.node, corner.left + to.x, corner.top + to.y - top + FRAME_HEIGHT / 2);
+    } else if (event.key === 'Enter') {
+      this.host.zoom(from.node);
+    } else if (event.key === 'Escape') {
+      let root = from.node;
+      while (root.parent) root = root.parent;
+      this.host.zoom(root);
     } else if (event.key === 's') {
       this.host.open(from.node);
     } else {

@@ -1,0 +1,60 @@
+// The selected block as text or Markdown, for a bug report.
+/* exported copyBlock */
+/* global amountText, byId, changeText, shareText */
+
+/**
+ * @typedef {{role: string, name: string, measure: Measure}} BlockLine
+ * @typedef {{title: string, place: string, lines: BlockLine[]}} Block
+ */
+
+/** The heads, and then the cells of each line. The name is the last. */
+function blockCells(/** @type {Block} */ {lines}, /** @type {Profile} */ profile) {
+  const heads = ['', 'share', 'amount', ...profile.compares ? ['was', 'amount', 'change'] : []];
+  return [[...heads, 'name'], ...lines.map(({role, name, measure}) => {
+    const {now, base} = measure;
+    const before = base
+      ? [shareText(base), amountText(base), changeText(measure, profile.packed.byCost)] : [];
+    return [role, shareText(now), amountText(now), ...before, name];
+  })];
+}
+
+/** @param {Block} block @param {string[][]} rows */
+function asText({title, place}, rows) {
+  const widths = rows[0].map((head, i) =>
+    rows.reduce((most, cells) => Math.max(most, cells[i].length), 0));
+  const lines = rows.map(cells => cells.map((cell, i) => {
+    if (i === cells.length - 1) return cell;
+    return i ? cell.padStart(widths[i]) : cell.padEnd(widths[i]);
+  }).join('  '));
+  return [title, place, ...lines].filter(Boolean).join('\n');
+}
+
+/** Text that Markdown shows as it is. @param {string} text */
+function codeSpan(text) {
+  const runs = text.match(/`+/g) || [];
+  const fence = '`'.repeat(Math.max(0, ...runs.map(run => run.length)) + 1);
+  const blank = runs.length ? ' ' : '';
+  return text && fence + blank + text + blank + fence;
+}
+
+/** @param {Block} block @param {string[][]} rows */
+function asMarkdown({title, place}, [heads, ...rows]) {
+  const last = heads.length - 1;
+  const rule = heads.map((head, i) => i && i < last ? '---:' : '---');
+  const escaped = rows.map(cells => cells.map((cell, i) =>
+    i === last ? codeSpan(cell).replace(/\|/g, '\\|') : cell.replace(/[*<]/g, '\\$&')));
+  return [`${codeSpan(title)} ${codeSpan(place)}`.trim(), '',
+    ...[heads, rule, ...escaped].map(cells => `| ${cells.join(' | ')} |`)].join('\n');
+}
+
+/** @param {Block} block @param {Profile} profile @param {boolean} markdown */
+async function copyBlock(block, profile, markdown) {
+  const text = `${(markdown ? asMarkdown : asText)(block, blockCells(block, profile))}\n`;
+  try {
+    await navigator.clipboard.writeText(text);
+    byId('status').textContent = `Copied as ${markdown ? 'Markdown' : 'text'}`;
+  } catch (refusal) {
+    // A page that is served without https has no clipboard.
+    Object.assign(byId('copy-by-hand'), {value: text, hidden: false}).select();
+  }
+}

@@ -1,0 +1,297 @@
+#include "data.h"
+
+#include "../common/labels.h"
+#include "../common/needed_names.h"
+#include "../common/verdict.h"
+#include "lists.h"
+#include "model/pasted.h"
+#include "packing.h"
+#include "symbols/source_files.h"
+
+struct page {
+	Writer *out;
+	const View *view;
+	const struct style *style;
+	// The names of images and files are written once, and rows have their indexes.
+	GPtrArray *paths;
+	GHashTable *path_indexes;
+};
+
+static uint32_t path_index(struct page *page, const char *path)
+{
+	void *index;
+	if (g_hash_table_lookup_extended(page->path_indexes, path ?: "", NULL, &index))
+		return GPOINTER_TO_UINT(index);
+	g_hash_table_insert(page->path_indexes, (char *)(path ?: ""),
+			    GUINT_TO_POINTER(page->paths->len));
+	g_ptr_array_add(page->paths, (char *)path);
+	return page->paths->len - 1;
+}
+
+static void pack_class_side(const struct page *page, uint32_t class, enum side side)
+{
+	const Table *table = page->view->table;
+	const Profile *profile = table->scope->profile;
+	const struct event *event = &scope_side(table->scope, class, side)->event;
+	bool has_calls = profile->holds[side] & (HOLDS_STACKS | HOLDS_ARCS);
+	Writer *out = page->out;
+	pack_open(out, side == SIDE_MAIN ? "now" : "base", '{');
+	pack_text(out, "unit", event->unit);
+	pack_flag(out, "counted", !event->uncounted);
+	pack_flag(out, "weighed", !event->shares_only);
+	pack_flag(out, "knowsCalls", has_calls);
+	pack_flag(out, "knowsTotals", has_calls || pasted_layout(profile, side).children_column);
+	pack_close(out, '}');
+}
+
+static struct measure whole_measure(const void *table, uint32_t index, uint32_t class)
+{
+	(void)index;
+	return table_total(table, class);
+}
+
+static struct measure unlisted_measure(const void *table, uint32_t index, uint32_t class)
+{
+	(void)index;
+	return table_unlisted(table, class);
+}
+
+static void pack_heading(const struct page *page)
+{
+	Writer *out = page->out;
+	const Scope *scope = page->view->scope;
+	const struct style *style = page->style;
+	g_autoptr(GPtrArray) verdict = verdict_lines(page->view->table);
+	pack_text(out, "command", style->header ? style->quoted_command : NULL);
+	pack_text(out, "machine", style->header ? scope->profile->machines[SIDE_MAIN].name : NULL);
+	pack_texts(out, "verdict", verdict);
+	pack_texts(out, "notices", style->notices);
+	pack_flag(out, "compares", scope_compares(scope));
+	pack_flag(out, "byCost", scope->by_cost);
+	pack_flag(out, "byTotal", style_option(style, "children"));
+	pack_flag(out, "filtered", scope->selection->excluded);
+	pack_flag(out, "globalShares", scope->query->global_percent);
+	pack_open(out, "classes", '[');
+	for (uint32_t class = 0; class < scope->classes->count; ++class) {
+		g_autofree char *label = class_label(scope_side(scope, class, SIDE_MAIN));
+		pack_open(out, NULL, '{');
+		pack_text(out, "label", label);
+		for (enum side side = 0; side < SIDES; side++)
+			pack_class_side(page, class, side);
+		pack_close(out, '}');
+	}
+	pack_close(out, ']');
+	pack_figures(out, "whole", scope, 1, whole_measure, page->view->table);
+	pack_figures(out, "unlisted", scope, 1, unlisted_measure, page->view->table);
+}
+
+// Some rows of a table, in the order in which the page has them.
+struct listing {
+	const Table *table;
+	const GArray *rows;
+};
+
+static struct figures listed_figures(const struct listing *listing, uint32_t index, uint32_t class)
+{
+	return table_figures(listing->table, g_array_index(listing->rows, row_id, index), class);
+}
+
+static struct measure self_measure(const void *listing, uint32_t index, uint32_t class)
+{
+	return listed_figures(listing, index, class).self;
+}
+
+static struct measure children_measure(const void *listing, uint32_t index, uint32_t class)
+{
+	return listed_figures(listing, index, class).children;
+}
+
+// The members of PackedRows.
+static void pack_rows(struct page *page, struct listing listing)
+{
+	Writer *out = page->out;
+	const Table *table = listing.table;
+	g_autoptr(GArray) files = array_of(uint32_t);
+	g_autoptr(GArray) unknown = array_of(uint32_t);
+	g_autoptr(GArray) bounded = array_of(uint32_t);
+	pack_open(out, "lineNumbers", '[');
+	for (uint32_t i = 0; i < listing.rows->len; i++) {
+		struct source_line line =
+			table_names(table, g_array_index(listing.rows, row_id, i)).line;
+		struct figures figures = listed_figures(&listing, i, 0);
+		uint32_t file = path_index(page, line.file);
+		pack_number(out, NULL, (int64_t)line.number);
+		g_array_append_val(files, file);
+		if (figures.self_unknown)
+			g_array_append_val(unknown, i);
+		if (figures.upper_bound)
+			g_array_append_val(bounded, i);
+	}
+	pack_close(out, ']');
+	pack_ids(out, "files", files);
+	pack_ids(out, "unknown", unknown);
+	pack_ids(out, "bounded", bounded);
+	pack_figures(out, "self", table->scope, listing.rows->len, self_measure, &listing);
+	if (table->totals->children)
+		pack_figures(out, "total", table->scope, listing.rows->len, children_measure,
+			     &listing);
+}
+
+static void pack_names(const struct page *page, const Table *table)
+{
+	pack_open(page->out, "names", '[');
+	for_each_in(const row_id, row, table->ordering->all)
+		pack_text(page->out, NULL, row_label(table->rows, *row));
+	pack_close(page->out, ']');
+	pack_open(page->out, "shortNames", '[');
+	for_each_in(const row_id, row, table->ordering->all) {
+		g_autofree char *brief = picture_label(table, *row, page->style);
+		pack_text(page->out, NULL,
+			  strcmp(brief, row_label(table->rows, *row)) ? brief : NULL);
+	}
+	pack_close(page->out, ']');
+}
+
+// Whose a row is, if that tells it from others: its thread or command, or its application. The
+// caller frees it.
+static char *owner_of(const Table *table, row_id row, bool names_applications)
+{
+	struct row_names names = table_names(table, row);
+	if (table->rows->roots && names.owner && row_at(table->rows, row)->location != NO_ID)
+		return owner_label(names.owner);
+	return names_applications && names.application != names.image
+		       ? g_strdup(names.application->name)
+		       : NULL;
+}
+
+static void pack_places(struct page *page, const Table *table)
+{
+	Writer *out = page->out;
+	bool names_applications = table == page->view->table && needs_application_names(table);
+	pack_open(out, "images", '[');
+	for_each_in(const row_id, row, table->ordering->all) {
+		const struct image *image = table_names(table, *row).image;
+		pack_number(out, NULL, path_index(page, image ? image->path : NULL));
+	}
+	pack_close(out, ']');
+	pack_open(out, "owners", '[');
+	for_each_in(const row_id, row, table->ordering->all) {
+		g_autofree char *owner = owner_of(table, *row, names_applications);
+		pack_text(out, NULL, owner);
+	}
+	pack_close(out, ']');
+}
+
+static const char *kind_of(struct row_keys keys)
+{
+	static const char *const grains[] = { [GRAIN_SYMBOL] = "function",
+					      [GRAIN_LINE] = "line",
+					      [GRAIN_FILE] = "file",
+					      [GRAIN_IMAGE] = "image",
+					      [GRAIN_NONE] = "command" };
+	return keys.grain == GRAIN_NONE && keys.owner & BY_THREAD ? "thread" : grains[keys.grain];
+}
+
+static void pack_table(struct page *page, const Table *table, const Links *members)
+{
+	Writer *out = page->out;
+	const GArray *all = table->ordering->all;
+	g_autofree bool *shown = g_new0(bool, all->len + 1);
+	for_each_in(const row_id, row, table_shown(table))
+		shown[table_position(table, *row)] = true;
+	pack_open(out, NULL, '{');
+	pack_text(out, "kind", kind_of(table->rows->keys));
+	pack_names(page, table);
+	pack_places(page, table);
+	pack_rows(page, (struct listing){ table, all });
+	pack_open(out, "listed", '[');
+	for (uint32_t i = 0; i < all->len; i++)
+		pack_number(out, NULL, shown[i]);
+	pack_close(out, ']');
+	pack_open(out, "roots", '[');
+	for (uint32_t i = 0; table->rows->roots && i < all->len; i++) {
+		if (row_at(table->rows, g_array_index(all, row_id, i))->location == NO_ID)
+			pack_number(out, NULL, i);
+	}
+	pack_close(out, ']');
+	if (members)
+		pack_links(out, "members", page->view, members, all);
+	pack_close(out, '}');
+}
+
+// The files that these lines are in, as far as they are found.
+static void pack_sources(struct page *page, struct listing lines)
+{
+	Writer *out = page->out;
+	struct source_places places = { .root = style_option(page->style, "root") };
+	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+	pack_open(out, "sources", '[');
+	for_each_in(const row_id, row, lines.rows) {
+		struct row_names names = table_names(lines.table, *row);
+		if (!names.line.file || !g_hash_table_add(tried, (char *)names.line.file))
+			continue;
+		g_autoptr(SourceFile) source =
+			source_file_open(names.image->binary, names.line.file, &places);
+		if (!source)
+			continue;
+		pack_open(out, NULL, '{');
+		pack_number(out, "file", path_index(page, names.line.file));
+		pack_text(out, "doubt", source_doubt_text(source->doubt));
+		pack_texts(out, "text", source->lines);
+		pack_close(out, '}');
+	}
+	pack_close(out, ']');
+}
+
+// Appends the parts of a row, unless none of them has a line. Returns how many.
+static uint32_t add_lines_of(GArray *parts, const Breakdown *lines, row_id row)
+{
+	uint32_t count = breakdown_count(lines, row);
+	for (uint32_t i = 0; i < count; i++) {
+		if (table_names(lines->parts, breakdown_part(lines, row, i)).line.file) {
+			g_array_append_vals(parts, group_members(lines->by_row, row), count);
+			return count;
+		}
+	}
+	return 0;
+}
+
+static void pack_lines(struct page *page, const Survey *survey)
+{
+	Writer *out = page->out;
+	g_autoptr(GArray) parts = array_of(row_id);
+	pack_open(out, "lines", '{');
+	pack_open(out, "counts", '[');
+	for_each_in(const row_id, row, page->view->table->ordering->all)
+		pack_number(out, NULL, add_lines_of(parts, survey->lines, *row));
+	pack_close(out, ']');
+	struct listing lines = { survey->lines->parts, parts };
+	pack_rows(page, lines);
+	pack_links(out, "calls", page->view, survey->calls, parts);
+	if (style_option(page->style, "with-sources"))
+		pack_sources(page, lines);
+	pack_close(out, '}');
+}
+
+void pack_view(Writer *out, const View *view, const struct style *style)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	g_autoptr(GHashTable) path_indexes = g_hash_table_new(g_str_hash, g_str_equal);
+	struct page page = { out, view, style, paths, path_indexes };
+	pack_open(out, NULL, '{');
+	pack_heading(&page);
+	pack_flag(out, "longPaths", view->scope->query->long_filenames);
+	pack_open(out, "tables", '[');
+	pack_table(&page, view->table, NULL);
+	for_each_in(const struct grouping, grouping, view->survey->groupings)
+		pack_table(&page, grouping->table, grouping->members);
+	pack_close(out, ']');
+	pack_calls(out, "callers", view, CALLERS);
+	pack_calls(out, "callees", view, CALLEES);
+	pack_stacks(out, view);
+	if (view->survey->lines)
+		pack_lines(&page, view->survey);
+	pack_texts(out, "paths", paths);
+	pack_close(out, '}');
+	out->used--; // No comma follows the whole.
+}

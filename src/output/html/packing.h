@@ -1,0 +1,23 @@
+// Writes the page's JSON. Every value is followed by a comma, which the end of its array or object
+// takes back. A `name` is that of a member, or NULL within an array.
+#pragma once
+
+#include "analysis/figures.h"
+#include "base/writer.h"
+
+void pack_open(Writer *out, const char *name, char bracket);
+void pack_close(Writer *out, char bracket);
+void pack_number(Writer *out, const char *name, int64_t value);
+void pack_flag(Writer *out, const char *name, bool value);
+// NULL is written as "".
+void pack_text(Writer *out, const char *name, const char *text);
+// An array of strings, which may be NULL.
+void pack_texts(Writer *out, const char *name, const GPtrArray *texts);
+// An array of uint32_t, with -1 for NO_ID.
+void pack_ids(Writer *out, const char *name, const GArray *ids);
+
+typedef struct measure measure_source(const void *items, uint32_t index, uint32_t class);
+
+// The figures of `count` items in each class: the type PackedFigures of data.js.
+void pack_figures(Writer *out, const char *name, const Scope *scope, uint32_t count,
+		  measure_source *measure, const void *items);

@@ -1,0 +1,251 @@
+// A flame graph of the first class. It is a whole picture without its script, which adds zoom and
+// search. The root is at the top, where a viewer starts, however deep the stacks are.
+#include "../common/colours.h"
+#include "../common/labels.h"
+#include "../common/numbers.h"
+#include "../common/verdict.h"
+#include "page.h"
+
+#include <math.h>
+
+enum { WIDTH = 1200, MARGIN = 10, INNER = WIDTH - 2 * MARGIN, ROW = 18, TITLE = 36, CAPTION = 16 };
+enum { NO_CODE_COLOUR = 0xd9dde4 };
+#define NARROWEST 0.1 // pixels
+#define CHARACTER 7.3 // the advance of the font
+
+struct box {
+	row_id row;       // NO_ID if it stands for no code
+	const char *name; // the whole one
+	uint32_t depth;
+	double start; // the weight to its left
+	struct measure measure;
+};
+
+struct flame {
+	const Table *table;
+	const struct style *style;
+	GArray *boxes;
+	GArray *next_start; // by depth
+	double weight;      // of the root, which is as wide as the picture
+	double largest_change;
+	unsigned top;
+};
+
+static void add_box(struct flame *flame, row_id row, const char *name, uint32_t depth,
+		    struct amounts amounts)
+{
+	double *next = (double *)flame->next_start->data;
+	struct box box = { row, name, depth, next[depth], table_measure(flame->table, amounts, 0) };
+	if (!depth)
+		flame->weight = box.measure.now.weight;
+	next[depth + 1] = box.start;
+	if (!(flame->weight > 0) || box.measure.now.weight / flame->weight * INNER < NARROWEST)
+		return;
+	next[depth] += box.measure.now.weight;
+	flame->largest_change = fmax(flame->largest_change, fabs(box.measure.change.growth));
+	g_array_append_val(flame->boxes, box);
+}
+
+static void visit(void *data, const struct tree_node *node)
+{
+	struct flame *flame = data;
+	g_array_set_size(flame->next_start, node->depth + 3);
+	add_box(flame, node->row, node->depth ? row_label(flame->table->rows, node->row) : "all",
+		node->depth, node->total);
+	if (!node->depth)
+		add_box(flame, NO_ID, UNLISTED_FRAME, 1, node->ending);
+	if (flame->table->scope->query->threshold > 0)
+		add_box(flame, NO_ID, PRUNED_FRAME, node->depth + 1, node->pruned);
+}
+
+// Such as "120 samples, 1.20 s, ", as far as the input tells.
+static void put_amount(Writer *out, const struct flame *flame, struct figure figure)
+{
+	const struct event *event = &scope_side(flame->table->scope, 0, SIDE_MAIN)->event;
+	if (figure.counted)
+		put_format(out, "%" PRId64 " samples, ", figure.samples);
+	if (event->shares_only || (figure.counted && !flame->style->absolute))
+		return;
+	char weight[NUMBER_SIZE];
+	format_quantity(weight, event, figure.weight, figure.weight);
+	put_format(out, "%s, ", weight);
+}
+
+static void put_tooltip(Writer *out, const struct flame *flame, const struct box *box)
+{
+	const Table *table = flame->table;
+	put_markup(out, "<title>%s (", box->name);
+	put_amount(out, flame, box->measure.now);
+	put_format(out, "%.2f%%", 100 * figure_share(box->measure.now));
+	if (box->measure.base.weight == 0 && table_unlisted(table, 0).base.weight != 0) {
+		put_text(out, "; not listed in the baseline");
+	} else if (scope_compares(table->scope)) {
+		g_autofree char *change = describe_change(table->scope, 0, box->measure.change);
+		put_format(out, "; was %.2f%%, %s", 100 * figure_share(box->measure.base), change);
+	}
+	put_text(out, ")</title>");
+}
+
+static unsigned colour_of(const struct flame *flame, const struct box *box)
+{
+	if (box->row == NO_ID)
+		return NO_CODE_COLOUR;
+	return scope_compares(flame->table->scope)
+		       ? change_colour(box->measure.change.growth / flame->largest_change)
+		       : name_colour(box->name);
+}
+
+static void put_box(Writer *out, const struct flame *flame, const struct box *box)
+{
+	g_autofree char *label = box->row == NO_ID
+					 ? g_strdup(box->name)
+					 : picture_label(flame->table, box->row, flame->style);
+	double start = box->start / flame->weight, part = box->measure.now.weight / flame->weight;
+	double x = MARGIN + start * INNER, width = part * INNER;
+	unsigned y = flame->top + box->depth * ROW;
+	put_markup(out, "<g data-start=\"%.7f\" data-part=\"%.7f\" data-name=\"%s\"", start, part,
+		   box->name);
+	if (strcmp(label, box->name) != 0)
+		put_markup(out, " data-label=\"%s\"", label);
+	put_char(out, '>');
+	put_tooltip(out, flame, box);
+	put_format(out,
+		   "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" rx=\"2\" "
+		   "fill=\"#%06x\"/>",
+		   x, y, width > 3 ? width - 0.6 : width, ROW - 1, colour_of(flame, box));
+	long room = (long)(MIN(width - 6, WIDTH) / CHARACTER), length = g_utf8_strlen(label, -1);
+	if (room >= 3 || room >= length) {
+		// The end of a path says more than its start.
+		bool cut = length > room, at_front = cut && *label == '/';
+		g_autofree char *kept =
+			at_front ? g_utf8_substring(label, length - room + 1, length)
+				 : g_utf8_substring(label, 0, cut ? room - 1 : length);
+		put_markup(out, "<text x=\"%.1f\" y=\"%u\">%s%s%s</text>", x + 3, y + 13,
+			   at_front ? "…" : "", kept, cut && !at_front ? "…" : "");
+	}
+	put_text(out, "</g>\n");
+}
+
+// Appends a text as lines that fit the picture, broken at blanks where it has any.
+static void add_caption(GPtrArray *lines, const char *text)
+{
+	const long room = (long)(INNER / CHARACTER);
+	for (const char *end; *text; text = end) {
+		end = text;
+		for (long i = 0; i < room && *end; i++)
+			end = g_utf8_next_char(end);
+		const char *blank = *end ? memrchr(text, ' ', (size_t)(end - text)) : NULL;
+		end = blank ? blank + 1 : end;
+		g_ptr_array_add(lines, g_strndup(text, (size_t)(end - text)));
+	}
+}
+
+// The command, the verdict of a comparison, and the warnings and notes.
+static GPtrArray *captions_of(const Table *table, const struct style *style)
+{
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *command = g_strconcat("opreport-like ", style->quoted_command, NULL);
+	g_autoptr(GPtrArray) verdict = verdict_lines(table);
+	if (style->header)
+		add_caption(lines, command);
+	for (unsigned i = 0; i < verdict->len; i++)
+		add_caption(lines, verdict->pdata[i]);
+	if (scope_compares(table->scope))
+		add_caption(lines, "Red grew and blue shrank since the baseline. Widths are those "
+				   "of the new profile.");
+	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
+		add_caption(lines, style->notices->pdata[i]);
+	return lines;
+}
+
+static void put_title(Writer *out, const Table *table)
+{
+	const struct class_side *side = scope_side(table->scope, 0, SIDE_MAIN);
+	g_autofree char *label = class_label(side);
+	struct figure total = table_total(table, 0).now;
+	put_markup(out, "<text id=\"title\" x=\"%d\" y=\"24\" font-size=\"16\">%s", MARGIN,
+		   strcmp(label, UNKNOWN_EVENT) ? label : "Flame graph");
+	if (total.counted)
+		put_format(out, ": %" PRId64 " samples", total.samples);
+	if (!side->event.shares_only && (side->event.unit || !total.counted)) {
+		char weight[NUMBER_SIZE];
+		format_quantity(weight, &side->event, total.weight, total.weight);
+		put_format(out, "%s %s", total.counted ? "," : ":", weight);
+	}
+	put_text(out, "</text>\n");
+}
+
+static const char style_sheet[] = "<style>\n"
+				  "svg { max-width: 100%; height: auto; background: #fdfdfb }\n"
+				  "#title, #tools { font-family: system-ui, sans-serif }\n"
+				  "#tools tspan[id] { fill: #2563d9; cursor: pointer }\n"
+				  ".live g { cursor: pointer }\n"
+				  ".above { opacity: 0.55 }\n"
+				  ".match rect { fill: #e08cf5 }\n"
+				  "@media (prefers-color-scheme: dark) {\n"
+				  "  svg { background: #14171c }\n"
+				  "  #paper { fill: #14171c }\n"
+				  "  #title { fill: #e3e7ee }\n"
+				  "  .caption, #tools { fill: #a3acba }\n"
+				  "  #tools tspan[id] { fill: #79a9ff }\n"
+				  "}\n"
+				  "</style>\n";
+
+static void write_svg(Writer *out, const View *view, const struct style *style)
+{
+	const struct query *query = view->scope->query;
+	g_autoptr(GArray) boxes = array_of(struct box);
+	g_autoptr(GArray) next_start = array_of(double);
+	g_autoptr(GPtrArray) captions = captions_of(view->table, style);
+	struct flame flame = { .table = view->table,
+			       .style = style,
+			       .boxes = boxes,
+			       .next_start = next_start,
+			       .largest_change = 0.01,
+			       .top = TITLE + captions->len * CAPTION + MARGIN / 2 };
+	// What is too narrow need not be walked, but a filter may leave far less than the total.
+	bool is_whole = !view->scope->selection->excluded && !query->global_percent;
+	double threshold =
+		query->threshold > 0 || !is_whole ? query->threshold : 100 * NARROWEST / WIDTH;
+	paths_walk_all(view->paths, threshold, SIBLINGS_BY_NAME, visit, &flame);
+	unsigned depth = 0;
+	for_each_in(const struct box, box, boxes)
+		depth = MAX(depth, box->depth);
+	unsigned height = flame.top + (depth + 1) * ROW + MARGIN;
+	put_format(out,
+		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
+		   "viewBox=\"0 0 %d %u\" font-family=\"monospace\" font-size=\"12\">\n%s"
+		   "<rect id=\"paper\" width=\"100%%\" height=\"100%%\" fill=\"#fdfdfb\"/>\n",
+		   WIDTH, height, WIDTH, height, style_sheet);
+	put_title(out, view->table);
+	for (unsigned i = 0; i < captions->len; i++)
+		put_markup(out,
+			   "<text class=\"caption\" x=\"%d\" y=\"%u\" fill=\"#555d6b\">%s</text>\n",
+			   MARGIN, TITLE + i * CAPTION + CAPTION / 2, (char *)captions->pdata[i]);
+	put_format(out,
+		   "<g id=\"boxes\" data-margin=\"%d\" data-width=\"%d\" data-character=\"%g\" "
+		   "data-share=\"%.7f\">\n",
+		   MARGIN, INNER, CHARACTER,
+		   boxes->len ? figure_share(g_array_index(boxes, struct box, 0).measure.now) : 0);
+	for_each_in(const struct box, box, boxes)
+		put_box(out, &flame, box);
+	put_format(out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", svg_script());
+}
+
+// In a picture of stacks, -i asks for all that passes through a function.
+static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
+{
+	(void)style, (void)notices;
+	query->children |= has_any(query->include);
+}
+
+const struct format svg_format = {
+	.name = "svg",
+	.file_names = "*.svg",
+	.refused = LIST_OPTIONS " --debug-info --call-sites",
+	.content = CONTENT_STACKS,
+	.one_class = true,
+	.adjust = adjust,
+	.write = write_svg,
+};

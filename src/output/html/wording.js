@@ -1,0 +1,87 @@
+// Figures as text.
+/* exported percent, count, plural, baseName, shareText, amountText, figureText, changeText,
+   changeInFull */
+
+const COUNTS = new Intl.NumberFormat('en', {maximumFractionDigits: 2});
+
+/** The steps of format_quantity(), so that the page and the text report say the same. */
+const SCALES = [
+  {unit: 'nanoseconds', step: 1000, names: [' ns', ' µs', ' ms', ' s']},
+  {unit: 'bytes', step: 1024, names: [' B', ' KiB', ' MiB', ' GiB', ' TiB', ' PiB']},
+];
+const PLAIN_SCALE = {unit: '', step: 1000, names: ['', ' k', ' M', ' G', ' T', ' P']};
+
+/** @param {number} number */
+const count = number => COUNTS.format(number);
+/** @param {number} number @param {string} noun */
+const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
+/** @param {string} path */
+const baseName = path => path.slice(path.lastIndexOf('/') + 1);
+/** @param {number} number */
+const sign = number => number < 0 ? '−' : '+';
+/** @param {Side} side */
+const scaleOf = side => SCALES.find(scale => scale.unit === side.unit) || PLAIN_SCALE;
+
+/** @param {number} share */
+function percent(share) {
+  return share > 0 && share < 0.00005 ? '<0.01%' : `${(100 * share).toFixed(2)}%`;
+}
+
+/** Such as "1.50 s" or "3.2 MiB". @param {number} weight @param {Side} side */
+function quantity(weight, side) {
+  if (!weight) return '0';
+  const {unit, step, names} = scaleOf(side);
+  let steps = 0;
+  for (; Math.abs(weight) >= 999.5 && steps + 1 < names.length; steps++) weight /= step;
+  if (!steps) return count(weight) + names[0];
+  const size = Math.abs(weight);
+  const decimals = unit !== 'nanoseconds' ? 1 : size < 9.995 ? 2 : size < 99.95 ? 1 : 0;
+  return weight.toFixed(decimals) + names[steps];
+}
+
+/** @param {Figure} figure */
+function isUnsaid({doubt, weight}) {
+  return doubt === 'unknown' || (doubt === 'unlisted' && !weight);
+}
+
+/** @param {Figure} figure */
+function shareText(figure) {
+  if (isUnsaid(figure)) return figure.doubt === 'unknown' ? '?' : 'unlisted';
+  const bound = figure.doubt === 'bounded' ? '≤' : figure.doubt === 'unlisted' ? '≥' : '';
+  return bound + percent(figure.share);
+}
+
+/** The one amount that stands beside a share: a time or a size, or else samples. */
+function amountText(/** @type {Figure} */ figure) {
+  const {side} = figure;
+  if (isUnsaid(figure)) return '';
+  if (side.weighed && (scaleOf(side).unit || !side.counted)) return quantity(figure.weight, side);
+  return side.counted ? count(figure.samples) : '';
+}
+
+/** All that is known of a figure beside its share, such as "1.50 s, 6,000 samples". */
+function figureText(/** @type {Figure} */ figure) {
+  const {side, weight, samples} = figure;
+  if (isUnsaid(figure)) return '';
+  const saysMore = side.weighed && (weight !== samples || !side.counted);
+  return [saysMore && quantity(weight, side), side.counted && plural(samples, 'sample')]
+    .filter(Boolean).join(', ');
+}
+
+/** A change of cost in its unit, or of share in points. @param {Measure} measure */
+function changeText({now, base, change}, /** @type {boolean} */ byCost) {
+  if (!base || !change) return '?';
+  const amount = byCost ? now.weight - base.weight : change.growth;
+  const size = byCost ? quantity(Math.abs(amount), now.side) : Math.abs(amount).toFixed(2);
+  return (/[1-9]/.test(size) ? sign(amount) : '') + size + (change.marked ? '*' : '');
+}
+
+/** Such as "+1.20 s* (+35.0%)" or "+4.20 points". @param {Measure} measure */
+function changeInFull(measure, /** @type {boolean} */ byCost) {
+  const {change, now} = measure;
+  const brief = changeText(measure, byCost);
+  if (!change) return 'change unknown';
+  if (!byCost) return `${brief} points`;
+  if (change.relative === null) return now.weight ? `${brief} (new)` : brief;
+  return `${brief} (${sign(change.relative)}${Math.abs(change.relative).toFixed(1)}%)`;
+}
