@@ -1,15 +1,14 @@
 """The formats other than text, read back by us or by Python's parsers."""
-import base64
 import csv
 import io
 import os
 import re
 import xml.etree.ElementTree as ET
-import zlib
 from html.parser import HTMLParser
 
 from support import PROGRAM, Case, Graph, recording, run
 from support import perfdata as perf
+from support.page import page_data
 from support.terminal import on_terminal
 
 HOSTILE = ["</script><img src=x>", "=cmd|'x'!A1", 'say "hi", \\ & go', "a;b", "\x1b[2Jwipe"]
@@ -117,7 +116,7 @@ class HostileNames(Case):
     def test_the_page_has_the_names_as_data_and_gains_no_tag(self):
         page = Page(run("--format=html", *self.source).out)
         self.assertEqual(page.tags, Page(run("--format=html", "-", stdin="a;b 1\n").out).tags)
-        self.assertIn(b"<img src=x>", zlib.decompress(base64.b64decode(page.scripts["data"])))
+        self.assertEqual(set(page_data(*self.source)["tables"][0]["names"]), self.shown)
 
     def test_the_pages_script_never_turns_text_into_markup(self):
         code = Page(run("--format=html", *self.source).out).scripts["code"]

@@ -1,42 +1,55 @@
-"""The HTML page, in headless Chromium."""
-import os
-import shutil
-
-from selenium import webdriver
+"""The HTML page and the SVG flame graph, in headless Chromium and Firefox."""
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import Select
 
-from support import Case, run, unpacked
+from support import FIXTURES, Case, needs, recording, run, unpacked
+from support.browsers import Firefox, chromium, until
+from support.page import CUT_REPORT, SOURCE, STACKS, two_threads
 
-STACKS = "main;parse;lex 50\nmain;parse 20\nmain;emit;lex 25\nmain 5\n"
+WIDTHS = 390, 1024, 1440
+FRAME = 22  # pixels
+DEEP = ";".join(f"level{i}" for i in range(90)) + " 10\n"
+MANY = "".join(f"main;f{i} {1000 - i}\n" for i in range(400))
 
 
-class Page(Case):
+def at_each_width(test):
+    def repeated(self):
+        for width in WIDTHS:
+            with self.subTest(width=width):
+                self.resize(width)
+                test(self)
+    return repeated
+
+
+class InChromium(Case):
     @classmethod
     def setUpClass(cls):
-        options = webdriver.ChromeOptions()
-        # Chromium has no sandbox for root.
-        for argument in ["--headless", "--window-size=1400,900", "--disable-dev-shm-usage",
-                         "--disable-background-networking"] + ["--no-sandbox"] * (not os.getuid()):
-            options.add_argument(argument)
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        cls.browser = webdriver.Chrome(options=options,
-                                       service=Service(shutil.which("chromedriver")))
+        cls.browser = chromium()
         cls.addClassCleanup(cls.browser.quit)
+
+    def setUp(self):
+        super().setUp()
+        self.resize(1440)
 
     def tearDown(self):
         self.assertEqual(self.browser.get_log("browser"), [])
-        self.assertEqual(self.browser.execute_script(
-            "return performance.getEntriesByType('resource')"), [])
+        self.assertEqual(self.evaluate("performance.getEntriesByType('resource')"), [])
 
-    def open(self, *arguments, stacks=STACKS):
-        run("-o", self.dir / "page.html", *arguments or ["-"], stdin=stacks)
-        self.browser.get((self.dir / "page.html").as_uri())
-        self.until(lambda: self.all("body[data-ready]"))
+    def resize(self, width):
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
 
-    def until(self, condition):
-        WebDriverWait(self.browser, 20, 0.02).until(lambda _: condition())
+    def visit(self, address):
+        self.browser.get("about:blank")
+        self.browser.get(address)
+
+    def open(self, *arguments, stacks=STACKS, at=""):
+        self.made = run("-o", self.dir / "page.html", *arguments or ["-"], stdin=stacks)
+        self.visit((self.dir / "page.html").as_uri() + at)
+        until(lambda: self.all("body[data-ready]"))
+
+    def evaluate(self, expression, *arguments):
+        return self.browser.execute_script(f"return {expression}", *arguments)
 
     def all(self, selector):
         return self.browser.find_elements("css selector", selector)
@@ -45,74 +58,326 @@ class Page(Case):
         return self.all(selector)[0]
 
     def texts(self, selector):
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+        return self.evaluate("[...document.querySelectorAll(arguments[0])]"
+                             ".map(e => e.textContent.trim())", selector)
+
+    def names(self):
+        return self.texts("#table-body .name")
 
     def selects(self, name):
-        self.until(lambda: self.texts("#selected-name") == [name])
+        until(lambda: self.texts("#selected-name") == [name])
 
     def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
+        ActionChains(self.browser, 0).send_keys(*keys).perform()
 
-    def test_callers_callees_and_history(self):
+    def zoomed(self, graph="whole"):
+        return self.one(f"#{graph}-flame").get_attribute("data-zoomed")
+
+    def point_at(self, graph, across, row):
+        """Moves the mouse to a fraction of a graph's width, in a row of those in sight."""
+        flame = self.one(f"#{graph}-flame")
+        self.evaluate("arguments[0].parentElement.parentElement.scrollIntoView()", flame)
+        width, height = flame.size["width"], flame.size["height"]
+        return ActionChains(self.browser, 0).move_to_element_with_offset(
+            flame, int((across - 0.5) * width), (FRAME * row + 10) % height - height // 2)
+
+    def tooltip(self, *place):
+        self.point_at(*place).perform()
+        return self.texts("#tooltip > div")[:2]
+
+
+class Reading(InChromium):
+    def compare(self):
+        old = "main;parse_the_document;lex 600\nmain;emit_the_document;lex 400\n"
+        new = "main;parse_the_document;lex 300\nmain;emit_the_document;lex 900\n"
+        self.open("--baseline", self.write("old", old), "-", stacks=new)
+
+    def cut_off(self, selector):
+        return self.evaluate("[...document.querySelectorAll(arguments[0])].filter(e => "
+                             "e.scrollWidth > e.clientWidth).map(e => e.textContent)", selector)
+
+    @at_each_width
+    def test_names_come_first(self):
+        self.compare()
+        self.assertEqual(self.texts("#callers a"), ["emit_the_document", "parse_the_document"])
+        self.assertEqual(self.cut_off("html, header, .name"), [])
+        self.open(unpacked("threads"))
+        self.assertEqual(self.cut_off("html, header, #callers .name"), [])
+        self.assertGreater(self.one("#class").size["width"], 150)
+
+    @at_each_width
+    def test_a_path_is_cut_at_its_front(self):
+        self.open(stacks="/opt" + "/long" * 40 + "/libz.so 1\n")
+        outer, inner = (self.one(each).rect for each in ("#table-body .name", "#table-body bdi"))
+        self.assertLess(inner["x"], outer["x"] - 100)
+        self.assertAlmostEqual(inner["x"] + inner["width"], outer["x"] + outer["width"], delta=2)
+
+    @at_each_width
+    def test_a_comparison_has_totals_old_figures_marks_and_a_legend(self):
+        self.compare()
+        self.assertIn("from 1.0 k to 1.2 k, +20.0%", self.one("#notices").text)
+        self.assertEqual([each.text.strip() for each in self.all("#callers .was, #callers .change")],
+                         ["was 400", "+500*", "was 600", "−300*"])
+        self.assertRegex(self.one("#legend").text, r"red grew, blue shrank\s\* beyond noise")
+        self.assertEqual(self.one("#sort-self-change").text, "Self change")
+        Select(self.one("#sort")).select_by_visible_text("growth of total")
+        self.assertEqual(self.names()[0], "emit_the_document")
+        self.one("#sort-total-change").click()
+        self.assertEqual(self.names()[0], "parse_the_document")
+
+    def test_shares_are_compared_in_points(self):
+        self.open("--compute=delta", "--baseline", self.write("old", "x;a 600\nx;b 400\n"), "-",
+                  stacks="x;a 400\nx;b 600\n")
+        self.assertEqual(self.texts("#table-body .self.marked"), ["+20.00*", "−20.00*"])
+
+    @at_each_width
+    def test_a_flat_report_has_no_totals_and_its_notes(self):
+        self.open(stacks=CUT_REPORT)
+        self.assertEqual(self.texts("#table-head button"), ["Function", "Self"])
+        self.assertIn("Total unknown", self.one("#selected-figures").text)
+        self.assertEqual(self.texts("#lists p"), ["Unknown: the input has no calls."] * 2)
+        self.assertIn("20.00% unlisted", self.one("#title").text)
+        told = [line.removeprefix("opreport-like: ") for line in self.made.err.splitlines()]
+        self.assertIn("no call graph arcs", told[0])
+        self.assertEqual([each.text for each in self.all("#notices li")], told)
+        self.assertEqual(self.one("#command").text, f"opreport-like -o {self.dir}/page.html -")
+
+    @at_each_width
+    def test_what_a_cut_baseline_leaves_out_is_not_zero(self):
+        self.open("--baseline", self.write("old", CUT_REPORT), "-",
+                  stacks="lex 500\nparse 300\nemit 200\n")
+        self.press("/", "emit", Keys.ENTER)
+        self.assertIn("Self 20.00% (200 samples), was unlisted\n",
+                      self.one("#selected-figures").text)
+        self.assertEqual(self.texts("#table-body .change"), ["?"])
+
+    @at_each_width
+    def test_a_function_seen_only_as_a_caller_is_unknown(self):
+        self.open(stacks=run("-c", "-i", "lex", "-", stdin=STACKS).out)
+        self.one("#callers a").click()
+        self.selects("parse")
+        self.assertEqual(self.texts("#selected-figures div"), ["Self unknown", "Total unknown"])
+        self.assertIn("Unknown", self.one("#callees").text)
+
+    def test_an_upper_bound_is_explained(self):
+        self.open(FIXTURES / "expected/callgraph-everything.txt")
+        self.assertIn("≤", "".join(self.texts("#table-body .total")))
+        self.assertIn("≤ at most", self.one("#legend").text)
+
+    def test_times_stand_beside_shares(self):
+        self.open(*recording("fp-pie"))
+        self.assertRegex(self.one("#table-body .self").text, r"^\d+ ms\s33.66%$")
+
+    def test_classes_and_themes_switch(self):
+        self.open(unpacked("threads"))
+        self.assertFalse(self.one("#tab-flame").is_displayed())
+        before = self.one("#title").text, self.one("body").value_of_css_property("color")
+        Select(self.one("#class")).select_by_index(1)
+        self.one("#theme").click()
+        self.assertNotEqual(self.one("#title").text, before[0])
+        self.assertNotEqual(self.one("body").value_of_css_property("color"), before[1])
+
+    def test_lines_sites_and_source_lead_to_the_callee(self):
+        self.open("--with-sources", *two_threads(self))
+        self.assertEqual(self.texts("#hot-lines .place"), ["program.c:2"])
+        self.assertEqual(self.texts("#callers .aside"), ["program.c:5, 6"])
+        self.assertIn(SOURCE.splitlines()[1].strip(), self.texts("#source .text"))
+        self.assertEqual(self.all("#source b"), [])
+        self.one("#callers a").click()
+        self.selects("main")
+        self.assertEqual(self.texts("#hot-lines .place, #hot-lines .figure:not(.self) .share"),
+                         ["program.c:5", "75.00%", "program.c:6", "25.00%"])
+        self.one("#source a").click()
+        self.selects("leaf")
+
+    def test_a_group_leads_to_its_functions(self):
+        self.open(*two_threads(self))
+        Select(self.one("#group")).select_by_visible_text("thread")
+        self.assertEqual(self.names(), ["reader (tid 7)", "writer (tid 8)"])
+        self.one("#table-body .row:last-child").click()
+        self.assertEqual(self.texts("#members a, #members .share"), ["leaf", "25.00%"])
+        self.one("#members a").click()
+        self.selects("leaf")
+
+    def test_a_block_is_copied_with_short_names_under_the_whole_one(self):
+        self.open(stacks="main;A<int>::operator|(int) 3\nmain 1\n")
+        self.assertEqual(self.texts("#selected-name, #whole-name"),
+                         ["A::operator|", "A<int>::operator|(int)"])
+        self.evaluate("navigator.clipboard.writeText = async text => window.copied = text")
+        self.one("#copy-text").click()
+        self.assertEqual(self.evaluate("copied").splitlines(), [
+            "A<int>::operator|(int)",
+            "             share  amount  name",
+            "self        75.00%       3  A::operator|",
+            "total       75.00%       3  A::operator|",
+            "called by  100.00%       3  main",
+            "calls      100.00%       3  [self]"])
+        self.one("#copy-markdown").click()
+        self.assertIn("| self | 75.00% | 3 | `A::operator\\|` |\n", self.evaluate("copied"))
+
+    def test_names_stay_text(self):
+        names = ["</script><img src=x onerror=alert(1)>", "<!--", "\"'&lt", "__proto__"]
+        self.open("--demangle=none", "-",
+                  stacks="".join(f"main;{name} {9 - i}\n" for i, name in enumerate(names)))
+        self.assertEqual(self.names(), [*names, "main"])
+        self.assertEqual(self.all("img"), [])
+
+    @at_each_width
+    def test_a_file_that_was_cut_says_so(self):
+        whole = run("--format=html", "-", stdin=MANY).out
+        for size in (1000, len(whole) // 2, len(whole) - 500):
+            self.visit(self.write("cut.html", whole[:size]).as_uri())
+            until(lambda: "cut short" in self.one("#trouble").text)
+
+
+class Moving(InChromium):
+    @at_each_width
+    def test_back_returns_to_what_was_shown(self):
         self.open()
+        self.one("#sort-total").click()
         self.selects("lex")
         self.assertEqual(self.texts("#callers a"), ["parse", "emit"])
         self.one("#callers a").click()
         self.selects("parse")
-        self.assertIn("70.00% (70)", self.one("#selected-figures").text)
-        self.one("#callers a").click()
-        self.selects("main")
+        self.assertIn("Total 70.00% (70 samples)", self.one("#selected-figures").text)
         self.browser.back()
-        self.selects("parse")
-        self.one("#callees a").click()
         self.selects("lex")
+        self.assertEqual(self.names(), ["main", "lex", "parse", "emit"])
 
-    def test_sorting_and_searching_by_keyboard(self):
+    @at_each_width
+    def test_zoom_search_and_sort_are_in_the_address(self):
         self.open()
-        self.one("#sort-total").send_keys(Keys.ENTER)
-        self.assertEqual(self.texts("#table-body .name"), ["main", "lex", "parse", "emit"])
-        self.press("/", "E", Keys.ENTER)
-        self.assertEqual(self.texts("#table-body .name"), ["lex", "parse", "emit"])
+        self.one("#sort-name").click()
+        self.press("/", "e", Keys.ENTER, "2")
+        self.point_at("whole", 0.1, 2).click().perform()
+        self.open(at="#" + self.browser.current_url.split("#")[1])
+        self.assertEqual(self.zoomed(), "parse")
+        self.press("1")
+        self.assertEqual(self.names(), ["emit", "lex", "parse"])
+
+    @at_each_width
+    def test_search_goes_by_names_and_enter_by_the_exact_one(self):
+        self.open(stacks="CPU: x\nsamples  %        image name  symbol name\n" + "".join(
+            f"{n:<9}{n:.4f}  player      {name}\n"
+            for n, name in [(40, "display"), (30, "decode"), (20, "play"), (10, "[idle]")]))
+        for words, found in [("^d|idle", ["display", "decode", "[idle]"]), ("[idle]", ["[idle]"]),
+                             ("(", []), ("image:play", ["display", "decode", "play", "[idle]"]),
+                             ("play", ["display", "play"])]:
+            self.press(Keys.ESCAPE, "/", words)
+            self.assertEqual(self.names(), found, words)
+        self.press(Keys.ENTER)
+        self.selects("play")
+
+    @at_each_width
+    def test_narrow_matches_are_reached(self):
+        self.open(stacks="main;big 1000000\nmain;a;tiny1 2\nmain;b;tiny2 1\n", at="#view=flame")
+        self.press("/", "tiny", Keys.ENTER)
+        self.assertEqual(self.zoomed(), "tiny1")
+        self.one("#next-match").click()
+        self.assertEqual(self.zoomed(), "tiny2")
+        self.assertEqual(self.one("#status").text,
+                         "Found in 2 places, <0.01% of all; this is number 2")
+
+    def opacity(self, graph):
+        return self.evaluate("arguments[0].getContext('2d').getImageData(2, 2, 1, 1).data[3]",
+                             self.one(f"#{graph}-flame"))
+
+    @at_each_width
+    def test_graphs_are_faded_only_while_a_search_is_typed(self):
+        self.open()
+        self.press("/", "lex", Keys.ENTER)
+        self.assertEqual(self.opacity("callers"), 255)
+        self.press("2", "/")
+        self.assertLess(self.opacity("whole"), 128)
+        self.press(Keys.DOWN)
+        self.assertEqual(self.opacity("whole"), 255)
+
+    @at_each_width
+    def test_the_callers_graph_opens_on_its_root(self):
+        self.open(stacks=DEEP)
+        self.assertEqual(self.tooltip("callers", 0.5, -1)[0], "level89")
+
+    @at_each_width
+    def test_graphs_of_an_included_function_have_its_total(self):
+        self.open("-i", "parse", "-")
+        self.assertEqual(self.tooltip("callees", 0.9, 0), ["parse", "70.00% (70 samples)"])
+        self.assertEqual(self.tooltip("callees", 0.1, 1), ["lex", "50.00% (50 samples)"])
+
+    def test_unlisted_samples_have_a_frame(self):
+        self.open(stacks="main;lex 80\n[unlisted] 20\n", at="#view=flame")
+        self.assertEqual(self.tooltip("whole", 0.9, 1), ["[unlisted]", "20.00% (20 samples)"])
+
+    @at_each_width
+    def test_keys_work_without_a_click(self):
+        self.open()
         self.press(Keys.DOWN)
         self.selects("parse")
-        before = self.one("body").value_of_css_property("background-color")
-        self.press("t")
-        self.assertNotEqual(self.one("body").value_of_css_property("background-color"), before)
+        self.open(at="#view=flame")
+        self.press("i", Keys.DOWN, Keys.ENTER)
+        self.assertEqual(self.zoomed(), "lex")
+        self.press(Keys.DOWN, Keys.RIGHT, "s")
+        self.selects("emit")
 
-    def test_the_flame_graph_zooms_searches_and_inverts(self):
-        self.open()
-        self.press("2")
-        flame = self.one("#whole-flame")
+    def test_a_held_key_loses_no_step(self):
+        # Chromium ignores changes of the address after 200 in ten seconds.
+        self.open(stacks=MANY)
+        self.evaluate("addEventListener('hashchange', () => window.writes++), window.writes = 0")
+        self.press(Keys.DOWN * 300)
+        self.selects("f300")
+        until(lambda: self.browser.current_url.endswith("#row=301"))
+        self.assertLess(self.evaluate("writes * 300 / performance.now()"), 1)
 
-        def click_frame(depth):
-            ActionChains(self.browser).move_to_element_with_offset(
-                flame, 20 - flame.size["width"] // 2,
-                22 * depth + 10 - flame.size["height"] // 2).click().perform()
-            return flame.get_attribute("data-zoomed")
 
-        self.assertIn(click_frame(2), ("parse", "emit"))
+class Picture(InChromium):
+    def draw(self, stacks):
+        run("-o", self.dir / "flame.svg", "-", stdin=stacks)
+        self.visit((self.dir / "flame.svg").as_uri())
+
+    def labels(self):
+        return [text.text for text in self.all("#boxes text") if text.text]
+
+    def test_zoom_and_search(self):
+        self.draw(STACKS + "main;a_narrow_one 1\n")
+        self.one("[data-name=emit]").click()
+        self.assertEqual(self.labels(), ["all", "main", "emit", "lex"])
+        self.assertGreater(self.one("[data-name=emit] rect").rect["width"], 1170)
         self.one("#reset").click()
-        self.assertEqual(flame.get_attribute("data-zoomed"), "all")
-        self.one("#invert").click()
-        self.assertEqual(click_frame(1), "lex")
-        self.press("/", "emit")
-        self.assertIn("in 25.00% of the samples", self.one("#status").text)
+        self.assertNotIn("a_narrow_one", self.labels())
+        for words, matched in [("^(lex|parse)$", "94.06%"), ("narrow", "0.99%")]:
+            self.evaluate("window.prompt = () => arguments[0], 0", words)
+            self.press("/")
+            self.assertEqual(self.texts(".found"), [f"Matched: {matched}"])
+        self.one("#next").click()
+        self.assertEqual(self.labels(), ["all", "main", "a_narrow_one"])
 
-    def test_names_stay_text(self):
-        names = ["</script><img src=x onerror=alert(1)>", "<!--", "\"'&lt", "__proto__"]
-        self.open(stacks="".join(f"main;{name} {9 - i}\n" for i, name in enumerate(names)))
-        self.assertEqual(self.texts("#table-body .name"), [*names, "main"])
-        self.assertEqual(self.all("img"), [])
+    @at_each_width
+    def test_a_tall_one_opens_on_its_root_even_without_scripts(self):
+        switch = "Emulation.setScriptExecutionDisabled"
+        self.browser.execute_cdp_cmd(switch, {"value": True})
+        self.draw("wide 1000\n" + DEEP)
+        self.browser.execute_cdp_cmd(switch, {"value": False})
+        self.assertEqual(self.all("#tools"), [])
+        box = self.one("[data-name=wide] rect").rect
+        self.assertLess(box["y"], 150)
+        self.assertLess(box["x"] + box["width"], self.evaluate("innerWidth"))
 
-    def test_a_session_has_classes_and_no_flame_graph(self):
-        self.open(unpacked("threads"))
-        self.assertFalse(self.one("#tab-flame").is_displayed())
-        before = self.one("#title").text
-        Select(self.one("#class")).select_by_index(1)
-        self.assertNotEqual(self.one("#title").text, before)
 
-    def test_a_baseline_shows_growth_and_shrinkage(self):
-        self.open("--baseline", self.write("old", "a 600\nb 400\n"), "-", stacks="a 400\nb 600\n")
-        self.assertEqual(self.texts("#table-body .grew, #table-body .shrank"),
-                         ["−20.00*", "+20.00*"])
+@needs("firefox-esr")
+class InFirefox(Case):
+    def test_the_page_and_the_picture_work(self):
+        browser = Firefox(self.dir / "profile")
+        self.addCleanup(browser.quit)
+        for name in ("page.html", "flame.svg"):
+            run("-o", self.dir / name, "-", stdin=MANY)
+        browser.connect()
+        browser.call("Navigate", url=(self.dir / "page.html").as_uri())
+        until(lambda: browser.evaluate("document.body.dataset.ready"))
+        browser.press(Keys.DOWN * 250)
+        until(lambda: browser.evaluate("location.hash") == "#row=251")
+        self.assertEqual(browser.evaluate("document.querySelector('h2').textContent"), "f250")
+        browser.press("2/f399" + Keys.ENTER)
+        self.assertEqual(browser.evaluate("document.querySelector('#whole-flame').dataset.zoomed"),
+                         "f399")
+        browser.call("Navigate", url=(self.dir / "flame.svg").as_uri())
+        self.assertEqual(browser.evaluate("document.querySelector('#search').textContent.trim()"),
+                         "Search")

@@ -41,7 +41,10 @@ class Address {
     return `#${new URLSearchParams(entries)}`;
   }
 
-  /** Makes a new entry in the history. @param {Partial<State>} changes */
+  /**
+   * Makes a new entry in the history.
+   * @param {Partial<State>} changes
+   */
   push(changes) {
     this.flush();
     this.state = {...this.state, ...changes};
@@ -49,7 +52,10 @@ class Address {
     this.written = location.hash;
   }
 
-  /** Changes the present entry, in a moment. @param {Partial<State>} changes */
+  /**
+   * Changes the present entry, in a moment.
+   * @param {Partial<State>} changes
+   */
   amend(changes) {
     this.state = {...this.state, ...changes};
     this.timer = this.timer || window.setTimeout(() => this.flush(), WRITE_DELAY);

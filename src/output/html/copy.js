@@ -29,7 +29,10 @@ function asText({title, place}, rows) {
   return [title, place, ...lines].filter(Boolean).join('\n');
 }
 
-/** Text that Markdown shows as it is. @param {string} text */
+/**
+ * Text that Markdown shows as it is.
+ * @param {string} text
+ */
 function codeSpan(text) {
   const runs = text.match(/`+/g) || [];
   const fence = '`'.repeat(Math.max(0, ...runs.map(run => run.length)) + 1);

@@ -61,7 +61,10 @@
 /** The target of a function's own samples, among its callees. */
 const SELF = -1;
 
-/** Where each of some lists starts, and then where the last one ends. @param {number[]} counts */
+/**
+ * Where each of some lists starts, and then where the last one ends.
+ * @param {number[]} counts
+ */
 function startsOf(counts) {
   const starts = new Int32Array(counts.length + 1);
   for (let i = 0; i < counts.length; i++) starts[i + 1] = starts[i] + counts[i];
@@ -147,7 +150,10 @@ class Lists {
     this.wholes = packed.wholes && new Figures(profile, packed.wholes);
   }
 
-  /** Heaviest first, without what is in other classes only. @param {number} owner */
+  /**
+   * Heaviest first, without what is in other classes only.
+   * @param {number} owner
+   */
   of(owner) {
     /** @type {Entry[]} */
     const entries = [];
@@ -201,7 +207,10 @@ class Table extends Rows {
     this.names = packed.names;
     this.roots = new Set(packed.roots);
     this.members = packed.members && new Lists(profile, packed.members);
-    /** The rows that pass the threshold and the filters. @type {number[]} */
+    /**
+     * The rows that pass the threshold and the filters.
+     * @type {number[]}
+     */
     this.listed = [];
     packed.listed.forEach((isListed, row) => isListed && this.listed.push(row));
   }
@@ -217,7 +226,10 @@ class Table extends Rows {
     return path === '[unknown]' ? '' : path;
   }
 
-  /** The thread, command or application that tells the row from others. @param {number} row */
+  /**
+   * The thread, command or application that tells the row from others.
+   * @param {number} row
+   */
   owner(row) {
     return this.packed.owners[row];
   }
@@ -236,7 +248,10 @@ class Lines extends Rows {
       new Map(packed.sources.map(source => [profile.packed.paths[source.file], source]));
   }
 
-  /** The lines of a function that samples of the chosen class were in. @param {number} row */
+  /**
+   * The lines of a function that samples of the chosen class were in.
+   * @param {number} row
+   */
   of(row) {
     /** @type {Line[]} */
     const lines = [];
@@ -273,7 +288,10 @@ class Profile {
   }
 }
 
-/** Fails if the text is not whole. @param {string} encoded */
+/**
+ * Fails if the text is not whole.
+ * @param {string} encoded
+ */
 async function loadProfile(encoded) {
   const text = atob(encoded);
   const bytes = new Uint8Array(text.length);

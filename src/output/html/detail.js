@@ -119,7 +119,8 @@ class DetailView {
     if (table.total) lines.push({role: 'total', name, measure: table.total.measure(row)});
     for (const {role, entries} of this.lists()) {
       for (const {target, measure} of entries) {
-        lines.push({role, name: target === SELF ? '[self]' : profile.main.shortName(target), measure});
+        const other = target === SELF ? '[self]' : profile.main.shortName(target);
+        lines.push({role, name: other, measure});
       }
     }
     copyBlock({title: table.names[row], place: this.place(), lines}, profile, markdown);

@@ -1,6 +1,7 @@
 // The pieces that the page is built from. Names only ever reach the document as text nodes.
 /* exported byId, element, section, longList, Cells */
-/* global amountText, baseName, changeInFull, changeText, figureText, shareText */
+/* global amountText, baseName, changeInFull, changeText, figureText, keepsEnd, largerWeight,
+   shareText */
 
 /** @param {string} id */
 function byId(id) {
@@ -43,7 +44,10 @@ function longList(items, draw, first = 6) {
   return element('div', '', list, button);
 }
 
-/** A number from 0 to 1 that depends on the text alone. @param {string} text */
+/**
+ * A number from 0 to 1 that depends on the text alone.
+ * @param {string} text
+ */
 function hashOf(text) {
   let sum = 2166136261;
   for (let i = 0; i < text.length; i++) sum = Math.imul(sum ^ text.charCodeAt(i), 16777619);
@@ -52,7 +56,7 @@ function hashOf(text) {
 
 /** Draws names and figures the same way wherever they stand. */
 class Cells {
-  /** @param {Profile} profile @param {(row: number) => string} addressOf a row of the first table */
+  /** @param {Profile} profile @param {(row: number) => string} addressOf */
   constructor(profile, addressOf) {
     this.profile = profile;
     this.addressOf = addressOf;
@@ -72,7 +76,10 @@ class Cells {
     return 360 * hashOf(image) + (image ? 50 : 360) * hashOf(table.names[row]);
   }
 
-  /** In a comparison, colour is kept for changes. @param {Table} table @param {number} row */
+  /**
+   * In a comparison, colour is kept for changes.
+   * @param {Table} table @param {number} row
+   */
   chit(table, row) {
     if (this.profile.compares) return '';
     const chit = element('span', 'chit');
@@ -85,12 +92,18 @@ class Cells {
     return this.profile.packed.longPaths ? path : baseName(path);
   }
 
-  /** A name that is cut at its end, or at its front if it is a path. @param {string} text */
-  name(text, tag = 'span', isPath = text.startsWith('/')) {
-    return element(tag, isPath ? 'name path' : 'name', element('bdi', '', text));
+  /**
+   * A name that is cut where it has no room.
+   * @param {string} text
+   */
+  name(text, tag = 'span', cutsFront = keepsEnd(text)) {
+    return element(tag, cutsFront ? 'name front' : 'name', element('bdi', '', text));
   }
 
-  /** A link to a row of the first table. @param {number} row */
+  /**
+   * A link to a row of the first table.
+   * @param {number} row
+   */
   link(row) {
     const {main} = this.profile;
     const link = this.name(main.shortName(row), 'a');
@@ -99,14 +112,20 @@ class Cells {
     return link;
   }
 
-  /** The image and the owner of a row. @param {Table} table @param {number} row */
+  /**
+   * The image and the owner of a row.
+   * @param {Table} table @param {number} row
+   */
   place(table, row) {
     const image = this.path(table.image(row));
     const saysMore = image && !this.path(table.names[row]).startsWith(image);
     return [saysMore && image, table.owner(row)].filter(Boolean).join(' in ');
   }
 
-  /** A name, and after it what is shown only if there is room. @param {(Node|string)[]} name */
+  /**
+   * A name, and after it what is shown only if there is room.
+   * @param {(Node|string)[]} name
+   */
   label(name, aside = '') {
     return element('span', 'label', element('span', 'named', ...name),
       element('span', 'aside', aside));
@@ -150,7 +169,10 @@ class Cells {
     return [this.figure(now), was, this.change(measure)];
   }
 
-  /** All that is known of a measure. @param {Measure} measure */
+  /**
+   * All that is known of a measure.
+   * @param {Measure} measure
+   */
   sentence(measure, label = '') {
     const words = (/** @type {Figure} */ figure) =>
       figure.doubt === 'unknown' ? 'unknown' : shareText(figure);
@@ -159,9 +181,9 @@ class Cells {
     const {now, base} = measure;
     const made = element('div', '', label && `${label} `, element('b', '', words(now)),
       element('span', 'faint', more(now)));
-    if (base) {
-      made.append(element('span', 'faint', `, was ${words(base)}${more(base)} `), measure.change
-        ? element('span', this.tone(measure), changeInFull(measure, this.byCost)) : '');
+    if (base) made.append(element('span', 'faint', `, was ${words(base)}${more(base)}`));
+    if (measure.change && largerWeight(measure)) {
+      made.append(' ', element('span', this.tone(measure), changeInFull(measure, this.byCost)));
     }
     return made;
   }

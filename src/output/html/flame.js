@@ -1,5 +1,6 @@
 // A flame graph on a canvas, with zoom by mouse and keyboard.
 /* exported Flame */
+/* global keepsEnd */
 
 const FRAME_HEIGHT = 22;
 
@@ -14,11 +15,14 @@ const FRAME_HEIGHT = 22;
  * @property {(node: CallNode) => void} open
  */
 
-/** A label in so many characters. A path keeps its end. @param {string} label @param {number} room */
+/**
+ * A label in so many characters.
+ * @param {string} label @param {number} room
+ */
 function fitted(label, room) {
   if (label.length <= room) return label;
   if (room < 3) return '';
-  return label.startsWith('/') ? `…${label.slice(1 - room)}` : `${label.slice(0, room - 1)}…`;
+  return keepsEnd(label) ? `…${label.slice(1 - room)}` : `${label.slice(0, room - 1)}…`;
 }
 
 class Flame {
@@ -33,7 +37,10 @@ class Flame {
     this.size = '';
     /** @type {CallNode|null} */
     this.zoomed = null;
-    /** The one that is pointed at. @type {CallNode|null} */
+    /**
+     * The one that is pointed at.
+     * @type {CallNode|null}
+     */
     this.current = null;
     /** @type {CallNode|null} */
     this.clicked = null;
@@ -56,7 +63,10 @@ class Flame {
     return `${this.scroller.clientWidth} ${this.scroller.clientHeight}`;
   }
 
-  /** Shows a node at full width, with its ancestors. @param {CallNode} node */
+  /**
+   * Shows a node at full width, with its ancestors.
+   * @param {CallNode} node
+   */
   show(node) {
     if (node === this.zoomed && this.size === this.presentSize()) return this.draw();
     this.zoomed = node;

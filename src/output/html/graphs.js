@@ -17,10 +17,16 @@ class Graphs {
       callers: this.newFlame('callers-flame', 'callers'),
       callees: this.newFlame('callees-flame', 'callees'),
     };
-    /** The matches in the whole graph. @type {{path: string, weight: number}[]} */
+    /**
+     * The matches in the whole graph.
+     * @type {{path: string, weight: number}[]}
+     */
     this.matches = [];
     this.matchesKey = '';
-    /** The change that has the deepest colour, by class. @type {number[]} */
+    /**
+     * The change that has the deepest colour, by class.
+     * @type {number[]}
+     */
     this.largestChanges = [];
     byId('invert').addEventListener('change', () => this.invert());
     byId('reset').addEventListener('click', () => page.go({zoom: ''}));
@@ -83,7 +89,10 @@ class Graphs {
     return tree;
   }
 
-  /** The graphs of a row of the first table, or none. @param {number|null} row */
+  /**
+   * The graphs of a row of the first table, or none.
+   * @param {number|null} row
+   */
   showAround(row) {
     for (const name of /** @type {GraphName[]} */ (['callees', 'callers'])) {
       const pane = byId(`${name}-pane`);
@@ -113,7 +122,10 @@ class Graphs {
     return this.matches.findIndex(match => match.path === this.page.state.zoom);
   }
 
-  /** Zooms to the next match, however narrow it is. @param {number} step */
+  /**
+   * Zooms to the next match, however narrow it is.
+   * @param {number} step
+   */
   stepThroughMatches(step) {
     const {length} = this.matches;
     const from = this.zoomedMatch();

@@ -33,12 +33,17 @@ function showOrigin(profile) {
   byId('legend').replaceChildren(...legendOf(profile));
 }
 
-/** The chosen class and its total. @param {Profile} profile */
+/**
+ * The chosen class and its total.
+ * @param {Profile} profile
+ */
 function showTitle(profile) {
   const {now, base} = profile.whole.measure(0);
   const unlisted = profile.unlisted.measure(0).now.share;
   const label = profile.class.label === 'unknown' ? 'Profile' : profile.class.label;
-  const more = [figureText(now), base && figureText(base) && `was ${figureText(base)}`,
+  // A verdict has the baseline's total already.
+  const before = base && !profile.packed.verdict.length && figureText(base);
+  const more = [figureText(now), before && `was ${before}`,
     unlisted > 0 && `${percent(unlisted)} unlisted`].filter(Boolean).map(part => ` · ${part}`);
   byId('title').replaceChildren(label, element('span', 'faint', ...more));
   document.title = byId('title').textContent || '';

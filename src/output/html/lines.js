@@ -21,7 +21,10 @@ class LinesView {
     return file ? `${this.cells.path(file)}:${number}` : '(no line)';
   }
 
-  /** Heaviest first. @param {number} row */
+  /**
+   * Heaviest first.
+   * @param {number} row
+   */
   hottest(row) {
     return this.lines.of(row)
       .sort((a, b) => this.figures.weight(b.index) - this.figures.weight(a.index));
@@ -37,7 +40,10 @@ class LinesView {
     return places.join(', ') + (lines.length > MOST ? ', …' : '');
   }
 
-  /** Links to what a line calls. @param {Line} line */
+  /**
+   * Links to what a line calls.
+   * @param {Line} line
+   */
   callees({calls}) {
     return calls.slice(0, 8).map(({target, measure}) => {
       const link = element('span', 'callee', '→ ', this.cells.link(target));
@@ -54,7 +60,10 @@ class LinesView {
     const showsSelf = lines.total && !cells.profile.compares;
     const list = longList(hottest, line => {
       const place = Object.assign(element('span', 'place', this.place(line)), {title: line.file});
-      const name = element('span', 'name', place, ...this.callees(line));
+      const source = lines.sources && lines.sources.get(line.file);
+      const text = (source && source.text[line.number - 1]) || '';
+      const name = element('span', 'name', place, ...this.callees(line),
+        element('span', 'callee faint', text.trim()));
       return element('li', 'row', cells.label([name]),
         showsSelf ? cells.figure(lines.self.measure(line.index).now, 'self') : '',
         ...cells.inList(this.figures.measure(line.index)));
@@ -99,7 +108,10 @@ class LinesView {
     return code;
   }
 
-  /** The function's own file first, and then those whose code was inlined. @param {number} row */
+  /**
+   * The function's own file first, and then those whose code was inlined.
+   * @param {number} row
+   */
   source(row) {
     const {sources, profile: {main}} = this.lines;
     const lines = this.hottest(row).filter(line => line.file);

@@ -15,7 +15,10 @@ class Page {
     this.table = profile.main;
     this.row = -1;
     this.showsFlame = false;
-    /** By row of `table`; null while nothing is searched for. @type {Uint8Array|null} */
+    /**
+     * By row of `table`; null while nothing is searched for.
+     * @type {Uint8Array|null}
+     */
     this.matching = null;
     this.searchedFor = '';
     this.cells = new Cells(profile, row => this.address.with(this.opening(row)));
@@ -49,24 +52,36 @@ class Page {
     byId('ask-help').addEventListener('click', () => this.showHelp());
   }
 
-  /** The changes that select a row of the present table. @param {number} row */
+  /**
+   * The changes that select a row of the present table.
+   * @param {number} row
+   */
   selecting(row) {
     return {row: String(row), callers: '', callees: ''};
   }
 
-  /** The changes that lead to a row of the first table from anywhere. @param {number} row */
+  /**
+   * The changes that lead to a row of the first table from anywhere.
+   * @param {number} row
+   */
   opening(row) {
     const search = this.table === this.profile.main ? this.state.search : '';
     return {...this.selecting(row), view: '', group: '', search};
   }
 
-  /** A step that Back undoes. @param {Partial<State>} changes */
+  /**
+   * A step that Back undoes.
+   * @param {Partial<State>} changes
+   */
   go(changes) {
     this.address.push(changes);
     this.show();
   }
 
-  /** A step too small for the history. @param {Partial<State>} changes */
+  /**
+   * A step too small for the history.
+   * @param {Partial<State>} changes
+   */
   amend(changes) {
     this.address.amend(changes);
     this.show();

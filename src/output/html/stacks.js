@@ -65,9 +65,15 @@ class CallNode {
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : 0;
     this.weight = 0;
-    /** The stacks that pass through it. @type {number[]} */
+    /**
+     * The stacks that pass through it.
+     * @type {number[]}
+     */
     this.members = [];
-    /** For each of those, the place of its frame. @type {number[]} */
+    /**
+     * For each of those, the place of its frame.
+     * @type {number[]}
+     */
     this.places = [];
     /** @type {CallNode[]|null} */
     this.found = null;
@@ -82,7 +88,10 @@ class CallNode {
     this.weight += this.stacks.figures.weight(stack);
   }
 
-  /** Heaviest first. @returns {CallNode[]} */
+  /**
+   * Heaviest first.
+   * @returns {CallNode[]}
+   */
   branches() {
     if (this.found) return this.found;
     const {frames, starts} = this.stacks;
@@ -91,8 +100,9 @@ class CallNode {
     this.members.forEach((stack, i) => {
       const at = this.places[i] + this.step;
       if (at < starts[stack] || at >= starts[stack + 1]) return;
-      let node = byRow.get(frames[at]);
-      if (!node) byRow.set(frames[at], node = new CallNode(this.stacks, this.step, this, frames[at]));
+      const row = frames[at];
+      let node = byRow.get(row);
+      if (!node) byRow.set(row, node = new CallNode(this.stacks, this.step, this, row));
       node.add(stack, at);
     });
     this.found = [...byRow.values()].filter(node => node.weight > 0);
@@ -108,10 +118,14 @@ class CallNode {
     const weight = this.members.reduce((sum, stack) => sum + figures.weight(stack, name), 0);
     const isCut = !weight && profile.unlisted.weight(0, name) > 0;
     const doubt = !side.knowsCalls && this.row !== ALL ? 'unknown' : isCut ? 'unlisted' : '';
-    return {samples, weight, share: weight / (profile.whole.weight(0, name) || Infinity), doubt, side};
+    const share = weight / (profile.whole.weight(0, name) || Infinity);
+    return {samples, weight, share, doubt, side};
   }
 
-  /** The sums of its stacks. Their change is not tested for noise. @returns {Measure} */
+  /**
+   * The sums of its stacks. Their change is not tested for noise.
+   * @returns {Measure}
+   */
   measure() {
     if (this.measured) return this.measured;
     const {profile} = this.stacks;
@@ -137,7 +151,10 @@ class CallNode {
     return rows.reverse().join('.');
   }
 
-  /** The node at the end of a path, or the last one that is on it. @param {string} path */
+  /**
+   * The node at the end of a path, or the last one that is on it.
+   * @param {string} path
+   */
   follow(path) {
     /** @type {CallNode} */
     let node = this;

@@ -95,6 +95,12 @@ static unsigned colour_of(const struct flame *flame, const struct box *box)
 		       : name_colour(box->name);
 }
 
+// The end of a path or of a scope says more than its start.
+static bool keeps_end(const char *label)
+{
+	return *label == '/' || (strstr(label, "::") && !g_str_has_suffix(label, "]"));
+}
+
 static void put_box(Writer *out, const struct flame *flame, const struct box *box)
 {
 	g_autofree char *label = box->row == NO_ID
@@ -115,8 +121,7 @@ static void put_box(Writer *out, const struct flame *flame, const struct box *bo
 		   x, y, width > 3 ? width - 0.6 : width, ROW - 1, colour_of(flame, box));
 	long room = (long)(MIN(width - 6, WIDTH) / CHARACTER), length = g_utf8_strlen(label, -1);
 	if (room >= 3 || room >= length) {
-		// The end of a path says more than its start.
-		bool cut = length > room, at_front = cut && *label == '/';
+		bool cut = length > room, at_front = cut && keeps_end(label);
 		g_autofree char *kept =
 			at_front ? g_utf8_substring(label, length - room + 1, length)
 				 : g_utf8_substring(label, 0, cut ? room - 1 : length);

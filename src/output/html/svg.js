@@ -8,6 +8,7 @@
   const character = Number(graph.dataset.character);
   /** Starts and parts are fractions of the root, rounded to seven digits. */
   const SLACK = 3e-7;
+  const GAP = '\u2003';
 
   /** @param {Element} parent @param {string} tag @param {Record<string, string|number>} values */
   const add = (parent, tag, values) => {
@@ -27,10 +28,13 @@
   const tools = add(document.documentElement, 'text',
     {id: 'tools', x: margin + fullWidth, y: 24, 'text-anchor': 'end', 'font-size': 13});
   const found = add(tools, 'tspan', {class: 'found'});
-  const next = add(tools, 'tspan', {id: 'next', dx: 18});
-  const reset = add(tools, 'tspan', {id: 'reset', dx: 18});
-  const searcher = add(tools, 'tspan', {id: 'search', dx: 18});
-  /** The matches that lie in no other one, widest first. @type {SvgBox[]} */
+  const next = add(tools, 'tspan', {id: 'next'});
+  const reset = add(tools, 'tspan', {id: 'reset'});
+  const searcher = add(tools, 'tspan', {id: 'search'});
+  /**
+   * The matches that lie in no other one, widest first.
+   * @type {SvgBox[]}
+   */
   let matches = [];
   let zoomed = boxes[0];
   let words = '';
@@ -45,7 +49,8 @@
     rect.setAttribute('width', String(width > 3 ? width - 0.6 : width));
     const room = Math.floor((width - 6) / character);
     const letters = Array.from(label);
-    const cut = label.startsWith('/') ? `…${letters.slice(1 - room).join('')}`
+    const keepsEnd = label.startsWith('/') || (label.includes('::') && !label.endsWith(']'));
+    const cut = keepsEnd ? `…${letters.slice(1 - room).join('')}`
       : `${letters.slice(0, room - 1).join('')}…`;
     const text = group.querySelector('text') || add(group, 'text', {y: y + 13});
     text.setAttribute('x', String(x + 3));
@@ -55,7 +60,7 @@
   /** @param {SvgBox} target */
   const zoom = target => {
     zoomed = target;
-    reset.textContent = target === boxes[0] ? '' : 'Reset zoom';
+    reset.textContent = target === boxes[0] ? '' : `${GAP}Reset zoom`;
     const scale = fullWidth / target.part;
     for (const box of boxes) {
       const isAbove = box !== target && holds(box, target);
@@ -92,8 +97,8 @@
     matches.sort((a, b) => b.part - a.part);
     const share = matches.reduce((sum, box) => sum + box.part, 0) * Number(graph.dataset.share);
     found.textContent = words && `Matched: ${(100 * share).toFixed(2)}%`;
-    next.textContent = matches.length ? 'Next match' : '';
-    searcher.textContent = words ? 'Reset search' : 'Search';
+    next.textContent = matches.length ? `${GAP}Next match` : '';
+    searcher.textContent = GAP + (words ? 'Reset search' : 'Search');
   };
 
   const ask = () => {

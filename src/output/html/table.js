@@ -21,8 +21,9 @@ function ordersOf(table, compares) {
   /** @type {Order[]} */
   const orders = [];
   /** @type {(id: string, label: string, column: string, way: string, key: Order['key']) => void} */
-  const add = (id, label, column, direction, key) =>
+  const add = (id, label, column, direction, key) => {
     orders.push({id, label, column, direction, key, sign: direction === 'ascending' ? 1 : -1});
+  };
   for (const [column, figures] of Object.entries({self: table.self, total: table.total})) {
     if (!figures) continue;
     const weight = (/** @type {number} */ row) =>
@@ -48,7 +49,10 @@ class TableView {
   constructor(page) {
     this.page = page;
     this.scroller = byId('table');
-    /** The rows in their order. @type {number[]} */
+    /**
+     * The rows in their order.
+     * @type {number[]}
+     */
     this.rows = [];
     this.listedFor = '';
     new ResizeObserver(() => this.draw()).observe(this.scroller);

@@ -1,6 +1,6 @@
 // Figures as text.
 /* exported percent, count, plural, baseName, shareText, amountText, figureText, changeText,
-   changeInFull */
+   changeInFull, keepsEnd */
 
 const COUNTS = new Intl.NumberFormat('en', {maximumFractionDigits: 2});
 
@@ -22,12 +22,23 @@ const sign = number => number < 0 ? '−' : '+';
 /** @param {Side} side */
 const scaleOf = side => SCALES.find(scale => scale.unit === side.unit) || PLAIN_SCALE;
 
+/**
+ * Whether a name that must be cut loses its front: the end of a path or a scope says more.
+ * @param {string} name
+ */
+function keepsEnd(name) {
+  return name.startsWith('/') || (name.includes('::') && !name.endsWith(']'));
+}
+
 /** @param {number} share */
 function percent(share) {
   return share > 0 && share < 0.00005 ? '<0.01%' : `${(100 * share).toFixed(2)}%`;
 }
 
-/** Such as "1.50 s" or "3.2 MiB". @param {number} weight @param {Side} side */
+/**
+ * Such as "1.50 s" or "3.2 MiB".
+ * @param {number} weight @param {Side} side
+ */
 function quantity(weight, side) {
   if (!weight) return '0';
   const {unit, step, names} = scaleOf(side);
@@ -68,7 +79,10 @@ function figureText(/** @type {Figure} */ figure) {
     .filter(Boolean).join(', ');
 }
 
-/** A change of cost in its unit, or of share in points. @param {Measure} measure */
+/**
+ * A change of cost in its unit, or of share in points.
+ * @param {Measure} measure
+ */
 function changeText({now, base, change}, /** @type {boolean} */ byCost) {
   if (!base || !change) return '?';
   const amount = byCost ? now.weight - base.weight : change.growth;
@@ -76,7 +90,10 @@ function changeText({now, base, change}, /** @type {boolean} */ byCost) {
   return (/[1-9]/.test(size) ? sign(amount) : '') + size + (change.marked ? '*' : '');
 }
 
-/** Such as "+1.20 s* (+35.0%)" or "+4.20 points". @param {Measure} measure */
+/**
+ * Such as "+1.20 s* (+35.0%)" or "+4.20 points".
+ * @param {Measure} measure
+ */
 function changeInFull(measure, /** @type {boolean} */ byCost) {
   const {change, now} = measure;
   const brief = changeText(measure, byCost);
