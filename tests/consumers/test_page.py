@@ -116,7 +116,8 @@ class Reading(InChromium):
     def test_a_comparison_has_totals_old_figures_marks_and_a_legend(self):
         self.compare()
         self.assertIn("from 1.0 k to 1.2 k, +20.0%", self.one("#notices").text)
-        self.assertEqual([each.text.strip() for each in self.all("#callers .was, #callers .change")],
+        cells = self.all("#callers .was, #callers .change")
+        self.assertEqual([cell.text.strip() for cell in cells],
                          ["was 400", "+500*", "was 600", "−300*"])
         self.assertRegex(self.one("#legend").text, r"red grew, blue shrank\s\* beyond noise")
         self.assertEqual(self.one("#sort-self-change").text, "Self change")
@@ -279,8 +280,10 @@ class Moving(InChromium):
                          "Found in 2 places, <0.01% of all; this is number 2")
 
     def opacity(self, graph):
-        return self.evaluate("arguments[0].getContext('2d').getImageData(2, 2, 1, 1).data[3]",
-                             self.one(f"#{graph}-flame"))
+        return self.browser.execute_script("""
+            const pen = new OffscreenCanvas(4, 4).getContext('2d');
+            pen.drawImage(arguments[0], 0, 0);
+            return pen.getImageData(2, 2, 1, 1).data[3];""", self.one(f"#{graph}-flame"))
 
     @at_each_width
     def test_graphs_are_faded_only_while_a_search_is_typed(self):

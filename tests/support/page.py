@@ -37,9 +37,10 @@ def two_threads(case):
     inside = int(re.search(r"\.c:2\b.*\n +(\w+):", listing)[1], 16)
     returns = [int(at, 16) for at in re.findall(r"<leaf>\n(?:\S.*\n)* +(\w+):", listing)]
     made = perf.Recording()
-    made.comm("reader", pid=7, tid=7)
+    made.comm("reader", pid=7)
     made.mmap(str(program), 0x400000, 0x100000, pid=7)
-    made.comm("writer", pid=7, tid=8)
+    made.fork(7, 7, tid=8)
+    made.comm("writer", pid=7, tid=8, is_exec=False)
     for tid, back in [(7, returns[0])] * 3 + [(8, returns[1])]:
         made.sample(inside, back, pid=7, tid=tid)
-    return [case.write("perf.data", made.file())]
+    return ["--root=/", case.write("perf.data", made.file())]
