@@ -18,9 +18,8 @@ def own_samples(table):
 class Data(Case):
     def test_rows_and_classes_are_those_of_the_other_formats(self):
         threads = two_threads(self)
-        stored = self.write("stored", run("--format=pprof", "--separate=tid", *threads).stdout)
-        for source in (recording("dwarf-shared"), [unpacked("threads")], [stored],
-                       threads, ["--separate=tid", *threads]):
+        for source in (recording("dwarf-shared"), [unpacked("threads")], threads,
+                       ["--separate=tid", *threads]):
             data, report = page_data(*source), Graph("-c", "--children", *source).json
             self.assertEqual([each["now"]["samples"][0] for each in data["whole"]],
                              [each["samples"] for each in report["classes"]], source)

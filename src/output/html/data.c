@@ -6,6 +6,7 @@
 #include "lists.h"
 #include "model/pasted.h"
 #include "packing.h"
+#include "page.h"
 #include "symbols/source_files.h"
 
 struct page {
@@ -39,6 +40,7 @@ static void pack_class_side(const struct page *page, uint32_t class, enum side s
 	pack_text(out, "unit", event->unit);
 	pack_flag(out, "counted", !event->uncounted);
 	pack_flag(out, "weighed", !event->shares_only);
+	pack_flag(out, "cut", is_cut(table, class, side));
 	pack_flag(out, "knowsCalls", has_calls);
 	pack_flag(out, "knowsTotals", has_calls || pasted_layout(profile, side).children_column);
 	pack_close(out, '}');

@@ -39,7 +39,7 @@
  * @typedef {{shared: number[], added: number[], frames: number[],
  *   figures: PackedFigures}} PackedStacks
  *
- * @typedef {{unit: string, counted: boolean, weighed: boolean, knowsCalls: boolean,
+ * @typedef {{unit: string, counted: boolean, weighed: boolean, cut: boolean, knowsCalls: boolean,
  *   knowsTotals: boolean}} Side
  * @typedef {{command: string, machine: string, verdict: string[], notices: string[],
  *   compares: boolean, byCost: boolean, byTotal: boolean, filtered: boolean, longPaths: boolean,

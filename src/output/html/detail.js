@@ -86,12 +86,12 @@ class DetailView {
       .filter(part => part && part !== table.names[row]).join(' · ');
   }
 
-  /** Draws it anew if another row is selected, or in any case if `always`. */
-  update(always = false) {
+  /** Draws it anew if the row, the class or the theme has changed. */
+  update() {
     const {table, row, cells, profile} = this.page;
-    const key = `${table.kind} ${row} ${profile.chosenClass}`;
+    const key = `${table.kind} ${row} ${profile.chosenClass} ${cells.isDark}`;
     byId('detail').hidden = row < 0;
-    if (row < 0 || (key === this.shown && !always)) return;
+    if (row < 0 || key === this.shown) return;
     this.shown = key;
     const hadFocus = byId('detail').contains(document.activeElement);
     const whole = table.names[row];

@@ -2,6 +2,7 @@
 
 #include "analysis/lines.h"
 #include "packing.h"
+#include "page.h"
 
 // Amounts that had to be copied, because they were valid only while they were visited.
 struct kept {
@@ -31,10 +32,7 @@ static struct measure call_measure(const void *items, uint32_t index, uint32_t c
 		.wholes = sums_of(calls->wholes, g_array_index(calls->owners, uint32_t, index)),
 	};
 	struct measure measure = line_figures(calls->view, &line, class).self;
-	// A call that a cut report does not show may have been made all the same.
-	struct measure hidden = table_measure(
-		table, scope_amounts(table->scope, table->totals->most_hidden), class);
-	measure.base.unlisted = measure.base.weight == 0 && hidden.base.weight != 0;
+	measure.base.unlisted = measure.base.weight == 0 && is_cut(table, class, SIDE_BASELINE);
 	measure.change.marked &= !measure.base.unlisted;
 	return measure;
 }

@@ -1,5 +1,14 @@
-// What page.c embeds for the other format in this folder.
+// What the page and the SVG flame graph share.
 #pragma once
 
-// The text of svg.js.
+#include "analysis/table.h"
+
+// The text of svg.js, which page.c embeds.
 const char *svg_script(void);
+
+// Whether a side is a cut report, so that what it does not show may have had samples all the same.
+static inline bool is_cut(const Table *table, uint32_t class, enum side side)
+{
+	return side_weight(scope_side(table->scope, class, side),
+			   scope_amounts(table->scope, table->totals->most_hidden)) != 0;
+}

@@ -149,7 +149,6 @@ class Page {
 
   switchTheme() {
     document.documentElement.classList.toggle('dark');
-    if (!this.showsFlame) this.detail.update(true);
     this.show();
   }
 

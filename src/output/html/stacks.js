@@ -116,7 +116,7 @@ class CallNode {
     const counts = figures.side(name).samples;
     const samples = this.members.reduce((sum, stack) => sum + counts[stack], 0);
     const weight = this.members.reduce((sum, stack) => sum + figures.weight(stack, name), 0);
-    const isCut = !weight && profile.unlisted.weight(0, name) > 0;
+    const isCut = !weight && side.cut;
     const doubt = !side.knowsCalls && this.row !== ALL ? 'unknown' : isCut ? 'unlisted' : '';
     const share = weight / (profile.whole.weight(0, name) || Infinity);
     return {samples, weight, share, doubt, side};

@@ -77,7 +77,7 @@ static void put_tooltip(Writer *out, const struct flame *flame, const struct box
 	put_markup(out, "<title>%s (", box->name);
 	put_amount(out, flame, box->measure.now);
 	put_format(out, "%.2f%%", 100 * figure_share(box->measure.now));
-	if (box->measure.base.weight == 0 && table_unlisted(table, 0).base.weight != 0) {
+	if (box->measure.base.weight == 0 && is_cut(table, 0, SIDE_BASELINE)) {
 		put_text(out, "; not listed in the baseline");
 	} else if (scope_compares(table->scope)) {
 		g_autofree char *change = describe_change(table->scope, 0, box->measure.change);
