@@ -7,11 +7,12 @@ from . import tool
 class Image:
     def __init__(self, path):
         self.path = path
-        self.symbols = {}
+        self.symbols, self.sizes = {}, {}
         for line in tool("readelf", "-sW", path).splitlines():
             fields = line.split()
             if len(fields) >= 8 and fields[3] in ("FUNC", "NOTYPE") and fields[6] != "UND":
                 self.symbols[fields[7]] = int(fields[1], 16)
+                self.sizes[fields[7]] = int(fields[2], 0)
         headers = tool("readelf", "-lSnW", path)
         self.segments = [[int(number, 16) for number in found] for found in
                          re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+)", headers)]

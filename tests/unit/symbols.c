@@ -79,3 +79,22 @@ TEST(symbols, in_kallsyms_the_last_alias_wins)
 	g_assert_cmpstr(name_at(list, 0x1100), ==, "probe");
 	g_assert_null(name_at(list, 0xfff));
 }
+
+TEST(symbols, generated_code_has_names_bytes_and_lines)
+{
+	const struct generated_line lines[] = { { 0x1002, { "a.js", 7 } },
+						{ 0x1004, { "b.js", 3 } } };
+	const struct generated_function functions[] = {
+		{ 0x2000, 4, "second", span_of(""), NULL, 0 },
+		{ 0x1000, 6, "first", span_of("abcdef"), lines, G_N_ELEMENTS(lines) },
+	};
+	g_autoptr(Binary) code = binary_from_generated(functions, 2, (struct elf_machine){ 0 });
+	g_assert_cmpstr(name_at(code, 0x1005), ==, "first");
+	g_assert_null(name_at(code, 0x1006));
+	assert_span(binary_bytes(code, 0x1002, 3), "cde");
+	g_assert_cmpuint(binary_bytes(code, 0x1002, 5).size, ==, 0);
+	g_assert_null(binary_line_at(code, 0x1001).file);
+	g_assert_cmpuint(binary_line_at(code, 0x1003).number, ==, 7);
+	g_assert_cmpstr(binary_line_at(code, 0x1005).file, ==, "b.js");
+	g_assert_null(binary_line_at(code, 0x2000).file);
+}

@@ -102,12 +102,16 @@ bool module_search_elf(struct module *module, Finder *finder, const char *path,
 {
 	const GPtrArray *namesakes = finder_by_name(finder, path);
 	const char *only = namesakes ? finder_only_build(namesakes) : NULL;
-	if (module_try_elf(module, finder, only, build_id))
+	bool by_name = module_try_elf(module, finder, only, build_id);
+	// A debug file has no unwind tables, so the image itself is better if it can be found.
+	if (by_name && binary_bytes(module->binary, binary_text_address(module->binary), 1).size)
 		return true;
 	if (namesakes && !only)
 		module->problem = build_id ? IMAGE_REBUILT : IMAGE_AMBIGUOUS;
 	g_autofree char *file = build_id ? finder_by_build_id(finder, build_id, "elf") : NULL;
-	return module_try_elf(module, finder, file, build_id);
+	bool found = module_try_elf(module, finder, file, build_id) || by_name;
+	module->problem = found ? IMAGE_FINE : module->problem;
+	return found;
 }
 
 enum image_problem listing_problem(const char *file)
