@@ -77,24 +77,6 @@ static int compare_to_scope(const void *entry, const void *scope)
 		       (const char *)((const struct nested *)scope)->entry.addr);
 }
 
-// Moves from a scope to the one around it, if there is one.
-static bool step_out(Scopes *scopes, Dwarf_Die *entry)
-{
-	GArray *known = g_hash_table_lookup(scopes->units, entry->cu);
-	if (!known) {
-		g_hash_table_insert(scopes->units, entry->cu, known = array_of(struct nested));
-		Dwarf_Die root;
-		if (dwarf_diecu(entry, &root, NULL, NULL))
-			entries_walk(&root, note_scope, known);
-	}
-	const struct nested *scope =
-		bsearch(entry, known->data, known->len, sizeof *scope, compare_to_scope);
-	if (!scope || scope->parent == NO_ID)
-		return false;
-	*entry = g_array_index(known, struct nested, scope->parent).entry;
-	return true;
-}
-
 // A definition may stand anywhere. Only the declaration that it refers to stands in its scope.
 static void step_to_declaration(Dwarf_Die *entry)
 {
@@ -108,6 +90,24 @@ static void step_to_declaration(Dwarf_Die *entry)
 			return;
 		*entry = target;
 	}
+}
+
+bool scopes_step_out(Scopes *scopes, Dwarf_Die *entry)
+{
+	step_to_declaration(entry);
+	GArray *known = g_hash_table_lookup(scopes->units, entry->cu);
+	if (!known) {
+		g_hash_table_insert(scopes->units, entry->cu, known = array_of(struct nested));
+		Dwarf_Die root;
+		if (dwarf_diecu(entry, &root, NULL, NULL))
+			entries_walk(&root, note_scope, known);
+	}
+	const struct nested *scope =
+		bsearch(entry, known->data, known->len, sizeof *scope, compare_to_scope);
+	if (!scope || scope->parent == NO_ID)
+		return false;
+	*entry = g_array_index(known, struct nested, scope->parent).entry;
+	return true;
 }
 
 // A class without a name is told from others by its place. It is a lambda if it can be called.
@@ -132,11 +132,9 @@ char *scopes_qualify(Scopes *scopes, Dwarf_Die *function, entry_placer *place, v
 		return NULL;
 	GString *name = g_string_new(own);
 	Dwarf_Die at = *function;
-	step_to_declaration(&at);
-	for (int depth = 0; depth < DEEPEST_SCOPE && step_out(scopes, &at); depth++) {
+	for (int depth = 0; depth < DEEPEST_SCOPE && scopes_step_out(scopes, &at); depth++) {
 		g_autofree char *outer = scope_name(&at, name->str, place, data);
 		g_string_prepend(g_string_prepend(name, "::"), outer);
-		step_to_declaration(&at);
 	}
 	return g_string_free(name, false);
 }

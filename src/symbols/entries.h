@@ -21,6 +21,8 @@ typedef char *entry_placer(void *data, Dwarf_Die *entry);
 
 Scopes *scopes_new(void);
 void scopes_free(Scopes *scopes);
+// Moves from a function to the namespace, class or function that declares it, if there is one.
+bool scopes_step_out(Scopes *scopes, Dwarf_Die *entry);
 // Returns a name such as "ns::Class::run" or "main::{lambda at a.cpp:7}::operator()", or NULL if
 // the function has none. The caller frees it.
 char *scopes_qualify(Scopes *scopes, Dwarf_Die *function, entry_placer *place, void *data);

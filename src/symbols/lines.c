@@ -5,6 +5,7 @@
 #include "entries.h"
 #include "go_table.h"
 #include "split_dwarf.h"
+#include "symbols/demangle.h"
 
 #include <dwarf.h>
 
@@ -263,17 +264,39 @@ static bool has_scopes(struct unit *unit)
 	       language != DW_LANG_C11 && language != DW_LANG_Go;
 }
 
+// gcc gives a lambda's function no place, but only its class.
+static struct code_line declaration_of(const struct reading *reading, Dwarf_Die *die)
+{
+	Dwarf_Die declared = *die;
+	if (!dwarf_hasattr_integrate(die, DW_AT_decl_line) && has_scopes(reading->unit))
+		scopes_step_out(reading->lines->scopes, &declared);
+	return place_of(reading, &declared, DW_AT_decl_file, DW_AT_decl_line);
+}
+
+// Rust's older mangling spells all the closures of a function alike. This returns the name of one
+// with its place, or NULL for any other function.
+static char *name_of_closure(struct reading *reading, Dwarf_Die *die, const char *mangled)
+{
+	const char *ending = "{{closure}}";
+	g_autofree char *plain = strstr(mangled, "closure") ? demangle(mangled, DEMANGLE_NORMAL) : NULL;
+	g_autofree char *place = plain && g_str_has_suffix(plain, ending) ? place_as_text(reading, die) : NULL;
+	return place ? g_strdup_printf("%.*s{closure at %s}", (int)(strlen(plain) - strlen(ending)), plain, place) : NULL;
+}
+
 // A mangled name holds the scope. gcc writes none for a function that is local to its file.
 static const char *name_of(struct reading *reading, Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
-	const char *mangled = dwarf_formstring(
-		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
-			?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
-	if (mangled || !has_scopes(reading->unit))
-		return mangled ?: dwarf_diename(die);
-	g_autofree char *name = scopes_qualify(reading->lines->scopes, die, place_as_text, reading);
-	return name ? g_string_chunk_insert_const(reading->lines->table->strings, name) : NULL;
+	const char *mangled = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+	if (!mangled)
+		mangled = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+	g_autofree char *made = NULL;
+	if (mangled)
+		made = name_of_closure(reading, die, mangled);
+	else if (has_scopes(reading->unit))
+		made = scopes_qualify(reading->lines->scopes, die, place_as_text, reading);
+	return made ? g_string_chunk_insert_const(reading->lines->table->strings, made)
+		    : mangled ?: dwarf_diename(die);
 }
 
 static void describe_call(Lines *lines, struct unit *unit, struct inlined *entry)
@@ -281,7 +304,7 @@ static void describe_call(Lines *lines, struct unit *unit, struct inlined *entry
 	struct reading reading = { lines, unit };
 	entry->call = (struct inlined_call){
 		name_of(&reading, &entry->die),
-		place_of(&reading, &entry->die, DW_AT_decl_file, DW_AT_decl_line),
+		declaration_of(&reading, &entry->die),
 		place_of(&reading, &entry->die, DW_AT_call_file, DW_AT_call_line),
 	};
 	entry->described = true;

@@ -274,11 +274,19 @@ class Inlined(Shipped):
             "leaf", "(anonymous namespace)::A::run", "(anonymous namespace)::deep::B::run",
             "leaf::{lambda at app.c:5}::operator()", "leaf::{lambda at app.c:6}::operator()"})
 
-    def test_namesakes_of_two_files_stay_apart(self):
-        second = self.write("second.c", re.sub("(leaf|middle|main|sink)", r"\1_2", SOURCE))
-        self.build("-g", second)
-        graph = Graph("-l", "--inline", self.record("leaf", "leaf_2"))
-        self.assertEqual(graph.names.count("folded_in"), 2)
+    @needs("rustc")
+    def test_so_do_the_closures_of_rust(self):
+        source = self.write("app.rs", """#[no_mangle] #[inline(never)] fn leaf(n: *mut u32) {
+            let first = || unsafe { std::arch::asm!("nop") };
+            let second = || unsafe { std::arch::asm!("nop", "nop") };
+            first(); second(); std::hint::black_box(n); }
+            fn main() { leaf(&mut 1) }""")
+        self.app = self.dir / "app"
+        tool("rustc", "-g", "-O", "-Clink-arg=-Wl,--build-id", "-o", self.app, source)
+        self.image = Image(self.app)
+        closures = {row[1]: row[2] for row in self.every_byte()[0] if "closure" in row[2]}
+        self.assertEqual(set(closures), {"app.rs:2", "app.rs:3"})
+        self.assertEqual(len(set(closures.values())), 2)
 
     def test_in_a_kernel_module(self):
         # libbfd 2.40 leaks the range lists of DWARF 5, which a sanitizer would blame on us.

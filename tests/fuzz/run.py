@@ -8,13 +8,16 @@ import gzip
 import os
 import random
 import re
+import struct
 import subprocess
 import sys
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support import FIXTURES, damage, recording, run, sessions, tool, unpacked  # noqa: E402
+from support import jitdump  # noqa: E402
 from support import perfdata as perf  # noqa: E402
 
 ROOT = unpacked("perf/root")
@@ -59,6 +62,69 @@ def reports():
             yield from (damage.damaged(text, rng)[0] for _ in range(4))
 
 
+def jit_dumps():
+    for order in "<>":
+        dump = jitdump.Dump(1, order)
+        dump.load(2, 0x1000, 16, "first", [(0x1004, "a.js", 7)])
+        dump.load(3, 0x1008, 16, "second")
+        dump.move(4, 1, 0x1000, 0x2000, 16)
+        yield dump.data
+
+
+def gperftools_profiles():
+    words = [0, 3, 0, 10000, 0, 7, 2, 0x11190, 0x11200, 3, 1, 0x21120, 0, 1, 0]
+    maps = f"build={APP}\n11000-12000 r-xp 1000 00:00 0 $build\n" \
+           f"21000-22000 r-xp 1000 00:00 0 {LIBRARY}\n"
+    return [struct.pack(f"{order}{len(words)}{word}", *words) + maps.encode()
+            for order in "<>" for word in "IQ"]
+
+
+def go_tables():
+    """Each layout's header, then one function whose names and values all lie at offset 200."""
+    function = struct.pack("8I", 200, 0, 0, 0, 206, 206, 0, 0)
+    tail = b"f.go\0\0\4\4\2\4\0"
+    for magic, words, index in (
+            (0xfb, [1], struct.pack("3QI4xQ", 0x1000, 48, 0x1008, 80, 0x1000)),
+            (0xfa, [1, 1, 0, 104, 0, 0, 64], struct.pack("4Q", 0x1000, 24, 0x1008, 0x1000)),
+            (0xf1, [1, 1, 0, 0, 84, 0, 0, 72], struct.pack("4I", 0, 12, 8, 0))):
+        head = struct.pack(f"B3s2x2B{len(words)}Q", magic, b"\xff" * 3, 1, 8, *words)
+        yield (head + index + function).ljust(200, b"\0") + tail
+
+
+def packed_sections():
+    plain = b"debug data" * 20
+    zstd = subprocess.run(["zstd", "-c"], input=plain, capture_output=True, check=True).stdout
+    for method, packed in ((1, zlib.compress(plain)), (2, zstd)):
+        yield struct.pack("3Q", method, len(plain), 1) + packed
+        yield struct.pack("3I", method, len(plain), 1) + packed
+    yield b"ZLIB" + struct.pack(">Q", len(plain)) + zlib.compress(plain)
+
+
+def built_images():
+    """Small images of each kind, by target. It leaves split/app, for which those are packages."""
+    place = ROOT / "split"
+    place.mkdir(exist_ok=True)
+    (place / "app.cc").write_text("""volatile int sink;
+        namespace { struct A { int run(int n) {
+            if (__builtin_expect(sink == n, 0)) sink = n * 77; return sink; } }; }
+        extern "C" int f(int n) { auto g = [&] { sink = 1; return A().run(n); }; sink = g();
+                                  return n; }""")
+    tool("sh", "-ec", """link='-shared -nostdlib -Wl,--build-id,-z,noseparate-code,-z,norelro'
+        g++ -O2 -g -fPIC $link -o gcc app.cc
+        clang++ -O2 -gdwarf-5 -fPIC $link -o clang app.cc
+        clang++ -O2 -gdwarf-5 -gsplit-dwarf -fPIC -c app.cc && clang++ $link -o app app.o
+        llvm-dwp -o package app.dwo && mv app.dwo unit
+        g++ -O2 -g -fno-exceptions -fno-asynchronous-unwind-tables -fPIC $link -o frames app.cc
+        objcopy -g --only-keep-debug gcc mini && xz -f mini
+        objcopy -S --add-section=.gnu_debugdata=mini.xz gcc stripped""", cwd=place)
+    (place / "table").write_bytes(list(go_tables())[-1])
+    tool("objcopy", "-S", "--add-section=.gopclntab=table", "gcc", "go", cwd=place)
+    names = {"dwarf": ("gcc", "clang"), "split-dwarf": ("package", "unit"),
+             "stripped": ("stripped", "frames", "go")}
+    return {target: [(place / name).read_bytes() for name in files]
+            for target, files in names.items()}
+
+
 def seeds():
     files = [path for name in ("indexer", "jit", "kernel")
              for path in unpacked(name).rglob("*.all")]
@@ -80,6 +146,11 @@ def seeds():
         "sample-name": [str(path).split("/current")[1] for path in files],
         "kallsyms": [symbols + "ffffffffc0000000 t probe\t[mod]\n1000 T _text\n"],
         "jit-map": [re.sub(r" \w ", " 20 ", symbols)],
+        "jitdump": jit_dumps(),
+        "gperftools": gperftools_profiles(),
+        "go-table": go_tables(),
+        "packed-section": packed_sections(),
+        **built_images(),
         "events": ["include:.\nevent:0x3c um:m name:CYCLES : Cycles\n"
                    "name:m type:x\n\t0x1 extra:edge any Any core\n"],
         "spec": ["image:*c*,a\\,b\nlib-image:[a-z]?\nimage-exclude:x\ntid:1,2\ncpu:all\n"

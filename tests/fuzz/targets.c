@@ -2,6 +2,9 @@
 // and a formatter, so that what a parser lets in is also tried on the rest.
 #include "../../src/cli/report/request.h"
 #include "../../src/import/oprofile/session.h"
+#include "../../src/import/perf/jitdump.h"
+#include "../../src/symbols/go_table.h"
+#include "../../src/symbols/packed_sections.h"
 #include "io/files.h"
 #include "symbols/unwind.h"
 
@@ -117,7 +120,7 @@ static void probe_symbols(Binary *binary)
 		binary_find_run(binary, symbol->address, &length);
 		g_assert_cmpuint(length, >, 0);
 		binary_stub_at(binary, symbol->address - 16 * (uint64_t)i);
-		binary_code(binary, symbol);
+		binary_code_at(binary, symbol->address);
 	}
 }
 
@@ -151,6 +154,83 @@ static void fuzz_unwind(struct span data)
 	}
 }
 
+static void fuzz_jitdump(struct span data)
+{
+	g_auto(Jitdump) dump = { 0 };
+	if (!jitdump_parse(data, &dump) || !dump.binary)
+		return;
+	probe_symbols(dump.binary);
+	for_each_in(const struct placement, placement, dump.placements)
+		binary_line_at(dump.binary, placement->place + 1);
+}
+
+// The input is an image whose names are in its unwind tables, MiniDebugInfo or Go table.
+static void fuzz_stripped(struct span data)
+{
+	g_autoptr(Binary) binary = binary_from_elf_bytes(data.at, data.size);
+	probe_symbols(binary);
+	uint64_t address = 0, length;
+	for (int i = 0; binary && i < 64; i++, address += length) {
+		struct code_symbol function;
+		if (binary_find_function(binary, address, &function, &length))
+			g_assert_cmpuint(address - function.address, <, function.size);
+		g_assert_cmpuint(length, >, 0);
+	}
+}
+
+static void fuzz_go_table(struct span data)
+{
+	g_autofree GoTable *table = go_table_parse(cursor_over(data.at, data.size, false), 0x1000);
+	g_autoptr(GArray) functions = array_of(struct candidate);
+	if (table)
+		go_table_symbols(table, functions);
+	g_array_set_size(functions, MIN(functions->len, 64));
+	for_each_in(const struct candidate, function, functions) {
+		struct code_line line = go_table_line(table, function->address + function->size / 2);
+		g_assert_true(strlen(function->name) && strlen(line.file ?: "") < data.size);
+	}
+}
+
+static void fuzz_packed_section(struct span data)
+{
+	struct cursor stored = cursor_over(data.at, data.size, false);
+	g_bytes_unref(section_unpack(stored, data.size % 2 ? 4 : 8));
+	g_bytes_unref(section_unpack_gnu(stored));
+}
+
+static void probe_debug_data(Binary *binary)
+{
+	g_autoptr(GArray) calls = array_of(struct inlined_call);
+	for (uint64_t offset = 0; binary && offset < 512; offset += 4) {
+		uint64_t address = binary_text_address(binary) + offset;
+		uint8_t md5[MD5_SIZE];
+		const char *file = binary_line_at(binary, address).file;
+		if (file)
+			binary_source_checksum(binary, file, md5);
+		binary_inlined_at(binary, address, calls);
+	}
+}
+
+static void fuzz_dwarf(struct span data)
+{
+	g_autoptr(Binary) binary = binary_from_elf_bytes(data.at, data.size);
+	probe_debug_data(binary);
+}
+
+// The input is the package, or the .dwo file, of an image that run.py has built.
+static void fuzz_split_dwarf(struct span data)
+{
+	g_autofree char *image = g_build_filename(g_getenv("FUZZ_ROOT"), "split/app", NULL);
+	g_autofree char *package = g_strconcat(image, ".dwp", NULL);
+	int fd = open(package, O_WRONLY | O_CREAT, 0600);
+	g_assert_true(write(fd, data.at, data.size) == (ssize_t)data.size &&
+		      !ftruncate(fd, (off_t)data.size) && !close(fd));
+	g_autoptr(BinaryCache) cache = binary_cache_new();
+	g_autoptr(Finder) finder =
+		finder_new(cache, &(struct search_places){ .root = g_getenv("FUZZ_ROOT") }, NULL);
+	probe_debug_data(finder_open_elf(finder, image));
+}
+
 static void fuzz_events(struct span data)
 {
 	g_autofree char *directory = g_build_filename(g_getenv("FUZZ_ROOT"), "events", NULL);
@@ -178,7 +258,7 @@ static void fuzz_spec(struct span data)
 		if (spec_tag_of(argument) != TAGS)
 			spec_add_tag(spec, argument, NULL);
 	}
-	struct image image = { .path = "/lib/libc.so.6", .found = "/a/lib/libc.so.6" };
+	struct image image = { .path = "/lib/libc.so.6", .file = "/a/lib/libc.so.6" };
 	spec_takes_image(spec, &image, &image);
 	spec_takes_event(spec, &(struct event){ .name = "cycles:u" });
 	spec_takes_thread(spec, 1, 2, ANY);
@@ -195,7 +275,7 @@ static void fuzz_demangle(struct span data)
 static bool is_report(struct span data)
 {
 	return !perf_recognizes(data) && !pprof_recognizes(data) && !script_recognizes(data) &&
-	       !folded_recognizes(data);
+	       !folded_recognizes(data) && !gperftools_recognizes(data);
 }
 
 static const struct target {
@@ -213,6 +293,13 @@ static const struct target {
 	{ "report", fuzz_input, is_report },
 	{ "kallsyms", fuzz_kallsyms, NULL },
 	{ "jit-map", fuzz_jit_map, NULL },
+	{ "jitdump", fuzz_jitdump, NULL },
+	{ "stripped", fuzz_stripped, NULL },
+	{ "go-table", fuzz_go_table, NULL },
+	{ "packed-section", fuzz_packed_section, NULL },
+	{ "dwarf", fuzz_dwarf, NULL },
+	{ "split-dwarf", fuzz_split_dwarf, NULL },
+	{ "gperftools", fuzz_input, gperftools_recognizes },
 	{ "events", fuzz_events, NULL },
 	{ "spec", fuzz_spec, NULL },
 	{ "demangle", fuzz_demangle, NULL },

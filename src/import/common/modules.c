@@ -315,8 +315,6 @@ location_id module_location(Modules *modules, struct module *module, uint64_t of
 	return at_address(profile, profile_location(profile, location)->symbol, address, line);
 }
 
-// An inlined function has no address to tell it from its namesakes, so its file does that. Rust's
-// older mangling gives all the closures of a function one name, so theirs takes the line too.
 static struct symbol inlined_symbol(Modules *modules, const struct module *module,
 				    const struct inlined_call *call)
 {
@@ -325,15 +323,6 @@ static struct symbol inlined_symbol(Modules *modules, const struct module *modul
 				 .name = profile_text(profile, call->name) };
 	if (modules->import->options->needs.lines)
 		symbol.line = keep_line(profile, call->declared);
-	if (!call->declared.file)
-		return symbol;
-	const char *file = base_name(call->declared.file);
-	g_autofree char *place =
-		strstr(call->name, "$u7b$$u7b$closure")
-			? g_strdup_printf("%s:%" PRIu32, file, call->declared.number)
-			: NULL;
-	symbol.unit = profile_text(profile, place ?: file);
-	symbol.copy = g_str_hash(symbol.unit);
 	return symbol;
 }
 
