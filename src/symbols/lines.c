@@ -278,18 +278,24 @@ static struct code_line declaration_of(const struct reading *reading, Dwarf_Die 
 static char *name_of_closure(struct reading *reading, Dwarf_Die *die, const char *mangled)
 {
 	const char *ending = "{{closure}}";
-	g_autofree char *plain = strstr(mangled, "closure") ? demangle(mangled, DEMANGLE_NORMAL) : NULL;
-	g_autofree char *place = plain && g_str_has_suffix(plain, ending) ? place_as_text(reading, die) : NULL;
-	return place ? g_strdup_printf("%.*s{closure at %s}", (int)(strlen(plain) - strlen(ending)), plain, place) : NULL;
+	g_autofree char *plain =
+		strstr(mangled, "closure") ? demangle(mangled, DEMANGLE_NORMAL) : NULL;
+	g_autofree char *place =
+		plain && g_str_has_suffix(plain, ending) ? place_as_text(reading, die) : NULL;
+	return place ? g_strdup_printf("%.*s{closure at %s}", (int)(strlen(plain) - strlen(ending)),
+				       plain, place)
+		     : NULL;
 }
 
 // A mangled name holds the scope. gcc writes none for a function that is local to its file.
 static const char *name_of(struct reading *reading, Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
-	const char *mangled = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+	const char *mangled =
+		dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
 	if (!mangled)
-		mangled = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+		mangled = dwarf_formstring(
+			dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
 	g_autofree char *made = NULL;
 	if (mangled)
 		made = name_of_closure(reading, die, mangled);

@@ -65,7 +65,7 @@ def reports():
 def jit_dumps():
     for order in "<>":
         dump = jitdump.Dump(1, order)
-        dump.load(2, 0x1000, 16, "first", [(0x1004, "a.js", 7)])
+        dump.load(2, 0x1000, 16, "first", [(4, 7, b"a.js")])
         dump.load(3, 0x1008, 16, "second")
         dump.move(4, 1, 0x1000, 0x2000, 16)
         yield dump.data

@@ -186,7 +186,8 @@ static void fuzz_go_table(struct span data)
 		go_table_symbols(table, functions);
 	g_array_set_size(functions, MIN(functions->len, 64));
 	for_each_in(const struct candidate, function, functions) {
-		struct code_line line = go_table_line(table, function->address + function->size / 2);
+		struct code_line line =
+			go_table_line(table, function->address + function->size / 2);
 		g_assert_true(strlen(function->name) && strlen(line.file ?: "") < data.size);
 	}
 }
