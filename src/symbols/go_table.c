@@ -38,7 +38,7 @@ static struct cursor take_part(const GoTable *table, struct cursor *header, stru
 	return cursor_ahead(whole, cursor_word(header, table->word_size));
 }
 
-static void find_parts(GoTable *table, struct cursor header, struct cursor whole)
+static bool find_parts(GoTable *table, struct cursor header, struct cursor whole)
 {
 	if (table->magic == GO_1_2) {
 		table->names = table->file_names = table->values = table->descriptions = whole;
@@ -46,7 +46,7 @@ static void find_parts(GoTable *table, struct cursor header, struct cursor whole
 		cursor_take(&header, table->count, 2 * table->word_size);
 		cursor_skip(&header, table->word_size);
 		table->files = cursor_ahead(whole, cursor_u32(&header));
-		return;
+		return !header.overrun;
 	}
 	cursor_skip(&header, table->word_size); // the number of files
 	if (counts_from_text(table))
@@ -56,6 +56,7 @@ static void find_parts(GoTable *table, struct cursor header, struct cursor whole
 	table->file_names = take_part(table, &header, whole);
 	table->values = take_part(table, &header, whole);
 	table->index = table->descriptions = take_part(table, &header, whole);
+	return !header.overrun;
 }
 
 GoTable *go_table_parse(struct cursor bytes, uint64_t text)
@@ -72,7 +73,8 @@ GoTable *go_table_parse(struct cursor bytes, uint64_t text)
 	table.address_size = counts_from_text(&table) ? 4 : table.word_size;
 	table.text = counts_from_text(&table) ? text : 0;
 	table.count = cursor_word(&in, table.word_size);
-	find_parts(&table, in, bytes);
+	if (!find_parts(&table, in, bytes))
+		return NULL;
 	struct cursor index = table.index;
 	cursor_take(&index, table.count, 2 * table.address_size);
 	cursor_skip(&index, table.address_size);
