@@ -15,6 +15,9 @@ static void add_section(struct dwarf_view *view, GElf_Word type, size_t name, st
 struct dwarf_view dwarf_view_open(const struct elf_file *like, const struct dwarf_section *sections,
 				  size_t count)
 {
+	// libelf cannot add sections to the clone of a file that has none.
+	if (!elf_nextscn(like->elf, NULL))
+		return (struct dwarf_view){ 0 };
 	struct dwarf_view view = { .elf = elf_clone(like->elf, ELF_C_EMPTY),
 				   .names = g_string_new_len("", 1) };
 	if (!gelf_newehdr(view.elf, gelf_getclass(like->elf)))

@@ -225,6 +225,8 @@ class Inlined(Shipped):
             os.remove(f"{self.app}.dwp")
         self.assertRegex(self.every_byte()[1], r"ship/app: split debug data .*100.00%")
         self.assertEqual(self.every_byte("-p", self.dir / "moved"), whole)
+        os.truncate(self.dir / "moved/app.dwo", 200)
+        self.assertIn("split debug data", self.every_byte("-p", self.dir / "moved")[1])
 
     @needs("gcc", "dwp")
     def test_split_dwarf_of_gcc(self):

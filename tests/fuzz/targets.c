@@ -276,7 +276,7 @@ static void fuzz_demangle(struct span data)
 static bool is_report(struct span data)
 {
 	return !perf_recognizes(data) && !pprof_recognizes(data) && !script_recognizes(data) &&
-	       !folded_recognizes(data);
+	       !folded_recognizes(data) && !gperftools_recognizes(data);
 }
 
 static const struct target {
@@ -300,6 +300,7 @@ static const struct target {
 	{ "packed-section", fuzz_packed_section, NULL },
 	{ "dwarf", fuzz_dwarf, NULL },
 	{ "split-dwarf", fuzz_split_dwarf, NULL },
+	{ "gperftools", fuzz_input, gperftools_recognizes },
 	{ "events", fuzz_events, NULL },
 	{ "spec", fuzz_spec, NULL },
 	{ "demangle", fuzz_demangle, NULL },
