@@ -129,6 +129,28 @@ static const char *keep(Disassembly *disassembly, struct span text)
 	return g_string_chunk_insert(disassembly->strings, printable);
 }
 
+// objdump names the target in "call 7f28c840 <work+0x1fe469>" after the nearest symbol before it.
+// The excerpt of code without a file has only the shown functions, so the binary names it anew.
+// Returns NULL if the instruction has no target. The caller frees the line.
+static char *with_true_target(const Binary *binary, struct span line)
+{
+	const char *end = span_ends(line, ">") ? span_find(line, " <") : NULL, *start = end;
+	while (start && start > line.at && g_ascii_isxdigit(start[-1]))
+		start--;
+	uint64_t target;
+	if (!end || !span_to_number(span_between(start, end), 16, &target))
+		return NULL;
+	GString *text = g_string_new_len(line.at, end - line.at);
+	uint32_t index = binary_find_symbol(binary, target, EXTENT_STATED);
+	const struct code_symbol *symbol = index == NO_ID ? NULL : binary_symbol(binary, index);
+	if (symbol && symbol->address == target)
+		g_string_append_printf(text, " <%s>", symbol->name);
+	else if (symbol)
+		g_string_append_printf(text, " <%s+0x%" PRIx64 ">", symbol->name,
+				       target - symbol->address);
+	return g_string_free(text, false);
+}
+
 static int compare_addresses(const void *a, const void *b)
 {
 	return COMPARE(((const struct listed_line *)a)->address,
@@ -137,7 +159,7 @@ static int compare_addresses(const void *a, const void *b)
 
 // A remark that starts with a tab, such as a relocation, is about the instruction before it.
 // Others, such as the file and line that -l adds, are about the one that follows.
-static void parse_output(Disassembly *disassembly, struct span output)
+static void parse_output(Disassembly *disassembly, const Binary *binary, struct span output)
 {
 	GArray *lines = disassembly->lines;
 	struct listed_line listed = { 0 };
@@ -155,7 +177,10 @@ static void parse_output(Disassembly *disassembly, struct span output)
 		if (!listed.section || !line.size)
 			continue;
 		listed.kind = kind_of(line, &listed.address);
-		listed.text = keep(disassembly, line);
+		g_autofree char *renamed = listed.kind == LISTED_INSTRUCTION && !binary_file(binary)
+						   ? with_true_target(binary, line)
+						   : NULL;
+		listed.text = keep(disassembly, renamed ? span_of(renamed) : line);
 		g_array_append_val(lines, listed);
 		if (listed.kind == LISTED_REMARK && (*line.at != '\t' || settled + 1 < lines->len))
 			continue;
@@ -208,7 +233,7 @@ Disassembly *disassemble(Binary *binary, const GArray *ranges, const struct objd
 	g_autoptr(Disassembly) disassembly = g_new(Disassembly, 1);
 	*disassembly = (Disassembly){ "unknown", array_of(struct listed_line),
 				      g_string_chunk_new(1 << 16) };
-	parse_output(disassembly, span_of(output));
+	parse_output(disassembly, binary, span_of(output));
 	for_each_in(const struct listed_line, line, disassembly->lines) {
 		if (line->kind == LISTED_INSTRUCTION)
 			return g_steal_pointer(&disassembly);

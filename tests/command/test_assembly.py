@@ -4,7 +4,9 @@ import shutil
 
 from support import FIXTURES, Case, Graph, needs, run, tool
 from support.images import Image
+from support.jitdump import Dump
 from support.listings import SOURCE, ProgramCase, counts, instructions, linked
+from support.perfdata import Recording
 
 
 def code(text):
@@ -31,6 +33,36 @@ class Sessions(Case):
         done = run("annotate", "-a", FIXTURES / "cxx.tar.xz")
         self.assertRegex(done.err, "libc.so.6.*could not be found")
         self.assertNotIn("libc.so.6", done.out)
+
+
+class Generated(Case):
+    START, PLACE = 100 * 10**9, 0x7f0000000000
+
+    def annotate(self, dump, *offsets):
+        self.write("jit-1.dump", dump.data)
+        made = Recording(monotonic=True)
+        made.mmap("//anon", self.PLACE, 2**21, time=2)
+        made.mmap("/work/jit-1.dump", 0x7e0000000000, time=self.START)
+        for offset in offsets:
+            made.sample(self.PLACE + offset, time=self.START + 10**6)
+        return run("annotate", "-a", self.write("perf.data", made.file())).out
+
+    def test_each_compiled_version_of_a_function(self):
+        dump = Dump(self.START)
+        dump.load(self.START + 1, self.PLACE, 3, "JS:~work a.js:1:1")
+        dump.load(self.START + 2, self.PLACE + 2**20, 2, "JS:*work a.js:1:1")
+        text = self.annotate(dump, 1, 2**20, 2**20)
+        self.assertEqual(instructions(text), {self.PLACE + 1: 1, self.PLACE + 2**20: 2})
+        self.assertEqual((text.count(":\tnop\n"), text.count("total:      3")), (5, 1))
+        self.assertIn("<JS:*work a.js:1:1>:", text)
+
+    def test_a_target_is_named_only_by_the_function_that_holds_it(self):
+        dump = Dump(self.START)
+        dump.load(self.START + 1, self.PLACE, 10, "caller")
+        dump.data = dump.data[:-10] + bytes.fromhex("e8fb0f0000 e8f61f0000")  # two calls
+        dump.load(self.START + 2, self.PLACE + 0x1000, 4, "callee")
+        self.assertEqual(re.findall(r"\tcall +(.*)", self.annotate(dump, 0)),
+                         ["7f0000001000 <callee>", "7f0000002000"])
 
 
 class Recordings(ProgramCase):

@@ -137,9 +137,11 @@ static void add_range(AssemblyListing *listing, struct block *block, struct spot
 	for (const struct listed_line *line = all + disassembly_find(disassembly, range->start);
 	     line < end; line++) {
 		block->section = block->section ?: line->section;
-		if (line->kind == LISTED_LABEL && line->address == block->address && !block->label)
+		bool is_label = line->kind == LISTED_LABEL && line->address == range->start &&
+				table_names(listing->sheet.table, block->row).name;
+		if (is_label && !block->label)
 			block->label = line->text;
-		if (line->kind == LISTED_REMARK)
+		else if (is_label || line->kind == LISTED_REMARK)
 			add_line(block, NO_ID, line->text);
 		if (line->kind != LISTED_INSTRUCTION)
 			continue;
@@ -290,7 +292,7 @@ static void put_label(Writer *out, const Table *table, const struct block *block
 	struct row_names names = table_names(table, block->row);
 	const Binary *binary = names.image->binary;
 	bool is_narrow = block->in->disassembly && !binary_machine(binary).is_64_bit;
-	if (block->label && names.name)
+	if (block->label)
 		put_text(out, block->label);
 	else
 		put_format(out, "%0*" PRIx64 " <%s>:", is_narrow ? 8 : 16, block->address,

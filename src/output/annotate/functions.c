@@ -64,27 +64,39 @@ static void add_range(struct function *function, const Binary *binary, struct co
 		g_array_append_val(function->ranges, range);
 }
 
-// In a session a function reaches to the next, as in opannotate, and so has the padding behind it.
-static uint64_t size_of(const Profile *profile, Binary *binary, uint64_t address)
-{
-	uint32_t index = binary_find_symbol(binary, address, EXTENT_STATED);
-	const struct code_symbol *symbol = index == NO_ID ? NULL : binary_symbol(binary, index);
-	return symbol && symbol->address == address && symbol->size &&
-			       !profile_count_kind(profile, RUN_SESSION)
-		       ? symbol->size
-		       : binary_code_at(binary, address).size;
-}
-
-static void add_named_range(struct function *function, const Profile *profile,
-			    struct row_names names)
+// The whole of the code that holds an address. That is the row's own, except that a JIT may compile
+// one function several times.
+static struct code_range range_around(const Profile *profile, struct row_names names,
+				      uint64_t address)
 {
 	Binary *binary = names.image->binary;
-	struct code_range range = { names.address,
-				    names.address + size_of(profile, binary, names.address),
-				    names.symbol->name };
-	for_each_in(const struct spot, spot, function->spots)
-		range.end = MAX(range.end, spot->address + 1);
-	add_range(function, binary, range);
+	uint32_t index = binary_find_symbol(binary, address, EXTENT_STATED);
+	const struct code_symbol *symbol = index == NO_ID ? NULL : binary_symbol(binary, index);
+	uint64_t start = symbol ? symbol->address : names.address;
+	// In a session a function reaches to the next, as in opannotate, and so has its padding.
+	uint64_t size = symbol && symbol->size && !profile_count_kind(profile, RUN_SESSION)
+				? symbol->size
+				: binary_code_at(binary, start).size;
+	return (struct code_range){ start, MAX(start + size, address + 1),
+				    symbol ? symbol->name : names.symbol->name };
+}
+
+static void add_named_ranges(struct function *function, const Profile *profile,
+			     struct row_names names)
+{
+	struct code_range range = { 0 };
+	for_each_in(const struct spot, spot, function->spots) {
+		if (spot->address < range.end)
+			continue;
+		struct code_range next = range_around(profile, names, spot->address);
+		if (next.start < range.end) {
+			range.end = next.end;
+		} else {
+			add_range(function, names.image->binary, range);
+			range = next;
+		}
+	}
+	add_range(function, names.image->binary, range);
 }
 
 // Only samples tell where an instruction starts here: at a sample's address, and right behind a
@@ -124,7 +136,7 @@ static GArray *gather_images(const Table *table)
 		}
 		struct function function = { *row, spots[*row], array_of(struct code_range) };
 		if (names.image->binary && names.name)
-			add_named_range(&function, profile, names);
+			add_named_ranges(&function, profile, names);
 		else if (names.image->binary)
 			add_unnamed_ranges(&function, names, leaves);
 		g_array_append_val(g_array_index(images, struct listed_image, *index).functions,

@@ -14,7 +14,7 @@ struct function {
 	row_id row;
 	GArray *spots; // by address
 	// Each struct code_range to show, by address. There is none if its bytes are not known, and
-	// there may be many for an image's code without names.
+	// there may be many for code without names, or that was compiled several times.
 	GArray *ranges;
 };
 
