@@ -167,13 +167,14 @@ static void add_block(AssemblyListing *listing, const struct listed_image *image
 			       .row = function->row,
 			       .address = names.name ? names.address : first->address,
 			       .lines = array_of(struct sheet_line) };
-	for_each_in(const struct code_range, range, function->ranges) {
-		if (block.lines->len)
-			add_line(&block, NO_ID, "\t...");
-		add_range(listing, &block, &spots, range);
-	}
-	if (function->ranges->len)
+	if (image->disassembly && function->ranges->len) {
+		for_each_in(const struct code_range, range, function->ranges) {
+			if (block.lines->len)
+				add_line(&block, NO_ID, "\t...");
+			add_range(listing, &block, &spots, range);
+		}
 		add_stray_spots(listing, &block, &spots, UINT64_MAX);
+	}
 	g_array_append_val(listing->blocks, block);
 }
 
