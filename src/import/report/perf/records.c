@@ -379,7 +379,7 @@ static void state_the_rest(const Transfer *transfer)
 static struct span event_name(const struct table *table, unsigned index)
 {
 	struct span rest = table->banner.event;
-	if (table->events == 1)
+	if (table->events == 1 || !rest.size)
 		return rest;
 	const char *brace = span_find(rest, "{ ");
 	rest = span_between(brace ? brace + 1 : rest.at, span_end(rest));
