@@ -17,3 +17,12 @@ void add_notice(GPtrArray *notices, const char *format, ...)
 	}
 	g_ptr_array_add(notices, g_steal_pointer(&text));
 }
+
+struct share_text share_text(double part, double whole)
+{
+	struct share_text share = { "under 0.01%" };
+	double percent = whole > 0 ? 100 * part / whole : 0;
+	if (percent <= 0 || percent >= 0.01)
+		g_snprintf(share.text, sizeof share.text, "%.2f%%", percent);
+	return share;
+}

@@ -31,6 +31,10 @@ def sample(command, frame="spin (/opt/app)", fields="  101    10.000200:       1
     return f"{command} {fields}\n\t            1110 {frame}\n\n"
 
 
+def flat(command, thread, frame):
+    return f"{command:>16} {thread:>5}    10.000200:       1000 cycles:            401110 {frame}\n"
+
+
 def samples_by(key, text):
     counts = Counter()
     for row in json.loads(run("-l", "--format=json", "-", stdin=text).out)["symbols"]:
@@ -92,9 +96,46 @@ class RealPerf(Case):
         self.assertEqual(got.own, {"do_exit": 1})
 
 
+class Programs(Case):
+    """Image tags and -x go by the program that a thread ran, whatever the thread is called."""
+    APP = "/opt/a_rather_long_program_name"
+    TEXT = (flat("a_rather_long_p", 1, f"main ({APP})") + flat("Worker", 2, f"work ({APP})")
+            + flat("Worker", 2, "malloc (/lib/libc.so.6)")
+            + flat("Worker", 3, "free (/lib/libc.so.6)") + flat("sh", 4, "parse (/bin/dash)")
+            + flat("kworker/0:1", 5, "flush ([kernel.kallsyms])"))
+
+    def check(self, options, names, text=TEXT):
+        got = Graph("-l", *options, "-", stdin=text)
+        self.assertEqual((got.own, got.err), (Counter(names.split()), ""), options)
+
+    def test_named_threads_belong_to_their_program(self):
+        self.check(["-x"], "main work parse")
+        for name in (self.APP, "a_rather_long_program_name", "/opt/*"):
+            self.check([f"image:{name}"], "main work malloc free")
+            self.check([f"image-exclude:{name}"], "parse flush")
+
+    def test_a_thread_name_still_selects(self):
+        self.check(["image:Worker"], "work malloc free")
+        self.check(["image-exclude:sh,kworker*"], "main work malloc free")
+
+    def test_a_caller_or_the_process_shows_the_program(self):
+        text = sample("w", "malloc (/lib/libc.so.6)\n\t            1220 main (/opt/app)")
+        self.check(["image:app"], "malloc", text)
+        text = flat("w", "10/11", "free (/lib/libc.so.6)") + flat("m", "10/10", "main (/opt/app)")
+        self.check(["image:app"], "free main", text)
+
+    def test_what_the_text_leaves_open_is_told(self):
+        got = Graph("-l", f"image:{self.APP}", "-",
+                    stdin=self.TEXT + flat("pool", 9, "free (/lib/libc.so.6)") * 2)
+        self.assertRegex(got.err, '25.00% of the samples are of threads whose program .*"pool"')
+        got = Graph("-l", "-x", "-", stdin=sample("a") + sample("a", "step (inlined)"))
+        self.assertRegex(got.err, "50.00% of the samples have no image .*--no-inline")
+
+
 class Written(Case):
     def test_odd_thread_names(self):
-        commands = ["#1 worker", "ksoftirqd/1", "tmux: server", "pool 12", "U", "dd", "w [2]"]
+        commands = ["#1 worker", "ksoftirqd/1", "tmux: server", "pool 12", "U", "dd", "w [2]",
+                    "1.5: z", "abc 1/2", "v 2.0: a b"]
         for fields in ("  101    10.000200:       1000 cycles: ", "  101       1000 cycles: ",
                        "  101 cycles: ", "   10.000200: cycles: ", "  101 "):
             text = "# captured on: today\n#\n" + "".join(sample(c, fields=fields) for c in commands)
@@ -106,10 +147,46 @@ class Written(Case):
         self.assertEqual(Graph("-l", "-", stdin=text).weights, {"heavy": 9000, "light": 1000})
 
     def test_only_the_kernel_is_the_kernel(self):
-        images = ["/usr/bin/vmlinux-to-elf", "/boot/vmlinux-6.1.0", "/b/vmlinux",
-                  "[kernel.kallsyms]"]
-        text = "".join(sample("v", f"main ({image})") for image in images)
-        self.assertEqual(samples_by("image", text), {"/usr/bin/vmlinux-to-elf": 1, "vmlinux": 3})
+        programs = ["/usr/bin/vmlinux-to-elf", "/a/vmlinux-5.10", "/a/vmlinux.test", "/a/kallsyms"]
+        text = "".join(sample("v", f"main ({image})")
+                       for image in programs + ["/boot/vmlinux-6.1.0", "[kernel.kallsyms]"])
+        for address in ("ffffffff81000010", "        c1000010"):
+            text += sample("v", "main (/b/vmlinux)").replace("            1110", address)
+        self.assertEqual(samples_by("image", text), Counter(programs + ["vmlinux"] * 4))
+
+    def test_parentheses_in_a_path_need_not_pair_up(self):
+        images = ["/o/a) (b", "/o/a(b", "/o/a)b", "/o/a (b", "/o (x)/a (deleted)"]
+        for text in ("".join(sample("v", f"f(int) ({image})") for image in images),
+                     "".join(flat("v", 1, f"f(int) ({image})") for image in images)):
+            self.assertEqual(samples_by("image", text), Counter(images))
+            self.assertEqual(samples_by("name", text), {"f(int)": 5})
+
+    def test_a_thread_named_like_a_time_among_other_records(self):
+        text = "1.5: z   101 [001]    10.000100: PERF_RECORD_COMM: 1.5: z:100/101\n"
+        got = Graph("-l", "-", stdin=text + sample("1.5: z"))
+        self.assertEqual((got.total, got.weights, got.err), (1, {"spin": 1000}, ""))
+
+    def test_text_without_times_has_a_thread_named_like_one(self):
+        commands = ["a b", "1.5: z", "v 2.0:", "abc 1/2", "123"]
+        text = "".join(flat(c, 7, "spin (/a)").replace("    10.000200:", "") for c in commands)
+        self.assertEqual(samples_by("app", text), Counter(commands))
+
+    def test_a_last_line_is_counted_only_if_it_is_whole(self):
+        for frame in ("spin+0x1 (/opt/app)", "spin+0x1"):
+            for whole in (flat("add", 7, frame), sample("add", frame)):
+                last = whole.rstrip()
+                got = Graph("-l", "-", stdin=whole * 3 + last)
+                self.assertEqual((got.own, got.err), ({"spin": 4}, ""))
+                for size in range(last.index("add") + 1, len(last), 2):
+                    if last[size - 1] == "\n":
+                        continue
+                    got = Graph("-l", "-", stdin=whole * 3 + last[:size])
+                    self.assertEqual(got.own, {"spin": 3}, last[:size])
+                    self.assertIn("cut short within its last line", got.err, last[:size])
+
+    def test_a_sample_keeps_the_frames_before_a_cut(self):
+        got = Graph("-c", "-", stdin=sample("a") + sample("a").rstrip() + "\n\t     1220 main (/o")
+        self.assertEqual((got.own, got.arcs), ({"spin": 2}, {}))
 
     def test_fields_of_other_machines_and_newer_perfs(self):
         head = "             app   101    10.000200:       1000 cycles:            401110 "

@@ -1,6 +1,8 @@
 // Reads a frame, and tells it from what perf prints around it.
 #include "lines.h"
 
+#include "model/names.h"
+
 #define INLINED "(inlined)"
 
 bool script_is_aligned_address(const char *gap, struct span word)
@@ -45,23 +47,46 @@ static struct span cut_offset(struct span name)
 	return has_offset ? span_between(name.at, plus) : name;
 }
 
+// The parenthesis that opens what the text's last one closes, if it starts a word; else NULL.
+static const char *opening_of_last(struct span text)
+{
+	int depth = 0;
+	for (const char *at = span_end(text); at-- > text.at;) {
+		depth += (*at == ')') - (*at == '(');
+		if (!depth)
+			return at == text.at || g_ascii_isspace(at[-1]) ? at : NULL;
+	}
+	return NULL;
+}
+
 // Names hold spaces and parentheses, so the image is found from the right.
 static void cut_image(struct span *text, struct script_frame *frame)
 {
 	if (!span_ends(*text, ")"))
 		return;
-	int depth = 0;
-	for (const char *at = span_end(*text); at-- > text->at;) {
-		depth += (*at == ')') - (*at == '(');
-		if (depth)
-			continue;
-		if (at == text->at || g_ascii_isspace(at[-1])) {
-			frame->image = cut_offset(span_between(at + 1, span_end(*text) - 1));
-			frame->has_image = true;
-			*text = span_trim(span_between(text->at, at));
-		}
-		return;
+	const char *open = opening_of_last(*text);
+	// The parentheses within a path need not pair up.
+	if (!open || (open[1] != '/' && open[1] != '[')) {
+		for (const char *at = text->at;
+		     (at = span_find(span_between(at, span_end(*text)), " (/")); at++)
+			open = at + 1;
 	}
+	if (!open)
+		return;
+	frame->image = cut_offset(span_between(open + 1, span_end(*text) - 1));
+	frame->has_image = true;
+	*text = span_trim(span_between(text->at, open));
+}
+
+bool script_is_in_kernel(const struct script_frame *frame)
+{
+	if (image_kind_of(frame->image) != IS_KERNEL)
+		return false;
+	// A kernel has the upper half of the addresses, of 64 or of 32 bits. On s390 and SPARC it
+	// has low ones, and only the place of its file tells.
+	return !span_starts(frame->image, "/") || frame->address > INT64_MAX ||
+	       (frame->address > INT32_MAX && frame->address <= UINT32_MAX) ||
+	       span_find(frame->image, "/boot/") || span_find(frame->image, "/lib/modules/");
 }
 
 bool script_parse_frame(struct span line, bool with_image, struct script_frame *frame)
@@ -76,6 +101,7 @@ bool script_parse_frame(struct span line, bool with_image, struct script_frame *
 	else if (with_image)
 		cut_image(&line, frame);
 	frame->symbol = cut_offset(line);
+	frame->has_offset = frame->symbol.size < line.size;
 	return true;
 }
 

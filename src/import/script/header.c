@@ -3,8 +3,7 @@
 #include "lines.h"
 
 enum {
-	MOST_WORDS = 24,      // before the time or the event
-	LONGEST_COMMAND = 15, // the kernel cuts thread names to this many bytes
+	MOST_WORDS = 24, // before the time or the event
 	// perf right-aligns its numbers in at least this many columns, and puts a blank behind
 	// each.
 	PERIOD_COLUMNS = 10,
@@ -132,12 +131,41 @@ static void take_fields_after_time(struct script_header *header)
 	}
 }
 
+// Whether a word that reads as a time is part of a command such as "1.5: z". `rest` is what follows
+// it. Times with fewer digits than perf prints are taken, but only if a header can go on that way.
+static bool is_time_within_command(const struct words *words, struct span word, struct span rest)
+{
+	const char *front = words->count ? words->each[0].at : word.at;
+	bool is_as_printed = word.size >= strlen("0.000000:");
+	if (is_as_printed || span_end(word) - front > LONGEST_COMMAND)
+		return false;
+	// Without call chains, perf right-aligns the command in one column more than it can take.
+	if (front > words->start && span_end(word) - words->start == LONGEST_COMMAND + 1)
+		return true;
+	uint64_t number;
+	struct span ahead = rest;
+	for (unsigned i = 0; i < MOST_WORDS && ahead.size; i++) {
+		if (parse_time(span_take_word(&ahead), &number))
+			return true;
+	}
+	const char *gap = rest.at;
+	struct span next = span_take_word(&rest);
+	if (span_to_number(next, 10, &number) && !script_is_aligned_address(gap, next)) {
+		gap = rest.at;
+		next = span_take_word(&rest);
+	}
+	return next.size && !is_event(next) && !span_starts(next, "PERF_RECORD_") &&
+	       !span_is(next, "DEFERRED") && !script_is_aligned_address(gap, next);
+}
+
 // Collects the words before the time, and reads the fields from there on. False if there is none.
 static bool split_at_time(struct span line, struct words *words, struct script_header *header)
 {
 	for (struct span word; words->count < MOST_WORDS && (word = span_take_word(&line)).size;) {
-		if (parse_time(word, &header->time)) {
+		uint64_t time;
+		if (parse_time(word, &time) && !is_time_within_command(words, word, line)) {
 			header->fields |= FIELD_TIME;
+			header->time = time;
 			header->rest = line;
 			take_fields_after_time(header);
 			return true;
@@ -148,13 +176,20 @@ static bool split_at_time(struct span line, struct words *words, struct script_h
 }
 
 // A data address that starts its line has no blank before its columns. A command stands in the
-// same columns, and "dd" is a command.
-static bool is_leading_address(const struct words *words, struct span word)
+// same columns, and "dd" is a command. So is "123" if `rest` goes on with a field of the header.
+static bool is_leading_address(const struct words *words, struct span word, struct span rest)
 {
 	uint64_t address;
-	return !words->count && span_end(word) - words->start == ADDRESS_COLUMNS &&
-	       (g_ascii_isdigit(*word.at) || word.size > LONGEST_COMMAND) &&
-	       span_to_number(word, 16, &address);
+	if (words->count || span_end(word) - words->start != ADDRESS_COLUMNS ||
+	    !span_to_number(word, 16, &address))
+		return false;
+	struct span next = span_take_word(&rest);
+	int32_t pid, id;
+	bool field_follows = next.size && span_end(next) - span_end(word) != ADDRESS_COLUMNS &&
+			     !script_is_aligned_address(span_end(word), next) &&
+			     (parse_thread(next, &pid, &id) || parse_cpu(next, &id) ||
+			      is_misc(next) || (is_event(next) && script_cut_trailers(next).size));
+	return word.size > LONGEST_COMMAND || (g_ascii_isdigit(*word.at) && !field_follows);
 }
 
 // Whether a word that ends in a colon is part of a command such as "tmux: server". `rest` is what
@@ -183,7 +218,7 @@ static void split_at_event(struct span line, struct words *words, struct script_
 			return;
 		}
 		if (script_is_aligned_address(words_end(words), word) ||
-		    is_leading_address(words, word))
+		    is_leading_address(words, word, rest))
 			break;
 		words->each[words->count++] = word;
 	}

@@ -102,18 +102,54 @@ enum script_line script_classify(const struct script_layout *layout, struct span
 	return fits_without_time(layout, line, header) ? LINE_SAMPLE : LINE_OTHER;
 }
 
+static bool is_whole_frame(const struct script_layout *layout, const struct script_frame *frame)
+{
+	if (layout->has_images)
+		return frame->has_image || frame->is_inlined;
+	return frame->symbol.size && (frame->has_offset || !layout->has_offsets ||
+				      span_is(frame->symbol, UNKNOWN_SYMBOL));
+}
+
+bool script_is_cut_short(const struct script_layout *layout, struct span line)
+{
+	struct script_header header;
+	struct script_frame frame;
+	enum script_line kind = script_classify(layout, line, &header);
+	if (kind == LINE_OTHER) {
+		// The start of a header, such as "dd 12", can read as a frame.
+		if (script_chain_frame(layout, line, &frame))
+			return !is_whole_frame(layout, &frame) ||
+			       (!layout->has_chains && *line.at != '\t');
+		if (!span_trim(line).size)
+			return layout->tabs_mark_frames && span_starts(line, "\t");
+		return !is_comment(line) && !script_is_annotation(line);
+	}
+	if (kind != LINE_SAMPLE)
+		return false;
+	if (layout->fields & FIELD_EVENT & ~header.fields)
+		return true;
+	if (!span_trim(header.rest).size)
+		return layout->has_frames;
+	// A tracepoint's sample has its own text where others have a frame.
+	return layout->has_frames && script_find_frame(header.rest, layout->has_images, &frame) &&
+	       !is_whole_frame(layout, &frame);
+}
+
 // What the lines that are surely headers or frames show.
 struct evidence {
 	unsigned headers;
 	unsigned fields;                // those that all of the headers have
 	unsigned chains, tabbed_chains; // headers with a call chain, and with one behind tabs
 	unsigned frames, images;        // frames that are not inlined, and those with an image
+	unsigned named, offsets;        // frames with a symbol, and those with an offset behind it
 };
 
 static void note_frame(struct evidence *evidence, const struct script_frame *frame)
 {
 	evidence->frames += !frame->is_inlined;
 	evidence->images += frame->has_image;
+	evidence->named += frame->symbol.size && !span_is(frame->symbol, UNKNOWN_SYMBOL);
+	evidence->offsets += frame->has_offset;
 }
 
 // Whether a line is a frame of a call chain, judged before the layout is known.
@@ -202,16 +238,17 @@ static bool confirm(struct span text, struct script_layout *layout)
 	return layout->fields & MARKED_FIELDS ? 2 * fitting > other : fitting > 2 * other;
 }
 
-bool script_find_layout(struct span head, struct script_layout *layout)
+static bool find_layout_of(struct span text, struct script_layout *layout)
 {
 	static const unsigned marks[] = { FIELD_TIME, FIELD_EVENT, 0 };
-	struct span text = whole_lines(head);
 	for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
 		struct evidence evidence = gather(text, marks[i]);
 		*layout = (struct script_layout){
 			.fields = evidence.fields,
 			.has_chains = evidence.chains > 0,
 			.tabs_mark_frames = 2 * evidence.tabbed_chains > evidence.chains,
+			.has_frames = evidence.frames > 0,
+			.has_offsets = evidence.offsets && evidence.offsets >= evidence.named,
 			.has_images = 4 * evidence.images >= evidence.frames,
 		};
 		script_split_header(span_of(""), 0, &layout->first);
@@ -219,4 +256,16 @@ bool script_find_layout(struct span head, struct script_layout *layout)
 			return true;
 	}
 	return false;
+}
+
+bool script_find_layout(struct span head, struct script_layout *layout)
+{
+	// A last line without a newline may be cut short, so it counts only if the others show no
+	// frame.
+	const char *end = head.size ? memrchr(head.at, '\n', head.size) : NULL;
+	struct span text = whole_lines(head);
+	if (end && end + 1 < span_end(text) && find_layout_of(span_between(head.at, end), layout) &&
+	    layout->has_frames)
+		return true;
+	return find_layout_of(text, layout);
 }

@@ -24,6 +24,8 @@ enum script_field {
 	MARKED_FIELDS = FIELD_TIME | FIELD_EVENT,
 };
 
+enum { LONGEST_COMMAND = 15 }; // the kernel cuts thread names to this many bytes
+
 struct script_header {
 	unsigned fields;     // enum script_field: those that the line has
 	struct span command; // empty if there is none
@@ -42,8 +44,13 @@ void script_split_header(struct span line, unsigned expected, struct script_head
 struct script_frame {
 	uint64_t address;
 	struct span symbol, image; // without their offsets; either may be empty
-	bool has_image, is_inlined;
+	bool has_image, has_offset, is_inlined;
 };
+
+#define UNKNOWN_SYMBOL "[unknown]"
+
+// Whether a frame is in the kernel itself, and not in a program that is named like it.
+bool script_is_in_kernel(const struct script_frame *frame);
 
 // A line of a call chain. Unless `with_image`, final parentheses belong to the symbol.
 bool script_parse_frame(struct span line, bool with_image, struct script_frame *frame);
@@ -66,7 +73,8 @@ struct script_layout {
 	bool has_chains;       // frames have lines of their own
 	bool tabs_mark_frames; // as perf prints them, unless the text was indented or respaced
 			       // since
-	bool has_images;
+	bool has_frames, has_images;
+	bool has_offsets; // behind every symbol
 	struct script_header first;
 };
 
@@ -86,6 +94,8 @@ enum script_line script_classify(const struct script_layout *layout, struct span
 // As script_parse_frame(), but refuses lines that only resemble the layout's frames.
 bool script_chain_frame(const struct script_layout *layout, struct span line,
 			struct script_frame *frame);
+// Whether a line that has no newline lacks a part that the layout's lines have.
+bool script_is_cut_short(const struct script_layout *layout, struct span line);
 // Whether a line is blank or a comment.
 bool script_is_remark(struct span line);
 

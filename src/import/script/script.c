@@ -4,20 +4,20 @@
 #include "../common/pieces.h"
 #include "deferred.h"
 #include "lines.h"
+#include "programs.h"
 
 #include "base/limits.h"
-#include "model/names.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-#define UNKNOWN_SYMBOL "[unknown]"
 
 struct worker {
 	_Alignas(64) struct memo memo; // by a line's 95-bit fingerprint
 	unsigned holds;
 	uint32_t *frames;
 	struct frame_line *lines;
+	Programs *programs; // NULL unless images are selected
+	bool met_cut_line;
 };
 
 struct script {
@@ -98,10 +98,19 @@ static uint32_t enter_frame(struct parser *parser, const struct script_frame *fr
 	Writer *key = parser->key;
 	key->used = 0;
 	put_bytes(key, &address, sizeof address);
-	put_bytes(key, frame->image.at, strnlen(frame->image.at, frame->image.size));
+	struct span image = script_is_in_kernel(frame) ? span_of(KERNEL_IMAGE) : frame->image;
+	put_bytes(key, image.at, strnlen(image.at, image.size));
 	put_char(key, '\0');
 	put_bytes(key, frame->symbol.at, frame->symbol.size);
 	return tally_frame(parser->tally, key->data, key->used);
+}
+
+static struct script_frame frame_of_key(struct span key)
+{
+	struct script_frame frame = { .address = *(const uint64_t *)key.at,
+				      .image = span_of(key.at + sizeof frame.address) };
+	frame.symbol = span_between(span_end(frame.image) + 1, span_end(key));
+	return frame;
 }
 
 static struct fingerprint fingerprint_of(struct span text, enum text_place place)
@@ -235,11 +244,29 @@ static bool defer_sample(struct parser *parser)
 	return true;
 }
 
+static void note_program(struct parser *parser, uint32_t depth)
+{
+	const Interner *keys = parser->tally->frames;
+	struct sighted sample = { 0 };
+	for (uint32_t i = 0; i < depth; i++) {
+		uint32_t id = parser->frames[i];
+		struct script_frame frame = frame_of_key(
+			(struct span){ interner_key(keys, id), interner_key_size(keys, id) });
+		programs_see_frame(&sample, frame.image);
+		sample.lacks_image |=
+			!i && !frame.image.size && !span_is(frame.symbol, UNKNOWN_SYMBOL);
+	}
+	const struct script_header *header = &parser->header;
+	programs_add_sample(parser->worker->programs,
+			    (struct script_thread){ header->pid, header->tid, header->command },
+			    sample);
+}
+
 static void count_sample(struct parser *parser)
 {
 	const struct script_header *header = &parser->header;
-	uint32_t depth = 0,
-		 most = parser->script->import->options->needs.calls ? MAX_STACK_DEPTH : 1;
+	bool needs_calls = parser->script->import->options->needs.calls;
+	uint32_t depth = 0, most = needs_calls || parser->worker->programs ? MAX_STACK_DEPTH : 1;
 	for (uint32_t i = 0; i < parser->line_count && depth < most; i++)
 		depth += (parser->frames[depth] = frame_of_line(parser, i)) != NO_ID;
 	parser->worker->holds |= depth ? HOLDS_STACKS : 0;
@@ -248,6 +275,12 @@ static void count_sample(struct parser *parser)
 	struct context axes =
 		import_sampled_axes(parser->script->import, header->pid, header->tid, header->cpu);
 	struct context_key ids = { axes.pid, axes.tid, axes.cpu };
+	if (parser->worker->programs) {
+		note_program(parser, depth);
+		depth = needs_calls ? depth : 1;
+		ids.pid = header->pid;
+		ids.tid = header->tid;
+	}
 	Writer *key = parser->key;
 	key->used = 0;
 	put_bytes(key, &ids, sizeof ids);
@@ -331,6 +364,16 @@ static void take_line(struct parser *parser, struct span line)
 	}
 }
 
+// A sample stays if its leaf came before the cut.
+static void drop_cut_line(struct parser *parser, struct span line)
+{
+	const struct script_layout *layout = &parser->script->layout;
+	bool is_frame = layout->has_chains && (*line.at == '\t' || !layout->tabs_mark_frames);
+	if (is_frame && !parser->line_count)
+		parser->state = NO_SAMPLE;
+	parser->worker->met_cut_line = true;
+}
+
 static void parse(void *importer, unsigned worker, struct piece *piece)
 {
 	const struct script *script = importer;
@@ -345,12 +388,18 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 				 .frames = own->frames,
 				 .lines = own->lines,
 				 .key = key };
+	bool lacks_newline = piece->is_last && !span_ends(piece->rest, "\n");
 	// Two blank lines can be a sample without frames, but at the end they are just blank.
 	while (piece->is_last && piece->rest.size && g_ascii_isspace(span_end(piece->rest)[-1]) &&
 	       script_has_blank_headers(&script->layout))
 		piece->rest.size--;
-	for (struct span line; !piece->too_deep && piece_next_line(piece, &line);)
-		take_line(&parser, line);
+	for (struct span line; !piece->too_deep && piece_next_line(piece, &line);) {
+		if (lacks_newline && !piece->rest.size &&
+		    script_is_cut_short(&script->layout, line))
+			drop_cut_line(&parser, line);
+		else
+			take_line(&parser, line);
+	}
 	end_sample(&parser);
 }
 
@@ -362,17 +411,14 @@ static void parse_joined(void *importer, struct span sample)
 static image_id image_of(Profile *profile, struct span name)
 {
 	g_autofree char *path = span_dup(name.size ? name : span_of(UNKNOWN_IMAGE));
-	return profile_add_image(profile, image_kind_of(name) == IS_KERNEL ? KERNEL_IMAGE : path,
-				 NULL, NULL);
+	return profile_add_image(profile, path, NULL, NULL);
 }
 
 static void resolve_frame(void *importer, struct span key, GArray *out)
 {
 	const struct import *import = ((const struct script *)importer)->import;
 	Profile *profile = import->profile;
-	struct script_frame frame = { .address = *(const uint64_t *)key.at,
-				      .image = span_of(key.at + sizeof frame.address) };
-	frame.symbol = span_between(span_end(frame.image) + 1, span_end(key));
+	struct script_frame frame = frame_of_key(key);
 	// Old perfs print an empty name for an address that has none; that too is shown by its
 	// image.
 	struct symbol symbol = { .image = image_of(profile, frame.image) };
@@ -405,15 +451,13 @@ static context_id resolve_context(void *importer, struct span key, uint64_t peri
 	if (script->events->count > known_events)
 		*id = import_event(import, event);
 	profile_note_period(import->profile, *id, period, !period);
-	image_id application =
-		profile_add_image(import->profile, *command ? command : UNKNOWN_IMAGE, NULL, NULL);
-	struct context context = { .event = *id,
-				   .application = application,
-				   .pid = ids->pid,
-				   .tid = ids->tid,
-				   .cpu = ids->cpu,
-				   .command = *command ? profile_text(import->profile, command)
-						       : NULL };
+	Programs *programs = script->workers[0].programs;
+	struct script_thread thread = { ids->pid, ids->tid, span_of(command) };
+	const char *program = programs ? programs_find(programs, thread) : NULL;
+	struct context context = import_sampled_axes(import, ids->pid, ids->tid, ids->cpu);
+	context.event = *id;
+	context.application = image_of(import->profile, span_of(program ?: command));
+	context.command = *command ? profile_text(import->profile, command) : NULL;
 	return profile_add_context(import->profile, &context);
 }
 
@@ -454,8 +498,10 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	if (!check_fields(import, &script.layout.first, stream_name(stream), error))
 		return false;
 
+	bool needs_programs = spec_selects_images(import->spec);
 	for (unsigned i = 0; i < jobs; i++)
-		workers[i] = (struct worker){ .memo = memo_new(MEMO_SMALLEST) };
+		workers[i] = (struct worker){ .memo = memo_new(MEMO_SMALLEST),
+					      .programs = needs_programs ? programs_new() : NULL };
 	bool done = read_pieces(import, stream, tallies, &format, &script, error);
 	script.joins_deferred = true;
 	tally_begin_piece(&tallies->each[0], UINT32_MAX); // after all pieces of the input
@@ -465,9 +511,20 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 		memo_clear(&workers[i].memo);
 		g_free(workers[i].frames);
 		g_free(workers[i].lines);
+		if (workers[i].met_cut_line)
+			import_warn(import,
+				    "%s is cut short within its last line, which is left out",
+				    stream_name(stream));
+		if (i && needs_programs)
+			programs_add_all(workers[0].programs, workers[i].programs);
 	}
-	return done &&
+	if (done && needs_programs)
+		programs_settle(workers[0].programs, import, stream_name(stream));
+	done = done &&
 	       tallies_commit(tallies, import,
 			      &(struct resolvers){ resolve_frame, resolve_context, &script },
 			      error);
+	for (unsigned i = 0; i < jobs; i++)
+		g_clear_pointer(&workers[i].programs, programs_free);
+	return done;
 }
