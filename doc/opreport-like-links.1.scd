@@ -22,6 +22,9 @@ overview or subcommand.
 *opannotate*
 	See *opreport-like-annotate*(1).
 
+*oparchive*
+	See *opreport-like-archive*(1).
+
 *opgprof*, *opimport*
 	See below.
 

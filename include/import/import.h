@@ -38,6 +38,10 @@ struct import_options {
 	bool as_companion;     // run through the `opannotate` or `oparchive` link, likewise
 	BinaryCache *binaries; // must outlive the profile, whose images borrow from it
 	Progress *progress;
+	// If set, *archive_root gets the directory of the first archive that held a file as input.
+	// Sources that no image leads to are found there. The caller frees it.
+	char **archive_root;
+	struct Contents *contents; // if set, it is told each file that is read; see contents.h
 };
 
 // Whether an argument names an input: "-", or anything that exists and is no object file.

@@ -26,6 +26,10 @@ bool is_regular_file(const char *path);
 // in errno, if nothing is there or it cannot be reached.
 char *path_resolve(const char *root, const char *path);
 
+// Returns the shortest relative path by which a link at `link` leads to `target`. Both are
+// absolute and have no ".", ".." or doubled slash. The caller frees the result.
+char *path_from(const char *link, const char *target);
+
 // Whether an errno value means only that there is no such file.
 bool means_absent(int cause);
 

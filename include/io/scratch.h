@@ -11,10 +11,14 @@ void scratch_watch_signals(void);
 
 // A new private directory under $TMPDIR. The path stays valid until scratch_remove_all().
 const char *scratch_directory(GError **error);
+// The same, as a hidden one in `parent`.
+const char *scratch_directory_in(const char *parent, GError **error);
 // A new file beside `path`, open for writing; its name goes to *made. -1 on failure.
 int scratch_file_beside(const char *path, const char **made, GError **error);
 // Copies standard input to a new file, so that it can be read twice. The caller frees the path.
 char *scratch_save_standard_input(GError **error);
+// Does the same for a pipe that has a path. The copy has its base name.
+char *scratch_save_pipe(const char *pipe, GError **error);
 // A file without a name, under $TMPDIR. -1 on failure.
 int scratch_anonymous_file(GError **error);
 

@@ -92,6 +92,10 @@ const char *binary_root(const Binary *binary);
 // DWARF. Their places are those for an image at the absolute `image_path`. The array is empty
 // unless the binary is an ELF file. The caller frees it, and that frees the places.
 GArray *binary_parts(Binary *binary, const char *image_path);
+// Returns the whole ELF image, which is empty for any other binary.
+struct span binary_image_bytes(const Binary *binary);
+// Returns the name that the image gives for its debug file, or NULL.
+const char *binary_debug_link(const Binary *binary);
 struct elf_machine binary_machine(const Binary *binary);
 // Returns the build-id in hex, or NULL if there is none.
 const char *binary_build_id(const Binary *binary);

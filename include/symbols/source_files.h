@@ -10,7 +10,7 @@ struct source_places {
 	// The first base directory that starts a name is cut from it, and the rest is looked for
 	// under each search directory.
 	const GPtrArray *search_dirs, *base_dirs;
-	const char *root; // --root, for lines that come without a binary
+	const char *root; // the archive or --root, for lines that come from no image file
 };
 
 // Why a file may not be the one that the image was built from.

@@ -8,7 +8,7 @@
 
 typedef int command(int argc, const char **argv, BinaryCache *binaries, GError **error);
 
-command run_report, run_annotate, run_opgprof, run_opimport;
+command run_report, run_annotate, run_archive, run_opgprof, run_opimport;
 
 static inline bool is_called(const char **argv, const char *link)
 {

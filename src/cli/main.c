@@ -12,9 +12,8 @@ static const struct {
 	const char *link, *subcommand; // the second may be NULL
 	command *run;
 } commands[] = {
-	{ "opreport", NULL, run_report },
-	{ "opannotate", "annotate", run_annotate },
-	{ "opgprof", NULL, run_opgprof },
+	{ "opreport", NULL, run_report },        { "opannotate", "annotate", run_annotate },
+	{ "oparchive", "archive", run_archive }, { "opgprof", NULL, run_opgprof },
 	{ "opimport", NULL, run_opimport },
 };
 

@@ -1,4 +1,5 @@
 // Goes through the inputs of a specification, or finds the default one, and reads each.
+#include "common/keeping.h"
 #include "formats.h"
 #include "image_tags.h"
 #include "io/files.h"
@@ -32,11 +33,43 @@ static char *parent_of(const char *path)
 	return path_resolve("", parent);
 }
 
+static bool selects_samples(const Spec *spec)
+{
+	bool selects = spec->exclude_dependent || spec_has(spec, TAG_BARE_IMAGE);
+	for (enum tag tag = TAG_IMAGE; tag <= TAG_TIME; tag++)
+		selects |= spec_has(spec, tag);
+	return selects;
+}
+
+// An archive gets the whole file, so it needs the images of all its samples, whatever the tags say.
+static bool import_open_file(struct import *import, Stream *stream, const char *path,
+			     GError **error)
+{
+	char **root = import->options->archive_root;
+	if (root && !*root)
+		*root = g_strdup(import->archive);
+	if (!is_keeping(import))
+		return import_stream(import, stream, error);
+	const Spec *spec = import->spec;
+	if (selects_samples(spec))
+		import_warn(import,
+			    "%s goes into the archive whole, as only sessions can be cut down; "
+			    "select its samples when you read the archive",
+			    stream_name(stream));
+	g_autoptr(Spec) everything = spec_new();
+	everything->report = spec->report;
+	import->spec = everything;
+	keep_profile(import, path);
+	bool done = import_stream(import, stream, error);
+	import->spec = spec;
+	return done;
+}
+
 static bool import_file(struct import *import, const char *path, GError **error)
 {
 	g_autofree char *shown = import_shown_path(import, path);
 	g_autoptr(Stream) stream = stream_open(path, shown, error);
-	return stream && import_stream(import, stream, error);
+	return stream && import_open_file(import, stream, path, error);
 }
 
 static bool import_place(struct reading *reading, const Place *place, GError **error)
@@ -60,13 +93,77 @@ static bool import_place(struct reading *reading, const Place *place, GError **e
 	return done;
 }
 
+static void begin_input(struct import *import, const char *name)
+{
+	interner_free(import->ordinals);
+	import->ordinals = interner_new(sizeof(uint32_t));
+	import->has_off_cpu = false;
+	profile_begin_run(import->profile, import->side, name);
+}
+
+static bool end_input(const struct import *import, const char *name, GError **error)
+{
+	return !import->options->off_cpu || import->has_off_cpu ||
+	       import_refuse_off_cpu(name, error);
+}
+
+// Reads an input of one of our archives, with the sessions and the vmlinux that it was made from.
+static bool import_archived(struct reading *reading, const Place *archive,
+			    const struct archived_input *input, GError **error)
+{
+	struct import *import = &reading->import;
+	g_auto(Place) place = { 0 };
+	g_autofree char *root = place_find_archived(import, archive, input, &place, error);
+	if (!root)
+		return false;
+	const struct import_options *given = import->options;
+	struct import_options options = *given;
+	g_autofree char *vmlinux = input->vmlinux ? path_resolve(root, input->vmlinux) : NULL;
+	if (!options.vmlinux && !options.kallsyms)
+		options.vmlinux = vmlinux;
+	bool names_sessions = spec_has(reading->spec, TAG_SESSION);
+	for (unsigned i = 0; !names_sessions && i < input->sessions->len; i++)
+		spec_add_value(reading->spec, TAG_SESSION, input->sessions->pdata[i]);
+	import->options = &options;
+	import->archive = root;
+	import->archived = input;
+	bool done = import_place(reading, &place, error);
+	import->options = given;
+	import->archive = NULL;
+	import->archived = NULL;
+	if (!names_sessions)
+		g_ptr_array_set_size(reading->spec->values[TAG_SESSION], 0);
+	return done;
+}
+
+// Each input of the archive is a run, as it would be if it were named by itself.
+static bool import_manifest(struct reading *reading, const Place *archive, GError **error)
+{
+	struct import *import = &reading->import;
+	g_autoptr(GPtrArray) inputs = place_read_manifest(import, archive, error);
+	const char *name = profile_last_run(import->profile)->name;
+	for (unsigned i = 0; inputs && i < inputs->len; i++) {
+		if (i > 0)
+			begin_input(import, name);
+		if (!import_archived(reading, archive, inputs->pdata[i], error) ||
+		    !end_input(import, name, error))
+			return false;
+	}
+	return inputs != NULL;
+}
+
 static bool import_directory(struct reading *reading, const char *path, GError **error)
 {
 	struct import *import = &reading->import;
 	g_autofree char *archive = reading->as_archive ? path_resolve("", path) : NULL;
 	g_auto(Place) place = { 0 };
 	import->archive = archive;
-	bool done = place_find(import, path, &place, error) && import_place(reading, &place, error);
+	bool done = place_find(import, path, &place, error);
+	g_autofree char *unwrapped =
+		done && archive && import->unpacked ? place_unwrap(archive) : NULL;
+	import->archive = unwrapped ?: archive;
+	done = done && (place.kind == PLACE_MANIFEST ? import_manifest
+						     : import_place)(reading, &place, error);
 	import->archive = NULL;
 	return done;
 }
@@ -101,7 +198,7 @@ static bool import_path(struct reading *reading, const char *path, GError **erro
 	import->archive = reading->as_archive ? parent : NULL;
 	import->beside = strcmp(path, "-") != 0 ? parent : NULL;
 	resolve_image_tags(reading, import->archive);
-	bool done = import_stream(import, stream, error);
+	bool done = import_open_file(import, stream, path, error);
 	import->archive = import->beside = NULL;
 	return done;
 }
@@ -140,20 +237,6 @@ static bool import_default(struct reading *reading, GError **error)
 		    "no samples: looked in ./" LOCAL_SESSIONS ", " SYSTEM_SESSIONS
 		    " and ./perf.data%s",
 		    hint ?: "; name an input, or see --help");
-}
-
-static void begin_input(struct import *import, const char *name)
-{
-	interner_free(import->ordinals);
-	import->ordinals = interner_new(sizeof(uint32_t));
-	import->has_off_cpu = false;
-	profile_begin_run(import->profile, import->side, name);
-}
-
-static bool end_input(const struct import *import, const char *name, GError **error)
-{
-	return !import->options->off_cpu || import->has_off_cpu ||
-	       import_refuse_off_cpu(name, error);
 }
 
 static bool import_listed(struct reading *reading, enum tag tag, GError **error)
@@ -204,10 +287,8 @@ static bool explain_empty(const struct import *import, GError **error)
 			    "no samples match the profile specification; \"%s\" was taken for "
 			    "an image, as it names no profile",
 			    (char *)spec->values[TAG_BARE_IMAGE]->pdata[0]);
-	for (enum tag tag = TAG_IMAGE; tag <= TAG_TIME; tag++) {
-		if (spec_has(spec, tag) || spec->exclude_dependent)
-			return fail(error, "no samples match the profile specification");
-	}
+	if (selects_samples(spec))
+		return fail(error, "no samples match the profile specification");
 	return fail(error, "no samples in%s", names->len ? names->str : " the profile");
 }
 

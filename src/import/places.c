@@ -1,8 +1,10 @@
 #include "places.h"
 
 #include "io/files.h"
+#include "io/scratch.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 // macOS adds this directory to the zip files that it makes.
 #define MACOS_EXTRAS "__MACOSX"
@@ -16,6 +18,7 @@ static const struct sign {
 	enum place_kind kind;
 	const char *contents;
 } signs[] = {
+	{ MANIFEST, is_regular_file, PLACE_MANIFEST, MANIFEST },
 	{ SYSTEM_SESSIONS "/samples", is_directory, PLACE_ARCHIVE, SYSTEM_SESSIONS "/samples" },
 	{ "/samples", is_directory, PLACE_SAMPLES, "/samples" },
 	{ "/oprofile_data/samples", is_directory, PLACE_SAMPLES, "/oprofile_data/samples" },
@@ -39,7 +42,9 @@ static const struct sign *examine(const char *directory, int *cause)
 		g_autofree char *path = path_resolve(directory, sign->name);
 		if (!path && !means_absent(errno))
 			*cause = errno;
-		if (path && sign->test(path))
+		// One of our archives may be called "samples" or "current" too.
+		g_autofree char *manifest = path ? path_resolve(path, MANIFEST) : NULL;
+		if (path && sign->test(path) && !manifest)
 			return sign;
 	}
 	return NULL;
@@ -135,6 +140,56 @@ bool place_find(struct import *import, const char *directory, Place *found, GErr
 		    "no samples in %s: looked there and below for var/lib/oprofile/samples, "
 		    "samples, oprofile_data and perf.data",
 		    shown);
+}
+
+char *place_unwrap(const char *unpacked)
+{
+	g_autoptr(GPtrArray) names = directory_names(unpacked);
+	unsigned extras;
+	if (g_ptr_array_find_with_equal_func(names, MACOS_EXTRAS, g_str_equal, &extras))
+		g_ptr_array_remove_index(names, extras);
+	g_autofree char *inner = names->len == 1 ? path_resolve(unpacked, names->pdata[0]) : NULL;
+	if (!inner || !is_directory(inner))
+		return g_strdup(unpacked);
+	// That directory may be no wrapper, but the start of the images' paths, as "home" would be.
+	// With a link to itself it serves as both.
+	g_autofree char *itself = g_build_filename(inner, names->pdata[0], NULL);
+	scratch_lock();
+	int refused = symlink(".", itself); // whatever has that name stays
+	(void)refused;
+	scratch_unlock();
+	return g_steal_pointer(&inner);
+}
+
+GPtrArray *place_read_manifest(const struct import *import, const Place *place, GError **error)
+{
+	g_autoptr(GBytes) text = file_read(place->contents, error);
+	GPtrArray *inputs = text ? manifest_parse(span_of_bytes(text), error) : NULL;
+	g_autofree char *shown = import_shown_path(import, place->contents);
+	if (text && !inputs)
+		g_prefix_error(error, "%s: ", shown);
+	return inputs;
+}
+
+char *place_find_archived(const struct import *import, const Place *archive,
+			  const struct archived_input *input, Place *found, GError **error)
+{
+	const char *place = input->profile ?: SYSTEM_SESSIONS "/samples";
+	g_autofree char *root = path_resolve(archive->directory, input->root);
+	g_autofree char *path = root ? path_resolve(root, place) : NULL;
+	if (path && !input->profile)
+		*found = (Place){ PLACE_ARCHIVE, g_strdup(root), g_strdup(path) };
+	else if (path && is_directory(path))
+		*found =
+			(Place){ PLACE_PERF_DIRECTORY, g_strdup(path), path_resolve(path, "data") };
+	else if (path)
+		*found = (Place){ PLACE_FILE, NULL, g_strdup(path) };
+	if (found->contents && (!input->profile || is_regular_file(found->contents)))
+		return g_steal_pointer(&root);
+	g_autofree char *shown = import_shown_path(import, archive->directory);
+	g_autofree char *lacking = g_build_filename(input->root, place, NULL);
+	(void)fail(error, "%s: the archive is incomplete, as it lacks %s", shown, lacking);
+	return NULL;
 }
 
 // What cannot be read is taken to have samples, so that reading it tells the user why.

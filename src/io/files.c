@@ -99,6 +99,17 @@ char *path_resolve(const char *root, const char *path)
 	return g_string_free(g_steal_pointer(&done), false);
 }
 
+char *path_from(const char *link, const char *target)
+{
+	size_t shared = 0; // the length of the directory that holds them both
+	for (size_t i = 0; link[i] && link[i] == target[i]; i++)
+		shared = link[i] == '/' ? i : shared;
+	GString *path = g_string_new(".");
+	for (const char *slash = link + shared; (slash = strchr(slash + 1, '/'));)
+		g_string_append(path, "/..");
+	return g_string_free(g_string_append(path, target + shared), false);
+}
+
 bool means_absent(int cause)
 {
 	return cause == ENOENT || cause == ENOTDIR;

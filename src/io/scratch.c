@@ -184,17 +184,26 @@ static void unlist_last(void)
 	paths = g_slist_delete_link(paths, paths);
 }
 
-const char *scratch_directory(GError **error)
+static const char *make_directory(const char *parent, const char *name, GError **error)
 {
 	scratch_lock();
-	const char *path = g_mkdtemp(list_template(g_get_tmp_dir(), "opreport-like-XXXXXX"));
+	const char *path = g_mkdtemp(list_template(parent, name));
 	if (!path) {
-		(void)fail(error, "cannot make a directory in %s: %s", g_get_tmp_dir(),
-			   g_strerror(errno));
+		(void)fail(error, "cannot make a directory in %s: %s", parent, g_strerror(errno));
 		unlist_last();
 	}
 	scratch_unlock();
 	return path;
+}
+
+const char *scratch_directory(GError **error)
+{
+	return make_directory(g_get_tmp_dir(), "opreport-like-XXXXXX", error);
+}
+
+const char *scratch_directory_in(const char *parent, GError **error)
+{
+	return make_directory(parent, ".opreport-like-XXXXXX", error);
 }
 
 int scratch_file_beside(const char *path, const char **made, GError **error)
@@ -224,19 +233,19 @@ int scratch_anonymous_file(GError **error)
 	return fd;
 }
 
-char *scratch_save_standard_input(GError **error)
+static char *save(int fd, const char *name, GError **error)
 {
 	const char *directory = scratch_directory(error);
 	if (!directory)
 		return NULL;
-	g_autofree char *path = g_build_filename(directory, "standard input", NULL);
+	g_autofree char *path = g_build_filename(directory, name, NULL);
 	scratch_lock();
 	g_autoptr(Writer) out = writer_new(open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
 	scratch_unlock();
 	char buffer[1 << 16];
 	ssize_t got = out->fd < 0 ? -1 : 0;
 	uint64_t size = 0;
-	while (got >= 0 && !out->failure && (got = read(STDIN_FILENO, buffer, sizeof buffer)) > 0) {
+	while (got >= 0 && !out->failure && (got = read(fd, buffer, sizeof buffer)) > 0) {
 		put_bytes(out, buffer, (size_t)got);
 		out->failure = (size += (uint64_t)got) > MAX_UNPACKED_BYTES ? EFBIG : out->failure;
 	}
@@ -246,7 +255,24 @@ char *scratch_save_standard_input(GError **error)
 		close(out->fd);
 	if (!cause && !out->failure)
 		return g_steal_pointer(&path);
-	(void)fail(error, "cannot keep standard input in %s: %s", directory,
+	(void)fail(error, "cannot keep %s in %s: %s", name, directory,
 		   g_strerror(cause ?: out->failure));
 	return NULL;
+}
+
+char *scratch_save_standard_input(GError **error)
+{
+	return save(STDIN_FILENO, "standard input", error);
+}
+
+char *scratch_save_pipe(const char *pipe, GError **error)
+{
+	int fd = open(pipe, O_RDONLY | O_CLOEXEC);
+	if (fd < 0) {
+		(void)fail(error, "%s: %s", pipe, g_strerror(errno));
+		return NULL;
+	}
+	char *copy = save(fd, base_name(pipe), error);
+	close(fd);
+	return copy;
 }

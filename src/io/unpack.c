@@ -1,6 +1,7 @@
 #include "io/unpack.h"
 
 #include "base/limits.h"
+#include "io/files.h"
 #include "io/scratch.h"
 
 #include <archive.h>
@@ -154,20 +155,13 @@ static bool unpack_entry(struct unpacking *job, struct archive_entry *entry, GEr
 	return copied;
 }
 
-// A link's target, rewritten to climb no higher than the top and then only descend. A relative one
-// climbs no further than it must, so that it still holds where a directory below the top is taken
-// as the root.
+// A link's target, rewritten to climb no higher than the top and then only descend. It climbs no
+// further than it must, so that it still holds where a directory below the top is the root.
 static char *confined_target(const char *name, const char *stored)
 {
 	g_autofree char *parent = g_path_get_dirname(name);
 	g_autofree char *inside = confined(stored, parent);
-	size_t shared = 0; // the length of the directory that holds both the link and its target
-	for (size_t i = 0; *stored != '/' && name[i] && name[i] == inside[i]; i++)
-		shared = name[i] == '/' ? i : shared;
-	GString *target = g_string_new(".");
-	for (const char *slash = name + shared; (slash = strchr(slash + 1, '/'));)
-		g_string_append(target, "/..");
-	return g_string_free(g_string_append(target, inside + shared), false);
+	return path_from(name, inside);
 }
 
 // Links come last, so that nothing is written through one.

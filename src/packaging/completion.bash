@@ -2,14 +2,16 @@
 
 # Prints the options of a tool.
 _opreport_like_options() {
-	local sources='--threshold= --session-dir= --image-path= --root= --kallsyms= --vmlinux=
+	local sources='--session-dir= --image-path= --root= --kallsyms= --vmlinux=
 		--debuginfod --unnamed= --jobs= --verbose='
 	local choosing='--include-symbols= --exclude-symbols= --exclude-dependent --focus= --ignore=
-		--merge= --separate= --off-cpu --children --demangle= --no-pager'
+		--threshold= --merge= --separate= --off-cpu --children --demangle= --no-pager'
 	case $1 in
 	opannotate) echo "$sources $choosing --source --assembly --output-dir= --search-dirs=
 		--base-dirs= --include-file= --exclude-file= --objdump= --objdump-params=" ;;
-	opgprof) echo "$sources --output-filename=" ;;
+	oparchive) echo "$sources --output-directory= --list-files --exclude-dependent
+		--with-sources --search-dirs= --base-dirs=" ;;
+	opgprof) echo "$sources --threshold= --output-filename=" ;;
 	opimport) echo '--abi= --output= --force --verbose' ;;
 	*) echo "$sources $choosing --callgraph --symbols --details --by= --call-sites --tree=
 		--tree-order= --branches --blocks --hide= --weight= --baseline= --compute=
@@ -21,7 +23,7 @@ _opreport_like_options() {
 }
 
 _opreport_like() {
-	local cur prev words cword split choices='' subcommands='annotate'
+	local cur prev words cword split choices='' subcommands='annotate archive'
 	_init_completion -s -n : || return
 	local tool=${words[0]##*/}
 	if [[ $tool == opreport-like && $cword -gt 1 && " $subcommands " == *" ${words[1]} "* ]]; then
@@ -52,7 +54,7 @@ _opreport_like() {
 		return
 		;;
 	--output-file | --output-filename | --output | -o | --baseline | --kallsyms | --vmlinux | \
-		--abi | --objdump)
+		--abi | --objdump | --output-directory)
 		_filedir
 		return
 		;;

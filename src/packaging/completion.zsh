@@ -21,10 +21,11 @@ local -a sources=(
 	'--unnamed=[rows for code without symbols]:rows:(functions image)'
 	'--jobs=[threads to use]:number:'
 	{-V+,--verbose=}'[tell which files were used]:what:(all)'
-	{-t+,--threshold=}'[leave out what is below this share]:percent:'
 	'*:input:_opreport_like_input'
 )
+local -a threshold=({-t+,--threshold=}'[leave out what is below this share]:percent:')
 local -a choosing=(
+	$threshold
 	{-i+,--include-symbols=}'[show only these symbols]:names:'
 	{-e+,--exclude-symbols=}'[leave out these symbols]:names:'
 	{-x,--exclude-dependent}'[leave out libraries and the kernel]'
@@ -79,6 +80,14 @@ local -a annotate=(
 	'--objdump-params=[further arguments for objdump]:words:'
 	{-m+,--merge=}'[add up]:axes:_sequence compadd - cpu tid tgid unitmask all'
 )
+local -a archive=(
+	{-o+,--output-directory=}'[write this directory or tar file]:file:_files'
+	{-l,--list-files}'[list the files that are needed]'
+	{-x,--exclude-dependent}'[leave out libraries and the kernel]'
+	'--with-sources[add source files]'
+	'--search-dirs=[look for source files here]:directory:_files -/'
+	'--base-dirs=[cut these from the names of source files]:directory:_files -/'
+)
 local -a import=(
 	{-a+,--abi=}'[abi file of the recording machine]:file:_files'
 	{-o+,--output=}'[write here]:file:_files'
@@ -88,17 +97,20 @@ local -a import=(
 )
 
 local tool=$service
-if [[ $tool == opreport-like ]] && ((CURRENT > 2)) && [[ $words[2] == annotate ]]; then
+if [[ $tool == opreport-like ]] && ((CURRENT > 2)) && [[ $words[2] == (annotate|archive) ]]; then
 	tool=op$words[2]
 	shift words
 	((CURRENT--))
 fi
 case $tool in
 opannotate) _arguments -s $annotate $choosing $sources $about ;;
-opgprof) _arguments -s {-o+,--output-filename=}'[write here]:file:_files' $sources $about ;;
+oparchive) _arguments -s $archive $sources $about ;;
+opgprof)
+	_arguments -s {-o+,--output-filename=}'[write here]:file:_files' $threshold $sources $about
+	;;
 opimport) _arguments -s $import $about ;;
 *)
-	[[ $tool == opreport-like ]] && ((CURRENT == 2)) && compadd annotate
+	[[ $tool == opreport-like ]] && ((CURRENT == 2)) && compadd annotate archive
 	_arguments -s $report $choosing $sources $about
 	;;
 esac

@@ -4,11 +4,13 @@
 #include "elf_symbols.h"
 #include "function_bounds.h"
 #include "generated.h"
+#include "io/files.h"
 #include "lines.h"
 #include "listings.h"
 #include "stubs.h"
 #include "unwind_tables.h"
 
+#include <elfutils/libdwelf.h>
 #include <pthread.h>
 
 struct Binary {
@@ -117,6 +119,17 @@ const char *binary_root(const Binary *binary)
 	// A file from debuginfod lies outside every root, yet its sources must be sought inside.
 	const char *root = places_root_of(places, binary_file(binary)) ?: places->roots->pdata[0];
 	return *root ? root : "/";
+}
+
+struct span binary_image_bytes(const Binary *binary)
+{
+	return binary->build.image.elf ? span_of_bytes(binary->build.image.bytes) : span_of("");
+}
+
+const char *binary_debug_link(const Binary *binary)
+{
+	GElf_Word checksum;
+	return dwelf_elf_gnu_debuglink(binary->build.image.elf, &checksum);
 }
 
 struct elf_machine binary_machine(const Binary *binary)

@@ -54,7 +54,8 @@ static char *in_search_dirs(const char *name, const struct source_places *places
 
 static char *find_locally(Binary *binary, const char *name, const struct source_places *places)
 {
-	const char *named_root = binary ? binary_root(binary) : places ? places->root : NULL;
+	bool has_file = binary && binary_file(binary);
+	const char *named_root = has_file ? binary_root(binary) : places ? places->root : NULL;
 	g_autofree char *real_root =
 		named_root && *named_root ? path_resolve("", named_root) : NULL;
 	if (named_root && *named_root && !real_root)

@@ -65,7 +65,7 @@ class Links(Case):
         with self.assertRaises(subprocess.CalledProcessError) as failure:
             make(PROJECT, "install-compat", f"PREFIX={self.dir}")
         self.assertIn("opgprof is another program", failure.exception.stderr)
-        for name in ("opreport", "opannotate", "opimport"):
+        for name in ("opreport", "opannotate", "oparchive", "opimport"):
             self.assertRegex(tool(self.dir / "bin" / name, "-v"), f"^{name}: oprofile ")
             self.assertTrue((self.dir / "share/bash-completion/completions" / name).exists())
         self.assertIn("objdump", (self.dir / "share/man/man1/opannotate.1").read_text())
@@ -87,7 +87,7 @@ def bash_offers(line):
 class Completions(Case):
     def test_bash_offers_the_options_of_each_command(self):
         for words in ("opreport-like", "opreport-like annotate", "opannotate", "opgprof",
-                      "opimport"):
+                      "opimport", "opreport-like archive", "oparchive"):
             name, *subcommand = words.split()
             told = tool(name, *subcommand, "--help", executable=PROGRAM)
             self.assertEqual({option.rstrip("=") for option in bash_offers(f"{words} --")},
@@ -105,7 +105,8 @@ class Completions(Case):
                    (PROJECT / "src/packaging/completion.zsh").read_text())
         self.write("functions/_opannotate", '#compdef opannotate\n_opreport-like "$@"\n')
         for typed, rest in [("opreport-like --format=callg", "rind"), ("opannotate --assem", "bly"),
-                            ("opreport-like annotate -s --assem", "bly")]:
+                            ("opreport-like annotate -s --assem", "bly"),
+                            ("opreport-like archive --list-f", "iles")]:
             shown = tool("zsh", "-fc", f"""zmodload zsh/zpty; zpty z zsh -fi
                 zpty -w z 'fpath+={self.dir}/functions; autoload compinit; compinit -uD'
                 zpty -w z $'{typed}\\t\\C-aecho COMPLETED \\nexit'

@@ -11,6 +11,7 @@
 
 typedef struct {
 	Profile *profile;
+	char *archive_root;
 	View *view;
 	// One of these is made.
 	SourceListing *source;
@@ -23,6 +24,7 @@ static void annotation_clear(Annotation *annotation)
 	g_clear_pointer(&annotation->assembly, assembly_listing_free);
 	g_clear_pointer(&annotation->view, view_free);
 	g_clear_pointer(&annotation->profile, profile_free);
+	g_free(annotation->archive_root);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Annotation, annotation_clear)
 
@@ -35,13 +37,15 @@ static bool has_selected_samples(const Table *table)
 	return false;
 }
 
-static bool annotate(const AnnotateRequest *request, BinaryCache *binaries, Annotation *annotation,
+static bool annotate(AnnotateRequest *request, BinaryCache *binaries, Annotation *annotation,
 		     GPtrArray *notices, GError **error)
 {
 	g_autoptr(Progress) progress = terminal_progress();
+	request->sources.import.archive_root = &annotation->archive_root;
 	annotation->profile = sources_read(&request->sources, binaries, progress, notices, error);
 	if (!annotation->profile)
 		return false;
+	request->style.places.root = annotation->archive_root ?: request->style.places.root;
 	unsigned enough = HOLDS_SAMPLE_ADDRESSES | (request->assembly ? 0 : HOLDS_SAMPLE_LINES);
 	if (!profile_holds(annotation->profile, enough))
 		return fail(error,

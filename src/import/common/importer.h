@@ -30,6 +30,8 @@ struct import {
 	// The canonical directory that archive: named as the current input, or NULL. For a tar or
 	// zip it is where that was unpacked, and for any other file the directory that holds it.
 	const char *archive;
+	// What the manifest says of the current input, if that lies in one of our archives.
+	const struct archived_input *archived;
 	// The directory that `perf record --threads` or `--kcore` made, if that is being read.
 	const char *recording_directory;
 	// The canonical directory that holds the current input, or NULL for standard input.

@@ -1,5 +1,6 @@
 #include "mapped_files.h"
 
+#include "keeping.h"
 #include "model/names.h"
 
 struct mapped_module {
@@ -28,7 +29,8 @@ static void open_mapped(void *data, struct module *module)
 	if (kind != IS_PROGRAM && kind != IS_LIBRARY && !(kind == IS_UNKNOWN && id))
 		return;
 	module->problem = IMAGE_MISSING;
-	g_autofree char *own = finder_at_path(files->finder, module->path);
+	g_autofree char *own = finder_at_path(
+		files->finder, module_archived_place(files->modules, module, module->path));
 	if (own && !id && !finder_is_confined(files->finder) &&
 	    is_replaced(files, mapped->inode, own)) {
 		module->problem = IMAGE_REPLACED;
@@ -36,6 +38,12 @@ static void open_mapped(void *data, struct module *module)
 	}
 	if (!module_try_elf(module, files->finder, own, id))
 		module_search_elf(module, files->finder, module->path, id);
+}
+
+static char *edition_of(const struct module *module)
+{
+	const struct mapped_module *mapped = (const struct mapped_module *)module;
+	return g_strdup(mapped->build_id) ?: g_strdup_printf("%" PRIu64, mapped->inode);
 }
 
 MappedFiles *mapped_files_new(struct import *import, const Stream *stream, GError **error)
@@ -50,6 +58,7 @@ MappedFiles *mapped_files_new(struct import *import, const Stream *stream, GErro
 	*files = (MappedFiles){ modules_new(import, EXTENT_STATED, open_mapped, files), finder,
 				interner_new(0), stream_status(stream) };
 	files->modules->shows_recorded_paths = true;
+	files->modules->edition_of = edition_of;
 	return files;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "keeping.h"
 #include "model/names.h"
 
 Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
@@ -24,6 +25,7 @@ Modules *modules_new(struct import *import, enum symbol_extent extent, module_op
 
 void modules_free(Modules *modules)
 {
+	keep_modules(modules);
 	for (unsigned i = 0; i < modules->all->len; i++) {
 		struct module *module = modules->all->pdata[i];
 		g_free(module->path);

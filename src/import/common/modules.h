@@ -43,6 +43,10 @@ typedef struct {
 	void *importer;
 	// Set this to show images as they were recorded, and not where their files were found.
 	bool shows_recorded_paths;
+	// Set this if several files may have been at one path. It returns what tells a module's
+	// file from the others, which the caller frees. Archives store that text, so it must not
+	// change.
+	char *(*edition_of)(const struct module *module);
 	GArray *calls; // room for the inlined calls at one address
 } Modules;
 

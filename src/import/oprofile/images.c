@@ -1,5 +1,6 @@
 #include "images.h"
 
+#include "../common/keeping.h"
 #include "io/files.h"
 #include "model/names.h"
 
@@ -40,7 +41,8 @@ static char *locate(SessionImages *images, const struct session_image *image,
 		return path_resolve("", vmlinux);
 	// A session has no build-ids, so only the time tells that a file of this host is still the
 	// one that ran. For a file in an archive, a root or an image path, we have the user's word.
-	g_autofree char *file = finder_at_path(images->finder, path);
+	g_autofree char *file = finder_at_path(
+		images->finder, module_archived_place(images->modules, &image->module, path));
 	if (file && (finder_is_confined(images->finder) || !has_other_time(image, file)))
 		return g_steal_pointer(&file);
 	const GPtrArray *copies = finder_by_name(images->finder, path);
@@ -65,7 +67,7 @@ static void open_kallsyms(SessionImages *images, struct module *module)
 	const char *listing = saved ?: recorded_in_this_boot(images) ? KALLSYMS : NULL;
 	listing = options->kallsyms ?: options->vmlinux ? NULL : listing;
 	if (listing)
-		module->binary = finder_open_kallsyms(images->finder, listing);
+		module->binary = open_and_keep_kallsyms(images->import, images->finder, listing);
 	else if (options->vmlinux)
 		module->binary = finder_open_elf(images->finder, options->vmlinux);
 	module->base = FROM_BIAS;
@@ -95,6 +97,11 @@ static void open_image(void *importer, struct module *module)
 		module->problem = IMAGE_TOUCHED;
 }
 
+static char *edition_of(const struct module *module)
+{
+	return g_strdup_printf("%" PRIu64, ((const struct session_image *)module)->mtime);
+}
+
 SessionImages *session_images_new(struct import *import, const char *archive, GError **error)
 {
 	const struct import_options *options = import->options;
@@ -106,6 +113,7 @@ SessionImages *session_images_new(struct import *import, const char *archive, GE
 	SessionImages *images = g_new0(SessionImages, 1);
 	images->import = import;
 	images->modules = modules_new(import, EXTENT_TO_NEXT, open_image, images);
+	images->modules->edition_of = edition_of;
 	images->finder = finder;
 	images->by_name = interner_new(sizeof(struct session_image *));
 	images->builds = interner_new(sizeof(struct session_image *));

@@ -157,6 +157,7 @@ Listing *listing_new(struct import *import, const GPtrArray *sessions, const cha
 			import_warn(import, "no sample files in %s", shown);
 		g_string_append_printf(listing->places, "%s%s", i ? ", " : "", shown);
 	}
+	listing_keep(listing, sessions);
 	return listing;
 }
 

@@ -37,5 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)
 void listing_skip(Listing *listing, const char *path, const char *defect);
 void listing_tell_skipped(const Listing *listing);
 
+// Puts the files into the archive that is being made, if any is, together with their sessions'
+// statistics, generated code and logs. listing_new() does this.
+void listing_keep(const Listing *listing, const GPtrArray *sessions);
+
 // Through the opreport link and under --verbose, prints the files on standard output.
 void listing_print_as_opreport(const Listing *listing);

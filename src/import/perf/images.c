@@ -1,5 +1,6 @@
 #include "images.h"
 
+#include "../common/keeping.h"
 #include "generated.h"
 #include "io/files.h"
 
@@ -78,6 +79,13 @@ static enum image_problem judge_host_file(const PerfImages *images, const struct
 	return (inode && !same_inode) || newer ? IMAGE_REPLACED : IMAGE_FINE;
 }
 
+// Returns the file that the archive being read keeps for the image, or else the one at `path`.
+static char *file_at(const PerfImages *images, const struct perf_image *image, const char *path)
+{
+	return finder_at_path(images->finder,
+			      module_archived_place(images->modules, &image->module, path));
+}
+
 static void open_file(PerfImages *images, struct perf_image *image)
 {
 	struct module *module = &image->module;
@@ -86,7 +94,7 @@ static void open_file(PerfImages *images, struct perf_image *image)
 	g_autofree char *path = g_strdup(module->path);
 	if (id && g_str_has_suffix(path, " (deleted)"))
 		path[strlen(path) - strlen(" (deleted)")] = '\0';
-	g_autofree char *own = finder_at_path(images->finder, path);
+	g_autofree char *own = file_at(images, image, path);
 	if (own && !id && !finder_is_confined(images->finder) &&
 	    (module->problem = judge_host_file(images, image, own)))
 		g_clear_pointer(&own, g_free);
@@ -110,9 +118,11 @@ static void open_vdso(PerfImages *images, struct perf_image *image)
 		module->binary = own;
 		return;
 	}
-	g_autofree char *cached = id ? finder_by_build_id(images->finder, id, "vdso") : NULL;
+	g_autofree char *cached = file_at(images, image, "");
+	if (!cached && id)
+		cached = finder_by_build_id(images->finder, id, "vdso");
 	Binary *binary = cached ? finder_open_elf(images->finder, cached) : NULL;
-	if (binary && build_ids_match(id, binary_build_id(binary)))
+	if (binary && (!id || build_ids_match(id, binary_build_id(binary))))
 		module->binary = binary;
 }
 
@@ -125,15 +135,17 @@ static Binary *open_kallsyms(PerfImages *images, enum image_problem *problem)
 	if (!file && images->directory)
 		file = path_resolve(images->directory, "kcore_dir/kallsyms");
 	// The running kernel knows modules that were loaded after the cache's copy was made.
-	Binary *running = !file && runs_recorded_kernel(images)
-				  ? finder_open_kallsyms(images->finder, "/proc/kallsyms")
-				  : NULL;
+	Binary *running =
+		!file && runs_recorded_kernel(images)
+			? open_and_keep_kallsyms(images->import, images->finder, "/proc/kallsyms")
+			: NULL;
 	if (running && binary_symbol_count(running))
 		return running;
 	if (!file && id)
 		file = finder_by_build_id(images->finder, id, "kallsyms");
 	file = file ?: finder_saved_kallsyms(images->finder);
-	Binary *listing = file ? finder_open_kallsyms(images->finder, file) : NULL;
+	Binary *listing =
+		file ? open_and_keep_kallsyms(images->import, images->finder, file) : NULL;
 	if (file && !listing)
 		*problem = listing_problem(file);
 	return listing;
@@ -162,7 +174,7 @@ static void open_kernel(PerfImages *images, struct perf_image *image)
 	Binary *listing = options->vmlinux ? NULL : open_kallsyms(images, &module->problem);
 	g_autofree char *file = g_strdup(options->vmlinux);
 	if (!file && id && (wants_elf || !listing))
-		file = finder_debug_file(images->finder, id);
+		file = file_at(images, image, "") ?: finder_debug_file(images->finder, id);
 	if (!module_try_elf(module, images->finder, file, id))
 		module->binary = listing
 					 ?: options->kallsyms
@@ -247,6 +259,16 @@ static void open_image(void *importer, struct module *module)
 	}
 }
 
+static char *edition_of(const struct module *module)
+{
+	const struct file_identity *identity = &((const struct perf_image *)module)->identity;
+	if (identity->kind == KIND_VDSO)
+		return g_strdup(identity->narrow ? "32" : "64");
+	return *identity->build_id ? g_strdup(identity->build_id)
+				   : g_strdup_printf("%" PRIu64 ".%" PRIu64, identity->inode,
+						     identity->generation);
+}
+
 PerfImages *perf_images_new(struct import *import, const Recording *recording, const Stream *stream,
 			    const char *directory, GError **error)
 {
@@ -267,6 +289,7 @@ PerfImages *perf_images_new(struct import *import, const Recording *recording, c
 				.directory = directory,
 				.status = stream_status(stream) };
 	images->modules->shows_recorded_paths = true;
+	images->modules->edition_of = edition_of;
 	perf_images_add(images, span_of(UNKNOWN_IMAGE), &(struct file_identity){ 0 });
 	return images;
 }

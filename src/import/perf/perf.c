@@ -1,6 +1,7 @@
 // Imports perf.data: a file, a pipe, or the directory that --threads writes.
 #include "reader.h"
 
+#include "../common/keeping.h"
 #include "base/limits.h"
 #include "io/files.h"
 
@@ -24,6 +25,7 @@ static bool read_parts(struct import *import, Reader *reader, const char *direct
 			return false;
 		if (stream_is_archive(part))
 			return fail(error, "%s: not a part of a recording", shown);
+		keep_profile_part(import, path, names->pdata[i]);
 		if (!reader_read(reader, part, 0, UINT64_MAX, &pass, error))
 			return false;
 	}
@@ -135,6 +137,14 @@ static bool weigh_waits(struct import *import, const Recording *recording, const
 	return true;
 }
 
+static unsigned secrets_of(const PerfImages *images)
+{
+	unsigned secrets = images->anchor_address ? SECRET_KERNEL_ADDRESSES : 0;
+	for_each_in(const struct attr, attr, images->recording->attrs)
+		secrets |= attr->fields & SAMPLE_STACK_USER ? SECRET_STACK_COPIES : 0;
+	return secrets;
+}
+
 bool perf_import(struct import *import, Stream *stream, const char *directory, GError **error)
 {
 	const char *name = stream_name(stream);
@@ -159,6 +169,7 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 		tell_of_switches(import, recording, name);
 	else if (!weigh_waits(import, recording, name, stacks_waits(stacks), totals, error))
 		return false;
+	keep_secrets(import, secrets_of(images));
 	import_machine(import, recording->cpu ?: recording->architecture, NULL, NULL);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
 	return check_needs(import, recording, name, error) && stacks_commit(stacks, error);

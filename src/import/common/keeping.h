@@ -1,0 +1,37 @@
+// How importers put the files that they read into the contents of an archive, and find them there
+// again. The keep_ functions do nothing unless an archive is being made.
+#pragma once
+
+#include "import/contents.h"
+#include "modules.h"
+
+static inline bool is_keeping(const struct import *import)
+{
+	return import->options->contents != NULL;
+}
+
+// Each of these begins an input, to which all that is kept from then on belongs. For a recording
+// that is a directory, `file` is its head.
+void keep_profile(struct import *import, const char *file);
+void keep_sessions(struct import *import, const char *session_dir);
+
+// Keeps a file that lies beside the head of the current input.
+void keep_profile_part(struct import *import, const char *file, const char *name);
+// Returns the place of a session of the current input, which the caller frees. Its name is changed
+// only if it would not do. Needs is_keeping().
+char *keep_session(struct import *import, const char *name);
+// Keeps a real file unless it is unreadable, or its place is taken.
+void keep_file(struct import *import, const char *file, const char *place, enum content_kind kind);
+// Takes a set of enum secret.
+void keep_secrets(struct import *import, unsigned secrets);
+
+// Keeps the files of each module that has been opened. Call it once all addresses are named, as
+// only then is it known which debug files were needed.
+void keep_modules(const Modules *modules);
+// Does what finder_open_kallsyms() does, and keeps the file if it has symbols. Any thread may ask.
+Binary *open_and_keep_kallsyms(struct import *import, Finder *finder, const char *file);
+
+// Returns the place of a module's file in the archive that is being read. That is "" if the
+// archive has only another edition, and `otherwise` if it says nothing or there is none.
+const char *module_archived_place(const Modules *modules, const struct module *module,
+				  const char *otherwise);
