@@ -129,7 +129,7 @@ class Reading(InChromium):
     def test_shares_are_compared_in_points(self):
         self.open("--compute=delta", "--baseline", self.write("old", "x;a 600\nx;b 400\n"), "-",
                   stacks="x;a 400\nx;b 600\n")
-        self.assertEqual(self.texts("#table-body .self.marked"), ["+20.00*", "−20.00*"])
+        self.assertEqual(self.texts("#table-body .self.marked"), ["−20.00*", "+20.00*"])
 
     @at_each_width
     def test_a_flat_report_has_no_totals_and_its_notes(self):
