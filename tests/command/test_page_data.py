@@ -5,6 +5,12 @@ from support import Case, Graph, recording, run, unpacked
 from support.page import CUT_REPORT, SOURCE, STACKS, page_data, two_threads
 
 SVG = "{http://www.w3.org/2000/svg}"
+PERF_REPORT = """# Overhead  Command  Shared Object  Symbol
+# ........  .......  .............  .........
+#
+    60.00%  app      app            [.] lex
+    40.00%  app      app            [.] parse
+"""
 
 
 def samples(figures):
@@ -18,7 +24,8 @@ def own_samples(table):
 class Data(Case):
     def test_rows_and_classes_are_those_of_the_other_formats(self):
         threads = two_threads(self)
-        for source in (recording("dwarf-shared"), [unpacked("threads")], threads,
+        stored = self.write("stored", run("--format=pprof", "--separate=tid", *threads).stdout)
+        for source in (recording("dwarf-shared"), [unpacked("threads")], [stored], threads,
                        ["--separate=tid", *threads]):
             data, report = page_data(*source), Graph("-c", "--children", *source).json
             self.assertEqual([each["now"]["samples"][0] for each in data["whole"]],
@@ -35,6 +42,11 @@ class Data(Case):
                          ["function"])
         self.assertEqual([table["kind"] for table in page_data(unpacked("indexer"))["tables"]],
                          ["function", "image", "file"])
+
+    def test_a_perf_report_needs_no_thread_column(self):
+        data = page_data("-", stdin=PERF_REPORT)
+        self.assertEqual(data["tables"][0]["names"], ["lex", "parse"])
+        self.assertFalse(data["classes"][0]["now"]["counted"])
 
     def test_source_leaves_the_machine_only_on_request(self):
         source = two_threads(self)

@@ -52,7 +52,7 @@ class Firefox:
     def connect(self):
         note = self.profile / "MarionetteActivePort"
         port = until(lambda: note.exists() and note.read_text(), 60)
-        with socket.create_connection(("127.0.0.1", int(port)), 60) as connection:
+        with socket.create_connection(("127.0.0.1", int(port)), 180) as connection:
             self.connection = connection.makefile("rwb")
         self.receive()
         self.call("NewSession")

@@ -99,8 +99,10 @@ class LinesView {
       const line = byNumber.get(number);
       const shares = columns.map(figures => element('span', 'share',
         line && figures.weight(line.index) ? shareText(figures.measure(line.index).now) : ''));
-      const drawn = element('div', '', ...shares, element('span', 'number', `${number || '⋮'}`),
+      const statement = element('span', 'statement',
         element('span', 'text', source.text[number - 1] || ''), ...line ? this.callees(line) : []);
+      const drawn = element('div', '', ...shares, element('span', 'number', `${number || '⋮'}`),
+        statement);
       const heat = line ? Math.sqrt(Math.max(this.figures.weight(line.index) / heaviest, 0)) : 0;
       drawn.style.setProperty('--part', `${40 * heat}%`);
       code.append(drawn);
@@ -126,8 +128,9 @@ class LinesView {
       const content = source
         ? this.annotate(source, lines.filter(line => line.file === file), first, heaviest)
         : element('p', 'empty', 'This file was not found when the page was made.');
-      const remark = source && source.doubt ? `may not fit: it is ${source.doubt}` : '';
-      return section('', file, remark, content);
+      const doubt = source && source.doubt ? `may not fit (${source.doubt}); ` : '';
+      const columns = this.lines.total ? 'self and total' : 'self';
+      return section('', file, source ? doubt + columns : '', content);
     });
   }
 }

@@ -95,10 +95,11 @@ static unsigned colour_of(const struct flame *flame, const struct box *box)
 		       : name_colour(box->name);
 }
 
-// The end of a path or of a scope says more than its start.
+// The end of a path, a scope or an address says more than its start.
 static bool keeps_end(const char *label)
 {
-	return *label == '/' || (strstr(label, "::") && !g_str_has_suffix(label, "]"));
+	return *label == '/' || strstr(label, "+0x") ||
+	       (strstr(label, "::") && !g_str_has_suffix(label, "]"));
 }
 
 static void put_box(Writer *out, const struct flame *flame, const struct box *box)
@@ -180,21 +181,22 @@ static void put_title(Writer *out, const Table *table)
 	put_text(out, "</text>\n");
 }
 
-static const char style_sheet[] = "<style>\n"
-				  "svg { max-width: 100%; height: auto; background: #fdfdfb }\n"
-				  "#title, #tools { font-family: system-ui, sans-serif }\n"
-				  "#tools tspan[id] { fill: #2563d9; cursor: pointer }\n"
-				  ".live g { cursor: pointer }\n"
-				  ".above { opacity: 0.55 }\n"
-				  ".match rect { fill: #e08cf5 }\n"
-				  "@media (prefers-color-scheme: dark) {\n"
-				  "  svg { background: #14171c }\n"
-				  "  #paper { fill: #14171c }\n"
-				  "  #title { fill: #e3e7ee }\n"
-				  "  .caption, #tools { fill: #a3acba }\n"
-				  "  #tools tspan[id] { fill: #79a9ff }\n"
-				  "}\n"
-				  "</style>\n";
+static const char style_sheet[] =
+	"<style>\n"
+	"svg { color-scheme: light dark; max-width: 100%; height: auto; background: #fdfdfb }\n"
+	"#title, #tools { font-family: system-ui, sans-serif }\n"
+	"#tools tspan[id] { fill: #2563d9; cursor: pointer }\n"
+	".live g { cursor: pointer }\n"
+	".above { opacity: 0.55 }\n"
+	".match rect { fill: #e08cf5 }\n"
+	"@media (prefers-color-scheme: dark) {\n"
+	"  svg { background: #14171c }\n"
+	"  #paper { fill: #14171c }\n"
+	"  #title { fill: #e3e7ee }\n"
+	"  .caption, #tools { fill: #a3acba }\n"
+	"  #tools tspan[id] { fill: #79a9ff }\n"
+	"}\n"
+	"</style>\n";
 
 static void write_svg(Writer *out, const View *view, const struct style *style)
 {

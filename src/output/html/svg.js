@@ -49,7 +49,7 @@
     rect.setAttribute('width', String(width > 3 ? width - 0.6 : width));
     const room = Math.floor((width - 6) / character);
     const letters = Array.from(label);
-    const keepsEnd = label.startsWith('/') || (label.includes('::') && !label.endsWith(']'));
+    const keepsEnd = /^\/|\+0x/.test(label) || (label.includes('::') && !label.endsWith(']'));
     const cut = keepsEnd ? `…${letters.slice(1 - room).join('')}`
       : `${letters.slice(0, room - 1).join('')}…`;
     const text = group.querySelector('text') || add(group, 'text', {y: y + 13});

@@ -23,11 +23,12 @@ const sign = number => number < 0 ? '−' : '+';
 const scaleOf = side => SCALES.find(scale => scale.unit === side.unit) || PLAIN_SCALE;
 
 /**
- * Whether a name that must be cut loses its front: the end of a path or a scope says more.
+ * Whether a name that must be cut loses its front: the end of a path, a scope or an address
+ * says more.
  * @param {string} name
  */
 function keepsEnd(name) {
-  return name.startsWith('/') || (name.includes('::') && !name.endsWith(']'));
+  return /^\/|\+0x/.test(name) || (name.includes('::') && !name.endsWith(']'));
 }
 
 /** @param {number} share */
