@@ -13,6 +13,7 @@ static bool place_by_header(struct table *table, struct remarks *remarks)
 	unsigned shares = 0, numbers = 0;
 	for (unsigned i = 0; i < header->count; i++)
 		shares += header->titles[i] <= TITLE_OTHER_SHARE;
+	g_assert(shares); // every header has a column of own shares
 	table->events = first->share_count / shares;
 	if (first->share_count % shares ||
 	    (table->events > 1 && table->banner.event.size && !table->banner.is_group))

@@ -13,7 +13,7 @@ typedef int64_t share;
 #define PERCENT ((share)1000000)
 #define EVERYTHING (100 * PERCENT)
 // The most by which a printed share of two decimals is off.
-#define ROUNDING (PERCENT / 200)
+#define ROUNDING ((share)5000)
 
 enum { MOST_COLUMNS = 32, MOST_SHARES = 16, DEEPEST_TREE = 1024 };
 

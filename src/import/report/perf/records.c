@@ -421,7 +421,7 @@ static double count_samples(Transfer *transfer, uint64_t stated)
 static void sharpen_shares(const Transfer *transfer)
 {
 	const struct table *table = transfer->table;
-	double each = EVERYTHING / transfer->samples;
+	double each = (double)EVERYTHING / transfer->samples;
 	for_each_in(const struct row, row, table->rows) {
 		double by_count = each * (double)value_of(transfer, row, table->samples_column);
 		if (fabs(by_count - (double)value_of(transfer, row, table->self_column)) >

@@ -132,7 +132,9 @@ static bool take_branch(struct tree_reader *reader, const struct text_line *line
 
 char fold_mark_of(const struct text_line *line)
 {
-	return span_starts(line->text, "- ") ? '-' : line->patch_mark;
+	if (span_starts(line->text, "- "))
+		return '-';
+	return line->patch_mark;
 }
 
 // "+ 31.20% name". A frame without a percentage continues the one above.
