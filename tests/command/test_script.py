@@ -161,6 +161,10 @@ class Written(Case):
             self.assertEqual(samples_by("image", text), Counter(images))
             self.assertEqual(samples_by("name", text), {"f(int)": 5})
 
+    def test_a_source_line_may_name_an_image_with_blanks(self):
+        got = Graph("-l", "-", stdin=sample("a", "spin\n  a b[1110]") * 2)
+        self.assertEqual((got.own, got.err), ({"spin": 2}, ""))
+
     def test_a_thread_named_like_a_time_among_other_records(self):
         text = "1.5: z   101 [001]    10.000100: PERF_RECORD_COMM: 1.5: z:100/101\n"
         got = Graph("-l", "-", stdin=text + sample("1.5: z"))

@@ -168,6 +168,15 @@ bool script_find_frame(struct span rest, bool with_image, struct script_frame *f
 	       script_parse_frame(cut_after_image(text), true, frame);
 }
 
+// Whether a line is `srcline`'s "  IMAGE[OFFSET]". The image's name may hold blanks.
+static bool is_place_in_image(struct span line)
+{
+	const char *open = span_ends(line, "]") ? memrchr(line.at, '[', line.size) : NULL;
+	uint64_t offset;
+	return open && span_starts(line, "  ") && line.at[2] != ' ' && open[-1] != ' ' &&
+	       span_to_number(span_between(open + 1, span_end(line) - 1), 16, &offset);
+}
+
 bool script_is_annotation(struct span line)
 {
 	// `srccode` prints "|NUMBER CODE". `brstackinsn` prints labels and instructions behind
@@ -176,6 +185,8 @@ bool script_is_annotation(struct span line)
 	    (span_starts(line, "\t") && (span_ends(line, ":") || span_find(line, "\tinsn: "))))
 		return true;
 	struct span text = script_cut_trailers(line);
+	if (is_place_in_image(text))
+		return true;
 	for (struct span word, rest = text; (word = span_take_word(&rest)).size;) {
 		uint64_t number;
 		bool is_first = word.at == span_trim(text).at;
