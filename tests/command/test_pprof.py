@@ -22,7 +22,8 @@ def message(*fields):
 
 
 def pprof(types, samples, *more, system_name=None, source="", line=0):
-    """A sample is its stack, root first, and its values. "a+b" is b inlined into a."""
+    """A sample is its stack, root first, and its values. "a+b" is b inlined into a, and "a@f" is
+    a in the file f."""
     strings, functions, locations = {"": 0}, {}, {}
 
     def text(value):
@@ -32,13 +33,15 @@ def pprof(types, samples, *more, system_name=None, source="", line=0):
         return table.setdefault(key, len(table) + 1)
 
     fields = [(1, message((1, text(name)), (2, text(unit)))) for name, unit in types]
-    fields += [(2, message(*((1, number(locations, name)) for name in stack.split(";")[::-1]),
+    fields += [(2, message(*((1, number(locations, name)) for name in stack.split(";")[::-1] if name),
                            *((2, value) for value in values))) for stack, *values in samples]
     fields += [(4, message((1, i), *((4, message((1, number(functions, name)), (2, line)))
                                      for name in names.split("+")[::-1])))
                for names, i in locations.items()]
-    fields += [(5, message((1, i), (2, text(name)), (3, text(system_name or name)),
-                           (4, text(source)))) for name, i in functions.items()]
+    for function, i in functions.items():
+        name, _, file = function.partition("@")
+        fields += [(5, message((1, i), (2, text(name)), (3, text(system_name or name)),
+                               (4, text(file or source))))]
     fields += [(field, text(value)) for field, value in more]
     return message(*fields, *((6, value.encode()) for value in strings))
 
@@ -51,6 +54,31 @@ class Written(Case):
     def test_functions_that_share_a_system_name(self):
         data = pprof(SAMPLES, [("a.js:10", 1), ("b.js:22", 9)], system_name="(anonymous)")
         self.assertEqual(Graph("-l", "-", stdin=data).own, {"a.js:10": 1, "b.js:22": 9})
+
+    def rows(self, *arguments, **more):
+        got = Graph("-l", *arguments, **more)
+        return [(row["name"], row["self"][0]["samples"]) for row in got.json["symbols"]]
+
+    def test_namesakes_in_different_files_are_different_functions(self):
+        for name, one, other in (("__init__", "a.py", "b.py"), ("run", "a/m.py", "b/m.py"),
+                                 ("helper", "a.c", "b.c")):
+            data = pprof(SAMPLES, [(f"{name}@{one}", 10), (f"{name}@{other}", 1)], line=5)
+            self.assertEqual(self.rows("-", stdin=data), [(name, 10), (name, 1)])
+            self.assertRegex(run("-lgf", "-", stdin=data).out,
+                             rf"\n10 .* {one}:5 .*\n1 .* {other}:5 ")
+            stored = run("--format=pprof", "-", stdin=data).stdout
+            self.assertEqual(self.rows("-", stdin=stored), [(name, 10), (name, 1)])
+
+    def test_the_file_of_an_inlined_line_does_not_split_a_function(self):
+        for name, *files in (("ns::f", "f.cc", "g.cc"), ("main.f", "f.go", "atomic.go"),
+                             ("f", "list.h", "f.c"), ("f", "a.h", "b.h"),
+                             ("main", "m.cc", "vector.tcc")):
+            data = pprof(SAMPLES, [(f"{name}@{file}", 2) for file in files])
+            self.assertEqual(self.rows("-", stdin=data), [(name, 4)])
+
+    def test_samples_without_a_stack_have_a_row(self):
+        data = pprof([("threadcreate", "count")], [("", 7), ("main", 1)])
+        self.assertEqual(Graph("-l", "-", stdin=data).weights, {"[unknown]": 7, "main": 1})
 
     def test_a_mangled_system_name_follows_the_demangling_option(self):
         data = pprof(SAMPLES, [("f", 1)], system_name="_Z1fi")

@@ -1,5 +1,7 @@
 #include "frames.h"
 
+#include "units.h"
+
 #include "base/limits.h"
 #include "model/names.h"
 
@@ -149,17 +151,12 @@ static bool is_dropped(PprofFrames *frames, struct span name)
 	return matches(frames, frames->drop, name) && !matches(frames, frames->keep, name);
 }
 
-static bool is_mangled(struct span name)
-{
-	return span_starts(name, "_Z") || span_starts(name, "__Z") || span_starts(name, "_R");
-}
-
 // Other writers tell functions apart by name: the system name may be "(anonymous)" for many. Only
 // a mangled one is as good, and with it --demangle has its say.
 static struct symbol foreign_symbol(PprofFrames *frames, struct span name, struct span system_name)
 {
 	Profile *profile = frames->import->profile;
-	struct span key = is_mangled(system_name) || !name.size ? system_name : name;
+	struct span key = pprof_is_mangled(system_name) || !name.size ? system_name : name;
 	bool shows_raw = frames->import->options->demangling == DEMANGLE_NONE && system_name.size;
 	if (!key.size)
 		return (struct symbol){ 0 };
@@ -195,12 +192,28 @@ static void read_function(PprofFrames *frames, uint32_t entry)
 		.lacks_line = !frames->is_ours && !message->first_line,
 		.is_dropped = is_dropped(frames, name),
 	};
-	if (source.size && frames->is_ours)
+	if (source.size)
 		function->symbol.unit = profile_span(frames->import->profile, source);
 	if (source.size && frames->import->options->needs.lines && !frames->has_units)
 		function->symbol.line =
 			(struct source_line){ profile_span(frames->import->profile, source),
 					      (uint32_t)message->first_line };
+}
+
+// Until now each function's unit was the file of its entry.
+static void tell_namesakes_apart(PprofFrames *frames)
+{
+	g_autoptr(Interner) units = pprof_units_new();
+	for (uint32_t id = 0; id < frames->functions->count; id++) {
+		const struct function *function = interner_value(frames->functions, id);
+		pprof_units_add(units, function->symbol.name, function->symbol.unit);
+	}
+	for (uint32_t id = 0; id < frames->functions->count; id++) {
+		struct function *function = interner_value(frames->functions, id);
+		struct symbol *symbol = &function->symbol;
+		symbol->unit = pprof_units_find(units, symbol->name, symbol->unit);
+		symbol->copy = symbol->unit ? g_str_hash(symbol->unit) : 0;
+	}
 }
 
 // A function whose first line is not given is placed at the lowest line that its locations have.
@@ -275,6 +288,8 @@ static void add_frame(PprofFrames *frames, image_id image, uint64_t address,
 	if (frames->is_ours) {
 		symbol.address = address;
 		symbol.placed = address || !symbol.name;
+		if (!symbol.placed && symbol.unit && frames->has_units)
+			symbol.copy = g_str_hash(symbol.unit);
 	} else if (!symbol.line.file || !symbol.line.number) {
 		symbol.line = (struct source_line){ 0 };
 	}
@@ -343,6 +358,8 @@ PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, MappedFil
 		open_mapped_files(frames);
 	}
 	read_each(frames, file->functions, read_function);
+	if (!is_ours)
+		tell_namesakes_apart(frames);
 	if (import->options->needs.lines && !is_ours)
 		read_each(frames, file->locations, note_lines);
 	read_each(frames, file->locations, read_location);
@@ -380,5 +397,11 @@ void pprof_frames_of_sample(PprofFrames *frames, const Pprof__Sample *sample, GA
 		g_array_append_vals(stack,
 				    (location_id *)frames->ids->data + place->first + skipped,
 				    place->count - skipped);
+	}
+	// Only in our own files does an empty stack stand for samples that a report did not list.
+	if (!stack->len && !frames->is_ours) {
+		struct symbol unknown = { .image = add_image(frames, "", "") };
+		location_id id = profile_locate_symbol(frames->import->profile, &unknown);
+		g_array_append_val(stack, id);
 	}
 }
