@@ -1,9 +1,7 @@
 #include "formats.h"
 
-#include "import/originals.h"
 #include "io/files.h"
 
-#include <ar.h>
 #include <elf.h>
 #include <unistd.h>
 
@@ -108,16 +106,4 @@ bool import_is_input(const char *argument)
 	if (fd >= 0)
 		close(fd);
 	return !is_object;
-}
-
-const char *import_kind_of_original(const char *path)
-{
-	g_autofree char *absolute = g_canonicalize_filename(path, NULL); // "-" is a file here.
-	g_autoptr(Stream) stream = stream_open(absolute, NULL, NULL);
-	struct span head = stream ? stream_head(stream) : span_of("");
-	if (span_starts(head, ELFMAG) || span_starts(head, ARMAG))
-		return "an object file";
-	if (perf_recognizes(head))
-		return "a perf recording";
-	return span_starts(head, SAMPLE_FILE_MAGIC) ? "an OProfile sample file" : NULL;
 }

@@ -28,6 +28,21 @@ class Destination(Case):
             self.refused("-l", "-o", path, self.input, saying=f"would overwrite {kind}")
             self.assertEqual((self.dir / path).read_bytes(), before)
 
+    def test_parts_of_recordings_and_archives_are_spared(self):
+        self.write("threads/data", perf.Recording().file(directory=True))
+        with tarfile.open(self.dir / "session.tar.gz", "w:gz") as archive:
+            archive.add(self.input, "in")
+        for path, kind in [(self.write("threads/data.0", b"records"), "part of a perf recording"),
+                           (self.write("threads/kcore_dir/kallsyms", "1 T a\n"), "part of a perf"),
+                           (self.write("jit-1.dump", b"DTiJ" + bytes(36)), "a jitdump file"),
+                           (self.dir / "session.tar.gz", "an archive")]:
+            before = path.read_bytes()
+            self.refused("-l", "-o", path, self.input, saying=f"would overwrite {kind}")
+            self.assertEqual(path.read_bytes(), before)
+        for path in (self.write("data.0", "old"), self.write("threads/report", "old")):
+            run("-l", "-o", path, self.input)
+            self.assertEqual(path.read_bytes(), self.report)
+
     def write_to(self, stream, name):
         subprocess.run([PROGRAM, "-l", "-o", name, self.input], stdout=stream, env=ENVIRONMENT,
                        check=True, timeout=60)
