@@ -1,4 +1,4 @@
-"""Stacks that were deeper than the copy that --call-graph dwarf takes."""
+"""Stacks that were deeper than the copy that --call-graph dwarf takes, or that broke off."""
 import platform
 import unittest
 
@@ -6,7 +6,7 @@ from support import Case, run
 from support import perfdata as perf
 from support.images import Image
 
-from .test_perf import BASE
+from .test_perf import BASE, WithProgram
 
 # Each frame of `dive` takes 1024 bytes with its return address.
 SOURCE = r"""__asm__(".globl dive, root\n.type dive,@function\n.type root,@function\n"
@@ -52,3 +52,26 @@ class CutStacks(Case):
         self.assertEqual(self.told([1, 3, 8]), "")
         self.assertEqual(self.told([3] * 99 + [12]), "")
         self.assertEqual(self.told([12], view="-l"), "")
+
+
+class BrokenChains(WithProgram):
+    JUNK = 0x1234
+
+    def told(self, broken, sound, *kernel, view="-c"):
+        made = self.start()
+        for _ in range(broken):
+            made.sample(*kernel, self.leaf, self.JUNK)
+        for _ in range(sound):
+            made.sample(*kernel, self.middle, self.main, self.JUNK)
+        return run(view, "-R", self.dir / "root", "-", stdin=made.file()).err
+
+    def test_one_note_gives_the_share_and_the_remedy(self):
+        for kernel in ([], [perf.KERNEL_TEXT + 16, perf.KERNEL_TEXT + 32]):
+            self.assertRegex(self.told(15, 45, *kernel),
+                             r"note: .* 25.00% of the user stacks break off .*--call-graph dwarf`")
+
+    def test_no_alarm_for_outermost_junk_a_few_stacks_or_a_flat_view(self):
+        self.assertEqual(self.told(0, 50), "")
+        self.assertEqual(self.told(15, 200), "")
+        self.assertEqual(self.told(3, 0), "")
+        self.assertEqual(self.told(50, 0, view="-l"), "")

@@ -1,7 +1,12 @@
 #include "cuts.h"
 
+#include "base/notices.h"
+
 // Nearly every program is caught in a deep stack now and then.
 #define NOTABLE_SHARE 0.05
+// Even a program with frame pointers spends some time in libraries that have none.
+#define NOTABLE_SHARE_ASTRAY 0.1
+enum { FEWEST_ASTRAY = 10 };
 // A size is proposed if it holds this share of the stacks that were cut.
 #define HELPFUL_SHARE 0.9
 
@@ -24,6 +29,8 @@ void cuts_add(struct cuts *sum, const struct cuts *part)
 {
 	sum->unwound += part->unwound;
 	sum->cut += part->cut;
+	sum->chained += part->chained;
+	sum->astray += part->astray;
 	sum->largest_copy = MAX(sum->largest_copy, part->largest_copy);
 	for (unsigned size = 0; size <= LARGEST; size++)
 		sum->held_by[size] += part->held_by[size];
@@ -52,6 +59,14 @@ static char *advice(const struct cuts *cuts)
 
 void cuts_tell(const struct cuts *cuts, struct import *import, const char *name)
 {
+	if (cuts->astray >= FEWEST_ASTRAY &&
+	    (double)cuts->astray >= NOTABLE_SHARE_ASTRAY * (double)cuts->chained)
+		import_note(
+			import,
+			"%s: %s of the user stacks break off above their innermost function, in "
+			"code without frame pointers, so their callers are unknown; record with "
+			"`--call-graph dwarf`",
+			name, share_text((double)cuts->astray, (double)cuts->chained).text);
 	if (!cuts->cut || (double)cuts->cut < NOTABLE_SHARE * (double)cuts->unwound)
 		return;
 	g_autofree char *remedy = advice(cuts);

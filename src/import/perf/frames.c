@@ -148,6 +148,19 @@ G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, en
 		frames->stack[frames->depth++] = frame_at(frames, spaces, mode, address);
 }
 
+// An exec is recorded before it ends. Until it does, the kernel was entered at an address `pc` of
+// the program before, and the sample's user frames are that program's.
+static struct spaces spaces_of_entry(const Frames *frames, struct spaces spaces, uint64_t pc)
+{
+	const Maps *maps = frames->history->maps;
+	if (spaces.before_exec != EMPTY_SPACE && !maps_find(maps, spaces.user, pc) &&
+	    maps_find(maps, spaces.before_exec, pc)) {
+		spaces.user = spaces.before_exec;
+		spaces.generated = EMPTY_SPACE;
+	}
+	return spaces;
+}
+
 // The caller frees the rule, which may be NULL.
 static UnwindRule *rule_at(const Frames *frames, uint32_t module_index, uint64_t offset)
 {
@@ -172,6 +185,22 @@ static const UnwindRule *rule_of(Frames *frames, uint32_t frame)
 	return cached->rule;
 }
 
+static bool is_unmapped(const Frames *frames, uint32_t frame)
+{
+	const struct site *site = interner_key(frames->tally->frames, frame);
+	return site->module == UNKNOWN_MODULE;
+}
+
+// The outermost frame of a sound chain is often junk too, so only the caller of the innermost user
+// frame is judged. `innermost` is that frame's place in the stack.
+static void count_chain(Frames *frames, uint32_t innermost)
+{
+	frames->cuts->chained++;
+	frames->cuts->astray += innermost + 1 < frames->depth &&
+				is_unmapped(frames, frames->stack[innermost + 1]) &&
+				!is_unmapped(frames, frames->stack[innermost]);
+}
+
 // A stack reaches to the end of the mapping that holds it, which perf records along with copies.
 static void count_cut(Frames *frames, struct spaces spaces, const struct unwind_state *state)
 {
@@ -188,15 +217,15 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 	if (!sample_unwind_state(frames->history->recording, attr, sample, &state, &address_mask))
 		return;
 	frames->cuts->unwound++;
+	if (!leaf_is_user)
+		spaces = spaces_of_entry(frames, spaces, state.pc & address_mask);
 	// Each frame but the innermost takes room in the copy. That limits the steps, in case
 	// damaged rules lead in a circle.
 	for (size_t left = cursor_left(&sample->stack) / state.word_size + 2; left; left--) {
 		uint32_t frame = frame_at(frames, spaces, MODE_USER,
 					  (state.pc & address_mask) - !state.exact);
 		const UnwindRule *rule = rule_of(frames, frame);
-		if (!rule &&
-		    ((const struct site *)interner_key(frames->tally->frames, frame))->module ==
-			    UNKNOWN_MODULE)
+		if (!rule && is_unmapped(frames, frame))
 			return;
 		if (!leaf_is_user && frames->depth < MAX_STACK_DEPTH)
 			frames->stack[frames->depth++] = frame;
@@ -271,6 +300,7 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 	bool has_user_frame = leaf_mode == MODE_USER, first = true, exact = true;
 	enum cpu_mode mode = leaf_mode;
 	uint64_t link = 0;
+	uint32_t innermost_user = 0;
 	if (cursor_left(&sample->registers) && !by_calls &&
 	    attr_has_link_register(frames->history->recording, attr))
 		link = sample_link_register(attr, sample);
@@ -292,6 +322,10 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 		}
 		if (mode == MODE_USER && !exact && by_calls)
 			break;
+		if (mode == MODE_USER && !has_user_frame) {
+			spaces = spaces_of_entry(frames, spaces, address);
+			innermost_user = frames->depth;
+		}
 		// The chain starts with the sampled address again, or a little past it where the
 		// hardware recorded a more precise one. Return addresses are looked up one byte
 		// back, in the call: a function that never returns may be the last thing called.
@@ -306,6 +340,8 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 		follow_calls(frames, spaces, sample->branches, has_user_frame);
 	else if (attr_copies_stacks(attr) && (!has_user_frame || frames->depth == 1))
 		unwind(frames, spaces, attr, sample, has_user_frame);
+	else if (has_user_frame && cursor_left(&sample->chain))
+		count_chain(frames, innermost_user);
 	*depth = frames->depth;
 	return frames->stack;
 }

@@ -8,11 +8,12 @@
 // Where a sample's addresses are looked up.
 struct spaces {
 	space_id user, generated, kernel;
+	space_id before_exec; // as in struct moment
 };
 
 typedef struct Frames Frames;
 
-// Copies of the stack are counted in `cuts` as they are unwound.
+// Stacks are counted in `cuts` as they are followed.
 Frames *frames_new(const History *history, struct tally *tally, struct cuts *cuts);
 void frames_free(Frames *frames);
 

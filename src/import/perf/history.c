@@ -143,6 +143,7 @@ static void apply_comm(History *history, const struct waiting *record, struct cu
 	for_each_in(const struct attr, attr, history->recording->attrs)
 		flags_exec |= attr->flags_exec;
 	if (record->misc & MISC_COMM_EXEC) {
+		task->before_exec = task->space;
 		task->space = task->generated = EMPTY_SPACE;
 		task->life = ++history->lives;
 		start_program(history, task, NO_ID);
@@ -172,6 +173,7 @@ static void apply_fork(History *history, const struct waiting *record, struct cu
 		return;
 	task->space = record->misc & MISC_FORK_MADE_UP ? EMPTY_SPACE : inherited.space;
 	task->generated = record->misc & MISC_FORK_MADE_UP ? EMPTY_SPACE : inherited.generated;
+	task->before_exec = EMPTY_SPACE;
 	task->life = ++history->lives;
 	task->program = inherited.program;
 	if (record->made_up || record->misc & MISC_FORK_MADE_UP)

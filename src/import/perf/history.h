@@ -16,10 +16,11 @@ struct program {
 struct moment {
 	uint64_t time;
 	space_id space;
-	space_id generated;  // what a jitdump file says of the anonymous mappings
-	uint32_t life;       // differs after each fork and exec
-	uint32_t program;    // NO_ID if nothing is known
-	const char *command; // NULL if unknown
+	space_id generated;   // what a jitdump file says of the anonymous mappings
+	space_id before_exec; // the space that the process's last exec dropped, or EMPTY_SPACE
+	uint32_t life;        // differs after each fork and exec
+	uint32_t program;     // NO_ID if nothing is known
+	const char *command;  // NULL if unknown
 };
 
 typedef struct {

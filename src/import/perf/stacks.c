@@ -284,7 +284,8 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 	    !takes_thread(stacks, &sample, ref->time, process))
 		return;
 	struct spaces spaces = { process->space, process->generated,
-				 history_moment(stacks->kernel, ref->time)->space };
+				 history_moment(stacks->kernel, ref->time)->space,
+				 process->before_exec };
 	worker->spaces = spaces;
 	struct context_key key = context_key(stacks, ref, &sample, process);
 	uint64_t period = begins_wait ? 0 : ref->period ?: sample.period;
