@@ -94,7 +94,8 @@ struct troubled {
 };
 
 struct survey {
-	GArray *images; // struct troubled
+	const Profile *profile;
+	GArray *images; // struct troubled, by image
 	double total;
 	const struct import_options *options;
 	GPtrArray *notices;
@@ -134,6 +135,46 @@ static int64_t count_by_image(const Profile *profile, struct troubled *images)
 	return total;
 }
 
+static bool is_listed(const struct survey *survey, location_id location)
+{
+	image_id image = location_symbol(survey->profile, location)->image;
+	return g_array_index(survey->images, struct troubled, image).listed;
+}
+
+// Counts the samples that lie outside the listed images, but were called from them. Arcs come
+// without their stacks, so there a stack counts each time that it leaves those images, and
+// *is_rough is set.
+static double count_called_from_listed(const struct survey *survey, bool *is_rough)
+{
+	const Interner *records = survey->profile->records;
+	double samples = 0;
+	for (uint32_t id = 0; id < records->count; id++) {
+		struct record record = records_get(records, id);
+		bool is_arc = record.head.kind == RECORD_ARC;
+		if ((!is_arc && record.head.kind != RECORD_STACK) || record.depth < 2 ||
+		    is_listed(survey, *record.frames))
+			continue;
+		uint32_t caller = 1;
+		while (caller < record.depth && !is_listed(survey, record.frames[caller]))
+			caller++;
+		if (caller < record.depth) {
+			samples += (double)record.amount.samples;
+			*is_rough |= is_arc;
+		}
+	}
+	return samples;
+}
+
+// Says how much the listed images matter, given the samples in their own code. The caller frees it.
+static char *describe_share(const struct survey *survey, double own, bool counts_callers)
+{
+	bool is_rough = false;
+	double called = counts_callers ? count_called_from_listed(survey, &is_rough) : 0;
+	return g_strdup_printf("%s%s%s of the samples", called > 0 ? "on the stacks of " : "",
+			       is_rough ? "up to " : "",
+			       share_text(MIN(own + called, survey->total), survey->total).text);
+}
+
 // Gives one warning for the listed images, if their share is at least `least_percent`.
 static void complain(const struct survey *survey, struct complaint complaint, double least_percent)
 {
@@ -157,8 +198,11 @@ static void complain(const struct survey *survey, struct complaint complaint, do
 	if (listed->len > MOST_LISTED && !verbose)
 		g_string_append_printf(list, " and %u more (--verbose=all lists them)",
 				       listed->len - MOST_LISTED);
-	add_notice(survey->notices, WARNING "%s: %s (%.2f%% of the samples); %s", list->str,
-		   complaint.cause, percent, complaint.advice);
+	// A warning that is held back below some share gives the share that it was judged by.
+	g_autofree char *share =
+		describe_share(survey, samples, survey->options->needs.calls && least_percent == 0);
+	add_notice(survey->notices, WARNING "%s: %s (%s); %s", list->str, complaint.cause, share,
+		   complaint.advice);
 }
 
 // The vDSO is stripped too, but nothing can be done about that.
@@ -261,7 +305,7 @@ static void tell_problems(const Profile *profile, const struct import_options *o
 	}
 	if (!may_have_something_to_tell(profile, (struct troubled *)images->data))
 		return;
-	struct survey survey = { images,
+	struct survey survey = { profile, images,
 				 (double)count_by_image(profile, (struct troubled *)images->data),
 				 options, notices };
 	for (enum image_problem problem = IMAGE_FINE + 1; problem < IMAGE_PROBLEMS; problem++) {

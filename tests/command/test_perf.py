@@ -107,6 +107,30 @@ class Processes(WithProgram):
         made.sample(self.leaf, pid=1)
         self.assertEqual(self.read(made).own, {"leaf": 2, "[unknown]": 1})
 
+    def test_an_exec_is_called_from_the_program_before(self):
+        made = self.start()
+        made.comm("other")
+        made.sample(perf.KERNEL_TEXT, self.leaf, self.middle)
+        made.mmap("/bin/other", HIGH)
+        made.sample(perf.KERNEL_TEXT, self.leaf)
+        made.sample(perf.KERNEL_TEXT, HIGH, self.main)
+        children = self.read(made).children
+        self.assertEqual([children.get(name) for name in ("leaf", "middle", "main")], [2, 1, None])
+
+    def test_a_missing_image_is_weighed_by_the_stacks_through_it(self):
+        made = self.start()
+        made.mmap("/lib/gone.so", HIGH)
+        made.sample(HIGH, self.main, HIGH + 9)
+        made.sample(self.leaf, HIGH + 9, self.main, HIGH + 9)
+        made.sample(self.leaf, self.main)
+        made.sample(self.leaf, self.main)
+        self.assertIn("found (on the stacks of 50.00% of the samples)", self.read(made).err)
+        flat = ("-l", "-R", self.dir / "root", "-")
+        self.assertIn("found (25.00% of the samples)", run(*flat, stdin=made.file()).err)
+        for _ in range(10000):
+            made.sample(self.leaf)
+        self.assertIn("found (under 0.01% of the samples)", run(*flat, stdin=made.file()).err)
+
     def test_time_and_not_place_decides_what_was_mapped(self):
         made = self.start()
         made.mmap("/lib/later.so", BASE, time=3 * 10**9)

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/interner.h"
+#include "base/notices.h"
 #include "base/parallel.h"
 
 #include <errno.h>
@@ -74,6 +75,16 @@ TEST(base, parallel_output_is_in_order)
 	for (int i = 0; i < 3000; i++)
 		g_string_append_printf(expected, "%d", i - 5);
 	g_assert_cmpmem(out->data, out->used, expected->str, expected->len);
+}
+
+TEST(base, only_nothing_has_a_share_of_zero)
+{
+	const double parts[] = { 0, 1, 10, 12500 };
+	const char *const texts[] = { "0.00%", "under 0.01%", "0.01%", "12.50%" };
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+		struct share_text share = share_text(parts[i], 100000);
+		g_assert_cmpstr(share.text, ==, texts[i]);
+	}
 }
 
 TEST(base, a_writer_keeps_its_first_failure)

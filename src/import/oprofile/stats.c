@@ -1,6 +1,7 @@
 // The recorder's own account of what it lost: one number a file, under stats/.
 #include "session.h"
 
+#include "base/notices.h"
 #include "io/files.h"
 
 #include <errno.h>
@@ -58,9 +59,9 @@ void warn_of_losses(struct import *import, const char *session)
 				: NULL;
 	if (total > 0 && lost + lost_frames > WORTH_TELLING * total)
 		import_warn(import,
-			    "the recorder lost %.0f of %.0f samples (%.2f%%)%s (see %s); a larger "
+			    "the recorder lost %.0f of %.0f samples (%s)%s (see %s); a larger "
 			    "event count loses fewer",
-			    lost, total, 100 * lost / total, frames ?: "", shown);
+			    lost, total, share_text(lost, total).text, frames ?: "", shown);
 	if (overflows > 0)
 		import_warn(import,
 			    "the kernel's sample buffers overflowed %.0f times, so samples are "

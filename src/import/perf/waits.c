@@ -1,5 +1,7 @@
 #include "waits.h"
 
+#include "base/notices.h"
+
 // Smaller shares of the time are not worth a note.
 #define NOTABLE_SHARE 0.05
 
@@ -179,9 +181,9 @@ static void tell_sums(struct import *import, const char *name, struct sums sums,
 {
 	if (sums.lost)
 		import_warn(import,
-			    "%s: left out %" PRIu64 " waits (%.2f%%) whose end was not recorded; "
+			    "%s: left out %" PRIu64 " waits (%s) whose end was not recorded; "
 			    "record on all CPUs, and with a larger buffer (-m)",
-			    name, sums.lost, 100 * (double)sums.lost / count);
+			    name, sums.lost, share_text((double)sums.lost, count).text);
 	if (sums.unfinished > NOTABLE_SHARE * sums.all)
 		import_note(import,
 			    "%s: %.2f%% of the time is in waits that outlasted the recording, and "
