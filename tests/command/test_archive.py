@@ -5,8 +5,9 @@ import shutil
 import struct
 import tarfile
 from pathlib import Path
+from unittest import mock
 
-from support import FIXTURES, Case, Graph, needs, recording, run, tool, unpacked
+from support import ENVIRONMENT, FIXTURES, Case, Graph, needs, recording, run, tool, unpacked
 from support import perfdata as perf
 from support import sessions
 from support.images import Image
@@ -35,6 +36,13 @@ class Archiving(Case):
 
 
 class Sessions(Archiving):
+    def setUp(self):
+        super().setUp()
+        # libbfd 2.40 leaks when it reads a kernel module's lines.
+        leaks = self.write("leaks", "leak:^bfd_malloc$")
+        self.enterContext(mock.patch.dict(
+            ENVIRONMENT, LSAN_OPTIONS=f"suppressions={leaks}:print_suppressions=0"))
+
     def test_every_fixture_reads_as_before(self):
         for name, *options in (["indexer"], ["threads"], ["jit"], ["opreport/events"],
                                ["kernel", "-p", "/lib/modules"], ["module", "-p", "/lib/modules"]):
@@ -295,6 +303,18 @@ class Recordings(Archiving, WithProgram):
             done = run("annotate", whole)
             self.assertRegex(done.out, r" 1 100.000 :.*sink\+\+")
             self.assertEqual(done.err, "")
+
+    def test_sources_of_generated_code(self):
+        made = self.start(monotonic=True)
+        made.mmap("//anon", HIGH)
+        made.mmap("/work/jit-1.dump", 2 * BASE)
+        dump = Dump(made.clock)
+        dump.load(made.clock, HIGH, 16, "dumped", [(0, 2, b"/work/main.js")])
+        made.sample(HIGH)
+        self.write("root/work/jit-1.dump", dump.data)
+        self.write("root/work/main.js", "cold()\nhot()\n")
+        saved = self.pack("--with-sources", self.root(), self.write("perf.data", made.file()))
+        self.assertIn(" 1 100.000 :hot()", run("annotate", saved).out)
 
     def test_sources_that_have_moved(self):
         args = "--with-sources", self.root(), self.sampled()

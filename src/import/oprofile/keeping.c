@@ -25,10 +25,11 @@ static void keep_below(struct import *import, const char *session, const char *p
 static void keep_statistics(struct import *import, const char *session, const char *place)
 {
 	g_autofree char *directory = path_resolve(session, "stats");
+	if (!directory)
+		return;
 	g_autofree char *stats_place = g_strconcat(place, "/stats", NULL);
 	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-	if (directory)
-		directory_walk(directory, NULL, files);
+	directory_walk(directory, NULL, files);
 	for (unsigned i = 0; i < files->len; i++)
 		keep_below(import, directory, stats_place, files->pdata[i], CONTENT_STATISTICS);
 }
