@@ -8,6 +8,8 @@ opreport-like - call graph reports from OProfile and perf profiles
 
 *opreport-like* [_OPTION_...] [_INPUT_ | _PROFILE-SPEC_]...
 
+*opreport-like annotate*|*archive* [_OPTION_...] [_INPUT_ | _PROFILE-SPEC_]...
+
 # DESCRIPTION
 
 Reports where a profile's samples fell: by image, symbol, line, thread or address,
@@ -16,6 +18,9 @@ Every *opreport*(1) command line works, also through a link of that name.
 
 With no view named, it lists the images. On a terminal it prints an overview
 instead, unless it runs through the link or *--format=text* is given.
+
+A subcommand is the first argument, so an image or input of that name is
+*image:annotate* or _./annotate_. Each has a page of its own, listed at the end.
 
 *samples* is a count. Percentages, sorting and thresholds go by weight, the sum of
 the samples' periods. A _class_ is one group of columns: an event, or an event in
@@ -29,8 +34,9 @@ an input, as is *-* for standard input. Its content tells its format:
 - an OProfile session or an *oparchive*(1) archive, from OProfile 0.8 to 1.4, of any
   ABI and byte order
 - perf.data from perf 3.2 on, as a file, a pipe or a *--threads* directory
-- the text of *perf script*, folded stacks, or a pprof file
-- the text of an opreport, with whatever surrounds it
+- the text of *perf script*, folded stacks, a pprof file, or a CPU profile of gperftools
+- the text of *perf report*, *perf top*, *opreport* or this program, with whatever
+  surrounds it
 
 *perf script* text may have any fields of *-F*, as long as *ip* and *sym* are among
 them. Without *period* each sample weighs 1. A lone *pid* reads as a thread id, as
@@ -105,7 +111,8 @@ Lists are separated by commas.
 	by default 0.5, are left out.
 
 *--tree-order*=callee|caller
-	From the symbol to its callers (the default), or to its callees.
+	From the symbol to its callers (the default), or to its callees. For pasted
+	*perf report* text, the order of its trees, where an error asks for it.
 
 *--branches*
 	The branches of *perf record -b*, with count, mispredictions and cycles; by symbol
@@ -120,8 +127,8 @@ Lists are separated by commas.
 	Leave out rows below this share.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
-	Show only, or leave out, these symbols. A name may lack its parameters. As in
-	opreport, percentages are then shares of what is left, except with *--children*,
+	Show only, or leave out, these symbols. A name may lack its parameters, and also
+	means its clones, such as *f.isra.0*. As in opreport, percentages are then shares of what is left, except with *--children*,
 	*--global-percent* or *--baseline*.
 
 *-x*, *--exclude-dependent*
@@ -143,6 +150,10 @@ Lists are separated by commas.
 *--off-cpu*
 	Weigh each stack by the time that its thread then spent switched out. Record with
 	*perf record -e sched:sched_switch --switch-events -g*, or *perf record --off-cpu*.
+	The weight is nanoseconds, and *samples* counts the waits, whether the thread blocked
+	or was preempted. A wait that outlasts the recording counts up to its end, and one
+	that began before it does not count. Record on all CPUs, or a thread that resumes
+	elsewhere seems to go on waiting.
 
 # COMPARING
 
@@ -167,8 +178,9 @@ Lists are separated by commas.
 	Write here. The file is replaced only on success, and never if it is an input, an
 	object file or a recording. Its extension picks the format.
 
-*--format*=text|xml|json|csv|markdown|folded|pprof|callgrind|dot|svg|html
-	*-X* and *--xml* are short for *--format=xml*.
+*--format*=text|xml|json|csv|markdown|folded|pprof|callgrind|dot|svg|html|gmon
+	*-X* and *--xml* are short for *--format=xml*. *gmon* is one image's samples and arcs
+	for *gprof*(1); name the image if several have samples.
 
 *-s*, *--sort*=sample,image,app-name,symbol,debug,vma; *-r*, *--reverse-sort*
 	The order of rows.
@@ -186,7 +198,7 @@ Lists are separated by commas.
 	Make every percentage a share of all samples, whatever the filters.
 
 *-n*, *--no-header*
-	Leave out the header lines.
+	Leave out the header lines; in a page or flame graph, the command.
 
 *--with-sources*
 	Put source text into the page. Without it, none leaves the machine.
@@ -209,8 +221,8 @@ archive, *--root* or *--image-path*.
 *--session-dir*=_DIR_
 	OProfile's session directory.
 
-*-p*, *--image-path*=_DIRS_
-	Search here for missing images and kernel modules.
+*-p*, *--image-path*=_PATHS_
+	Search these directories, tar or zip files for images, modules and debug files.
 
 *-R*, *--root*=_DIR_
 	Take all images from this tree, and nothing from outside it.
@@ -278,4 +290,5 @@ opreport-like -o profile.html perf.data
 
 # SEE ALSO
 
+*opreport-like-annotate*(1), *opreport-like-archive*(1), *opreport-like-links*(1),
 *perf-record*(1), *operf*(1), and the pages installed in _share/doc/opreport-like_.

@@ -89,3 +89,5 @@ double spread_between_runs(const Scope *scope, struct amounts amounts, uint32_t 
 
 // Whether anything tells the noise of a class: counts of samples, or several runs.
 bool can_test(const Scope *scope, uint32_t class);
+// Whether it has repeated runs, but so few that their uncertain spread hides most changes.
+bool has_too_few_runs(const Scope *scope, uint32_t class);

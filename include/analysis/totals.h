@@ -50,3 +50,6 @@ unsigned row_sides(const Totals *totals, row_id row);
 
 // The samples that -i and -e leave, as a share of all, and their change.
 struct measure total_measure(const Totals *totals, uint32_t class);
+
+// Whether some row's own weight is below zero, as in a pprof file that holds a difference.
+bool has_negative_amounts(const Totals *totals);

@@ -66,6 +66,10 @@ struct event {
 	event_id counts_as; // itself, unless profile_finish() merged it into another
 };
 
+// In folded stacks, numbers that are this large on average are periods and no counts of samples.
+// perf's usual period is 250,000 or more.
+#define LEAST_MEAN_PERIOD 200000
+
 enum run_kind { RUN_RECORDING, RUN_SESSION, RUN_PASTED };
 
 // One input of one side.

@@ -64,7 +64,8 @@ bool check_holdings(const Profile *profile, const struct query *query, GError **
 		  "use the recording itself, or a report made with `opreport --details`" },
 		{ needs_lines, HOLDS_SAMPLE_LINES, 0,
 		  "source lines need the address of each sample",
-		  "use the recording itself, or a report made with `opreport -dg`" },
+		  "use the recording itself, or a report or pprof file made from it with -dg or "
+		  "--by=line" },
 		{ query->shows_addresses, HOLDS_SYMBOL_ADDRESSES, 0,
 		  "--show-address needs addresses",
 		  "use the recording itself, or a report made with `opreport -w`" },
@@ -128,7 +129,7 @@ static void tell_missing_lines(const Table *table, GPtrArray *notices)
 	double share = 0;
 	for (row_id row = 0; row < rows_count(table->rows); row++) {
 		if ((grain == GRAIN_LINE || grain == GRAIN_FILE) &&
-		    !table_names(table, row).line.file)
+		    !row_at(table->rows, row)->excluded && !table_names(table, row).line.file)
 			share += figure_share(
 				table_measure(table, sums_of(table->totals->self, row), 0).now);
 	}
@@ -150,4 +151,12 @@ void tell_gaps(const Table *table, GPtrArray *notices)
 			tell_cut(table, side, name, notices);
 	}
 	tell_missing_lines(table, notices);
+	if (has_negative_amounts(table->totals))
+		add_notice(notices,
+			   NOTE "the input has negative values, as a difference does; shares "
+				"are of the net sum, and may pass 100%%");
+	if (scope_compares(scope) && has_too_few_runs(scope, 0))
+		add_notice(notices,
+			   WARNING "so few runs say little about how runs vary, so only a very "
+				   "large change gets a mark; give at least 3 a side");
 }

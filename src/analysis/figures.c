@@ -80,6 +80,14 @@ static bool has_repeated_runs(const struct class *class)
 	return class->sides[SIDE_MAIN].runs + class->sides[SIDE_BASELINE].runs > SIDES;
 }
 
+bool has_too_few_runs(const Scope *scope, uint32_t index)
+{
+	enum { ENOUGH_RUNS = 5 };
+	const struct class *class = &scope->classes->each[index];
+	return has_repeated_runs(class) &&
+	       class->sides[SIDE_MAIN].runs + class->sides[SIDE_BASELINE].runs < ENOUGH_RUNS;
+}
+
 bool can_test(const Scope *scope, uint32_t class)
 {
 	return counts_samples(&scope->classes->each[class]) ||

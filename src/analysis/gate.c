@@ -2,24 +2,24 @@
 
 #include "base/notices.h"
 
-// With fewer runs than this in all, their spread is so uncertain that it hides most changes.
-enum { ENOUGH_RUNS = 5 };
-
-static bool check_power(const Scope *scope, GPtrArray *notices, GError **error)
+static bool check_power(const Table *table, GPtrArray *notices, GError **error)
 {
+	const Scope *scope = table->scope;
+	bool any_judged = !scope->selection->excluded;
+	for (row_id row = 0; row < rows_count(table->rows); row++)
+		any_judged |= !row_at(table->rows, row)->excluded;
+	if (!any_judged)
+		return fail(error, "--fail-above has nothing to judge: -i and -e leave no symbol");
+	if (!scope->by_cost && scope->query->computation == COMPUTE_DEFAULT)
+		add_notice(notices, NOTE
+			   "--fail-above judges shares, and cannot see a slowdown of the whole: "
+			   "the sides are not recordings of one event");
 	for (uint32_t class = 0; class < scope->classes->count; ++class) {
-		const struct class_side *main = scope_side(scope, class, SIDE_MAIN);
-		uint32_t runs = main->runs + scope_side(scope, class, SIDE_BASELINE)->runs;
 		if (!can_test(scope, class))
 			return fail(
 				error,
 				"--fail-above cannot tell a change from noise without counts of "
 				"samples; give the recordings, or several runs a side");
-		if (runs > SIDES && runs < ENOUGH_RUNS)
-			add_notice(notices,
-				   WARNING "%u runs say little about how runs vary, so only a very "
-					   "large change can fail; give at least 3 a side",
-				   runs);
 	}
 	return true;
 }
@@ -45,10 +45,10 @@ static void find_caller(const CallGraph *graph, struct regression *regression)
 	regression->through_caller = all > 0 ? most / all : 0;
 }
 
-static void judge(GArray *found, row_id row, uint32_t class, struct measure measure, double percent)
+static void judge(GArray *found, struct regression regression, double percent)
 {
-	struct regression regression = { row, class, measure, NO_ID, 0 };
-	if (measure.change.marked && measure.change.growth > percent)
+	regression.caller = NO_ID;
+	if (regression.measure.change.marked && regression.measure.change.growth > percent)
 		g_array_append_val(found, regression);
 }
 
@@ -56,22 +56,29 @@ static int compare_regressions(const void *left, const void *right)
 {
 	const struct regression *a = left, *b = right;
 	return COMPARE(a->row != NO_ID, b->row != NO_ID)
+?: COMPARE(b->own_growth, a->own_growth)
 		       ?: COMPARE(b->measure.change.growth, a->measure.change.growth);
 }
 
 GArray *find_regressions(const Table *table, double percent, GPtrArray *notices, GError **error)
 {
 	const Scope *scope = table->scope;
-	if (!check_power(scope, notices, error))
+	if (!check_power(table, notices, error))
 		return NULL;
 	GArray *found = array_of(struct regression);
 	for (uint32_t class = 0; class < scope->classes->count; ++class) {
 		if (scope->by_cost)
-			judge(found, NO_ID, class, total_measure(table->totals, class), percent);
+			judge(found,
+			      (struct regression){ NO_ID, class,
+						   .measure = total_measure(table->totals, class) },
+			      percent);
 		for_each_in(const row_id, row, table->ordering->all) {
 			struct figures figures = table_figures(table, *row, class);
 			if (!row_at(table->rows, *row)->excluded)
-				judge(found, *row, class, *leading_measure(scope, &figures),
+				judge(found,
+				      (struct regression){
+					      *row, class, *leading_measure(scope, &figures),
+					      .own_growth = figures.self.change.growth },
 				      percent);
 		}
 	}

@@ -75,37 +75,65 @@ static void warn_of_stray(const Profile *profile, const char *wanted, const char
 	add_notice(notices, WARNING "%s: no symbol is called %s%s", option, wanted, list->str);
 }
 
-// The value of a wanted name is whether it was found.
-static bool is_wanted(Interner *wanted, struct span name)
-{
-	uint32_t id = interner_find(wanted, name.at, name.size);
-	if (id != NO_ID)
-		*(bool *)interner_value(wanted, id) = true;
-	return id != NO_ID;
-}
+// How a wanted name was found. It is the name's value in the table of them.
+enum finding { NOT_FOUND, AS_SPELLED, AS_ORIGINAL };
 
-void mark_named_symbols(const Profile *profile, const GPtrArray *names, const char *option,
-			bool *marks, bool value, GPtrArray *notices)
+// Marks the symbols that a wanted name means in that way.
+static void mark_found(const Profile *profile, Interner *wanted, enum finding way, bool *marks,
+		       bool value)
 {
-	g_autoptr(Interner) wanted = interner_new(sizeof(bool));
-	for (unsigned i = 0; i < names->len; i++)
-		interner_add(wanted, names->pdata[i], strlen(names->pdata[i]));
+	// opreport's users expect a name that exists to mean nothing else.
+	bool as_opreport = profile_count_kind(profile, RUN_SESSION) == profile->runs->len &&
+			   !profile_count_runs(profile, SIDE_BASELINE);
 	for (symbol_id id = 0; id < profile->symbols->count; id++) {
 		const struct symbol *symbol = profile_symbol(profile, id);
-		g_autofree char *brief = short_name(symbol->shown);
-		const struct span spellings[] = { span_of(symbol->shown),
-						  span_of(symbol->name ?: symbol->shown),
-						  without_parameters(span_of(symbol->shown)),
-						  span_of(brief ?: symbol->shown) };
+		g_autofree char *original = span_dup(symbol_name_of_any_build(symbol->shown));
+		if (way == AS_ORIGINAL && !strcmp(original, symbol->shown))
+			continue;
+		const char *whole = way == AS_ORIGINAL ? original : symbol->shown;
+		g_autofree char *brief = short_name(whole);
+		const struct span spellings[] = { span_of(whole), span_of(symbol->name ?: whole),
+						  without_parameters(span_of(whole)),
+						  span_of(brief ?: whole) };
 		for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-			if (is_wanted(wanted, spellings[i]))
-				marks[id] = value;
+			uint32_t name = interner_find(wanted, spellings[i].at, spellings[i].size);
+			enum finding *found = name == NO_ID ? NULL : interner_value(wanted, name);
+			if (!found || (as_opreport && *found && *found != way))
+				continue;
+			*found = *found ?: way;
+			marks[id] = value;
 		}
 	}
+}
+
+// The option's list was cut at every comma, also at those between a name's parameters.
+static GPtrArray *rejoin_parameters(const GPtrArray *items)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	for (unsigned i = 0; i < items->len;) {
+		GString *name = g_string_new(items->pdata[i++]);
+		// A demangler puts a blank behind each comma, and no name starts with one.
+		while (i < items->len && *(char *)items->pdata[i] == ' ' &&
+		       strpbrk(name->str, "(<"))
+			g_string_append_printf(name, ",%s", (char *)items->pdata[i++]);
+		g_ptr_array_add(names, g_string_free(name, false));
+	}
+	return names;
+}
+
+void mark_named_symbols(const Profile *profile, const GPtrArray *items, const char *option,
+			bool *marks, bool value, GPtrArray *notices)
+{
+	g_autoptr(GPtrArray) names = rejoin_parameters(items);
+	g_autoptr(Interner) wanted = interner_new(sizeof(enum finding));
+	for (unsigned i = 0; i < names->len; i++)
+		interner_add(wanted, names->pdata[i], strlen(names->pdata[i]));
+	mark_found(profile, wanted, AS_SPELLED, marks, value);
+	mark_found(profile, wanted, AS_ORIGINAL, marks, value);
 	unsigned strays = 0;
 	for (unsigned i = 0; i < names->len; i++) {
 		const char *name = names->pdata[i];
-		const bool *found = interner_put(wanted, name, strlen(name));
+		const enum finding *found = interner_put(wanted, name, strlen(name));
 		if (!*found && strays++ < MOST_WARNINGS)
 			warn_of_stray(profile, name, option, notices);
 	}

@@ -29,6 +29,39 @@ static const char *command_of(const Profile *profile, const struct context *cont
 	return g_hash_table_lookup(spellings, name);
 }
 
+// Whether a thread has the name that it got from its program.
+static bool is_named_after(const char *command, const struct image *program)
+{
+	enum { LONGEST_COMMAND = 15 };
+	return command && !strncmp(command, image_brief_path(program), LONGEST_COMMAND);
+}
+
+// By image: the name that the new profile's threads got from that program. The caller frees it.
+static const char **commands_of_programs(const Scope *scope, GHashTable *spellings)
+{
+	const Profile *profile = scope->profile;
+	const char **commands = g_new0(const char *, profile->images->count + 1);
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		const struct context *context = profile_context(profile, id);
+		const char *command = command_of(profile, context, spellings);
+		if (context_side(profile, id) == SIDE_MAIN && context->application != NO_ID &&
+		    is_named_after(command, profile_image(profile, context->application)))
+			commands[scope->identities->image_of[context->application]] = command;
+	}
+	return commands;
+}
+
+// The threads of a renamed program are compared with those that have its new name.
+static const char *command_to_compare(const Scope *scope, const struct context *context,
+				      const char *const *of_programs, GHashTable *spellings)
+{
+	const char *command = command_of(scope->profile, context, spellings);
+	if (context->application == NO_ID ||
+	    !is_named_after(command, profile_image(scope->profile, context->application)))
+		return command;
+	return of_programs[scope->identities->image_of[context->application]] ?: command;
+}
+
 // Ids mean nothing from one recording to the next, unless the two sides were cut from the same one.
 static bool ids_compare(const Profile *profile)
 {
@@ -105,6 +138,8 @@ Owners *owners_new(const Scope *scope, unsigned keys, GError **error)
 		keys = (keys & ~(BY_PROCESS | BY_THREAD)) | BY_COMMAND;
 	if (scope->identities->across_builds)
 		keys &= ~BY_APPLICATION;
+	g_autofree const char **of_programs =
+		keys & BY_COMMAND ? commands_of_programs(scope, spellings) : NULL;
 	Owners *owners = g_new(Owners, 1);
 	*owners = (Owners){ keys, interner_for(struct owner), ids_new(profile->contexts->count) };
 	for (context_id id = 0; id < profile->contexts->count; id++) {
@@ -114,7 +149,9 @@ Owners *owners_new(const Scope *scope, unsigned keys, GError **error)
 		struct owner_identity key = nobody;
 		if (keys & BY_APPLICATION && context->application != NO_ID)
 			key.application = scope->identities->image_of[context->application];
-		key.command = keys & BY_COMMAND ? command_of(profile, context, spellings) : NULL;
+		key.command = of_programs
+				      ? command_to_compare(scope, context, of_programs, spellings)
+				      : NULL;
 		key.pid = keys & BY_PROCESS ? context->pid : ANY;
 		key.tid = keys & BY_THREAD ? context->tid : ANY;
 		key.cpu = keys & BY_CPU ? context->cpu : ANY;

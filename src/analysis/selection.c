@@ -1,5 +1,6 @@
 #include "analysis/selection.h"
 
+#include "base/notices.h"
 #include "named_symbols.h"
 
 // What the filters say of a symbol's frames.
@@ -19,18 +20,24 @@ static bool *excluded_symbols(const Profile *profile, const struct query *query,
 
 // A pattern that runs into one of PCRE's limits has neither matched nor failed to.
 static bool mark_matches(const Profile *profile, const GPtrArray *patterns, const char *option,
-			 uint8_t mark, uint8_t *marks, GError **error)
+			 uint8_t mark, uint8_t *marks, GPtrArray *notices, GError **error)
 {
 	for (unsigned i = 0; patterns && i < patterns->len; i++) {
+		bool matched = false;
 		for (symbol_id id = 0; id < profile->symbols->count; id++) {
 			const char *name = profile_symbol(profile, id)->shown;
 			g_autoptr(GError) cause = NULL;
-			if (g_regex_match_full(patterns->pdata[i], name, -1, 0, 0, NULL, &cause))
+			if (g_regex_match_full(patterns->pdata[i], name, -1, 0, 0, NULL, &cause)) {
 				marks[id] |= mark;
+				matched = true;
+			}
 			if (cause)
 				return fail(error, "%s: %s, on a name of %zu bytes; simplify it",
 					    option, cause->message, strlen(name));
 		}
+		if (!matched)
+			add_notice(notices, WARNING "%s: no symbol matches %s", option,
+				   g_regex_get_pattern(patterns->pdata[i]));
 	}
 	return true;
 }
@@ -64,14 +71,14 @@ static bool filter_record(const Profile *profile, const struct query *query, con
 }
 
 static bool filter_records(Selection *selection, const Profile *profile, const struct query *query,
-			   GError **error)
+			   GPtrArray *notices, GError **error)
 {
 	g_autofree uint8_t *marks = g_new0(uint8_t, profile->symbols->count + 1);
 	for (symbol_id id = 0; selection->excluded && id < profile->symbols->count; id++)
 		marks[id] = selection->excluded[id] ? UNWANTED_LEAF : 0;
-	if (!mark_matches(profile, query->focus, "--focus", FOCUSED, marks, error) ||
-	    !mark_matches(profile, query->ignore, "--ignore", IGNORED, marks, error) ||
-	    !mark_matches(profile, query->hide, "--hide", HIDDEN, marks, error))
+	if (!mark_matches(profile, query->focus, "--focus", FOCUSED, marks, notices, error) ||
+	    !mark_matches(profile, query->ignore, "--ignore", IGNORED, marks, notices, error) ||
+	    !mark_matches(profile, query->hide, "--hide", HIDDEN, marks, notices, error))
 		return false;
 	g_autoptr(GArray) room = array_of(location_id);
 	selection->records = selection->filtered = records_new();
@@ -96,7 +103,7 @@ Selection *selection_new(const Profile *profile, const struct query *query, GPtr
 	// Rows that are no symbols cannot be left out by name, so there -i and -e choose samples.
 	if (query_filters_stacks(query) || query->by_samples ||
 	    (selection->excluded && !grain_has_symbols(query->keys.grain))) {
-		if (!filter_records(selection, profile, query, error))
+		if (!filter_records(selection, profile, query, notices, error))
 			g_clear_pointer(&selection, selection_free);
 		return selection;
 	}

@@ -193,6 +193,18 @@ void totals_free(Totals *totals)
 	g_free(totals);
 }
 
+bool has_negative_amounts(const Totals *totals)
+{
+	for (row_id row = 0; row < rows_count(totals->rows); row++) {
+		struct amounts self = sums_of(totals->self, row);
+		for (uint32_t i = 0; i < self.count; i++) {
+			if (self.values[i].weight < 0)
+				return true;
+		}
+	}
+	return false;
+}
+
 unsigned row_sides(const Totals *totals, row_id row)
 {
 	const Rows *rows = totals->rows;

@@ -8,6 +8,7 @@ struct callgrind {
 	const View *view;
 	const Table *table;
 	Interner *objects, *files, *functions;
+	Interner *first_called;   // by image, file and name: the first symbol that had them
 	const char *current_file; // that the next costs are in
 };
 
@@ -51,11 +52,26 @@ static const char *file_of(const struct row_names *names)
 	return names->line.file ?: object_of(names);
 }
 
+// Readers would take two static functions of one name for one, unless their files are known.
+static bool has_namesake(const struct callgrind *file, const struct row_names *names)
+{
+	if (!names->symbol)
+		return false;
+	g_autofree char *key =
+		g_strjoin("\n", object_of(names), file_of(names), names->shown, NULL);
+	const struct symbol **first = interner_put(file->first_called, key, strlen(key));
+	*first = *first ?: names->symbol;
+	return *first != names->symbol;
+}
+
 static void put_function(const struct callgrind *file, row_id row, bool called)
 {
 	struct row_names names = table_names(file->table, row);
 	g_autofree char *owner = owner_suffix(file->table, row);
-	g_autofree char *name = g_strconcat(row_label(file->table->rows, row), owner, NULL);
+	g_autofree char *place = has_namesake(file, &names)
+					 ? g_strdup_printf(" at 0x%" PRIx64, names.address)
+					 : g_strdup("");
+	g_autofree char *name = g_strconcat(row_label(file->table->rows, row), place, owner, NULL);
 	put_name(file->out, called ? "cob" : "ob", file->objects, object_of(&names));
 	put_name(file->out, called ? "cfi" : "fl", file->files, file_of(&names));
 	put_name(file->out, called ? "cfn" : "fn", file->functions, name);
@@ -151,8 +167,10 @@ static void write_callgrind(Writer *out, const View *view, const struct style *s
 	g_autoptr(Interner) objects = interner_new(0);
 	g_autoptr(Interner) files = interner_new(0);
 	g_autoptr(Interner) functions = interner_new(0);
+	g_autoptr(Interner) first_called = interner_new(sizeof(const struct symbol *));
 	g_auto(CallBlock) block = { 0 };
-	struct callgrind file = { out, view, view->table, objects, files, functions, NULL };
+	struct callgrind file = { out,   view,      view->table,  objects,
+				  files, functions, first_called, NULL };
 	put_head(&file, style);
 	for_each_in(const row_id, row, table_shown(view->table)) {
 		struct row_names names = table_names(view->table, *row);
@@ -173,11 +191,18 @@ static void adjust(struct query *query, const struct style *style, GPtrArray *no
 	query->details |= query->call_sites && query->keys.grain == GRAIN_SYMBOL;
 }
 
+static bool check(const View *view, GError **error)
+{
+	return !has_negative_amounts(view->table->totals) ||
+	       fail(error, "--format=callgrind has no place for the input's negative values");
+}
+
 const struct format callgrind_format = {
 	.name = "callgrind",
 	.file_names = "*.callgrind callgrind.out*",
 	.refused = TABLE_OPTIONS " --show-address",
 	.content = CONTENT_GRAPH,
 	.adjust = adjust,
+	.check = check,
 	.write = write_callgrind,
 };

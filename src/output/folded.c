@@ -63,6 +63,16 @@ static void visit(void *data, const struct tree_node *node)
 		put_stack(folder, PRUNED_FRAME, node->pruned);
 }
 
+// Weights that have fractions, or are as large as periods, are known for what they are.
+static bool needs_mark(const Table *table)
+{
+	const Scope *scope = table->scope;
+	const struct event *event = &scope_side(scope, 0, SIDE_MAIN)->event;
+	double most_lines = scope_records(scope)->count;
+	return (goes_by_weight(scope, 0) || event->resolution > 0) && !event->has_fractions &&
+	       table_total(table, 0).now.weight / most_lines < LEAST_MEAN_PERIOD;
+}
+
 static void write_folded(Writer *out, const View *view, const struct style *style)
 {
 	(void)style;
@@ -77,16 +87,15 @@ static void write_folded(Writer *out, const View *view, const struct style *styl
 	}
 	put_char(names, '\0');
 	g_strdelimit(names->data, ";", ':');
-	bool are_weights = goes_by_weight(view->scope, 0) ||
-			   scope_side(view->scope, 0, SIDE_MAIN)->event.resolution > 0;
-	paths_walk_all(view->paths, view->scope->query->threshold, SIBLINGS_BY_NAME, visit,
-		       &(struct folder){ out, table, stack, ends, names, starts, are_weights });
+	paths_walk_all(
+		view->paths, view->scope->query->threshold, SIBLINGS_BY_NAME, visit,
+		&(struct folder){ out, table, stack, ends, names, starts, needs_mark(table) });
 }
 
 const struct format folded_format = {
 	.name = "folded",
 	.file_names = "*.folded *.collapsed",
-	.refused = LIST_OPTIONS " --debug-info --call-sites --absolute",
+	.refused = LIST_OPTIONS " --debug-info --call-sites --absolute --global-percent",
 	.content = CONTENT_STACKS,
 	.one_class = true,
 	.write = write_folded,

@@ -342,7 +342,7 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 const struct format pprof_format = {
 	.name = "pprof",
 	.file_names = "*.pprof *.pb *.pb.gz",
-	.refused = TABLE_OPTIONS " --details --sort --reverse-sort --call-sites",
+	.refused = TABLE_OPTIONS " --details --sort --reverse-sort --call-sites --global-percent",
 	.content = CONTENT_STACKS,
 	.binary = true,
 	.write = write_pprof,

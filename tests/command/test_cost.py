@@ -120,6 +120,31 @@ class Gate(Comparing):
         self.compare(self.OLD, new, "-l", "-i", "parse", "--compute=delta", "--fail-above=4",
                      status=3)
 
+    def test_a_chosen_name_means_its_clones_and_must_mean_something(self):
+        old, new = {"f(long, int)": 500}, {"f(long, int) [clone .constprop.0]": 1000}
+        for name in ("f", "f(long, int)"):
+            self.compare(folded(old), folded(new), "-l", "--fail-above=5", "-i", name, status=3)
+        done = self.compare(folded(old), folded(new), "-l", "--fail-above=5", "-i", "g", status=1)
+        self.assertIn("nothing to judge", done.err)
+
+    def test_with_children_the_culprit_comes_before_its_callers(self):
+        stacks = "a;b;c;d;e;f;slow {}\na;steady 1000\n"
+        told = self.compare(stacks.format(500), stacks.format(1000), "--children",
+                            "--fail-above=5", status=3).err.splitlines()
+        self.assertIn("  slow grew", told[2])
+
+    def test_it_says_when_it_can_only_judge_shares(self):
+        old, new = (script((["f"], 9), event=event) for event in ("cpu-clock", "cpu-clock:u"))
+        self.assertIn("judges shares", self.compare(old, new, "--fail-above=5").err)
+
+    def test_slips_of_the_command_line_are_told(self):
+        old, new = self.runs("old", *[{"f": 9}] * 3), self.runs("new", *[{"f": 9}] * 3)
+        self.assertEqual(run(f"--baseline={self.dir}/old/*", *new).err, "")
+        self.assertIn("in quotes", run("--baseline", *old, *new).err)
+        self.assertIn("on both sides", run(f"--baseline={self.dir}/*/*", *new).err)
+        recording = self.write("in", script((["f"], 9)))
+        self.assertIn("one length", run("--baseline=time:0-1", "time:0-2", recording).err)
+
     def test_an_unset_variable_is_no_baseline(self):
         new = self.write("new", self.OLD)
         self.refused("--baseline=", new, saying="needs an input")
@@ -208,6 +233,11 @@ class Matching(Comparing):
                            command=name) for name in ("app", "app-next"))
         self.assertEqual(self.counts(old, new), [(2, 2), (3, 3)])
         self.assertEqual(self.counts(old, new, "--by=image"), [(5, 5)])
+
+    def test_the_threads_of_a_renamed_program(self):
+        old, new = (script(([f"hot (/bin/{name})"], 50), command=name) for name in ("app", "next"))
+        rows = self.json(old, new, "--by=command")["symbols"]
+        self.assertEqual([(row["command"], row["change"][0]["cost"]) for row in rows], [("next", 0)])
 
     def test_an_ambiguous_name_is_not_matched(self):
         new = script((["init (/lib/liba.so)"], 1), (["init (/lib/libb.so)"], 2))

@@ -109,6 +109,16 @@ class Filters(Case):
         self.assertEqual(Graph("--ignore=^([^(])*work", "-", stdin=stacks).own, {"x": 1})
         self.refused("--ignore=^(a|a)*(?=c)", "-", stdin="a" * 50 + "bc 1\n", saying="simplify it")
 
+    def test_a_pattern_that_matches_nothing_is_told(self):
+        self.assertIn("--ignore: no symbol matches lxe", run("--ignore=lxe", "-", stdin=TEN).err)
+
+    def test_columns_that_the_input_cannot_give_are_refused(self):
+        self.refused("-l", "--separate=tid", "-", stdin=TEN, saying="which thread")
+
+    def test_tiny_weights_keep_their_digits(self):
+        self.assertEqual(run("--format=folded", "-", stdin="a 0.00000004\nb 1.5\n").out,
+                         "a 0.00000004\nb 1.5\n")
+
     def test_a_sum_past_63_bits_is_refused(self):
         self.refused("-l", "-", stdin=f"a {2**62}\nb {2**62}\nc 1\n", saying="limit of 2")
 
@@ -145,6 +155,14 @@ class Terminal(Case):
         self.assertEqual(lines[3].split()[:4], ["2.4%", "100", "2.4%", "f0"])
         self.assertIn("  > f0", lines)
         self.assertIn("samples|", run(self.dir / "in").out)
+
+    def test_the_overview_tells_namesakes_apart_and_suggests_what_fits(self):
+        long = f"void step<{'std::vector<int>, ' * 5}int>()"
+        text = "".join(f"{command} 1 1.0: 1 cycles:\n\t10 {name} (/a)\n\t10 main (/a)\n\n"
+                       for command, name in (("a", "void step<1>()"), ("b", long)))
+        shown = "\n".join(self.shown(self.write("in", text)))
+        for part in ("step<1>", "step<std::", "--by=command", "-c -t 1 -D short"):
+            self.assertIn(part, shown)
 
     def test_the_overview_of_a_recording_leads_on(self):
         text = "\n".join(self.shown(BEFORE))

@@ -5,7 +5,7 @@ import resource
 
 from support import ENVIRONMENT, SANITIZED, Case, Graph, needs, run, tool
 
-DROP_FRAMES, KEEP_FRAMES, COMMENT, DEFAULT_TYPE = 7, 8, 13, 14
+DROP_FRAMES, KEEP_FRAMES, PERIOD_TYPE, PERIOD, COMMENT, DEFAULT_TYPE = 7, 8, 11, 12, 13, 14
 SAMPLES = [("samples", "count")]
 HEAP = [("alloc_objects", "count"), ("alloc_space", "bytes"), ("inuse_objects", "count"),
         ("inuse_space", "bytes")]
@@ -84,6 +84,19 @@ class Written(Case):
         data = pprof(SAMPLES, [("f", 1)], system_name="_Z1fi")
         for style, name in (("normal", "f(int)"), ("none", "_Z1fi")):
             self.assertEqual(run("-ln", "-D", style, "-", stdin=data).out.split()[-1], name)
+
+    def test_a_heap_is_as_exact_as_its_sampling_period(self):
+        def heap(name, mebibytes):
+            period = message((PERIOD_TYPE, message((1, 1), (2, 2))), (PERIOD, 1 << 19))
+            return self.write(name, pprof([("inuse_space", "bytes")], [("leak", mebibytes << 20)])
+                              + period)
+        for size, status in ((26, 0), (70, 3)):
+            run("--fail-above=1", f"--baseline={heap('old', 25)}", heap("new", size), status=status)
+
+    def test_negative_values_are_told_and_never_clipped(self):
+        data = pprof(SAMPLES, [("a", 4), ("b", 2**64 - 3)])
+        self.assertIn("negative values", run("-l", "-", stdin=data).err)
+        self.refused("--format=callgrind", "-", stdin=data, saying="negative values")
 
     def test_the_default_type_comes_first(self):
         samples = [("churn", 900, 1000, 1, 10), ("bulk", 5, 90000, 1, 20), ("hold", 9, 50, 9, 50)]

@@ -108,6 +108,12 @@ class Lines(Case):
             run("-o", self.dir / f"{name}.pb.gz", self.recording(image, int(steps[which], 16)))
             inputs.append(self.dir / f"{name}.pb.gz")
         self.assertEqual([row["name"] for row in report("-l", *inputs)["symbols"]], ["step"] * 2)
+        run("-o", both := self.dir / "both.pb.gz", *inputs)
+        rows = report("-l", f"--baseline={both}", inputs[0])["symbols"]
+        self.assertEqual(sorted((row["self"][0]["samples"], row["base_self"][0]["samples"])
+                                for row in rows), [(0, 1), (1, 1)])
+        names = re.findall(r"(?m)^fn=\(\d+\) (.*)", run("--format=callgrind", both).out)
+        self.assertEqual(len(set(names)), 2)
 
 
 class Images(Case):

@@ -130,6 +130,42 @@ static void unite_by_place(const struct matching *matching, struct member *first
 	}
 }
 
+// Whether they are spelled alike, and are of one build.
+static bool are_twins(const struct member *a, const struct member *b)
+{
+	return *a->build && a->build == b->build && !strcmp(a->symbol->shown, b->symbol->shown);
+}
+
+// Across builds addresses say nothing, and only their source files tell static functions apart. A
+// function that merely moved to another file has no namesake on either side, and stays one.
+static bool are_told_apart_by_unit(const struct matching *matching, const struct member *first,
+				   const struct member *end)
+{
+	const char *seen[SIDES] = { NULL, NULL };
+	bool has_namesakes = false;
+	for (const struct member *at = first; at < end; at++) {
+		if (!at->symbol->unit || !*at->unit)
+			return false;
+		for (enum side side = 0; side < SIDES; side++) {
+			if (!(matching->usage->symbols[at->id] >> side & 1))
+				continue;
+			has_namesakes |= seen[side] && strcmp(seen[side], at->unit) != 0;
+			seen[side] = at->unit;
+		}
+	}
+	return has_namesakes;
+}
+
+static void unite_by_unit(const struct matching *matching, struct member *first, struct member *end)
+{
+	qsort(first, (size_t)(end - first), sizeof *first, compare_places);
+	for (struct member *next; first < end; first = next) {
+		for (next = first; next < end && !strcmp(next->unit, first->unit);)
+			next++;
+		unite_all(matching, first, next);
+	}
+}
+
 // All these have one name. Those without an image come last.
 static void unite_namesakes(const struct matching *matching, struct member *first,
 			    struct member *end)
@@ -141,11 +177,15 @@ static void unite_namesakes(const struct matching *matching, struct member *firs
 	if (imageless < end && (one_image || matching->strictness == ANY_BUILD))
 		return unite_all(matching, first, end);
 	for (struct member *next; first < end; first = next) {
-		bool placed = matching->strictness != ANY_BUILD;
+		bool placed = true;
 		for (next = first; next < end && next->image == first->image; next++)
-			placed &= next->symbol->placed && !next->dissolved;
+			placed &= next->symbol->placed && !next->dissolved &&
+				  (matching->strictness != ANY_BUILD || are_twins(first, next));
 		if (placed && next > first + 1)
 			unite_by_place(matching, first, next);
+		else if (matching->strictness == ANY_BUILD &&
+			 are_told_apart_by_unit(matching, first, next))
+			unite_by_unit(matching, first, next);
 		else
 			unite_all(matching, first, next);
 	}

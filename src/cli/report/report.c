@@ -3,6 +3,7 @@
 #include "../destination.h"
 #include "../terminal.h"
 #include "base/notices.h"
+#include "pitfalls.h"
 #include "request.h"
 
 #include <math.h>
@@ -23,6 +24,23 @@ static void findings_clear(Findings *findings)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
+static bool check_separable(const Request *request, const Profile *profile, GError **error)
+{
+	const struct import_options *import = &request->sources.import;
+	unsigned lacking = import->separated & ~import->merged & ~request->query.merged_axes;
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		const struct context *context = profile_context(profile, id);
+		if (context->pid != ANY || context->tid != ANY)
+			lacking &= ~(AXIS_PID | AXIS_TID);
+		if (context->cpu != ANY)
+			lacking &= ~AXIS_CPU;
+	}
+	return !lacking || fail(error,
+				"--separate: the input does not say which %s a sample is of; use a "
+				"recording that does",
+				lacking & AXIS_CPU ? "CPU" : "thread or process");
+}
+
 static bool analyse(Request *request, BinaryCache *binaries, Findings *findings, GError **error)
 {
 	const struct format *format = request->format;
@@ -34,10 +52,13 @@ static bool analyse(Request *request, BinaryCache *binaries, Findings *findings,
 	if (option_given(request->options, "tree-order") && !request->query.tree &&
 	    !findings->profile->pasted)
 		return fail(error, "--tree-order is meaningless without --tree");
+	if (!check_separable(request, findings->profile, error))
+		return false;
 	const View *view = findings->view =
 		view_new(findings->profile, &request->query, request->notices, error);
 	if (!view || (format->check && !format->check(view, error)))
 		return false;
+	warn_of_pitfalls(&request->sources, view->scope, request->notices);
 	if (format->one_class && view->scope->classes->count > 1)
 		add_notice(request->notices,
 			   NOTE "--format=%s holds the first of %u classes, of %s; choose another "
@@ -57,7 +78,7 @@ static int judge(const Request *request, const Findings *findings)
 	if (!regressions || !regressions->len)
 		return EXIT_SUCCESS;
 	g_autofree char *verdict =
-		g_strdup_printf("slower than --fail-above=%g allows:", request->fail_above);
+		g_strdup_printf("more growth than --fail-above=%g allows:", request->fail_above);
 	tell("", verdict);
 	for (unsigned i = 0; i < MIN(regressions->len, MOST_REGRESSIONS_TOLD); i++) {
 		g_autofree char *line = describe_regression(

@@ -7,9 +7,6 @@
 
 #include <math.h>
 
-// Numbers that are this large on average are periods. perf's usual one is 250,000 or more.
-#define LEAST_MEAN_PERIOD 200000
-
 struct findings {
 	bool has_stacks, has_fractions;
 	bool has_mark; // a number has a zero in front, by which we mark weights

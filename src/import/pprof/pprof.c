@@ -11,11 +11,12 @@ struct measure {
 	size_t count, weight; // places among a sample's values; they may be the same
 	unsigned number;      // its place among the file's events
 	event_id event;
-	bool has_count;        // else its values are weights alone, such as bytes
-	bool period_stated;    // by our comment on the event
-	bool is_value;         // its numbers, even if they count something, do not count samples
-	double scale;          // what its weights are multiplied by
-	double entries, total; // of the samples that have a value for it
+	bool has_count;         // else its values are weights alone, such as bytes
+	bool period_stated;     // by our comment on the event
+	bool sampled_by_period; // the file's period is in this value's unit, as in a heap profile
+	bool is_value;          // its numbers, even if they count something, do not count samples
+	double scale;           // what its weights are multiplied by
+	double entries, total;  // of the samples that have a value for it
 };
 
 typedef struct {
@@ -180,6 +181,11 @@ static bool declare_event(Reading *reading, struct measure *measure)
 	measure->is_value = measure->count == measure->weight && !span_ends(name, "samples");
 	measure->scale = normalize_unit(&event.unit);
 	event.uncounted = !measure->has_count;
+	if (event.uncounted && head->period > 0 && head->period_type &&
+	    span_equal(unit, pprof_file_text(reading->file, head->period_type->unit))) {
+		measure->sampled_by_period = true;
+		event.resolution = (double)head->period * measure->scale;
+	}
 	char **stated = find_comment(reading, PPROF_EVENT, EVENT_FIELDS, measure->number);
 	if (stated && !strcmp(stated[1], name.at)) {
 		event.unit_mask = (uint32_t)g_ascii_strtoull(stated[2], NULL, 10);
@@ -365,10 +371,10 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 		g_propagate_error(error, g_steal_pointer(&file->defect));
 		return false;
 	}
-	// Of a value, all that is known is that each entry had at least one sample.
+	// Of any other value, all that is known is that each entry had at least one sample.
 	for_each_in(const struct measure, measure, reading.measures) {
 		struct event *event = profile_event(import->profile, measure->event);
-		if (measure->is_value && measure->entries > 0)
+		if (measure->is_value && !measure->sampled_by_period && measure->entries > 0)
 			event->resolution =
 				MAX(event->resolution, measure->total / measure->entries);
 	}

@@ -59,7 +59,10 @@ size_t format_quantity(char text[NUMBER_SIZE], const struct event *event, double
 		return g_strlcpy(text, "0", NUMBER_SIZE);
 	const struct scale *scale = scale_of(event);
 	unsigned steps = 0;
-	for (like = fabs(like); like >= 999.5 && scale->names[steps + 1]; steps++) {
+	// A small count is shorter than its rounded form.
+	bool is_small_count = !scale->unit && fabs(like) < 10000;
+	for (like = fabs(like); !is_small_count && like >= 999.5 && scale->names[steps + 1];
+	     steps++) {
 		like /= scale->step;
 		weight /= scale->step;
 	}
@@ -81,7 +84,9 @@ size_t format_difference(char text[NUMBER_SIZE], const struct event *event, doub
 
 size_t format_decimal(char text[NUMBER_SIZE], double number)
 {
-	snprintf(text, NUMBER_SIZE, "%.6f", number);
+	// Six decimals, or as many as a tiny number needs for three digits.
+	int decimals = number == 0 ? 0 : CLAMP(2 - (int)floor(log10(fabs(number))), 6, 15);
+	snprintf(text, NUMBER_SIZE, "%.*f", decimals, number);
 	char *end = text + strlen(text);
 	while (strchr(text, '.') && strchr(".0", end[-1]))
 		*--end = '\0';

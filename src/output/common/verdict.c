@@ -34,6 +34,9 @@ static char *total_line(const Table *table, uint32_t index)
 	if (class->same_event && !event->shares_only && !base_event->shares_only) {
 		append_costs(g_string_append(line, " went "), event, total);
 		g_string_append(line, scope->by_cost && total.change.marked ? " *" : "");
+		// Folded stacks do not say how often samples were taken.
+		if (scope->by_cost && !strcmp(event->name, UNKNOWN_EVENT) && event->resolution == 0)
+			g_string_append(line, " (if both sides were sampled at one rate)");
 	} else if (total.now.counted && total.base.counted && total.base.samples) {
 		g_string_append_printf(
 			line, " went from %" PRId64 " to %" PRId64 " samples, %+.1f%%",
@@ -60,7 +63,7 @@ static char *noise_line(const Table *table)
 				"give several: --baseline='old/*' new/*");
 	return g_strdup_printf(
 		"Noise: figures are means of %u run%s before and %u after, whose totals "
-		"vary by %.1f%%; a mark is beyond that",
+		"vary by %.1f%%",
 		old, old == 1 ? "" : "s", new,
 		100 * spread_between_runs(scope, table_wholes(table), 0));
 }
@@ -99,8 +102,9 @@ char *describe_regression(const Table *table, const struct regression *regressio
 	g_string_append_printf(text, " grew by %.2f", regression->measure.change.growth);
 	if (scope->by_cost) {
 		bool is_whole = regression->row == NO_ID && !scope->selection->excluded;
-		append_costs(g_string_append(text, is_whole ? "%: " : "% of the baseline's total: "), &side->event,
-			     regression->measure);
+		append_costs(
+			g_string_append(text, is_whole ? "%: " : "% of the baseline's total: "),
+			&side->event, regression->measure);
 	} else {
 		g_string_append_printf(text, " points: from %.2f%% to %.2f%%",
 				       100 * figure_share(regression->measure.base),

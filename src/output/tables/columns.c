@@ -81,8 +81,11 @@ static const struct figure *figure_for(const struct source *source, int which)
 static struct span weight_cell(struct source *source, int which)
 {
 	const struct figure *figure = figure_for(source, which);
-	return figure->counted ? cell_of_count(source, whole_number(figure->weight))
-			       : number(source, format_decimal(source->number, figure->weight));
+	// Only the mean of several runs has a fraction that the input's numbers lacked.
+	bool is_whole = figure->counted ||
+			(!source->for_machines && !event_of(source, which)->has_fractions);
+	return is_whole ? cell_of_count(source, whole_number(figure->weight))
+			: number(source, format_decimal(source->number, figure->weight));
 }
 
 static struct span samples_cell(struct source *source, int which)

@@ -4,7 +4,9 @@
 #include "../common/numbers.h"
 #include "../common/verdict.h"
 
-enum { FEWEST_ROWS = 3, MOST_ROWS = 20, IMAGE_WIDTH = 20, MOST_STEPS = 64, PATH_LINES = 3 };
+enum { FEWEST_ROWS = 6, MOST_ROWS = 20, IMAGE_WIDTH = 20, MOST_STEPS = 64, PATH_LINES = 3 };
+
+#define LEAST_PATH_SHARE 0.02 // A path that fewer samples took tells nothing.
 
 struct screen {
 	Writer *out;
@@ -17,8 +19,13 @@ static void put_fitted(Writer *out, const char *text, long room, long width)
 {
 	long length = g_utf8_strlen(text, -1);
 	room = MAX(room, (long)strlen("a..."));
-	g_autofree char *start = g_utf8_substring(text, 0, length > room ? room - 3 : length);
-	put_format(out, "%s%s", start, length > room ? "..." : "");
+	g_autofree char *start = g_utf8_substring(text, 0, MIN(room - 3, length));
+	if (length <= room)
+		put_text(out, text);
+	else if (*text == '/') // The end of a path says the most.
+		put_format(out, "...%s", g_utf8_offset_to_pointer(text, length - (room - 3)));
+	else
+		put_format(out, "%s...", start);
 	put_repeated(out, ' ', (size_t)MAX(width - MIN(length, room), 0));
 }
 
@@ -89,6 +96,22 @@ static char *figures_of(const View *view, row_id row)
 	return g_string_free(text, false);
 }
 
+// Overloads and instances of a template have one short name, so they get their whole ones.
+static void tell_labels_apart(const Table *table, const row_id *rows, GPtrArray *labels)
+{
+	bool repeats[MOST_ROWS] = { false };
+	for (unsigned i = 0; i < labels->len; i++) {
+		for (unsigned j = 0; j < labels->len; j++)
+			repeats[i] |= i != j && !strcmp(labels->pdata[i], labels->pdata[j]);
+	}
+	for (unsigned i = 0; i < labels->len; i++) {
+		if (!repeats[i])
+			continue;
+		g_free(labels->pdata[i]);
+		labels->pdata[i] = g_strdup(row_label(table->rows, rows[i]));
+	}
+}
+
 static void put_rows(const struct screen *screen, unsigned count)
 {
 	const Table *table = screen->view->table;
@@ -101,8 +124,10 @@ static void put_rows(const struct screen *screen, unsigned count)
 		if (self.now.weight == 0 && self.base.weight == 0)
 			break;
 		g_ptr_array_add(labels, picture_label(table, rows[i], screen->style));
-		longest = MAX(longest, g_utf8_strlen(labels->pdata[i], -1));
 	}
+	tell_labels_apart(table, rows, labels);
+	for (unsigned i = 0; i < labels->len; i++)
+		longest = MAX(longest, g_utf8_strlen(labels->pdata[i], -1));
 	// Names come first, so the images give way on a narrow screen.
 	long room = (long)screen->style->width - (long)strlen(titles) - 1;
 	long width = MIN(longest, MAX(room - IMAGE_WIDTH, room * 2 / 3));
@@ -196,7 +221,7 @@ static void put_path(const struct screen *screen)
 		paths_walk_row(view->paths, hottest, follow_stacks, &path);
 	else
 		follow_arcs(view->graph, hottest, &path);
-	if (rows->len < 2)
+	if (rows->len < 2 || (view->paths && path.share < LEAST_PATH_SHARE))
 		return;
 	const char *what = scope_compares(view->scope) ? "Heaviest path to the largest change"
 						       : "Hottest call path";
@@ -208,39 +233,92 @@ static void put_path(const struct screen *screen)
 	put_steps(screen, rows);
 }
 
-static void put_suggestion(const struct screen *screen, const char *options, const char *purpose)
+struct suggestion {
+	const char *options, *purpose;
+};
+
+// Whether the rows that the suggested views would show have names that fill whole lines.
+static bool has_long_names(const struct screen *screen)
 {
-	g_autofree char *command =
-		g_strdup_printf("  opreport-like %-15s %s", options, screen->style->quoted_command);
-	put_text(screen->out, g_strchomp(command));
-	if (strlen(command) + strlen("  # ") + strlen(purpose) < screen->style->width) {
-		put_repeated(screen->out, ' ',
-			     *screen->style->quoted_command ? 0 : 15 - strlen(options));
-		put_format(screen->out, "  # %s", purpose);
+	const Table *table = screen->view->table;
+	for_each_in(const row_id, row, table_shown(table)) {
+		const char *label = row_label(table->rows, *row);
+		if (strlen(label) < screen->style->width / 2 ||
+		    figure_share(table_figures(table, *row, 0).children.now) < 0.01)
+			continue;
+		g_autofree char *brief = picture_label(table, *row, screen->style);
+		if (strcmp(brief, label) != 0)
+			return true;
 	}
-	put_char(screen->out, '\n');
+	return false;
 }
 
-static void put_suggestions(const struct screen *screen)
+static bool has_several_programs(const Profile *profile)
 {
-	const unsigned *holds = screen->view->scope->profile->holds;
+	image_id first = NO_ID;
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		image_id program = profile_context(profile, id)->application;
+		if (program == NO_ID || context_side(profile, id) != SIDE_MAIN)
+			continue;
+		if (first != NO_ID && program != first)
+			return true;
+		first = program;
+	}
+	return false;
+}
+
+// The caller frees them.
+static GArray *suggestions_for(const struct screen *screen)
+{
+	const Profile *profile = screen->view->scope->profile;
+	unsigned holds = profile->holds[SIDE_MAIN];
+	bool shorten = has_long_names(screen);
+	const struct {
+		bool applies;
+		struct suggestion suggestion;
+	} all[] = {
+		{ has_several_programs(profile), { "--by=command", "the busy programs" } },
+		{ has_calls(screen->view),
+		  { shorten ? "-c -t 1 -D short" : "-c -t 1", "callers and callees" } },
+		{ !has_calls(screen->view) && holds & HOLDS_SYMBOLS, { "-l", "every function" } },
+		{ holds & HOLDS_SAMPLE_ADDRESSES,
+		  { shorten ? "--by=line -t 1 -D short" : "--by=line -t 1", "the hot lines" } },
+		{ true, { "-o profile.html", "a page to explore" } },
+	};
+	GArray *suggestions = array_of(struct suggestion);
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+		if (all[i].applies)
+			g_array_append_val(suggestions, all[i].suggestion);
+	}
+	return suggestions;
+}
+
+static void put_suggestions(const struct screen *screen, const GArray *suggestions)
+{
+	int width = 0;
+	for_each_in(const struct suggestion, suggestion, suggestions)
+		width = MAX(width, (int)strlen(suggestion->options));
 	put_char(screen->out, '\n');
 	put_heading(screen, "Next");
-	if (has_calls(screen->view))
-		put_suggestion(screen, "-c -t 1", "callers and callees");
-	else if (holds[SIDE_MAIN] & HOLDS_SYMBOLS)
-		put_suggestion(screen, "-l", "every function");
-	if (holds[SIDE_MAIN] & HOLDS_SAMPLE_ADDRESSES)
-		put_suggestion(screen, "--by=line -t 1", "the hot lines");
-	put_suggestion(screen, "-o profile.html", "a page to explore");
+	for_each_in(const struct suggestion, suggestion, suggestions) {
+		g_autofree char *line =
+			g_strdup_printf("  opreport-like %-*s %s # %s", width, suggestion->options,
+					screen->style->quoted_command, suggestion->purpose);
+		// The purpose gives way on a narrow screen.
+		if (strlen(line) >= screen->style->width)
+			*strrchr(line, '#') = '\0';
+		put_format(screen->out, "%s\n", g_strchomp(line));
+	}
 }
 
 static void write_overview(Writer *out, const View *view, const struct style *style)
 {
-	// The rows' titles, the path, the suggestions and the prompt, with the gaps between them.
-	enum { FIXED_LINES = 2 + (2 + PATH_LINES) + (2 + 3) + 2 };
+	// The rows' titles, the path, the next heading and the prompt, with the gaps between them.
+	enum { FIXED_LINES = 2 + (2 + PATH_LINES) + 2 + 2 };
 	struct screen screen = { out, view, style };
-	int spare = (int)style->height - FIXED_LINES - (int)put_totals(&screen);
+	g_autoptr(GArray) suggestions = suggestions_for(&screen);
+	int spare =
+		(int)style->height - FIXED_LINES - (int)suggestions->len - (int)put_totals(&screen);
 	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
 		spare -= 1 + (int)((strlen("opreport-like: ") + strlen(style->notices->pdata[i])) /
 				   style->width);
@@ -248,7 +326,7 @@ static void write_overview(Writer *out, const View *view, const struct style *st
 		put_rows(&screen, (unsigned)CLAMP(spare, FEWEST_ROWS, MOST_ROWS));
 		put_path(&screen);
 	}
-	put_suggestions(&screen);
+	put_suggestions(&screen, suggestions);
 }
 
 static void adjust(struct query *query, const struct style *style, GPtrArray *notices)

@@ -1,0 +1,60 @@
+#include "pitfalls.h"
+
+#include "base/notices.h"
+
+// What the names of one series of runs have in common, such as "old/.data". The caller frees it.
+static char *without_digits(const char *name)
+{
+	GString *rest = g_string_new(NULL);
+	for (; *name; name++) {
+		if (!g_ascii_isdigit(*name))
+			g_string_append_c(rest, *name);
+	}
+	return g_string_free(rest, false);
+}
+
+static bool of_one_series(const char *a, const char *b)
+{
+	g_autofree char *a_rest = without_digits(a), *b_rest = without_digits(b);
+	return !strcmp(a_rest, b_rest);
+}
+
+// After `--baseline old*`, the shell has made all but the first of those files new runs.
+static void check_inputs(const GPtrArray *old, const GPtrArray *new, GPtrArray *notices)
+{
+	if (old->len + new->len <= SIDES)
+		return;
+	unsigned like_old = 0;
+	for (unsigned i = 0; i < new->len; i++) {
+		if (old->len != new->len &&
+		    g_ptr_array_find_with_equal_func((GPtrArray *)old, new->pdata[i], g_str_equal,
+						     NULL))
+			add_notice(notices, WARNING "%s is on both sides of the comparison",
+				   (char *)new->pdata[i]);
+		like_old += old->len == 1 && of_one_series(old->pdata[0], new->pdata[i]);
+	}
+	if (like_old && like_old < new->len)
+		add_notice(notices,
+			   WARNING
+			   "only %s is the baseline, and %u named like it count as new runs; "
+			   "put a glob in quotes, as in --baseline='old/*'",
+			   (char *)old->pdata[0], like_old);
+}
+
+static bool last_equally_long(const Spec *a, const Spec *b)
+{
+	return spec_has(a, TAG_TIME) == spec_has(b, TAG_TIME) &&
+	       (!spec_has(a, TAG_TIME) || a->end - a->start == b->end - b->start);
+}
+
+void warn_of_pitfalls(const Sources *sources, const Scope *scope, GPtrArray *notices)
+{
+	const Spec *old = sources->specs[SIDE_BASELINE], *new = sources->specs[SIDE_MAIN];
+	if (sources->comparison != COMPARE_BASELINE)
+		return;
+	check_inputs(old->values[TAG_INPUT], new->values[TAG_INPUT], notices);
+	if (scope->computation == COMPUTE_COST && !last_equally_long(old, new))
+		add_notice(notices,
+			   WARNING "the two sides are not stretches of one length, so their costs "
+				   "differ for that alone; --compute=delta compares shares");
+}
