@@ -25,6 +25,7 @@ struct import_options {
 	struct needs needs;
 	unsigned merged;    // enum axis: columns of sessions and reports that are added up
 	unsigned separated; // enum axis: columns that inputs of single samples are split into
+	unsigned optional;  // enum axis: those of `separated` that an input may lack
 	unsigned jobs;      // at least 1
 	enum demangling demangling;
 	enum unnamed unnamed;

@@ -37,3 +37,6 @@ struct span without_parameters(struct span name);
 // A demangled C++, Rust or Java name as only its scope and name: without template arguments,
 // parameters or return type. NULL if it is so already; else the caller frees it.
 char *short_name(const char *shown);
+
+// Appends the name of a compiled method, without what says which of a runtime's compilers made it.
+void append_without_tier(GString *out, const char *compiled);

@@ -58,7 +58,7 @@ bool check_holdings(const Profile *profile, const struct query *query, GError **
 		{ query->view == VIEW_BASIC_BLOCKS, HOLDS_BASIC_BLOCKS, 0,
 		  "--blocks needs every kind of branch", "record with `perf record -j any`" },
 		{ lists_symbols, HOLDS_SYMBOLS, 0, "this view needs symbols",
-		  "use a report made with `opreport --symbols`" },
+		  "use a report made with `opreport --symbols` or `perf report --sort symbol`" },
 		{ query->details, HOLDS_SAMPLE_ADDRESSES, 0,
 		  "--details needs the address of each sample",
 		  "use the recording itself, or a report made with `opreport --details`" },
@@ -83,7 +83,11 @@ bool check_holdings(const Profile *profile, const struct query *query, GError **
 			     demands[i].want, demands[i].advice, error))
 			return false;
 	}
-	return true;
+	// What a paste states about children and calls is a sum, from which no sample can be taken.
+	return !query_filters_stacks(query) || !profile->pasted ||
+	       !profile->pasted->statements->len ||
+	       fail(error, "--focus, --ignore and --hide need every stack, but the pasted report "
+			   "shows only sums; use -i or -e, or the recording itself");
 }
 
 static void tell_missing_calls(const Scope *scope, enum side side, const char *name,

@@ -40,7 +40,7 @@ static const struct input_format formats[] = {
 	{ "gperftools' CPU profile", gperftools_recognizes, gperftools_import, false },
 	{ "`perf script` text", script_recognizes, script_import, true },
 	{ "folded stacks", folded_recognizes, folded_import, true },
-	{ "opreport text", may_hold_report, import_report, true },
+	{ "the text of `perf report` or opreport", may_hold_report, import_report, true },
 };
 
 static bool refuse_unknown(const Stream *stream, GError **error)

@@ -5,7 +5,8 @@ BUILD_PACKAGES = gcc make libc6-dev pkg-config libelf-dev libdw-dev binutils-dev
 CHECK_PACKAGES = python3 zstd time linux-perf libdebuginfod1 binutils-aarch64-linux-gnu
 CI_PACKAGES = clang clang-format clang-tidy libclang-rt-dev flake8 eslint node-typescript \
 	shellcheck valgrind graphviz libxml2-utils golang-go chromium chromium-driver \
-	python3-selenium parallel dpkg-dev git zsh bash-completion xz-utils
+	python3-selenium firefox-esr parallel dpkg-dev git zsh bash-completion xz-utils g++ llvm dwz \
+	rustc
 
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share

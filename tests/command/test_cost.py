@@ -239,6 +239,11 @@ class Matching(Comparing):
         rows = self.json(old, new, "--by=command")["symbols"]
         self.assertEqual([(row["command"], row["change"][0]["cost"]) for row in rows], [("next", 0)])
 
+    def test_a_method_in_another_tier_and_process(self):
+        old, new = script((["JS:~f (/tmp/perf-1.map)"], 5)), script((["JS:*f (/w/jit-2.dump)"], 7))
+        row, = self.json(old, new, "-l")["symbols"]
+        self.assertEqual((row["self"][0]["samples"], row["base_self"][0]["samples"]), (7, 5))
+
     def test_an_ambiguous_name_is_not_matched(self):
         new = script((["init (/lib/liba.so)"], 1), (["init (/lib/libb.so)"], 2))
         self.assertEqual(self.counts(script((["init (/lib/libc.so)"], 4)), new),

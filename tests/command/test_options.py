@@ -115,6 +115,13 @@ class Filters(Case):
     def test_columns_that_the_input_cannot_give_are_refused(self):
         self.refused("-l", "--separate=tid", "-", stdin=TEN, saying="which thread")
 
+    def test_a_page_needs_no_thread_ids(self):
+        self.assertIn("<html", run("--format=html", "-", stdin="a 1.0: 1 cycles:\n\t10 f (/a)\n\n").out)
+
+    def test_no_sample_can_be_filtered_out_of_a_pastes_sums(self):
+        self.refused("--children", "--focus=main", FIXTURES / "perf/report-children.txt",
+                     saying="only sums|whole stacks")
+
     def test_tiny_weights_keep_their_digits(self):
         self.assertEqual(run("--format=folded", "-", stdin="a 0.00000004\nb 1.5\n").out,
                          "a 0.00000004\nb 1.5\n")

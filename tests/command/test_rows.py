@@ -7,7 +7,7 @@ from collections import Counter
 from support import FIXTURES, Case, blocks, perfdata, run, tool, unpacked
 from support.images import Image
 
-SESSION = FIXTURES / "guide/session.tar.xz"  # 1,048 samples in fold() and 208 in scan()
+SESSION = FIXTURES / "annotate/ledger.tar.xz"  # 1,048 samples in fold() and 208 in scan()
 BEFORE = f"archive:{FIXTURES}/guide/before.tar.xz"
 THREADS = "".join(
     f"{command} {pid}/{tid} [{cpu:03}] 1.0: 1 cycles:\n\t10 {name} (/a)\n\t20 start (/a)\n\n"

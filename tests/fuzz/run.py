@@ -21,6 +21,7 @@ from support import jitdump  # noqa: E402
 from support import perfdata as perf  # noqa: E402
 
 ROOT = unpacked("perf/root")
+PERF_REPORT_TESTS = FIXTURES.parent / "tests/command/test_perf_reports.py"  # has many layouts
 APP, LIBRARY = "/opt/perfdemo/bin/chains-pie", "/opt/perfdemo/lib/libcodec-nofp.so"
 
 
@@ -60,6 +61,14 @@ def reports():
             text = run(*view.split(), *source).out[:3000]
             yield text
             yield from (damage.damaged(text, rng)[0] for _ in range(4))
+
+
+def perf_reports():
+    rng = random.Random(1)
+    for path in FIXTURES.glob("perf/report-*.txt"):
+        yield (text := path.read_text()[:3000])
+        yield from (damage.damaged(text, rng, damage.PERF_STEPS)[0] for _ in range(8))
+    yield from re.findall(r'(?s)"""\\\n(.*?)"""', PERF_REPORT_TESTS.read_text())
 
 
 def jit_dumps():
@@ -132,8 +141,9 @@ def seeds():
     mangled = tool("nm", unpacked("cxx") / "opt/opdemo/bin/shapes").split()[2::9]
     return {
         "perf": recordings(),
-        "report": reports(),
-        "script": [path.read_text() for path in FIXTURES.glob("perf/*.txt")]
+        "report": [*reports(), *perf_reports()],
+        "script": [path.read_text() for path in FIXTURES.glob("perf/*.txt")
+                   if not path.name.startswith("report-")]
         + ["a b 1/2 [003] 4.5: 6 e:u:\n\t10 f (inlined)\n\t10 g+0x1 (/x)\n  g.c:1\n\n"
            " a 1 5.5: 7 e: 20 h (/y)\n"],
         "folded": [run("--format=folded", *recording("fp-pie")).out],

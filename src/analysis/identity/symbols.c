@@ -43,8 +43,11 @@ static uint32_t name_key(const struct matching *matching, Interner *names,
 	g_autofree char *lasting = path && any_build ? image_name_of_any_build(path) : NULL;
 	// No symbol's name holds a line feed.
 	g_autofree char *unnamed = path ? g_strconcat("\n", lasting ?: path, NULL) : NULL;
+	g_autoptr(GString) method = any_build ? g_string_new(NULL) : NULL;
+	if (method)
+		append_without_tier(method, symbol->shown);
 	struct span key = unnamed     ? span_of(unnamed)
-			  : any_build ? symbol_name_of_any_build(symbol->shown)
+			  : any_build ? symbol_name_of_any_build(method->str)
 				      : span_of(symbol->shown);
 	return interner_add(names, key.at, key.size);
 }

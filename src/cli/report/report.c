@@ -27,7 +27,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 static bool check_separable(const Request *request, const Profile *profile, GError **error)
 {
 	const struct import_options *import = &request->sources.import;
-	unsigned lacking = import->separated & ~import->merged & ~request->query.merged_axes;
+	unsigned lacking = import->separated & ~import->optional & ~import->merged &
+			   ~request->query.merged_axes;
 	for (context_id id = 0; id < profile->contexts->count; id++) {
 		const struct context *context = profile_context(profile, id);
 		if (context->pid != ANY || context->tid != ANY)

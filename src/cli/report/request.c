@@ -119,6 +119,7 @@ static void keep_threads_for_survey(Request *request)
 		return;
 	request->query.surveyed_axes = axes;
 	import->separated |= axes;
+	import->optional = axes;
 }
 
 static struct needs needs_of(const struct query *query, bool shows_lines, bool has_gate)

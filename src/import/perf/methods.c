@@ -1,39 +1,7 @@
 #include "methods.h"
 
 #include "generated.h"
-
-// V8 writes a kind, and then a mark for the tier, as in "JS:*work app.js:1:13".
-static const char *const v8_kinds[] = { "JS:", "LazyCompile:", "Function:",
-					"InterpretedFunction:" };
-#define V8_TIER_MARKS "~^+*"
-// These end the names of WebAssembly in V8, and those of .NET.
-static const char *const tier_suffixes[] = {
-	"-liftoff",           "-turbofan",
-	"[QuickJitted]",      "[MinOptJitted]",
-	"[Optimized]",        "[OptimizedTier1]",
-	"[PreJIT]",           "[OptimizedTier1OSR]",
-	"[InstrumentedTier]", "[InstrumentedTierOptimized]",
-};
-
-static void append_without_tier(GString *out, const char *compiled)
-{
-	struct span name = span_of(compiled);
-	for (size_t i = 0; i < G_N_ELEMENTS(v8_kinds); i++) {
-		if (!span_take(&name, v8_kinds[i]))
-			continue;
-		g_string_append(out, v8_kinds[0]);
-		if (name.size && strchr(V8_TIER_MARKS, *name.at)) {
-			name = span_skip(name, 1);
-			span_take(&name, "'"); // it was compiled for one context
-		}
-		break;
-	}
-	for (size_t i = 0; i < G_N_ELEMENTS(tier_suffixes); i++) {
-		if (span_ends(name, tier_suffixes[i]))
-			name.size -= strlen(tier_suffixes[i]);
-	}
-	g_string_append_len(out, name.at, (gssize)name.size);
-}
+#include "model/names.h"
 
 struct compilation {
 	struct module *module;

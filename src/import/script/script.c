@@ -465,7 +465,7 @@ static context_id resolve_context(void *importer, struct span key, uint64_t peri
 static bool check_fields(const struct import *import, const struct script_header *first,
 			 const char *name, GError **error)
 {
-	unsigned separated = import->options->separated;
+	unsigned separated = import->options->separated & ~import->options->optional;
 	if (!(first->fields & FIELD_TIME) && !import_check_timeless(import, name, error))
 		return false;
 	if (first->cpu == ANY && (separated & AXIS_CPU || spec_has(import->spec, TAG_CPU)))

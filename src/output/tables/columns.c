@@ -93,13 +93,13 @@ static struct span samples_cell(struct source *source, int which)
 	const struct figure *figure = figure_for(source, which);
 	if (which == RUNNING && is_gone(source))
 		return span_of("---");
+	bool is_bound =
+		which == WITH_CHILDREN && source->figures.upper_bound && !source->for_machines;
 	if (!figure->counted && (source->for_machines || !is_value_type(event_of(source, which))))
-		return unknown(source);
+		return is_bound ? span_of("~-") : unknown(source);
 	struct span digits = figure->counted ? cell_of_count(source, figure->samples)
 					     : weight_cell(source, which);
-	if (which == WITH_CHILDREN && source->figures.upper_bound && !source->for_machines)
-		return cell_printf(source, "~%.*s", SPAN_ARG(digits));
-	return digits;
+	return is_bound ? cell_printf(source, "~%.*s", SPAN_ARG(digits)) : digits;
 }
 
 static struct span share_cell(struct source *source, int which)
