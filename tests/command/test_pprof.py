@@ -33,7 +33,8 @@ def pprof(types, samples, *more, system_name=None, source="", line=0):
         return table.setdefault(key, len(table) + 1)
 
     fields = [(1, message((1, text(name)), (2, text(unit)))) for name, unit in types]
-    fields += [(2, message(*((1, number(locations, name)) for name in stack.split(";")[::-1] if name),
+    fields += [(2, message(*((1, number(locations, name)) for name in stack.split(";")[::-1]
+                             if name),
                            *((2, value) for value in values))) for stack, *values in samples]
     fields += [(4, message((1, i), *((4, message((1, number(functions, name)), (2, line)))
                                      for name in names.split("+")[::-1])))

@@ -3,6 +3,7 @@
 
 #include "../common/keeping.h"
 #include "base/limits.h"
+#include "base/notices.h"
 #include "io/files.h"
 
 // data.0, data.1 and so on hold bare records, one file for each of perf's threads.
@@ -69,21 +70,22 @@ static void tell_losses(struct import *import, const Recording *recording, const
 				    : recording->damaged_feature);
 	if (totals.lost)
 		import_warn(import,
-			    "%s: the kernel lost %" PRIu64 " samples (%.2f%%); record at a lower "
+			    "%s: the kernel lost %" PRIu64 " samples (%s); record at a lower "
 			    "frequency, or with a larger buffer (-m)",
-			    name, totals.lost, 100 * (double)totals.lost / all);
+			    name, totals.lost, share_text((double)totals.lost, all).text);
 	if (totals.orphans + malformed)
 		import_warn(import,
 			    "%s: left out %" PRIu64
-			    " samples (%.2f%%) that are malformed or of no known event",
+			    " samples (%s) that are malformed or of no known event",
 			    name, totals.orphans + malformed,
-			    100 * (double)(totals.orphans + malformed) / all);
+			    share_text((double)(totals.orphans + malformed), all).text);
 	if (left_out.timeless)
 		import_warn(import,
 			    "%s: left out %" PRIu64
-			    " off-CPU samples (%.2f%%) that are sums over the whole recording; "
+			    " off-CPU samples (%s) that are sums over the whole recording; "
 			    "drop time: to see them",
-			    name, left_out.timeless, 100 * (double)left_out.timeless / all);
+			    name, left_out.timeless,
+			    share_text((double)left_out.timeless, all).text);
 	cuts_tell(&left_out.cuts, import, name);
 	if (totals.throttled)
 		import_warn(import,
