@@ -108,6 +108,13 @@ class Written(Case):
             self.assertEqual((got.json["classes"][0]["name"].split(":")[0], got.names[0]),
                              (event, top))
 
+    def test_the_default_type_may_be_the_count(self):
+        data = pprof(SAMPLES + [("cpu", "nanoseconds")], [("a", 10, 1), ("b", 1, 10)],
+                     (DEFAULT_TYPE, "samples"))
+        self.assertEqual(Graph("-l", "-", stdin=data).names, ["a", "b"])
+        self.assertEqual(Graph("-l", "event:samples", "-", stdin=data).weights, {"a": 10, "b": 1})
+        self.assertEqual(Graph("-l", "event:cpu", "-", stdin=data).weights, {"a": 1, "b": 10})
+
     def test_bytes_are_no_samples(self):
         data = pprof([("space", "bytes")], [("main;f", 4096)])
         for source in (data, run("--format=pprof", "-", stdin=data).stdout):

@@ -126,6 +126,11 @@ static GArray *find_measures(const Reading *reading)
 		measure.weight = i;
 		bool is_default = measure.count == shown || measure.weight == shown;
 		g_array_insert_val(measures, is_default ? 0 : measures->len, measure);
+		// Shares go by weight, so a count that is to be shown needs a measure of its own.
+		if (measure.count == shown && measure.weight != shown && !reading->is_ours) {
+			measure.weight = measure.count;
+			g_array_prepend_val(measures, measure);
+		}
 	}
 	return measures;
 }
