@@ -51,7 +51,8 @@ _/var/lib/oprofile_, _./perf.data_.
 Lists are separated by commas.
 
 *archive:*_PATH_
-	Take the session and all images from this archive.
+	Take the profile and all images from this archive. One that *opreport-like archive*
+	wrote needs no tag.
 
 *session:*_LIST_, *session-exclude:*_LIST_
 	The sessions to add up. The default is *current*.

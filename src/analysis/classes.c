@@ -244,8 +244,10 @@ Classes *classes_new(const Profile *profile, const struct query *query, const Se
 	struct pairing pairing = { .profile = profile, .keys = { main, base } };
 	if (!find_keys(&pairing, query, selection, error))
 		return NULL;
-	g_autofree uint32_t *partners = pairing.partners = ids_new(main->len);
-	g_autofree bool *taken = pairing.taken = g_new0(bool, base->len + 1);
+	g_autofree uint32_t *partners = ids_new(main->len);
+	g_autofree bool *taken = g_new0(bool, base->len + 1);
+	pairing.partners = partners;
+	pairing.taken = taken;
 	pair_keys(&pairing);
 	if (query->comparison && !check_pairs(&pairing, notices, error))
 		return NULL;

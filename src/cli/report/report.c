@@ -12,6 +12,7 @@ enum { EXIT_REGRESSION = 3, MOST_REGRESSIONS_TOLD = 5 };
 
 typedef struct {
 	Profile *profile;
+	char *archive_root;
 	View *view;
 	GArray *regressions; // NULL without --fail-above
 } Findings;
@@ -21,6 +22,7 @@ static void findings_clear(Findings *findings)
 	g_clear_pointer(&findings->regressions, g_array_unref);
 	g_clear_pointer(&findings->view, view_free);
 	g_clear_pointer(&findings->profile, profile_free);
+	g_free(findings->archive_root);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
@@ -46,10 +48,12 @@ static bool analyse(Request *request, BinaryCache *binaries, Findings *findings,
 {
 	const struct format *format = request->format;
 	g_autoptr(Progress) progress = terminal_progress();
+	request->sources.import.archive_root = &findings->archive_root;
 	findings->profile =
 		sources_read(&request->sources, binaries, progress, request->notices, error);
 	if (!findings->profile)
 		return false;
+	request->style.root = findings->archive_root ?: request->sources.import.root;
 	if (option_given(request->options, "tree-order") && !request->query.tree &&
 	    !findings->profile->pasted)
 		return fail(error, "--tree-order is meaningless without --tree");

@@ -4,7 +4,6 @@
 #include "../terminal.h"
 #include "../values.h"
 #include "conflicts.h"
-#include "io/files.h"
 #include "question.h"
 #include "usage.h"
 
@@ -86,36 +85,12 @@ static bool settle_axes(Request *request, GError **error)
 	return true;
 }
 
-static bool is_perf_data(const char *path)
-{
-	struct stat status;
-	char magic[sizeof "PERFILE2"] = "";
-	int fd = file_open_regular(path, &status, NULL);
-	if (fd < 0)
-		return false;
-	bool is = read(fd, magic, sizeof magic - 1) > 0 && !strcmp(magic, "PERFILE2");
-	close(fd);
-	return is;
-}
-
-// Text without thread ids is refused if threads are asked for, while perf.data always has them.
-static bool surely_has_threads(const Spec *spec)
-{
-	const GPtrArray *inputs = spec->values[TAG_INPUT];
-	for (unsigned i = 0; i < inputs->len; i++) {
-		if (!is_perf_data(inputs->pdata[i]))
-			return false;
-	}
-	return inputs->len || is_perf_data("perf.data");
-}
-
 // A survey groups by thread, unless the user has said what becomes of threads.
 static void keep_threads_for_survey(Request *request)
 {
 	struct import_options *import = &request->sources.import;
 	unsigned axes = AXIS_PID | AXIS_TID;
-	if (!request->query.surveys || (import->merged | import->separated) & axes ||
-	    !surely_has_threads(request->sources.specs[SIDE_MAIN]))
+	if (!request->query.surveys || (import->merged | import->separated) & axes)
 		return;
 	request->query.surveyed_axes = axes;
 	import->separated |= axes;

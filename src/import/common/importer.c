@@ -145,7 +145,12 @@ struct context import_recorded_axes(const struct import *import, int32_t pid, in
 struct context import_sampled_axes(const struct import *import, int32_t pid, int32_t tid,
 				   int32_t cpu)
 {
-	return keep_axes(import->options->separated & ~import->options->merged, pid, tid, cpu);
+	const struct import_options *options = import->options;
+	// A paste's threads would become classes, which nobody has asked for.
+	bool is_paste = profile_last_run(import->profile)->kind == RUN_PASTED;
+	return keep_axes(options->separated & ~options->merged &
+				 ~(is_paste ? options->optional : 0),
+			 pid, tid, cpu);
 }
 
 bool import_check_timeless(const struct import *import, const char *name, GError **error)

@@ -225,7 +225,7 @@ static void pack_table(struct page *page, const Table *table, const Links *membe
 static void pack_sources(struct page *page, struct listing lines)
 {
 	Writer *out = page->out;
-	struct source_places places = { .root = style_option(page->style, "root") };
+	struct source_places places = { .root = page->style->root };
 	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
 	pack_open(out, "sources", '[');
 	for_each_in(const row_id, row, lines.rows) {

@@ -483,7 +483,7 @@ static void add_event(struct import *import, const struct table *table, unsigned
 // Refuses options and tags that need a column which the table lacks.
 static bool check_keys(const struct import *import, const struct row *row, struct remarks *remarks)
 {
-	unsigned separated = import->options->separated;
+	unsigned separated = import->options->separated & ~import->options->optional;
 	const Spec *spec = import->spec;
 	const char *key =
 		row->cpu == ANY && (separated & AXIS_CPU || spec_has(spec, TAG_CPU))     ? "cpu"
