@@ -67,6 +67,8 @@ class Written(Case):
             self.assertEqual(self.rows("-", stdin=data), [(name, 10), (name, 1)])
             self.assertRegex(run("-lgf", "-", stdin=data).out,
                              rf"\n10 .* {one}:5 .*\n1 .* {other}:5 ")
+            more = self.write("more", pprof(SAMPLES, [(f"{name}@{other}", 20)]))
+            self.assertEqual(self.rows("-", more, stdin=data), [(name, 21), (name, 10)])
             stored = run("--format=pprof", "-", stdin=data).stdout
             self.assertEqual(self.rows("-", stdin=stored), [(name, 10), (name, 1)])
 

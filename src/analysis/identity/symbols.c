@@ -149,6 +149,10 @@ static bool are_told_apart_by_unit(const struct matching *matching, const struct
 	for (const struct member *at = first; at < end; at++) {
 		if (!at->symbol->unit || !*at->unit)
 			return false;
+		// Within one build, only an importer's own word counts: a function's unit and the
+		// file that declares its inlined copies often differ.
+		if (matching->strictness != ANY_BUILD && !at->symbol->copy)
+			return false;
 		for (enum side side = 0; side < SIDES; side++) {
 			if (!(matching->usage->symbols[at->id] >> side & 1))
 				continue;
@@ -177,6 +181,8 @@ static void unite_namesakes(const struct matching *matching, struct member *firs
 	while (imageless > first && imageless[-1].image == NO_ID)
 		imageless--;
 	bool one_image = imageless == first || first->image == imageless[-1].image;
+	if (imageless == first && are_told_apart_by_unit(matching, first, end))
+		return unite_by_unit(matching, first, end);
 	if (imageless < end && (one_image || matching->strictness == ANY_BUILD))
 		return unite_all(matching, first, end);
 	for (struct member *next; first < end; first = next) {
@@ -186,8 +192,7 @@ static void unite_namesakes(const struct matching *matching, struct member *firs
 				  (matching->strictness != ANY_BUILD || are_twins(first, next));
 		if (placed && next > first + 1)
 			unite_by_place(matching, first, next);
-		else if (matching->strictness == ANY_BUILD &&
-			 are_told_apart_by_unit(matching, first, next))
+		else if (are_told_apart_by_unit(matching, first, next))
 			unite_by_unit(matching, first, next);
 		else
 			unite_all(matching, first, next);
@@ -199,10 +204,13 @@ static struct member member_of(const struct matching *matching, symbol_id id, co
 	const struct symbol *symbol = profile_symbol(matching->profile, id);
 	const struct image *image = profile_image(matching->profile, symbol->image);
 	bool imageless = symbol->name && !strcmp(image->path, UNKNOWN_IMAGE);
+	const char *unit = symbol->unit ?: symbol->line.file ?: "";
+	// Scripts of one name lie in many directories, which only move between builds.
+	bool by_path = symbol->copy && matching->strictness != ANY_BUILD;
 	return (struct member){ .image = imageless ? NO_ID : matching->image_of[symbol->image],
 				.symbol = symbol,
 				.id = id,
-				.unit = base_name(symbol->unit ?: symbol->line.file ?: ""),
+				.unit = by_path ? unit : base_name(unit),
 				.build = image->build_id,
 				.dissolved = !imageless && symbol->name &&
 					     rebuilt[matching->image_of[symbol->image]] &&
