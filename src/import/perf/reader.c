@@ -1,6 +1,8 @@
 #include "reader.h"
 
 #include "base/limits.h"
+#include "registers.h"
+#include "windows.h"
 
 #include <zstd.h>
 
@@ -50,7 +52,8 @@ static void block_free(void *data)
 {
 	struct block *block = data;
 	g_array_unref(block->samples);
-	g_free(block->data);
+	g_clear_pointer(&block->view, g_bytes_unref);
+	g_free(block->room);
 	g_free(block);
 }
 
@@ -59,13 +62,15 @@ static struct block *block_new(Reader *reader)
 	if (reader->spare->len)
 		return g_ptr_array_steal_index(reader->spare, reader->spare->len - 1);
 	struct block *block = g_new0(struct block, 1);
-	block->data = g_malloc(BLOCK_SIZE);
+	block->data = block->room = g_malloc(BLOCK_SIZE);
 	block->samples = g_array_sized_new(false, false, sizeof(struct sample_ref), 1);
 	return block;
 }
 
 static void block_recycle(Reader *reader, struct block *block)
 {
+	g_clear_pointer(&block->view, g_bytes_unref);
+	block->data = block->room;
 	block->size = block->latest = 0;
 	g_array_set_size(block->samples, 0);
 	g_ptr_array_add(reader->spare, block);
@@ -140,7 +145,7 @@ static void hold_back_overdue(Reader *reader, struct block *block)
 		if (reader->held && reader->held->size + size > BLOCK_SIZE)
 			g_ptr_array_add(reader->waiting, g_steal_pointer(&reader->held));
 		struct block *held = reader->held = reader->held ?: block_new(reader);
-		memcpy(held->data + held->size, block->data + ref->offset, size);
+		memcpy(held->room + held->size, block->data + ref->offset, size);
 		ref->offset = (uint32_t)held->size;
 		held->size += size;
 		add_ref(held, ref);
@@ -207,7 +212,7 @@ static void turn_block(Reader *reader, struct lane *lane)
 {
 	struct block *full = lane->block, *next = lane->block = block_new(reader);
 	next->size = full->size - lane->parsed;
-	memcpy(next->data, full->data + lane->parsed, next->size);
+	memcpy(next->room, full->data + lane->parsed, next->size);
 	lane->offset += lane->parsed;
 	lane->parsed = 0;
 	if (full->samples->len && reader->pass != PASS_HISTORY)
@@ -335,7 +340,7 @@ static void inflate(Reader *reader, struct cursor body)
 	lane->block = lane->block ?: block_new(reader);
 	ZSTD_inBuffer in = { body.at, cursor_left(&body), 0 };
 	for (bool filled = true; !reader->damage && (filled || in.pos < in.size);) {
-		ZSTD_outBuffer out = { lane->block->data, BLOCK_SIZE, lane->block->size };
+		ZSTD_outBuffer out = { lane->block->room, BLOCK_SIZE, lane->block->size };
 		if (ZSTD_isError(ZSTD_decompressStream(reader->decoder, &out, &in)))
 			reader->damage = "compressed data is damaged";
 		lane->block->size = out.pos;
@@ -432,6 +437,33 @@ static void start_over_in_two_passes(Reader *reader)
 	reader->counters = interner_new(sizeof(uint64_t));
 }
 
+static bool copies_stacks(const Recording *recording)
+{
+	for_each_in(const struct attr, attr, recording->attrs) {
+		if (attr_copies_stacks(attr))
+			return true;
+	}
+	return false;
+}
+
+// Adds as many of the file's next `left` bytes to the outer lane's block as it has room for.
+// Returns their number, or -1. `windows` may be NULL.
+static ssize_t fill_block(Reader *reader, Stream *stream, Windows *windows, uint64_t left,
+			  GError **error)
+{
+	struct lane *lane = &reader->outer;
+	struct block *block = lane->block;
+	size_t wanted = (size_t)MIN(BLOCK_SIZE - block->size, left);
+	// A view always fills its block, so nothing is ever added to one.
+	if (windows && block->size + wanted == BLOCK_SIZE && copies_stacks(reader->recording))
+		block->view = windows_view(windows, lane->offset, BLOCK_SIZE);
+	if (!block->view)
+		return stream_read(stream, block->room + block->size, wanted, error);
+	block->data = g_bytes_get_data(block->view, NULL);
+	stream_seek(stream, lane->offset + BLOCK_SIZE);
+	return (ssize_t)wanted;
+}
+
 bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, enum pass *pass,
 		 GError **error)
 {
@@ -445,10 +477,10 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 	reader->outer = (struct lane){ .block = block_new(reader), .offset = offset };
 	reader->inner = (struct lane){ .is_inner = true };
 	g_clear_pointer(&reader->decoder, ZSTD_freeDCtx);
+	g_autoptr(Windows) windows = windows_open(stream);
 	for (ssize_t got = 1; got && !reader->damage; offset += (uint64_t)got) {
 		struct block *block = reader->outer.block;
-		got = stream_read(stream, block->data + block->size,
-				  (size_t)MIN(BLOCK_SIZE - block->size, end - offset), error);
+		got = fill_block(reader, stream, windows, end - offset, error);
 		if (got < 0)
 			return false;
 		block->size += (size_t)got;

@@ -18,7 +18,9 @@ struct sample_ref {
 
 // Whole records, and the samples among them.
 struct block {
-	uint8_t *data;
+	const uint8_t *data; // lies in `view` if there is one, or else in `room`
+	uint8_t *room;
+	GBytes *view;
 	size_t size;
 	GArray *samples;
 	uint64_t latest; // the time up to which history must be known

@@ -1,0 +1,17 @@
+// Shows the bytes of a file where the system keeps them. Nearly all of a recording with stack
+// copies is never looked at, so copying it in would take longer than unwinding it.
+#pragma once
+
+#include "io/stream.h"
+
+typedef struct Windows Windows;
+
+// Returns NULL unless the stream reads a file as it is stored, and is called by that file's path.
+Windows *windows_open(const Stream *stream);
+void windows_free(Windows *windows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Windows, windows_free)
+
+// Returns bytes of the file, which stay in memory until the caller releases them. The result is
+// NULL if they cannot be mapped, and must be read instead. Offsets should ascend from call to call.
+// If the file shrinks afterwards, touching what it has lost raises SIGBUS; see io/scratch.h.
+GBytes *windows_view(Windows *windows, uint64_t offset, size_t size);
