@@ -9,9 +9,10 @@
 // were one more register.
 enum { CFA = UNWIND_REGISTERS, LONGEST_EXPRESSION = 32 };
 
-// Nearly every register is saved at a distance from the CFA. That is one operation of our own,
-// which needs no stack.
-enum { SAVED_NEAR_CFA = 0 };
+// Nearly every register is saved at a distance from the CFA, and the stack pointer is the CFA
+// itself. Each of these is one operation of our own, which needs no stack. DWARF leaves their
+// numbers unused.
+enum { SAVED_NEAR_CFA = 0, SAME_AS_CFA = 1 };
 
 struct operation {
 	uint8_t atom;
@@ -24,15 +25,19 @@ struct operation {
 struct UnwindRule {
 	unsigned return_register, count;
 	bool signal_frame;
+	// Nearly every rule is plain: the CFA lies at a distance from a register, and all that is
+	// saved lies near the CFA, the return address among it.
+	bool is_plain;
 	struct operation operations[];
 };
 
 static bool copy_expression(GArray *out, unsigned target, const Dwarf_Op *ops, size_t count)
 {
 	if (count == 2 && target != CFA && ops[0].atom == DW_OP_call_frame_cfa &&
-	    ops[1].atom == DW_OP_plus_uconst) {
-		struct operation operation = { SAVED_NEAR_CFA, (uint8_t)target, true, ops[1].number,
-					       0 };
+	    (ops[1].atom == DW_OP_plus_uconst || ops[1].atom == DW_OP_stack_value)) {
+		struct operation operation = { ops[1].atom == DW_OP_stack_value ? SAME_AS_CFA
+										: SAVED_NEAR_CFA,
+					       (uint8_t)target, true, ops[1].number, 0 };
 		g_array_append_val(out, operation);
 		return true;
 	}
@@ -42,6 +47,17 @@ static bool copy_expression(GArray *out, unsigned target, const Dwarf_Op *ops, s
 		g_array_append_val(out, operation);
 	}
 	return count <= LONGEST_EXPRESSION;
+}
+
+static bool is_plain(const UnwindRule *rule)
+{
+	const struct operation *cfa = rule->operations;
+	for (unsigned i = 1; i < rule->count; i++) {
+		if (rule->operations[i].atom > SAME_AS_CFA || rule->operations[i].target == CFA)
+			return false;
+	}
+	return cfa->atom == DW_OP_bregx && cfa->number < UNWIND_REGISTERS &&
+	       !unwind_returns_by_link_register(rule);
 }
 
 static UnwindRule *compile(Dwarf_Frame *frame)
@@ -67,8 +83,9 @@ static UnwindRule *compile(Dwarf_Frame *frame)
 	}
 	size_t size = operations->len * sizeof(struct operation);
 	UnwindRule *rule = g_malloc(sizeof *rule + size);
-	*rule = (UnwindRule){ (unsigned)return_register, operations->len, signal_frame };
+	*rule = (UnwindRule){ (unsigned)return_register, operations->len, signal_frame, false };
 	memcpy(rule->operations, operations->data, size);
+	rule->is_plain = is_plain(rule);
 	return rule;
 }
 
@@ -184,6 +201,10 @@ static bool evaluate(const struct operation *op, const struct unwind_state *stat
 		*result = cfa + op->number;
 		return load(state, result);
 	}
+	if (op->atom == SAME_AS_CFA) {
+		*result = cfa;
+		return true;
+	}
 	uint64_t stack[LONGEST_EXPRESSION + 1];
 	for (size_t depth = 0;; op++) {
 		if (operand(op, state, cfa, &stack[depth]))
@@ -204,7 +225,8 @@ static bool evaluate(const struct operation *op, const struct unwind_state *stat
 	}
 }
 
-bool unwind_step(const UnwindRule *rule, struct unwind_state *state)
+// Gives the registers their values in the caller. Fails if there is no return address.
+G_NO_INLINE static bool restore_registers(const UnwindRule *rule, struct unwind_state *state)
 {
 	uint64_t cfa = 0, values[UNWIND_REGISTERS];
 	uint8_t targets[UNWIND_REGISTERS];
@@ -224,7 +246,6 @@ bool unwind_step(const UnwindRule *rule, struct unwind_state *state)
 			op++;
 	}
 
-	uint64_t sp = state->registers[state->sp_register], pc = state->pc;
 	state->registers[state->sp_register] = cfa;
 	bool return_saved = false;
 	for (unsigned i = 0; i < recovered; i++) {
@@ -232,7 +253,40 @@ bool unwind_step(const UnwindRule *rule, struct unwind_state *state)
 		return_saved |= targets[i] == rule->return_register;
 	}
 	// Only the innermost frame can still have its return address in the link register.
-	if (!return_saved && !state->exact)
+	return return_saved || state->exact;
+}
+
+// Does the same quickly for a plain rule and a stack of 64-bit words in our own byte order. It
+// changes nothing and fails unless the copy holds all that was saved.
+static inline bool restore_plainly(const UnwindRule *rule, struct unwind_state *state)
+{
+	size_t copied = cursor_left(&state->stack);
+	if (!rule->is_plain || state->word_size != sizeof(uint64_t) || state->stack.swapped ||
+	    copied < sizeof(uint64_t))
+		return false;
+	const struct operation *first = rule->operations, *end = first + rule->count;
+	uint64_t cfa = state->registers[first->number] + first->number2;
+	uint64_t into_copy = cfa - state->stack_address;
+	for (const struct operation *saved = first + 1; saved < end; saved++) {
+		if (saved->atom == SAVED_NEAR_CFA &&
+		    into_copy + saved->number > copied - sizeof(uint64_t))
+			return false;
+	}
+	const uint8_t *copy = state->stack.at;
+	state->registers[state->sp_register] = cfa;
+	for (const struct operation *saved = first + 1; saved < end; saved++) {
+		uint64_t value = cfa;
+		if (saved->atom == SAVED_NEAR_CFA)
+			memcpy(&value, copy + (into_copy + saved->number), sizeof value);
+		state->registers[saved->target] = value;
+	}
+	return true;
+}
+
+bool unwind_step(const UnwindRule *rule, struct unwind_state *state)
+{
+	uint64_t sp = state->registers[state->sp_register], pc = state->pc;
+	if (!restore_plainly(rule, state) && !restore_registers(rule, state))
 		return false;
 	state->pc = state->registers[rule->return_register];
 	state->exact = rule->signal_frame;
