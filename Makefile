@@ -17,7 +17,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 
-LIBRARIES = glib-2.0 libelf libdw popt libarchive libzstd zlib jansson libprotobuf-c
+LIBRARIES = glib-2.0 libelf libdw popt libarchive libzstd zlib libdeflate jansson libprotobuf-c
 # Expanded on first use, so that `make deps all` asks pkg-config after the packages are there.
 # Their headers count as the system's, which keeps warnings and linters to our own code.
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := \

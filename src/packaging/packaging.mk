@@ -1,7 +1,7 @@
 # Dependencies, installation and packages. Included by the Makefile.
 BUILD_PACKAGES = gcc make libc6-dev pkg-config libelf-dev libdw-dev binutils-dev libiberty-dev \
 	libpopt-dev libglib2.0-dev libxxhash-dev libarchive-dev libzstd-dev zlib1g-dev \
-	libjansson-dev libprotobuf-c-dev protobuf-c-compiler scdoc
+	libdeflate-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler scdoc
 CHECK_PACKAGES = python3 zstd time linux-perf libdebuginfod1 binutils-aarch64-linux-gnu
 CI_PACKAGES = clang clang-format clang-tidy libclang-rt-dev flake8 eslint node-typescript \
 	shellcheck valgrind graphviz libxml2-utils golang-go chromium chromium-driver \

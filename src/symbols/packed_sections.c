@@ -2,13 +2,25 @@
 
 #include "dwarf_numbers.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 // ELF's ELFCOMPRESS_ numbers, of which older headers lack the second.
 enum { PACKED_BY_ZLIB = 1, PACKED_BY_ZSTD = 2 };
 // zlib can do no better than this, and real DWARF comes nowhere near it with zstd.
 enum { HIGHEST_RATIO = 1032 };
+
+// libdeflate takes less than half of the time that zlib does.
+static bool inflate_whole(struct cursor packed, char *bytes, size_t size)
+{
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	if (!inflater)
+		g_error("out of memory");
+	enum libdeflate_result result = libdeflate_zlib_decompress(
+		inflater, packed.at, cursor_left(&packed), bytes, size, NULL);
+	libdeflate_free_decompressor(inflater);
+	return result == LIBDEFLATE_SUCCESS;
+}
 
 static GBytes *unpack(uint32_t method, struct cursor packed, uint64_t size)
 {
@@ -18,13 +30,9 @@ static GBytes *unpack(uint32_t method, struct cursor packed, uint64_t size)
 	// The NUL behind the bytes ends a last string that has none of its own.
 	char *bytes = g_malloc(size + 1);
 	bytes[size] = '\0';
-	uLongf made = size;
-	bool whole =
-		method == PACKED_BY_ZSTD
-			? ZSTD_decompress(bytes, size, packed.at, stored) == size
-			: method == PACKED_BY_ZLIB &&
-				  uncompress((Bytef *)bytes, &made, packed.at, stored) == Z_OK &&
-				  made == size;
+	bool whole = method == PACKED_BY_ZSTD
+			     ? ZSTD_decompress(bytes, size, packed.at, stored) == size
+			     : method == PACKED_BY_ZLIB && inflate_whole(packed, bytes, size);
 	return g_bytes_new_take(bytes, whole ? size : 0);
 }
 
