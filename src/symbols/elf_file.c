@@ -245,16 +245,21 @@ static const char *read_supplement_section(const struct elf_file *file, bool of_
 	return path.at;
 }
 
-static void start_libelf(void)
+static void set_version(void)
 {
 	elf_version(EV_CURRENT);
+}
+
+void libelf_start(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, set_version);
 }
 
 // Takes over `bytes`, which libelf may write to.
 static bool adopt(struct elf_file *file, GBytes *bytes)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, start_libelf);
+	libelf_start();
 	struct span data = span_of_bytes(bytes);
 	file->bytes = bytes;
 	file->elf = span_starts(data, ELFMAG) ? elf_memory((char *)data.at, data.size) : NULL;

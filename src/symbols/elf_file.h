@@ -30,6 +30,9 @@ struct elf_build {
 	const struct places *places; // where more may be looked for; NULL if the image has no path
 };
 
+// Readies libelf, once for all threads. Opening a file does that too.
+void libelf_start(void);
+
 // These fail on what is unreadable or no ELF file, and then leave *file closed.
 bool elf_file_open(struct elf_file *file, const char *path);
 bool elf_file_copy(struct elf_file *file, const void *bytes, size_t size);

@@ -3,8 +3,6 @@
 #include "elf_file.h"
 #include "io/files.h"
 
-#include <pthread.h>
-
 enum {
 	// Generated functions that are closer than this share a section. objdump sorts all
 	// symbols anew for each section, so there should be few.
@@ -340,16 +338,10 @@ static int compare_starts(const void *a, const void *b)
 		       ((const struct code_range *)b)->start);
 }
 
-// Generated code may be all that a profile has, and then no ELF file has been opened yet.
-static void start_libelf(void)
-{
-	elf_version(EV_CURRENT);
-}
-
 bool excerpt_write(int fd, Binary *binary, const GArray *ranges, bool with_lines, GError **error)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, start_libelf);
+	// Generated code may be all that a profile has, and then no ELF file has been opened yet.
+	libelf_start();
 	g_auto(Excerpt) excerpt = { .elf = elf_begin(fd, ELF_C_WRITE, NULL),
 				    .ranges = g_array_copy((GArray *)ranges),
 				    .strings = g_string_new(NULL),

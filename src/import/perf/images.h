@@ -39,7 +39,6 @@ typedef struct {
 	// The recording places the kernel by this symbol. Its address is 0 if it was hidden.
 	const char *anchor;
 	uint64_t anchor_address;
-	struct Generated *generated; // what is known of code that was compiled at run time
 } PerfImages;
 
 enum { UNKNOWN_MODULE }; // where addresses in no mapping go
