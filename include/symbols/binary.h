@@ -106,7 +106,7 @@ const struct stat *binary_status(const Binary *binary);
 bool binary_address_of_offset(const Binary *binary, uint64_t offset, uint64_t *address);
 // Returns the address of .text. A kernel module's addresses count from where it is loaded.
 uint64_t binary_text_address(const Binary *binary);
-// Finds _text or _stext, by which recordings place the kernel.
+// Finds _text or _stext, by which recordings place the kernel, or _etext.
 bool binary_anchor(const Binary *binary, const char *name, uint64_t *address);
 
 size_t binary_symbol_count(const Binary *binary);

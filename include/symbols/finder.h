@@ -43,9 +43,11 @@ char *finder_saved_kallsyms(const Finder *finder);
 const GPtrArray *finder_by_name(Finder *finder, const char *path);
 // Returns one of those files if they are all of one build, or else NULL.
 const char *finder_only_build(const GPtrArray *files);
-// Returns a file with that build-id from perf's cache or the image paths, or NULL. The caller frees
-// it. `kind` is "elf", "vdso" or "kallsyms". For "elf" /usr/lib/debug and debuginfod are tried too,
-// and last of all a debug file, which has the names but neither code nor unwind tables.
+// Returns a file with that build-id from perf's cache, or NULL. The caller frees it. `kind` is
+// "elf", "vdso" or "kallsyms".
+char *finder_in_perf_cache(const Finder *finder, const char *build_id, const char *kind);
+// Does the same, and also looks in the image paths. For "elf" /usr/lib/debug and debuginfod are
+// tried too, and last of all a debug file, which has the names but neither code nor unwind tables.
 char *finder_by_build_id(Finder *finder, const char *build_id, const char *kind);
 // Does the same for a debug file or an unstripped copy.
 char *finder_debug_file(Finder *finder, const char *build_id);

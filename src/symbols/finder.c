@@ -293,6 +293,11 @@ static char *in_image_paths(const Finder *finder, const char *build_id, bool nee
 	return g_strdup(first_of_build(files, build_id, needs_code));
 }
 
+char *finder_in_perf_cache(const Finder *finder, const char *build_id, const char *kind)
+{
+	return places_in_perf_cache(finder->places, build_id, kind);
+}
+
 char *finder_by_build_id(Finder *finder, const char *build_id, const char *kind)
 {
 	const struct places *places = finder->places;

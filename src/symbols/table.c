@@ -1,6 +1,6 @@
 #include "table.h"
 
-static const char *const anchor_names[ANCHORS] = { "_text", "_stext" };
+static const char *const anchor_names[ANCHORS] = { "_text", "_stext", "_etext" };
 
 void symbol_table_init(struct symbol_table *table)
 {
@@ -36,22 +36,54 @@ uint64_t symbol_table_anchor(const struct symbol_table *table, const char *name)
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
-	return COMPARE(a->address, b->address) ?: COMPARE(b->preference, a->preference);
+	return COMPARE(a->address, b->address);
+}
+
+// The kernel lists its own symbols in order, and they are most of its listing. So only what follows
+// the ordered start is sorted, and then merged into it. Equals keep their order.
+static void sort_by_address(GArray *candidates)
+{
+	struct candidate *all = (struct candidate *)candidates->data;
+	unsigned ordered = 1;
+	while (ordered < candidates->len && all[ordered - 1].address <= all[ordered].address)
+		ordered++;
+	if (ordered >= candidates->len)
+		return;
+	g_autoptr(GArray) rest = array_of(struct candidate);
+	g_array_append_vals(rest, all + ordered, candidates->len - ordered);
+	g_array_sort(rest, compare_candidates);
+	for (unsigned left = rest->len; left;) {
+		const struct candidate *last = &g_array_index(rest, struct candidate, left - 1);
+		struct candidate *place = &all[ordered + left - 1];
+		if (ordered && all[ordered - 1].address > last->address) {
+			*place = all[--ordered];
+		} else {
+			*place = *last;
+			left--;
+		}
+	}
 }
 
 void symbol_table_fill(struct symbol_table *table, GArray *candidates)
 {
-	g_array_sort(candidates, compare_candidates);
+	sort_by_address(candidates);
 	const struct candidate *all = (const struct candidate *)candidates->data;
 	struct code_symbol *symbols =
 		(void *)g_array_set_size(table->symbols, candidates->len)->data;
 	struct range *ranges = (void *)g_array_set_size(table->ranges, candidates->len)->data;
 	uint32_t count = 0;
 	for (size_t i = 0, next; i < candidates->len; i = next) {
-		const struct candidate *best = &all[i];
-		uint64_t size = 0, end = best->section_end;
-		for (next = i; next < candidates->len && all[next].address == best->address; next++)
-			size = size ?: all[next].size;
+		// The size is that of the best alias which states one.
+		const struct candidate *best = &all[i], *sized = best;
+		for (next = i + 1; next < candidates->len && all[next].address == best->address;
+		     next++) {
+			const struct candidate *alias = &all[next];
+			if (alias->preference > best->preference)
+				best = alias;
+			if (alias->size && (!sized->size || alias->preference > sized->preference))
+				sized = alias;
+		}
+		uint64_t size = sized->size, end = best->section_end;
 		if (!best->name)
 			continue;
 		if (next < candidates->len)

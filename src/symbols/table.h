@@ -4,8 +4,9 @@
 #include "ranges.h"
 #include "symbols/binary.h"
 
-// Anchors are the symbols by which recordings say where the kernel was loaded.
-enum { ANCHOR_TEXT, ANCHOR_STEXT, ANCHORS };
+// Anchors are the symbols by which recordings say where the kernel was loaded, and the one at
+// which its code ends.
+enum { ANCHOR_TEXT, ANCHOR_STEXT, ANCHOR_ETEXT, ANCHORS };
 
 struct symbol_table {
 	GStringChunk *strings; // holds the names that no mapped file does

@@ -3,6 +3,7 @@
 #include "../common/keeping.h"
 #include "generated.h"
 #include "io/files.h"
+#include "kallsyms_copy.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -126,19 +127,30 @@ static void open_vdso(PerfImages *images, struct perf_image *image)
 		module->binary = binary;
 }
 
-// Returns the kallsyms that describes the recorded kernel, or NULL. If there is such a file but it
-// cannot be read, *problem is set to the reason.
-static Binary *open_kallsyms(PerfImages *images, enum image_problem *problem)
+// The running kernel knows modules that were loaded after the cache's copy was made. So the copy
+// stands in for it only for the kernel's own code, and never in an archive.
+static Binary *open_running_kallsyms(PerfImages *images, const struct perf_image *image,
+				     const char *id)
+{
+	Binary *copy =
+		id && image->identity.kind == KIND_KERNEL && !images->import->options->contents
+			? kallsyms_open_copy(images->finder, id, KALLSYMS)
+			: NULL;
+	return copy ?: open_and_keep_kallsyms(images->import, images->finder, KALLSYMS);
+}
+
+// Returns the kallsyms that describes an image of the recorded kernel, or NULL. If there is such a
+// file but it cannot be read, *problem is set to the reason.
+static Binary *open_kallsyms(PerfImages *images, const struct perf_image *image,
+			     enum image_problem *problem)
 {
 	const char *id = g_hash_table_lookup(images->recording->build_ids, KERNEL_IMAGE);
 	g_autofree char *file = g_strdup(images->import->options->kallsyms);
 	if (!file && images->directory)
 		file = path_resolve(images->directory, "kcore_dir/kallsyms");
-	// The running kernel knows modules that were loaded after the cache's copy was made.
-	Binary *running =
-		!file && runs_recorded_kernel(images)
-			? open_and_keep_kallsyms(images->import, images->finder, "/proc/kallsyms")
-			: NULL;
+	Binary *running = !file && runs_recorded_kernel(images)
+				  ? open_running_kallsyms(images, image, id)
+				  : NULL;
 	if (running && binary_symbol_count(running))
 		return running;
 	if (!file && id)
@@ -171,14 +183,14 @@ static void open_kernel(PerfImages *images, struct perf_image *image)
 	module->problem = IMAGE_NO_KERNEL_SYMBOLS;
 	// A vmlinux has lines, but takes far longer to read than kallsyms.
 	bool wants_elf = !options->kallsyms && (options->needs.lines || options->needs.inlines);
-	Binary *listing = options->vmlinux ? NULL : open_kallsyms(images, &module->problem);
+	Binary *listing = options->vmlinux ? NULL : open_kallsyms(images, image, &module->problem);
 	g_autofree char *file = g_strdup(options->vmlinux);
 	if (!file && id && (wants_elf || !listing))
 		file = file_at(images, image, "") ?: finder_debug_file(images->finder, id);
 	if (!module_try_elf(module, images->finder, file, id))
 		module->binary = listing
 					 ?: options->kallsyms
-					    ? open_kallsyms(images, &module->problem)
+					    ? open_kallsyms(images, image, &module->problem)
 					    : NULL;
 	module->is_listing = !module->found;
 	if (kernel_shift(images, module->binary, &module->bias)) {
@@ -224,7 +236,7 @@ static void open_kernel_module(PerfImages *images, struct perf_image *image)
 	module->base = FROM_BIAS;
 	open_file(images, image);
 	enum image_problem problem = module->problem;
-	Binary *listing = open_kallsyms(images, &problem);
+	Binary *listing = open_kallsyms(images, image, &problem);
 	if (!module->binary)
 		module->problem = problem;
 	// Modules move from boot to boot by themselves, so only the same boot's listing will do.
