@@ -3,6 +3,7 @@
 // the Finder that opened it.
 #pragma once
 
+#include "base/progress.h"
 #include "base/span.h"
 #include "symbols/unwind.h"
 
@@ -67,6 +68,19 @@ enum debug_trouble {
 struct binary_part {
 	const char *file; // its real path
 	char *place;      // the absolute path at which it would be found in an archive or root
+};
+
+// The addresses of a binary that are about to be looked up.
+struct wanted_addresses {
+	Binary *binary;
+	GArray *addresses; // uint64_t, in any order
+};
+
+// What will be asked about them, and how to read it.
+struct read_ahead {
+	bool lines, inlines;
+	unsigned jobs;
+	Progress *progress; // may be NULL
 };
 
 enum { MD5_SIZE = 16 };
@@ -137,6 +151,9 @@ struct code_line binary_line_at(Binary *binary, uint64_t address);
 void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls);
 // Tells what those two have run into so far.
 enum debug_trouble binary_debug_trouble(Binary *binary);
+// Reads on several threads what those two will need for each struct wanted_addresses. That makes
+// them quick, and changes none of their answers.
+void binaries_read_ahead(const GArray *wanted, const struct read_ahead *how);
 
 // These take the file of a struct code_line that this binary has handed out.
 // Gives the sum that the compiler noted for the file. Only DWARF 5 has them, and gcc writes none.

@@ -1,5 +1,6 @@
 // Puts the parts of a Binary together, and reads each when it is first asked for.
 #include "debug_files.h"
+#include "dwarf_view.h"
 #include "elf_binary.h"
 #include "elf_symbols.h"
 #include "function_bounds.h"
@@ -27,6 +28,7 @@ struct Binary {
 	GArray *stubs;           // struct code_symbol, by address
 	GArray *function_bounds; // struct range
 	Lines *lines;
+	bool lines_asked; // for more than reading ahead
 	UnwindTables *unwind_tables;
 };
 
@@ -300,6 +302,7 @@ struct code_line binary_line_at(Binary *binary, uint64_t address)
 	if (binary->generated)
 		return generated_line(binary->generated, address);
 	pthread_mutex_lock(&binary->lock);
+	binary->lines_asked = true;
 	struct code_line line = lines_find(lines_of(binary), address);
 	pthread_mutex_unlock(&binary->lock);
 	return line;
@@ -308,8 +311,22 @@ struct code_line binary_line_at(Binary *binary, uint64_t address)
 void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls)
 {
 	pthread_mutex_lock(&binary->lock);
+	binary->lines_asked = true;
 	lines_find_inlined(lines_of(binary), address, calls);
 	pthread_mutex_unlock(&binary->lock);
+}
+
+void binaries_read_ahead(const GArray *wanted, const struct read_ahead *how)
+{
+	g_autoptr(GPtrArray) files = g_ptr_array_new();
+	for_each_in(const struct wanted_addresses, each, wanted)
+		lines_list_dwarf_files(&each->binary->build, files);
+	dwarf_views_prepare(files, how->jobs, how->progress);
+	for_each_in(const struct wanted_addresses, each, wanted) {
+		pthread_mutex_lock(&each->binary->lock);
+		lines_read_ahead(lines_of(each->binary), each->addresses, how);
+		pthread_mutex_unlock(&each->binary->lock);
+	}
 }
 
 bool binary_source_checksum(Binary *binary, const char *path, uint8_t md5[MD5_SIZE])
@@ -330,7 +347,8 @@ char *binary_fetch_source(const Binary *binary, const char *path)
 enum debug_trouble binary_debug_trouble(Binary *binary)
 {
 	pthread_mutex_lock(&binary->lock);
-	enum debug_trouble trouble = binary->lines ? lines_trouble(binary->lines) : DEBUG_FINE;
+	enum debug_trouble trouble =
+		binary->lines_asked ? lines_trouble(binary->lines) : DEBUG_FINE;
 	pthread_mutex_unlock(&binary->lock);
 	return trouble;
 }

@@ -1,5 +1,13 @@
 #include "dwarf_view.h"
 
+#include "base/parallel.h"
+
+static const char *const line_sections[] = {
+	".debug_info",        ".debug_abbrev", ".debug_line",   ".debug_line_str", ".debug_str",
+	".debug_str_offsets", ".debug_addr",   ".debug_ranges", ".debug_rnglists", ".debug_types",
+};
+enum { LINE_SECTIONS = G_N_ELEMENTS(line_sections) };
+
 static void add_section(struct dwarf_view *view, GElf_Word type, size_t name, struct cursor bytes)
 {
 	Elf_Scn *section = elf_newscn(view->elf);
@@ -40,25 +48,59 @@ struct dwarf_view dwarf_view_open(const struct elf_file *like, const struct dwar
 
 struct dwarf_view dwarf_view_of_file(const struct elf_file *file)
 {
-	struct dwarf_section sections[] = {
-		{ .name = ".debug_info" },
-		{ .name = ".debug_abbrev" },
-		{ .name = ".debug_line" },
-		{ .name = ".debug_line_str" },
-		{ .name = ".debug_str" },
-		{ .name = ".debug_str_offsets" },
-		{ .name = ".debug_addr" },
-		{ .name = ".debug_ranges" },
-		{ .name = ".debug_rnglists" },
-		{ .name = ".debug_types" },
-		// libdw refuses a file of strings alone, but is content with an empty frame table.
-		{ ".debug_frame", cursor_over("\0\0\0", 4, false) },
+	// libdw refuses a file of strings alone, but is content with an empty frame table.
+	struct dwarf_section sections[LINE_SECTIONS + 1] = {
+		[LINE_SECTIONS] = { ".debug_frame", cursor_over("\0\0\0", 4, false) }
 	};
-	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
-		if (!sections[i].bytes.at)
-			sections[i].bytes = elf_file_read_section(file, sections[i].name);
-	}
+	for (size_t i = 0; i < LINE_SECTIONS; i++)
+		sections[i] =
+			(struct dwarf_section){ line_sections[i],
+						elf_file_read_section(file, line_sections[i]) };
 	return dwarf_view_open(file, sections, G_N_ELEMENTS(sections));
+}
+
+struct stored_section {
+	const struct elf_file *file;
+	const char *name;
+	uint64_t size;
+};
+
+struct unpacking {
+	GArray *sections; // struct stored_section
+	Progress *progress;
+};
+
+static int compare_sizes(const void *left, const void *right)
+{
+	const struct stored_section *a = left, *b = right;
+	return COMPARE(b->size, a->size);
+}
+
+static void unpack_section(void *data, size_t index, unsigned worker)
+{
+	(void)worker;
+	const struct unpacking *job = data;
+	const struct stored_section *section =
+		&g_array_index(job->sections, struct stored_section, index);
+	progress_set(job->progress, "unpacking debug data", index, job->sections->len);
+	elf_file_read_section(section->file, section->name);
+}
+
+void dwarf_views_prepare(const GPtrArray *files, unsigned jobs, Progress *progress)
+{
+	g_autoptr(GArray) sections = array_of(struct stored_section);
+	for (unsigned i = 0; i < files->len; i++) {
+		for (size_t j = 0; j < LINE_SECTIONS; j++) {
+			struct stored_section section = { files->pdata[i], line_sections[j], 0 };
+			section.size = elf_file_section_size(section.file, section.name);
+			if (section.size)
+				g_array_append_val(sections, section);
+		}
+	}
+	// The largest go first, so that no thread is left with one at the end.
+	g_array_sort(sections, compare_sizes);
+	parallel_for(jobs, sections->len, unpack_section,
+		     &(struct unpacking){ sections, progress });
 }
 
 void dwarf_view_close(struct dwarf_view *view)

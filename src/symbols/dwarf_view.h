@@ -3,6 +3,7 @@
 // .dwp. It never sees a link to another file, and unpacks nothing that is not needed.
 #pragma once
 
+#include "base/progress.h"
 #include "elf_file.h"
 
 #include <elfutils/libdw.h>
@@ -23,5 +24,7 @@ struct dwarf_view dwarf_view_open(const struct elf_file *like, const struct dwar
 				  size_t count);
 // Does the same with the sections of a file that tell of lines and inlined calls.
 struct dwarf_view dwarf_view_of_file(const struct elf_file *file);
+// Unpacks those sections of each struct elf_file side by side, which makes opening its views quick.
+void dwarf_views_prepare(const GPtrArray *files, unsigned jobs, Progress *progress);
 // A view that is all zeros is closed already.
 void dwarf_view_close(struct dwarf_view *view);

@@ -52,7 +52,7 @@ const char *elf_file_section_name(const struct elf_file *file, size_t index);
 uint64_t elf_file_section_address(const struct elf_file *file, const char *name);
 uint64_t elf_file_section_size(const struct elf_file *file, const char *name);
 // Returns a section's contents, unpacked if they are packed by zlib or zstd. They are empty if
-// there are none, or if they are damaged. One thread at a time may read a file's sections.
+// there are none, or if they are damaged. Any thread may ask.
 struct cursor elf_file_read_section(const struct elf_file *file, const char *name);
 // Returns what is loaded from an address on to the end of its segment.
 struct cursor elf_file_read_loaded(const struct elf_file *file, uint64_t address);

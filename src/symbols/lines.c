@@ -1,5 +1,6 @@
 #include "lines.h"
 
+#include "base/parallel.h"
 #include "bfd_file.h"
 #include "checksums.h"
 #include "entries.h"
@@ -8,6 +9,9 @@
 #include "symbols/demangle.h"
 
 #include <dwarf.h>
+
+// Each handle keeps its own list of the units, which takes time and memory.
+enum { MOST_HANDLES = 8 };
 
 struct inlined {
 	Dwarf_Die die;
@@ -18,16 +22,23 @@ struct inlined {
 
 struct unit {
 	Dwarf_Die die;
-	bool asked, split_sought;
+	bool asked, split_sought, read_ahead;
 	SplitUnit *split; // or NULL
 	GArray *calls;    // struct inlined; NULL until asked for
 	GArray *ranges;   // of the calls
 };
 
+// No two threads may use one libdw handle at a time, so each that reads ahead has its own. A unit
+// stays with the handle that has read it.
+struct handle {
+	struct dwarf_view own, alternate;
+};
+
 struct Lines {
+	const struct elf_build *build;
 	const struct elf_file *file; // NULL if the build has no DWARF
 	struct symbol_table *table;
-	struct dwarf_view own, alternate;
+	GArray *handles; // struct handle
 	SplitFiles *split_files;
 	Scopes *scopes;
 	BfdFile *fallback;
@@ -44,12 +55,12 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die, uint32_t item)
 }
 
 // The units are asked for their ranges, because clang writes no .debug_aranges.
-static void index_units(Lines *lines)
+static void index_units(Lines *lines, Dwarf *dwarf)
 {
 	struct unit unit = { 0 };
 	int status;
 	for (Dwarf_CU *at = NULL;
-	     !(status = dwarf_get_units(lines->own.dwarf, at, &at, NULL, NULL, &unit.die, NULL));) {
+	     !(status = dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.die, NULL));) {
 		add_ranges(lines->ranges, &unit.die, lines->units->len);
 		g_array_append_val(lines->units, unit);
 	}
@@ -58,23 +69,42 @@ static void index_units(Lines *lines)
 		lines->trouble = DEBUG_DAMAGED;
 }
 
-static void open_dwarf(Lines *lines, const struct elf_build *build)
+static struct handle add_handle(Lines *lines)
 {
-	lines->own = dwarf_view_of_file(lines->file);
-	if (lines->own.dwarf && build->alternate.elf) {
-		lines->alternate = dwarf_view_of_file(&build->alternate);
-		dwarf_setalt(lines->own.dwarf, lines->alternate.dwarf);
+	struct handle handle = { .own = dwarf_view_of_file(lines->file) };
+	if (handle.own.dwarf && lines->build->alternate.elf) {
+		handle.alternate = dwarf_view_of_file(&lines->build->alternate);
+		dwarf_setalt(handle.own.dwarf, handle.alternate.dwarf);
 	}
-	index_units(lines);
+	g_array_append_val(lines->handles, handle);
+	return handle;
+}
+
+void lines_list_dwarf_files(const struct elf_build *build, GPtrArray *files)
+{
+	const struct elf_file *file = elf_build_lines(build);
+	if (!elf_file_has_lines(file) || file->header.e_type == ET_REL)
+		return;
+	g_ptr_array_add(files, (void *)file);
+	if (build->alternate.elf)
+		g_ptr_array_add(files, (void *)&build->alternate);
+}
+
+static void open_dwarf(Lines *lines)
+{
+	struct handle first = add_handle(lines);
+	index_units(lines, first.own.dwarf);
 	g_autofree char *build_id = NULL;
-	if (!lines->alternate.dwarf && elf_file_alternate_link(lines->file, &build_id))
+	if (!first.alternate.dwarf && elf_file_alternate_link(lines->file, &build_id))
 		lines->trouble = DEBUG_NO_ALTERNATE_FILE;
 }
 
 Lines *lines_new(const struct elf_build *build, struct symbol_table *table)
 {
 	Lines *lines = g_new(Lines, 1);
-	*lines = (Lines){ .table = table,
+	*lines = (Lines){ .build = build,
+			  .table = table,
+			  .handles = array_of(struct handle),
 			  .split_files = split_files_new(build),
 			  .scopes = scopes_new(),
 			  .units = array_of(struct unit),
@@ -87,7 +117,7 @@ Lines *lines_new(const struct elf_build *build, struct symbol_table *table)
 	}
 	lines->file = file;
 	if (file->header.e_type != ET_REL)
-		open_dwarf(lines, build);
+		open_dwarf(lines);
 	if (!lines->ranges->len && file->path) {
 		lines->fallback = bfd_file_open(file->path, build->places->confined);
 		// It counts as damaged until libbfd has found a line in it.
@@ -108,8 +138,11 @@ void lines_free(Lines *lines)
 	bfd_file_free(lines->fallback);
 	scopes_free(lines->scopes);
 	split_files_free(lines->split_files);
-	dwarf_view_close(&lines->own);
-	dwarf_view_close(&lines->alternate);
+	for_each_in(struct handle, handle, lines->handles) {
+		dwarf_view_close(&handle->own);
+		dwarf_view_close(&handle->alternate);
+	}
+	g_array_unref(lines->handles);
 	g_free(lines);
 }
 
@@ -208,16 +241,66 @@ static void seek_split_unit(Lines *lines, struct unit *unit)
 	unit->split_sought = true;
 }
 
-static void index_calls(Lines *lines, struct unit *unit)
+static void gather_calls(struct unit *unit)
 {
 	unit->calls = array_of(struct inlined);
 	unit->ranges = array_of(struct range);
-	seek_split_unit(lines, unit);
 	entries_walk(unit->split ? split_unit_root(unit->split) : &unit->die, note_call, unit);
 	ranges_sort(unit->ranges);
+}
+
+static void index_calls(Lines *lines, struct unit *unit)
+{
+	seek_split_unit(lines, unit);
+	gather_calls(unit);
 	// clang can be told to leave the inlined calls in the skeleton too.
 	if (!unit->split && !unit->calls->len && is_skeleton(&unit->die))
 		lines->trouble = lines->trouble ?: DEBUG_NO_SPLIT_FILE;
+}
+
+struct units_ahead {
+	const Lines *lines;
+	const struct read_ahead *how;
+	GPtrArray *units;
+};
+
+// This changes nothing that units share. Trouble is noted only when a look-up runs into it, and
+// split units are left for then too, as their files are shared.
+static void read_unit(void *data, size_t index, unsigned worker)
+{
+	const struct units_ahead *job = data;
+	struct unit *unit = job->units->pdata[index];
+	progress_set(job->how->progress, "reading debug data", index, job->units->len);
+	Dwarf *dwarf = g_array_index(job->lines->handles, struct handle, worker).own.dwarf;
+	Dwarf_Die die;
+	if (!dwarf_offdie(dwarf, dwarf_dieoffset(&unit->die), &die))
+		return;
+	unit->die = die;
+	if (job->how->inlines && !is_skeleton(&unit->die))
+		gather_calls(unit);
+	// libdw keeps the table, from which inlined calls take the names of their files too.
+	Dwarf_Lines *rows;
+	size_t count;
+	if (job->how->lines || (unit->calls && unit->calls->len))
+		dwarf_getsrclines(&unit->die, &rows, &count);
+}
+
+void lines_read_ahead(Lines *lines, const GArray *addresses, const struct read_ahead *how)
+{
+	g_autoptr(GPtrArray) units = g_ptr_array_new();
+	for_each_in(const uint64_t, address, addresses) {
+		const struct range *range = ranges_find(lines->ranges, *address);
+		struct unit *unit =
+			range ? &g_array_index(lines->units, struct unit, range->item) : NULL;
+		if (!unit || unit->asked || unit->read_ahead || unit->split_sought)
+			continue;
+		unit->read_ahead = true;
+		g_ptr_array_add(units, unit);
+	}
+	unsigned jobs = MIN(how->jobs, MIN(units->len, MOST_HANDLES));
+	while (lines->handles->len < jobs)
+		add_handle(lines);
+	parallel_for(jobs, units->len, read_unit, &(struct units_ahead){ lines, how, units });
 }
 
 // What is needed to read the entries that a unit's calls refer to.

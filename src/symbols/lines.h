@@ -11,6 +11,11 @@ typedef struct Lines Lines;
 Lines *lines_new(const struct elf_build *build, struct symbol_table *table);
 void lines_free(Lines *lines);
 
+// Appends each struct elf_file whose DWARF a Lines of the build would read through libdw.
+void lines_list_dwarf_files(const struct elf_build *build, GPtrArray *files);
+// Reads the units that hold the addresses, which are uint64_t, on several threads.
+void lines_read_ahead(Lines *lines, const GArray *addresses, const struct read_ahead *how);
+
 // These answer binary_line_at(), binary_inlined_at(), binary_source_checksum() and
 // binary_debug_trouble().
 struct code_line lines_find(Lines *lines, uint64_t address);

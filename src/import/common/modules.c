@@ -34,6 +34,7 @@ void modules_free(Modules *modules)
 		g_free(module->only_name);
 		g_free(module->by_symbol);
 		g_free(module->announced);
+		g_clear_pointer(&module->announced_offsets, g_array_unref);
 		g_free(module);
 	}
 	g_ptr_array_unref(modules->all);
@@ -238,8 +239,63 @@ void module_announce_symbol(struct module *module, uint32_t index)
 	module->announced[index] = true;
 }
 
+static bool needs_debug_data(const Modules *modules)
+{
+	return modules->import->options->needs.lines || modules->import->options->needs.inlines;
+}
+
+void module_announce_offset(const Modules *modules, struct module *module, uint64_t offset)
+{
+	if (!needs_debug_data(modules))
+		return;
+	module->announced_offsets = module->announced_offsets ?: array_of(uint64_t);
+	g_array_append_val(module->announced_offsets, offset);
+}
+
+// The caller frees the array.
+static GArray *announced_addresses(const struct module *module)
+{
+	GArray *addresses = array_of(uint64_t);
+	for (unsigned i = 0; module->announced_offsets && i < module->announced_offsets->len; i++) {
+		uint64_t address;
+		if (module_address(module, g_array_index(module->announced_offsets, uint64_t, i),
+				   &address))
+			g_array_append_val(addresses, address);
+	}
+	for (uint32_t i = 0; module->announced && i < binary_symbol_count(module->binary); i++) {
+		if (module->announced[i])
+			g_array_append_val(addresses, binary_symbol(module->binary, i)->address);
+	}
+	return addresses;
+}
+
+static void clear_wanted(void *data)
+{
+	g_array_unref(((struct wanted_addresses *)data)->addresses);
+}
+
+static void read_debug_data_ahead(const Modules *modules)
+{
+	const struct import_options *options = modules->import->options;
+	g_autoptr(GArray) wanted = array_of(struct wanted_addresses);
+	g_array_set_clear_func(wanted, clear_wanted);
+	for (unsigned i = 0; i < modules->all->len; i++) {
+		const struct module *module = modules->all->pdata[i];
+		g_autoptr(GArray) addresses = announced_addresses(module);
+		if (!addresses->len)
+			continue;
+		struct wanted_addresses each = { module->binary, g_steal_pointer(&addresses) };
+		g_array_append_val(wanted, each);
+	}
+	binaries_read_ahead(wanted,
+			    &(struct read_ahead){ options->needs.lines, options->needs.inlines,
+						  options->jobs, options->progress });
+}
+
 void modules_add_announced(Modules *modules)
 {
+	if (needs_debug_data(modules))
+		read_debug_data_ahead(modules);
 	// Names are scattered in memory, so each is fetched this many symbols ahead.
 	enum { AHEAD = 8 };
 	for (unsigned i = 0; i < modules->all->len; i++) {

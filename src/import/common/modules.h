@@ -30,6 +30,7 @@ struct module {
 	image_id image;
 	location_id unnamed, *by_symbol; // each is NO_ID until it is in the profile
 	bool *announced;                 // by symbol
+	GArray *announced_offsets;       // uint64_t; may be NULL
 };
 
 typedef void module_opener(void *importer, struct module *module);
@@ -97,6 +98,9 @@ location_id module_symbol_location(Modules *modules, struct module *module, uint
 // Symbols announced first are added in the order of their tables. That order is kind to the
 // processor's cache, here and in every later pass over symbols.
 void module_announce_symbol(struct module *module, uint32_t index);
+// Says that an offset will be named. The debug data for all that was announced is read ahead on
+// all threads.
+void module_announce_offset(const Modules *modules, struct module *module, uint64_t offset);
 void modules_add_announced(Modules *modules);
 image_id module_image(Modules *modules, struct module *module);
 location_id module_location(Modules *modules, struct module *module, uint64_t offset);

@@ -446,6 +446,8 @@ bool stacks_commit(Stacks *stacks, GError **error)
 			module->used = true;
 			if (site->is_symbol)
 				module_announce_symbol(module, (uint32_t)site->offset);
+			else
+				module_announce_offset(images->modules, module, site->offset);
 		}
 		for (uint32_t id = 0; id < tally->contexts->count; id++) {
 			uint32_t executable =
