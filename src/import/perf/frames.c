@@ -21,6 +21,7 @@ struct Frames {
 	struct memo memo;
 	struct memo in_link_register; // by space and address: whether the return address is there
 	GArray *rules;                // struct cached_rule, by frame
+	uint64_t last_reach;          // how far into its copy the last sample was unwound
 	uint32_t depth, stack[MAX_STACK_DEPTH];
 };
 
@@ -217,6 +218,10 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 	if (!sample_unwind_state(frames->history->recording, attr, sample, &state, &address_mask))
 		return;
 	frames->cuts->unwound++;
+	// Each step waits for the one before, so the memory that they will read is fetched at once.
+	for (size_t at = 0; at < MIN(frames->last_reach, cursor_left(&sample->stack));
+	     at += CACHE_LINE)
+		prefetch(sample->stack.at + at);
 	if (!leaf_is_user)
 		spaces = spaces_of_entry(frames, spaces, state.pc & address_mask);
 	// Each frame but the innermost takes room in the copy. That limits the steps, in case
@@ -233,6 +238,7 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 		if (!rule)
 			return;
 		uint64_t pc = state.pc, sp = state.registers[state.sp_register];
+		frames->last_reach = sp - state.stack_address;
 		if (unwind_step(rule, &state))
 			continue;
 		// A step that has changed nothing did not find the return address in the copy.

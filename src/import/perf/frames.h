@@ -5,6 +5,8 @@
 #include "cuts.h"
 #include "history.h"
 
+enum { CACHE_LINE = 64 };
+
 // Where a sample's addresses are looked up.
 struct spaces {
 	space_id user, generated, kernel;

@@ -3,7 +3,6 @@
 #include "../common/keeping.h"
 #include "generated.h"
 #include "io/files.h"
-#include "kallsyms_copy.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -281,6 +280,17 @@ static char *edition_of(const struct module *module)
 						     identity->generation);
 }
 
+// perf lists the build-id of the kernel if samples fell in it.
+static void start_reading_kallsyms(PerfImages *images)
+{
+	const struct import_options *options = images->import->options;
+	const char *id = g_hash_table_lookup(images->recording->build_ids, KERNEL_IMAGE);
+	if (id && options->needs.symbols && options->jobs > 1 && !options->vmlinux &&
+	    !options->kallsyms && !options->contents && !images->directory &&
+	    runs_recorded_kernel(images))
+		images->kallsyms_ahead = kallsyms_ahead_start(images->finder, id, KALLSYMS);
+}
+
 PerfImages *perf_images_new(struct import *import, const Recording *recording, const Stream *stream,
 			    const char *directory, GError **error)
 {
@@ -303,11 +313,13 @@ PerfImages *perf_images_new(struct import *import, const Recording *recording, c
 	images->modules->shows_recorded_paths = true;
 	images->modules->edition_of = edition_of;
 	perf_images_add(images, span_of(UNKNOWN_IMAGE), &(struct file_identity){ 0 });
+	start_reading_kallsyms(images);
 	return images;
 }
 
 void perf_images_free(PerfImages *images)
 {
+	g_clear_pointer(&images->kallsyms_ahead, kallsyms_ahead_finish);
 	modules_free(images->modules);
 	finder_free(images->finder);
 	interner_free(images->known);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../common/modules.h"
+#include "kallsyms_copy.h"
 #include "recording.h"
 
 enum file_kind {
@@ -39,6 +40,7 @@ typedef struct {
 	// The recording places the kernel by this symbol. Its address is 0 if it was hidden.
 	const char *anchor;
 	uint64_t anchor_address;
+	KallsymsAhead *kallsyms_ahead; // or NULL
 } PerfImages;
 
 enum { UNKNOWN_MODULE }; // where addresses in no mapping go

@@ -2,6 +2,7 @@
 
 #include "io/files.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 // This reaches past the per-CPU variables, which some kernels list before their code.
@@ -39,4 +40,37 @@ Binary *kallsyms_open_copy(Finder *finder, const char *build_id, const char *run
 	// A copy that was cut short lacks the end of the code.
 	uint64_t end;
 	return copy && binary_anchor(copy, "_etext", &end) ? copy : NULL;
+}
+
+struct KallsymsAhead {
+	Finder *finder;
+	char *build_id;
+	const char *running;
+	pthread_t thread;
+	bool started;
+};
+
+static void *open_ahead(void *data)
+{
+	const KallsymsAhead *ahead = data;
+	return kallsyms_open_copy(ahead->finder, ahead->build_id, ahead->running)
+		       ?: finder_open_kallsyms(ahead->finder, ahead->running);
+}
+
+KallsymsAhead *kallsyms_ahead_start(Finder *finder, const char *build_id, const char *running)
+{
+	KallsymsAhead *ahead = g_new(KallsymsAhead, 1);
+	*ahead = (KallsymsAhead){ .finder = finder,
+				  .build_id = g_strdup(build_id),
+				  .running = running };
+	ahead->started = !pthread_create(&ahead->thread, NULL, open_ahead, ahead);
+	return ahead;
+}
+
+void kallsyms_ahead_finish(KallsymsAhead *ahead)
+{
+	if (ahead->started)
+		pthread_join(ahead->thread, NULL);
+	g_free(ahead->build_id);
+	g_free(ahead);
 }

@@ -6,8 +6,7 @@
 #include "registers.h"
 
 enum {
-	AHEAD = 8, // how many samples ahead a record is fetched
-	CACHE_LINE = 64,
+	AHEAD = 8,                      // how many samples ahead a record is fetched
 	FETCHED_BYTES = 3 * CACHE_LINE, // how much of that record
 };
 
@@ -333,12 +332,14 @@ static void count_block(void *data, size_t number, unsigned index)
 	worker->frames =
 		worker->frames ?: frames_new(stacks->history, tally, &worker->left_out.cuts);
 	tally_begin_piece(tally, stacks->blocks_before + number);
-	const struct block *block = stacks->blocks[number];
+	struct block *block = stacks->blocks[number];
 	for_each_in(const struct sample_ref, ref, block->samples) {
 		if (ref_end - ref > AHEAD)
 			prefetch_sample(worker, block, ref + AHEAD);
 		count_sample(stacks, index, block, ref);
 	}
+	// Unmapping takes time, which the thread that reads the file has least of.
+	g_clear_pointer(&block->view, g_bytes_unref);
 }
 
 ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start)

@@ -43,7 +43,8 @@ void stacks_forget_deferred(Stacks *stacks, uint64_t time);
 bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample);
 
 // Starts counting. Until the loop is finished, the blocks, the recording, the deferred chains and
-// what the history has applied must not change. `start` is the time of the first sample.
+// what the history has applied must not change. `start` is the time of the first sample. A block's
+// view is released once it is counted.
 ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start);
 
 // What could not be counted.
