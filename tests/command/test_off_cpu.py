@@ -108,10 +108,38 @@ class Waits(WithProgram):
         self.wait(made, self.middle, 20, 50)
         self.assertEqual(self.times(made, saying=r"left out 1 waits \(50.00%\)"), {"middle": 30})
 
-    def test_a_sample_may_stand_for_several_switches(self):
+    def test_a_wait_is_as_long_as_it_took_whatever_the_period(self):
         made = self.switching()
         self.wait(made, self.leaf, 0, 3, period=10)
-        self.assertEqual(self.times(made), {"leaf": 30})
+        self.assertEqual(self.times(made), {"leaf": 3})
+
+    def partly_sampled(self):
+        made = self.switching()
+        for tid, start, end in ((1, 0, 10), (2, 5, 55), (1, 50, 65)):
+            made.switch(out=True, tid=tid, time=START + start * MS)
+            made.switch(tid=tid, time=START + end * MS)
+        self.wait(made, self.leaf, 20, 45, period=3)
+        return made
+
+    def test_waits_without_a_sample_have_an_unknown_stack(self):
+        made = self.partly_sampled()
+        self.assertEqual(self.times(made, saying="75.00% of the time .* without a sample.* -c 1"),
+                         {"leaf": 25, "[unknown]": 75})
+        rows = Graph("--off-cpu", "--by=thread", "-", stdin=made.file()).json["symbols"]
+        self.assertEqual({row["tid"]: row["self"][0]["weight"] for row in rows},
+                         {1: 50 * MS, 2: 50 * MS})
+
+    def test_tags_select_among_waits_without_a_sample(self):
+        for tag, times in (("tid:2", {"[unknown]": 50}), ("cpu:0", {"leaf": 25, "[unknown]": 75}),
+                           ("time:0.02-0.04", {"leaf": 5, "[unknown]": 25})):
+            self.assertEqual(self.times(self.partly_sampled(), tag, saying="-c 1"), times)
+
+    def test_a_wait_takes_no_end_of_one_without_a_sample(self):
+        made = self.switching()
+        self.wait(made, self.leaf, 0, None)
+        made.switch(out=True, time=START + 20 * MS)
+        made.switch(time=START + 50 * MS)
+        self.assertEqual(self.times(made, saying="left out 1 waits"), {"[unknown]": 30})
 
     def test_other_events_are_left_out(self):
         made = self.switching(events=["cs", "sched:sched_switch", "cycles"],

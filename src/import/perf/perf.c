@@ -127,14 +127,16 @@ static void tell_of_switches(struct import *import, const Recording *recording, 
 }
 
 static bool weigh_waits(struct import *import, const Recording *recording, const char *name,
-			Waits *waits, struct reader_totals totals, GError **error)
+			Stacks *stacks, struct reader_totals totals, GError **error)
 {
+	Waits *waits = stacks_waits(stacks);
 	uint32_t index = waits_attr(recording);
 	const struct attr *attr = index == NO_ID ? NULL : recording_attr(recording, index);
 	if (attr && attr->is_off_cpu)
 		return true;
 	if (!attr || !(attr->fields & SAMPLE_TIME) || !waits_have_switches(waits))
 		return import_refuse_off_cpu(name, error);
+	stacks_add_unsampled_waits(stacks);
 	waits_weigh(waits, import, name, totals.first_time, totals.last_time);
 	return true;
 }
@@ -169,7 +171,7 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 	tell_losses(import, recording, name, totals, stacks_left_out(stacks));
 	if (!import->options->off_cpu)
 		tell_of_switches(import, recording, name);
-	else if (!weigh_waits(import, recording, name, stacks_waits(stacks), totals, error))
+	else if (!weigh_waits(import, recording, name, stacks, totals, error))
 		return false;
 	keep_secrets(import, secrets_of(images));
 	import_machine(import, recording->cpu ?: recording->architecture, NULL, NULL);

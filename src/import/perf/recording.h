@@ -81,5 +81,5 @@ uint64_t sample_ip(const struct attr *attr, struct cursor body);
 uint64_t sample_time(const struct attr *attr, struct cursor body);
 // Fails if the record is shorter than its fields.
 bool sample_parse(const struct attr *attr, struct cursor body, struct sample *sample);
-// Reads the trailer of any other kernel record into pid, tid and time, and cuts it off *body.
+// Reads the trailer of any other kernel record into pid, tid, time and cpu, and cuts it off *body.
 void trailer_parse(const Recording *recording, struct cursor *body, struct sample *trailer);

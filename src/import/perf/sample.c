@@ -136,7 +136,7 @@ bool sample_parse(const struct attr *attr, struct cursor in, struct sample *samp
 
 void trailer_parse(const Recording *recording, struct cursor *body, struct sample *trailer)
 {
-	*trailer = (struct sample){ .pid = ANY, .tid = ANY };
+	*trailer = (struct sample){ .pid = ANY, .tid = ANY, .cpu = ANY };
 	const struct attr *attr = recording->attrs->len ? recording_attr(recording, 0) : NULL;
 	if (!attr || !attr->has_trailers)
 		return;
@@ -157,4 +157,7 @@ void trailer_parse(const Recording *recording, struct cursor *body, struct sampl
 		trailer->tid = (int32_t)cursor_u32(&in);
 	}
 	trailer->time = word_if(attr->fields & SAMPLE_TIME, &in, 0);
+	cursor_skip(&in, words_of(attr->fields & (SAMPLE_ID | SAMPLE_STREAM_ID)));
+	if (attr->fields & SAMPLE_CPU)
+		trailer->cpu = (int32_t)cursor_u32(&in);
 }

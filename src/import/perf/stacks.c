@@ -353,6 +353,33 @@ ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, 
 	return parallel_start(stacks->tallies->count, count, count_block, stacks);
 }
 
+static void begin_unsampled_wait(void *data, const struct sample *at)
+{
+	Stacks *stacks = data;
+	const GArray *task = at->pid == KERNEL_TASK ? NULL : history_task(stacks->history, at->pid);
+	const struct moment *process = history_moment(task, at->time);
+	if (!takes_thread(stacks, at, at->time, process))
+		return;
+	struct tally *tally = stacks->tallies->each;
+	struct sample_ref ref = { .attr = stacks->waits_attr, .time = at->time };
+	struct context_key key = context_key(stacks, &ref, at, process);
+	struct site nowhere = { 0, UNKNOWN_MODULE, false };
+	uint32_t context = tally_context(tally, &key, sizeof key, 0);
+	uint32_t frame = tally_frame(tally, &nowhere, sizeof nowhere);
+	struct record stack = { .head = { context, RECORD_STACK, 0 },
+				.depth = 1,
+				.frames = &frame };
+	waits_begin_unsampled(stacks->waits, at, &stack);
+}
+
+void stacks_add_unsampled_waits(Stacks *stacks)
+{
+	history_advance(stacks->history, UINT64_MAX);
+	stacks->waits_attr = waits_attr(stacks->history->recording);
+	tally_begin_piece(stacks->tallies->each, stacks->blocks_so_far);
+	waits_find_unsampled(stacks->waits, begin_unsampled_wait, stacks);
+}
+
 struct left_out stacks_left_out(const Stacks *stacks)
 {
 	struct left_out sum = { 0 };

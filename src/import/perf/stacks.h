@@ -47,6 +47,9 @@ bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample);
 // view is released once it is counted.
 ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start);
 
+// With --off-cpu, after the last count: gives each wait without a sample an unknown stack.
+void stacks_add_unsampled_waits(Stacks *stacks);
+
 // What could not be counted.
 struct left_out {
 	uint64_t malformed;

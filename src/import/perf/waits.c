@@ -4,8 +4,10 @@
 
 // Smaller shares of the time are not worth a note.
 #define NOTABLE_SHARE 0.05
+// A few switches lack their samples in any recording, as its events start one after the other.
+#define NOTABLE_UNSAMPLED_SHARE 0.01
 
-enum mark_kind { MARK_BORN, MARK_PREEMPTED, MARK_RESUMED, MARK_EXITING };
+enum mark_kind { MARK_BORN, MARK_BLOCKED, MARK_PREEMPTED, MARK_RESUMED, MARK_EXITING };
 
 // Something that happened to a thread. Both this and a wait start with their place in the order.
 struct place {
@@ -16,12 +18,13 @@ struct place {
 struct mark {
 	struct place place;
 	enum mark_kind kind;
+	int32_t pid, cpu;
 };
 
 struct wait {
 	struct place place;
 	uint32_t tally, stack;
-	uint64_t period; // how many switches the sample stands for
+	bool is_sampled; // else its stack is unknown
 };
 
 // What one counting thread has gathered.
@@ -89,16 +92,18 @@ bool waits_want(uint32_t type)
 void waits_add_record(Waits *waits, uint32_t type, uint16_t misc, struct cursor body,
 		      const struct sample *trailer)
 {
-	struct mark mark = { .place = { trailer->time, trailer->tid } };
+	struct mark mark = { .place = { trailer->time, trailer->tid },
+			     .pid = trailer->pid,
+			     .cpu = trailer->cpu };
 	if (type == TYPE_FORK || type == TYPE_EXIT) {
 		cursor_skip(&body, 2 * sizeof(int32_t)); // the process and its parent
 		mark.place.tid = (int32_t)cursor_u32(&body);
 		mark.kind = type == TYPE_FORK ? MARK_BORN : MARK_EXITING;
 	} else {
 		waits->has_switches = true;
-		if (misc & MISC_SWITCH_OUT && !(misc & MISC_SWITCH_PREEMPTED))
-			return;
-		mark.kind = misc & MISC_SWITCH_OUT ? MARK_PREEMPTED : MARK_RESUMED;
+		mark.kind = !(misc & MISC_SWITCH_OUT)      ? MARK_RESUMED
+			    : misc & MISC_SWITCH_PREEMPTED ? MARK_PREEMPTED
+							   : MARK_BLOCKED;
 	}
 	if (mark.place.tid > 0)
 		g_array_append_val(waits->marks, mark);
@@ -109,8 +114,8 @@ bool waits_have_switches(const Waits *waits)
 	return waits->has_switches;
 }
 
-void waits_begin(Waits *waits, unsigned tally, const struct sample *sample,
-		 const struct record *stack)
+static void add_wait(Waits *waits, unsigned tally, const struct sample *sample,
+		     const struct record *stack, bool is_sampled)
 {
 	// The idle task waits for nothing, and a thread that has lost its id is dead.
 	if (sample->tid <= 0)
@@ -123,14 +128,65 @@ void waits_begin(Waits *waits, unsigned tally, const struct sample *sample,
 			     tally,
 			     interner_add(begun->stacks, begun->key->data,
 					  begun->key->len * sizeof(uint32_t)),
-			     MAX(sample->period, 1) };
+			     is_sampled };
 	g_array_append_val(begun->waits, wait);
+}
+
+void waits_begin(Waits *waits, unsigned tally, const struct sample *sample,
+		 const struct record *stack)
+{
+	add_wait(waits, tally, sample, stack, true);
+}
+
+void waits_begin_unsampled(Waits *waits, const struct sample *at, const struct record *stack)
+{
+	add_wait(waits, 0, at, stack, false);
 }
 
 static int compare_places(const void *left, const void *right)
 {
 	const struct place *a = left, *b = right;
 	return COMPARE(a->tid, b->tid) ?: COMPARE(a->time, b->time);
+}
+
+// Moves all waits to the first thread's list, and puts it and the marks in order.
+static GArray *put_in_order(Waits *waits)
+{
+	GArray *all = waits->begun[0].waits;
+	for (unsigned i = 1; i < waits->tallies->count; i++) {
+		g_array_append_vals(all, waits->begun[i].waits->data, waits->begun[i].waits->len);
+		g_array_set_size(waits->begun[i].waits, 0);
+	}
+	g_array_sort(all, compare_places);
+	g_array_sort(waits->marks, compare_places);
+	return all;
+}
+
+static bool is_switch_out(const struct mark *mark)
+{
+	return mark->kind == MARK_BLOCKED || mark->kind == MARK_PREEMPTED;
+}
+
+// The kernel takes the sample of a switch just before it writes the record of it.
+void waits_find_unsampled(Waits *waits, void (*begin)(void *data, const struct sample *at),
+			  void *data)
+{
+	const GArray *all = put_in_order(waits);
+	unsigned next = 0, sampled = all->len; // `begin` appends to the list
+	for_each_in(const struct mark, mark, waits->marks) {
+		bool has_sample = false;
+		for (; next < sampled; next++) {
+			const struct wait *wait = &g_array_index(all, struct wait, next);
+			if (compare_places(wait, mark) >= (is_switch_out(mark) ? 1 : 0))
+				break;
+			has_sample = wait->place.tid == mark->place.tid;
+		}
+		if (is_switch_out(mark) && !has_sample)
+			begin(data, &(struct sample){ .time = mark->place.time,
+						      .pid = mark->pid,
+						      .tid = mark->place.tid,
+						      .cpu = mark->cpu });
+	}
 }
 
 // Steps through the marks in order, beside the waits.
@@ -157,6 +213,7 @@ static enum outcome follow(struct walk *walk, const struct wait *wait, const str
 				walk->next->kind == MARK_EXITING ? walk->next->place.tid : 0;
 	}
 	bool waits_again = later && later->place.tid == tid;
+	bool has_left = false;
 	for (const struct mark *mark = walk->next; mark < walk->end && mark->place.tid == tid;
 	     mark++) {
 		if (waits_again && mark->place.time > later->place.time)
@@ -165,15 +222,16 @@ static enum outcome follow(struct walk *walk, const struct wait *wait, const str
 			*until = mark->place.time;
 			return RESUMED;
 		}
-		if (mark->kind != MARK_PREEMPTED || *preempted)
+		if (!is_switch_out(mark) || has_left)
 			return mark->kind == MARK_BORN ? DEAD : END_LOST;
-		*preempted = true;
+		has_left = true;
+		*preempted = mark->kind == MARK_PREEMPTED;
 	}
 	return waits_again ? END_LOST : walk->exiting == tid ? DEAD : STILL_WAITING;
 }
 
 struct sums {
-	double all, preempted, unfinished; // in nanoseconds
+	double all, preempted, unfinished, unsampled; // in nanoseconds
 	uint64_t lost;
 };
 
@@ -184,6 +242,12 @@ static void tell_sums(struct import *import, const char *name, struct sums sums,
 			    "%s: left out %" PRIu64 " waits (%s) whose end was not recorded; "
 			    "record on all CPUs, and with a larger buffer (-m)",
 			    name, sums.lost, share_text((double)sums.lost, count).text);
+	if (sums.unsampled > NOTABLE_UNSAMPLED_SHARE * sums.all)
+		import_warn(import,
+			    "%s: %s of the time is in waits without a sample, whose stacks "
+			    "are " UNKNOWN_IMAGE "; "
+			    "record with -c 1, and with a larger buffer (-m) if samples were lost",
+			    name, share_text(sums.unsampled, sums.all).text);
 	if (sums.unfinished > NOTABLE_SHARE * sums.all)
 		import_note(import,
 			    "%s: %.2f%% of the time is in waits that outlasted the recording, and "
@@ -207,14 +271,18 @@ static void add_to_tallies(const Waits *waits)
 	}
 }
 
+static uint64_t time_after(uint64_t start, uint64_t span)
+{
+	return start + MIN(span, UINT64_MAX - start);
+}
+
 void waits_weigh(Waits *waits, struct import *import, const char *name, uint64_t start,
 		 uint64_t end)
 {
-	GArray *all = waits->begun[0].waits;
-	for (unsigned i = 1; i < waits->tallies->count; i++)
-		g_array_append_vals(all, waits->begun[i].waits->data, waits->begun[i].waits->len);
-	g_array_sort(all, compare_places);
-	g_array_sort(waits->marks, compare_places);
+	const GArray *all = put_in_order(waits);
+	// A wait without a sample may begin before the first sample, from which time: counts.
+	uint64_t earliest = import->spec->start ? time_after(start, import->spec->start) : 0;
+	uint64_t latest = time_after(start, import->spec->end);
 	const struct mark *marks = (const struct mark *)waits->marks->data;
 	struct walk walk = { marks, marks + waits->marks->len, 0 };
 	struct sums sums = { 0 };
@@ -224,14 +292,15 @@ void waits_weigh(Waits *waits, struct import *import, const char *name, uint64_t
 		enum outcome outcome = follow(&walk, wait, wait + 1 < wait_end ? wait + 1 : NULL,
 					      &until, &preempted);
 		sums.lost += outcome == END_LOST;
-		uint64_t from = MAX(wait->place.time - start, import->spec->start);
-		uint64_t to = MIN(until - start, import->spec->end);
+		uint64_t from = MAX(wait->place.time, earliest), to = MIN(until, latest);
 		if (outcome == DEAD || outcome == END_LOST || from >= to)
 			continue;
-		double time = (double)(to - from) * (double)wait->period;
+		// The sample's period does not count, as the other switches are waits of their own.
+		double time = (double)(to - from);
 		amount_add(interner_value(waits->begun[wait->tally].stacks, wait->stack),
 			   (struct amount){ 1, time });
 		sums.all += time;
+		sums.unsampled += wait->is_sampled ? 0 : time;
 		sums.preempted += preempted ? time : 0;
 		sums.unfinished += outcome == STILL_WAITING ? time : 0;
 	}

@@ -1,6 +1,7 @@
 // Works out how long threads were switched out. A sample of the scheduler's switch gives the stack
 // with which a thread left the CPU, and a record of --switch-events tells when it came back. That
 // may be any time later, so the waits are weighed only once the whole recording has been read.
+// Those records tell of every wait, also of one that no sample was taken or kept for.
 #pragma once
 
 #include "../common/tally.h"
@@ -25,6 +26,14 @@ bool waits_have_switches(const Waits *waits);
 // For a counting thread: notes that the sample's thread left the CPU with that stack.
 void waits_begin(Waits *waits, unsigned tally, const struct sample *sample,
 		 const struct record *stack);
+
+// Calls `begin` for each switch out that has no sample, once all samples are counted. Only the
+// thread, CPU and time of `at` are set. It should call waits_begin_unsampled(), unless tags leave
+// the wait out.
+void waits_find_unsampled(Waits *waits, void (*begin)(void *data, const struct sample *at),
+			  void *data);
+// The stack's ids are those of the first tally.
+void waits_begin_unsampled(Waits *waits, const struct sample *at, const struct record *stack);
 
 // Adds each wait to its tally, as far as it lies within time:. The recording's first sample was at
 // `start`, and its last record at `end`.
