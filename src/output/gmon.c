@@ -226,12 +226,22 @@ static void gather_arcs(const struct gmon *gmon, const View *view, Interner *arc
 	}
 }
 
+static int compare_arcs(const void *left, const void *right)
+{
+	const struct gmon_arc *a = left, *b = right;
+	return COMPARE(a->key.caller, b->key.caller) ?: COMPARE(a->key.callee, b->key.callee);
+}
+
 static void put_arcs(const struct gmon *gmon, const View *view)
 {
 	g_autoptr(Interner) arcs = interner_for(struct gmon_arc);
 	gather_arcs(gmon, view, arcs);
-	for (uint32_t id = 0; id < arcs->count; id++) {
-		const struct gmon_arc *arc = interner_key(arcs, id);
+	// The order in which arcs are found depends on how threads shared the work.
+	g_autoptr(GArray) sorted = array_of(struct gmon_arc);
+	for (uint32_t id = 0; id < arcs->count; id++)
+		g_array_append_vals(sorted, interner_key(arcs, id), 1);
+	g_array_sort(sorted, compare_arcs);
+	for_each_in(const struct gmon_arc, arc, sorted) {
 		put_char(gmon->out, TAG_ARC);
 		put_address(gmon, arc->key.caller);
 		put_address(gmon, arc->key.callee);

@@ -1,5 +1,6 @@
 """gmon.out as gprof reads it, and the opgprof and opimport links."""
 import re
+import struct
 
 from support import FIXTURES, Case, Graph, needs, run, sessions, tool, unpacked
 from support.listings import ProgramCase, linked
@@ -95,6 +96,16 @@ class MadeUp(ProgramCase):
         gmon = self.write("out", run("--format=gmon", data).stdout)
         self.assertEqual(calls(program, gmon), {("main", "twice"): 5, ("twice", "leaf"): 5})
         self.refused("--format=gmon", "--by=line", data, saying="no place for --by")
+
+    def test_the_order_in_which_arcs_are_found_changes_no_byte(self):
+        self.build()
+        hot, call = self.addresses("leaf")[1], self.addresses("twice", "call")[0] + 5
+        stacks = (3, hot, call), (2, call, self.addresses("main", "call")[0] + 5)
+        gmon = run("--format=gmon", "--jobs=1", self.record(*stacks)).stdout
+        self.assertEqual(run("--format=gmon", "--jobs=4", self.record(*stacks[::-1])).stdout, gmon)
+        at = self.image.symbols
+        self.assertEqual(list(struct.iter_unpack("=BQQI", gmon[-42:])),
+                         sorted([(1, at["twice"], at["leaf"], 3), (1, at["main"], at["twice"], 2)]))
 
 
 class Opimport(Case):
