@@ -18,7 +18,7 @@ char *binary_cache_shown_path(BinaryCache *cache, const char *file);
 struct search_places {
 	// With either of these, nothing outside them is used.
 	const char *archive, *root;
-	const GPtrArray *image_paths; // directories, or tar or zip files; may be NULL
+	const GPtrArray *image_paths; // directories, or ELF, tar or zip files; may be NULL
 	bool debuginfod;
 };
 

@@ -9,7 +9,7 @@ enum { MOST_DEFAULT_JOBS = 8 };
 
 const struct option_row source_options[] = {
 	{ "session-dir", 0, "DIR", "OProfile's session directory" },
-	{ "image-path", 'p', "PATHS", "directories or tars with images and debug files" },
+	{ "image-path", 'p', "PATHS", "images and debug files, or directories or tars of them" },
 	{ "root", 'R', "DIR", "take all images from this tree" },
 	{ "kallsyms", 0, "FILE", "the recorded kernel's symbols" },
 	{ "vmlinux", 0, "FILE", "the recorded kernel's image" },

@@ -110,7 +110,8 @@ static bool search_by_name(struct elf_build *build)
 	g_autofree char *path = debug_path_of(image);
 	return offer(build, places_at_path(places, path)) ||
 	       (link && offer_each(build, places_by_name(places, link))) ||
-	       offer_each(build, places_by_name(places, base_name(image)));
+	       offer_each(build, places_by_name(places, base_name(image))) ||
+	       offer_each(build, places_by_name(places, NAMED_ALONE));
 }
 
 // The places are tried from the cheapest to the dearest.

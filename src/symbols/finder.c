@@ -114,24 +114,36 @@ static ImageTree *shared_tree(BinaryCache *cache, const char *root, const char *
 	return tree;
 }
 
+// A path that does not exist in `root` adds nothing, and is no error.
+static bool add_tree(BinaryCache *cache, struct places *places, const char *root, const char *path,
+		     GError **error)
+{
+	g_autofree char *real = path_resolve(root, path);
+	if (!real || (!is_directory(real) && !is_regular_file(real)))
+		return true;
+	ImageTree *tree = shared_tree(cache, root, real, error);
+	if (tree)
+		g_ptr_array_add(places->trees, tree);
+	else
+		g_prefix_error(error, "--image-path: ");
+	return tree != NULL;
+}
+
+// As in opreport, the path counts inside the archive or root. If it is not there, the user has
+// named a place on this host.
 static bool add_image_path(BinaryCache *cache, struct places *places, const char *path,
 			   GError **error)
 {
 	unsigned before = places->trees->len;
 	for (unsigned i = 0; i < places->roots->len; i++) {
-		g_autofree char *real = path_resolve(places->roots->pdata[i], path);
-		if (!real || (!is_directory(real) && !is_regular_file(real)))
-			continue;
-		ImageTree *tree = shared_tree(cache, places->roots->pdata[i], real, error);
-		if (!tree) {
-			g_prefix_error(error, "--image-path: ");
+		if (!add_tree(cache, places, places->roots->pdata[i], path, error))
 			return false;
-		}
-		g_ptr_array_add(places->trees, tree);
 	}
+	if (places->trees->len == before && !add_tree(cache, places, "", path, error))
+		return false;
 	return places->trees->len > before ||
-	       fail(error, "--image-path: %s is not a directory%s", path,
-		    places->confined ? " inside the archive or root" : "");
+	       fail(error, "--image-path: %s is not a directory or file%s", path,
+		    places->confined ? ", in the archive or root or on this host" : "");
 }
 
 static bool fill_places(BinaryCache *cache, struct places *places,

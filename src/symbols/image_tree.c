@@ -10,8 +10,9 @@
 enum { SHORTEST_ID = 16 };
 
 struct ImageTree {
-	char *root, *directory;
-	char *packed; // the tar or zip that was unpacked, or NULL
+	char *root;
+	char *directory; // or the ELF file that is all of the tree
+	char *packed;    // the tar or zip that was unpacked, or NULL
 
 	pthread_mutex_t lock;
 	GStringChunk *strings;
@@ -25,7 +26,7 @@ static char *unpack(const char *file, GError **error)
 	if (!stream)
 		return NULL;
 	if (!stream_is_archive(stream)) {
-		(void)fail(error, "%s is not a directory, nor a tar or zip file", file);
+		(void)fail(error, "%s is not a directory, nor an ELF, tar or zip file", file);
 		return NULL;
 	}
 	const char *directory = stream_unpack(stream, error);
@@ -36,9 +37,17 @@ static char *unpack(const char *file, GError **error)
 	return directory ? path_resolve("", directory) ?: g_strdup(directory) : NULL;
 }
 
+static bool is_elf(const char *path)
+{
+	struct elf_file file = { 0 };
+	bool opened = elf_file_open(&file, path);
+	elf_file_close(&file);
+	return opened;
+}
+
 ImageTree *image_tree_new(const char *root, const char *path, GError **error)
 {
-	bool is_packed = !is_directory(path);
+	bool is_packed = !is_directory(path) && !is_elf(path);
 	char *directory = is_packed ? unpack(path, error) : g_strdup(path);
 	if (!directory)
 		return NULL;
@@ -135,7 +144,12 @@ static void walk(ImageTree *tree)
 	tree->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 					    (GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	directory_walk(tree->directory, NULL, paths);
+	if (is_directory(tree->directory)) {
+		directory_walk(tree->directory, NULL, paths);
+	} else {
+		g_ptr_array_add(paths, g_strdup(tree->directory));
+		add_file(tree, g_strdup(NAMED_ALONE), tree->directory);
+	}
 	for (unsigned i = 0; i < paths->len; i++) {
 		const char *path = paths->pdata[i], *name = base_name(path);
 		bool is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK);

@@ -1,10 +1,13 @@
-// One item of --image-path: a directory, or a tar or zip such as `perf archive` writes. It is
-// walked once, when it is first asked. Any thread may ask.
+// One item of --image-path: a directory, an ELF file, or a tar or zip such as `perf archive`
+// writes. It is walked once, when it is first asked. Any thread may ask.
 #pragma once
 
 #include "base/base.h"
 
 typedef struct ImageTree ImageTree;
+
+// An ELF file that is an item by itself also goes by this name, which no other file can have.
+#define NAMED_ALONE "alone/"
 
 // `path` is canonical, and lies in `root`, out of which no link will be followed. That is "" for
 // this host. A packed file is unpacked now, and is then its own root.

@@ -149,8 +149,37 @@ class BestFile(Shipped):
     def test_a_bad_tarball_is_refused(self):
         packed = self.perf_archive()
         os.truncate(packed, os.path.getsize(packed) // 2)
-        for place in (packed, self.full):
+        for place in (packed, self.write("notes.txt", "no image\n"), self.dir / "absent"):
             self.refused("-l", "-p", place, self.record(), saying=f"--image-path: {place}")
+
+    def test_image_path_takes_one_file_under_any_name(self):
+        for linking in ("-Wl,--build-id", "-Wl,--build-id=none"):
+            copy = self.write("copy", self.build("-g", linking).read_bytes())
+            tool("strip", self.app)
+            other = self.compile("other/app", SOURCE.replace("sink++", "sink += 7"), "-O1", linking)
+            data = self.record()
+            self.assertEqual(Graph("-l", "-p", other, data).own, self.made_up())
+            for file in (self.full, copy):
+                graph = Graph("-l", "-p", file, data)
+                self.assertEqual((graph.own, graph.err), (NAMED, ""), (linking, file))
+
+    def test_an_archive_of_a_stripped_build_is_named_from_this_host(self):
+        bug = self.dir / "bug.tar"
+        run("archive", "-o", bug, self.record())
+        self.assertEqual(Graph("-l", bug).own, self.made_up())
+        for i, place in enumerate((self.full.parent, self.full, self.debug)):
+            graph = Graph("-l", "-p", place, bug)
+            self.assertEqual((graph.own, graph.err), (NAMED, ""), place)
+            run("archive", "-o", self.dir / f"{i}.tar", bug, "-p", place)
+            self.assertEqual(Graph("-l", self.dir / f"{i}.tar").own, NAMED, place)
+        self.refused("-l", "-p", self.dir / "absent", bug, saying="or on this host")
+
+    def test_a_place_inside_the_root_hides_that_of_this_host(self):
+        self.write(f"root{self.app}", self.app.read_bytes())
+        arguments = ("-l", "-R", self.dir / "root", "-p", self.full.parent, self.record())
+        self.assertEqual(Graph(*arguments).own, NAMED)
+        self.write(f"root{self.full}", self.app.read_bytes())
+        self.assertEqual(Graph(*arguments).own, self.made_up())
 
     def test_no_link_leads_out_of_a_tarball(self):
         (self.dir / "links").mkdir()
