@@ -110,6 +110,50 @@ static void tell_missing_calls(const Scope *scope, enum side side, const char *n
 			   name);
 }
 
+// The share of a side's samples that are a lone frame, in a function where no deeper stack starts.
+static double share_without_callers(const Profile *profile, enum side side)
+{
+	g_autofree bool *starts_stacks = g_new0(bool, profile->symbols->count + 1);
+	g_autofree double *lone = g_new0(double, profile->symbols->count + 1);
+	double all = 0, without = 0;
+	for (uint32_t id = 0; id < profile->records->count; id++) {
+		struct record record = records_get(profile->records, id);
+		if (record.head.kind != RECORD_STACK || !record.depth ||
+		    context_side(profile, record.head.context) != side)
+			continue;
+		symbol_id outermost =
+			profile_location(profile, record.frames[record.depth - 1])->symbol;
+		double amount = (double)record.amount.samples ?: record.amount.weight;
+		all += amount;
+		starts_stacks[outermost] |= record.depth > 1;
+		lone[outermost] += record.depth == 1 ? amount : 0;
+	}
+	for (symbol_id id = 0; id < profile->symbols->count; id++)
+		without += starts_stacks[id] ? 0 : lone[id];
+	return all > 0 ? without / all : 0;
+}
+
+// One input with stacks makes a whole side hold stacks, though the others may have none.
+static void tell_mixed_stacks(const Scope *scope, enum side side, const char *name,
+			      GPtrArray *notices)
+{
+	const struct query *query = scope->query;
+	const Profile *profile = scope->profile;
+	bool shows_calls = query->children || query->sums_children || query->tree ||
+			   query->stacks || query->view == VIEW_CALLGRAPH ||
+			   query->view == VIEW_TOP_DOWN || query_filters_stacks(query);
+	if (!shows_calls || profile_count_runs(profile, side) < 2 ||
+	    (profile->holds[side] & (HOLDS_STACKS | HOLDS_ARCS)) != HOLDS_STACKS ||
+	    pasted_layout(profile, side).children_column)
+		return;
+	double share = share_without_callers(profile, side);
+	if (share >= WORTH_TELLING)
+		add_notice(notices,
+			   NOTE "%.2f%% of %s's samples have no stack, so the totals of their "
+				"callers are too low; record every input with `perf record -g`",
+			   100 * share, name);
+}
+
 static void tell_cut(const Table *table, enum side side, const char *name, GPtrArray *notices)
 {
 	struct measure unlisted = table_unlisted(table, 0);
@@ -153,6 +197,7 @@ void tell_gaps(const Table *table, GPtrArray *notices)
 	for (enum side side = 0; side < (scope_compares(scope) ? SIDES : 1); side++) {
 		const char *name = side == SIDE_MAIN ? "the profile" : "the baseline";
 		tell_missing_calls(scope, side, name, notices);
+		tell_mixed_stacks(scope, side, name, notices);
 		if (scope_compares(scope))
 			tell_cut(table, side, name, notices);
 	}

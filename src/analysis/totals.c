@@ -97,6 +97,50 @@ static void add_statement(struct adding *adding, const struct statement *stateme
 		statement->kind == STATES_CHILDREN_AT_MOST || !grain_has_symbols(rows->keys.grain);
 }
 
+// What the statements about one function's block say in one series.
+struct block_sums {
+	const struct statement *hidden; // of its hidden callee lines; NULL if it has no block
+	struct amount untold;           // its callee lines, less the arcs that were stated
+	bool has_children_column, hides_callers;
+};
+
+static void note_in_block(struct block_sums *block, const struct statement *statement)
+{
+	enum statement_kind kind = statement->kind;
+	struct amount amount = statement->amount;
+	if (kind == STATES_CALLEE)
+		amount_add(&block->untold, amount);
+	if (kind == STATES_ARC || kind == STATES_COUNTED_ARC)
+		amount_add(&block->untold, (struct amount){ -amount.samples, -amount.weight });
+	if (kind == STATES_CALLEE && statement->other == NO_ID)
+		block->hidden = statement;
+	block->hides_callers |=
+		kind == STATES_CALLER && statement->other == NO_ID && amount.samples > 0;
+	block->has_children_column |= kind == STATES_CHILDREN || kind == STATES_CHILDREN_AT_MOST;
+}
+
+// A block's percentages tell what its hidden callee lines add up to. Some of those calls are arcs
+// already, because the callee's block shows them, so only the rest is added.
+static void add_hidden_callees(struct adding *adding, const GArray *statements)
+{
+	const Scope *scope = adding->rows->scope;
+	g_autoptr(Interner) blocks = interner_new(sizeof(struct block_sums));
+	for_each_in(const struct statement, statement, statements) {
+		const uint32_t key[] = { statement->own, scope_series(scope, statement->context) };
+		note_in_block(interner_put(blocks, key, sizeof key), statement);
+	}
+	for (uint32_t id = 0; id < blocks->count; id++) {
+		const struct block_sums *block = interner_value(blocks, id);
+		if (!block->hidden || block->has_children_column || block->untold.samples <= 0)
+			continue;
+		// A call to itself adds no children, and would be hidden among its callers too.
+		struct statement more = *block->hidden;
+		more.kind = block->hides_callers ? STATES_CHILDREN_AT_MOST : STATES_CHILDREN;
+		more.amount = block->untold;
+		add_statement(adding, &more);
+	}
+}
+
 // Arcs count a recursive call each time, so their sum may pass the total.
 static void cap_children(const struct adding *adding)
 {
@@ -161,6 +205,7 @@ Totals *totals_new(const Rows *rows, bool with_children)
 	if (profile->pasted && with_children) {
 		for_each_in(const struct statement, statement, profile->pasted->statements)
 			add_statement(&adding, statement);
+		add_hidden_callees(&adding, profile->pasted->statements);
 	}
 	sums_finish(totals->self, count);
 	if (with_children)
