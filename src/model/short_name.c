@@ -76,9 +76,12 @@ static const char *take_brackets(GString *out, const char *at, const char *end)
 {
 	struct span part = span_between(at, end);
 	bool after_dot = out->len && out->str[out->len - 1] == '.';
+	bool is_constructor = span_is(part, "<init>") || span_is(part, "<clinit>"); // Java's
 	bool is_scope = starts_word(out) && g_str_has_prefix(end, "::");
 	if (*at == '<' && is_scope && (!out->len || span_starts(part, "<impl "))) {
 		append_without_arguments(out, implementing_type(part));
+	} else if (is_constructor && starts_word(out)) {
+		g_string_append_len(out, at, (gssize)part.size);
 	} else if (*at == '<' && starts_word(out) && out->len > 2) {
 		g_string_truncate(out, out->len - strlen("::")); // Rust's name::<T>
 	} else if (span_starts(part, "{lambda") && memchr(at, '#', part.size)) {
@@ -96,13 +99,29 @@ static const char *take_brackets(GString *out, const char *at, const char *end)
 	return end;
 }
 
-// Only a name with parameters or template arguments has anything to lose. This spares the names
-// of scripting runtimes, such as "JS:*run /app/main.js:3", whose blanks end no return type.
+// Scripting runtimes join a name to its kind, file or class with a lone ":" or with "#". A compiled
+// language has those only within brackets, as in "[abi:cxx11]" and "{lambda()#1}", and in "a ? b :
+// c".
+static bool is_of_script(const char *shown)
+{
+	for (const char *at = shown; at && (at = strpbrk(at, "[{:#"));) {
+		if (*at == '[' || *at == '{')
+			at = skip_brackets(at);
+		else if (*at == ':' && (at[1] == ':' || (at > shown && at[-1] == ' ')))
+			at += strspn(at, ":");
+		else
+			return true;
+	}
+	return false;
+}
+
+// Only a name with parameters or template arguments has anything to lose. The brackets of
+// "<module>", "py::<lambda>:/app/a.py" and "JS:*(anonymous) /app/a.js:3" are neither.
 static bool is_signature(const char *shown)
 {
 	const char *open = strpbrk(shown, "<(");
-	return open && *shown != '/' && *shown != '[' && !strstr(shown, " (tgid:") &&
-	       (open == shown || open[-1] != ' ' || strstr(shown, "::"));
+	return open && *shown != '/' && *shown != '[' && !is_of_script(shown) &&
+	       ((open > shown && open[-1] != ' ') || strstr(shown, "::"));
 }
 
 char *short_name(const char *shown)
