@@ -36,6 +36,8 @@ typedef struct {
 void call_block_clear(CallBlock *block);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallBlock, call_block_clear)
 
+// Starts fetching what the blocks of these rows are made from.
+void callgraph_prefetch(const CallGraph *graph, const row_id *rows, uint32_t count);
 // Fills the block and returns it. Any thread may ask.
 const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *block);
 

@@ -41,3 +41,7 @@ const GArray *view_section(const View *view, uint32_t index, Section *section);
 // On a line that is no row, `self` is a share of the list that the line is in, and `children` is
 // the same samples as a share of all.
 struct figures line_figures(const View *view, const struct line *line, uint32_t class);
+// The same for a printer of many lines. Outside a comparison it writes only what can differ from
+// the line before, so `figures` must be zeroed or that line's.
+void line_figures_update(const View *view, const struct line *line, uint32_t class,
+			 struct figures *figures);

@@ -104,6 +104,8 @@ struct row_names {
 	const struct owner *owner;
 };
 
+// Starts fetching what row_names() will read for these rows.
+void rows_prefetch(const Rows *rows, const row_id *ids, uint32_t count);
 struct row_names row_names(const Rows *rows, row_id row);
 
 // One text for pictures and stacks: the symbol, the symbol and its line, the file, the image or the

@@ -4,6 +4,9 @@
 
 #include "base/base.h"
 
+// From this size on it gets huge pages, which are quicker to make and to find.
+enum { HUGE_PAGE = 1 << 21 };
+
 void *pages_new(size_t size);
 // Takes the size that was asked for.
 void pages_free(void *pages, size_t size);

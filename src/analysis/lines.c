@@ -26,14 +26,16 @@ static void add_calls(const View *view, Section *section, enum direction directi
 		view->scope->query->global_percent
 			? table_wholes(view->table)
 			: scope_amounts(view->scope, section->block.totals[direction]);
-	for_each_in(const struct call_line, call, section->block.lines[direction]) {
+	const GArray *calls = section->block.lines[direction];
+	unsigned first = section->lines->len;
+	g_array_set_size(section->lines, first + calls->len);
+	struct line *line = &g_array_index(section->lines, struct line, first);
+	for_each_in(const struct call_line, call, calls) {
 		enum line_kind kind = direction == CALLERS ? LINE_CALLER
 				      : call->is_self      ? LINE_SELF
 							   : LINE_CALLEE;
-		struct line *line = add_line(section, kind, view->table, call->row);
-		line->site = call->site;
-		line->parts = call->amounts;
-		line->wholes = wholes;
+		*line++ = (struct line){ kind, view->table,   call->row, call->site,
+					 0,    call->amounts, wholes };
 	}
 }
 
@@ -87,6 +89,23 @@ static void add_row(const View *view, Section *section, row_id row)
 		add_calls(view, section, CALLEES);
 }
 
+// Rows are shown in another order than they lie in memory. Fetching for several at once lets the
+// waits overlap.
+static void prefetch_rows(const View *view, uint32_t index)
+{
+	enum { AT_ONCE = 16 };
+	if (index % AT_ONCE)
+		return;
+	const GArray *shown = table_shown(view->table);
+	const row_id *rows = &g_array_index(shown, row_id, index);
+	uint32_t count = MIN(AT_ONCE, shown->len - index);
+	for (uint32_t i = 0; i < count; i++)
+		sums_prefetch(view->table->totals->self, rows[i]);
+	rows_prefetch(view->table->rows, rows, count);
+	if (view->graph)
+		callgraph_prefetch(view->graph, rows, count);
+}
+
 const GArray *view_section(const View *view, uint32_t index, Section *section)
 {
 	if (!section->lines)
@@ -103,6 +122,7 @@ const GArray *view_section(const View *view, uint32_t index, Section *section)
 		add_application(view, section,
 				g_array_index(table_shown(view->applications), row_id, index));
 	} else {
+		prefetch_rows(view, index);
 		add_row(view, section, g_array_index(table_shown(view->table), row_id, index));
 	}
 	return section->lines;
@@ -148,4 +168,19 @@ struct figures line_figures(const View *view, const struct line *line, uint32_t 
 	if (query->comparison == COMPARE_BRACES)
 		figures.presence = presence_of(view->scope, line->parts);
 	return figures;
+}
+
+void line_figures_update(const View *view, const struct line *line, uint32_t class,
+			 struct figures *figures)
+{
+	if (line->kind == LINE_ROW || line->kind == LINE_NODE || scope_compares(view->scope)) {
+		*figures = line_figures(view, line, class);
+		return;
+	}
+	const struct class_side *side = scope_side(view->scope, class, SIDE_MAIN);
+	figures->self.now = figure_of(side, line->parts, line->wholes);
+	if (view->scope->query->children)
+		figures->children.now = figure_of(side, line->parts, table_wholes(line->table));
+	figures->presence = ON_BOTH_SIDES;
+	figures->upper_bound = figures->self_unknown = false;
 }

@@ -133,6 +133,9 @@ static inline void note_use(Rows *rows, struct use *uses, location_id location, 
 static void note_records(Rows *rows, struct use *uses)
 {
 	const Interner *records = scope_records(rows->scope);
+	// With one owner, a caller needs only a byte for its sides, which is quicker to set.
+	g_autofree uint8_t *callers = g_new0(uint8_t, rows->scope->profile->locations->count + 1);
+	bool one_owner = rows->owners->all->count == 1;
 	for (uint32_t id = 0; id < records->count; id++) {
 		struct record record = records_get(records, id);
 		struct use use = { .owner = rows_owner_of(rows, record.head.context) };
@@ -144,10 +147,18 @@ static void note_records(Rows *rows, struct use *uses)
 		use.sampled = is_stack ? side : 0;
 		if (!record.depth && has_frameless_row(rows, use.owner))
 			add_row(rows, key_without_code(rows, use.owner), NO_ID, use);
-		for (uint32_t i = 0; i < record.depth; i++) {
+		uint32_t i = 0,
+			 in_full = one_owner && use.known ? MIN(record.depth, 1) : record.depth;
+		for (; i < in_full; i++) {
 			note_use(rows, uses, record.frames[i], use);
 			use.sampled = 0;
 		}
+		for (; i < record.depth; i++)
+			callers[record.frames[i]] |= side;
+	}
+	for (location_id id = 0; id < rows->scope->profile->locations->count; id++) {
+		if (callers[id])
+			note_use(rows, uses, id, (struct use){ .owner = 0, .known = callers[id] });
 	}
 }
 
@@ -238,6 +249,27 @@ void rows_free(Rows *rows)
 	g_free(rows->usual);
 	g_free(rows->roots);
 	g_free(rows);
+}
+
+// Each loop follows one more pointer, which the loop before it has fetched.
+void rows_prefetch(const Rows *rows, const row_id *ids, uint32_t count)
+{
+	const Profile *profile = rows->scope->profile;
+	for (uint32_t i = 0; i < count; i++)
+		prefetch(row_at(rows, ids[i]));
+	for (uint32_t i = 0; i < count; i++) {
+		symbol_id symbol = row_at(rows, ids[i])->key.symbol;
+		if (symbol == NO_ID)
+			continue;
+		prefetch((const uint64_t *)interner_key(profile->symbols, symbol) - 1);
+		prefetch((const char *)interner_key(profile->symbols, symbol) +
+			 sizeof(struct symbol));
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		symbol_id symbol = row_at(rows, ids[i])->key.symbol;
+		if (symbol != NO_ID)
+			prefetch(profile_symbol(profile, symbol)->shown);
+	}
 }
 
 struct row_names row_names(const Rows *rows, row_id id)

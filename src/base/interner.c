@@ -6,6 +6,8 @@
 #include <xxhash.h>
 
 enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 19, FIRST_SLOTS = 16 };
+// A table with this many chunks is so large that what is left of a huge page hardly counts.
+enum { CHUNKS_BEFORE_HUGE = 16 };
 
 static size_t aligned(size_t size)
 {
@@ -62,7 +64,9 @@ static void *store(Interner *table, const void *key, size_t size)
 		sizeof(uint64_t) + (table->value_size ? aligned(size) + aligned(table->value_size)
 						      : aligned(size + 1));
 	if (room > table->free_size) {
-		table->chunk_size = MIN(table->chunk_size * 2, LARGEST_CHUNK);
+		table->chunk_size = table->chunks->len < CHUNKS_BEFORE_HUGE
+					    ? MIN(table->chunk_size * 2, LARGEST_CHUNK)
+					    : HUGE_PAGE;
 		table->free_size = MAX(room, table->chunk_size);
 		table->free_at = pages_new(table->free_size);
 		struct span chunk = { table->free_at, table->free_size };

@@ -4,15 +4,39 @@
 
 enum { SMALLEST_MAPPING = 1 << 16 };
 
+static void *map(size_t size, int flags)
+{
+	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags,
+			   -1, 0);
+	if (pages == MAP_FAILED)
+		g_error("out of memory");
+	return pages;
+}
+
+// The kernel uses huge pages only where they are aligned, so more is mapped and then trimmed.
+static void *map_huge(size_t size)
+{
+	char *all = map(size + HUGE_PAGE, 0);
+	size_t before = -(uintptr_t)all % HUGE_PAGE;
+	if (before)
+		munmap(all, before);
+	munmap(all + before + size, HUGE_PAGE - before);
+	// Both are hints. Without them the pages come one by one.
+	madvise(all + before, size, MADV_HUGEPAGE);
+	madvise(all + before, size, MADV_POPULATE_WRITE);
+	return all + before;
+}
+
+static size_t in_huge_pages(size_t size)
+{
+	return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
 void *pages_new(size_t size)
 {
 	if (size < SMALLEST_MAPPING)
 		return g_malloc0(MAX(size, 1));
-	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-	if (pages == MAP_FAILED)
-		g_error("out of memory");
-	return pages;
+	return size < HUGE_PAGE ? map(size, MAP_POPULATE) : map_huge(in_huge_pages(size));
 }
 
 void pages_free(void *pages, size_t size)
@@ -20,5 +44,5 @@ void pages_free(void *pages, size_t size)
 	if (size < SMALLEST_MAPPING)
 		g_free(pages);
 	else
-		munmap(pages, size);
+		munmap(pages, size < HUGE_PAGE ? size : in_huge_pages(size));
 }

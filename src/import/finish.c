@@ -135,10 +135,16 @@ static int64_t count_by_image(const Profile *profile, struct troubled *images)
 	return total;
 }
 
-static bool is_listed(const struct survey *survey, location_id location)
+// By location: whether its image is listed. The caller frees it.
+static bool *listed_locations(const struct survey *survey)
 {
-	image_id image = location_symbol(survey->profile, location)->image;
-	return g_array_index(survey->images, struct troubled, image).listed;
+	const Profile *profile = survey->profile;
+	bool *listed = g_new(bool, profile->locations->count + 1);
+	for (location_id id = 0; id < profile->locations->count; id++)
+		listed[id] = g_array_index(survey->images, struct troubled,
+					   location_symbol(profile, id)->image)
+				     .listed;
+	return listed;
 }
 
 // Counts the samples that lie outside the listed images, but were called from them. Arcs come
@@ -147,15 +153,16 @@ static bool is_listed(const struct survey *survey, location_id location)
 static double count_called_from_listed(const struct survey *survey, bool *is_rough)
 {
 	const Interner *records = survey->profile->records;
+	g_autofree bool *listed = listed_locations(survey);
 	double samples = 0;
 	for (uint32_t id = 0; id < records->count; id++) {
 		struct record record = records_get(records, id);
 		bool is_arc = record.head.kind == RECORD_ARC;
 		if ((!is_arc && record.head.kind != RECORD_STACK) || record.depth < 2 ||
-		    is_listed(survey, *record.frames))
+		    listed[*record.frames])
 			continue;
 		uint32_t caller = 1;
-		while (caller < record.depth && !is_listed(survey, record.frames[caller]))
+		while (caller < record.depth && !listed[record.frames[caller]])
 			caller++;
 		if (caller < record.depth) {
 			samples += (double)record.amount.samples;

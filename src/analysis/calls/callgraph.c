@@ -108,6 +108,21 @@ static int compare_lines(const void *left, const void *right, void *direction)
 		       ?: COMPARE(a->order, b->order) ?: COMPARE(a->site, b->site);
 }
 
+// Most blocks have so few lines that qsort() would take longer to start than to sort.
+static void sort_lines(struct call_line *lines, unsigned count, enum direction direction)
+{
+	enum { FEW = 8 };
+	if (count > FEW)
+		return qsort_r(lines, count, sizeof *lines, compare_lines, &direction);
+	for (unsigned i = 1; i < count; i++) {
+		struct call_line line = lines[i];
+		unsigned at = i;
+		for (; at && compare_lines(&line, &lines[at - 1], &direction) < 0; at--)
+			lines[at] = lines[at - 1];
+		lines[at] = line;
+	}
+}
+
 static void fill_direction(const CallGraph *graph, row_id row, enum direction direction,
 			   CallBlock *block)
 {
@@ -122,15 +137,32 @@ static void fill_direction(const CallGraph *graph, row_id row, enum direction di
 	uint32_t most = group_size(graph->listed[direction]->by_row[direction], row) + 1;
 	struct call_line *lines = (void *)g_array_set_size(block->lines[direction], most)->data;
 	unsigned count = gather_lines(graph, row, direction, lines, totals), kept = 0;
-	if (count > 1)
-		qsort_r(lines, count, sizeof *lines, compare_lines, &direction);
-	for (unsigned i = 0; i < count; i++) {
+	sort_lines(lines, count, direction);
+	for (unsigned i = 0; scope->query->threshold > 0 && i < count; i++) {
 		if (reaches(scope, lines[i].amounts, scope_amounts(scope, totals), 0,
 			    scope->query->threshold))
 			lines[kept++] = lines[i];
 	}
 	// As in opreport, callers none of which reaches the threshold are all kept.
-	g_array_set_size(block->lines[direction], kept || direction == CALLEES ? kept : count);
+	g_array_set_size(block->lines[direction],
+			 scope->query->threshold > 0 && (kept || direction == CALLEES) ? kept
+										       : count);
+}
+
+void callgraph_prefetch(const CallGraph *graph, const row_id *rows, uint32_t count)
+{
+	for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
+		const Arcs *arcs = graph->listed[direction];
+		const Groups *groups = arcs->by_row[direction];
+		for (uint32_t i = 0; i < count; i++)
+			prefetch(group_members(groups, rows[i]));
+		for (uint32_t i = 0; i < count; i++) {
+			for (uint32_t j = 0; j < group_size(groups, rows[i]); j++) {
+				prefetch(arc_at(arcs, group_members(groups, rows[i])[j]));
+				sums_prefetch(arcs->sums, group_members(groups, rows[i])[j]);
+			}
+		}
+	}
 }
 
 const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *block)

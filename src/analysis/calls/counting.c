@@ -118,14 +118,19 @@ static void count_slice(void *data, size_t slice, unsigned worker)
 static void merge_usual_callees(const struct counting *counting, struct batch *batch)
 {
 	size_t rows = rows_count(counting->rows);
-	for (row_id row = 0; row < rows; row++) {
-		for (unsigned slice = 0; slice < counting->slices; slice++) {
+	// The first slice takes in what it can of the others, which spares look-ups. It comes last.
+	for (unsigned slice = counting->slices; slice-- > 0;) {
+		for (row_id row = 0; row < rows; row++) {
 			const struct usual_callees *usual = &counting->usual[slice * rows + row];
 			for (unsigned i = 0; i < USUAL_CALLEES && usual_callee(usual, i) != NO_ID;
-			     i++)
-				queue(batch, (struct arc){ { row, usual_callee(usual, i) }, NO_ID },
-				      &(struct sighting){
-					      .amounts = dense_amounts(&usual->amounts[i], 1) });
+			     i++) {
+				row_id callee = usual_callee(usual, i);
+				if (!slice || !add_usual_callee(&counting->usual[row], callee,
+								usual->amounts[i]))
+					queue(batch, (struct arc){ { row, callee }, NO_ID },
+					      &(struct sighting){ .amounts = dense_amounts(
+									  &usual->amounts[i], 1) });
+			}
 		}
 	}
 	flush(batch);

@@ -40,3 +40,11 @@ static inline bool count_usual_callee(struct usual_callees *usual, row_id callee
 	usual->stamp = stamp | 1U << place;
 	return true;
 }
+
+// The same for a sum of records, once all are counted.
+static inline bool add_usual_callee(struct usual_callees *usual, row_id callee,
+				    struct amount amount)
+{
+	usual->stamp = 0;
+	return count_usual_callee(usual, callee, 0, amount);
+}

@@ -16,6 +16,12 @@ struct sighting {
 	};
 };
 
+struct leaf {
+	struct amount amount;
+	uint32_t context;
+	bool used;
+};
+
 Tallies *tallies_new(unsigned count)
 {
 	Tallies *tallies = g_new(Tallies, 1);
@@ -25,6 +31,7 @@ Tallies *tallies_new(unsigned count)
 		tally->frames = interner_new(sizeof(struct sighting));
 		tally->contexts = interner_new(sizeof(struct sighting));
 		tally->records = records_new();
+		tally->leaves = array_of(struct leaf);
 		tally->queue = writer_new(-1);
 	}
 	return tallies;
@@ -35,6 +42,7 @@ static void tally_clear(struct tally *tally)
 	g_clear_pointer(&tally->frames, interner_free);
 	g_clear_pointer(&tally->contexts, interner_free);
 	g_clear_pointer(&tally->records, interner_free);
+	g_clear_pointer(&tally->leaves, g_array_unref);
 	g_clear_pointer(&tally->queue, writer_free);
 }
 
@@ -84,8 +92,40 @@ static void add_queued(struct tally *tally)
 	tally->queue->used = tally->queued = 0;
 }
 
+// Where a view needs no stacks, this counts most samples without hashing them.
+static bool add_leaf(struct tally *tally, const struct record *record)
+{
+	if (record->depth != 1 || record->head.kind != RECORD_STACK || record->head.flags)
+		return false;
+	if (*record->frames >= tally->leaves->len)
+		g_array_set_size(tally->leaves, tally->frames->count);
+	struct leaf *leaf = &g_array_index(tally->leaves, struct leaf, *record->frames);
+	if (leaf->used && leaf->context != record->head.context)
+		return false;
+	leaf->used = true;
+	leaf->context = record->head.context;
+	amount_add(&leaf->amount, record->amount);
+	return true;
+}
+
+static void store_leaves(struct tally *tally)
+{
+	for (uint32_t frame = 0; frame < tally->leaves->len; frame++) {
+		const struct leaf *leaf = &g_array_index(tally->leaves, struct leaf, frame);
+		if (leaf->used)
+			records_append(tally->records,
+				       &(struct record){ { leaf->context, RECORD_STACK, 0 },
+							 1,
+							 &frame,
+							 leaf->amount });
+	}
+	g_clear_pointer(&tally->leaves, g_array_unref);
+}
+
 void tally_add(struct tally *tally, const struct record *record)
 {
+	if (add_leaf(tally, record))
+		return;
 	put_bytes(tally->queue, &record->head, sizeof record->head);
 	put_bytes(tally->queue, record->frames, record->depth * sizeof *record->frames);
 	tally->sizes[tally->queued] = sizeof record->head + record->depth * sizeof *record->frames;
@@ -196,6 +236,7 @@ static void translate_tally(void *data, size_t index, unsigned worker)
 	const struct committing *job = data;
 	struct tally *tally = &job->tallies->each[index];
 	add_queued(tally);
+	store_leaves(tally);
 	g_autofree location_id *only = ids_new(tally->frames->count);
 	struct translator translator = { tally, job->locations, only };
 	bool in_place = find_only_locations(&translator) && job->keeps_callers;

@@ -13,7 +13,10 @@ struct tally {
 	uint32_t last_context;
 	uint64_t position; // in the input; only ever grows
 
-	// Records wait here until there are enough to add at once.
+	// By frame: the samples that have only that frame, in the first context that had any.
+	GArray *leaves;
+
+	// Other records wait here until there are enough to add at once.
 	Writer *queue;
 	unsigned queued;
 	size_t sizes[INTERNER_BATCH];

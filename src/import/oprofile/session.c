@@ -314,6 +314,30 @@ static void add_entry(Job *job, const struct loaded_file *file, const struct ent
 	profile_add_record(job->import->profile, &record);
 }
 
+// Where no address is wanted, a symbol's samples are one record, however many addresses they have.
+static void add_by_symbol(Job *job, const struct loaded_file *file, struct record record,
+			  double period)
+{
+	const Binary *binary = file->listed->image->module.binary;
+	size_t count = binary_symbol_count(binary);
+	g_autofree int64_t *sums = g_new0(int64_t, count + 1);
+	for (const struct entry *entry = file->entries; entry < file->entries + file->entry_count;
+	     entry++) {
+		if (entry->symbols[END_TARGET] != NO_ID)
+			sums[entry->symbols[END_TARGET]] += entry->count;
+	}
+	for (const struct entry *entry = file->entries; entry < file->entries + file->entry_count;
+	     entry++) {
+		int64_t *sum = entry->symbols[END_TARGET] == NO_ID
+				       ? &(int64_t){ entry->count }
+				       : &sums[entry->symbols[END_TARGET]];
+		record.amount = (struct amount){ *sum, (double)*sum * period };
+		if (*sum)
+			add_entry(job, file, entry, record);
+		*sum = 0;
+	}
+}
+
 static void add_file(Job *job, const struct loaded_file *file)
 {
 	struct import *import = job->import;
@@ -327,6 +351,11 @@ static void add_file(Job *job, const struct loaded_file *file)
 					   .kind = listed->callee ? RECORD_ARC : RECORD_STACK },
 				 .depth = end_count(file) };
 	double period = (double)MAX(listed->name.count, 1);
+	const Binary *binary = listed->image->module.binary;
+	// Clearing a sum for each symbol would not pay for a file with few entries.
+	if (!listed->callee && !job->returns && binary &&
+	    file->entry_count > binary_symbol_count(binary) / 8)
+		return add_by_symbol(job, file, record, period);
 	for (size_t i = 0; i < file->entry_count; i++) {
 		const struct entry *entry = &file->entries[i];
 		record.amount = (struct amount){ entry->count, entry->count * period };

@@ -43,17 +43,23 @@ static inline const uint32_t *code_page_bucket(const CodePages *pages, uint32_t 
 	return &g_array_index(pages->buckets, uint32_t, page + within / CODE_BUCKET);
 }
 
-static inline struct code_piece *code_page_piece(const CodePages *pages, uint32_t page,
+// The piece that holds an offset, from the one that the offset's bucket names.
+static inline struct code_piece *code_piece_from(const CodePages *pages, uint32_t first,
 						 unsigned within)
 {
-	struct code_piece *piece = &g_array_index(pages->pieces, struct code_piece,
-						  *code_page_bucket(pages, page, within));
+	struct code_piece *piece = &g_array_index(pages->pieces, struct code_piece, first);
 	// The first steps are taken without branches, which could not be predicted.
 	piece += piece->end <= within;
 	piece += piece->end <= within;
 	while (G_UNLIKELY(piece->end <= within))
 		piece++;
 	return piece;
+}
+
+static inline struct code_piece *code_page_piece(const CodePages *pages, uint32_t page,
+						 unsigned within)
+{
+	return code_piece_from(pages, *code_page_bucket(pages, page, within), within);
 }
 
 static inline uint32_t code_page_frame(CodePages *pages, uint32_t page, unsigned within)

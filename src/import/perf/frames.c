@@ -22,6 +22,7 @@ struct Frames {
 	struct memo in_link_register; // by space and address: whether the return address is there
 	GArray *rules;                // struct cached_rule, by frame
 	uint64_t last_reach;          // how far into its copy the last sample was unwound
+	GArray *unmapped;             // bool, by frame; it may end before the last frame
 	uint32_t depth, stack[MAX_STACK_DEPTH];
 };
 
@@ -40,6 +41,7 @@ Frames *frames_new(const History *history, struct tally *tally, struct cuts *cut
 			!attr_copies_stacks(attr) || !history->images->import->options->needs.calls;
 	frames->pages = by_symbol ? code_pages_new(history->images, tally) : NULL;
 	frames->rules = array_of(struct cached_rule);
+	frames->unmapped = array_of(bool);
 	return frames;
 }
 
@@ -48,6 +50,7 @@ void frames_free(Frames *frames)
 	for_each_in(struct cached_rule, cached, frames->rules)
 		g_free(cached->rule);
 	g_array_unref(frames->rules);
+	g_array_unref(frames->unmapped);
 	g_clear_pointer(&frames->pages, code_pages_free);
 	memo_clear(&frames->memo);
 	memo_clear(&frames->in_link_register);
@@ -98,6 +101,8 @@ G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum c
 	if (mapping)
 		site = (struct site){ address + mapping->to_offset, mapping->module, false };
 	uint32_t frame = tally_frame(frames->tally, &site, sizeof site);
+	if (!mapping && frame >= frames->unmapped->len)
+		g_array_index(g_array_set_size(frames->unmapped, frame + 1), bool, frame) = true;
 	if (mapping && !frames->pages)
 		memo_store(&frames->memo, address, tag_of(spaces, mode), frame);
 	return frame;
@@ -149,6 +154,48 @@ G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, en
 		frames->stack[frames->depth++] = frame_at(frames, spaces, mode, address);
 }
 
+// Pushes the return addresses that follow in a chain, up to its next marker, and takes them off it.
+// Each step is done for all of them before the next, so that their waits for memory overlap.
+static void push_callers(Frames *frames, struct spaces spaces, enum cpu_mode mode,
+			 struct cursor *chain)
+{
+	enum { AT_ONCE = 32 };
+	uint64_t addresses[AT_ONCE];
+	const uint32_t *buckets[AT_ONCE];
+	uint32_t found[AT_ONCE], tag = tag_of(spaces, mode), count = 0;
+	const CodePages *pages = frames->pages;
+	for (struct cursor in = *chain; count < AT_ONCE && cursor_left(&in); *chain = in) {
+		uint64_t address = cursor_u64(&in);
+		if (address >= FIRST_MARKER)
+			break;
+		addresses[count++] = address - 1;
+	}
+	for (uint32_t i = 0; i < count && !pages; i++)
+		prefetch(memo_slot(&frames->memo, addresses[i], tag));
+	for (uint32_t i = 0; i < count && pages; i++) {
+		buckets[i] = bucket_at(frames, tag, addresses[i]);
+		prefetch(buckets[i]);
+	}
+	for (uint32_t i = 0; i < count && pages; i++) {
+		found[i] = buckets[i] ? *buckets[i] : NO_ID;
+		if (buckets[i])
+			prefetch(&g_array_index(pages->pieces, struct code_piece, found[i]));
+	}
+	for (uint32_t i = 0; i < count && pages; i++) {
+		if (found[i] != NO_ID)
+			found[i] =
+				code_piece_from(pages, found[i], addresses[i] % CODE_PAGE)->frame;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		if (!pages || found[i] == NO_ID) {
+			push(frames, spaces, mode, addresses[i]);
+		} else if (frames->depth < MAX_STACK_DEPTH) {
+			frames->stack[frames->depth++] = found[i];
+			frames->tally->position++;
+		}
+	}
+}
+
 // An exec is recorded before it ends. Until it does, the kernel was entered at an address `pc` of
 // the program before, and the sample's user frames are that program's.
 static struct spaces spaces_of_entry(const Frames *frames, struct spaces spaces, uint64_t pc)
@@ -188,8 +235,7 @@ static const UnwindRule *rule_of(Frames *frames, uint32_t frame)
 
 static bool is_unmapped(const Frames *frames, uint32_t frame)
 {
-	const struct site *site = interner_key(frames->tally->frames, frame);
-	return site->module == UNKNOWN_MODULE;
+	return frame < frames->unmapped->len && g_array_index(frames->unmapped, bool, frame);
 }
 
 // The outermost frame of a sound chain is often junk too, so only the caller of the innermost user
@@ -341,6 +387,8 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 			add_skipped_caller(frames, spaces, address, link, in);
 		has_user_frame |= mode == MODE_USER;
 		first = exact = false;
+		if (mode != MODE_USER || !by_calls)
+			push_callers(frames, spaces, mode, &in);
 	}
 	if (by_calls)
 		follow_calls(frames, spaces, sample->branches, has_user_frame);

@@ -179,7 +179,7 @@ void fill_class(Filler *filler, uint32_t class)
 		source->branch = branch_figures(source->view->branches, filler->branch, class);
 		return;
 	}
-	source->figures = line_figures(source->view, source->line, class);
+	line_figures_update(source->view, source->line, class, &source->figures);
 	if (filler->layout->accumulates) {
 		struct figure *sums =
 			source->line->kind == LINE_ROW ? filler->of_rows : filler->of_list;
