@@ -40,7 +40,9 @@ an input, as is *-* for standard input. Its content tells its format:
 
 *perf script* text may have any fields of *-F*, as long as *ip* and *sym* are among
 them. Without *period* each sample weighs 1. A lone *pid* reads as a thread id, as
-the text does not tell them apart.
+the text does not tell them apart. The text names threads and not programs, so image
+tags and *-x* take a thread's program from the images in its samples. Frames that are
+only *(inlined)* have no image, unless perf is given *--no-inline*.
 
 Each input may be compressed, and a directory may be packed as tar or zip. Several inputs
 add up. With none, the first of these that has samples is read: _./oprofile_data_,
@@ -177,7 +179,7 @@ Lists are separated by commas.
 
 *-o*, *--output-file*=_FILE_
 	Write here. The file is replaced only on success, and never if it is an input, an
-	object file or a recording. Its extension picks the format.
+	object file, an archive or part of a recording. Its extension picks the format.
 
 *--format*=text|xml|json|csv|markdown|folded|pprof|callgrind|dot|svg|html|gmon
 	*-X* and *--xml* are short for *--format=xml*. *gmon* is one image's samples and arcs

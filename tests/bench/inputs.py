@@ -5,6 +5,7 @@ import random
 import shutil
 import struct
 import subprocess
+import sys
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
@@ -67,6 +68,12 @@ def build_program(place):
 
 def record(path, *arguments):
     tool("perf", "record", "-N", "-e", "cpu-clock:u", "-o", path, *arguments)
+
+
+def record_python(path):
+    """With the kernel's frames. Python's lines need its debug package, python3-dbg."""
+    tool("perf", "record", "-N", "-e", "cpu-clock", "-F", 5000, "--call-graph", "dwarf", "-m", 4096,
+         "-o", path, sys.executable, "-c", PYTHON_WORK)
 
 
 def print_script(path, recording):

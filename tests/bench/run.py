@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """usage: run.py DIRECTORY
 
-Times $PROGRAM beside perf, and beside opreport if $OPREPORT names one. The inputs are made in
-DIRECTORY, unless $SESSION names an archive's directory or $RECORDING a perf.data.
+Times $PROGRAM beside perf, beside samply if that is installed, and beside opreport if $OPREPORT names
+one. The inputs are made in DIRECTORY, unless $SESSION names an archive's directory, $RECORDING a
+perf.data with frame pointers, or $DWARF_RECORDING one with copies of the stack.
 """
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -30,11 +32,19 @@ def seconds(command, source):
     return time.perf_counter() - start
 
 
-def measure(*command, source=None):
-    """The median time in seconds, and the peak resident size in MB."""
-    first = seconds(["time", "-f", "%M", "-o", SCRATCH / "peak", *command], source)
-    times = [seconds(command, source) for _ in range(min(MOST_RUNS, int(SECONDS_EACH / first)))]
-    return statistics.median(times or [first]), int((SCRATCH / "peak").read_text()) * 1024 / 1e6
+def in_turns(*commands, source=None):
+    """For each command, the median time in seconds and the peak resident size in MB. They take
+    turns, so that a change in the machine's load hits them all."""
+    firsts, peaks, times = [], [], [[] for _ in commands]
+    for command in commands:
+        firsts.append(seconds(["time", "-f", "%M", "-o", SCRATCH / "peak", *command], source))
+        peaks.append(int((SCRATCH / "peak").read_text()) * 1024 / 1e6)
+    for turn in range(1, MOST_RUNS + 1):
+        for command, first, own in zip(commands, firsts, times):
+            if turn * first <= SECONDS_EACH:
+                own.append(seconds(command, source))
+    return [(statistics.median(own or [first]), peak)
+            for own, first, peak in zip(times, firsts, peaks)]
 
 
 def show(figures):
@@ -46,11 +56,10 @@ def row(*cells):
 
 
 def compare(work, options, source, files, peer):
-    ours = measure(PROGRAM, *options.split(), source)
-    limit = measure("cat", *files)[0]
-    theirs = peer and measure(*peer)
-    row(work, f"{limit:.3f} s", show(ours), *(
-        [show(theirs), f"{theirs[0] / ours[0]:.1f}", f"{theirs[1] / ours[1]:.1f}"] if peer else
+    ours, reading, *theirs = in_turns([PROGRAM, *options.split(), source], ["cat", *files],
+                                      *[peer] * bool(peer))
+    row(work, f"{reading[0]:.3f} s", show(ours), *(
+        [show(*theirs), *(f"{b / a:.1f}" for a, b in zip(ours, *theirs))] if peer else
         ["", f"{sum(f.stat().st_size for f in files) / 2**20 / ours[0]:.0f} MiB/s", ""]))
 
 
@@ -70,8 +79,7 @@ def against_peers(place):
         place / "session", lambda path: inputs.write_session(path, place / "perf.data", app()))
     script = inputs.once(place / f"{recording.name}.txt",
                          lambda path: inputs.print_script(path, recording))
-    dwarf = inputs.once(place / "dwarf.data", lambda path: inputs.record(
-        path, "-F", 2500, "--call-graph", "dwarf", sys.executable, "-c", inputs.PYTHON_WORK))
+    dwarf = given("DWARF_RECORDING") or inputs.once(place / "dwarf.data", inputs.record_python)
     opreport = shlex.split(os.environ.get("OPREPORT", ""))
 
     row("Work", "Reading alone", "opreport-like", "Peer", "Times faster", "Times less memory")
@@ -80,13 +88,19 @@ def against_peers(place):
         compare(f"`{option}`, session", option, f"archive:{session}", files_in(session),
                 opreport and [*opreport, option, f"archive:{session}"])
     for options, source, theirs in [
-            ("--callgraph", recording, "--no-children -g caller"),
-            ("--symbols --children", recording, "--children -g none"),
-            ("--symbols", recording, "--no-children -g none"),
-            ("--tree=graph --children", recording, ""),
-            ("--callgraph", dwarf, "--no-inline --no-children -g caller")]:
+            ("--callgraph", recording, "report --no-children -g caller"),
+            ("--symbols --children", recording, "report --children -g none"),
+            ("--symbols", recording, "report --no-children -g none"),
+            ("--tree=graph --children", recording, "report"),
+            ("--callgraph", dwarf, "report --no-inline --no-children -g caller"),
+            ("-cg --inline", dwarf, "report --inline --no-children -g caller"),
+            ("--by=line", dwarf, "report --no-children -g none --sort srcline"),
+            ("annotate -a", dwarf, "annotate")]:
         compare(f"`{options}`, {'DWARF' if source == dwarf else 'perf.data'}", options, source,
-                [source], ["perf", "report", "--stdio", "-i", source, *theirs.split()])
+                [source], ["perf", *theirs.split(), "--stdio", "-i", source])
+    if shutil.which("samply"):
+        compare("`--callgraph`, DWARF, beside samply", "--callgraph", dwarf, [dwarf],
+                ["samply", "import", "--save-only", "-o", SCRATCH / "samply.json", dwarf])
     compare("`--format=folded`, `perf script` text", "--format=folded", script, [script], None)
     small = unpacked("indexer")
     compare("`--callgraph`, small session", "-c", small, files_in(small), ["perf", "--version"])
@@ -97,8 +111,8 @@ def growth(place):
         name = "-".join(f"{key}{value}" for key, value in factors.items())
         files = sorted(inputs.once(place / name, lambda path: inputs.write_grown(path, **factors))
                        .iterdir())
-        return (measure(PROGRAM, "-c", *files) if len(files) > 1 else
-                measure(PROGRAM, "-c", "-", source=files[0]))
+        return (in_turns([PROGRAM, "-c", *files]) if len(files) > 1 else
+                in_turns([PROGRAM, "-c", "-"], source=files[0]))[0]
 
     costs = {what: (cost(**{what: 1}), cost(**{what: 10}))
              for what in ("samples", "images", "processes", "files")}
