@@ -53,6 +53,9 @@ static const struct complaint problems[IMAGE_PROBLEMS] = {
 			    "point --image-path or --root at the build that ran" },
 	[IMAGE_REPLACED] = { "replaced since the recording, which has no build-id to check",
 			     "point --image-path or --root at the build that ran" },
+	[IMAGE_SUPERSEDED] = { "replaced during the recording, which has no build-id for the "
+			       "earlier file",
+			       "record with `perf record --buildid-mmap`" },
 	[IMAGE_FOREIGN] = { "no build-id, and not known to be recorded on this host",
 			    "use --root=DIR, or --root=/ to trust this host's files" },
 	[IMAGE_TOUCHED] = { "modified or copied since the samples were taken",
@@ -64,6 +67,9 @@ static const struct complaint problems[IMAGE_PROBLEMS] = {
 				      "give --kallsyms=FILE or --vmlinux=FILE" },
 	[IMAGE_NO_JIT_MAP] = { "no map of this generated code",
 			       "have the runtime write one, and keep it with the recording" },
+	[IMAGE_LATER_JIT_MAP] = { "written after the recording, perhaps by a later process with "
+				  "that pid",
+				  "if it is the right map, put a copy beside the recording" },
 	[IMAGE_LISTING_TOO_LARGE] = { "its JIT map or kallsyms is larger than the limit of "
 				      "268435456 bytes",
 				      "remove the lines that are not needed" },

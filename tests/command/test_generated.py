@@ -259,7 +259,7 @@ class Maps(Generated):
         self.assertEqual(self.names(data), ["right"])
         self.in_tmp(pid, age=DAY)
         self.assertEqual(self.names(data), [f"/tmp/perf-{pid}.map"])
-        self.assertIn("replaced since the recording", run("-l", data).err)
+        self.assertIn("by a later process with that pid", run("-l", data).err)
         self.assertEqual(self.names("--root=/", data), ["right"])
         beside = self.recorded_here(pid, name=f"/tmp/perf-{pid}.data")
         self.addCleanup(beside.unlink)

@@ -31,7 +31,7 @@ void generated_open(PerfImages *images, struct perf_image *image)
 	g_autofree char *path = file.path;
 	module->base = FROM_BIAS;
 	if (!path || file.is_doubtful) {
-		module->problem = path ? IMAGE_REPLACED : IMAGE_NO_JIT_MAP;
+		module->problem = path ? IMAGE_LATER_JIT_MAP : IMAGE_NO_JIT_MAP;
 		return;
 	}
 	module->binary = finder_open_jit_map(images->finder, path);

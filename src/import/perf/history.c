@@ -4,6 +4,8 @@
 #include "jitdump.h"
 #include "model/names.h"
 
+#include <sys/sysmacros.h>
+
 // A record that has been read, but has not taken effect yet.
 struct waiting {
 	uint64_t time, serial;
@@ -289,17 +291,19 @@ static void apply_mmap(History *history, const struct waiting *record, struct cu
 		mapping.end = UINT64_MAX;
 	uint64_t offset = cursor_u64(&in);
 	struct file_identity identity = { 0 };
+	dev_t device = 0;
 	if (record->type == TYPE_MMAP2) {
 		// Either a build-id follows its size and three spare bytes, or an inode follows
 		// its device. Then come the mapping's protection and flags.
-		enum { BUILD_ID_OFFSET = 4, INODE_OFFSET = 8, ADDED_SIZE = 32 };
+		enum { BUILD_ID_OFFSET = 4, ADDED_SIZE = 32 };
 		struct cursor file = cursor_take(&in, ADDED_SIZE, 1);
 		if (!in.overrun && record->misc & MISC_MMAP_BUILD_ID) {
 			g_autofree char *hex = hex_digits(file.at + BUILD_ID_OFFSET,
 							  MIN(file.at[0], BUILD_ID_BYTES));
 			g_strlcpy(identity.build_id, hex, sizeof identity.build_id);
 		} else {
-			cursor_skip(&file, INODE_OFFSET);
+			uint32_t major = cursor_u32(&file), minor = cursor_u32(&file);
+			device = makedev(major, minor);
 			identity.inode = cursor_u64(&file);
 			identity.generation = cursor_u64(&file);
 		}
@@ -319,6 +323,10 @@ static void apply_mmap(History *history, const struct waiting *record, struct cu
 	mapping.to_offset = offset - mapping.start;
 	if (!(record->misc & MISC_MMAP_DATA))
 		mapping.module = user_module(history, pid, &mapping, cursor_text(in), &identity);
+	if (identity.kind == KIND_FILE && identity.inode)
+		editions_add(history->images->editions, mapping.module,
+			     perf_module(history->images, mapping.module)->path, device,
+			     record->made_up);
 	struct moment *process = change(history, pid, record->time);
 	process->space = maps_add(history->maps, process->space, &mapping);
 	if (process->program == NO_ID)

@@ -86,9 +86,72 @@ static char *file_at(const PerfImages *images, const struct perf_image *image, c
 			      module_archived_place(images->modules, &image->module, path));
 }
 
+// An archive lists the file of each edition that had one.
+static char *archived_edition(const PerfImages *images, const struct perf_image *image)
+{
+	const char *place = module_archived_place(images->modules, &image->module, "");
+	uint32_t successor = editions_successor(images->editions, image->index);
+	bool is_successors =
+		successor != NO_ID &&
+		!strcmp(place,
+			module_archived_place(images->modules, perf_module(images, successor), ""));
+	return is_successors ? NULL : finder_at_path(images->finder, place);
+}
+
+// Returns the very file that was mapped, wherever it has been moved or linked to; or NULL.
+static char *mapped_file(const PerfImages *images, const struct perf_image *image)
+{
+	if (images->import->archived)
+		return archived_edition(images, image);
+	g_autofree char *own = finder_at_path(images->finder, image->module.path);
+	if (own && !judge_host_file(images, image, own))
+		return g_steal_pointer(&own);
+	const GPtrArray *namesakes = finder_by_name(images->finder, image->module.path);
+	for (unsigned i = 0; namesakes && i < namesakes->len; i++) {
+		if (!judge_host_file(images, image, namesakes->pdata[i]))
+			return g_strdup(namesakes->pdata[i]);
+	}
+	return NULL;
+}
+
+// Whether another file took the image's path before the recording ended, run or not.
+static bool is_superseded(const PerfImages *images, const struct perf_image *image)
+{
+	if (editions_successor(images->editions, image->index) != NO_ID)
+		return true;
+	struct stat status;
+	return image->identity.inode && recorded_id(images, image) && made_on_this_host(images) &&
+	       !finder_is_confined(images->finder) && !stat(image->module.path, &status) &&
+	       editions_written_meanwhile(images->editions, image->index, &status) &&
+	       judge_host_file(images, image, image->module.path) == IMAGE_REPLACED;
+}
+
+void perf_images_drop_superseded(PerfImages *images)
+{
+	for (uint32_t index = 0; index < images->modules->all->len; index++) {
+		struct perf_image *image = images->modules->all->pdata[index];
+		struct module *module = &image->module;
+		if (!module->opened || editions_successor(images->editions, index) == NO_ID)
+			continue;
+		g_autofree char *file = mapped_file(images, image);
+		if (file && !g_strcmp0(file, module->found))
+			continue;
+		module->binary = NULL;
+		module->problem = IMAGE_SUPERSEDED;
+		g_clear_pointer(&module->found, g_free);
+		g_clear_pointer(&module->announced, g_free);
+	}
+}
+
 static void open_file(PerfImages *images, struct perf_image *image)
 {
 	struct module *module = &image->module;
+	if (is_superseded(images, image)) {
+		g_autofree char *file = mapped_file(images, image);
+		module->problem = IMAGE_SUPERSEDED;
+		module_try_elf(module, images->finder, file, NULL);
+		return;
+	}
 	const char *id = recorded_id(images, image);
 	module->problem = IMAGE_MISSING;
 	g_autofree char *path = g_strdup(module->path);
@@ -303,13 +366,15 @@ PerfImages *perf_images_new(struct import *import, const Recording *recording, c
 	if (!finder)
 		return NULL;
 	PerfImages *images = g_new(PerfImages, 1);
-	*images = (PerfImages){ .import = import,
-				.recording = recording,
-				.modules = modules_new(import, EXTENT_STATED, open_image, images),
-				.finder = finder,
-				.known = interner_new(0),
-				.directory = directory,
-				.status = stream_status(stream) };
+	*images =
+		(PerfImages){ .import = import,
+			      .recording = recording,
+			      .modules = modules_new(import, EXTENT_STATED, open_image, images),
+			      .finder = finder,
+			      .known = interner_new(0),
+			      .editions = editions_new(stream_name(stream), stream_status(stream)),
+			      .directory = directory,
+			      .status = stream_status(stream) };
 	images->modules->shows_recorded_paths = true;
 	images->modules->edition_of = edition_of;
 	perf_images_add(images, span_of(UNKNOWN_IMAGE), &(struct file_identity){ 0 });
@@ -323,6 +388,7 @@ void perf_images_free(PerfImages *images)
 	modules_free(images->modules);
 	finder_free(images->finder);
 	interner_free(images->known);
+	editions_free(images->editions);
 	g_free(images);
 }
 
@@ -334,6 +400,7 @@ uint32_t perf_images_add(PerfImages *images, struct span path, const struct file
 	if (index == images->modules->all->len) {
 		struct perf_image *image = modules_add(images->modules, path, sizeof *image);
 		image->identity = *identity;
+		image->index = index;
 	}
 	return index;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../common/modules.h"
+#include "editions.h"
 #include "kallsyms_copy.h"
 #include "recording.h"
 
@@ -27,6 +28,7 @@ struct file_identity {
 struct perf_image {
 	struct module module;
 	struct file_identity identity;
+	uint32_t index; // among the modules
 };
 
 typedef struct {
@@ -35,6 +37,7 @@ typedef struct {
 	Modules *modules;
 	Finder *finder;
 	Interner *known;
+	Editions *editions;
 	const char *directory;     // or NULL
 	const struct stat *status; // of the recording; NULL for a pipe
 	// The recording places the kernel by this symbol. Its address is 0 if it was hidden.
@@ -55,6 +58,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfImages, perf_images_free)
 // the kernel module.
 uint32_t perf_images_add(PerfImages *images, struct span path,
 			 const struct file_identity *identity);
+
+// A file may be opened before the recording shows that it was replaced. Once all is read and
+// opened, this takes the binary from each such module, whose sites of symbols then mean nothing.
+void perf_images_drop_superseded(PerfImages *images);
 
 bool made_on_this_host(const PerfImages *images);
 

@@ -437,7 +437,7 @@ static void resolve_frame(void *importer, struct span key, GArray *out)
 	const PerfImages *images = ((const Stacks *)importer)->history->images;
 	const struct site *site = (const struct site *)key.at;
 	struct module *module = perf_module(images, site->module);
-	if (!site->is_symbol)
+	if (!site->is_symbol || !module->binary)
 		return module_frames(images->modules, module, site->offset, out);
 	location_id location =
 		module_symbol_location(images->modules, module, (uint32_t)site->offset);
@@ -485,6 +485,7 @@ bool stacks_commit(Stacks *stacks, GError **error)
 		}
 	}
 	modules_open_used(images->modules);
+	perf_images_drop_superseded(images);
 	if (stacks->import->options->needs.symbols)
 		methods_unite(images);
 	modules_add_announced(images->modules);

@@ -1,0 +1,22 @@
+// Several files may be at one path during a recording. Unless the mappings have build-ids, perf
+// reads one for the path only as it finishes, and that says nothing of the files before.
+#pragma once
+
+#include "base/interner.h"
+
+#include <sys/stat.h>
+
+typedef struct Editions Editions;
+
+// The name and status are the recording's. `status` is NULL for a pipe.
+Editions *editions_new(const char *name, const struct stat *status);
+void editions_free(Editions *editions);
+
+// Notes, in order of time, that a module was mapped from that path and device. `made_up` says that
+// it was mapped before the recording began.
+void editions_add(Editions *editions, uint32_t module, const char *path, dev_t device,
+		  bool made_up);
+// Returns the module that was last mapped in this one's place, or NO_ID if none has replaced it.
+uint32_t editions_successor(const Editions *editions, uint32_t module);
+// Whether a file of this host was written on the module's device while perf recorded.
+bool editions_written_meanwhile(const Editions *editions, uint32_t module, const struct stat *file);
