@@ -85,9 +85,11 @@ static void mark_found(const Profile *profile, Interner *wanted, enum finding wa
 	// opreport's users expect a name that exists to mean nothing else.
 	bool as_opreport = profile_count_kind(profile, RUN_SESSION) == profile->runs->len &&
 			   !profile_count_runs(profile, SIDE_BASELINE);
+	g_autoptr(GString) method = g_string_new(NULL);
 	for (symbol_id id = 0; id < profile->symbols->count; id++) {
 		const struct symbol *symbol = profile_symbol(profile, id);
-		g_autofree char *original = span_dup(symbol_name_of_any_build(symbol->shown));
+		append_without_tier(g_string_truncate(method, 0), symbol->shown);
+		g_autofree char *original = span_dup(symbol_name_of_any_build(method->str));
 		if (way == AS_ORIGINAL && !strcmp(original, symbol->shown))
 			continue;
 		const char *whole = way == AS_ORIGINAL ? original : symbol->shown;

@@ -36,7 +36,7 @@ Identities *identities_new(const Profile *profile, const struct query *query, GP
 		match_renamed_images(&matching, notices);
 		identities->file_of = match_files(&matching);
 	}
-	match_symbols(&matching);
+	match_symbols(&matching, notices);
 	return identities;
 }
 

@@ -36,6 +36,10 @@ void match_images(const struct matching *matching, bool last_stands);
 // Then pairs images that only one side has with their like on the other.
 void match_renamed_images(const struct matching *matching, GPtrArray *notices);
 // Then sets symbol_of.
-void match_symbols(const struct matching *matching);
+void match_symbols(const struct matching *matching, GPtrArray *notices);
+// For that step: returns, by image, whether only one side of a comparison has its names. The caller
+// frees the result. Notes those images, and the `rebuilt` ones that have unnamed functions.
+bool *find_images_named_on_one_side(const struct matching *matching, const bool *rebuilt,
+				    GPtrArray *notices);
 // Maps the source files that only the baseline has to their like in the new profile.
 GHashTable *match_files(const struct matching *matching);

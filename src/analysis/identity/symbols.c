@@ -11,7 +11,9 @@ struct member {
 	symbol_id id;
 	const char *unit;  // the source file that tells it from its namesakes, or ""
 	const char *build; // its image's build-id, or ""
-	bool dissolved; // a function without a name, in an image of which there are several builds
+	// It counts for its image: it has no name and there are several builds, or the other side
+	// of a comparison has no names there.
+	bool dissolved;
 };
 
 // By image: whether the images that it stands for may be of different builds.
@@ -43,12 +45,13 @@ static uint32_t name_key(const struct matching *matching, Interner *names,
 	g_autofree char *lasting = path && any_build ? image_name_of_any_build(path) : NULL;
 	// No symbol's name holds a line feed.
 	g_autofree char *unnamed = path ? g_strconcat("\n", lasting ?: path, NULL) : NULL;
-	g_autoptr(GString) method = any_build ? g_string_new(NULL) : NULL;
+	g_autoptr(GString) method =
+		any_build || matching->strictness == ANY_RUN ? g_string_new(NULL) : NULL;
 	if (method)
 		append_without_tier(method, symbol->shown);
 	struct span key = unnamed     ? span_of(unnamed)
 			  : any_build ? symbol_name_of_any_build(method->str)
-				      : span_of(symbol->shown);
+				      : span_of(method ? method->str : symbol->shown);
 	return interner_add(names, key.at, key.size);
 }
 
@@ -139,6 +142,13 @@ static bool are_twins(const struct member *a, const struct member *b)
 	return *a->build && a->build == b->build && !strcmp(a->symbol->shown, b->symbol->shown);
 }
 
+// Of two that have one key, only the compilations of a method are spelled differently in one build.
+static bool is_other_tier(const struct member *a, const struct member *b)
+{
+	return a->symbol->name && b->symbol->name &&
+	       strcmp(a->symbol->shown, b->symbol->shown) != 0;
+}
+
 // Across builds addresses say nothing, and only their source files tell static functions apart. A
 // function that merely moved to another file has no namesake on either side, and stays one.
 static bool are_told_apart_by_unit(const struct matching *matching, const struct member *first,
@@ -189,10 +199,11 @@ static void unite_namesakes(const struct matching *matching, struct member *firs
 		bool placed = true;
 		for (next = first; next < end && next->image == first->image; next++)
 			placed &= next->symbol->placed && !next->dissolved &&
+				  !is_other_tier(first, next) &&
 				  (matching->strictness != ANY_BUILD || are_twins(first, next));
 		if (placed && next > first + 1)
 			unite_by_place(matching, first, next);
-		else if (are_told_apart_by_unit(matching, first, next))
+		else if (!first->dissolved && are_told_apart_by_unit(matching, first, next))
 			unite_by_unit(matching, first, next);
 		else
 			unite_all(matching, first, next);
@@ -217,13 +228,16 @@ static struct member member_of(const struct matching *matching, symbol_id id, co
 					     is_made_up_name(symbol->name) };
 }
 
-void match_symbols(const struct matching *matching)
+void match_symbols(const struct matching *matching, GPtrArray *notices)
 {
 	g_autofree bool *rebuilt = find_rebuilt_images(matching);
+	g_autofree bool *whole = find_images_named_on_one_side(matching, rebuilt, notices);
 	g_autoptr(Interner) names = interner_new(0);
 	g_autoptr(GArray) members = array_of(struct member);
 	for (symbol_id id = 0; id < matching->profile->symbols->count; id++) {
 		struct member member = member_of(matching, id, rebuilt);
+		member.dissolved |=
+			member.image != NO_ID && member.symbol->name && whole[member.image];
 		member.name = name_key(matching, names, &member);
 		g_array_append_val(members, member);
 	}
