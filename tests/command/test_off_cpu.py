@@ -150,6 +150,24 @@ class Waits(WithProgram):
         self.assertEqual(self.times(made), {"leaf": 3})
         self.assertEqual(self.read(made).err, "")
 
+    def in_kernel(self):
+        made = self.switching()
+        made.kernel()
+        self.wait(made, perf.KERNEL_TEXT, 0, 10)
+        return "--off-cpu", "-R", self.dir / "root", self.write("perf.data", made.file())
+
+    def test_views_of_own_samples_point_to_better_ones(self):
+        advice = "--children or --tree=top-down"
+        self.assertIn(advice, run("-l", *self.in_kernel()).err)
+        self.assertIn(advice, run("-lx", *self.in_kernel(), status=1).err)
+        for view in ("--children", "--tree=top-down", "-c", "--by=thread"):
+            self.assertNotIn(advice, run(view, *self.in_kernel()).err)
+
+    def test_a_wait_is_annotated_at_the_line_of_its_caller(self):
+        done = run("annotate", "--children", "--search-dirs=/", *self.in_kernel())
+        self.assertRegex(done.out, r"1 +100\.0+ +:int main")
+        self.assertNotIn("without source lines", done.err)
+
     def by_perf(self):
         made = self.start(events=["cycles", "offcpu-time"], configs=[(0, 0), BPF_OUTPUT])
         made.sample(self.middle)

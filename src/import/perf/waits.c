@@ -260,6 +260,22 @@ static void tell_sums(struct import *import, const char *name, struct sums sums,
 			    name, 100 * sums.preempted / sums.all);
 }
 
+// A thread leaves the CPU in the scheduler, so own samples say nothing of why it waited.
+static void tell_of_views(struct import *import, const char *name)
+{
+	const struct needs *needs = &import->options->needs;
+	if (import->spec->exclude_dependent)
+		import_note(import,
+			    "%s: every wait ends in the kernel, so -x leaves it out; use "
+			    "--children or --tree=top-down instead",
+			    name);
+	else if (needs->symbols && !needs->calls)
+		import_note(import,
+			    "%s: every wait ends in the scheduler; --children or --tree=top-down "
+			    "shows the code that waited",
+			    name);
+}
+
 static void add_to_tallies(const Waits *waits)
 {
 	for (unsigned i = 0; i < waits->tallies->count; i++) {
@@ -306,4 +322,5 @@ void waits_weigh(Waits *waits, struct import *import, const char *name, uint64_t
 	}
 	add_to_tallies(waits);
 	tell_sums(import, name, sums, all->len);
+	tell_of_views(import, name);
 }

@@ -136,7 +136,7 @@ static place_id *add_functions(SourceListing *listing)
 }
 
 // Returns the place of the code that has no file.
-static place_id add_locations(SourceListing *listing)
+static place_id add_locations(SourceListing *listing, place_id with_lines)
 {
 	const Table *table = listing->sheet.table;
 	const Profile *profile = table->scope->profile;
@@ -157,6 +157,8 @@ static place_id add_locations(SourceListing *listing)
 				  (struct source_line){ location->file, location->line }, true);
 		else
 			places_link(places, id, without_lines, true);
+		if (location->file)
+			places_link(places, id, with_lines, true);
 		if (location->file && binary && table->scope->query->children)
 			link_inlined_calls(listing, id, binary);
 	}
@@ -243,7 +245,8 @@ SourceListing *source_listing_new(const Table *table, const struct annotation_st
 		.names = g_string_chunk_new(1 << 12),
 		.listed = g_ptr_array_new(),
 	};
-	place_id without_lines = add_locations(listing);
+	place_id with_lines = places_add(listing->sheet.places);
+	place_id without_lines = add_locations(listing, with_lines);
 	places_finish(listing->sheet.places);
 	if (!choose_files(listing)) {
 		(void)fail(error,
@@ -253,6 +256,9 @@ SourceListing *source_listing_new(const Table *table, const struct annotation_st
 	}
 	read_texts(listing, notices);
 	double unlisted = own_share(table, place_cells(listing->sheet.places, without_lines));
+	// With children, a sample is listed at the line of any of its callers.
+	double listed = leading_share(table, place_cells(listing->sheet.places, with_lines), 0);
+	unlisted = MIN(unlisted, 1 - listed);
 	if (unlisted >= WORTH_TELLING)
 		add_notice(notices,
 			   NOTE
