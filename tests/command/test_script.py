@@ -227,3 +227,18 @@ class Written(Case):
         text = sample("", fields="   10.000200: cycles: ")
         self.refused("--separate=tid", "-", stdin=text, saying=r"-F \+tid")
         self.refused("comm:app", "-", stdin=text, saying=r"-F \+comm")
+
+
+class HybridCpu(Case):
+    def classes(self, events, *tags):
+        text = "".join(sample("app", fields=f"  101    10.000200:       1000 {event}: ")
+                       for event in events)
+        found = json.loads(run("-l", "--format=json", "-", *tags, stdin=text).out)["classes"]
+        return {each["name"]: each["samples"] for each in found}
+
+    def test_the_kinds_of_core_share_an_event(self):
+        both = ["cpu_core/cycles/P", "cpu_atom/cycles/P", "cpu_core/cycles/P"]
+        self.assertEqual(self.classes(both), {"cycles:P": 3})
+        self.assertEqual(self.classes(both, "event:cycles:P"), {"cycles:P": 3})
+        self.assertEqual(self.classes(both, "event:cpu_atom/cycles/P"), {"cpu_atom/cycles/P": 1})
+        self.assertEqual(self.classes(both[:1]), {"cpu_core/cycles/P": 1})

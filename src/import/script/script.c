@@ -3,6 +3,7 @@
 #include "../common/perf_report.h"
 #include "../common/pieces.h"
 #include "deferred.h"
+#include "events.h"
 #include "lines.h"
 #include "programs.h"
 
@@ -25,7 +26,7 @@ struct script {
 	Tallies *tallies;
 	struct worker *workers;
 	struct script_layout layout;
-	Interner *events; // name -> event_id
+	ScriptEvents *events;
 	Deferred *deferred;
 	bool joins_deferred; // the input has been read, and the text comes from `deferred`
 };
@@ -435,27 +436,33 @@ static void resolve_frame(void *importer, struct span key, GArray *out)
 	g_array_append_val(out, location);
 }
 
+static struct span event_in(struct span key)
+{
+	return span_between((const char *)memrchr(key.at, '\0', key.size) + 1, span_end(key));
+}
+
+static void note_events(ScriptEvents *events, const Interner *contexts)
+{
+	for (uint32_t id = 0; id < contexts->count; id++) {
+		struct span key = { interner_key(contexts, id), interner_key_size(contexts, id) };
+		script_events_note(events, event_in(key));
+	}
+}
+
 static context_id resolve_context(void *importer, struct span key, uint64_t period)
 {
 	const struct script *script = importer;
 	struct import *import = script->import;
 	const struct context_key *ids = (const struct context_key *)key.at;
 	const char *command = key.at + sizeof *ids;
-	const char *name = (const char *)memrchr(key.at, '\0', key.size) + 1;
-	g_autofree char *copy = span_dup(span_between(name, span_end(key)));
-	struct event event = { .name = copy, .period = period, .period_varies = !period };
-	if (!import_takes_event(import, &event))
+	event_id event = script_events_find(script->events, event_in(key), period);
+	if (event == NO_ID)
 		return NO_ID;
-	uint32_t known_events = script->events->count;
-	event_id *id = interner_put(script->events, copy, strlen(copy));
-	if (script->events->count > known_events)
-		*id = import_event(import, event);
-	profile_note_period(import->profile, *id, period, !period);
 	Programs *programs = script->workers[0].programs;
 	struct script_thread thread = { ids->pid, ids->tid, span_of(command) };
 	const char *program = programs ? programs_find(programs, thread) : NULL;
 	struct context context = import_sampled_axes(import, ids->pid, ids->tid, ids->cpu);
-	context.event = *id;
+	context.event = event;
 	context.application = image_of(import->profile, span_of(program ?: command));
 	context.command = *command ? profile_text(import->profile, command) : NULL;
 	return profile_add_context(import->profile, &context);
@@ -490,7 +497,7 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	static const struct text_format format = { "a sample or a frame", starts_sample, parse };
 	unsigned jobs = import->options->jobs;
 	g_autoptr(Tallies) tallies = tallies_new(jobs);
-	g_autoptr(Interner) events = interner_new(sizeof(event_id));
+	g_autoptr(ScriptEvents) events = script_events_new(import);
 	struct worker workers[MAX_JOBS];
 	g_autoptr(Deferred) deferred = deferred_new();
 	struct script script = { import, tallies, workers, .events = events, .deferred = deferred };
@@ -508,6 +515,7 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	deferred_join(deferred, parse_joined, &script);
 	for (unsigned i = 0; i < jobs; i++) {
 		import_holds(import, workers[i].holds | HOLDS_SYMBOLS | HOLDS_SAMPLE_ADDRESSES);
+		note_events(events, tallies->each[i].contexts);
 		memo_clear(&workers[i].memo);
 		g_free(workers[i].frames);
 		g_free(workers[i].lines);
