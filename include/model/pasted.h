@@ -20,6 +20,9 @@ enum statement_kind {
 	// What the children column adds to what the records give for `own`, exactly or at most.
 	STATES_CHILDREN,
 	STATES_CHILDREN_AT_MOST,
+	// The children of `own`, the last row of a report that is sorted by them. No row that the
+	// report leaves out has more.
+	STATES_LEAST_CHILDREN,
 };
 
 struct statement {
@@ -40,6 +43,7 @@ struct Pasted {
 	GArray *statements; // in the order of the report's lines
 	GArray *ranks;      // by symbol, and maybe fewer: see pasted_rank()
 	struct pasted_layout layouts[SIDES];
+	location_id unlisted_frame; // see is_unlisted_frame(); NO_ID if no stack has it
 };
 
 // Marks the run being read as a pasted report, and returns the profile's part for those.
@@ -61,6 +65,13 @@ static inline uint32_t pasted_rank(const Profile *profile, symbol_id symbol)
 	return profile_is_one_paste(profile) && symbol < profile->pasted->ranks->len
 		       ? g_array_index(profile->pasted->ranks, uint32_t, symbol)
 		       : 0;
+}
+
+// Whether a frame is the one that ends the stacks of unlisted samples whose callers are known.
+// It is drawn like a function, but is none.
+static inline bool is_unlisted_frame(const Profile *profile, location_id location)
+{
+	return profile->pasted && location != NO_ID && location == profile->pasted->unlisted_frame;
 }
 
 // All false for a side without pasted reports.

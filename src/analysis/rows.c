@@ -113,6 +113,8 @@ static row_id add_row(Rows *rows, struct row_key key, location_id location, stru
 						 : profile_location(rows->scope->profile, location)
 							   ->symbol];
 	}
+	if (is_unlisted_frame(rows->scope->profile, location))
+		return id;
 	row->sampled |= use.sampled;
 	row->known |= use.known;
 	return id;

@@ -33,7 +33,10 @@ static void add_stack(struct adding *adding, const struct record *record, uint32
 	amount_add(&adding->stacks[series], record->amount);
 	if (included)
 		amount_add(&totals->included[series], record->amount);
-	if (leaf == NO_ID && (included || !adding->shrinks))
+	bool is_unlisted =
+		leaf == NO_ID || (record->depth && rows->keys.grain != GRAIN_NONE &&
+				  is_unlisted_frame(rows->scope->profile, record->frames[0]));
+	if (is_unlisted && (included || !adding->shrinks))
 		amount_add(&totals->unlisted[series], record->amount);
 	if (leaf == NO_ID)
 		return;
@@ -176,6 +179,22 @@ static void bound_hidden_rows(Totals *totals)
 	}
 }
 
+// In a report that is sorted by children, those bound its hidden rows in place of own samples.
+static void bound_by_children(Totals *totals)
+{
+	const Scope *scope = totals->rows->scope;
+	for_each_in(const struct statement, statement, scope->profile->pasted->statements) {
+		uint32_t series = scope_series(scope, statement->context);
+		if (statement->kind != STATES_LEAST_CHILDREN || series == NO_ID)
+			continue;
+		struct amount least = weigh(scope->query, statement->amount),
+			      unlisted = totals->unlisted[series];
+		bool is_bound =
+			least.weight < unlisted.weight || (totals->children && unlisted.weight > 0);
+		totals->most_hidden[series] = is_bound ? least : unlisted;
+	}
+}
+
 static struct yardstick yardstick_of(const Totals *totals, const Sums *sums)
 {
 	const Scope *scope = totals->rows->scope;
@@ -221,6 +240,8 @@ Totals *totals_new(const Rows *rows, bool with_children)
 	// Frames that --hide took away leave samples in no row too, but hide no row.
 	if (profile->pasted || !has_any(scope->query->hide))
 		bound_hidden_rows(totals);
+	if (profile->pasted)
+		bound_by_children(totals);
 	totals->of_self = yardstick_of(totals, totals->self);
 	totals->of_children = yardstick_of(totals, totals->children);
 	return totals;

@@ -163,6 +163,66 @@ class Tables(PasteCase):
         mixed = f"{ROWS}\n{run('-l', unpacked('indexer')).out}"
         self.assertIn("holds 2 reports, at lines 1, 5", run("-l", "-", stdin=mixed).err)
 
+    def test_tables_before_and_after_are_never_added_up(self):
+        def table(*rows):
+            return "".join(f"  {share:5.2f}%  app  [.] {name}\n" for name, share in rows)
+
+        before = {"pack": 30, "seek": 10}
+        for between in ("-----\n", "...\n", "\n", "  40.00%  total\n\nafter:\n",
+                        "  40.00%  of all\n"):
+            for after in ({"sort": 20, "copy": 5}, {"seek": 8}, {"sort": 9, "copy": 7, "seek": 5}):
+                with self.subTest(between=between, after=after):
+                    text = table(*before.items()) + between + table(*after.items())
+                    self.assertEqual(read(text, "-l").own, before)
+                    self.assertEqual(read(text, "-l", "report:2").own, after)
+        for text in (table(("pack", 30), ("seek", 10), ("pack", 20)),
+                     f"Before:{table(('pack', 30))}After: {table(('pack', 20))}"):
+            self.assertEqual(read(text, "-l", "report:2").own, {"pack": 20})
+        cut = table(*before.items()) + "...\n" + table(("sort", 5))
+        self.assertEqual(read(cut, "-l").own, {**before, "sort": 5})
+
+    def test_other_tables_are_refused_whole_and_passed_over(self):
+        levels = ("    90.00%        app\n       80.00%        libz.so\n"
+                  "          50.00%        [.] pack\n            |\n            ---main\n\n"
+                  "       10.00%        app\n          10.00%        [.] pack\n")
+        for text, saying in [
+                ("# Overhead  Command / Shared Object / Symbol\n#\n" + levels, "--hierarchy"),
+                (levels, "--hierarchy"),
+                ("# Baseline  Delta Abs  Symbol\n#\n      +7.00%  [.] f\n 5.00%  -1.00%  [.] g\n",
+                 "perf diff"),
+                ("# Overhead  Samples  Source Sym  Target Sym\n 9.00%  9  [.] f  [.] g\n",
+                 "branches"),
+                (" 9.00%  app  [.] f  [.] g\n", "branches"),
+                (" 200.00 10.0% pack     300.00 11.0% seek\n", "side by side"),
+                (" 9.00%  app  [.] f     7.00%  app  [.] f\n 1.00%  app  [.] g\n", "side by side")]:
+            with self.subTest(text=text):
+                self.refused("-l", "-", stdin=text, saying=saying)
+                got = read(f"{text}\nThe plain table is this one.\n{ROWS}", "-l")
+                self.assertEqual(got.own, SHARES)
+                self.assertRegex(got.err, "holds 2 reports.*the first that can be read")
+
+    def test_rows_that_are_not_read_have_their_cause_named(self):
+        self.refused("-", stdin=" 9.00% ;app  ;libz.so;[.] pack\n", saying=":1: .*field-separator")
+        self.refused("-", stdin="-  9.00%  0.00%  app  libz.so\n   - 9.00% pack\n",
+                     saying=":1: .*without its symbol")
+
+    def test_a_command_may_start_with_a_number(self):
+        text = "  16.00%  12 pool  app  [.] pack\n  15.00%  12 pool  app  [.] seek\n"
+        self.assertRegex(run("--by=command", "-", stdin=text).out, r"- +31.0000 +12 pool\n")
+        self.refused("-l", "-", stdin=re.sub(" +", " ", text), saying="start a command")
+
+    def test_stated_counts_reach_folded_stacks(self):
+        text = " 2000.00 66.7% wait  app\n   28.00  0.9% pack  app\n   26.00  0.9% seek  app\n"
+        self.assertEqual([stacks(text)[name] for name in ("wait", "pack", "seek")], [2000, 28, 26])
+        self.assertRegex(run("-l", "-", stdin=text).out, r"\n28 +0.9000 ")
+
+    def test_a_page_has_no_class_for_each_thread(self):
+        def page(first, second):
+            return run("--format=html", "-", stdin=f" 9.00%  {first}:app  app  [.] f\n"
+                       f" 5.00%  {second}:app  app  [.] g\n").out
+
+        self.assertEqual(page(71, 72), page(71, 71))
+
     def test_doubtful_rows_are_told_with_their_line(self):
         for text, saying in [
                 (ROWS + "    70.00%  app  app  [.] more\n", ":4: the rows pass 100%"),
@@ -230,6 +290,64 @@ class Trees(PasteCase):
 """
         self.assertEqual(stacks(text), {"submit;lock": 40, "interrupt;complete;lock": 10,
                                         "copy": 10, "[unlisted]": 40})
+
+    def test_a_lone_branch_that_exceeds_its_row_is_a_share_of_it(self):
+        text = "-   40.00%  app  app  [.] lock\n   - lock\n      + 60.00% submit\n"
+        self.assertEqual(stacks(text), {"submit;lock": 24, "lock": 16, "[unlisted]": 60})
+        self.assertEqual(read(text.replace("+ 60", "- 90") + "           50.00% main\n").arcs,
+                         {("submit", "lock"): 36, ("main", "submit"): 18})
+
+    def test_a_screen_tree_under_a_row_without_a_mark(self):
+        text = "40.00%  [kernel]  [k] lock\n - lock\n    + 75.00% get\n    + 25.00% put\n"
+        self.assertEqual(stacks(text), {"get;lock": 30, "put;lock": 10, "[unlisted]": 60})
+
+    def test_folded_chains_do_not_include_each_other(self):
+        text = "    30.00%  app  app  [.] f\n20.00% main;f\n10.00% main;f;f\n"
+        self.assertEqual(stacks(text), {"main;f": 20, "main;f;f": 10, "[unlisted]": 70})
+
+    def test_a_fractal_does_not_say_how_deep_a_function_recurs(self):
+        text = """\
+    40.00%  app  app  [.] f
+            |
+            ---main
+               f
+               |
+               |--75.00%--f
+               |          |
+               |           --100.00%--f
+                --25.00%--[...]
+"""
+        self.assertEqual(stacks(text, "--tree-order=caller"),
+                         {"main;f": 10, "main;f;f": 30, "[unlisted]": 60})
+        self.assertIn(":1: a fractal in caller order does not say how deep",
+                      read(text, "-c", "--tree-order=caller").err)
+
+    def test_the_root_that_perf_leaves_out_is_put_back(self):
+        text = """\
+   100.00%     0.00%  [.] start
+            ---main
+               f
+
+   100.00%     0.00%  [.] main
+            ---f
+
+   100.00%   100.00%  [.] f
+            ---main
+               f
+"""
+        self.assertEqual(stacks(text), {"start;main;f": 100})
+
+    def test_unlisted_callees_are_no_function(self):
+        text = "-   90.00%  1.00%  app  [.] main\n   - 89.00% main\n      + 60.00% work\n"
+        got = read(text, "-l", "--children")
+        self.assertEqual(got.children, {"main": 90, "work": 60})
+        self.assertEqual(len(got.json["symbols"]), 2)
+        self.assertNotRegex(run("-c", "-", stdin=text).out, r"(?m)^\S.*unlisted")
+        both = f"{text}After:\n{text.replace('60.00', '70.00')}"
+        for view in (["-l"], ["-l", "--children"]):
+            done = run(*view, "--baseline=report:1", "-", "report:2", stdin=both)
+            self.assertNotIn("[unlisted]", done.out)
+            self.assertRegex(done.err, r"lists only 1.00% .* up to 90.00%")
 
     def test_the_first_row_alone_gives_calls_but_no_own_samples(self):
         text = CHILDREN[:CHILDREN.index("    99.85%     0.84%")]

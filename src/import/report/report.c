@@ -20,8 +20,10 @@ static char *list_numbers(const GArray *numbers)
 // The number of the report to read if the user names none: the first that has what the view needs.
 static uint64_t default_report(const struct import *import, const GArray *reports)
 {
-	for (unsigned i = 0; import->options->needs.symbols && i < reports->len; i++) {
-		if (g_array_index(reports, struct candidate, i).has_symbols)
+	for (unsigned i = 0; i < reports->len; i++) {
+		const struct candidate *report = &g_array_index(reports, struct candidate, i);
+		if (!report->is_other_kind &&
+		    (report->has_symbols || !import->options->needs.symbols))
 			return i + 1;
 	}
 	return 1;
@@ -42,7 +44,11 @@ static bool import_chosen(struct import *import, const char *name, const GArray 
 		import_note(import,
 			    "%s holds %u reports, at lines %s; this is the first%s, and report:N "
 			    "picks another",
-			    name, reports->len, list, number > 1 ? " with symbols" : "");
+			    name, reports->len, list,
+			    number == 1 ? ""
+			    : g_array_index(reports, struct candidate, 0).is_other_kind
+				    ? " that can be read"
+				    : " with symbols");
 
 	const struct candidate *chosen = &g_array_index(reports, struct candidate, number - 1);
 	const struct remarks *remarks = chosen->remarks;
@@ -78,7 +84,9 @@ bool report_import(struct import *import, Stream *stream, bool *found, GError **
 	find_opreport_reports(lines, strings, &findings);
 	find_perf_reports(lines, strings, &findings);
 	g_array_sort(reports, compare_candidates);
-	if (!reports->len && !refuse_other_text(lines, name, error))
+	if (!reports->len &&
+	    (!refuse_other_text(lines, name, error) ||
+	     (!findings.has_opannotate && !refuse_flawed_perf_rows(lines, name, error))))
 		return false;
 	g_clear_pointer(&lines, g_array_unref);
 	if (findings.has_opannotate && !reports->len)

@@ -35,6 +35,7 @@ struct candidate {
 	// Puts `report` into the profile. False if that gave it a defect.
 	bool (*add)(struct import *import, void *report);
 	void *report;
+	bool is_other_kind; // it is of a kind that is known but not read
 };
 
 struct findings {
@@ -55,6 +56,8 @@ bool starts_without_count(struct span text);
 
 // Fails for text of a kind that is known but not read, saying what to give instead.
 bool refuse_other_text(const GArray *lines, const char *name, GError **error);
+// Fails, naming the cause, if a line of a text without reports starts as a row of perf's does.
+bool refuse_flawed_perf_rows(const GArray *lines, const char *name, GError **error);
 
 // Takes the words of `phrase` off the front, however they are spaced, or takes nothing.
 bool take_words(struct span *text, const char *phrase);

@@ -75,7 +75,10 @@ void find_opreport_reports(const GArray *lines, GStringChunk *strings, struct fi
 		struct report *report = reports->pdata[i];
 		struct candidate candidate = { first_line_of(report),
 					       report->section->kind != REPORT_SUMMARY,
-					       &report->section->remarks, add_report, report };
+					       &report->section->remarks,
+					       add_report,
+					       report,
+					       false };
 		g_array_append_val(findings->candidates, candidate);
 	}
 }

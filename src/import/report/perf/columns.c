@@ -35,6 +35,20 @@ static bool place_by_header(struct table *table, struct remarks *remarks)
 	return true;
 }
 
+// One number beside different shares counts nothing, unless it is the least that a row can have.
+static bool has_constant_number(const struct table *table)
+{
+	const struct row *first = table_row(table, 0);
+	int64_t number = first->number_count ? *row_value(table, first, first->share_count) : 0;
+	bool shares_differ = false;
+	for_each_in(const struct row, row, table->rows) {
+		if (number <= 1 || *row_value(table, row, row->share_count) != number)
+			return false;
+		shares_differ |= row_self(table, row) != row_self(table, first);
+	}
+	return shares_differ;
+}
+
 static bool place_by_rows(struct table *table, struct remarks *remarks)
 {
 	const struct row *first = table_row(table, 0);
@@ -54,6 +68,10 @@ static bool place_by_rows(struct table *table, struct remarks *remarks)
 		samples += row->number_count ? (double)*row_value(table, row, row->share_count) : 0;
 		listed += (double)row_self(table, row) / EVERYTHING;
 	}
+	if (has_constant_number(table))
+		return remarks_refuse(
+			remarks, first->line,
+			"this number may count samples or start a command; " ADD_HEADER);
 	if (samples > 0 && samples < MOST_SAMPLES * listed)
 		table->samples_column = first->share_count;
 	return true;
@@ -84,10 +102,6 @@ static bool check_rows(const struct table *table, struct remarks *remarks)
 	const struct row *first = table_row(table, 0);
 	g_autoptr(Interner) marks = interner_new(1);
 	for_each_in(const struct row, row, table->rows) {
-		if (row->is_signed)
-			return remarks_refuse(remarks, row->line, PERF_DIFF_REFUSAL);
-	}
-	for_each_in(const struct row, row, table->rows) {
 		if (row->share_count != first->share_count ||
 		    row->number_count != first->number_count ||
 		    !row->symbol.size != !first->symbol.size)
@@ -111,7 +125,7 @@ static bool check_rows(const struct table *table, struct remarks *remarks)
 // Rounding may lift the sum past 100%. The last rows, which are the small ones, give that back.
 static bool fit_shares(struct table *table, int column, struct remarks *remarks)
 {
-	share rounding = table_row(table, 0)->is_coarse ? 10 * ROUNDING : ROUNDING;
+	share rounding = row_rounding(table_row(table, 0));
 	share excess = -EVERYTHING, spare = 0;
 	for_each_in(const struct row, row, table->rows) {
 		excess += *row_value(table, row, column);

@@ -27,11 +27,16 @@ static const struct {
 	{ "IPC [IPC Coverage]", TITLE_OTHER, NULL },
 	{ "Baseline", TITLE_SELF, PERF_DIFF_REFUSAL },
 	{ "Delta", TITLE_OTHER, PERF_DIFF_REFUSAL },
-	{ "Source Symbol", TITLE_OTHER,
-	  "this is a table of branches; give the recording, or the text of `perf report "
-	  "--no-branch-stack`" },
-	{ "/", TITLE_OTHER,
-	  "this is the text of `perf report --hierarchy`; give that of `perf report` without it" },
+	{ "Source Symbol", TITLE_OTHER, BRANCHES_REFUSAL },
+	{ "Source Sym", TITLE_OTHER, BRANCHES_REFUSAL },
+	{ "Source Shared Object", TITLE_OTHER, BRANCHES_REFUSAL },
+	{ "Target Symbol", TITLE_OTHER, BRANCHES_REFUSAL },
+	{ "Target Sym", TITLE_OTHER, BRANCHES_REFUSAL },
+	{ "Target Shared Object", TITLE_OTHER, BRANCHES_REFUSAL },
+	{ "From Source:Line", TITLE_OTHER, BRANCHES_REFUSAL },
+	{ "From Line", TITLE_OTHER, BRANCHES_REFUSAL },
+	{ "FromSrcLine", TITLE_OTHER, BRANCHES_REFUSAL },
+	{ "/", TITLE_OTHER, HIERARCHY_REFUSAL },
 };
 
 // The screen cuts a title to the width of its column.

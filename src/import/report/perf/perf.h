@@ -35,6 +35,11 @@ enum title {
 
 #define PERF_DIFF_REFUSAL                                                                          \
 	"this is the text of `perf diff`; give the two recordings, one as --baseline"
+#define BRANCHES_REFUSAL                                                                           \
+	"this is a table of branches; give the recording, or the text of `perf report "            \
+	"--no-branch-stack`"
+#define HIERARCHY_REFUSAL                                                                          \
+	"this is the text of `perf report --hierarchy`; give that of `perf report` without it"
 
 struct header {
 	enum title titles[MOST_COLUMNS];
@@ -65,12 +70,19 @@ struct row {
 	int32_t pid, tid, cpu;
 	char fold_mark; // '+', '-' or 0
 	char mode;      // such as 'k' or '.'; 0 if the row has none
-	bool is_signed; // a percentage has a sign, as in `perf diff`
 	bool is_coarse; // percentages have one decimal
 	uint8_t share_count, number_count;
 	uint32_t first_value; // in the table's values: its shares, and then its other numbers
 	struct span command, image, symbol;
+	struct span label;      // such as "Before:" in front of it
+	const char *refusal;    // why a table with such a row is not read, or NULL
+	const struct row *root; // of the frame that perf left out above its callers, or NULL
 };
+
+static inline share row_rounding(const struct row *row)
+{
+	return row->is_coarse ? 10 * ROUNDING : ROUNDING;
+}
 
 enum row_result { ROW_WHOLE, ROW_UNFINISHED, ROW_GARBLED, ROW_NONE };
 
@@ -79,6 +91,8 @@ bool take_share(struct span *text, share *value);
 // `values` has room for 2 * MOST_SHARES. The names borrow from `text`.
 enum row_result parse_row(struct span text, const struct header *header, struct row *row,
 			  int64_t *values);
+// Whether two lines are a row of `perf report --hierarchy` and the first row under it.
+bool opens_hierarchy(const struct text_line *upper, const struct text_line *lower);
 // Without what perf and people put behind a function's name.
 struct span bare_name(struct span text);
 // Whether a name stops where no whole one does.
@@ -110,8 +124,10 @@ struct table {
 	struct header header;
 	GArray *rows, *values, *nodes;
 	enum tree_style style;
-	bool has_old_dashes;   // a blank follows them, as in perf 2.6 and 3
-	uint32_t damaged_tree; // the first line of a tree that was not understood, or 0
+	bool has_old_dashes;          // a blank follows them, as in perf 2.6 and 3
+	bool has_folded_chains;       // each is on one line, as with `-g folded`
+	uint32_t damaged_tree;        // the first line of a tree that was not understood, or 0
+	uint32_t shortened_recursion; // the first row whose tree hides how deep it recurs, or 0
 
 	// Set by settle_table(). Columns are indexes into a row's values, or -1; a group's further
 	// events follow their first.

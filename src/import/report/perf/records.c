@@ -192,7 +192,7 @@ static bool is_under_own(const Transfer *transfer, const struct row *row, const 
 	return transfer->order == PASTE_ORDER_CALLEE ? !is_own_frame(row, top) : omitted;
 }
 
-// The frames from a node up to the top, and the row's own if perf left that out. Returns how many.
+// The frames from a node up to the top, and one above if perf left that out. Returns how many.
 static uint32_t path_of(const Transfer *transfer, const struct row *row, uint32_t index,
 			bool omitted, location_id *path)
 {
@@ -203,6 +203,8 @@ static uint32_t path_of(const Transfer *transfer, const struct row *row, uint32_
 	}
 	if (is_under_own(transfer, row, table_node(transfer->table, top), omitted))
 		path[depth++] = locate_row(transfer, row);
+	else if (row->root)
+		path[depth++] = locate_row(transfer, row->root);
 	return depth;
 }
 
@@ -338,7 +340,7 @@ static share add_unlisted_callees(Transfer *transfer, share unlisted)
 		if (!is_callee || part <= DUST || transfer->locations[i] == NO_ID ||
 		    tally_of(transfer, context, transfer->locations[i], NO_ID)->own)
 			continue;
-		path[0] = profile_locate_symbol(profile, &rest);
+		path[0] = profile->pasted->unlisted_frame = profile_locate_symbol(profile, &rest);
 		add_stack(transfer, context, path, 1 + path_of(transfer, row, i, omitted, path + 1),
 			  part, 0);
 		placed += part;
@@ -373,6 +375,20 @@ static void state_the_rest(const Transfer *transfer)
 			state(transfer, STATES_CHILDREN, key.context, key.own, NO_ID, more);
 		}
 	}
+}
+
+static void state_least_children(const Transfer *transfer)
+{
+	const struct table *table = transfer->table;
+	const struct row *least = NULL;
+	for_each_in(const struct row, row, table->rows) {
+		if (context_of(transfer, row) != NO_ID)
+			least = row;
+	}
+	if (least)
+		state(transfer, STATES_LEAST_CHILDREN, context_of(transfer, least),
+		      locate_row(transfer, least), NO_ID,
+		      value_of(transfer, least, table->children_column));
 }
 
 // A group is "anon group { a, b }" or "a, b".
@@ -417,17 +433,25 @@ static double count_samples(Transfer *transfer, uint64_t stated)
 	return counted;
 }
 
-// If every count gives its row's percentage, all samples weigh the same, and counts are more exact.
-static void sharpen_shares(const Transfer *transfer)
+// Whether every count gives its row's percentage, so that all samples weigh the same.
+static bool counts_give_shares(const Transfer *transfer)
 {
 	const struct table *table = transfer->table;
 	double each = (double)EVERYTHING / transfer->samples;
 	for_each_in(const struct row, row, table->rows) {
 		double by_count = each * (double)value_of(transfer, row, table->samples_column);
 		if (fabs(by_count - (double)value_of(transfer, row, table->self_column)) >
-		    2 * ROUNDING)
-			return;
+		    (double)(2 * row_rounding(row)))
+			return false;
 	}
+	return true;
+}
+
+// Such counts are more exact than the percentages.
+static void sharpen_shares(const Transfer *transfer)
+{
+	const struct table *table = transfer->table;
+	double each = (double)EVERYTHING / transfer->samples;
 	for_each_in(const struct row, row, table->rows)
 		*row_value(table, row, table->self_column + (int)transfer->event_index) =
 			(share)(each * (double)value_of(transfer, row, table->samples_column));
@@ -447,7 +471,8 @@ static void add_event(struct import *import, const struct table *table, unsigned
 	// A group's totals are those of all its events together.
 	struct banner banner = table->events == 1 ? table->banner : (struct banner){ 0 };
 	double counted = count_samples(&transfer, banner.samples);
-	if (counted > 0 && table->children_column < 0)
+	bool weigh_alike = counted > 0 && counts_give_shares(&transfer);
+	if (weigh_alike && table->children_column < 0 && !table_row(table, 0)->is_coarse)
 		sharpen_shares(&transfer);
 	share unlisted = unlisted_share(&transfer);
 	transfer.total = banner.weight ? (double)banner.weight
@@ -463,7 +488,8 @@ static void add_event(struct import *import, const struct table *table, unsigned
 	if (!import_takes_event(import, &event))
 		return;
 	transfer.event = import_event(import, event);
-	profile_note_period(import->profile, transfer.event, 0, true);
+	bool weighs_samples = weigh_alike && !banner.weight;
+	profile_note_period(import->profile, transfer.event, weighs_samples, !weighs_samples);
 	// Without counts there is no mean period to work out.
 	profile_event(import->profile, transfer.event)->mean_stated |= event.uncounted;
 	if (order)
@@ -478,6 +504,8 @@ static void add_event(struct import *import, const struct table *table, unsigned
 			  llround(MAX(transfer.samples - counted, 0)));
 	if (import->options->needs.calls)
 		state_the_rest(&transfer);
+	if (table->children_column == 0)
+		state_least_children(&transfer);
 }
 
 // Refuses options and tags that need a column which the table lacks.
@@ -517,13 +545,19 @@ static bool add_table(struct import *import, struct table *table, struct remarks
 	if (needs_calls && table->nodes->len && !table->has_symbols)
 		remarks_warn(remarks, table->first_line,
 			     "left out the trees, as their rows have no symbols");
+	if (table->shortened_recursion)
+		remarks_warn(
+			remarks, table->shortened_recursion,
+			"a fractal in caller order does not say how deep this function's samples "
+			"recur, so their stacks end at an outer call of it; `perf report -g graph` "
+			"does");
+	profile_paste(import->profile)->layouts[import->side].children_column |=
+		table->children_column >= 0;
 	// A group's trees are those of its first event.
 	for (unsigned i = 0; i < table->events; i++)
 		add_event(import, table, i, i ? PASTE_ORDER_UNSAID : order);
 	import_holds(import,
 		     (table->has_symbols ? HOLDS_SYMBOLS : 0) | (reads_trees ? HOLDS_STACKS : 0));
-	profile_paste(import->profile)->layouts[import->side].children_column |=
-		table->children_column >= 0;
 	return true;
 }
 

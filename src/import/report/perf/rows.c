@@ -5,6 +5,8 @@
 
 enum { MODE_SIZE = sizeof "[k]" - 1, LONGEST_MARKS = 40 };
 
+#define SIDE_BY_SIDE_REFUSAL "two tables stand side by side here; put one below the other"
+
 bool take_share(struct span *text, share *value)
 {
 	size_t at = 0, decimals = 0;
@@ -265,8 +267,13 @@ static enum row_result parse_keys(struct span text, const struct header *header,
 		return ROW_UNFINISHED;
 	struct span keys = without_address(span_between(text.at, mode));
 	struct span behind = take_symbol(mode, text, row);
-	if (resembles_perf_row(span_between(mode + MODE_SIZE, span_end(text))))
-		return ROW_GARBLED;
+	struct span after_mode = span_between(mode + MODE_SIZE, span_end(text));
+	if (resembles_perf_row(after_mode))
+		row->refusal = SIDE_BY_SIDE_REFUSAL;
+	else if (symbol < 0 && find_mode(after_mode))
+		row->refusal = BRANCHES_REFUSAL;
+	if (row->refusal)
+		return ROW_WHOLE;
 	if (symbol < 0 ? !guess_keys(keys, row)
 		       : !split_keys(keys, titles, (unsigned)symbol - first, row))
 		return ROW_GARBLED;
@@ -290,17 +297,31 @@ static enum row_result parse_keys(struct span text, const struct header *header,
 	return row->symbol.size ? ROW_WHOLE : ROW_UNFINISHED;
 }
 
+// Takes "2405.00 68.8%" off the front. The values are the share and then the count.
+static bool take_old_top_numbers(struct span *text, int64_t *values)
+{
+	struct span rest = *text, count = span_take_word(&rest);
+	uint64_t number;
+	take_words(&rest, "-");
+	if (!span_ends(count, ".00") ||
+	    !span_to_number((struct span){ count.at, count.size - strlen(".00") }, 10, &number) ||
+	    number > UINT32_MAX || !is_share(span_take_word(&rest), &values[0]))
+		return false;
+	values[1] = (int64_t)number;
+	*text = rest;
+	return true;
+}
+
 // perf top of Linux 2.6: "2405.00 68.8% [ADDRESS] function image", or with " - " and " : " between.
 static bool parse_old_top_row(struct span text, struct row *row, int64_t *values)
 {
-	struct span count = span_take_word(&text);
-	uint64_t number, address;
-	take_words(&text, "-");
-	if (!span_ends(count, ".00") ||
-	    !span_to_number((struct span){ count.at, count.size - strlen(".00") }, 10, &number) ||
-	    number > UINT32_MAX || !is_share(span_take_word(&text), &values[0]))
+	uint64_t address;
+	if (!take_old_top_numbers(&text, values))
 		return false;
-	values[1] = (int64_t)number;
+	for (struct span later = text; span_take_word(&later).size;) {
+		if (take_old_top_numbers(&later, (int64_t[2]){ 0 }))
+			row->refusal = SIDE_BY_SIDE_REFUSAL;
+	}
 	take_words(&text, "-");
 	struct span rest = text;
 	if (parse_address(span_take_word(&rest), &address) && span_trim(rest).size)
@@ -312,6 +333,12 @@ static bool parse_old_top_row(struct span text, struct row *row, int64_t *values
 		row->symbol = text;
 	}
 	row->symbol = bare_name(row->symbol);
+	// A long name may touch the path of its image.
+	struct span name = before(row->symbol, "/");
+	if (!row->image.size && is_identifier(name) && !span_is(name, "operator")) {
+		row->image = span_skip(row->symbol, name.size);
+		row->symbol = name;
+	}
 	row->share_count = row->number_count = 1;
 	row->is_coarse = true;
 	return row->symbol.size > 0;
@@ -333,6 +360,26 @@ static bool skip_marks(struct span *text)
 	return false;
 }
 
+// Takes a word such as "Before:" off the front.
+static struct span take_label(struct span *text)
+{
+	size_t letters = 0;
+	while (letters < text->size && g_ascii_isalpha(text->at[letters]))
+		letters++;
+	struct span label = { text->at, 0 };
+	if (letters && span_starts(span_skip(*text, letters), ": "))
+		label.size = letters + 1;
+	*text = span_skip(*text, label.size);
+	return label;
+}
+
+// Where columns are still two blanks apart, a number with one behind it starts a command.
+static bool starts_command(struct span before_number, struct span behind)
+{
+	return span_starts(before_number, "  ") && !span_starts(behind, "  ") &&
+	       span_find(span_between(behind.at, find_mode(behind) ?: behind.at), "  ");
+}
+
 static void take_numbers(struct span *text, const struct header *header, struct row *row,
 			 int64_t *values)
 {
@@ -344,18 +391,70 @@ static void take_numbers(struct span *text, const struct header *header, struct 
 		uint64_t number;
 		if (!row->number_count && row->share_count < MOST_SHARES &&
 		    is_share(span_skip(word, is_signed), value)) {
-			row->is_signed |= is_signed;
+			row->refusal = is_signed ? PERF_DIFF_REFUSAL : row->refusal;
 			row->is_coarse |= !g_ascii_isdigit(span_end(word)[-3]);
 			row->share_count += !is_signed;
 		} else if (has_counts && row->number_count < MOST_SHARES &&
 			   (word.size == 1 || *word.at != '0') &&
-			   span_to_number(word, 10, &number) && number <= INT64_MAX) {
+			   span_to_number(word, 10, &number) && number <= INT64_MAX &&
+			   (header->count || !starts_command(*text, rest))) {
 			*value = (int64_t)number;
 			row->number_count++;
 		} else {
 			return;
 		}
 	}
+}
+
+// The column behind the percentage of a line that has one share and one key far from it; else 0.
+static size_t hierarchy_column(const struct text_line *line)
+{
+	struct span text = line->text;
+	share value;
+	span_take(&text, "- ");
+	text = span_trim(text);
+	return take_share(&text, &value) && span_starts(text, "    ") && count_cells(text) == 1
+		       ? (size_t)(text.at - line->whole.at)
+		       : 0;
+}
+
+bool opens_hierarchy(const struct text_line *upper, const struct text_line *lower)
+{
+	enum { LEVEL_STEP = 3 };
+	size_t column = hierarchy_column(upper);
+	return column && hierarchy_column(lower) == column + LEVEL_STEP &&
+	       !(find_mode(upper->text) && find_mode(lower->text));
+}
+
+// Why a line that starts like a row is none; NULL for other lines.
+static const char *flaw_of(struct span text)
+{
+	share value;
+	span_take(&text, "- ");
+	text = span_trim(text);
+	if (!take_share(&text, &value))
+		return NULL;
+	struct span rest = span_trim(text);
+	if (rest.size && g_ascii_ispunct(*rest.at) &&
+	    memchr(rest.at + 1, *rest.at, rest.size - 1) &&
+	    (span_find(rest, "[.] ") || span_find(rest, "[k] ")) && !find_mode(rest))
+		return "this is the text of `perf report --field-separator`; give that of `perf "
+		       "report` without it";
+	if (span_starts(text, "  ") && count_cells(text) > 1 && !find_mode(text))
+		return "this looks like a row of `perf report` without its symbol, such as `[k] "
+		       "name`; "
+		       "paste whole lines, or put perf's header line above";
+	return NULL;
+}
+
+bool refuse_flawed_perf_rows(const GArray *lines, const char *name, GError **error)
+{
+	for_each_in(const struct text_line, line, lines) {
+		const char *flaw = flaw_of(line->text);
+		if (flaw)
+			return fail(error, "%s:%u: %s", name, line->number, flaw);
+	}
+	return true;
 }
 
 enum row_result parse_row(struct span text, const struct header *header, struct row *row,
@@ -369,6 +468,7 @@ enum row_result parse_row(struct span text, const struct header *header, struct 
 		return ROW_WHOLE;
 	*row = blank;
 	struct span rest = text;
+	row->label = take_label(&rest);
 	if (!skip_marks(&rest))
 		return resembles_perf_row(text) ? ROW_GARBLED : ROW_NONE;
 	take_numbers(&rest, header, row, values);

@@ -64,29 +64,41 @@ static struct fork *find_forks(const struct table *table, const struct row *row)
 	return forks;
 }
 
+// How strongly a fork speaks for a fractal, or if negative for a graph.
+static int64_t fractal_evidence(const struct table *table, const struct fork *fork)
+{
+	bool is_complete = fork->sum >= NEARLY_EVERYTHING && fork->sum <= EVERYTHING + PERCENT;
+	bool is_screen = table->style == STYLE_SCREEN;
+	if (fork->sum <= fork->whole + SLACK)
+		return -(fork->sum && !is_complete && !fork->is_cut &&
+			 (!is_screen || fork->sum > fork->whole / 2));
+	if (table->banner.decays)
+		return is_complete ? 1 : -1;
+	if (!is_screen)
+		return is_complete || fork->sum > fork->whole + PERCENT / 2 ? 1 : -!fork->is_cut;
+	// The screen may be perf top's, whose rows decay faster than their branches. Those then
+	// exceed a row a little, or by more where it has Children.
+	if (table->children_column >= 0)
+		return is_complete || fork->sum > 3 * fork->whole ||
+				       (fork->sum > 5 * fork->whole / 4 &&
+					fork->sum > EVERYTHING / 2)
+			       ? 1
+			       : -1;
+	// People cut branches from a fractal, so any number of other forks may look like a graph's.
+	return fork->sum > 5 * fork->whole / 4 ? table->nodes->len : fork->sum > EVERYTHING / 2;
+}
+
 static bool is_fractal(const struct table *table)
 {
 	int64_t lead = 0;
 	for_each_in(const struct row, row, table->rows) {
 		g_autofree struct fork *forks = find_forks(table, row);
-		for (uint32_t i = 0; i <= row->end_node - row->first_node; i++) {
-			const struct fork *fork = &forks[i];
-			bool is_complete =
-				fork->sum >= NEARLY_EVERYTHING && fork->sum <= EVERYTHING + PERCENT;
-			bool is_screen = table->style == STYLE_SCREEN;
-			// The screen may be perf top's, whose rows decay faster than their
-			// branches.
-			share most = is_screen ? 3 * fork->whole : fork->whole + PERCENT / 2;
-			if (fork->sum > fork->whole + SLACK &&
-			    (is_complete || (fork->sum > most && !table->banner.decays)))
-				lead++;
-			else if (fork->sum && !is_complete && !fork->is_cut &&
-				 (!is_screen || fork->sum > fork->whole / 2))
-				lead--;
-		}
+		for (uint32_t i = 0; i <= row->end_node - row->first_node; i++)
+			lead += fractal_evidence(table, &forks[i]);
 	}
 	for_each_in(const struct node, node, table->nodes) {
-		if (span_is(node->name, HIDDEN_BRANCHES))
+		// Without a percentage it is a cut that someone made.
+		if (span_is(node->name, HIDDEN_BRANCHES) && node->printed != NO_SHARE)
 			return true;
 	}
 	return lead ? lead > 0 : table->has_old_dashes;
@@ -106,12 +118,13 @@ static void weigh_tree(struct table *table, const struct row *row, bool fractal)
 	}
 }
 
-// A chain's percentage includes the chains that continue it, except in old perf.
+// A chain's percentage includes the chains that continue it, except in old perf and in folded
+// chains.
 static void weigh_chains(struct table *table, const struct row *row)
 {
 	for (uint32_t i = row->end_node; i-- > row->first_node;) {
 		struct node *node = table_node(table, i);
-		node->printed = node->printed + SLACK >= node->weight
+		node->printed = !table->has_folded_chains && node->printed + SLACK >= node->weight
 					? MAX(node->printed, node->weight)
 					: node->printed + node->weight;
 		node->printed = MIN(node->printed, 2 * EVERYTHING);
@@ -262,6 +275,68 @@ static void forget_deep_callees(struct table *table, const struct row *row)
 	}
 }
 
+// The same holds on the way from a root to a recursive function: under its own frame, the text does
+// not say how many samples end there. They all stay at the last frame whose share is known.
+static void shorten_recursion(struct table *table, const struct row *row)
+{
+	for (uint32_t i = row->first_node; i < row->end_node; i++) {
+		struct node *node = table_node(table, i);
+		if (node->parent == NO_ID)
+			continue;
+		const struct node *parent = table_node(table, node->parent), *at = parent;
+		bool forks_under_own =
+			node->printed != NO_SHARE && span_equal(parent->name, row->symbol);
+		while (forks_under_own && at->parent != NO_ID && at->printed == NO_SHARE)
+			at = table_node(table, at->parent);
+		bool is_unknown = forks_under_own && at->printed != NO_SHARE &&
+				  !is_own_frame(row, top_of(table, node));
+		if (is_unknown && node->weight && !table->shortened_recursion)
+			table->shortened_recursion = row->line;
+		if (is_unknown || !parent->weight ||
+		    (forks_under_own && span_is(node->name, HIDDEN_BRANCHES)))
+			node->weight = 0;
+	}
+}
+
+// With the symbol as first key, perf leaves out the first frame of a row's only tree, which in
+// caller order is the root. That is known where another row's tree shows it making all calls of the
+// next.
+static void restore_roots(struct table *table)
+{
+	struct function {
+		share children;
+		const struct row *only_caller;
+	};
+	g_autoptr(Interner) functions = interner_new(sizeof(struct function));
+	for_each_in(const struct row, row, table->rows) {
+		struct function *function =
+			interner_put(functions, row->symbol.at, row->symbol.size);
+		function->children += row_children(table, row);
+	}
+	for_each_in(const struct row, row, table->rows) {
+		bool omitted = omits_own_frame(table, row);
+		for (uint32_t i = row->first_node; i < row->end_node; i++) {
+			const struct node *node = table_node(table, i);
+			bool is_called = omitted ? !node->depth
+						 : node->depth == 1 &&
+							   is_own_frame(row, top_of(table, node));
+			struct function *callee =
+				interner_put(functions, node->name.at, node->name.size);
+			if (is_called && !is_own_frame(row, node) && callee->children &&
+			    node->weight + ROUNDING >= callee->children)
+				callee->only_caller = row;
+		}
+	}
+	for_each_in(struct row, row, table->rows) {
+		if (row->first_node == row->end_node ||
+		    row_children(table, row) != row_self(table, row))
+			continue;
+		struct span top = table_node(table, row->first_node)->name;
+		row->root =
+			((struct function *)interner_put(functions, top.at, top.size))->only_caller;
+	}
+}
+
 bool weigh_trees(struct table *table, enum paste_order *order)
 {
 	bool fractal = table->style != STYLE_CHAINS && is_fractal(table);
@@ -275,6 +350,10 @@ bool weigh_trees(struct table *table, enum paste_order *order)
 	for_each_in(const struct row, row, table->rows) {
 		if (fractal && *order == PASTE_ORDER_CALLER && table->children_column >= 0)
 			forget_deep_callees(table, row);
+		if (fractal && *order == PASTE_ORDER_CALLER)
+			shorten_recursion(table, row);
 	}
+	if (*order == PASTE_ORDER_CALLER && table->symbol_leads && table->style == STYLE_LINES)
+		restore_roots(table);
 	return *order != PASTE_ORDER_UNSAID;
 }

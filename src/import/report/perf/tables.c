@@ -22,7 +22,15 @@ struct scanner {
 	unsigned quoting;    // of its rows
 	uint32_t after_row;  // the index of the line behind its last row
 	bool after_gap;
+	bool after_break;     // a rule, a cut or a stray line has come since the last row
 	unsigned other_lines; // since the last row or tree
+
+	// The table's last break, where another report turns out to start if a row repeats.
+	struct {
+		uint32_t at, rows,
+			strays; // the index of the line behind it, and how many came before
+		Interner *keys; // of the rows before it; NULL if there was no break
+	} last_break;
 };
 
 static void table_free(void *data)
@@ -82,6 +90,15 @@ static void begin_table(struct scanner *scanner)
 	scanner->banner = (struct banner){ 0 };
 	scanner->header = (struct header){ 0 };
 	scanner->heading_line = 0;
+	scanner->last_break.rows = 0;
+	g_clear_pointer(&scanner->last_break.keys, interner_free);
+}
+
+// The lines that follow belong to this table, and are passed over.
+static void refuse_table(struct scanner *scanner, const char *refusal)
+{
+	scanner->table->header.refusal = refusal;
+	remarks_refuse(&last_paste(scanner)->remarks, scanner->table->first_line, "%s", refusal);
 }
 
 static void note_heading(struct scanner *scanner)
@@ -112,8 +129,7 @@ static bool take_heading(struct scanner *scanner)
 	note_heading(scanner);
 	if (header.refusal) {
 		begin_table(scanner);
-		remarks_refuse(&last_paste(scanner)->remarks, scanner->table->first_line, "%s",
-			       header.refusal);
+		refuse_table(scanner, header.refusal);
 	}
 	scanner->at++;
 	return true;
@@ -200,21 +216,74 @@ static enum row_result unwrap_row(struct scanner *scanner, const struct header *
 	return result;
 }
 
-// Rows fall, so one that rises behind a blank line starts another table, as any does behind text.
+// The caller frees it.
+static char *key_of(const struct row *row)
+{
+	return g_strdup_printf("%d %d %d %.*s\n%.*s\n%.*s", row->pid, row->tid, row->cpu,
+			       SPAN_ARG(row->command), SPAN_ARG(row->image), SPAN_ARG(row->symbol));
+}
+
+static void note_break(struct scanner *scanner)
+{
+	const struct table *table = scanner->table;
+	scanner->last_break.keys = scanner->last_break.keys ?: interner_new(0);
+	for (uint32_t i = scanner->last_break.rows; i < table->rows->len; i++) {
+		g_autofree char *key = key_of(table_row(table, i));
+		interner_add(scanner->last_break.keys, key, strlen(key));
+	}
+	scanner->last_break.at = scanner->at;
+	scanner->last_break.rows = table->rows->len;
+	scanner->last_break.strays = scanner->strays->len;
+}
+
+static bool repeats_row_before_break(const struct scanner *scanner, const struct row *row)
+{
+	if (!scanner->last_break.keys)
+		return false;
+	g_autofree char *key = key_of(row);
+	return interner_find(scanner->last_break.keys, key, strlen(key)) != NO_ID;
+}
+
+// Ends the table at its last break, so that the lines behind that are read again.
+static void return_to_break(struct scanner *scanner)
+{
+	struct table *table = scanner->table;
+	if (scanner->last_break.rows < table->rows->len)
+		g_array_set_size(table->nodes,
+				 table_row(table, scanner->last_break.rows)->first_node);
+	g_array_set_size(table->rows, scanner->last_break.rows);
+	g_array_set_size(scanner->strays, scanner->last_break.strays);
+	scanner->at = scanner->last_break.at;
+	scanner->table = NULL;
+	g_clear_pointer(&scanner->last_break.keys, interner_free);
+}
+
+// Whether the current line is set off from the table's rows by more than perf puts between them.
+static bool follows_break(const struct scanner *scanner)
+{
+	const struct table *table = scanner->table;
+	return scanner->after_break || scanner->other_lines ||
+	       quoting_of(&scanner->lines[scanner->at]) != scanner->quoting ||
+	       (scanner->after_gap && !table->nodes->len && !table->damaged_tree);
+}
+
+// Rows fall, so one that rises behind a break starts another table, as any does behind text.
 static bool continues_table(struct scanner *scanner, const struct row *row, const int64_t *values)
 {
 	const struct table *table = scanner->table;
 	if (!table || !table->rows->len)
 		return table && !scanner->other_lines;
-	const struct row *last = table_row(table, table->rows->len - 1);
+	const struct row *first = table_row(table, 0),
+			 *last = table_row(table, table->rows->len - 1);
 	bool rises = values[0] > *row_value(table, last, 0);
-	bool repeats = row->symbol.size && span_equal(row->symbol, table_row(table, 0)->symbol) &&
-		       span_equal(row->command, table_row(table, 0)->command) &&
-		       !table->nodes->len && !table->header.count;
-	bool is_apart =
-		scanner->after_gap || quoting_of(&scanner->lines[scanner->at]) != scanner->quoting;
+	bool repeats = row->symbol.size && span_equal(row->symbol, first->symbol) &&
+		       span_equal(row->command, first->command) && !table->nodes->len &&
+		       !table->header.count;
+	if ((row->label.size && !span_equal(row->label, first->label)) || (rises && repeats))
+		return false;
 	if (!scanner->other_lines)
-		return !is_apart || !(rises || repeats || row->share_count != last->share_count);
+		return !(scanner->after_gap || follows_break(scanner)) ||
+		       !(rises || repeats || row->share_count != last->share_count);
 	const struct text_line *between = &scanner->lines[scanner->after_row];
 	if (scanner->at != scanner->after_row + 1 || rises || repeats ||
 	    span_ends(between->text, ":") || span_starts(between->text, "$") ||
@@ -238,8 +307,10 @@ static void add_row(struct scanner *scanner, struct row *row, const int64_t *val
 	g_array_append_vals(table->rows, row, 1);
 	tree_begin(&scanner->tree, table, (uint32_t)(line->text.at - line->whole.at));
 	scanner->quoting = quoting_of(line);
-	scanner->after_gap = false;
+	scanner->after_gap = scanner->after_break = false;
 	scanner->other_lines = 0;
+	if (row->refusal)
+		remarks_refuse(&last_paste(scanner)->remarks, row->line, "%s", row->refusal);
 }
 
 static bool take_row(struct scanner *scanner)
@@ -261,6 +332,14 @@ static bool take_row(struct scanner *scanner)
 	}
 	if (result != ROW_WHOLE)
 		return false;
+	// A key that we do not keep, such as the source line, tells apart rows that look alike.
+	if (scanner->table->rows->len && header_find(header, TITLE_OTHER) < 0 &&
+	    follows_break(scanner))
+		note_break(scanner);
+	if (repeats_row_before_break(scanner, &row)) {
+		return_to_break(scanner);
+		return true;
+	}
 	add_row(scanner, &row, values);
 	scanner->at = scanner->after_row = end;
 	return true;
@@ -290,19 +369,19 @@ static void take_other_line(struct scanner *scanner)
 	const struct text_line *line = &scanner->lines[scanner->at];
 	struct span text = line->text;
 	share value;
-	bool in_table = has_open_tree(scanner),
-	     is_refused = scanner->table && scanner->table->header.refusal;
+	bool in_table = has_open_tree(scanner);
 	bool is_stray =
 		resembles_perf_row(text) || ((in_table || scanner->heading_line) &&
 					     !scanner->after_gap && take_share(&text, &value));
 	// Behind other text, nothing says which row a branch belongs to.
 	struct span branch = line->text;
 	span_take(&branch, "- ");
-	if (scanner->table && scanner->table->nodes->len && !scanner->table->damaged_tree &&
-	    !is_stray &&
+	if (scanner->table && (scanner->table->nodes->len || in_table) &&
+	    !scanner->table->damaged_tree && !is_stray &&
 	    (is_branch_line(line) || (fold_mark_of(line) && take_share(&branch, &value))))
 		scanner->table->damaged_tree = line->number;
-	if (is_stray && !is_refused)
+	scanner->after_break |= is_stray;
+	if (is_stray)
 		g_array_append_val(scanner->strays, line->number);
 	if (is_stray && in_table) {
 		// The tree under this row must not pass for that of the row above.
@@ -330,17 +409,61 @@ static bool starts_row(const struct scanner *scanner)
 	return resembles_perf_row(span_of(both));
 }
 
+// "After:", or a sum that someone has put under the rows.
+static bool ends_table(struct span text)
+{
+	share value;
+	if (take_share(&text, &value))
+		return take_words(&text, "total") || take_words(&text, "Total")
+			       ? !span_trim(text).size
+			       : false;
+	return span_ends(text, ":") && !span_find(text, "::") && !span_find(text, "%");
+}
+
+// A table that is not read goes on up to a heading, or to a sentence behind a blank line.
+static bool is_in_refused_table(const struct scanner *scanner)
+{
+	const struct text_line *line = &scanner->lines[scanner->at];
+	struct span text = line->text;
+	share value;
+	if (!scanner->table || !scanner->table->header.refusal)
+		return false;
+	return !scanner->after_gap || !span_find(text, " ") || is_branch_line(line) ||
+	       resembles_perf_row(text) || take_share(&text, &value);
+}
+
+// Without its header, such a table shows by its indentation.
+static bool take_hierarchy(struct scanner *scanner)
+{
+	const struct text_line *line = &scanner->lines[scanner->at];
+	if (scanner->at + 1 == scanner->count || !opens_hierarchy(line, line + 1))
+		return false;
+	// The paste may have started among the symbols of an earlier group.
+	if (!has_open_tree(scanner) || table_row(scanner->table, 0)->image.size)
+		begin_table(scanner);
+	refuse_table(scanner, HIERARCHY_REFUSAL);
+	return true;
+}
+
 static void take_line(struct scanner *scanner)
 {
 	const struct text_line *line = &scanner->lines[scanner->at];
+	bool is_refused = scanner->table && scanner->table->header.refusal;
 	if (!line->text.size) {
 		scanner->after_gap |= !span_find(line->prefix, "|");
 	} else if (is_filler(line->text)) {
 		// Frames were cut out here, so those below do not continue those above.
 		scanner->tree.is_broken |= scanner->tree.last != NO_ID;
+		scanner->after_break = true;
 	} else if (take_heading(scanner)) {
 		scanner->after_gap = false;
 		return;
+	} else if (!ends_table(line->text) &&
+		   (is_in_refused_table(scanner) || take_hierarchy(scanner))) {
+		scanner->after_gap = false;
+	} else if (is_refused || ends_table(line->text)) {
+		scanner->table = is_refused ? NULL : scanner->table;
+		scanner->other_lines++;
 	} else if (has_open_tree(scanner) && !starts_row(scanner) &&
 		   tree_take_line(&scanner->tree, line)) {
 		scanner->after_gap = false;
@@ -364,13 +487,17 @@ void find_perf_reports(const GArray *lines, GStringChunk *strings, struct findin
 	while (scanner.at < scanner.count)
 		take_line(&scanner);
 	tree_reader_clear(&scanner.tree);
+	g_clear_pointer(&scanner.last_break.keys, interner_free);
 	g_ptr_array_add(findings->owned, scanner.pastes);
 	for (unsigned i = 0; i < scanner.pastes->len; i++) {
 		struct paste *paste = scanner.pastes->pdata[i];
 		const struct table *first = paste->tables->pdata[0];
 		struct candidate candidate = { first->first_line,
 					       first->rows->len && table_row(first, 0)->symbol.size,
-					       &paste->remarks, add_paste, paste };
+					       &paste->remarks,
+					       add_paste,
+					       paste,
+					       paste->remarks.defect != NULL };
 		g_array_append_val(findings->candidates, candidate);
 	}
 }

@@ -149,7 +149,10 @@ static bool take_screen_line(struct tree_reader *reader, const struct text_line 
 	bool is_marked = fold_mark_of(line) != 0;
 	struct span name = frame_name(text);
 	// A row's percentage is right-aligned, so its branches start at most a little left of it.
-	if (column + 2 < reader->row_column || column < strlen("   - ") ||
+	// Lines that have lost their indentation all stand left of that, but the first is the top
+	// anyway.
+	size_t leftmost = innermost(reader) ? strlen("   - ") : strlen(" - ");
+	if (column + 2 < reader->row_column || column < leftmost ||
 	    (printed == NO_SHARE && innermost(reader) && column < innermost(reader)->column))
 		return (is_marked || printed != NO_SHARE) && tree_give_up(reader, line->number);
 	while (printed != NO_SHARE && innermost(reader) && innermost(reader)->column >= column)
@@ -161,6 +164,24 @@ static bool take_screen_line(struct tree_reader *reader, const struct text_line 
 		return tree_give_up(reader, line->number);
 	table_node(reader->table, reader->last)->is_folded = fold_mark_of(line) == '+';
 	return true;
+}
+
+// People leave out the '-' of an unfolded row. Its tree then shows by the mark of its first line.
+static bool is_screen_tree(const struct tree_reader *reader, const struct text_line *line)
+{
+	const struct row *row = last_row(reader);
+	enum tree_style style = reader->table->style;
+	struct span text = line->text;
+	share value;
+	if (style == STYLE_LINES || style == STYLE_CHAINS || span_ends(text, "%"))
+		return false;
+	if (row->fold_mark == '-' || innermost(reader))
+		return true;
+	span_take(&text, "- ");
+	bool has_share = take_share(&text, &value);
+	struct span name = frame_name(text);
+	return fold_mark_of(line) && name.size &&
+	       (span_equal(name, row->symbol) || (has_share && !span_find(name, " ")));
 }
 
 // Chains that start alike share their nodes. The share moves along to the chain's last frame.
@@ -193,6 +214,7 @@ static bool take_chain(struct tree_reader *reader, const struct text_line *line,
 		       : column <= reader->row_column))
 		return false;
 	reader->table->style = STYLE_CHAINS;
+	reader->table->has_folded_chains |= text.size > 0;
 	if (reader->is_broken)
 		return true;
 	reader->chains = reader->chains ?: interner_new(sizeof(uint32_t));
@@ -217,8 +239,7 @@ static bool take_line(struct tree_reader *reader, const struct text_line *line)
 	if (is_branch_line(line))
 		return reader->is_broken || take_branch(reader, line, column) ||
 		       tree_give_up(reader, line->number);
-	if (last_row(reader)->fold_mark == '-' && reader->table->style != STYLE_LINES &&
-	    reader->table->style != STYLE_CHAINS && !span_ends(text, "%"))
+	if (is_screen_tree(reader, line))
 		return take_screen_line(reader, line);
 	if (take_chain(reader, line, column))
 		return true;
