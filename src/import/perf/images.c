@@ -3,6 +3,7 @@
 #include "../common/keeping.h"
 #include "generated.h"
 #include "io/files.h"
+#include "model/names.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -189,16 +190,27 @@ static void open_vdso(PerfImages *images, struct perf_image *image)
 		module->binary = binary;
 }
 
-// The running kernel knows modules that were loaded after the cache's copy was made. So the copy
-// stands in for it only for the kernel's own code, and never in an archive.
-static Binary *open_running_kallsyms(PerfImages *images, const struct perf_image *image,
-				     const char *id)
+// Returns the build-id under which to look for a copy that can stand in for the running kernel's
+// listing, or NULL. The kernel knows modules that were loaded after the copy was made, so where
+// the recording lists any as sampled, it must be asked anyway. Archives keep its own answer too.
+static const char *id_of_usable_copy(const PerfImages *images)
 {
-	Binary *copy =
-		id && image->identity.kind == KIND_KERNEL && !images->import->options->contents
-			? kallsyms_open_copy(images->finder, id, KALLSYMS)
-			: NULL;
-	return copy ?: open_and_keep_kallsyms(images->import, images->finder, KALLSYMS);
+	GHashTableIter paths;
+	g_hash_table_iter_init(&paths, images->recording->build_ids);
+	for (void *path; g_hash_table_iter_next(&paths, &path, NULL);) {
+		if (image_kind_of(span_of(path)) == IS_MODULE)
+			return NULL;
+	}
+	return images->import->options->contents
+		       ? NULL
+		       : g_hash_table_lookup(images->recording->build_ids, KERNEL_IMAGE);
+}
+
+static Binary *open_running_kallsyms(PerfImages *images, const struct perf_image *image)
+{
+	const char *id = image->identity.kind == KIND_KERNEL ? id_of_usable_copy(images) : NULL;
+	return kallsyms_open_copy(images->finder, id, KALLSYMS)
+		       ?: open_and_keep_kallsyms(images->import, images->finder, KALLSYMS);
 }
 
 // Returns the kallsyms that describes an image of the recorded kernel, or NULL. If there is such a
@@ -210,9 +222,8 @@ static Binary *open_kallsyms(PerfImages *images, const struct perf_image *image,
 	g_autofree char *file = g_strdup(images->import->options->kallsyms);
 	if (!file && images->directory)
 		file = path_resolve(images->directory, "kcore_dir/kallsyms");
-	Binary *running = !file && runs_recorded_kernel(images)
-				  ? open_running_kallsyms(images, image, id)
-				  : NULL;
+	Binary *running =
+		!file && runs_recorded_kernel(images) ? open_running_kallsyms(images, image) : NULL;
 	if (running && binary_symbol_count(running))
 		return running;
 	if (!file && id)
@@ -349,9 +360,9 @@ static void start_reading_kallsyms(PerfImages *images)
 	const struct import_options *options = images->import->options;
 	const char *id = g_hash_table_lookup(images->recording->build_ids, KERNEL_IMAGE);
 	if (id && options->needs.symbols && options->jobs > 1 && !options->vmlinux &&
-	    !options->kallsyms && !options->contents && !images->directory &&
-	    runs_recorded_kernel(images))
-		images->kallsyms_ahead = kallsyms_ahead_start(images->finder, id, KALLSYMS);
+	    !options->kallsyms && !images->directory && runs_recorded_kernel(images))
+		images->kallsyms_ahead =
+			kallsyms_ahead_start(images->finder, id_of_usable_copy(images), KALLSYMS);
 }
 
 PerfImages *perf_images_new(struct import *import, const Recording *recording, const Stream *stream,

@@ -34,7 +34,8 @@ static bool start_alike(const char *copy, const char *running)
 
 Binary *kallsyms_open_copy(Finder *finder, const char *build_id, const char *running)
 {
-	g_autofree char *file = finder_in_perf_cache(finder, build_id, "kallsyms");
+	g_autofree char *file =
+		build_id ? finder_in_perf_cache(finder, build_id, "kallsyms") : NULL;
 	Binary *copy =
 		file && start_alike(file, running) ? finder_open_kallsyms(finder, file) : NULL;
 	// A copy that was cut short lacks the end of the code.

@@ -6,6 +6,7 @@
 
 // Returns the cached listing of the kernel with that build-id if it has the same symbols for the
 // kernel's own code as the listing at the path `running`, or else NULL. Its modules may differ.
+// The build-id may be NULL, and then there is no copy.
 Binary *kallsyms_open_copy(Finder *finder, const char *build_id, const char *running);
 
 // Has the finder open that copy, or else `running`, on a thread of its own. Whoever asks for the
