@@ -36,10 +36,10 @@ struct deferred {
 struct worker {
 	_Alignas(CACHE_LINE) Frames *frames;
 	int32_t pid;
+	unsigned holds;
 	const GArray *process; // of that pid, or NULL
 	struct spaces spaces;  // of the last sample
 	struct left_out left_out;
-	unsigned holds;
 };
 
 struct Stacks {
