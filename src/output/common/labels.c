@@ -70,6 +70,60 @@ char *picture_label(const Table *table, row_id row, const struct style *style)
 	return brief ? g_strconcat(brief, label + strlen(shown), NULL) : g_strdup(label);
 }
 
+static char *label_with_arguments(const Table *table, row_id row)
+{
+	const char *label = row_label(table->rows, row), *shown = table_names(table, row).shown;
+	if (!shown)
+		return g_strdup(label);
+	struct span name = symbol_name_of_any_build(shown);
+	return g_strdup_printf("%.*s%s", SPAN_ARG(without_parameters(name)), label + name.size);
+}
+
+static char *whole_label(const Table *table, row_id row)
+{
+	return g_strdup(row_label(table->rows, row));
+}
+
+// Gives a longer label to the rows that share theirs with another function.
+static void lengthen_equals(const Table *table, GPtrArray *labels,
+			    char *(*longer)(const Table *table, row_id row))
+{
+	struct use {
+		const char *whole;
+		bool is_shared;
+	};
+	g_autoptr(Interner) uses = interner_new(sizeof(struct use));
+	for (row_id row = 0; row < labels->len; row++) {
+		const char *label = labels->pdata[row];
+		if (!label)
+			continue;
+		struct use *use = interner_put(uses, label, strlen(label));
+		use->is_shared |=
+			use->whole && strcmp(use->whole, row_label(table->rows, row)) != 0;
+		use->whole = row_label(table->rows, row);
+	}
+	for (row_id row = 0; row < labels->len; row++) {
+		char *label = labels->pdata[row];
+		if (!label || !((struct use *)interner_put(uses, label, strlen(label)))->is_shared)
+			continue;
+		labels->pdata[row] = longer(table, row);
+		g_free(label);
+	}
+}
+
+GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct style *style)
+{
+	GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_set_size(labels, (int)rows_count(table->rows));
+	for_each_in(const row_id, row, rows) {
+		if (!labels->pdata[*row])
+			labels->pdata[*row] = picture_label(table, *row, style);
+	}
+	lengthen_equals(table, labels, label_with_arguments);
+	lengthen_equals(table, labels, whole_label);
+	return labels;
+}
+
 char *owner_suffix(const Table *table, row_id row)
 {
 	struct row_names names = table_names(table, row);

@@ -43,6 +43,11 @@ int64_t whole_number(double number);
 // says otherwise. The caller frees it.
 char *picture_label(const Table *table, row_id row, const struct style *style);
 
+// The same for rows that stand in one picture, where different functions must not read the same:
+// those keep their template arguments, or else their whole names. The array is by row, and has NULL
+// for the rows that are not among `rows`. A row may be given several times.
+GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct style *style);
+
 // " [reader (tid 8)]" where rows of code also go by their owners, else "". The caller frees it.
 char *owner_suffix(const Table *table, row_id row);
 

@@ -96,48 +96,32 @@ static char *figures_of(const View *view, row_id row)
 	return g_string_free(text, false);
 }
 
-// Overloads and instances of a template have one short name, so they get their whole ones.
-static void tell_labels_apart(const Table *table, const row_id *rows, GPtrArray *labels)
-{
-	bool repeats[MOST_ROWS] = { false };
-	for (unsigned i = 0; i < labels->len; i++) {
-		for (unsigned j = 0; j < labels->len; j++)
-			repeats[i] |= i != j && !strcmp(labels->pdata[i], labels->pdata[j]);
-	}
-	for (unsigned i = 0; i < labels->len; i++) {
-		if (!repeats[i])
-			continue;
-		g_free(labels->pdata[i]);
-		labels->pdata[i] = g_strdup(row_label(table->rows, rows[i]));
-	}
-}
-
 static void put_rows(const struct screen *screen, unsigned count)
 {
 	const Table *table = screen->view->table;
 	const row_id *rows = (const row_id *)table_shown(table)->data;
-	g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GArray) listed = array_of(row_id);
 	g_autofree char *titles = figures_of(screen->view, NO_ID);
 	long longest = (long)strlen("function");
 	for (unsigned i = 0; i < MIN(count, table_shown(table)->len); i++) {
 		struct measure self = table_figures(table, rows[i], 0).self;
 		if (self.now.weight == 0 && self.base.weight == 0)
 			break;
-		g_ptr_array_add(labels, picture_label(table, rows[i], screen->style));
+		g_array_append_val(listed, rows[i]);
 	}
-	tell_labels_apart(table, rows, labels);
-	for (unsigned i = 0; i < labels->len; i++)
-		longest = MAX(longest, g_utf8_strlen(labels->pdata[i], -1));
+	g_autoptr(GPtrArray) labels = picture_labels(table, listed, screen->style);
+	for_each_in(const row_id, row, listed)
+		longest = MAX(longest, g_utf8_strlen(labels->pdata[*row], -1));
 	// Names come first, so the images give way on a narrow screen.
 	long room = (long)screen->style->width - (long)strlen(titles) - 1;
 	long width = MIN(longest, MAX(room - IMAGE_WIDTH, room * 2 / 3));
 	g_autofree char *heading = g_strdup_printf("%s%-*s  image", titles, (int)width, "function");
 	put_char(screen->out, '\n');
 	put_heading(screen, heading);
-	for (unsigned i = 0; i < labels->len; i++) {
+	for (unsigned i = 0; i < listed->len; i++) {
 		g_autofree char *figures = figures_of(screen->view, rows[i]);
 		put_text(screen->out, figures);
-		put_fitted(screen->out, labels->pdata[i], width, width + 2);
+		put_fitted(screen->out, labels->pdata[rows[i]], width, width + 2);
 		put_fitted(screen->out, table_names(table, rows[i]).image->name, room - width - 2,
 			   0);
 		put_char(screen->out, '\n');
@@ -190,10 +174,15 @@ static void put_steps(const struct screen *screen, const GArray *rows)
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GString) line = g_string_new(NULL);
 	long room = (long)screen->style->width - (long)strlen("  ... > ") - 1;
+	// The path leads to a listed row, which must read the same here as among its namesakes.
+	const GArray *shown = table_shown(screen->view->table);
+	g_autoptr(GArray) named = array_of(row_id);
+	g_array_append_vals(named, rows->data, rows->len);
+	g_array_append_vals(named, shown->data, MIN(shown->len, MOST_ROWS));
+	g_autoptr(GPtrArray) labels = picture_labels(screen->view->table, named, screen->style);
 	unsigned taken = 0;
 	for (; taken < rows->len; taken++) {
-		g_autofree char *label = picture_label(
-			screen->view->table, g_array_index(rows, row_id, taken), screen->style);
+		const char *label = labels->pdata[g_array_index(rows, row_id, taken)];
 		if (line->len && (long)(line->len + strlen(label) + strlen(" > ")) > room) {
 			if (lines->len + 1 == PATH_LINES)
 				break;
