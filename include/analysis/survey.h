@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/breakdown.h"
+#include "analysis/excerpt.h"
 
 // A row of one table, and a row of the surveyed table that shares samples with it.
 struct link {
@@ -30,13 +31,16 @@ static inline struct measure link_measure(const Links *links, uint32_t id, uint3
 }
 
 struct grouping {
-	Table *table;   // by image, file, command or thread
+	Table *table; // by image, file, command or thread
+	Excerpt *excerpt;
 	Links *members; // from each of its rows to the rows whose own samples it holds
 };
 
 // What the input does not tell is NULL or left out, and so is a grouping with only one row.
 typedef struct {
+	Excerpt *excerpt; // of the surveyed table
 	Breakdown *lines;
+	Excerpt *line_excerpt;
 	Links *calls;      // from each line to the functions that it calls, once in a sample
 	GArray *groupings; // struct grouping
 } Survey;

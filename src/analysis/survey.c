@@ -116,7 +116,8 @@ static void add_grouping(Survey *survey, const Table *table, struct row_keys key
 		return add_notice(notices, NOTE "a grouping is left out: %s", error->message);
 	if (rows_count(groups->rows) < 2)
 		return;
-	struct grouping grouping = { .members = links_new(groups, table, link_leaf) };
+	struct grouping grouping = { .excerpt = excerpt_new(groups, table),
+				     .members = links_new(groups, table, link_leaf) };
 	grouping.table = g_steal_pointer(&groups);
 	g_array_append_val(survey->groupings, grouping);
 }
@@ -125,16 +126,17 @@ static void add_lines(Survey *survey, const Table *table, GPtrArray *notices)
 {
 	g_autoptr(GError) error = NULL;
 	survey->lines = breakdown_new(table, GRAIN_LINE, true, &error);
-	if (survey->lines)
-		survey->calls = links_new(survey->lines->parts, table, link_calls);
-	else
-		add_notice(notices, NOTE "source lines are left out: %s", error->message);
+	if (!survey->lines)
+		return add_notice(notices, NOTE "source lines are left out: %s", error->message);
+	survey->line_excerpt = excerpt_new(survey->lines->parts, table);
+	survey->calls = links_new(survey->lines->parts, table, link_calls);
 }
 
 Survey *survey_new(const Table *table, GPtrArray *notices)
 {
 	const Scope *scope = table->scope;
 	Survey *survey = g_new0(Survey, 1);
+	survey->excerpt = excerpt_new(table, table);
 	survey->groupings = array_of(struct grouping);
 	bool has_lines = knows_lines(scope);
 	if (has_lines && table->rows->keys.grain == GRAIN_SYMBOL)
@@ -153,10 +155,13 @@ void survey_free(Survey *survey)
 {
 	for_each_in(struct grouping, grouping, survey->groupings) {
 		links_free(grouping->members);
+		excerpt_free(grouping->excerpt);
 		table_free(grouping->table);
 	}
 	g_array_unref(survey->groupings);
 	g_clear_pointer(&survey->calls, links_free);
+	excerpt_free(survey->excerpt);
+	g_clear_pointer(&survey->line_excerpt, excerpt_free);
 	g_clear_pointer(&survey->lines, breakdown_free);
 	g_free(survey);
 }

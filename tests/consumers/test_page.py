@@ -1,4 +1,6 @@
 """The HTML page and the SVG flame graph, in headless Chromium and Firefox."""
+import os
+
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select
 
@@ -115,7 +117,7 @@ class Reading(InChromium):
     @at_each_width
     def test_a_comparison_has_totals_old_figures_marks_and_a_legend(self):
         self.compare()
-        self.assertIn("from 1.0 k to 1.2 k, +20.0%", self.one("#notices").text)
+        self.assertIn("from 1000 to 1200, +20.0%", self.one("#notices").text)
         cells = self.all("#callers .was, #callers .change")
         self.assertEqual([cell.text.strip() for cell in cells],
                          ["was 400", "+500*", "was 600", "−300*"])
@@ -208,13 +210,51 @@ class Reading(InChromium):
         self.one("#copy-text").click()
         self.assertEqual(self.evaluate("copied").splitlines(), [
             "A<int>::operator|(int)",
-            "             share  amount  name",
-            "self        75.00%       3  A::operator|",
-            "total       75.00%       3  A::operator|",
-            "called by  100.00%       3  main",
-            "calls      100.00%       3  [self]"])
+            "             share       of  amount  name",
+            "self        75.00%      all       3  A::operator|",
+            "total       75.00%      all       3  A::operator|",
+            "called by  100.00%  callers       3  main",
+            "calls      100.00%    calls       3  [self]"])
         self.one("#copy-markdown").click()
-        self.assertIn("| self | 75.00% | 3 | `A::operator\\|` |\n", self.evaluate("copied"))
+        self.assertIn("| self | 75.00% | all | 3 | `A::operator\\|` |\n", self.evaluate("copied"))
+
+    def test_a_copied_comparison_names_its_columns_and_its_mark(self):
+        self.compare()
+        self.evaluate("navigator.clipboard.writeText = async text => window.copied = text")
+        self.one("#copy-text").click()
+        lines = self.evaluate("copied").splitlines()
+        self.assertRegex(lines[1], "share +of +amount +old share +old amount +change +name")
+        self.assertEqual(lines[-1], "A star (*) marks a change beyond noise.")
+
+    def test_what_a_list_leaves_out_is_its_last_line(self):
+        self.open("-t30", "-", stacks="main;a 35\nmain;b 25\nmain;c 25\nmain 15\n", at="#row=0")
+        self.assertEqual(self.texts("#callees .name, #callees .share"),
+                         ["a", "35.00%", "[others]", "65.00%"])
+
+    def test_halves_are_rounded_as_in_the_text(self):
+        self.open(stacks="a 31\nb 1\n")
+        self.assertEqual(self.texts("#table-body .share"), ["96.88%", "3.12%"])
+
+    def test_the_callees_of_a_line_are_no_chain(self):
+        self.open(*two_threads(self))
+        self.assertEqual(self.evaluate(
+            "new LinesView({}, {link: row => element('a', '', `f${row}`), sentence: () => ''})"
+            ".callees({calls: [{target: 1}, {target: 2}]})[0].textContent"), "→ f1, f2")
+
+    def test_the_text_of_a_stale_source_is_marked(self):
+        source = two_threads(self)
+        os.utime(self.dir / "program.c", (2**32, 2**32))
+        self.open("--with-sources", *source)
+        self.assertIn("(may not fit) return n + 1", self.one("#hot-lines").text)
+
+    def test_a_file_is_found_by_the_lines_that_were_inlined_from_it(self):
+        self.open(*two_threads(self))
+        self.assertEqual(self.evaluate(
+            "loadProfile(byId('data').textContent).then(({main, lines, packed}) => {"
+            "  lines.files[lines.starts[main.names.indexOf('main')]] ="
+            "    packed.paths.push('geo.h') - 1;"
+            "  return main.names.filter((_, row) => findMatches(main, 'file:geo.h')[row]); })"),
+            ["main"])
 
     def test_names_stay_text(self):
         names = ["</script><img src=x onerror=alert(1)>", "<!--", "\"'&lt", "__proto__"]
@@ -229,6 +269,7 @@ class Reading(InChromium):
         for size in (1000, len(whole) // 2, len(whole) - 500):
             self.visit(self.write("cut.html", whole[:size]).as_uri())
             until(lambda: "cut short" in self.one("#trouble").text)
+            self.assertNotIn("Error", self.one("#trouble").text)
 
 
 class Moving(InChromium):
@@ -278,6 +319,23 @@ class Moving(InChromium):
         self.assertEqual(self.zoomed(), "tiny2")
         self.assertEqual(self.one("#status").text,
                          "Found in 2 places, <0.01% of all; this is number 2")
+
+    def test_back_undoes_a_search_and_leaves_the_sort(self):
+        self.open()
+        self.one("#sort-name").click()
+        self.press("/", "lex")
+        self.browser.back()
+        until(lambda: self.names() == ["emit", "lex", "main", "parse"])
+
+    def test_frames_too_narrow_to_draw_leave_no_blank(self):
+        self.resize(390)
+        self.open(stacks="".join(f"main;f{i} 1\n" for i in range(2000)), at="#view=flame")
+        self.assertRegex(self.tooltip("whole", 0.5, 2)[0], r"^f\d+$")
+
+    def test_the_means_of_several_runs_add_up(self):
+        runs = [self.write(f"run{n}", "".join(f"a;f{i} {n}\n" for i in range(10))) for n in (1, 2)]
+        self.open("--baseline", self.write("old", "a;f1 9\n"), *runs, at="#view=flame")
+        self.assertIn("100.00% (15 samples)", self.tooltip("whole", 0.5, 0)[1])
 
     def opacity(self, graph):
         return self.browser.execute_script("""

@@ -3,19 +3,30 @@
 /* global amountText, byId, changeText, shareText */
 
 /**
- * @typedef {{role: string, name: string, measure: Measure}} BlockLine
+ * @typedef {{role: string, name: string, whole: string, measure: Measure}} BlockLine
  * @typedef {{title: string, place: string, lines: BlockLine[]}} Block
  */
 
 /** The heads, and then the cells of each line. The name is the last. */
 function blockCells(/** @type {Block} */ {lines}, /** @type {Profile} */ profile) {
-  const heads = ['', 'share', 'amount', ...profile.compares ? ['was', 'amount', 'change'] : []];
-  return [[...heads, 'name'], ...lines.map(({role, name, measure}) => {
+  const compared = profile.compares ? ['old share', 'old amount', 'change'] : [];
+  const heads = ['', 'share', 'of', 'amount', ...compared, 'name'];
+  return [heads, ...lines.map(({role, name, whole, measure}) => {
     const {now, base} = measure;
     const before = base
       ? [shareText(base), amountText(base), changeText(measure, profile.packed.byCost)] : [];
-    return [role, shareText(now), amountText(now), ...before, name];
+    return [role, shareText(now), whole, amountText(now), ...before, name];
   })];
+}
+
+/** What the changes in a block mean, as a paragraph to append. */
+function blockLegend(/** @type {Block} */ {lines}, /** @type {Profile} */ profile) {
+  const isMarked = lines.some(({measure: {change}}) => change && change.marked);
+  const sentences = [
+    profile.compares && !profile.packed.byCost && 'Changes are in points of share.',
+    isMarked && 'A star (*) marks a change beyond noise.',
+  ].filter(Boolean);
+  return sentences.length ? `\n${sentences.join(' ')}\n` : '';
 }
 
 /** @param {Block} block @param {string[][]} rows */
@@ -52,7 +63,8 @@ function asMarkdown({title, place}, [heads, ...rows]) {
 
 /** @param {Block} block @param {Profile} profile @param {boolean} markdown */
 async function copyBlock(block, profile, markdown) {
-  const text = `${(markdown ? asMarkdown : asText)(block, blockCells(block, profile))}\n`;
+  const text = `${(markdown ? asMarkdown : asText)(block, blockCells(block, profile))}\n` +
+    blockLegend(block, profile);
   try {
     await navigator.clipboard.writeText(text);
     byId('status').textContent = `Copied as ${markdown ? 'Markdown' : 'text'}`;

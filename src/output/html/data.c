@@ -7,12 +7,13 @@
 #include "model/pasted.h"
 #include "packing.h"
 #include "page.h"
-#include "symbols/source_files.h"
+#include "sources.h"
 
 struct page {
 	Writer *out;
 	const View *view;
 	const struct style *style;
+	const GArray *sources; // struct page_source
 	// The names of images and files are written once, and rows have their indexes.
 	GPtrArray *paths;
 	GHashTable *path_indexes;
@@ -38,6 +39,7 @@ static void pack_class_side(const struct page *page, uint32_t class, enum side s
 	Writer *out = page->out;
 	pack_open(out, side == SIDE_MAIN ? "now" : "base", '{');
 	pack_text(out, "unit", event->unit);
+	pack_number(out, "runs", MAX(scope_side(table->scope, class, side)->runs, 1));
 	pack_flag(out, "counted", !event->uncounted);
 	pack_flag(out, "weighed", !event->shares_only);
 	pack_flag(out, "cut", is_cut(table, class, side));
@@ -64,10 +66,14 @@ static void pack_heading(const struct page *page)
 	const Scope *scope = page->view->scope;
 	const struct style *style = page->style;
 	g_autoptr(GPtrArray) verdict = verdict_lines(page->view->table);
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
+		g_ptr_array_add(notices, g_strdup(style->notices->pdata[i]));
+	tell_doubtful_sources(page->sources, notices);
 	pack_text(out, "command", style->header ? style->quoted_command : NULL);
 	pack_text(out, "machine", style->header ? scope->profile->machines[SIDE_MAIN].name : NULL);
 	pack_texts(out, "verdict", verdict);
-	pack_texts(out, "notices", style->notices);
+	pack_texts(out, "notices", notices);
 	pack_flag(out, "compares", scope_compares(scope));
 	pack_flag(out, "byCost", scope->by_cost);
 	pack_flag(out, "byTotal", style_option(style, "children"));
@@ -139,17 +145,18 @@ static void pack_rows(struct page *page, struct listing listing)
 			     &listing);
 }
 
-static void pack_names(const struct page *page, const Table *table)
+static void pack_names(const struct page *page, struct listing listing)
 {
+	const Rows *rows = listing.table->rows;
+	g_autoptr(GPtrArray) labels = picture_labels(listing.table, listing.rows, page->style);
 	pack_open(page->out, "names", '[');
-	for_each_in(const row_id, row, table->ordering->all)
-		pack_text(page->out, NULL, row_label(table->rows, *row));
+	for_each_in(const row_id, row, listing.rows)
+		pack_text(page->out, NULL, row_label(rows, *row));
 	pack_close(page->out, ']');
 	pack_open(page->out, "shortNames", '[');
-	for_each_in(const row_id, row, table->ordering->all) {
-		g_autofree char *brief = picture_label(table, *row, page->style);
-		pack_text(page->out, NULL,
-			  strcmp(brief, row_label(table->rows, *row)) ? brief : NULL);
+	for_each_in(const row_id, row, listing.rows) {
+		const char *brief = labels->pdata[*row];
+		pack_text(page->out, NULL, strcmp(brief, row_label(rows, *row)) ? brief : NULL);
 	}
 	pack_close(page->out, ']');
 }
@@ -166,18 +173,19 @@ static char *owner_of(const Table *table, row_id row, bool names_applications)
 		       : NULL;
 }
 
-static void pack_places(struct page *page, const Table *table)
+static void pack_places(struct page *page, struct listing listing)
 {
+	const Table *table = listing.table;
 	Writer *out = page->out;
 	bool names_applications = table == page->view->table && needs_application_names(table);
 	pack_open(out, "images", '[');
-	for_each_in(const row_id, row, table->ordering->all) {
+	for_each_in(const row_id, row, listing.rows) {
 		const struct image *image = table_names(table, *row).image;
 		pack_number(out, NULL, path_index(page, image ? image->path : NULL));
 	}
 	pack_close(out, ']');
 	pack_open(out, "owners", '[');
-	for_each_in(const row_id, row, table->ordering->all) {
+	for_each_in(const row_id, row, listing.rows) {
 		g_autofree char *owner = owner_of(table, *row, names_applications);
 		pack_text(out, NULL, owner);
 	}
@@ -194,21 +202,23 @@ static const char *kind_of(struct row_keys keys)
 	return keys.grain == GRAIN_NONE && keys.owner & BY_THREAD ? "thread" : grains[keys.grain];
 }
 
-static void pack_table(struct page *page, const Table *table, const Links *members)
+static void pack_table(struct page *page, const Excerpt *excerpt, const Links *members)
 {
 	Writer *out = page->out;
-	const GArray *all = table->ordering->all;
-	g_autofree bool *shown = g_new0(bool, all->len + 1);
+	const Table *table = excerpt->table;
+	const GArray *all = excerpt->rows;
+	struct listing listing = { table, all };
+	g_autofree bool *shown = g_new0(bool, rows_count(table->rows) + 1);
 	for_each_in(const row_id, row, table_shown(table))
-		shown[table_position(table, *row)] = true;
+		shown[*row] = true;
 	pack_open(out, NULL, '{');
 	pack_text(out, "kind", kind_of(table->rows->keys));
-	pack_names(page, table);
-	pack_places(page, table);
-	pack_rows(page, (struct listing){ table, all });
+	pack_names(page, listing);
+	pack_places(page, listing);
+	pack_rows(page, listing);
 	pack_open(out, "listed", '[');
-	for (uint32_t i = 0; i < all->len; i++)
-		pack_number(out, NULL, shown[i]);
+	for_each_in(const row_id, row, all)
+		pack_number(out, NULL, shown[*row]);
 	pack_close(out, ']');
 	pack_open(out, "roots", '[');
 	for (uint32_t i = 0; table->rows->roots && i < all->len; i++) {
@@ -221,41 +231,33 @@ static void pack_table(struct page *page, const Table *table, const Links *membe
 	pack_close(out, '}');
 }
 
-// The files that these lines are in, as far as they are found.
-static void pack_sources(struct page *page, struct listing lines)
+static void pack_sources(struct page *page)
 {
 	Writer *out = page->out;
-	struct source_places places = { .root = page->style->root };
-	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
 	pack_open(out, "sources", '[');
-	for_each_in(const row_id, row, lines.rows) {
-		struct row_names names = table_names(lines.table, *row);
-		if (!names.line.file || !g_hash_table_add(tried, (char *)names.line.file))
-			continue;
-		g_autoptr(SourceFile) source =
-			source_file_open(names.image->binary, names.line.file, &places);
-		if (!source)
-			continue;
+	for_each_in(const struct page_source, source, page->sources) {
 		pack_open(out, NULL, '{');
-		pack_number(out, "file", path_index(page, names.line.file));
-		pack_text(out, "doubt", source_doubt_text(source->doubt));
+		pack_number(out, "file", path_index(page, source->name));
+		pack_text(out, "doubt", source->doubt);
 		pack_texts(out, "text", source->lines);
 		pack_close(out, '}');
 	}
 	pack_close(out, ']');
 }
 
-// Appends the parts of a row, unless none of them has a line. Returns how many.
-static uint32_t add_lines_of(GArray *parts, const Breakdown *lines, row_id row)
+// Appends the parts of a row that the page may name, unless none has a line. Returns how many.
+static uint32_t add_lines_of(GArray *parts, const Survey *survey, row_id row)
 {
-	uint32_t count = breakdown_count(lines, row);
-	for (uint32_t i = 0; i < count; i++) {
-		if (table_names(lines->parts, breakdown_part(lines, row, i)).line.file) {
-			g_array_append_vals(parts, group_members(lines->by_row, row), count);
-			return count;
-		}
+	uint32_t first = parts->len;
+	bool has_line = false;
+	for (uint32_t i = 0; i < breakdown_count(survey->lines, row); i++) {
+		row_id part = breakdown_part(survey->lines, row, i);
+		if (!excerpt_has(survey->line_excerpt, part))
+			continue;
+		g_array_append_val(parts, part);
+		has_line |= table_names(survey->lines->parts, part).line.file != NULL;
 	}
-	return 0;
+	return (has_line ? parts : g_array_set_size(parts, first))->len - first;
 }
 
 static void pack_lines(struct page *page, const Survey *survey)
@@ -264,14 +266,13 @@ static void pack_lines(struct page *page, const Survey *survey)
 	g_autoptr(GArray) parts = array_of(row_id);
 	pack_open(out, "lines", '{');
 	pack_open(out, "counts", '[');
-	for_each_in(const row_id, row, page->view->table->ordering->all)
-		pack_number(out, NULL, add_lines_of(parts, survey->lines, *row));
+	for_each_in(const row_id, row, survey->excerpt->rows)
+		pack_number(out, NULL, add_lines_of(parts, survey, *row));
 	pack_close(out, ']');
-	struct listing lines = { survey->lines->parts, parts };
-	pack_rows(page, lines);
+	pack_rows(page, (struct listing){ survey->lines->parts, parts });
 	pack_links(out, "calls", page->view, survey->calls, parts);
 	if (style_option(page->style, "with-sources"))
-		pack_sources(page, lines);
+		pack_sources(page);
 	pack_close(out, '}');
 }
 
@@ -279,14 +280,15 @@ void pack_view(Writer *out, const View *view, const struct style *style)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	g_autoptr(GHashTable) path_indexes = g_hash_table_new(g_str_hash, g_str_equal);
-	struct page page = { out, view, style, paths, path_indexes };
+	g_autoptr(GArray) sources = page_sources(view, style);
+	struct page page = { out, view, style, sources, paths, path_indexes };
 	pack_open(out, NULL, '{');
 	pack_heading(&page);
 	pack_flag(out, "longPaths", view->scope->query->long_filenames);
 	pack_open(out, "tables", '[');
-	pack_table(&page, view->table, NULL);
+	pack_table(&page, view->survey->excerpt, NULL);
 	for_each_in(const struct grouping, grouping, view->survey->groupings)
-		pack_table(&page, grouping->table, grouping->members);
+		pack_table(&page, grouping->excerpt, grouping->members);
 	pack_close(out, ']');
 	pack_calls(out, "callers", view, CALLERS);
 	pack_calls(out, "callees", view, CALLEES);

@@ -1,7 +1,7 @@
 // The profile behind the page. data.c writes it as named arrays, which hold one value for each row,
 // line or stack; this file turns their entries into objects when they are asked for.
 'use strict';
-/* exported Profile, SELF, loadProfile */
+/* exported Profile, REST, SELF, loadProfile */
 
 /**
  * The amounts of some items on one side. A weight is `weights[i] * step / scale`; without
@@ -31,16 +31,18 @@
  * @typedef {PackedRows & {kind: string, names: string[], shortNames: string[], images: number[],
  *   owners: string[], listed: number[], roots: number[], members?: PackedList}} PackedTable
  *
- * The source lines of each row of the first table, and the calls that each line makes.
+ * The source lines of each row of the first table, and the calls that each line makes. A
+ * source that was not found has no text.
  * @typedef {{file: number, doubt: string, text: string[]}} Source
  * @typedef {PackedRows & {counts: number[], calls: PackedList, sources?: Source[]}} PackedLines
  *
  * Each stack shares its outermost frames with the one before, and adds the next ones of `frames`.
+ * Its samples are the sum of all runs, while other figures are means.
  * @typedef {{shared: number[], added: number[], frames: number[],
  *   figures: PackedFigures}} PackedStacks
  *
  * @typedef {{unit: string, counted: boolean, weighed: boolean, cut: boolean, knowsCalls: boolean,
- *   knowsTotals: boolean}} Side
+ *   knowsTotals: boolean, runs: number}} Side
  * @typedef {{command: string, machine: string, verdict: string[], notices: string[],
  *   compares: boolean, byCost: boolean, byTotal: boolean, filtered: boolean, longPaths: boolean,
  *   globalShares: boolean, classes: {label: string, now: Side, base: Side}[], whole: PackedFigures,
@@ -60,6 +62,8 @@
 
 /** The target of a function's own samples, among its callees. */
 const SELF = -1;
+/** The target of all that a list leaves out. */
+const REST = -2;
 
 /**
  * Where each of some lists starts, and then where the last one ends.
@@ -94,6 +98,15 @@ class Figures {
   weight(index, name = 'now') {
     const side = this.side(name);
     return (side.weights || side.samples)[index] * side.step / side.scale;
+  }
+
+  /**
+   * The weight of several items, rounded only once.
+   * @param {number[]} indexes @param {SideName} name
+   */
+  sum(indexes, name) {
+    const {weights, samples, step, scale} = this.side(name);
+    return indexes.reduce((sum, index) => sum + (weights || samples)[index], 0) * step / scale;
   }
 
   /** @param {number} index @param {SideName} name @returns {Doubt} */
@@ -151,7 +164,7 @@ class Lists {
   }
 
   /**
-   * Heaviest first, without what is in other classes only.
+   * Heaviest first and the rest last, without what is in other classes only.
    * @param {number} owner
    */
   of(owner) {
@@ -163,7 +176,8 @@ class Lists {
         entries.push({target: this.targets[i], measure});
       }
     }
-    return entries.sort((a, b) => b.measure.now.weight - a.measure.now.weight ||
+    return entries.sort((a, b) => Number(a.target === REST) - Number(b.target === REST) ||
+      b.measure.now.weight - a.measure.now.weight ||
       largerWeight(b.measure) - largerWeight(a.measure));
   }
 }

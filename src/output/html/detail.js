@@ -1,13 +1,17 @@
 // The selected row: its figures, and its callers and callees or its members.
 /* exported DetailView */
-/* global LinesView, SELF, byId, copyBlock, element, longList, section */
+/* global LinesView, REST, SELF, byId, copyBlock, element, longList, section */
+
+/** What the lines that name no row are called. */
+const LINE_NAMES = new Map([[SELF, '[self]'], [REST, '[others]']]);
 
 /**
  * @typedef {object} RowList
  * @property {string} id
  * @property {string} title
  * @property {string} role of each entry, in a copy
- * @property {string} remark what the shares are of
+ * @property {string} whole what the shares are of, in a copy
+ * @property {string} remark the same, under the title
  * @property {Entry[]} entries
  * @property {string} instead what to say if there are none
  * @property {(target: number) => string} sites
@@ -43,22 +47,26 @@ class DetailView {
     if (table.members) {
       const {kind} = profile.main;
       return [{
-        id: 'members', title: `Its ${kind}s`, role: kind, remark: 'self, as shares of all',
+        id: 'members', title: `Its ${kind}s`, role: kind, whole: 'all',
+        remark: 'self, as shares of all',
         entries: table.members.of(row), instead: 'It has no samples of its own.', sites: () => '',
       }];
     }
     let unknown = '';
     if (!profile.class.now.knowsCalls) unknown = 'Unknown: the input has no calls.';
     if (table.unknown.has(row)) unknown = 'Unknown: the report names it only in other blocks.';
-    const remark = (/** @type {string} */ whole) =>
-      unknown ? '' : `as shares of ${profile.packed.globalShares ? 'all' : whole}`;
+    const {globalShares} = profile.packed;
+    const sharesOf = (/** @type {string} */ brief, /** @type {string} */ whole) => ({
+      whole: globalShares ? 'all' : brief,
+      remark: unknown ? '' : `as shares of ${globalShares ? 'all' : whole}`,
+    });
     return [{
-      id: 'callers', title: 'Called by', role: 'called by', remark: remark('these calls'),
+      id: 'callers', title: 'Called by', role: 'called by', ...sharesOf('callers', 'these calls'),
       entries: unknown ? [] : profile.callers.of(row),
       instead: unknown || 'No caller was recorded.',
       sites: caller => lines ? lines.sites(caller, row) : '',
     }, {
-      id: 'callees', title: 'Calls', role: 'calls', remark: remark('these calls and itself'),
+      id: 'callees', title: 'Calls', role: 'calls', ...sharesOf('calls', 'these calls and itself'),
       entries: unknown ? [] : profile.callees.of(row), instead: unknown || 'No call was recorded.',
       sites: callee => lines ? lines.sites(row, callee) : '',
     }];
@@ -68,8 +76,8 @@ class DetailView {
   drawList({id, title, remark, entries, instead, sites}) {
     const {cells, profile: {main}} = this.page;
     const draw = (/** @type {Entry} */ {target, measure}) => {
-      const label = target === SELF
-        ? cells.label([element('span', 'name faint', '[self]')])
+      const label = target < 0
+        ? cells.label([element('span', 'name faint', LINE_NAMES.get(target) || '')])
         : cells.label([cells.chit(main, target), cells.link(target)],
           sites(target) || cells.place(main, target));
       return element('li', 'row', label, ...cells.inList(measure));
@@ -115,12 +123,13 @@ class DetailView {
     const {table, row, profile} = this.page;
     if (row < 0) return;
     const name = table.shortName(row);
-    const lines = [{role: 'self', name, measure: table.self.measure(row)}];
-    if (table.total) lines.push({role: 'total', name, measure: table.total.measure(row)});
-    for (const {role, entries} of this.lists()) {
+    const own = {name, whole: 'all'};
+    const lines = [{...own, role: 'self', measure: table.self.measure(row)}];
+    if (table.total) lines.push({...own, role: 'total', measure: table.total.measure(row)});
+    for (const {role, whole, entries} of this.lists()) {
       for (const {target, measure} of entries) {
-        const other = target === SELF ? '[self]' : profile.main.shortName(target);
-        lines.push({role, name: other, measure});
+        const other = LINE_NAMES.get(target) || profile.main.shortName(target);
+        lines.push({role, name: other, whole, measure});
       }
     }
     copyBlock({title: table.names[row], place: this.place(), lines}, profile, markdown);

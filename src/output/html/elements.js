@@ -61,6 +61,10 @@ class Cells {
     this.profile = profile;
     this.addressOf = addressOf;
     this.byCost = profile.packed.byCost;
+    const {main} = profile;
+    const images = new Set(main.names.map((name, row) => main.image(row)));
+    /** The place of each image in the order of its heaviest function. */
+    this.imageRanks = new Map([...images].map((image, rank) => [image, rank]));
   }
 
   get isDark() {
@@ -68,12 +72,15 @@ class Cells {
   }
 
   /**
-   * Each image has a part of the colour wheel, and each of its names a place in that part.
+   * Each image has a part of the colour wheel, and each of its names a place in that part. Steps
+   * of the golden angle keep the parts of the first eight images apart.
    * @param {Table} table @param {number} row
    */
   hue(table, row) {
+    const GOLDEN_ANGLE = 137.5;
     const image = table.image(row);
-    return 360 * hashOf(image) + (image ? 50 : 360) * hashOf(table.names[row]);
+    const start = 40 + GOLDEN_ANGLE * (this.imageRanks.get(image) || 0);
+    return start + (!image ? 360 : this.imageRanks.size > 3 ? 20 : 40) * hashOf(table.names[row]);
   }
 
   /**

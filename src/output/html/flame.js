@@ -5,7 +5,8 @@
 const FRAME_HEIGHT = 22;
 
 /**
- * @typedef {{node: CallNode, x: number, y: number, width: number}} Box
+ * A crowd stands for a node and its later siblings, which are each too narrow to draw.
+ * @typedef {{node: CallNode, x: number, y: number, width: number, isCrowd?: boolean}} Box
  * @typedef {object} FlameHost
  * @property {(node: CallNode) => string} colour
  * @property {(node: CallNode) => string} label
@@ -77,15 +78,22 @@ class Flame {
 
   /** @param {CallNode} zoomed @param {number} width */
   findBoxes(zoomed, width) {
+    /** @type {Box[]} */
     const boxes = [];
     for (let node = zoomed.parent; node; node = node.parent) boxes.push({node, x: 0, y: 0, width});
     const pending = zoomed.weight > 0 ? [{node: zoomed, x: 0, y: 0, width}] : [];
     for (let box; (box = pending.pop());) {
       boxes.push(box);
       let {x} = box;
-      for (const node of box.node.branches()) {
+      const branches = box.node.branches();
+      for (const [i, node] of branches.entries()) {
         const part = box.width * node.weight / box.node.weight;
-        if (part < 0.5) break;
+        if (part < 0.5) {
+          const weight = branches.slice(i).reduce((sum, each) => sum + each.weight, 0);
+          const crowd = box.width * weight / box.node.weight;
+          if (crowd >= 0.5) boxes.push({node, x, y: 0, width: crowd, isCrowd: true});
+          break;
+        }
         pending.push({node, x, y: 0, width: part});
         x += part;
       }
@@ -127,9 +135,16 @@ class Flame {
     pen.textBaseline = 'middle';
     pen.lineWidth = 2;
     const advance = pen.measureText('m').width;
-    for (const {node, x, y: top, width} of this.boxes) {
+    for (const {node, x, y: top, width, isCrowd} of this.boxes) {
       const y = top - scrollTop;
       if (y < -FRAME_HEIGHT || y > clientHeight) continue;
+      if (isCrowd) {
+        // Hairlines, as its frames would be if they had the room.
+        pen.globalAlpha = 0.25;
+        pen.fillStyle = ink;
+        for (let at = 0; at < width; at += 2) pen.fillRect(x + at, y, 1, FRAME_HEIGHT - 1);
+        continue;
+      }
       const isAncestor = this.zoomed !== null && node.depth < this.zoomed.depth;
       const fades = this.host.fades(node);
       pen.globalAlpha = fades ? 0.3 : isAncestor ? 0.5 : 1;
@@ -150,7 +165,11 @@ class Flame {
     const y = offsetY + this.scroller.scrollTop;
     const hit = this.boxes.find(box => offsetX >= box.x && offsetX < box.x + box.width &&
       y >= box.y && y < box.y + FRAME_HEIGHT);
-    return hit ? hit.node : null;
+    if (!hit || !hit.isCrowd || !hit.node.parent) return hit ? hit.node : null;
+    const {parent} = hit.node;
+    const crowd = parent.branches().slice(parent.branches().indexOf(hit.node));
+    let left = crowd.reduce((sum, node) => sum + node.weight, 0) * (offsetX - hit.x) / hit.width;
+    return crowd.find(node => (left -= node.weight) < 0) || null;
   }
 
   /** @param {CallNode|null} node @param {number} x @param {number} y */

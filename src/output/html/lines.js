@@ -45,11 +45,14 @@ class LinesView {
    * @param {Line} line
    */
   callees({calls}) {
-    return calls.slice(0, 8).map(({target, measure}) => {
-      const link = element('span', 'callee', '→ ', this.cells.link(target));
-      link.title = this.cells.sentence(measure).textContent || '';
-      return link;
+    const MOST = 8;
+    const links = calls.slice(0, MOST).flatMap(({target, measure}, i) => {
+      const link = this.cells.link(target);
+      link.title += `\n${this.cells.sentence(measure).textContent}`;
+      return [i ? ', ' : '→ ', link];
     });
+    if (calls.length > MOST) links.push(', …');
+    return links.length ? [element('span', 'callee', ...links)] : [];
   }
 
   /** @param {number} row */
@@ -62,8 +65,10 @@ class LinesView {
       const place = Object.assign(element('span', 'place', this.place(line)), {title: line.file});
       const source = lines.sources && lines.sources.get(line.file);
       const text = (source && source.text[line.number - 1]) || '';
-      const name = element('span', 'name', place, ...this.callees(line),
-        element('span', 'callee faint', text.trim()));
+      const doubt = text && source && source.doubt;
+      const quote = element('span', 'callee faint', doubt ? '(may not fit) ' : '', text.trim());
+      if (doubt) quote.title = `${line.file}: ${doubt}`;
+      const name = element('span', 'name', place, ...this.callees(line), quote);
       return element('li', 'row', cells.label([name]),
         showsSelf ? cells.figure(lines.self.measure(line.index).now, 'self') : '',
         ...cells.inList(this.figures.measure(line.index)));
@@ -124,13 +129,17 @@ class LinesView {
       .sort((a, b) => Number(b === own) - Number(a === own));
     return files.map(file => {
       const source = sources.get(file);
+      if (!source || !source.text.length) {
+        return section('', file, '', element('p', 'empty', source
+          ? 'This file was not found when the page was made.'
+          : 'The page holds the source of listed functions only.'));
+      }
       const first = file === own ? [main.lineNumbers[row]] : [];
-      const content = source
-        ? this.annotate(source, lines.filter(line => line.file === file), first, heaviest)
-        : element('p', 'empty', 'This file was not found when the page was made.');
-      const doubt = source && source.doubt ? `may not fit (${source.doubt}); ` : '';
+      const content =
+        this.annotate(source, lines.filter(line => line.file === file), first, heaviest);
+      const doubt = source.doubt ? `may not fit (${source.doubt}); ` : '';
       const columns = this.lines.total ? 'self and total' : 'self';
-      return section('', file, source ? doubt + columns : '', content);
+      return section('', file, doubt + columns, content);
     });
   }
 }

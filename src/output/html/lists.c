@@ -4,6 +4,8 @@
 #include "packing.h"
 #include "page.h"
 
+#include <math.h>
+
 // Amounts that had to be copied, because they were valid only while they were visited.
 struct kept {
 	const Table *table;
@@ -16,20 +18,27 @@ static struct measure kept_measure(const void *items, uint32_t index, uint32_t c
 	return table_measure(kept->table, sums_of(kept->sums, index), class);
 }
 
+// The targets of the lines that name no row, as in data.js.
+enum { SELF_TARGET = -1, REST_TARGET = -2 };
+
 struct calls {
 	const View *view;
-	GArray *amounts, *owners; // by line; an owner is the position of the block's row
-	Sums *wholes;             // by position
+	GArray *amounts, *owners, *targets; // by line; an owner is the position of the block's row
+	// By position: what its lines are shares of, and what the listed ones leave of their total.
+	Sums *wholes, *rests;
 };
 
 static struct measure call_measure(const void *items, uint32_t index, uint32_t class)
 {
 	const struct calls *calls = items;
 	const Table *table = calls->view->table;
+	uint32_t owner = g_array_index(calls->owners, uint32_t, index);
 	struct line line = {
 		.kind = LINE_CALLEE,
-		.parts = g_array_index(calls->amounts, struct amounts, index),
-		.wholes = sums_of(calls->wholes, g_array_index(calls->owners, uint32_t, index)),
+		.parts = g_array_index(calls->targets, int64_t, index) == REST_TARGET
+				 ? sums_of(calls->rests, owner)
+				 : g_array_index(calls->amounts, struct amounts, index),
+		.wholes = sums_of(calls->wholes, owner),
 	};
 	struct measure measure = line_figures(calls->view, &line, class).self;
 	measure.base.unlisted = measure.base.weight == 0 && is_cut(table, class, SIDE_BASELINE);
@@ -37,44 +46,87 @@ static struct measure call_measure(const void *items, uint32_t index, uint32_t c
 	return measure;
 }
 
+static void add_line(struct calls *calls, uint32_t owner, int64_t target, struct amounts amounts)
+{
+	g_array_append_val(calls->owners, owner);
+	g_array_append_val(calls->targets, target);
+	g_array_append_val(calls->amounts, amounts);
+}
+
+// Adds a line for what a threshold, a cut report or -i leaves out of a list, if that is anything.
+static void add_rest(struct calls *calls, uint32_t owner, const struct amount *totals,
+		     const struct amount *listed)
+{
+	const double rounding = 1e-9; // of a sum of weights
+	bool has_rest = false;
+	for (uint32_t series = 0; series < calls->view->scope->classes->series_count; series++) {
+		struct amount rest = totals[series];
+		amount_add(&rest,
+			   (struct amount){ -listed[series].samples, -listed[series].weight });
+		if (!rest.samples && fabs(rest.weight) <= rounding * fabs(totals[series].weight))
+			continue;
+		sums_add(calls->rests, owner, series, rest);
+		has_rest = true;
+	}
+	if (has_rest)
+		add_line(calls, owner, REST_TARGET, (struct amounts){ 0 });
+}
+
+static void add_list(struct calls *calls, uint32_t owner, const GArray *lines,
+		     const struct amount *totals)
+{
+	const View *view = calls->view;
+	const Excerpt *excerpt = view->survey->excerpt;
+	g_autofree struct amount *listed = scope_new_amounts(view->scope);
+	for_each_in(const struct call_line, line, lines) {
+		if (!excerpt_has(excerpt, line->row))
+			continue;
+		add_line(calls, owner,
+			 line->is_self ? SELF_TARGET : (int64_t)excerpt->positions[line->row],
+			 line->amounts);
+		amounts_add_to(listed, line->amounts);
+	}
+	add_rest(calls, owner, totals, listed);
+	sums_add_all(calls->wholes, owner,
+		     view->scope->query->global_percent ? table_wholes(view->table)
+							: scope_amounts(view->scope, totals));
+}
+
 void pack_calls(Writer *out, const char *name, const View *view, enum direction direction)
 {
-	const Table *table = view->table;
 	const Scope *scope = view->scope;
-	const GArray *all = table->ordering->all;
+	const GArray *rows = view->survey->excerpt->rows;
 	g_autoptr(GArray) amounts = array_of(struct amounts);
 	g_autoptr(GArray) owners = array_of(uint32_t);
-	g_autoptr(GArray) targets = array_of(uint32_t);
-	g_autoptr(Sums) wholes = sums_new(scope->classes->series_count, all->len);
+	g_autoptr(GArray) targets = array_of(int64_t);
+	g_autoptr(Sums) wholes = sums_new(scope->classes->series_count, rows->len);
+	g_autoptr(Sums) rests = sums_new(scope->classes->series_count, rows->len);
+	struct calls calls = { view, amounts, owners, targets, wholes, rests };
 	g_auto(CallBlock) block = { 0 };
 	pack_open(out, name, '{');
 	pack_open(out, "counts", '[');
-	for (uint32_t position = 0; position < all->len; position++) {
-		callgraph_block(view->graph, g_array_index(all, row_id, position), &block);
-		pack_number(out, NULL, block.lines[direction]->len);
-		sums_add_all(wholes, position,
-			     scope->query->global_percent
-				     ? table_wholes(table)
-				     : scope_amounts(scope, block.totals[direction]));
-		for_each_in(const struct call_line, line, block.lines[direction]) {
-			uint32_t target = line->is_self ? NO_ID : table_position(table, line->row);
-			g_array_append_val(targets, target);
-			g_array_append_val(amounts, line->amounts);
-			g_array_append_val(owners, position);
-		}
+	for (uint32_t position = 0; position < rows->len; position++) {
+		uint32_t first = targets->len;
+		callgraph_block(view->graph, g_array_index(rows, row_id, position), &block);
+		add_list(&calls, position, block.lines[direction], block.totals[direction]);
+		pack_number(out, NULL, targets->len - first);
 	}
 	pack_close(out, ']');
-	sums_finish(wholes, all->len);
-	pack_ids(out, "targets", targets);
-	pack_figures(out, "figures", scope, targets->len, call_measure,
-		     &(struct calls){ view, amounts, owners, wholes });
-	pack_figures(out, "wholes", scope, all->len, kept_measure, &(struct kept){ table, wholes });
+	sums_finish(wholes, rows->len);
+	sums_finish(rests, rows->len);
+	pack_open(out, "targets", '[');
+	for_each_in(const int64_t, target, targets)
+		pack_number(out, NULL, *target);
+	pack_close(out, ']');
+	pack_figures(out, "figures", scope, targets->len, call_measure, &calls);
+	pack_figures(out, "wholes", scope, rows->len, kept_measure,
+		     &(struct kept){ view->table, wholes });
 	pack_close(out, '}');
 }
 
 struct chosen_links {
 	const Links *links;
-	const Table *table; // that they lead to
+	const Excerpt *excerpt; // of the table that they lead to
 	GArray *ids;
 };
 
@@ -86,7 +138,7 @@ static struct measure chosen_measure(const void *items, uint32_t index, uint32_t
 
 static uint32_t target_of(const struct chosen_links *chosen, uint32_t id)
 {
-	return table_position(chosen->table, link_at(chosen->links, id)->to);
+	return chosen->excerpt->positions[link_at(chosen->links, id)->to];
 }
 
 static int compare_targets(const void *left, const void *right, void *chosen)
@@ -99,13 +151,18 @@ void pack_links(Writer *out, const char *name, const View *view, const Links *li
 		const GArray *rows)
 {
 	g_autoptr(GArray) ids = array_of(uint32_t);
-	struct chosen_links chosen = { links, view->table, ids };
+	struct chosen_links chosen = { links, view->survey->excerpt, ids };
 	pack_open(out, name, '{');
 	pack_open(out, "counts", '[');
 	for_each_in(const row_id, row, rows) {
-		uint32_t count = group_size(links->by_from, *row), first = ids->len;
+		uint32_t first = ids->len;
+		for (uint32_t i = 0; i < group_size(links->by_from, *row); i++) {
+			uint32_t id = group_members(links->by_from, *row)[i];
+			if (target_of(&chosen, id) != NO_ID)
+				g_array_append_val(ids, id);
+		}
+		uint32_t count = ids->len - first;
 		pack_number(out, NULL, count);
-		g_array_append_vals(ids, group_members(links->by_from, *row), count);
 		// Their ids depend on how threads were scheduled, and the page must not.
 		qsort_r((uint32_t *)ids->data + first, count, sizeof(uint32_t), compare_targets,
 			&chosen);
@@ -121,6 +178,7 @@ void pack_links(Writer *out, const char *name, const View *view, const Links *li
 
 struct stacks {
 	struct kept kept;
+	const Excerpt *excerpt;
 	GArray *shared, *added, *frames;
 	GArray *path;    // the frames down to the node that is visited
 	uint32_t common; // how many of them the last stack had too
@@ -143,12 +201,25 @@ static void visit(void *data, const struct tree_node *node)
 	struct stacks *stacks = data;
 	uint32_t *path = (uint32_t *)g_array_set_size(stacks->path, node->depth + 1)->data;
 	if (node->depth) {
-		path[node->depth - 1] = table_position(stacks->kept.table, node->row);
+		path[node->depth - 1] = stacks->excerpt->positions[node->row];
 		stacks->common = MIN(stacks->common, node->depth - 1);
 	}
 	add_stack(stacks, node->depth, node->ending);
 	path[node->depth] = NO_ID;
 	add_stack(stacks, node->depth + 1, node->pruned);
+}
+
+// The page adds stacks up, so it gets the samples of all runs, and not their rounded mean.
+static struct measure stack_measure(const void *items, uint32_t index, uint32_t class)
+{
+	const struct kept *kept = items;
+	const Scope *scope = kept->table->scope;
+	struct amounts amounts = sums_of(kept->sums, index);
+	struct measure measure = kept_measure(kept, index, class);
+	measure.now.samples = side_amount(scope_side(scope, class, SIDE_MAIN), amounts).samples;
+	measure.base.samples =
+		side_amount(scope_side(scope, class, SIDE_BASELINE), amounts).samples;
+	return measure;
 }
 
 void pack_stacks(Writer *out, const View *view)
@@ -159,7 +230,9 @@ void pack_stacks(Writer *out, const View *view)
 	g_autoptr(GArray) added = array_of(uint32_t);
 	g_autoptr(GArray) frames = array_of(uint32_t);
 	g_autoptr(GArray) path = array_of(uint32_t);
-	struct stacks stacks = { { view->table, sums }, shared, added, frames, path, 0 };
+	struct stacks stacks = {
+		{ view->table, sums }, view->survey->excerpt, shared, added, frames, path, 0
+	};
 	if (view->paths)
 		paths_walk_all(view->paths, scope->query->threshold, SIBLINGS_BY_NAME, visit,
 			       &stacks);
@@ -168,6 +241,6 @@ void pack_stacks(Writer *out, const View *view)
 	pack_ids(out, "shared", shared);
 	pack_ids(out, "added", added);
 	pack_ids(out, "frames", frames);
-	pack_figures(out, "figures", scope, shared->len, kept_measure, &stacks.kept);
+	pack_figures(out, "figures", scope, shared->len, stack_measure, &stacks.kept);
 	pack_close(out, '}');
 }

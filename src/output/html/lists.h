@@ -1,4 +1,5 @@
-// The lists that the page has for each row. Rows are named by their position in the view's table.
+// The lists that the page has for each row. Rows are named by their position in the survey's
+// excerpt.
 #pragma once
 
 #include "analysis/view.h"

@@ -44,7 +44,7 @@ class Page {
     byId('grouping').hidden = tables.length < 2;
     /** @type {HTMLElement} */ (byId('tab-flame').parentElement).hidden = !hasStacks;
     addEventListener('keydown', event => this.onKey(event));
-    byId('search').addEventListener('input', () => this.amend({search: byId('search').value}));
+    byId('search').addEventListener('input', () => this.search(byId('search').value));
     byId('class').addEventListener('change', () => this.go({class: byId('class').value}));
     byId('group').addEventListener('change',
       () => this.go({group: byId('group').value, row: '', search: '', callers: '', callees: ''}));
@@ -85,6 +85,15 @@ class Page {
   amend(changes) {
     this.address.amend(changes);
     this.show();
+  }
+
+  /**
+   * Starting or ending a search is a step of its own, but each further letter is not.
+   * @param {string} search
+   */
+  search(search) {
+    if (Boolean(search) === Boolean(this.state.search)) this.amend({search});
+    else this.go({search});
   }
 
   /** Works out what the address means for this profile. */
@@ -159,7 +168,7 @@ class Page {
   /** @param {KeyboardEvent} event */
   onSearchKey(event) {
     if (event.key === 'Escape') {
-      this.amend({search: ''});
+      this.search('');
     } else if (event.key === 'Enter' && this.showsFlame) {
       return this.graphs.stepThroughMatches(event.shiftKey ? -1 : 1);
     } else if (event.key === 'Enter') {
@@ -210,9 +219,11 @@ async function start() {
   let profile;
   try {
     profile = await loadProfile(byId('data').textContent || '');
-  } catch (error) {
-    byId('trouble').textContent = 'This profile cannot be read. The file was probably cut short ' +
-      `on its way, and must be sent again. (${error})`;
+  } catch (unreadable) {
+    byId('trouble').textContent = 'DecompressionStream' in window
+      ? 'This profile cannot be read. The file was probably cut short on its way, and must be ' +
+        'sent again.'
+      : 'This browser is too old to unpack the profile. Open the file in a newer one.';
     return;
   }
   byId('trouble').hidden = true;

@@ -2,6 +2,19 @@
 /* exported findMatches, exactMatch */
 
 /**
+ * A row's own file, and those that code was inlined into it from.
+ * @param {Table} table @param {number} row
+ */
+function filesOf(table, row) {
+  const {lines, main} = table.profile;
+  const files = new Set([table.file(row)]);
+  if (lines && table === main) {
+    for (let i = lines.starts[row]; i < lines.starts[row + 1]; i++) files.add(lines.file(i));
+  }
+  return [...files];
+}
+
+/**
  * By row, 1 where it matches; null if nothing is searched for. Names are full of characters that
  * mean something in a pattern, so the words are a pattern only if nothing holds them as text.
  * @param {Table} table @param {string} words
@@ -11,14 +24,16 @@ function findMatches(table, words) {
     .exec(words.trim()));
   if (!wanted) return null;
   const texts = table.names.map((name, row) =>
-    field === 'image' ? table.image(row) : field === 'file' ? table.file(row) : name);
+    field === 'image' ? [table.image(row)] : field === 'file' ? filesOf(table, row) : [name]);
   const lower = wanted.toLowerCase();
-  const asText = Uint8Array.from(texts, text => Number(text.toLowerCase().includes(lower)));
+  const asText = Uint8Array.from(texts, each =>
+    Number(each.some(text => text.toLowerCase().includes(lower))));
   if (asText.includes(1)) return asText;
   try {
     const pattern = new RegExp(wanted, 'i');
-    return Uint8Array.from(texts, (text, row) =>
-      Number(pattern.test(text) || (!field && pattern.test(table.shortName(row)))));
+    return Uint8Array.from(texts, (each, row) =>
+      Number(each.some(text => pattern.test(text)) ||
+        (!field && pattern.test(table.shortName(row)))));
   } catch (notAPattern) {
     return asText;
   }

@@ -114,8 +114,9 @@ class CallNode {
     const {figures, profile} = this.stacks;
     const side = profile.class[name];
     const counts = figures.side(name).samples;
-    const samples = this.members.reduce((sum, stack) => sum + counts[stack], 0);
-    const weight = this.members.reduce((sum, stack) => sum + figures.weight(stack, name), 0);
+    const samples =
+      Math.round(this.members.reduce((sum, stack) => sum + counts[stack], 0) / side.runs);
+    const weight = figures.sum(this.members, name);
     const isCut = !weight && side.cut;
     const doubt = !side.knowsCalls && this.row !== ALL ? 'unknown' : isCut ? 'unlisted' : '';
     const share = weight / (profile.whole.weight(0, name) || Infinity);

@@ -19,30 +19,49 @@ struct box {
 	uint32_t depth;
 	double start; // the weight to its left
 	struct measure measure;
+	struct measure
+		compared; // the same, or the function's own samples: see compares_functions()
 };
 
 struct flame {
 	const Table *table;
 	const struct style *style;
 	GArray *boxes;
+	GPtrArray *labels;  // by row
 	GArray *next_start; // by depth
 	double weight;      // of the root, which is as wide as the picture
 	double largest_change;
 	unsigned top;
 };
 
+// Stacks can be compared only if both sides have them.
+static bool compares_functions(const Scope *scope)
+{
+	const unsigned *holds = scope->profile->holds;
+	return scope_compares(scope) && !(holds[SIDE_MAIN] & holds[SIDE_BASELINE] & HOLDS_STACKS);
+}
+
 static void add_box(struct flame *flame, row_id row, const char *name, uint32_t depth,
 		    struct amounts amounts)
 {
 	double *next = (double *)flame->next_start->data;
-	struct box box = { row, name, depth, next[depth], table_measure(flame->table, amounts, 0) };
+	struct measure measure = table_measure(flame->table, amounts, 0);
+	struct box box = { row, name, depth, next[depth], measure, measure };
 	if (!depth)
 		flame->weight = box.measure.now.weight;
 	next[depth + 1] = box.start;
 	if (!(flame->weight > 0) || box.measure.now.weight / flame->weight * INNER < NARROWEST)
 		return;
 	next[depth] += box.measure.now.weight;
-	flame->largest_change = fmax(flame->largest_change, fabs(box.measure.change.growth));
+	if (row != NO_ID && compares_functions(flame->table->scope)) {
+		box.compared = table_figures(flame->table, row, 0).self;
+		box.compared.change.marked = false;
+	} else if (depth && is_cut(flame->table, 0, SIDE_BASELINE)) {
+		box.compared.base.unlisted = measure.base.weight == 0;
+	}
+	if (!box.compared.base.unlisted)
+		flame->largest_change =
+			fmax(flame->largest_change, fabs(box.compared.change.growth));
 	g_array_append_val(flame->boxes, box);
 }
 
@@ -71,27 +90,40 @@ static void put_amount(Writer *out, const struct flame *flame, struct figure fig
 	put_format(out, "%s, ", weight);
 }
 
+static void put_comparison(Writer *out, const Table *table, const struct box *box)
+{
+	const Scope *scope = table->scope;
+	struct measure compared = box->compared;
+	bool of_function = compares_functions(scope);
+	if (of_function && box->depth && box->row == NO_ID)
+		return;
+	if (compared.base.unlisted)
+		return put_text(out, of_function ? "; not listed in the baseline"
+						 : "; this stack is not listed in the baseline");
+	put_text(out, "; ");
+	if (of_function && box->depth && scope->profile->holds[SIDE_MAIN] & HOLDS_STACKS)
+		put_format(out, "self in all stacks %.2f%%, ", 100 * figure_share(compared.now));
+	g_autofree char *change = describe_change(scope, 0, compared.change);
+	put_format(out, "was %.2f%%, %s%s", 100 * figure_share(compared.base), change,
+		   scope->by_cost ? "" : " points");
+}
+
 static void put_tooltip(Writer *out, const struct flame *flame, const struct box *box)
 {
-	const Table *table = flame->table;
 	put_markup(out, "<title>%s (", box->name);
 	put_amount(out, flame, box->measure.now);
 	put_format(out, "%.2f%%", 100 * figure_share(box->measure.now));
-	if (box->measure.base.weight == 0 && is_cut(table, 0, SIDE_BASELINE)) {
-		put_text(out, "; not listed in the baseline");
-	} else if (scope_compares(table->scope)) {
-		g_autofree char *change = describe_change(table->scope, 0, box->measure.change);
-		put_format(out, "; was %.2f%%, %s", 100 * figure_share(box->measure.base), change);
-	}
+	if (scope_compares(flame->table->scope))
+		put_comparison(out, flame->table, box);
 	put_text(out, ")</title>");
 }
 
 static unsigned colour_of(const struct flame *flame, const struct box *box)
 {
-	if (box->row == NO_ID)
+	if (box->row == NO_ID || box->compared.base.unlisted)
 		return NO_CODE_COLOUR;
 	return scope_compares(flame->table->scope)
-		       ? change_colour(box->measure.change.growth / flame->largest_change)
+		       ? change_colour(box->compared.change.growth / flame->largest_change)
 		       : name_colour(box->name);
 }
 
@@ -104,9 +136,7 @@ static bool keeps_end(const char *label)
 
 static void put_box(Writer *out, const struct flame *flame, const struct box *box)
 {
-	g_autofree char *label = box->row == NO_ID
-					 ? g_strdup(box->name)
-					 : picture_label(flame->table, box->row, flame->style);
+	const char *label = box->row == NO_ID ? box->name : flame->labels->pdata[box->row];
 	double start = box->start / flame->weight, part = box->measure.now.weight / flame->weight;
 	double x = MARGIN + start * INNER, width = part * INNER;
 	unsigned y = flame->top + box->depth * ROW;
@@ -159,6 +189,9 @@ static GPtrArray *captions_of(const Table *table, const struct style *style)
 	if (scope_compares(table->scope))
 		add_caption(lines, "Red grew and blue shrank since the baseline. Widths are those "
 				   "of the new profile.");
+	if (compares_functions(table->scope))
+		add_caption(lines, "Not both sides have stacks, so colours go by each function's "
+				   "own samples.");
 	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
 		add_caption(lines, style->notices->pdata[i]);
 	return lines;
@@ -216,8 +249,13 @@ static void write_svg(Writer *out, const View *view, const struct style *style)
 		query->threshold > 0 || !is_whole ? query->threshold : 100 * NARROWEST / WIDTH;
 	paths_walk_all(view->paths, threshold, SIBLINGS_BY_NAME, visit, &flame);
 	unsigned depth = 0;
-	for_each_in(const struct box, box, boxes)
+	g_autoptr(GArray) rows = array_of(row_id);
+	for_each_in(const struct box, box, boxes) {
 		depth = MAX(depth, box->depth);
+		if (box->row != NO_ID)
+			g_array_append_val(rows, box->row);
+	}
+	g_autoptr(GPtrArray) labels = flame.labels = picture_labels(view->table, rows, style);
 	unsigned height = flame.top + (depth + 1) * ROW + MARGIN;
 	put_format(out,
 		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

@@ -31,9 +31,19 @@ function keepsEnd(name) {
   return /^\/|\+0x/.test(name) || (name.includes('::') && !name.endsWith(']'));
 }
 
+/**
+ * With so many decimals. An exact half goes to the even digit, as in C, and so in the text report.
+ * @param {number} number @param {number} decimals
+ */
+function fixed(number, decimals) {
+  const isHalf = Math.abs(number * 2 ** (decimals + 1)) % 2 === 1;
+  const scale = 10 ** decimals;
+  return (isHalf ? 2 * Math.round(number * scale / 2) / scale : number).toFixed(decimals);
+}
+
 /** @param {number} share */
 function percent(share) {
-  return share > 0 && share < 0.00005 ? '<0.01%' : `${(100 * share).toFixed(2)}%`;
+  return share > 0 && share < 0.00005 ? '<0.01%' : `${fixed(100 * share, 2)}%`;
 }
 
 /**
@@ -43,12 +53,14 @@ function percent(share) {
 function quantity(weight, side) {
   if (!weight) return '0';
   const {unit, step, names} = scaleOf(side);
+  // A small count is shorter than its rounded form.
+  if (!unit && Math.abs(weight) < 10000) return count(weight);
   let steps = 0;
   for (; Math.abs(weight) >= 999.5 && steps + 1 < names.length; steps++) weight /= step;
   if (!steps) return count(weight) + names[0];
   const size = Math.abs(weight);
   const decimals = unit !== 'nanoseconds' ? 1 : size < 9.995 ? 2 : size < 99.95 ? 1 : 0;
-  return weight.toFixed(decimals) + names[steps];
+  return fixed(weight, decimals) + names[steps];
 }
 
 /** @param {Figure} figure */
@@ -87,7 +99,7 @@ function figureText(/** @type {Figure} */ figure) {
 function changeText({now, base, change}, /** @type {boolean} */ byCost) {
   if (!base || !change) return '?';
   const amount = byCost ? now.weight - base.weight : change.growth;
-  const size = byCost ? quantity(Math.abs(amount), now.side) : Math.abs(amount).toFixed(2);
+  const size = byCost ? quantity(Math.abs(amount), now.side) : fixed(Math.abs(amount), 2);
   return (/[1-9]/.test(size) ? sign(amount) : '') + size + (change.marked ? '*' : '');
 }
 
@@ -101,5 +113,5 @@ function changeInFull(measure, /** @type {boolean} */ byCost) {
   if (!change) return 'change unknown';
   if (!byCost) return `${brief} points`;
   if (change.relative === null) return now.weight ? `${brief} (new)` : brief;
-  return `${brief} (${sign(change.relative)}${Math.abs(change.relative).toFixed(1)}%)`;
+  return `${brief} (${sign(change.relative)}${fixed(Math.abs(change.relative), 1)}%)`;
 }

@@ -1,0 +1,76 @@
+#include "sources.h"
+
+#include "base/notices.h"
+#include "symbols/source_files.h"
+
+static void clear_source(void *source)
+{
+	g_clear_pointer(&((struct page_source *)source)->lines, g_ptr_array_unref);
+}
+
+static struct page_source read_source(struct row_names names, const struct style *style)
+{
+	g_autoptr(SourceFile) file =
+		source_file_open(names.image->binary, names.line.file,
+				 &(struct source_places){ .root = style->root });
+	if (!file)
+		return (struct page_source){ names.line.file, NULL, "not found or unreadable" };
+	return (struct page_source){ names.line.file, g_ptr_array_ref(file->lines),
+				     source_doubt_text(file->doubt) };
+}
+
+GArray *page_sources(const View *view, const struct style *style)
+{
+	const Breakdown *lines = view->survey->lines;
+	GArray *sources = array_of(struct page_source);
+	g_array_set_clear_func(sources, clear_source);
+	if (!lines || !style_option(style, "with-sources"))
+		return sources;
+	g_autoptr(Interner) indexes = interner_new(0);
+	for_each_in(const row_id, row, table_shown(view->table)) {
+		for (uint32_t i = 0; i < breakdown_count(lines, *row); i++) {
+			struct row_names names =
+				table_names(lines->parts, breakdown_part(lines, *row, i));
+			if (!names.line.file)
+				continue;
+			uint32_t index = interner_add(indexes, &names.line.file, sizeof(char *));
+			if (index == sources->len) {
+				struct page_source added = read_source(names, style);
+				g_array_append_val(sources, added);
+			}
+			struct page_source *source =
+				&g_array_index(sources, struct page_source, index);
+			if (!source->doubt && names.line.number > source->lines->len)
+				source->doubt = "shorter than its image's lines say";
+		}
+	}
+	return sources;
+}
+
+static void tell_doubt(const GArray *sources, const char *doubt, GPtrArray *notices)
+{
+	enum { MOST_NAMED = 3 };
+	g_autoptr(GString) names = g_string_new(NULL);
+	unsigned count = 0;
+	bool has_text = false;
+	for_each_in(const struct page_source, source, sources) {
+		if (g_strcmp0(source->doubt, doubt) != 0 || count++ >= MOST_NAMED)
+			continue;
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", source->name);
+		has_text = source->lines != NULL;
+	}
+	if (count > MOST_NAMED)
+		g_string_append_printf(names, " and %u more", count - MOST_NAMED);
+	add_notice(notices, WARNING "%s: %s, so the page %s", names->str, doubt,
+		   has_text ? "may show the wrong text beside the samples"
+			    : "has only the numbers of the lines");
+}
+
+void tell_doubtful_sources(const GArray *sources, GPtrArray *notices)
+{
+	g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+	for_each_in(const struct page_source, source, sources) {
+		if (source->doubt && g_hash_table_add(told, (char *)source->doubt))
+			tell_doubt(sources, source->doubt, notices);
+	}
+}
