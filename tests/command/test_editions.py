@@ -78,3 +78,14 @@ class Editions(Case):
         graph = Graph("-l", data)
         self.assertEqual(graph.own, {self.path: 1})
         self.assertIn(TOLD, graph.err)
+
+    def test_a_file_that_was_overwritten_in_place(self):
+        self.ran(self.new, "leaf", 1, pid=1)
+        self.made.sample(HIGH + self.new.offset("leaf"), time=self.made.clock + 4 * 10**9)
+        data = self.write("perf.data", self.made.file())
+        start = data.stat().st_mtime
+        os.utime(data, (start + 10, start + 10))
+        # It was mapped at least 4 seconds before the end.
+        for written, name in ((5, "leaf"), (7, self.path)):
+            os.utime(self.path, (start + written, start + written))
+            self.assertEqual(Graph("-l", data).own, {name: 2})

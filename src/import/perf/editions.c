@@ -8,10 +8,16 @@ struct place {
 	uint32_t latest; // the module that was mapped last; NO_ID if all were before the recording
 };
 
+struct edition {
+	uint32_t place;
+	uint64_t first_mapped;
+};
+
 struct Editions {
 	Interner *places;
-	Interner *modules;          // a module -> the id of its place
+	Interner *modules;          // a module -> struct edition
 	struct timespec start, end; // of the recording, by the wall clock; zero if unknown
+	uint64_t last_time;         // of its records, by perf's clock
 };
 
 // perf creates its file as it starts. A copy of that file spans no time.
@@ -19,7 +25,7 @@ Editions *editions_new(const char *name, const struct stat *status)
 {
 	Editions *editions = g_new(Editions, 1);
 	*editions = (Editions){ .places = interner_new(sizeof(struct place)),
-				.modules = interner_new(sizeof(uint32_t)) };
+				.modules = interner_new(sizeof(struct edition)) };
 	struct statx more;
 	if (status && !statx(AT_FDCWD, name, 0, STATX_INO | STATX_BTIME, &more) &&
 	    more.stx_mask & STATX_BTIME && more.stx_ino == status->st_ino) {
@@ -37,7 +43,8 @@ void editions_free(Editions *editions)
 	g_free(editions);
 }
 
-void editions_add(Editions *editions, uint32_t module, const char *path, dev_t device, bool made_up)
+void editions_add(Editions *editions, uint32_t module, const char *path, dev_t device,
+		  uint64_t time)
 {
 	g_autoptr(GString) key = g_string_new_len((const char *)&device, sizeof device);
 	g_string_append(key, path);
@@ -46,18 +53,30 @@ void editions_add(Editions *editions, uint32_t module, const char *path, dev_t d
 	struct place *place = interner_value(editions->places, id);
 	if (id == known)
 		*place = (struct place){ device, NO_ID };
-	if (!made_up)
+	if (time)
 		place->latest = module;
-	*(uint32_t *)interner_put(editions->modules, &module, sizeof module) = id;
+	known = editions->modules->count;
+	struct edition *edition = interner_put(editions->modules, &module, sizeof module);
+	*edition = (struct edition){ id, editions->modules->count > known ? time
+									  : edition->first_mapped };
+}
+
+void editions_finish(Editions *editions, uint64_t last_time)
+{
+	editions->last_time = last_time;
 }
 
 // NULL if the module was not added.
-static const struct place *place_of(const Editions *editions, uint32_t module)
+static const struct edition *edition_of(const Editions *editions, uint32_t module)
 {
 	uint32_t id = interner_find(editions->modules, &module, sizeof module);
-	return id == NO_ID ? NULL
-			   : interner_value(editions->places,
-					    *(uint32_t *)interner_value(editions->modules, id));
+	return id == NO_ID ? NULL : interner_value(editions->modules, id);
+}
+
+static const struct place *place_of(const Editions *editions, uint32_t module)
+{
+	const struct edition *edition = edition_of(editions, module);
+	return edition ? interner_value(editions->places, edition->place) : NULL;
 }
 
 uint32_t editions_successor(const Editions *editions, uint32_t module)
@@ -76,4 +95,16 @@ bool editions_written_meanwhile(const Editions *editions, uint32_t module, const
 	const struct place *place = place_of(editions, module);
 	return place && place->device == file->st_dev &&
 	       is_before(editions->start, file->st_mtim) && is_before(file->st_mtim, editions->end);
+}
+
+// The two clocks meet only at the end: perf wrote its file some time after the last record.
+bool editions_written_after_mapping(const Editions *editions, uint32_t module,
+				    const struct stat *file)
+{
+	if (!editions_written_meanwhile(editions, module, file))
+		return false;
+	uint64_t mapped = edition_of(editions, module)->first_mapped;
+	double before_end = 1e9 * (double)(editions->end.tv_sec - file->st_mtim.tv_sec) +
+			    (double)(editions->end.tv_nsec - file->st_mtim.tv_nsec);
+	return mapped < editions->last_time && before_end < (double)(editions->last_time - mapped);
 }

@@ -326,7 +326,7 @@ static void apply_mmap(History *history, const struct waiting *record, struct cu
 	if (identity.kind == KIND_FILE && identity.inode)
 		editions_add(history->images->editions, mapping.module,
 			     perf_module(history->images, mapping.module)->path, device,
-			     record->made_up);
+			     record->made_up ? 0 : record->time);
 	struct moment *process = change(history, pid, record->time);
 	process->space = maps_add(history->maps, process->space, &mapping);
 	if (process->program == NO_ID)

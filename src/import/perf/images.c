@@ -127,15 +127,30 @@ static bool is_superseded(const PerfImages *images, const struct perf_image *ima
 	       judge_host_file(images, image, image->module.path) == IMAGE_REPLACED;
 }
 
+// `cp` writes a new build into the inode of the old one, so that their mappings look alike.
+static bool was_overwritten(const PerfImages *images, const struct perf_image *image)
+{
+	struct stat status;
+	return image->identity.inode && made_on_this_host(images) &&
+	       !finder_is_confined(images->finder) && !stat(image->module.path, &status) &&
+	       editions_written_after_mapping(images->editions, image->index, &status) &&
+	       !judge_host_file(images, image, image->module.path);
+}
+
+static bool has_wrong_file(const PerfImages *images, const struct perf_image *image)
+{
+	if (editions_successor(images->editions, image->index) == NO_ID)
+		return was_overwritten(images, image);
+	g_autofree char *file = mapped_file(images, image);
+	return !file || g_strcmp0(file, image->module.found) != 0;
+}
+
 void perf_images_drop_superseded(PerfImages *images)
 {
 	for (uint32_t index = 0; index < images->modules->all->len; index++) {
 		struct perf_image *image = images->modules->all->pdata[index];
 		struct module *module = &image->module;
-		if (!module->opened || editions_successor(images->editions, index) == NO_ID)
-			continue;
-		g_autofree char *file = mapped_file(images, image);
-		if (file && !g_strcmp0(file, module->found))
+		if (!module->opened || !has_wrong_file(images, image))
 			continue;
 		module->binary = NULL;
 		module->problem = IMAGE_SUPERSEDED;

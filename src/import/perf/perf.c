@@ -168,6 +168,7 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 		return false;
 	struct reader_totals totals = reader_finish(reader);
 	g_clear_pointer(&reader, reader_free);
+	editions_finish(images->editions, totals.last_time);
 	tell_losses(import, recording, name, totals, stacks_left_out(stacks));
 	if (!import->options->off_cpu)
 		tell_of_switches(import, recording, name);
