@@ -79,7 +79,8 @@ class Cells {
   hue(table, row) {
     const GOLDEN_ANGLE = 137.5;
     const image = table.image(row);
-    const start = 40 + GOLDEN_ANGLE * (this.imageRanks.get(image) || 0);
+    // Violet marks what a search finds, so it comes late.
+    const start = 115 + GOLDEN_ANGLE * (this.imageRanks.get(image) || 0);
     return start + (!image ? 360 : this.imageRanks.size > 3 ? 20 : 40) * hashOf(table.names[row]);
   }
 
