@@ -135,6 +135,9 @@ struct symbol {
 	// The location that stands for anywhere in the symbol; NO_ID until it is asked for.
 	location_id location;
 	bool placed; // `address` is known, and tells it from others of its name
+	// `copy` stands for its declaration, so it is the same for a function's inlined and
+	// out-of-line copies. That holds only within one build.
+	bool declared;
 };
 
 struct location {

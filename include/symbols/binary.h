@@ -29,10 +29,15 @@ struct code_line {
 	uint32_t number;
 };
 
+// A declaration is a number that tells a function from others of its name, and is the same for all
+// its copies in one build. Other values than these stand for the place of a file-local function.
+enum { DECLARATION_UNKNOWN, DECLARATION_GLOBAL };
+
 struct inlined_call {
 	const char *name;
 	struct code_line declared;
 	struct code_line site; // where it was inlined
+	uint32_t declaration;
 };
 
 struct elf_machine {
@@ -149,7 +154,10 @@ struct span binary_bytes(const Binary *binary, uint64_t address, uint64_t size);
 struct code_line binary_line_at(Binary *binary, uint64_t address);
 // Appends a struct inlined_call for each function inlined at the address, innermost first.
 void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls);
-// Tells what those two have run into so far.
+// Describes the function that holds the address and is not inlined there. It has no site, and is
+// all zeros if the debug data does not know it.
+struct inlined_call binary_outermost_at(Binary *binary, uint64_t address);
+// Tells what those three have run into so far.
 enum debug_trouble binary_debug_trouble(Binary *binary);
 // Reads on several threads what those two will need for each struct wanted_addresses. That makes
 // them quick, and changes none of their answers.

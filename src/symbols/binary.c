@@ -329,6 +329,14 @@ void binaries_read_ahead(const GArray *wanted, const struct read_ahead *how)
 	}
 }
 
+struct inlined_call binary_outermost_at(Binary *binary, uint64_t address)
+{
+	pthread_mutex_lock(&binary->lock);
+	struct inlined_call function = lines_find_outermost(lines_of(binary), address);
+	pthread_mutex_unlock(&binary->lock);
+	return function;
+}
+
 bool binary_source_checksum(Binary *binary, const char *path, uint8_t md5[MD5_SIZE])
 {
 	pthread_mutex_lock(&binary->lock);

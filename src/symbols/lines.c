@@ -9,6 +9,8 @@
 #include "symbols/demangle.h"
 
 #include <dwarf.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 // Each handle keeps its own list of the units, which takes time and memory.
 enum { MOST_HANDLES = 8 };
@@ -26,6 +28,8 @@ struct unit {
 	SplitUnit *split; // or NULL
 	GArray *calls;    // struct inlined; NULL until asked for
 	GArray *ranges;   // of the calls
+	// These come with `calls`, and are the same for the functions that are not inlined.
+	GArray *functions, *function_ranges;
 };
 
 // No two threads may use one libdw handle at a time, so each that reads ahead has its own. A unit
@@ -131,6 +135,8 @@ void lines_free(Lines *lines)
 	for_each_in(struct unit, unit, lines->units) {
 		g_clear_pointer(&unit->calls, g_array_unref);
 		g_clear_pointer(&unit->ranges, g_array_unref);
+		g_clear_pointer(&unit->functions, g_array_unref);
+		g_clear_pointer(&unit->function_ranges, g_array_unref);
 	}
 	g_array_unref(lines->units);
 	g_array_unref(lines->ranges);
@@ -215,22 +221,32 @@ struct code_line lines_find(Lines *lines, uint64_t address)
 				   0 };
 }
 
+static void add_entry(const struct unit *unit, struct inlined entry, GArray *entries,
+		      GArray *ranges)
+{
+	Dwarf_Attribute list;
+	if (unit->split && dwarf_attr(&entry.die, DW_AT_ranges, &list))
+		split_unit_ranges(unit->split, &list, entries->len, ranges);
+	else
+		add_ranges(ranges, &entry.die, entries->len);
+	g_array_append_val(entries, entry);
+}
+
 static bool note_call(void *data, Dwarf_Die *die, uint32_t *parent)
 {
 	struct unit *unit = data;
 	int tag = dwarf_tag(die);
-	if (tag == DW_TAG_subprogram)
+	if (tag == DW_TAG_subprogram) {
 		*parent = NO_ID;
+		if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges))
+			add_entry(unit, (struct inlined){ .die = *die, .parent = NO_ID },
+				  unit->functions, unit->function_ranges);
+	}
 	if (tag != DW_TAG_inlined_subroutine)
 		return tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site;
-	struct inlined entry = { .die = *die, .parent = *parent };
-	*parent = unit->calls->len;
-	Dwarf_Attribute list;
-	if (unit->split && dwarf_attr(die, DW_AT_ranges, &list))
-		split_unit_ranges(unit->split, &list, unit->calls->len, unit->ranges);
-	else
-		add_ranges(unit->ranges, die, unit->calls->len);
-	g_array_append_val(unit->calls, entry);
+	add_entry(unit, (struct inlined){ .die = *die, .parent = *parent }, unit->calls,
+		  unit->ranges);
+	*parent = unit->calls->len - 1;
 	return true;
 }
 
@@ -245,8 +261,11 @@ static void gather_calls(struct unit *unit)
 {
 	unit->calls = array_of(struct inlined);
 	unit->ranges = array_of(struct range);
+	unit->functions = array_of(struct inlined);
+	unit->function_ranges = array_of(struct range);
 	entries_walk(unit->split ? split_unit_root(unit->split) : &unit->die, note_call, unit);
 	ranges_sort(unit->ranges);
+	ranges_sort(unit->function_ranges);
 }
 
 static void index_calls(Lines *lines, struct unit *unit)
@@ -340,20 +359,25 @@ static char *place_as_text(void *reading, Dwarf_Die *die)
 	return line.file ? g_strdup_printf("%s:%" PRIu32, base_name(line.file), line.number) : NULL;
 }
 
+static int language_of(struct unit *unit)
+{
+	return dwarf_srclang(unit->split ? split_unit_root(unit->split) : &unit->die);
+}
+
 static bool has_scopes(struct unit *unit)
 {
-	int language = dwarf_srclang(unit->split ? split_unit_root(unit->split) : &unit->die);
+	int language = language_of(unit);
 	return language != DW_LANG_C && language != DW_LANG_C89 && language != DW_LANG_C99 &&
 	       language != DW_LANG_C11 && language != DW_LANG_Go;
 }
 
 // gcc gives a lambda's function no place, but only its class.
-static struct code_line declaration_of(const struct reading *reading, Dwarf_Die *die)
+static Dwarf_Die declaring_entry(const struct reading *reading, Dwarf_Die *die)
 {
 	Dwarf_Die declared = *die;
 	if (!dwarf_hasattr_integrate(die, DW_AT_decl_line) && has_scopes(reading->unit))
 		scopes_step_out(reading->lines->scopes, &declared);
-	return place_of(reading, &declared, DW_AT_decl_file, DW_AT_decl_line);
+	return declared;
 }
 
 // Rust's older mangling spells all the closures of a function alike. This returns the name of one
@@ -370,15 +394,18 @@ static char *name_of_closure(struct reading *reading, Dwarf_Die *die, const char
 		     : NULL;
 }
 
+static const char *mangled_name(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(
+		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
+			?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+}
+
 // A mangled name holds the scope. gcc writes none for a function that is local to its file.
 static const char *name_of(struct reading *reading, Dwarf_Die *die)
 {
-	Dwarf_Attribute attribute;
-	const char *mangled =
-		dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-	if (!mangled)
-		mangled = dwarf_formstring(
-			dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+	const char *mangled = mangled_name(die);
 	g_autofree char *made = NULL;
 	if (mangled)
 		made = name_of_closure(reading, die, mangled);
@@ -388,17 +415,52 @@ static const char *name_of(struct reading *reading, Dwarf_Die *die)
 		    : mangled ?: dwarf_diename(die);
 }
 
+// Whether no other function of the image can have its name. Rust calls a function external in one
+// crate and not in another.
+static bool is_global(struct unit *unit, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	bool external = false;
+	dwarf_formflag(dwarf_attr_integrate(die, DW_AT_external, &attribute), &external);
+	int language = language_of(unit);
+	return language == DW_LANG_Go || (external && language != DW_LANG_Rust);
+}
+
+static uint32_t declaration_of(struct unit *unit, struct inlined *entry, Dwarf_Die *declaring)
+{
+	const struct inlined_call *call = &entry->call;
+	if (is_global(unit, &entry->die))
+		return DECLARATION_GLOBAL;
+	if (!call->name || !call->declared.file)
+		return DECLARATION_UNKNOWN;
+	// Without a mangled name, overloads may differ only in their columns, and the instances of
+	// a template only in their names.
+	bool is_bare = has_scopes(unit) && !mangled_name(&entry->die);
+	Dwarf_Attribute attribute;
+	Dwarf_Word column = 0;
+	if (is_bare)
+		dwarf_formudata(dwarf_attr_integrate(declaring, DW_AT_decl_column, &attribute),
+				&column);
+	// Units reach one header by several paths, such as "../include/a.h".
+	g_autofree char *file = g_canonicalize_filename(call->declared.file, "/");
+	g_autofree char *place =
+		g_strdup_printf("%s:%" PRIu32 ":%" PRIu64 ":%s", file, call->declared.number,
+				column, is_bare ? call->name : "");
+	uint32_t hash = (uint32_t)XXH3_64bits(place, strlen(place));
+	return MAX(hash, DECLARATION_GLOBAL + 1);
+}
+
 static void describe_call(Lines *lines, struct unit *unit, struct inlined *entry)
 {
 	struct reading reading = { lines, unit };
+	Dwarf_Die declaring = declaring_entry(&reading, &entry->die);
 	entry->call = (struct inlined_call){
-		name_of(&reading, &entry->die),
-		declaration_of(&reading, &entry->die),
-		place_of(&reading, &entry->die, DW_AT_call_file, DW_AT_call_line),
+		.name = name_of(&reading, &entry->die),
+		.declared = place_of(&reading, &declaring, DW_AT_decl_file, DW_AT_decl_line),
+		.site = place_of(&reading, &entry->die, DW_AT_call_file, DW_AT_call_line),
 	};
+	entry->call.declaration = declaration_of(unit, entry, &declaring);
 	entry->described = true;
-	if (!entry->call.name)
-		lines->trouble = lines->trouble ?: DEBUG_DAMAGED;
 }
 
 void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls)
@@ -417,8 +479,24 @@ void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls)
 			describe_call(lines, unit, entry);
 		if (entry->call.name)
 			g_array_append_val(calls, entry->call);
+		else
+			lines->trouble = lines->trouble ?: DEBUG_DAMAGED;
 		at = entry->parent;
 	}
+}
+
+struct inlined_call lines_find_outermost(Lines *lines, uint64_t address)
+{
+	struct unit *unit = unit_at(lines, address);
+	if (unit && !unit->calls)
+		index_calls(lines, unit);
+	const struct range *range = unit ? ranges_find(unit->function_ranges, address) : NULL;
+	if (!range)
+		return (struct inlined_call){ 0 };
+	struct inlined *entry = &g_array_index(unit->functions, struct inlined, range->item);
+	if (!entry->described)
+		describe_call(lines, unit, entry);
+	return entry->call;
 }
 
 void lines_list_split_files(Lines *lines, const char *image_path, GArray *parts)

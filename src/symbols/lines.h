@@ -16,10 +16,11 @@ void lines_list_dwarf_files(const struct elf_build *build, GPtrArray *files);
 // Reads the units that hold the addresses, which are uint64_t, on several threads.
 void lines_read_ahead(Lines *lines, const GArray *addresses, const struct read_ahead *how);
 
-// These answer binary_line_at(), binary_inlined_at(), binary_source_checksum() and
-// binary_debug_trouble().
+// These answer binary_line_at(), binary_inlined_at(), binary_outermost_at(),
+// binary_source_checksum() and binary_debug_trouble().
 struct code_line lines_find(Lines *lines, uint64_t address);
 void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls);
+struct inlined_call lines_find_outermost(Lines *lines, uint64_t address);
 bool lines_find_checksum(Lines *lines, const char *path, uint8_t md5[MD5_SIZE]);
 enum debug_trouble lines_trouble(const Lines *lines);
 

@@ -305,6 +305,51 @@ class Inlined(Shipped):
             "leaf", "(anonymous namespace)::A::run", "(anonymous namespace)::deep::B::run",
             "leaf::{lambda at app.c:5}::operator()", "leaf::{lambda at app.c:6}::operator()"})
 
+    def rows_of_units(self, compiler, suffix, first, second, *functions):
+        """Builds two units that share shared.h. The WORK in the Nth function gets N samples.
+        Returns the rows as (samples, place, name)."""
+        self.write("shared.h", '#define INLINE inline __attribute__((always_inline))\n'
+                               '#define WORK __asm__ volatile(".byte 0xf3, 0x90, 0xf3, 0x90")\n'
+                               'static INLINE void common(void) { WORK; }\n')
+        units = [self.write(f"u{suffix}", '#include "shared.h"\n' + first),
+                 self.write(f"below/v{suffix}", '#include "../shared.h"\n' + second)]
+        self.app = self.dir / "app"
+        tool(compiler, "-g", "-O1", "-Wl,--build-id", "-o", self.app, *units)
+        self.image, code = Image(self.app), self.app.read_bytes()
+        starts = [(name, self.image.offset(name)) for name in functions]
+        data = self.record(*[(name, code.index(b"\xf3\x90" * 2, at) - at) for name, at in starts])
+        rows = re.findall(r"^(\d+) +[\d.]+ +(\S+:\d+) +(.*)",
+                          run("-lg", "--inline", data).out, re.M)
+        self.assertEqual(re.findall(r"(?m)^(\d+) ", run("-l", "--inline", data).out),
+                         [row[0] for row in rows])
+        return sorted((int(count), place, name) for count, place, name in rows)
+
+    @needs("gcc", "clang")
+    def test_static_functions_of_one_name_stay_apart_and_copies_together(self):
+        first = """static INLINE void own(void) { WORK; }
+            void a(void) { own(); } void b(void) { common(); } int main(void) {}"""
+        second = """static INLINE void own(void) { WORK; }
+            void c(void) { own(); } void d(void) { common(); }
+            void (*kept[])(void) = { own, common };"""
+        for compiler in ("gcc", "clang"):
+            self.assertEqual(
+                self.rows_of_units(compiler, ".c", first, second, *"abcd", "own", "common"),
+                [(1, "u.c:2", "own"), (3 + 5, "v.c:2", "own"), (2 + 4 + 6, "shared.h:3", "common")])
+
+    @needs("g++", "clang++")
+    def test_so_do_overloads_and_members_of_local_classes(self):
+        member = "namespace { struct K { static INLINE void go() { WORK; } }; }\n"
+        first = member + """static INLINE void ov(int) {WORK;} static INLINE void ov(long) {WORK;}
+            extern "C" { void a() { K::go(); } void b() { ov(1); } void c() { ov(1L); } }
+            void (*kept)(long) = ov; int main() {}"""
+        second = member + 'extern "C" void d() { K::go(); }'
+        go = "(anonymous namespace)::K::go"
+        for compiler, go, ov in (("g++", go, "ov"), ("clang++", go + "()", "ov(int)")):
+            self.assertEqual(
+                self.rows_of_units(compiler, ".cpp", first, second, *"abcd", "_ZL2ovl"),
+                [(1, "u.cpp:2", go), (2, "u.cpp:3", ov), (4, "v.cpp:2", go),
+                 (3 + 5, "u.cpp:3", "ov(long)")])
+
     @needs("rustc")
     def test_so_do_the_closures_of_rust(self):
         source = self.write("app.rs", """#[no_mangle] #[inline(never)] fn leaf(n: *mut u32) {
@@ -332,6 +377,23 @@ class Inlined(Shipped):
 
 @needs("go")
 class Go(Shipped):
+    def test_an_inlined_function_has_its_place(self):
+        source = self.write("app.go", """package main
+            var sink int
+            func step(n int) {
+                sink = sink*31 + n
+                sink ^= n >> 3 }
+            //go:noinline
+            func leaf(n int) { step(n) }
+            func main() { leaf(7) }""")
+        self.app = self.dir / "app"
+        tool("go", "build", "-o", self.app, source)
+        self.image = Image(self.app)
+        places = [("main.leaf", i) for i in range(self.image.sizes["main.leaf"])]
+        # Newer compilers state the line of the declaration.
+        self.assertRegex(run("-lg", "--inline", self.record(*places[::-1])).out,
+                         r" app.go:[34] +main.step\n")
+
     def test_a_stripped_program_has_names_and_lines(self):
         source = self.write("app.go", "package main\n\n//go:noinline\nfunc leaf() int { return 7 }"
                                       "\n\nfunc main() { println(leaf()) }\n")

@@ -14,6 +14,7 @@ struct member {
 	// It counts for its image: it has no name and there are several builds, or the other side
 	// of a comparison has no names there.
 	bool dissolved;
+	bool declared; // its symbol is, and its image has only one build
 };
 
 // By image: whether the images that it stands for may be of different builds.
@@ -71,6 +72,36 @@ static void drop_parameters(const Interner *names, GArray *members)
 	}
 }
 
+// gcc calls a file-local function "f" where it is inlined, and its symbol "f(int)". The name is
+// checked because a linker may have folded another function into it.
+static bool is_out_of_line_copy(const struct symbol *symbol, const struct symbol *inlined)
+{
+	const char *last = strrchr(inlined->name, ':');
+	last = last ? last + 1 : inlined->name;
+	g_autofree char *own = g_strndup(last, strcspn(last, "<"));
+	return strstr(symbol->shown, own) != NULL;
+}
+
+// A clone, such as "f.isra.0", keeps a row of its own, as it does without --inline.
+static void name_inlined_after_symbols(GArray *members)
+{
+	g_autoptr(Interner) by_declaration = interner_new(sizeof(struct member *));
+	for (int placed = true; placed >= false; placed--) {
+		for_each_in(struct member, member, members) {
+			const struct symbol *symbol = member->symbol;
+			if (!member->declared || !symbol->copy || symbol->placed != placed)
+				continue;
+			uint32_t key[] = { member->image, symbol->copy };
+			const struct member **known = interner_put(by_declaration, key, sizeof key);
+			if (placed && !strchr(symbol->name, '.'))
+				*known = member;
+			else if (!placed && *known && symbol->name == symbol->shown &&
+				 is_out_of_line_copy((*known)->symbol, symbol))
+				member->name = (*known)->name;
+		}
+	}
+}
+
 static int compare_members(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
@@ -93,6 +124,7 @@ static bool stands_better(const struct matching *matching, const struct member *
 	int order = COMPARE(a->dissolved, b->dissolved)
 			    ?: COMPARE(a->image == NO_ID, b->image == NO_ID)
 			    ?: COMPARE(sides[b->id] & ON_MAIN, sides[a->id] & ON_MAIN)
+			    ?: COMPARE(b->declared && b->symbol->placed, a->declared && a->symbol->placed)
 			    ?: COMPARE(strlen(a->symbol->shown), strlen(b->symbol->shown));
 	return order ? order < 0 : a->id < b->id;
 }
@@ -183,6 +215,35 @@ static void unite_by_unit(const struct matching *matching, struct member *first,
 	}
 }
 
+static int compare_declarations(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+	return COMPARE(a->symbol->copy, b->symbol->copy) ?: COMPARE(a->id, b->id);
+}
+
+// The copies of a function that is inlined somewhere are one. The others stay as without --inline.
+static void unite_by_declaration(const struct matching *matching, struct member *first,
+				 struct member *end)
+{
+	qsort(first, (size_t)(end - first), sizeof *first, compare_declarations);
+	for (struct member *next; first < end; first = next) {
+		bool placed = true;
+		for (next = first; next < end && next->symbol->copy == first->symbol->copy; next++)
+			placed &= next->symbol->placed;
+		if (placed)
+			unite_by_place(matching, first, next);
+		else
+			unite_all(matching, first, next);
+	}
+}
+
+static bool are_declared(const struct member *first, const struct member *end)
+{
+	while (first < end && first->declared)
+		first++;
+	return first == end;
+}
+
 // All these have one name. Those without an image come last.
 static void unite_namesakes(const struct matching *matching, struct member *first,
 			    struct member *end)
@@ -201,7 +262,9 @@ static void unite_namesakes(const struct matching *matching, struct member *firs
 			placed &= next->symbol->placed && !next->dissolved &&
 				  !is_other_tier(first, next) &&
 				  (matching->strictness != ANY_BUILD || are_twins(first, next));
-		if (placed && next > first + 1)
+		if (are_declared(first, next))
+			unite_by_declaration(matching, first, next);
+		else if (placed && next > first + 1)
 			unite_by_place(matching, first, next);
 		else if (!first->dissolved && are_told_apart_by_unit(matching, first, next))
 			unite_by_unit(matching, first, next);
@@ -223,6 +286,8 @@ static struct member member_of(const struct matching *matching, symbol_id id, co
 				.id = id,
 				.unit = by_path ? unit : base_name(unit),
 				.build = image->build_id,
+				.declared = symbol->declared &&
+					    !rebuilt[matching->image_of[symbol->image]],
 				.dissolved = !imageless && symbol->name &&
 					     rebuilt[matching->image_of[symbol->image]] &&
 					     is_made_up_name(symbol->name) };
@@ -238,9 +303,11 @@ void match_symbols(const struct matching *matching, GPtrArray *notices)
 		struct member member = member_of(matching, id, rebuilt);
 		member.dissolved |=
 			member.image != NO_ID && member.symbol->name && whole[member.image];
+		member.declared &= !member.dissolved;
 		member.name = name_key(matching, names, &member);
 		g_array_append_val(members, member);
 	}
+	name_inlined_after_symbols(members);
 	if (matching->strictness == ANY_BUILD)
 		drop_parameters(names, members);
 	g_array_sort(members, compare_members);

@@ -164,6 +164,17 @@ static struct source_line keep_line(Profile *profile, struct code_line line)
 	return (struct source_line){ profile_text(profile, line.file), line.number };
 }
 
+// Between builds, where lines move, the declaring file is what tells namesakes apart.
+static void note_declaration(Profile *profile, struct symbol *symbol,
+			     const struct inlined_call *function)
+{
+	symbol->declared = function->declaration != DECLARATION_UNKNOWN;
+	if (!symbol->declared || function->declaration == DECLARATION_GLOBAL)
+		return;
+	symbol->copy = function->declaration;
+	symbol->unit = profile_text(profile, base_name(function->declared.file));
+}
+
 static location_id add_symbol(Modules *modules, struct module *module,
 			      const struct code_symbol *code)
 {
@@ -178,6 +189,10 @@ static location_id add_symbol(Modules *modules, struct module *module,
 	};
 	if (code && needs->lines)
 		symbol.line = keep_line(profile, binary_line_at(module->binary, code->address));
+	if (code && needs->inlines) {
+		struct inlined_call function = binary_outermost_at(module->binary, code->address);
+		note_declaration(profile, &symbol, &function);
+	}
 	return profile_locate_symbol(profile, &symbol);
 }
 
@@ -381,7 +396,19 @@ static struct symbol inlined_symbol(Modules *modules, const struct module *modul
 				 .name = profile_text(profile, call->name) };
 	if (modules->import->options->needs.lines)
 		symbol.line = keep_line(profile, call->declared);
+	note_declaration(profile, &symbol, call);
 	return symbol;
+}
+
+// Go does not say where an inlined function is declared, so it goes by the lowest line seen in it.
+static void place_undeclared(Profile *profile, location_id location, struct code_line line)
+{
+	struct source_line *known =
+		&profile_symbol(profile, profile_location(profile, location)->symbol)->line;
+	if (line.file && line.number &&
+	    (!known->file ||
+	     (COMPARE(line.number, known->number) ?: strcmp(line.file, known->file)) < 0))
+		*known = keep_line(profile, line);
 }
 
 void module_frames(Modules *modules, struct module *module, uint64_t offset, GArray *out)
@@ -404,6 +431,8 @@ void module_frames(Modules *modules, struct module *module, uint64_t offset, GAr
 						     address, line)
 					: profile_locate_symbol(profile, &symbol);
 			g_array_append_val(out, location);
+			if (!call->declared.file)
+				place_undeclared(profile, location, line);
 			line = needs->lines ? call->site : line;
 		}
 		if (needs->addresses)
