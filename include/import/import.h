@@ -13,6 +13,9 @@ struct needs {
 	bool addresses; // of each sample, not just of its symbol
 	bool commands;  // the name of each sample's thread
 	bool lines, inlines, branches;
+	// The caller will ask the binaries for inlined calls, and is to be warned if some are
+	// missing.
+	bool inlines_later;
 };
 
 // What becomes of code without a symbol. By default it depends on the input.

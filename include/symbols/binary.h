@@ -63,6 +63,7 @@ struct generated_function {
 enum debug_trouble {
 	DEBUG_FINE,
 	DEBUG_ABSENT,
+	DEBUG_ONLY_GO_TABLE, // which has lines, but from which no inlined calls are read
 	DEBUG_DAMAGED,
 	DEBUG_NO_SPLIT_FILE,     // a .dwo or .dwp
 	DEBUG_NO_ALTERNATE_FILE, // what dwz moved out

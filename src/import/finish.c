@@ -3,9 +3,10 @@
 
 #include "base/notices.h"
 #include "base/parallel.h"
+#include "common/packages.h"
 #include "model/names.h"
 
-enum { SYMBOLS_PER_TASK = 1024, MOST_LISTED = 8 };
+enum { SYMBOLS_PER_TASK = 1024, MOST_LISTED = 8, MOST_LISTED_BRIEFLY = 3 };
 // Most systems have some stripped libraries, so they are told of only from this share on.
 enum { NOTICEABLE_PERCENT = 5 };
 
@@ -188,6 +189,38 @@ static char *describe_share(const struct survey *survey, double own, bool counts
 			       share_text(MIN(own + called, survey->total), survey->total).text);
 }
 
+static const char *listed_name(const struct troubled *troubled, bool briefly)
+{
+	return briefly ? image_brief_path(troubled->image) : troubled->image->path;
+}
+
+// Names the images, largest first. Several builds may have one path, which then is named once. The
+// caller frees the result.
+static char *list_images(const GArray *images, bool briefly, unsigned most)
+{
+	g_autoptr(GArray) distinct = array_of(struct troubled);
+	g_autoptr(Interner) names = interner_new(0);
+	for_each_in(const struct troubled, at, images) {
+		const char *name = listed_name(at, briefly);
+		uint32_t id = interner_add(names, name, strlen(name));
+		if (id == distinct->len)
+			g_array_append_val(distinct, *at);
+		else
+			g_array_index(distinct, struct troubled, id).blamed = add_counts(
+				g_array_index(distinct, struct troubled, id).blamed, at->blamed);
+	}
+	g_array_sort(distinct, compare_troubled);
+	GString *list = g_string_new(NULL);
+	for (unsigned i = 0; i < MIN(distinct->len, most); i++)
+		g_string_append_printf(
+			list, "%s%s", i ? ", " : "",
+			listed_name(&g_array_index(distinct, struct troubled, i), briefly));
+	if (distinct->len > most)
+		g_string_append_printf(list, " and %u more (--verbose=all lists them)",
+				       distinct->len - most);
+	return g_string_free(list, false);
+}
+
 // Gives one warning for the listed images, if their share is at least `least_percent`.
 static void complain(const struct survey *survey, struct complaint complaint, double least_percent)
 {
@@ -203,18 +236,17 @@ static void complain(const struct survey *survey, struct complaint complaint, do
 	double percent = survey->total > 0 ? 100 * samples / survey->total : 0;
 	if (!listed->len || (least_percent > 0 && percent < least_percent))
 		return;
-	g_array_sort(listed, compare_troubled);
-	g_autoptr(GString) list = g_string_new(NULL);
-	for (unsigned i = 0; i < listed->len && (i < MOST_LISTED || verbose); i++)
-		g_string_append_printf(list, "%s%s", i ? ", " : "",
-				       g_array_index(listed, struct troubled, i).image->path);
-	if (listed->len > MOST_LISTED && !verbose)
-		g_string_append_printf(list, " and %u more (--verbose=all lists them)",
-				       listed->len - MOST_LISTED);
+	// What most systems draw a warning for is kept short. Elsewhere the path is what went
+	// wrong.
+	bool briefly = least_percent > 0 && !verbose;
+	g_autofree char *list = list_images(listed, briefly,
+					    verbose   ? UINT_MAX
+					    : briefly ? MOST_LISTED_BRIEFLY
+						      : MOST_LISTED);
 	// A warning that is held back below some share gives the share that it was judged by.
 	g_autofree char *share =
 		describe_share(survey, samples, survey->options->needs.calls && least_percent == 0);
-	add_notice(survey->notices, WARNING "%s: %s (%s); %s", list->str, complaint.cause, share,
+	add_notice(survey->notices, WARNING "%s: %s (%s); %s", list, complaint.cause, share,
 		   complaint.advice);
 }
 
@@ -228,13 +260,6 @@ static bool is_elf_file(const struct image *image)
 static bool is_stripped(const struct image *image)
 {
 	return is_elf_file(image) && binary_is_stripped(image->binary);
-}
-
-static bool comes_from_a_package(const char *path)
-{
-	return (g_str_has_prefix(path, "/usr/") && !g_str_has_prefix(path, "/usr/local/")) ||
-	       g_str_has_prefix(path, "/lib") || g_str_has_prefix(path, "/bin/") ||
-	       g_str_has_prefix(path, "/sbin/");
 }
 
 // Says how to get debug files for the listed image with the most samples.
@@ -276,12 +301,18 @@ static void tell_debug_troubles(const struct survey *survey, bool stripped_told)
 		at->listed = at->debug_trouble == DEBUG_ABSENT && at->samples > 0 && !told;
 		at->blamed = at->samples;
 	}
+	const char *no_inlines = "no debug data, so inlined functions are missing";
 	struct complaint absent = {
-		survey->options->needs.inlines ? "no debug data, so inlined functions are missing"
-					       : "no debug data, so lines are missing",
+		survey->options->needs.inlines ? no_inlines : "no debug data, so lines are missing",
 		remedy(survey, "build with -g, or point --image-path at a debug file")
 	};
 	complain(survey, absent, NOTICEABLE_PERCENT);
+	for_each_in(struct troubled, at, survey->images)
+		at->listed = at->debug_trouble == DEBUG_ONLY_GO_TABLE && at->samples > 0;
+	struct complaint go = { no_inlines,
+				remedy(survey, "build without -ldflags='-s -w', or point "
+					       "--image-path at an unstripped copy") };
+	complain(survey, go, NOTICEABLE_PERCENT);
 	for (enum debug_trouble trouble = DEBUG_DAMAGED; trouble < DEBUG_TROUBLES; trouble++) {
 		for_each_in(struct troubled, at, survey->images)
 			at->listed = at->debug_trouble == trouble;
@@ -304,6 +335,19 @@ static bool may_have_something_to_tell(const Profile *profile, const struct trou
 			return true;
 	}
 	return false;
+}
+
+// A binary finds out that debug data is missing only when it is asked for that data.
+static void ask_for_inlined_calls(const Profile *profile)
+{
+	g_autoptr(GArray) calls = array_of(struct inlined_call);
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		const struct location *location = profile_location(profile, id);
+		Binary *binary =
+			profile_image(profile, location_symbol(profile, id)->image)->binary;
+		if (binary && location->file)
+			binary_inlined_at(binary, location->address, g_array_set_size(calls, 0));
+	}
 }
 
 static void tell_problems(const Profile *profile, const struct import_options *options,
@@ -335,6 +379,8 @@ bool import_finish(Profile *profile, const struct import_options *options, GPtrA
 		   GError **error)
 {
 	demangle_all(profile, options);
+	if (options->needs.inlines_later)
+		ask_for_inlined_calls(profile);
 	tell_problems(profile, options, notices);
 	return profile_finish(profile, error);
 }

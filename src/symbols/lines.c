@@ -468,7 +468,7 @@ void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls)
 	if (lines->fallback)
 		find_by_libbfd(lines, address, calls);
 	if (lines->go_table)
-		lines->trouble = DEBUG_ABSENT;
+		lines->trouble = DEBUG_ONLY_GO_TABLE;
 	struct unit *unit = unit_at(lines, address);
 	if (unit && !unit->calls)
 		index_calls(lines, unit);

@@ -319,7 +319,7 @@ class Recordings(Archiving, WithProgram):
     def test_sources_that_have_moved(self):
         args = "--with-sources", self.root(), self.sampled()
         self.pack(*args)
-        self.assertIn(f"{self.dir}/app.c: source not found", self.told)
+        self.assertIn(f"{self.dir}/app.c: source not found, and so not packed (100.00% ", self.told)
         saved = self.pack(*args, f"--base-dirs={self.dir}", f"--search-dirs={self.dir}", name="b")
         self.assertIn("sink++", run("annotate", saved).out)
 

@@ -68,13 +68,25 @@ class Unnamed(Shipped):
         self.build("-Wl,--export-dynamic-symbol=main")
         tool("strip", self.app)
         self.assertRegex(run("-lg", self.record()).err,
-                         r"^[^\n]*ship/app: stripped.*\(50.00% .*an unstripped copy[^\n]*\n$")
+                         r"^[^\n/]* app: stripped.*\(50.00% .*an unstripped copy[^\n]*\n$")
         self.write("root/usr/bin/app", self.app.read_bytes())
         self.app = "/usr/bin/app"
         self.assertRegex(run("-l", "-R", self.dir / "root", self.record()).err,
                          "-dbgsym .*--debuginfod")
         self.assertEqual(run("-l", "-R", self.dir / "root", self.record("leaf", *["main"] * 9)).err,
                          "")
+
+    def test_the_warning_names_three_images_and_each_once(self):
+        inputs = []
+        for i, name in enumerate("abcdb"):
+            self.build(f"-Wl,--build-id=0x{i + 1:040}")
+            self.app = self.app.rename(self.dir / name)
+            tool("strip", self.app)
+            inputs.append(self.dir / f"{i}.tar")
+            run("archive", "-o", inputs[-1], self.record(*["leaf"] * (i + 1)))
+        self.assertIn("warning: b, d, c and 1 more (", run("-l", *inputs).err)
+        self.assertIn("warning: " + ", ".join(f"{self.dir}/{name}" for name in "bdca") + ": strip",
+                      run("-l", "--verbose=all", *inputs).err)
 
     def test_mini_debug_info_adds_to_the_dynamic_symbols(self):
         full = self.build("-Wl,--export-dynamic-symbol=main")
@@ -254,6 +266,9 @@ class Inlined(Shipped):
             os.remove(f"{self.app}.dwp")
         self.assertRegex(self.every_byte()[1], r"ship/app: split debug data .*100.00%")
         self.assertEqual(self.every_byte("-p", self.dir / "moved"), whole)
+        annotating = "annotate", "--children", self.dir / "perf.data"
+        self.assertRegex(run(*annotating).err, r"ship/app: split debug data .*100.00%")
+        self.assertNotIn("split", run(*annotating, "-p", self.dir / "moved").err)
         os.truncate(self.dir / "moved/app.dwo", 200)
         self.assertIn("split debug data", self.every_byte("-p", self.dir / "moved")[1])
 
@@ -405,5 +420,31 @@ class Go(Shipped):
             done = run("-lg", self.record("main.leaf", "main.main"))
             self.assertRegex(done.out, r"\n2 .* app.go:6 +main.main\n1 .* app.go:4 +main.leaf\n")
             self.assertEqual(done.err, "")
-        self.assertIn("inlined functions are missing",
-                      run("-l", "--inline", self.dir / "perf.data").err)
+        self.assertRegex(run("-l", "--inline", self.dir / "perf.data").err,
+                         "inlined functions are missing .*build without -ldflags='-s -w'")
+
+
+class MissingSources(Shipped):
+    def setUp(self):
+        super().setUp()
+        self.build("-g", source='volatile int n;\nvoid leaf(void) { n++; }\n'
+                                '#line 1 "/gone/main.c"\nint main(void) { n--; }\n')
+
+    def test_an_archive_tells_of_those_of_a_package_only_if_they_matter(self):
+        def told(*places):
+            return run("archive", "-l", "--with-sources", "-p", self.dir / "full",
+                       self.record(*places)).err
+        rare = "main", *["leaf"] * 9
+        self.assertIn("/gone/main.c: source not found, and so not packed (1.82% ", told(*rare))
+        self.app = "/usr/bin/no-such-app"
+        self.assertNotIn("not found", told(*rare))
+        self.assertIn("/gone/main.c: source not found, and so not packed (33.33% ",
+                      told("main", "leaf"))
+
+    def test_a_file_that_only_calls_has_the_share_of_its_calls(self):
+        made = perf.Recording()
+        made.mmap(self.app, HIGH, build_id=self.image.build_id)
+        made.sample(HIGH + self.image.offset("leaf"), HIGH + self.image.offset("main", 1))
+        made.sample(HIGH + self.image.offset("leaf"))
+        self.assertIn("/gone/main.c: source not found or unreadable (on the stacks of up to 50.00%",
+                      run("annotate", "--children", self.write("data", made.file())).err)

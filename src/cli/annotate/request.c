@@ -185,6 +185,7 @@ bool annotate_request_parse(AnnotateRequest *request, int argc, const char **arg
 		.symbols = true,
 		.addresses = true,
 		.lines = !request->assembly,
+		.inlines_later = !request->assembly && request->query.children,
 		.calls = request->query.children || query_filters_stacks(&request->query),
 	};
 	// Stripped code reads best function by function, from a session too.

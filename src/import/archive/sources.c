@@ -1,41 +1,35 @@
 // Adds the source files that annotating the profile would read.
 #include "shelf.h"
 
+#include "../common/packages.h"
 #include "base/notices.h"
 
-enum { MOST_NAMED = 3 };
+// The sources of a distribution's libraries are rarely at hand, so they are told of only from this
+// share on.
+enum { MOST_NAMED = 3, NOTICEABLE_PERCENT = 5 };
 
-struct tally {
-	unsigned count;
-	GString *names; // of the first few
+enum source_state { PACKED, MISSING, DOUBTFUL };
+
+struct wanted_source {
+	char *name;
+	enum source_state state;
+	bool is_own; // some image that names it comes from no package
+	double samples;
 };
 
 struct gathering {
 	Contents *contents;
 	const struct source_places *places;
-	Interner *seen; // a binary, followed by the name of a source file
-	struct tally missing, doubtful;
+	Interner *seen; // a binary, followed by the name of a source file -> enum source_state
+	GHashTable
+		*wanted; // a name -> struct wanted_source, for files that are missing or doubtful
 };
 
-static void count(struct tally *tally, const char *name)
+static enum source_state pack_source(const struct gathering *job, Binary *binary, const char *name)
 {
-	if (tally->count++ < MOST_NAMED)
-		g_string_append_printf(tally->names, "%s%s", tally->names->len ? ", " : "", name);
-}
-
-static void add_source(struct gathering *job, Binary *binary, const char *name)
-{
-	if (!name)
-		return;
-	g_autofree char *key = g_strdup_printf("%p:%s", (void *)binary, name);
-	uint32_t known = job->seen->count;
-	if (interner_add(job->seen, key, strlen(key)) < known)
-		return;
 	g_autoptr(SourceFile) source = source_file_open(binary, name, job->places);
 	if (!source)
-		return count(&job->missing, name);
-	if (source->doubt)
-		count(&job->doubtful, name);
+		return MISSING;
 	// Nothing tells which input a line without an image file came from, so each gets the file.
 	bool has_file = binary && binary_file(binary);
 	for (unsigned i = 0; i < job->contents->shelves->len; i++) {
@@ -49,52 +43,120 @@ static void add_source(struct gathering *job, Binary *binary, const char *name)
 		if (content && has_file && !source->doubt)
 			content->entry.latest = binary_status(binary)->st_mtime;
 	}
+	return source->doubt ? DOUBTFUL : PACKED;
+}
+
+static void add_source(struct gathering *job, const struct image *image, const char *name,
+		       double samples)
+{
+	if (!name)
+		return;
+	g_autofree char *key = g_strdup_printf("%p:%s", (void *)image->binary, name);
+	uint32_t known = job->seen->count;
+	enum source_state *state = interner_put(job->seen, key, strlen(key));
+	if (job->seen->count > known)
+		*state = pack_source(job, image->binary, name);
+	if (*state == PACKED)
+		return;
+	struct wanted_source *source = g_hash_table_lookup(job->wanted, name);
+	if (!source) {
+		source = g_new(struct wanted_source, 1);
+		*source = (struct wanted_source){ .name = g_strdup(name), .state = *state };
+		g_hash_table_insert(job->wanted, source->name, source);
+	}
+	source->state = MIN(source->state, *state);
+	source->is_own |= !comes_from_a_package(image->path);
+	source->samples += samples;
 }
 
 // Assembly is shown with the lines of all its instructions, whether or not they have samples.
-static void add_function(struct gathering *job, Binary *binary, const struct symbol *symbol)
+static void add_function(struct gathering *job, const struct image *image,
+			 const struct symbol *symbol)
 {
-	add_source(job, binary, symbol->line.file);
+	Binary *binary = image->binary;
+	add_source(job, image, symbol->line.file, 0);
 	size_t size = binary && symbol->placed ? binary_code_at(binary, symbol->address).size : 0;
 	const char *last = NULL;
 	for (size_t offset = 0; offset < size; offset++) {
 		const char *file = binary_line_at(binary, symbol->address + offset).file;
 		if (file != last)
-			add_source(job, binary, last = file);
+			add_source(job, image, last = file, 0);
 	}
 }
 
-static void tell_tally(const struct tally *tally, const char *trouble, GPtrArray *notices)
+static int compare_wanted(const void *left, const void *right)
 {
-	g_autofree char *more = tally->count > MOST_NAMED
-					? g_strdup_printf(" and %u more", tally->count - MOST_NAMED)
-					: NULL;
-	if (tally->count)
-		add_notice(notices, WARNING "%s%s: %s", tally->names->str, more ?: "", trouble);
+	const struct wanted_source *a = left, *b = right;
+	return COMPARE(b->samples, a->samples) ?: strcmp(a->name, b->name);
+}
+
+static void tell(const struct gathering *job, enum source_state state, double total,
+		 const char *cause, const char *advice, GPtrArray *notices)
+{
+	g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(job->wanted), compare_wanted);
+	double of_packages = 0, samples = 0;
+	for (const GList *at = all; at; at = at->next) {
+		const struct wanted_source *source = at->data;
+		of_packages += source->state == state && !source->is_own ? source->samples : 0;
+	}
+	bool packages_matter = 100 * of_packages >= NOTICEABLE_PERCENT * total;
+	g_autoptr(GString) names = g_string_new(NULL);
+	unsigned count = 0;
+	for (const GList *at = all; at; at = at->next) {
+		const struct wanted_source *source = at->data;
+		if (source->state != state ||
+		    !(source->is_own || (packages_matter && source->samples > 0)))
+			continue;
+		samples += source->samples;
+		if (count++ < MOST_NAMED)
+			g_string_append_printf(names, "%s%s", names->len ? ", " : "", source->name);
+	}
+	if (count > MOST_NAMED)
+		g_string_append_printf(names, " and %u more", count - MOST_NAMED);
+	g_autofree char *share =
+		samples > 0 ? g_strdup_printf("%s of the samples", share_text(samples, total).text)
+			    : NULL;
+	if (count)
+		add_notice(notices, WARNING "%s: %s (%s); %s", names->str, cause,
+			   share ?: "no sample fell there", advice);
+}
+
+// Returns, by location, the samples that fell right there. The caller frees it.
+static double *count_leaves(const Profile *profile, double *total)
+{
+	double *samples = g_new0(double, profile->locations->count + 1);
+	for (uint32_t id = 0; id < profile->records->count; id++) {
+		struct record record = records_get(profile->records, id);
+		if (record.head.kind != RECORD_STACK)
+			continue;
+		*total += (double)record.amount.samples;
+		if (record.depth)
+			samples[*record.frames] += (double)record.amount.samples;
+	}
+	return samples;
 }
 
 void contents_add_sources(Contents *contents, const Profile *profile,
 			  const struct source_places *places, GPtrArray *notices)
 {
-	g_autoptr(Interner) seen = interner_new(0);
-	g_autoptr(GString) missing = g_string_new(NULL);
-	g_autoptr(GString) doubtful = g_string_new(NULL);
-	struct gathering job = { contents, places, seen, { 0, missing }, { 0, doubtful } };
+	g_autoptr(Interner) seen = interner_new(sizeof(enum source_state));
+	g_autoptr(GHashTable) wanted =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	struct gathering job = { contents, places, seen, wanted };
+	double total = 0;
+	g_autofree double *samples = count_leaves(profile, &total);
 	for (location_id id = 0; id < profile->locations->count; id++)
-		add_source(&job,
-			   profile_image(profile, location_symbol(profile, id)->image)->binary,
-			   profile_location(profile, id)->file);
+		add_source(&job, profile_image(profile, location_symbol(profile, id)->image),
+			   profile_location(profile, id)->file, samples[id]);
 	for (symbol_id id = 0; id < profile->symbols->count; id++) {
 		const struct symbol *symbol = profile_symbol(profile, id);
-		add_function(&job, profile_image(profile, symbol->image)->binary, symbol);
+		add_function(&job, profile_image(profile, symbol->image), symbol);
 	}
 	if (!seen->count)
 		add_notice(notices, WARNING "no sources were packed, as the profile has no source "
 					    "lines; build with -g");
-	tell_tally(&job.missing,
-		   "source not found, and so not packed; say where it is with --search-dirs and "
-		   "--base-dirs",
-		   notices);
-	tell_tally(&job.doubtful, "source packed, but it may have changed since the build",
-		   notices);
+	tell(&job, MISSING, total, "source not found, and so not packed",
+	     "say where it is with --search-dirs and --base-dirs", notices);
+	tell(&job, DOUBTFUL, total, "source packed, but it may have changed since the build",
+	     "if so, point --search-dirs at the sources that were built", notices);
 }

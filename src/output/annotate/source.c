@@ -220,7 +220,7 @@ static bool choose_files(SourceListing *listing)
 static void read_texts(SourceListing *listing, GPtrArray *notices)
 {
 	const struct sheet *sheet = &listing->sheet;
-	struct troubles troubles = { 0 };
+	struct troubles troubles = { .with_children = sheet->table->scope->query->children };
 	for (unsigned i = 0; i < listing->listed->len; i++) {
 		struct file *file = listing->listed->pdata[i];
 		file->text = source_file_open(file->binary, file->name, &sheet->style->places);
@@ -229,7 +229,7 @@ static void read_texts(SourceListing *listing, GPtrArray *notices)
 			last = MAX(last, ((const struct line *)interner_key(file->lines, id))->key);
 		troubles_check_source(
 			&troubles, file->text, file->name, last,
-			own_share(sheet->table, place_cells(sheet->places, file->place)));
+			leading_share(sheet->table, place_cells(sheet->places, file->place), 0));
 	}
 	troubles_tell(&troubles, notices);
 }

@@ -53,8 +53,9 @@ void troubles_tell(const struct troubles *troubles, GPtrArray *notices)
 		if (list->count > named)
 			g_string_append_printf(names, " and %u more", list->count - named);
 		if (list->count)
-			add_notice(notices, WARNING "%s: %s (%.2f%% of the samples); %s",
-				   names->str, texts[trouble].cause, 100 * list->share,
-				   texts[trouble].advice);
+			add_notice(notices, WARNING "%s: %s (%s%s of the samples); %s", names->str,
+				   texts[trouble].cause,
+				   troubles->with_children ? "on the stacks of up to " : "",
+				   share_text(MIN(list->share, 1), 1).text, texts[trouble].advice);
 	}
 }

@@ -12,13 +12,14 @@ enum trouble {
 	TROUBLES
 };
 
-// Starts out zeroed. The names must outlive it.
+// Its lists start out zeroed. The names must outlive it.
 struct troubles {
 	struct trouble_list {
 		const char *first_names[5];
 		unsigned count;
 		double share;
 	} of[TROUBLES];
+	bool with_children; // the shares count what was called too, and so may overlap
 };
 
 // `share` is the fraction of the samples that the file or image has.
