@@ -301,6 +301,29 @@ class Trees(PasteCase):
         text = "40.00%  [kernel]  [k] lock\n - lock\n    + 75.00% get\n    + 25.00% put\n"
         self.assertEqual(stacks(text), {"get;lock": 30, "put;lock": 10, "[unlisted]": 60})
 
+    def test_a_branch_that_someone_shortened_leaves_the_next_one_whole(self):
+        text = """\
+-   10.00%  app  [.] copy
+  - 10.00% copy
+      - 6.00% send
+           [...]
+           main
+      - 4.00% receive
+           poll
+"""
+        self.assertEqual(read(text).arcs,
+                         {("send", "copy"): 6, ("receive", "copy"): 4, ("poll", "receive"): 4})
+        self.assertIn(":5: left out", read(text).err)
+
+    def test_branches_may_be_indented_a_little_too_far(self):
+        text = """\
+    12.00%  app  app  [.] copy
+            ---copy
+                   |--9.00%--send
+                    --3.00%--receive
+"""
+        self.assertEqual(read(text).arcs, {("send", "copy"): 9, ("receive", "copy"): 3})
+
     def test_folded_chains_do_not_include_each_other(self):
         text = "    30.00%  app  app  [.] f\n20.00% main;f\n10.00% main;f;f\n"
         self.assertEqual(stacks(text), {"main;f": 20, "main;f;f": 10, "[unlisted]": 70})

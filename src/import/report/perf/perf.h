@@ -169,18 +169,22 @@ bool settle_table(struct table *table, struct remarks *remarks);
 // Reads the lines under a table's last row.
 struct tree_reader {
 	struct table *table;
-	uint32_t row_column; // of the row's first percentage
-	bool is_broken;      // so the rest of this row's tree is passed over
-	GArray *open;        // the branches that lead to the last node
-	Interner *chains;    // (parent, name) -> node, where whole chains are listed
-	share chain_share;   // of the chain that is being listed, or NO_SHARE
-	uint32_t last;       // the node of the line before, or NO_ID
+	uint32_t row_column;  // of the row's first percentage
+	bool is_broken;       // so the rest of this row's tree is passed over
+	uint32_t fork_column; // of the screen's last line with a percentage
+	bool is_cut;       // frames of that branch were cut out, so the rest of it is passed over
+	GArray *open;      // the branches that lead to the last node
+	Interner *chains;  // (parent, name) -> node, where whole chains are listed
+	share chain_share; // of the chain that is being listed, or NO_SHARE
+	uint32_t last;     // the node of the line before, or NO_ID
 };
 
 void tree_begin(struct tree_reader *reader, struct table *table, uint32_t row_column);
 void tree_reader_clear(struct tree_reader *reader);
 // False if the line is no part of a tree.
 bool tree_take_line(struct tree_reader *reader, const struct text_line *line);
+// Notes a line such as "[...]". The frames below it do not continue those above.
+void tree_take_cut(struct tree_reader *reader, const struct text_line *line);
 // Leaves out the row's tree because of that line. Returns true.
 bool tree_give_up(struct tree_reader *reader, uint32_t line);
 // Whether the line starts with the dashes of a branch.

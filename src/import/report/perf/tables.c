@@ -254,6 +254,9 @@ static void return_to_break(struct scanner *scanner)
 	g_array_set_size(table->rows, scanner->last_break.rows);
 	g_array_set_size(scanner->strays, scanner->last_break.strays);
 	scanner->at = scanner->last_break.at;
+	if (table->damaged_tree >= scanner->lines[scanner->at].number)
+		table->damaged_tree = 0;
+	scanner->header = table->header;
 	scanner->table = NULL;
 	g_clear_pointer(&scanner->last_break.keys, interner_free);
 }
@@ -452,8 +455,7 @@ static void take_line(struct scanner *scanner)
 	if (!line->text.size) {
 		scanner->after_gap |= !span_find(line->prefix, "|");
 	} else if (is_filler(line->text)) {
-		// Frames were cut out here, so those below do not continue those above.
-		scanner->tree.is_broken |= scanner->tree.last != NO_ID;
+		tree_take_cut(&scanner->tree, line);
 		scanner->after_break = true;
 	} else if (take_heading(scanner)) {
 		scanner->after_gap = false;

@@ -21,7 +21,11 @@ void tree_begin(struct tree_reader *reader, struct table *table, uint32_t row_co
 	g_clear_pointer(&reader->chains, interner_free);
 	GArray *open =
 		reader->open ? g_array_set_size(reader->open, 0) : array_of(struct open_branch);
-	*reader = (struct tree_reader){ table, row_column, false, open, NULL, NO_SHARE, NO_ID };
+	*reader = (struct tree_reader){ .table = table,
+					.row_column = row_column,
+					.open = open,
+					.chain_share = NO_SHARE,
+					.last = NO_ID };
 }
 
 static struct row *last_row(const struct tree_reader *reader)
@@ -44,6 +48,18 @@ bool tree_give_up(struct tree_reader *reader, uint32_t line)
 	reader->table->damaged_tree = reader->table->damaged_tree ?: line;
 	reader->is_broken = true;
 	return true;
+}
+
+void tree_take_cut(struct tree_reader *reader, const struct text_line *line)
+{
+	if (!reader->table || reader->last == NO_ID)
+		return;
+	// A mark that is indented like a branch's frames stands for those alone.
+	if (reader->table->style == STYLE_SCREEN && reader->fork_column &&
+	    line->text.at - line->whole.at > reader->fork_column)
+		reader->is_cut = true;
+	else
+		reader->is_broken = true;
 }
 
 // With `-g address` a source line or an offset follows the name.
@@ -90,6 +106,13 @@ static bool is_near(uint32_t column, uint32_t wanted)
 	return column + SHIFT >= wanted && column <= wanted + SHIFT;
 }
 
+// It may stand further right than perf puts it, as long as no other depth is as near.
+static bool is_first_branch(uint32_t column, const struct open_branch *parent)
+{
+	uint32_t wanted = parent->column + parent->step;
+	return column + SHIFT >= wanted && column <= wanted + BRANCH_STEP / 2;
+}
+
 bool is_branch_line(const struct text_line *line)
 {
 	struct span text = line->text;
@@ -120,7 +143,7 @@ static bool take_branch(struct tree_reader *reader, const struct text_line *line
 	bool fits = closed.first != NO_ID
 			    ? is_near(column, closed.column) &&
 				      table_node(reader->table, closed.first)->awaits_sibling
-		    : parent ? is_near(column, parent->column + parent->step)
+		    : parent ? is_first_branch(column, parent)
 			     : column > reader->row_column + SHIFT;
 	struct span name = frame_name(text);
 	if (!fits || !name.size || (is_only && reader->last != NO_ID) ||
@@ -155,6 +178,12 @@ static bool take_screen_line(struct tree_reader *reader, const struct text_line 
 	if (column + 2 < reader->row_column || column < leftmost ||
 	    (printed == NO_SHARE && innermost(reader) && column < innermost(reader)->column))
 		return (is_marked || printed != NO_SHARE) && tree_give_up(reader, line->number);
+	if (reader->is_cut && (printed == NO_SHARE || column > reader->fork_column)) {
+		reader->table->damaged_tree = reader->table->damaged_tree ?: line->number;
+		return true;
+	}
+	reader->is_cut = false;
+	reader->fork_column = printed == NO_SHARE ? reader->fork_column : column;
 	while (printed != NO_SHARE && innermost(reader) && innermost(reader)->column >= column)
 		g_array_set_size(reader->open, reader->open->len - 1);
 	reader->table->style = STYLE_SCREEN;
