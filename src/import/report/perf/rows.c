@@ -462,7 +462,14 @@ enum row_result parse_row(struct span text, const struct header *header, struct 
 {
 	if (!span_find(text, "%"))
 		return ROW_NONE;
-	const struct row blank = { .pid = ANY, .tid = ANY, .cpu = ANY };
+	const struct span none = span_of("");
+	const struct row blank = { .pid = ANY,
+				   .tid = ANY,
+				   .cpu = ANY,
+				   .command = none,
+				   .image = none,
+				   .symbol = none,
+				   .label = none };
 	*row = blank;
 	if (!find_mode(text) && parse_old_top_row(text, row, values))
 		return ROW_WHOLE;
