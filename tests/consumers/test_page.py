@@ -141,7 +141,7 @@ class Reading(InChromium):
         self.assertEqual(self.texts("#lists p"), ["Unknown: the input has no calls."] * 2)
         self.assertIn("20.00% unlisted", self.one("#title").text)
         told = [line.removeprefix("opreport-like: ") for line in self.made.err.splitlines()]
-        self.assertIn("no call graph arcs", told[0])
+        self.assertIn("has no callers", told[0])
         self.assertEqual([each.text for each in self.all("#notices li")], told)
         self.assertEqual(self.one("#command").text, f"opreport-like -o {self.dir}/page.html -")
 
