@@ -50,9 +50,8 @@ static uint32_t name_key(const struct matching *matching, Interner *names,
 		any_build || matching->strictness == ANY_RUN ? g_string_new(NULL) : NULL;
 	if (method)
 		append_without_tier(method, symbol->shown);
-	struct span key = unnamed     ? span_of(unnamed)
-			  : any_build ? symbol_name_of_any_build(method->str)
-				      : span_of(method ? method->str : symbol->shown);
+	const char *name = unnamed ?: method ? method->str : symbol->shown;
+	struct span key = any_build && !unnamed ? symbol_name_of_any_build(name) : span_of(name);
 	return interner_add(names, key.at, key.size);
 }
 
