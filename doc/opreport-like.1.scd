@@ -131,7 +131,7 @@ Lists are separated by commas.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
 	Show only, or leave out, these symbols. A name may lack its parameters, and also
-	means its clones, such as *f.isra.0*. As in opreport, percentages are then shares of what is left, except with *--children*,
+	means its clones, such as *f.isra.0*, and a compiled method's other tiers. As in opreport, percentages are then shares of what is left, except with *--children*,
 	*--global-percent* or *--baseline*.
 
 *-x*, *--exclude-dependent*
@@ -156,7 +156,8 @@ Lists are separated by commas.
 	The weight is nanoseconds, and *samples* counts the waits, whether the thread blocked
 	or was preempted. A wait that outlasts the recording counts up to its end, and one
 	that began before it does not count. Record on all CPUs, or a thread that resumes
-	elsewhere seems to go on waiting.
+	elsewhere seems to go on waiting. A wait whose sample was skipped or lost has the
+	stack *[unknown]*. Every wait ends in the scheduler, so add *--children*.
 
 # COMPARING
 
