@@ -226,7 +226,7 @@ archive, *--root* or *--image-path*.
 	OProfile's session directory.
 
 *-p*, *--image-path*=_PATHS_
-	Search these directories, tar or zip files for images, modules and debug files.
+	Search these directories, tar, zip or ELF files for images, modules and debug files.
 
 *-R*, *--root*=_DIR_
 	Take all images from this tree, and nothing from outside it.

@@ -22,7 +22,8 @@ check-sanitizers:
 	SANITIZED=1 $(MAKE) BUILD=$(BUILD)/address CC=clang \
 		CFLAGS='$(SANITIZE) -fsanitize=address,undefined' check
 	$(MAKE) BUILD=$(BUILD)/thread CC=clang CFLAGS='$(SANITIZE) -fsanitize=thread'
-	SANITIZED=1 PROGRAM=$(BUILD)/thread/opreport-like $(PYTHON) tests/run.py command.test_scale
+	SANITIZED=1 PROGRAM=$(BUILD)/thread/opreport-like $(PYTHON) tests/run.py command.test_scale \
+		command.test_reading_ahead
 
 # With other programs as readers and writers, a browser, and the packages.
 check-consumers: $(PROGRAM)

@@ -130,7 +130,7 @@ static bool add_tree(BinaryCache *cache, struct places *places, const char *root
 }
 
 // As in opreport, the path counts inside the archive or root. If it is not there, the user has
-// named a place on this host.
+// named a place on this host. So may a relative one, as "." is in every archive.
 static bool add_image_path(BinaryCache *cache, struct places *places, const char *path,
 			   GError **error)
 {
@@ -139,7 +139,8 @@ static bool add_image_path(BinaryCache *cache, struct places *places, const char
 		if (!add_tree(cache, places, places->roots->pdata[i], path, error))
 			return false;
 	}
-	if (places->trees->len == before && !add_tree(cache, places, "", path, error))
+	bool on_host = places->confined && (places->trees->len == before || *path != '/');
+	if (on_host && !add_tree(cache, places, "", path, error))
 		return false;
 	return places->trees->len > before ||
 	       fail(error, "--image-path: %s is not a directory or file%s", path,
