@@ -184,6 +184,7 @@ class BestFile(Shipped):
             self.assertEqual((graph.own, graph.err), (NAMED, ""), place)
             run("archive", "-o", self.dir / f"{i}.tar", bug, "-p", place)
             self.assertEqual(Graph("-l", self.dir / f"{i}.tar").own, NAMED, place)
+        self.assertEqual(Graph("-l", "-p", ".", bug, cwd=self.full.parent).own, NAMED)
         self.refused("-l", "-p", self.dir / "absent", bug, saying="or on this host")
 
     def test_a_place_inside_the_root_hides_that_of_this_host(self):
