@@ -44,7 +44,7 @@ lint-tidy: $(SCHEMA).c
 
 lint-scripts:
 	flake8 --max-line-length=100 tests
-	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint src/output/html
+	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint -f unix src/output/html
 	tsc --allowJs --checkJs --noEmit --strict --target es2021 --typeRoots $(BUILD)/none src/output/html/*.js
 	shellcheck .ci/run src/packaging/*.bash src/packaging/*.sh
 

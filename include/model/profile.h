@@ -70,7 +70,12 @@ struct event {
 // perf's usual period is 250,000 or more.
 #define LEAST_MEAN_PERIOD 200000
 
-enum run_kind { RUN_RECORDING, RUN_SESSION, RUN_PASTED };
+enum run_kind {
+	RUN_RECORDING,
+	RUN_SESSION,
+	RUN_PASTED,
+	RUN_STORED, // a pprof file of our own, whose classes were chosen when it was written
+};
 
 // One input of one side.
 struct run {

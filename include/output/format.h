@@ -45,6 +45,8 @@ struct format {
 	void (*adjust)(struct query *query, const struct style *style, GPtrArray *notices);
 	// Whether it can hold that view. May be NULL.
 	bool (*check)(const View *view, GError **error);
+	// Adds the warnings that only this format has cause for. May be NULL.
+	void (*warn)(const View *view, const struct style *style, GPtrArray *notices);
 	void (*write)(Writer *out, const View *view, const struct style *style);
 };
 

@@ -42,7 +42,8 @@ View *view_new(const Profile *profile, const struct query *query, GPtrArray *not
 {
 	g_autoptr(View) view = g_new0(View, 1);
 	view->query = *query;
-	// The threads of a session or a pasted report stay classes, as they are in other formats.
+	// The threads of a session, a paste or a stored file stay classes, as they are in other
+	// formats.
 	if (profile_count_kind(profile, RUN_RECORDING))
 		view->query.merged_axes |= query->surveyed_axes;
 	if (!check_holdings(profile, query, error) ||

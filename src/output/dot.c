@@ -17,6 +17,7 @@ struct dot {
 	const struct style *style;
 	bool names_applications;
 	double largest_growth;
+	const GPtrArray *labels; // by row
 };
 
 // Graphviz reads backslashes and entities in a quoted string, and refuses a very long one.
@@ -72,9 +73,8 @@ static void put_image(const struct dot *dot, const char *lead, const struct imag
 static void put_names(const struct dot *dot, row_id row)
 {
 	struct row_names names = table_names(dot->table, row);
-	g_autofree char *label = picture_label(dot->table, row, dot->style);
 	g_autofree char *owner = owner_suffix(dot->table, row);
-	put_escaped(dot->out, label, LONGEST_LABEL);
+	put_escaped(dot->out, dot->labels->pdata[row], LONGEST_LABEL);
 	put_escaped(dot->out, owner, LONGEST_LABEL);
 	if (dot->table->rows->keys.grain == GRAIN_SYMBOL && dot->style->lines)
 		put_source_line(dot, names.line);
@@ -157,7 +157,9 @@ static void put_title(const struct dot *dot)
 static void write_dot(Writer *out, const View *view, const struct style *style)
 {
 	const Table *table = view->table;
-	struct dot dot = { out, table, view->scope, style, needs_application_names(table), 0.01 };
+	g_autoptr(GPtrArray) labels = picture_labels(table, table_shown(table), style);
+	struct dot dot = { out,  table, view->scope, style, needs_application_names(table),
+			   0.01, labels };
 	put_text(out, "digraph profile {\n  graph [fontname=\"Helvetica\", labelloc=t, "
 		      "ranksep=0.35, label=\"");
 	if (style->header)

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """usage: run.py DIRECTORY
 
-Times $PROGRAM beside perf, beside samply if that is installed, and beside opreport if $OPREPORT names
-one. The inputs are made in DIRECTORY, unless $SESSION names an archive's directory, $RECORDING a
-perf.data with frame pointers, or $DWARF_RECORDING one with copies of the stack.
+Times $PROGRAM beside perf, beside samply if that is installed, and beside opreport if $OPREPORT
+names one. The inputs are made in DIRECTORY, unless $SESSION names an archive's directory,
+$RECORDING a perf.data with frame pointers, or $DWARF_RECORDING one with copies of the stack.
 """
 import os
 import shlex

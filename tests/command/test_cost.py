@@ -237,7 +237,8 @@ class Matching(Comparing):
     def test_the_threads_of_a_renamed_program(self):
         old, new = (script(([f"hot (/bin/{name})"], 50), command=name) for name in ("app", "next"))
         rows = self.json(old, new, "--by=command")["symbols"]
-        self.assertEqual([(row["command"], row["change"][0]["cost"]) for row in rows], [("next", 0)])
+        self.assertEqual([(row["command"], row["change"][0]["cost"]) for row in rows],
+                         [("next", 0)])
 
     def test_a_method_in_another_tier_and_process(self):
         old, new = script((["JS:~f (/tmp/perf-1.map)"], 5)), script((["JS:*f (/w/jit-2.dump)"], 7))

@@ -112,11 +112,12 @@ class Filters(Case):
     def test_a_pattern_that_matches_nothing_is_told(self):
         self.assertIn("--ignore: no symbol matches lxe", run("--ignore=lxe", "-", stdin=TEN).err)
 
-    def test_columns_that_the_input_cannot_give_are_refused(self):
-        self.refused("-l", "--separate=tid", "-", stdin=TEN, saying="which thread")
+    def test_columns_that_the_input_cannot_give_are_told(self):
+        self.assertIn("which thread", run("-l", "--separate=tid", "-", stdin=TEN).err)
 
     def test_a_page_needs_no_thread_ids(self):
-        self.assertIn("<html", run("--format=html", "-", stdin="a 1.0: 1 cycles:\n\t10 f (/a)\n\n").out)
+        text = "a 1.0: 1 cycles:\n\t10 f (/a)\n\n"
+        self.assertIn("<html", run("--format=html", "-", stdin=text).out)
 
     def test_no_sample_can_be_filtered_out_of_a_pastes_sums(self):
         self.refused("--children", "--focus=main", FIXTURES / "perf/report-children.txt",

@@ -141,6 +141,7 @@ class Excerpts(Case):
         self.assertNotIn("warning", str(page_data(*source)["notices"]))
         os.utime(self.dir / "wanted.c", (2**32, 2**32))
         (self.dir / "secret.c").unlink()
+        self.assertIn("wanted.c: newer than its image", run("--format=html", *source).err)
         self.assertEqual([each for each in page_data(*source)["notices"] if ".c: " in each], [
             f"warning: {self.dir}/wanted.c: newer than its image, so the page may show the wrong "
             "text beside the samples",
@@ -180,6 +181,11 @@ class Picture(Case):
         self.boxes(stdin=NAMESAKES)
         self.assertCountEqual([text.text for text in self.root.findall(f"{SVG}g/{SVG}g/{SVG}text")],
                               ["all", *TOLD_APART])
+
+    def test_a_dot_graph_has_the_same_labels(self):
+        graph = run("--format=dot", "-", stdin=NAMESAKES).out
+        for label in TOLD_APART:
+            self.assertIn(f'label="{label}\\n', graph)
 
     def test_a_flat_baseline_is_compared_by_function(self):
         self.assertLessEqual({

@@ -26,7 +26,7 @@ static void findings_clear(Findings *findings)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
-static bool check_separable(const Request *request, const Profile *profile, GError **error)
+static void tell_if_inseparable(const Request *request, const Profile *profile)
 {
 	const struct import_options *import = &request->sources.import;
 	unsigned lacking = import->separated & ~import->optional & ~import->merged &
@@ -38,10 +38,11 @@ static bool check_separable(const Request *request, const Profile *profile, GErr
 		if (context->cpu != ANY)
 			lacking &= ~AXIS_CPU;
 	}
-	return !lacking || fail(error,
-				"--separate: the input does not say which %s a sample is of; use a "
-				"recording that does",
-				lacking & AXIS_CPU ? "CPU" : "thread or process");
+	if (lacking)
+		add_notice(request->notices,
+			   WARNING "--separate: the input does not say which %s a sample is of, so "
+				   "all are added up",
+			   lacking & AXIS_CPU ? "CPU" : "thread or process");
 }
 
 static bool analyse(Request *request, BinaryCache *binaries, Findings *findings, GError **error)
@@ -57,13 +58,14 @@ static bool analyse(Request *request, BinaryCache *binaries, Findings *findings,
 	if (option_given(request->options, "tree-order") && !request->query.tree &&
 	    !findings->profile->pasted)
 		return fail(error, "--tree-order is meaningless without --tree");
-	if (!check_separable(request, findings->profile, error))
-		return false;
+	tell_if_inseparable(request, findings->profile);
 	const View *view = findings->view =
 		view_new(findings->profile, &request->query, request->notices, error);
 	if (!view || (format->check && !format->check(view, error)))
 		return false;
 	warn_of_pitfalls(&request->sources, view->scope, request->notices);
+	if (format->warn)
+		format->warn(view, &request->style, request->notices);
 	if (format->one_class && view->scope->classes->count > 1)
 		add_notice(request->notices,
 			   NOTE "--format=%s holds the first of %u classes, of %s; choose another "

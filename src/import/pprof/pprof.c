@@ -363,6 +363,8 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 				    .measures = array_of(struct measure),
 				    .stack = array_of(location_id) };
 	read_comments(&reading);
+	if (reading.is_ours)
+		profile_last_run(import->profile)->kind = RUN_STORED;
 	read_measures(&reading);
 	char **files = find_comment(&reading, PPROF_FILES, FILES_FIELDS, 0);
 	import_holds(import, files && !strcmp(files[1], PPROF_LINES) ? HOLDS_SAMPLE_LINES : 0);

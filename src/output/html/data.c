@@ -66,14 +66,10 @@ static void pack_heading(const struct page *page)
 	const Scope *scope = page->view->scope;
 	const struct style *style = page->style;
 	g_autoptr(GPtrArray) verdict = verdict_lines(page->view->table);
-	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
-	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
-		g_ptr_array_add(notices, g_strdup(style->notices->pdata[i]));
-	tell_doubtful_sources(page->sources, notices);
 	pack_text(out, "command", style->header ? style->quoted_command : NULL);
 	pack_text(out, "machine", style->header ? scope->profile->machines[SIDE_MAIN].name : NULL);
 	pack_texts(out, "verdict", verdict);
-	pack_texts(out, "notices", notices);
+	pack_texts(out, "notices", style->notices);
 	pack_flag(out, "compares", scope_compares(scope));
 	pack_flag(out, "byCost", scope->by_cost);
 	pack_flag(out, "byTotal", style_option(style, "children"));

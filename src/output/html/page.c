@@ -4,6 +4,7 @@
 
 #include "../common/labels.h"
 #include "data.h"
+#include "sources.h"
 
 #include <zlib.h>
 
@@ -68,11 +69,18 @@ static void adjust(struct query *query, const struct style *style, GPtrArray *no
 	query->call_sites = false;
 }
 
+static void warn(const View *view, const struct style *style, GPtrArray *notices)
+{
+	g_autoptr(GArray) sources = page_sources(view, style);
+	tell_doubtful_sources(sources, notices);
+}
+
 const struct format html_format = {
 	.name = "html",
 	.file_names = "*.html *.htm",
 	.refused = LIST_OPTIONS,
 	.content = CONTENT_GRAPH,
 	.adjust = adjust,
+	.warn = warn,
 	.write = write_html,
 };
