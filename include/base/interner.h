@@ -26,6 +26,9 @@ Interner *interner_new(size_t value_size);
 void interner_free(Interner *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Interner, interner_free)
 
+// Makes room for that many keys at once, which spares growing step by step.
+void interner_expect(Interner *table, size_t keys);
+
 // The key is new if the id returned equals `count` before the call.
 uint32_t interner_add(Interner *table, const void *key, size_t size);
 // The same, but returns the key's value.

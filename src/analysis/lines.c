@@ -94,11 +94,12 @@ static void add_row(const View *view, Section *section, row_id row)
 static void prefetch_rows(const View *view, uint32_t index)
 {
 	enum { AT_ONCE = 16 };
-	if (index % AT_ONCE)
-		return;
 	const GArray *shown = table_shown(view->table);
-	const row_id *rows = &g_array_index(shown, row_id, index);
-	uint32_t count = MIN(AT_ONCE, shown->len - index);
+	uint32_t first = index + AT_ONCE / 2;
+	if (first % AT_ONCE || first >= shown->len)
+		return;
+	const row_id *rows = &g_array_index(shown, row_id, first);
+	uint32_t count = MIN(AT_ONCE, shown->len - first);
 	for (uint32_t i = 0; i < count; i++)
 		sums_prefetch(view->table->totals->self, rows[i]);
 	rows_prefetch(view->table->rows, rows, count);

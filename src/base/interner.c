@@ -19,9 +19,8 @@ static size_t capacity(size_t slot_count)
 	return slot_count / 4 * 3;
 }
 
-static void grow(Interner *table)
+static void resize(Interner *table, size_t count)
 {
-	size_t count = MAX(table->slot_count * 2, FIRST_SLOTS);
 	struct interner_slot *slots = pages_new(count * sizeof *slots);
 	for (size_t i = 0; i < table->slot_count; i++) {
 		if (!table->slots[i].key)
@@ -42,8 +41,17 @@ Interner *interner_new(size_t value_size)
 	table->value_size = value_size;
 	table->chunk_size = FIRST_CHUNK;
 	table->chunks = array_of(struct span);
-	grow(table);
+	resize(table, FIRST_SLOTS);
 	return table;
+}
+
+void interner_expect(Interner *table, size_t keys)
+{
+	size_t count = table->slot_count;
+	while (capacity(count) < keys)
+		count *= 2;
+	if (count > table->slot_count)
+		resize(table, count);
 }
 
 void interner_free(Interner *table)
@@ -106,7 +114,7 @@ static const struct interner_slot *enter_hashed(Interner *table, const void *key
 						uint32_t hash)
 {
 	if (table->indexed == capacity(table->slot_count))
-		grow(table);
+		resize(table, 2 * table->slot_count);
 	struct interner_slot *slot = probe(table, key, size, hash);
 	if (!slot->key) {
 		slot->hash = hash;

@@ -80,14 +80,13 @@ static const char *take_brackets(GString *out, const char *at, const char *end)
 	bool is_scope = starts_word(out) && g_str_has_prefix(end, "::");
 	if (*at == '<' && is_scope && (!out->len || span_starts(part, "<impl "))) {
 		append_without_arguments(out, implementing_type(part));
-	} else if (is_constructor && starts_word(out)) {
-		g_string_append_len(out, at, (gssize)part.size);
-	} else if (*at == '<' && starts_word(out) && out->len > 2) {
+	} else if (*at == '<' && starts_word(out) && out->len > 2 && !is_constructor) {
 		g_string_truncate(out, out->len - strlen("::")); // Rust's name::<T>
 	} else if (span_starts(part, "{lambda") && memchr(at, '#', part.size)) {
 		const char *number = memrchr(at, '#', part.size);
 		g_string_append_printf(out, "{lambda%.*s", SPAN_ARG(span_between(number, end)));
-	} else if (*at == '{' || after_dot || (*at == '(' && is_scope) || !out->len ||
+	} else if (*at == '{' || after_dot || (is_constructor && starts_word(out)) ||
+		   (*at == '(' && is_scope) || !out->len ||
 		   (*at == '[' && !span_starts(part, "[abi:") && !span_starts(part, "[with "))) {
 		// These are names: {{closure}}, Go's (*T), Java's <init>, (anonymous namespace).
 		g_string_append_len(out, at, (gssize)part.size);

@@ -73,8 +73,10 @@ static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction 
 			 table->rows->keys.grain == GRAIN_SYMBOL;
 	uint32_t self_order = NO_ID;
 	unsigned count = 0;
-	for (uint32_t i = 0; i < group_size(arcs->by_row[direction], row); i++) {
-		uint32_t id = group_members(arcs->by_row[direction], row)[i];
+	const uint32_t *ids = group_members(arcs->by_row[direction], row);
+	uint32_t id_count = group_size(arcs->by_row[direction], row);
+	for (uint32_t i = 0; i < id_count; i++) {
+		uint32_t id = ids[i];
 		row_id other = arc_at(arcs, id)->ends[direction];
 		if (other == SELF_LINE) {
 			self_order = as_pasted ? id : NO_ID;

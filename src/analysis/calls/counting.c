@@ -100,6 +100,8 @@ static void count_slice(void *data, size_t slice, unsigned worker)
 		counting->usual ? counting->usual + slice * rows_count(counting->rows) : NULL;
 	uint32_t start = (uint32_t)(records->count * (uint64_t)slice / counting->slices);
 	uint32_t end = (uint32_t)(records->count * (uint64_t)(slice + 1) / counting->slices);
+	if (profile_holds(scope->profile, HOLDS_ARCS) && scope->classes->series_count == 1)
+		interner_expect(batch.arcs->ids, (end - start) / 2);
 	for (uint32_t id = start; id < end; id++) {
 		struct record record = records_get(records, id);
 		struct sighting seen = { .amount = record.amount,

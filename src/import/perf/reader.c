@@ -437,15 +437,6 @@ static void start_over_in_two_passes(Reader *reader)
 	reader->counters = interner_new(sizeof(uint64_t));
 }
 
-static bool copies_stacks(const Recording *recording)
-{
-	for_each_in(const struct attr, attr, recording->attrs) {
-		if (attr_copies_stacks(attr))
-			return true;
-	}
-	return false;
-}
-
 // Adds as many of the file's next `left` bytes to the outer lane's block as it has room for.
 // Returns their number, or -1. `windows` may be NULL.
 static ssize_t fill_block(Reader *reader, Stream *stream, Windows *windows, uint64_t left,
@@ -455,7 +446,7 @@ static ssize_t fill_block(Reader *reader, Stream *stream, Windows *windows, uint
 	struct block *block = lane->block;
 	size_t wanted = (size_t)MIN(BLOCK_SIZE - block->size, left);
 	// A view always fills its block, so nothing is ever added to one.
-	if (windows && block->size + wanted == BLOCK_SIZE && copies_stacks(reader->recording))
+	if (windows && block->size + wanted == BLOCK_SIZE)
 		block->view = windows_view(windows, lane->offset, BLOCK_SIZE);
 	if (!block->view)
 		return stream_read(stream, block->room + block->size, wanted, error);

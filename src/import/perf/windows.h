@@ -1,5 +1,5 @@
-// Shows the bytes of a file where the system keeps them. Nearly all of a recording with stack
-// copies is never looked at, so copying it in would take longer than unwinding it.
+// Shows the bytes of a file where the system keeps them, which spares copying it. That counts most
+// with stack copies, of which nearly all is never looked at.
 #pragma once
 
 #include "io/stream.h"
