@@ -42,7 +42,7 @@ class Generated(Case):
         self.write("jit-1.dump", dump.data)
         made = Recording(monotonic=True)
         made.mmap("//anon", self.PLACE, 2**21, time=2)
-        made.mmap("/work/jit-1.dump", 0x7e0000000000, time=self.START)
+        made.mmap("/srv/jit-1.dump", 0x7e0000000000, time=self.START)
         for offset in offsets:
             made.sample(self.PLACE + offset, time=self.START + 10**6)
         return run("annotate", "-a", self.write("perf.data", made.file())).out

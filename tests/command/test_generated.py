@@ -39,7 +39,7 @@ class Jitdump(Generated):
     def recorded(self, samples, mapped=START, monotonic=True, **more):
         """A sample is an offset in the code, and a time in milliseconds."""
         made = self.start(monotonic=monotonic, **more)
-        made.mmap("/work/jit-1.dump", MARKER, time=mapped)
+        made.mmap("/srv/jit-1.dump", MARKER, time=mapped)
         for offset, when in samples:
             made.sample(CODE + offset, time=START + when * MS)
         return made
@@ -58,7 +58,7 @@ class Jitdump(Generated):
         return dump
 
     SAMPLES = [(20, 5), (20, 11), (20, 12), (4100, 5), (4100, 11), (4100, 12), (200, 12)]
-    NAMED = {"first": 1, "second": 2, "lasting": 3, "/work/jit-1.dump": 1}
+    NAMED = {"first": 1, "second": 2, "lasting": 3, "/srv/jit-1.dump": 1}
 
     def test_code_is_replaced_over_time(self):
         for order in "<>":
@@ -111,7 +111,7 @@ class Jitdump(Generated):
         for dump, more in ((self.tenants(), dict(mapped=0, monotonic=False)),
                            (self.tenants(), dict(timed=False)), (self.tenants(flags=1), {})):
             graph = self.read(dump, self.recorded(self.SAMPLES, **more), saying="-k mono")
-            self.assertEqual(graph.own, {"lasting": 3, "/work/jit-1.dump": 4})
+            self.assertEqual(graph.own, {"lasting": 3, "/srv/jit-1.dump": 4})
 
     def test_a_process_that_was_already_running(self):
         self.assertEqual(self.read(self.tenants(), self.recorded(self.SAMPLES, mapped=0)).own,

@@ -255,7 +255,8 @@ static void write_svg(Writer *out, const View *view, const struct style *style)
 		if (box->row != NO_ID)
 			g_array_append_val(rows, box->row);
 	}
-	g_autoptr(GPtrArray) labels = flame.labels = picture_labels(view->table, rows, style);
+	g_autoptr(GPtrArray) labels = picture_labels(view->table, rows, style);
+	flame.labels = labels;
 	unsigned height = flame.top + (depth + 1) * ROW + MARGIN;
 	put_format(out,
 		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

@@ -335,7 +335,7 @@ static struct span site_cell(struct source *source, int which)
 {
 	enum line_kind kind = source->line->kind;
 	struct source_line line = site_line(source->view->scope, source->line->site);
-	if ((kind != LINE_CALLER && kind != LINE_CALLEE) || (!line.file && source->for_machines))
+	if ((kind != LINE_CALLER && kind != LINE_CALLEE) || (!line.file && which != SITE_BOTH))
 		return unknown(source);
 	return which == SITE_FILE   ? span_of(line.file)
 	       : which == SITE_LINE ? cell_of_count(source, (int64_t)line.number)

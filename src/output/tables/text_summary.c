@@ -28,8 +28,8 @@ static int width_of(const struct column *column)
 {
 	if (!*column->title)
 		return 1;
-	return strcmp(column->title, "%") && strcmp(column->title, "base %") ? (int)column->width
-									     : SHARE_WIDTH;
+	bool is_share = !strcmp(column->title, "%") || !strcmp(column->title, "base %");
+	return is_share ? SHARE_WIDTH : (int)column->width;
 }
 
 static void put_titles(Writer *out, const Layout *layout, const char *indent)

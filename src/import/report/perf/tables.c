@@ -461,14 +461,13 @@ static void take_line(struct scanner *scanner)
 		scanner->after_gap = false;
 		return;
 	} else if (!ends_table(line->text) &&
-		   (is_in_refused_table(scanner) || take_hierarchy(scanner))) {
+		   (is_in_refused_table(scanner) || take_hierarchy(scanner) ||
+		    (!is_refused && has_open_tree(scanner) && !starts_row(scanner) &&
+		     tree_take_line(&scanner->tree, line)))) {
 		scanner->after_gap = false;
 	} else if (is_refused || ends_table(line->text)) {
 		scanner->table = is_refused ? NULL : scanner->table;
 		scanner->other_lines++;
-	} else if (has_open_tree(scanner) && !starts_row(scanner) &&
-		   tree_take_line(&scanner->tree, line)) {
-		scanner->after_gap = false;
 	} else if (take_row(scanner)) {
 		return;
 	} else {
