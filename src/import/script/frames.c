@@ -8,8 +8,9 @@
 bool script_is_aligned_address(const char *gap, struct span word)
 {
 	uint64_t address;
-	return span_end(word) - gap > ADDRESS_COLUMNS && word.size <= ADDRESS_COLUMNS &&
-	       (word.size == 1 || *word.at != '0') && span_to_number(word, 16, &address);
+	return word.size && span_end(word) - gap > ADDRESS_COLUMNS &&
+	       word.size <= ADDRESS_COLUMNS && (word.size == 1 || *word.at != '0') &&
+	       span_to_number(word, 16, &address);
 }
 
 // An entry of a branch stack is FROM/TO/PREDICTION/TRANSACTION/ABORT/CYCLES.
