@@ -13,12 +13,15 @@ struct arc {
 	location_id site;
 };
 
+struct arc_entry {
+	struct arc key;
+	uint32_t stamp; // for whoever counts; it starts out as 0
+};
+
 // Filled first, then finished, then read. Ids count from 0 in the order in which arcs were added.
 typedef struct {
 	const Rows *rows;
-	uint32_t count;
-	Interner *ids;              // while it is filled
-	GArray *each;               // struct arc, by id
+	Catalog *each;              // struct arc_entry
 	Sums *sums;                 // by id
 	Groups *by_row[DIRECTIONS]; // once finished: the arcs to each row's callers, and callees
 } Arcs;
@@ -27,28 +30,21 @@ Arcs *arcs_new(const Rows *rows);
 void arcs_free(Arcs *arcs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arcs, arcs_free)
 
-// What `ids` holds for each arc. It starts out zeroed.
-struct arc_entry {
-	uint32_t id;
-	uint32_t last_record; // for whoever counts: the last record that had this arc
-	bool numbered;
-};
-
-// The id of an arc whose entry was just looked up. A new arc is added.
-static inline uint32_t arcs_number(Arcs *arcs, struct arc_entry *entry, struct arc arc)
+static inline uint32_t arcs_count(const Arcs *arcs)
 {
-	if (!entry->numbered) {
-		*entry = (struct arc_entry){ arcs->count++, NO_ID, true };
-		g_array_append_val(arcs->each, arc);
-	}
-	return entry->id;
+	return arcs->each->count;
 }
 
-uint32_t arcs_add(Arcs *arcs, struct arc arc);
+// Returns the arc's id, whether or not it is new.
+static inline uint32_t arcs_add(Arcs *arcs, struct arc arc)
+{
+	return catalog_add(arcs->each, &arc);
+}
+
 // An end that is no row has no list of arcs.
 void arcs_finish(Arcs *arcs);
 
 static inline const struct arc *arc_at(const Arcs *arcs, uint32_t id)
 {
-	return &g_array_index(arcs->each, struct arc, id);
+	return catalog_at(arcs->each, id);
 }

@@ -18,7 +18,7 @@ struct branch {
 
 typedef struct {
 	const Table *table;
-	Interner *all;
+	Catalog *all;
 	GArray *shown;   // ids, sorted
 	bool by_address; // and not just by symbol
 	// By id. Each counts its records as samples; the weight is what shares are taken of in
@@ -33,7 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Branches, branches_free)
 
 static inline const struct branch *branch_at(const Branches *branches, uint32_t id)
 {
-	return interner_key(branches->all, id);
+	return catalog_at(branches->all, id);
 }
 
 // One end's names, with its own address and line if the view is by address.

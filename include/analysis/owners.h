@@ -24,7 +24,7 @@ struct owner {
 
 typedef struct {
 	unsigned keys; // enum owner_key: those that were asked for, as far as they mean anything
-	Interner *all;
+	Catalog *all;
 	owner_id *of_context; // NO_ID if the context is in no class
 } Owners;
 
@@ -37,7 +37,7 @@ owner_id owners_narrow(Owners *owners, owner_id id, enum owner_key key);
 
 static inline const struct owner *owner_at(const Owners *owners, owner_id id)
 {
-	return interner_key(owners->all, id);
+	return catalog_at(owners->all, id);
 }
 
 // Such as "reader", "reader (tid 8)" or "CPU 3". The caller frees it.

@@ -49,7 +49,7 @@ typedef struct {
 	const Scope *scope;
 	struct row_keys keys;
 	Owners *owners;
-	Interner *all;
+	Catalog *all;
 	struct usual_row *usual; // by location
 	struct roots *roots;     // by owner; NULL if the keys make none
 	GPtrArray *labels;       // by row; NULL if every row is called by its symbol
@@ -89,7 +89,7 @@ static inline uint32_t rows_count(const Rows *rows)
 
 static inline const struct row *row_at(const Rows *rows, row_id row)
 {
-	return interner_key(rows->all, row);
+	return catalog_at(rows->all, row);
 }
 
 // What a row is called. What does not apply to it is NULL or 0.

@@ -38,6 +38,8 @@ static inline int64_t add_counts(int64_t a, int64_t b)
 	return G_UNLIKELY(__builtin_add_overflow(a, b, &sum)) ? a < 0 ? INT64_MIN : INT64_MAX : sum;
 }
 
+enum { CACHE_LINE = 64 };
+
 // Starts fetching memory. GCC drops a function that does nothing but that, hence the empty asm.
 static inline void prefetch(const void *address)
 {

@@ -3,20 +3,15 @@
 // In a table without values a NUL follows each key.
 #pragma once
 
+#include "base/slots.h"
 #include "base/span.h"
-
-struct interner_slot {
-	void *key;
-	uint32_t hash, id;
-};
 
 typedef struct {
 	uint32_t count;
 	size_t value_size;
 	void **keys; // by id; each is preceded by its size
-	struct interner_slot *slots;
-	size_t slot_count;
-	size_t indexed, room; // how many keys are in the slots, and how many `keys` holds
+	size_t room; // how many `keys` holds
+	struct slots slots;
 	GArray *chunks;
 	char *free_at;
 	size_t free_size, chunk_size;
@@ -26,8 +21,8 @@ Interner *interner_new(size_t value_size);
 void interner_free(Interner *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Interner, interner_free)
 
-// Makes room for that many keys at once, which spares growing step by step.
-void interner_expect(Interner *table, size_t keys);
+// Makes room for finding that many more keys, which spares growing step by step.
+void interner_expect(Interner *table, size_t more);
 
 // The key is new if the id returned equals `count` before the call.
 uint32_t interner_add(Interner *table, const void *key, size_t size);
@@ -42,10 +37,6 @@ enum { INTERNER_BATCH = 32 };
 void interner_put_many(Interner *table, const struct span *keys, size_t count, void **values);
 // NO_ID if the key is absent.
 uint32_t interner_find(const Interner *table, const void *key, size_t size);
-
-// A struct whose first member is its `key`, a multiple of 8 bytes with no padding, can live here
-// whole: the table's values are the rest of it, and interner_key() points at the struct.
-#define interner_for(type) interner_new(sizeof(type) - sizeof((type *)NULL)->key)
 
 static inline void *interner_key(const Interner *table, uint32_t id)
 {

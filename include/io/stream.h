@@ -38,6 +38,8 @@ void stream_note_damage(Stream *stream, const char *cause);
 // Its size goes to *size.
 bool stream_make_seekable(Stream *stream, uint64_t *size, GError **error);
 bool stream_is_seekable(const Stream *stream);
+// The file whose bytes a seekable stream delivers. The stream owns the descriptor.
+int stream_descriptor(const Stream *stream);
 void stream_seek(Stream *stream, uint64_t offset);
 
 // For an unread stream of text: UTF-16 with a byte order mark is read as UTF-8, a mark is dropped,

@@ -6,6 +6,7 @@
 // printable (see span_escape_unprintable), so no formatter can leak a control byte.
 #pragma once
 
+#include "base/catalog.h"
 #include "base/interner.h"
 #include "base/span.h"
 
@@ -130,13 +131,15 @@ struct source_line {
 
 // Addresses are those of the image's own symbol table.
 struct symbol {
+	// These four are its key.
 	uint64_t address;
-	const char *name;  // as the input has it; NULL for the image's unnamed row
+	const char *name; // as the input has it; NULL for the image's unnamed row
+	image_id image;
+	uint32_t copy; // tells apart functions that the input spells alike
+
 	const char *shown; // demangled; for an unnamed row, how it is spelled
 	const char *unit;  // the source file of a static function, if the symbol table tells
 	struct source_line line;
-	image_id image;
-	uint32_t copy; // tells apart functions that the input spells alike
 	// The location that stands for anywhere in the symbol; NO_ID until it is asked for.
 	location_id location;
 	bool placed; // `address` is known, and tells it from others of its name
@@ -221,7 +224,8 @@ struct context_total {
 };
 
 typedef struct {
-	Interner *strings, *images, *symbols, *locations, *contexts, *records;
+	Interner *strings, *images, *contexts, *records;
+	Catalog *symbols, *locations;
 	GArray *events, *runs;
 	Pasted *pasted; // NULL unless an input is a pasted report
 	struct machine machines[SIDES];
@@ -255,6 +259,8 @@ event_id profile_add_event(Profile *profile, const struct event *event);
 symbol_id profile_add_symbol(Profile *profile, const struct symbol *symbol);
 location_id profile_add_location(Profile *profile, const struct location *location);
 context_id profile_add_context(Profile *profile, const struct context *context);
+// Makes room for that many more symbols and their names, which spares growing step by step.
+void profile_expect_symbols(Profile *profile, size_t more);
 // These strings may be any. Without a `long_name` the path is displayed. `build_id` may be NULL.
 image_id profile_add_image(Profile *profile, const char *path, const char *long_name,
 			   const char *build_id);
@@ -301,12 +307,12 @@ static inline struct image *profile_image(const Profile *profile, image_id id)
 
 static inline struct symbol *profile_symbol(const Profile *profile, symbol_id id)
 {
-	return interner_value(profile->symbols, id);
+	return catalog_at(profile->symbols, id);
 }
 
 static inline const struct location *profile_location(const Profile *profile, location_id id)
 {
-	return interner_key(profile->locations, id);
+	return catalog_at(profile->locations, id);
 }
 
 static inline const struct context *profile_context(const Profile *profile, context_id id)

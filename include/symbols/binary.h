@@ -133,7 +133,9 @@ size_t binary_symbol_count(const Binary *binary);
 // The index of the symbol that holds an address, or NO_ID. PLT stubs are not among them.
 uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_extent extent);
 // Does the same by EXTENT_STATED, and tells for at least how many bytes the name stays the same.
-uint32_t binary_find_run(const Binary *binary, uint64_t address, uint64_t *length);
+// `near` may be NULL. A caller that steps from run to run saves searches by keeping a number there,
+// which starts as NO_ID.
+uint32_t binary_find_run(const Binary *binary, uint64_t address, uint32_t *near, uint64_t *length);
 // Whether it is an ELF image for which no .symtab was found, so that functions may have no symbol.
 bool binary_is_stripped(const Binary *binary);
 // Finds the function that holds an address by the unwind tables, and tells for at least how many

@@ -20,8 +20,8 @@ static uint32_t add_branch(Branches *branches, const struct record *record)
 	if (row_at(rows, key.rows[FROM])->excluded && row_at(rows, key.rows[TO])->excluded &&
 	    !rows->scope->query->global_percent)
 		return NO_ID;
-	uint32_t next = branches->all->count, id = interner_add(branches->all, &key, sizeof key);
-	struct branch *branch = interner_key(branches->all, id);
+	uint32_t next = branches->all->count, id = catalog_add(branches->all, &key);
+	struct branch *branch = catalog_at(branches->all, id);
 	for (int end = 0; end < BRANCH_ENDS; end++)
 		branch->locations[end] =
 			id == next ? locations[end] : MIN(locations[end], branch->locations[end]);
@@ -171,7 +171,7 @@ Branches *branches_new(const Table *table, GError **error)
 	uint32_t width = scope->classes->series_count;
 	g_autoptr(Branches) branches = g_new(Branches, 1);
 	*branches = (Branches){ .table = table,
-				.all = interner_for(struct branch),
+				.all = catalog_of(struct branch),
 				.shown = array_of(uint32_t),
 				.by_address = blocks || scope->query->details,
 				.taken = sums_new(width, 0),
@@ -190,7 +190,7 @@ Branches *branches_new(const Table *table, GError **error)
 
 void branches_free(Branches *branches)
 {
-	interner_free(branches->all);
+	catalog_free(branches->all);
 	g_array_unref(branches->shown);
 	sums_free(branches->taken);
 	sums_free(branches->mispredicted);

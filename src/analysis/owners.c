@@ -5,8 +5,8 @@ static const struct owner_identity nobody = { NULL, NO_ID, ANY, ANY, ANY };
 static struct owner *add_owner(Owners *owners, struct owner_identity key, owner_id *id)
 {
 	owner_id next = owners->all->count;
-	*id = interner_add(owners->all, &key, sizeof key);
-	struct owner *owner = interner_key(owners->all, *id);
+	*id = catalog_add(owners->all, &key);
+	struct owner *owner = catalog_at(owners->all, *id);
 	if (*id == next) {
 		owner->name = key.command;
 		owner->pid = key.pid;
@@ -141,7 +141,7 @@ Owners *owners_new(const Scope *scope, unsigned keys, GError **error)
 	g_autofree const char **of_programs =
 		keys & BY_COMMAND ? commands_of_programs(scope, spellings) : NULL;
 	Owners *owners = g_new(Owners, 1);
-	*owners = (Owners){ keys, interner_for(struct owner), ids_new(profile->contexts->count) };
+	*owners = (Owners){ keys, catalog_of(struct owner), ids_new(profile->contexts->count) };
 	for (context_id id = 0; id < profile->contexts->count; id++) {
 		const struct context *context = profile_context(profile, id);
 		if (scope_series(scope, id) == NO_ID)
@@ -166,7 +166,7 @@ Owners *owners_new(const Scope *scope, unsigned keys, GError **error)
 
 void owners_free(Owners *owners)
 {
-	interner_free(owners->all);
+	catalog_free(owners->all);
 	g_free(owners->of_context);
 	g_free(owners);
 }

@@ -82,7 +82,7 @@ row_id rows_find(const Rows *rows, owner_id owner, location_id location)
 		return NO_ID;
 	struct row_key key =
 		location == NO_ID ? key_without_code(rows, owner) : key_of(rows, owner, location);
-	return interner_find(rows->all, &key, sizeof key);
+	return catalog_find(rows->all, &key);
 }
 
 row_id rows_find_around(const Rows *rows, const Rows *finer, row_id part)
@@ -100,8 +100,8 @@ struct use {
 
 static row_id add_row(Rows *rows, struct row_key key, location_id location, struct use use)
 {
-	row_id next = rows_count(rows), id = interner_add(rows->all, &key, sizeof key);
-	struct row *row = interner_key(rows->all, id);
+	row_id next = rows_count(rows), id = catalog_add(rows->all, &key);
+	struct row *row = catalog_at(rows->all, id);
 	const bool *excluded = rows->scope->selection->excluded;
 	if (id == next || location < row->location) {
 		row->location = location;
@@ -219,7 +219,7 @@ Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error)
 	*rows = (Rows){ .scope = scope,
 			.keys = keys,
 			.owners = owners,
-			.all = interner_for(struct row),
+			.all = catalog_of(struct row),
 			.usual = g_new(struct usual_row, profile->locations->count + 1) };
 	g_autofree struct use *uses = g_new0(struct use, profile->locations->count + 1);
 	note_records(rows, uses);
@@ -247,7 +247,7 @@ void rows_free(Rows *rows)
 {
 	g_clear_pointer(&rows->labels, g_ptr_array_unref);
 	owners_free(rows->owners);
-	interner_free(rows->all);
+	catalog_free(rows->all);
 	g_free(rows->usual);
 	g_free(rows->roots);
 	g_free(rows);
@@ -263,9 +263,8 @@ void rows_prefetch(const Rows *rows, const row_id *ids, uint32_t count)
 		symbol_id symbol = row_at(rows, ids[i])->key.symbol;
 		if (symbol == NO_ID)
 			continue;
-		prefetch((const uint64_t *)interner_key(profile->symbols, symbol) - 1);
-		prefetch((const char *)interner_key(profile->symbols, symbol) +
-			 sizeof(struct symbol));
+		prefetch(profile_symbol(profile, symbol));
+		prefetch(&profile_symbol(profile, symbol)->line.number);
 	}
 	for (uint32_t i = 0; i < count; i++) {
 		symbol_id symbol = row_at(rows, ids[i])->key.symbol;

@@ -5,34 +5,13 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 19, FIRST_SLOTS = 16 };
+enum { FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 17, FIRST_KEYS = 16 };
 // A table with this many chunks is so large that what is left of a huge page hardly counts.
-enum { CHUNKS_BEFORE_HUGE = 16 };
+enum { CHUNKS_BEFORE_HUGE = 40 };
 
 static size_t aligned(size_t size)
 {
 	return (size + 7) & ~(size_t)7;
-}
-
-static size_t capacity(size_t slot_count)
-{
-	return slot_count / 4 * 3;
-}
-
-static void resize(Interner *table, size_t count)
-{
-	struct interner_slot *slots = pages_new(count * sizeof *slots);
-	for (size_t i = 0; i < table->slot_count; i++) {
-		if (!table->slots[i].key)
-			continue;
-		size_t at = table->slots[i].hash & (count - 1);
-		while (slots[at].key)
-			at = (at + 1) & (count - 1);
-		slots[at] = table->slots[i];
-	}
-	pages_free(table->slots, table->slot_count * sizeof *slots);
-	table->slots = slots;
-	table->slot_count = count;
 }
 
 Interner *interner_new(size_t value_size)
@@ -41,17 +20,13 @@ Interner *interner_new(size_t value_size)
 	table->value_size = value_size;
 	table->chunk_size = FIRST_CHUNK;
 	table->chunks = array_of(struct span);
-	resize(table, FIRST_SLOTS);
+	table->slots = slots_new();
 	return table;
 }
 
-void interner_expect(Interner *table, size_t keys)
+void interner_expect(Interner *table, size_t more)
 {
-	size_t count = table->slot_count;
-	while (capacity(count) < keys)
-		count *= 2;
-	if (count > table->slot_count)
-		resize(table, count);
+	slots_expect(&table->slots, more);
 }
 
 void interner_free(Interner *table)
@@ -61,7 +36,7 @@ void interner_free(Interner *table)
 	for_each_in(const struct span, chunk, table->chunks)
 		pages_free((void *)chunk->at, chunk->size);
 	g_array_unref(table->chunks);
-	pages_free(table->slots, table->slot_count * sizeof *table->slots);
+	slots_clear(&table->slots);
 	g_free(table->keys);
 	g_free(table);
 }
@@ -81,7 +56,7 @@ static void *store(Interner *table, const void *key, size_t size)
 		g_array_append_val(table->chunks, chunk);
 	}
 	if (table->count == table->room) {
-		table->room = MAX(table->room * 2, FIRST_SLOTS);
+		table->room = MAX(table->room * 2, FIRST_KEYS);
 		table->keys = g_renew(void *, table->keys, table->room);
 	}
 	uint64_t *entry = (uint64_t *)table->free_at;
@@ -91,16 +66,15 @@ static void *store(Interner *table, const void *key, size_t size)
 	return table->keys[table->count++] = memcpy(entry + 1, key, size);
 }
 
-// The slot that holds the key, or the empty one where it belongs.
-static inline struct interner_slot *probe(const Interner *table, const void *key, size_t size,
-					  uint32_t hash)
+// The slot that holds the key, or the free one where it belongs.
+static inline struct slot *probe(const Interner *table, const void *key, size_t size, uint32_t hash)
 {
-	size_t mask = table->slot_count - 1;
-	for (size_t at = hash & mask;; at = (at + 1) & mask) {
-		struct interner_slot *slot = &table->slots[at];
-		if (!slot->key ||
-		    (slot->hash == hash && ((const uint64_t *)slot->key)[-1] == size &&
-		     !memcmp(slot->key, key, size)))
+	const struct slots *slots = &table->slots;
+	for (struct slot *slot = slots_home(slots, hash);; slot = slots_after(slots, slot)) {
+		slot = slots_seek(slots, slot, hash);
+		uint32_t id = slot_id(slot);
+		if (id == NO_ID || (interner_key_size(table, id) == size &&
+				    !memcmp(interner_key(table, id), key, size)))
 			return slot;
 	}
 }
@@ -110,24 +84,14 @@ static inline uint32_t hash_of(const void *key, size_t size)
 	return (uint32_t)XXH3_64bits(key, size);
 }
 
-static const struct interner_slot *enter_hashed(Interner *table, const void *key, size_t size,
-						uint32_t hash)
+static inline uint32_t enter(Interner *table, const void *key, size_t size, uint32_t hash)
 {
-	if (table->indexed == capacity(table->slot_count))
-		resize(table, 2 * table->slot_count);
-	struct interner_slot *slot = probe(table, key, size, hash);
-	if (!slot->key) {
-		slot->hash = hash;
-		slot->id = table->count;
-		slot->key = store(table, key, size);
-		table->indexed++;
+	struct slot *slot = probe(table, key, size, hash);
+	if (slot_id(slot) == NO_ID) {
+		slots_fill(&table->slots, slot, hash, table->count);
+		store(table, key, size);
 	}
-	return slot;
-}
-
-static const struct interner_slot *enter(Interner *table, const void *key, size_t size)
-{
-	return enter_hashed(table, key, size, hash_of(key, size));
+	return slot_id(slot);
 }
 
 void *interner_append(Interner *table, const void *key, size_t size)
@@ -146,38 +110,44 @@ void interner_adopt(Interner *table, Interner *other)
 	interner_free(other);
 }
 
+// Each loop follows one more pointer, which the loop before it has fetched.
 void interner_put_many(Interner *table, const struct span *keys, size_t count, void **values)
 {
-	uint32_t hashes[INTERNER_BATCH];
-	size_t mask = table->slot_count - 1;
+	const struct slots *slots = &table->slots;
+	uint32_t hashes[INTERNER_BATCH], likely[INTERNER_BATCH], known = 0;
+	slots_expect(&table->slots, count);
 	for (size_t i = 0; i < count; i++) {
 		hashes[i] = hash_of(keys[i].at, keys[i].size);
-		prefetch(&table->slots[hashes[i] & mask]);
+		prefetch(slots_home(slots, hashes[i]));
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct interner_slot *slot = &table->slots[hashes[i] & mask];
-		if (slot->key && slot->hash == hashes[i]) {
-			prefetch((const uint64_t *)slot->key - 1);
-			prefetch((const char *)slot->key + keys[i].size);
-		}
+		likely[known] = slot_id(slots_seek(slots, slots_home(slots, hashes[i]), hashes[i]));
+		known += likely[known] != NO_ID;
+	}
+	for (size_t i = 0; i < known; i++)
+		prefetch(&table->keys[likely[i]]);
+	for (size_t i = 0; i < known; i++) {
+		const char *key = interner_key(table, likely[i]);
+		prefetch(key - sizeof(uint64_t));
+		prefetch(key - sizeof(uint64_t) + CACHE_LINE);
 	}
 	for (size_t i = 0; i < count; i++)
-		values[i] = (char *)enter_hashed(table, keys[i].at, keys[i].size, hashes[i])->key +
-			    aligned(keys[i].size);
+		values[i] =
+			interner_value(table, enter(table, keys[i].at, keys[i].size, hashes[i]));
 }
 
 uint32_t interner_add(Interner *table, const void *key, size_t size)
 {
-	return enter(table, key, size)->id;
+	slots_expect(&table->slots, 1);
+	return enter(table, key, size, hash_of(key, size));
 }
 
 void *interner_put(Interner *table, const void *key, size_t size)
 {
-	return (char *)enter(table, key, size)->key + aligned(size);
+	return interner_value(table, interner_add(table, key, size));
 }
 
 uint32_t interner_find(const Interner *table, const void *key, size_t size)
 {
-	const struct interner_slot *slot = probe(table, key, size, hash_of(key, size));
-	return slot->key ? slot->id : NO_ID;
+	return slot_id(probe(table, key, size, hash_of(key, size)));
 }

@@ -226,6 +226,11 @@ bool stream_is_seekable(const Stream *stream)
 	return !stream->decoder;
 }
 
+int stream_descriptor(const Stream *stream)
+{
+	return stream->fd;
+}
+
 bool stream_make_seekable(Stream *stream, uint64_t *size, GError **error)
 {
 	if (stream->decoder) {

@@ -7,19 +7,14 @@ struct image_key {
 	const char *path, *long_name, *build_id;
 };
 
-struct symbol_key {
-	uint64_t address, name; // the name's pointer, widened so that the key has no padding
-	image_id image;
-	uint32_t copy;
-};
-
 Profile *profile_new(void)
 {
 	Profile *profile = g_new0(Profile, 1);
 	profile->strings = interner_new(0);
 	profile->images = interner_new(sizeof(struct image));
-	profile->symbols = interner_new(sizeof(struct symbol));
-	profile->locations = interner_new(0);
+	profile->symbols = catalog_new(sizeof(struct symbol), offsetof(struct symbol, shown));
+	profile->locations = catalog_new(sizeof(struct location),
+					 offsetof(struct location, file) + sizeof(const char *));
 	profile->contexts = interner_new(0);
 	profile->records = records_new();
 	profile->events = array_of(struct event);
@@ -31,8 +26,8 @@ void profile_free(Profile *profile)
 {
 	interner_free(profile->strings);
 	interner_free(profile->images);
-	interner_free(profile->symbols);
-	interner_free(profile->locations);
+	catalog_free(profile->symbols);
+	catalog_free(profile->locations);
 	interner_free(profile->contexts);
 	interner_free(profile->records);
 	g_array_unref(profile->events);
@@ -132,12 +127,15 @@ image_id profile_add_image(Profile *profile, const char *path, const char *long_
 	return id;
 }
 
+void profile_expect_symbols(Profile *profile, size_t more)
+{
+	interner_expect(profile->strings, more);
+	catalog_expect(profile->symbols, more);
+}
+
 symbol_id profile_add_symbol(Profile *profile, const struct symbol *symbol)
 {
-	struct symbol_key key = { symbol->address, (uintptr_t)symbol->name, symbol->image,
-				  symbol->copy };
-	symbol_id next = profile->symbols->count;
-	symbol_id id = interner_add(profile->symbols, &key, sizeof key);
+	symbol_id next = profile->symbols->count, id = catalog_add(profile->symbols, symbol);
 	if (id == next) {
 		struct symbol *added = profile_symbol(profile, id);
 		*added = *symbol;
@@ -151,8 +149,7 @@ symbol_id profile_add_symbol(Profile *profile, const struct symbol *symbol)
 
 location_id profile_add_location(Profile *profile, const struct location *location)
 {
-	return interner_add(profile->locations, location,
-			    offsetof(struct location, file) + sizeof location->file);
+	return catalog_add(profile->locations, location);
 }
 
 location_id profile_locate_symbol(Profile *profile, const struct symbol *symbol)
@@ -160,10 +157,8 @@ location_id profile_locate_symbol(Profile *profile, const struct symbol *symbol)
 	struct location location = { symbol->address, profile_add_symbol(profile, symbol),
 				     (uint32_t)symbol->line.number, symbol->line.file };
 	struct symbol *known = profile_symbol(profile, location.symbol);
-	if (known->location == NO_ID) {
-		known->location = profile->locations->count;
-		interner_append(profile->locations, &location, sizeof location);
-	}
+	if (known->location == NO_ID)
+		known->location = catalog_append(profile->locations, &location);
 	return known->location;
 }
 

@@ -184,7 +184,7 @@ struct gmon_arc {
 };
 
 // Arcs to and from other images are left out, as their addresses would be taken for this one's.
-static void add_arc(const struct gmon *gmon, Interner *arcs, location_id caller, location_id callee,
+static void add_arc(const struct gmon *gmon, Catalog *arcs, location_id caller, location_id callee,
 		    int64_t samples)
 {
 	const Profile *profile = gmon->profile;
@@ -194,18 +194,18 @@ static void add_arc(const struct gmon *gmon, Interner *arcs, location_id caller,
 		return;
 	struct gmon_arc arc = { .key = { code_address(profile, caller),
 					 code_address(profile, callee) } };
-	int64_t *sum = interner_put(arcs, &arc.key, sizeof arc.key);
-	*sum = add_counts(*sum, samples);
+	struct gmon_arc *sum = catalog_put(arcs, &arc.key);
+	sum->samples = add_counts(sum->samples, samples);
 }
 
 // A session's arcs keep their addresses. An arc of whole stacks counts once in a sample, wherever
 // its function makes the call, and so goes from function to function.
-static void gather_arcs(const struct gmon *gmon, const View *view, Interner *arcs)
+static void gather_arcs(const struct gmon *gmon, const View *view, Catalog *arcs)
 {
 	const Scope *scope = view->scope;
 	if (profile_holds(gmon->profile, HOLDS_STACKS) || gmon->profile->pasted) {
 		const Arcs *calls = view->graph->arcs;
-		for (uint32_t id = 0; id < calls->count; id++) {
+		for (uint32_t id = 0; id < arcs_count(calls); id++) {
 			const row_id *ends = arc_at(calls, id)->ends;
 			if (table_names(view->table, ends[CALLERS]).name &&
 			    table_names(view->table, ends[CALLEES]).name)
@@ -234,12 +234,12 @@ static int compare_arcs(const void *left, const void *right)
 
 static void put_arcs(const struct gmon *gmon, const View *view)
 {
-	g_autoptr(Interner) arcs = interner_for(struct gmon_arc);
+	g_autoptr(Catalog) arcs = catalog_of(struct gmon_arc);
 	gather_arcs(gmon, view, arcs);
 	// The order in which arcs are found depends on how threads shared the work.
 	g_autoptr(GArray) sorted = array_of(struct gmon_arc);
 	for (uint32_t id = 0; id < arcs->count; id++)
-		g_array_append_vals(sorted, interner_key(arcs, id), 1);
+		g_array_append_vals(sorted, catalog_at(arcs, id), 1);
 	g_array_sort(sorted, compare_arcs);
 	for_each_in(const struct gmon_arc, arc, sorted) {
 		put_char(gmon->out, TAG_ARC);

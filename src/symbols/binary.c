@@ -209,14 +209,14 @@ uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_
 		       : NO_ID;
 }
 
-uint32_t binary_find_run(const Binary *binary, uint64_t address, uint64_t *length)
+uint32_t binary_find_run(const Binary *binary, uint64_t address, uint32_t *near, uint64_t *length)
 {
 	// Stubs are not read until one is hit, so among them a run ends wherever one could start.
 	enum { STUB_ALIGNMENT = 4 };
 	uint64_t by_stubs;
-	if (ranges_find_run(binary->stub_sections, address, &by_stubs))
+	if (ranges_find_run(binary->stub_sections, address, NULL, &by_stubs))
 		by_stubs = STUB_ALIGNMENT - address % STUB_ALIGNMENT;
-	const struct range *range = ranges_find_run(binary->table.ranges, address, length);
+	const struct range *range = ranges_find_run(binary->table.ranges, address, near, length);
 	*length = MIN(*length, by_stubs);
 	return range ? range->item : NO_ID;
 }
@@ -233,7 +233,8 @@ bool binary_find_function(Binary *binary, uint64_t address, struct code_symbol *
 	if (!binary->function_bounds)
 		binary->function_bounds = function_bounds_read(&binary->build);
 	pthread_mutex_unlock(&binary->lock);
-	const struct range *bounds = ranges_find_run(binary->function_bounds, address, length);
+	const struct range *bounds =
+		ranges_find_run(binary->function_bounds, address, NULL, length);
 	if (!bounds)
 		return false;
 	// Assembly code often has a symbol that states no size, or too small a one.

@@ -60,12 +60,24 @@ const struct range *ranges_find(const GArray *ranges, uint64_t address)
 	return holder_from(ranges, ranges_floor(ranges, address), address);
 }
 
-const struct range *ranges_find_run(const GArray *ranges, uint64_t address, uint64_t *length)
+static bool is_floor(const GArray *ranges, uint32_t index, uint64_t address)
 {
-	const struct range *first = (const struct range *)ranges->data,
-			   *floor = ranges_floor(ranges, address),
-			   *holder = holder_from(ranges, floor, address);
-	size_t next = floor ? (size_t)(floor - first) + 1 : 0;
+	const struct range *all = (const struct range *)ranges->data;
+	return index < ranges->len && all[index].start <= address &&
+	       (index + 1 == ranges->len || address < all[index + 1].start);
+}
+
+const struct range *ranges_find_run(const GArray *ranges, uint64_t address, uint32_t *near,
+				    uint64_t *length)
+{
+	const struct range *first = (const struct range *)ranges->data;
+	uint32_t guess = near ? *near + !is_floor(ranges, *near, address) : NO_ID;
+	const struct range *floor =
+		is_floor(ranges, guess, address) ? first + guess : ranges_floor(ranges, address);
+	const struct range *holder = holder_from(ranges, floor, address);
+	uint32_t next = floor ? (uint32_t)(floor - first) + 1 : 0;
+	if (near)
+		*near = next - 1;
 	*length = MIN(holder ? holder->end - address : UINT64_MAX,
 		      next < ranges->len ? first[next].start - address : UINT64_MAX);
 	return holder;

@@ -21,6 +21,9 @@ void ranges_sort(GArray *ranges);
 // Returns the innermost range that holds the address, or NULL.
 const struct range *ranges_find(const GArray *ranges, uint64_t address);
 // Does the same, and also tells for at least how many bytes the answer stays the same.
-const struct range *ranges_find_run(const GArray *ranges, uint64_t address, uint64_t *length);
+// `near` may be NULL; else it keeps the index of the last answer's floor, where the next is sought
+// first.
+const struct range *ranges_find_run(const GArray *ranges, uint64_t address, uint32_t *near,
+				    uint64_t *length);
 // Returns the last range that starts at or before the address, or NULL.
 const struct range *ranges_floor(const GArray *ranges, uint64_t address);

@@ -117,7 +117,7 @@ static void probe_symbols(Binary *binary)
 		g_assert_true(found == NO_ID ||
 			      binary_symbol(binary, found)->address <= symbol->address + i);
 		uint64_t length;
-		binary_find_run(binary, symbol->address, &length);
+		binary_find_run(binary, symbol->address, NULL, &length);
 		g_assert_cmpuint(length, >, 0);
 		binary_stub_at(binary, symbol->address - 16 * (uint64_t)i);
 		binary_code_at(binary, symbol->address);

@@ -24,10 +24,11 @@ CallGraph *callgraph_new(const Table *table, GError **error)
 	// An arc is a line in two blocks, and a row has a [self] line. By cost, the two lines of an
 	// arc are one test.
 	graph->yardstick = table->totals->of_self;
-	graph->yardstick.count += 2 * (size_t)arcs->count;
+	graph->yardstick.count += 2 * (size_t)arcs_count(arcs);
 	if (table->scope->by_cost)
-		graph->yardstick.weight += sums_total_weight(arcs->sums, arcs->count);
-	return scope_check_size(table->scope, arcs->count, error) ? g_steal_pointer(&graph) : NULL;
+		graph->yardstick.weight += sums_total_weight(arcs->sums, arcs_count(arcs));
+	return scope_check_size(table->scope, arcs_count(arcs), error) ? g_steal_pointer(&graph)
+								       : NULL;
 }
 
 void callgraph_free(CallGraph *graph)
@@ -203,7 +204,7 @@ GArray *callgraph_shown_arcs(const CallGraph *graph)
 		}
 	}
 	GArray *ids = array_of(uint32_t);
-	for (uint32_t id = 0; id < graph->arcs->count; id++) {
+	for (uint32_t id = 0; id < arcs_count(graph->arcs); id++) {
 		if (interner_find(shown, arc_at(graph->arcs, id), sizeof(struct arc)) != NO_ID)
 			g_array_append_val(ids, id);
 	}

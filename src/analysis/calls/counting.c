@@ -9,61 +9,60 @@
 
 enum { WORTH_A_THREAD = 20000, FRAMES_AT_ONCE = 64, RECORDS_PER_CHECK = 64 };
 
-// One occurrence of an arc.
+// One occurrence of an arc, or a sum of them that is merged in.
 struct sighting {
-	struct amounts amounts; // of an arc that is merged in; else unset, and these count:
 	struct amount amount;
-	uint32_t series, record;
+	uint32_t series;
+	uint32_t stamp; // the same for all arcs of one record; NO_ID for a sum
 };
 
 struct batch {
 	Arcs *arcs;
 	unsigned count;
-	struct arc keys[INTERNER_BATCH];
-	struct sighting sightings[INTERNER_BATCH];
+	struct arc keys[CATALOG_BATCH];
+	struct sighting sightings[CATALOG_BATCH];
+};
+
+struct slice {
+	Arcs *arcs;
+	struct usual_callees *usual; // by row; NULL where they would not pay
 };
 
 struct counting {
 	const Rows *rows;
 	location_id *site_of; // by location; NULL unless call sites are told apart
-	unsigned slices;
-	Arcs **sets;                 // by slice
-	struct usual_callees *usual; // by slice, then row; NULL where they would not pay
+	bool has_usual_callees;
+	unsigned slice_count;
+	struct slice *slices;
 };
 
 static void flush(struct batch *batch)
 {
-	struct span keys[INTERNER_BATCH];
-	void *entries[INTERNER_BATCH];
+	Arcs *arcs = batch->arcs;
+	uint32_t ids[CATALOG_BATCH];
+	catalog_add_many(arcs->each, batch->keys, batch->count, ids);
 	for (unsigned i = 0; i < batch->count; i++)
-		keys[i] = (struct span){ (const char *)&batch->keys[i], sizeof(struct arc) };
-	interner_put_many(batch->arcs->ids, keys, batch->count, entries);
-	for (unsigned i = 0; i < batch->count; i++)
-		sums_prefetch(batch->arcs->sums,
-			      arcs_number(batch->arcs, entries[i], batch->keys[i]));
+		sums_prefetch(arcs->sums, ids[i]);
 	for (unsigned i = 0; i < batch->count; i++) {
-		struct arc_entry *entry = entries[i];
+		struct arc_entry *entry = catalog_at(arcs->each, ids[i]);
 		const struct sighting *seen = &batch->sightings[i];
-		if (seen->amounts.values)
-			sums_add_all(batch->arcs->sums, entry->id, seen->amounts);
-		else if (entry->last_record != seen->record)
-			sums_add(batch->arcs->sums, entry->id, seen->series, seen->amount);
-		entry->last_record = seen->record;
+		if (seen->stamp == NO_ID || seen->stamp != entry->stamp)
+			sums_add(arcs->sums, ids[i], seen->series, seen->amount);
+		entry->stamp = seen->stamp;
 	}
 	batch->count = 0;
 }
 
-static inline void queue(struct batch *batch, struct arc arc, const struct sighting *seen)
+static inline void queue(struct batch *batch, struct arc arc, struct sighting seen)
 {
 	batch->keys[batch->count] = arc;
-	batch->sightings[batch->count] = *seen;
-	if (++batch->count == INTERNER_BATCH)
+	batch->sightings[batch->count] = seen;
+	if (++batch->count == CATALOG_BATCH)
 		flush(batch);
 }
 
 static void count_record(const struct counting *counting, const struct record *record,
-			 const struct sighting *seen, struct usual_callees *usual,
-			 struct batch *batch)
+			 struct sighting seen, struct usual_callees *usual, struct batch *batch)
 {
 	const Rows *table = counting->rows;
 	owner_id owner = rows_owner_of(table, record->head.context);
@@ -80,8 +79,8 @@ static void count_record(const struct counting *counting, const struct record *r
 		for (uint32_t i = 1; i < count; i++) {
 			row_id caller = rows[i], callee = rows[i - 1];
 			if ((caller == callee && !keeps_loops) ||
-			    (usual && count_usual_callee(&usual[caller], callee, seen->record,
-							 seen->amount)))
+			    (usual &&
+			     count_usual_callee(&usual[caller], callee, seen.stamp, seen.amount)))
 				continue;
 			location_id site = counting->site_of ? counting->site_of[frames[i]] : NO_ID;
 			queue(batch, (struct arc){ { caller, callee }, site }, seen);
@@ -89,62 +88,83 @@ static void count_record(const struct counting *counting, const struct record *r
 	}
 }
 
-static void count_slice(void *data, size_t slice, unsigned worker)
+static size_t usual_size(const struct counting *counting)
+{
+	return rows_count(counting->rows) * sizeof(struct usual_callees);
+}
+
+static void count_slice(void *data, size_t index, unsigned worker)
 {
 	(void)worker;
 	const struct counting *counting = data;
 	const Scope *scope = counting->rows->scope;
 	const Interner *records = scope_records(scope);
-	struct batch batch = { .arcs = counting->sets[slice] = arcs_new(counting->rows) };
-	struct usual_callees *usual =
-		counting->usual ? counting->usual + slice * rows_count(counting->rows) : NULL;
-	uint32_t start = (uint32_t)(records->count * (uint64_t)slice / counting->slices);
-	uint32_t end = (uint32_t)(records->count * (uint64_t)(slice + 1) / counting->slices);
+	struct slice *slice = &counting->slices[index];
+	struct batch batch = { .arcs = slice->arcs = arcs_new(counting->rows) };
+	slice->usual = counting->has_usual_callees ? pages_new(usual_size(counting)) : NULL;
+	uint32_t start = (uint32_t)(records->count * (uint64_t)index / counting->slice_count);
+	uint32_t end = (uint32_t)(records->count * (uint64_t)(index + 1) / counting->slice_count);
 	if (profile_holds(scope->profile, HOLDS_ARCS) && scope->classes->series_count == 1)
-		interner_expect(batch.arcs->ids, (end - start) / 2);
+		catalog_expect(batch.arcs->each, (end - start) / 2);
 	for (uint32_t id = start; id < end; id++) {
 		struct record record = records_get(records, id);
-		struct sighting seen = { .amount = record.amount,
-					 .series = scope_series(scope, record.head.context),
-					 .record = id };
+		struct sighting seen = { record.amount, scope_series(scope, record.head.context),
+					 id + 1 };
 		if (seen.series != NO_ID &&
 		    (record.head.kind == RECORD_STACK || record.head.kind == RECORD_ARC))
-			count_record(counting, &record, &seen, usual, &batch);
+			count_record(counting, &record, seen, slice->usual, &batch);
 		if (id % RECORDS_PER_CHECK == 0 &&
-		    !scope_check_size(scope, batch.arcs->count, NULL))
+		    !scope_check_size(scope, arcs_count(batch.arcs), NULL))
 			break;
 	}
 	flush(&batch);
 }
 
-static void merge_usual_callees(const struct counting *counting, struct batch *batch)
+// An arc stays out of the first slice's set for as long as its usual callees have room for it.
+static void merge_arc(struct slice *first, struct batch *batch, struct arc arc, uint32_t series,
+		      struct amount amount)
 {
-	size_t rows = rows_count(counting->rows);
-	// The first slice takes in what it can of the others, which spares look-ups. It comes last.
-	for (unsigned slice = counting->slices; slice-- > 0;) {
-		for (row_id row = 0; row < rows; row++) {
-			const struct usual_callees *usual = &counting->usual[slice * rows + row];
-			for (unsigned i = 0; i < USUAL_CALLEES && usual_callee(usual, i) != NO_ID;
-			     i++) {
-				row_id callee = usual_callee(usual, i);
-				if (!slice || !add_usual_callee(&counting->usual[row], callee,
-								usual->amounts[i]))
-					queue(batch, (struct arc){ { row, callee }, NO_ID },
-					      &(struct sighting){ .amounts = dense_amounts(
-									  &usual->amounts[i], 1) });
-			}
-		}
-	}
-	flush(batch);
+	if (!first->usual ||
+	    !add_usual_callee(&first->usual[arc.ends[CALLERS]], arc.ends[CALLEES], amount))
+		queue(batch, arc, (struct sighting){ amount, series, NO_ID });
 }
 
-static void merge_set(Arcs *other, struct batch *batch)
+static void merge_slice(struct slice *first, const struct slice *other)
 {
-	sums_finish(other->sums, other->count);
-	for (uint32_t id = 0; id < other->count; id++)
-		queue(batch, *arc_at(other, id),
-		      &(struct sighting){ .amounts = sums_of(other->sums, id) });
-	flush(batch);
+	struct batch batch = { .arcs = first->arcs };
+	for (row_id row = 0; other->usual && row < rows_count(first->arcs->rows); row++) {
+		const struct usual_callees *usual = &other->usual[row];
+		for (unsigned i = 0; i < USUAL_CALLEES && usual_callee(usual, i) != NO_ID; i++)
+			merge_arc(first, &batch,
+				  (struct arc){ { row, usual_callee(usual, i) }, NO_ID }, 0,
+				  usual->amounts[i]);
+	}
+	sums_finish(other->arcs->sums, arcs_count(other->arcs));
+	for (uint32_t id = 0; id < arcs_count(other->arcs); id++) {
+		struct amounts amounts = sums_of(other->arcs->sums, id);
+		for (uint32_t i = 0; i < amounts.count; i++) {
+			// Even an arc that weighs nothing is kept.
+			if (!i || !amount_is_zero(amounts.values[i]))
+				merge_arc(first, &batch, *arc_at(other->arcs, id),
+					  amounts.series ? amounts.series[i] : i,
+					  amounts.values[i]);
+		}
+	}
+	flush(&batch);
+}
+
+// The set has none of these yet, so they need no look-up.
+static void append_usual_callees(const struct slice *slice)
+{
+	Arcs *arcs = slice->arcs;
+	for (row_id row = 0; row < rows_count(arcs->rows); row++) {
+		const struct usual_callees *usual = &slice->usual[row];
+		for (unsigned i = 0; i < USUAL_CALLEES && usual_callee(usual, i) != NO_ID; i++) {
+			struct arc arc = { { row, usual_callee(usual, i) }, NO_ID };
+			sums_add(arcs->sums, catalog_append(arcs->each, &arc), 0,
+				 usual->amounts[i]);
+		}
+	}
 }
 
 struct site_key {
@@ -176,27 +196,29 @@ Arcs *count_arcs(const Rows *rows, GError **error)
 	size_t records = scope_records(scope)->count;
 	// Arc records hardly repeat, so slices would only have to be merged again.
 	bool repeats = !profile_holds(scope->profile, HOLDS_ARCS);
-	unsigned slices =
+	unsigned count =
 		repeats ? CLAMP(records / WORTH_A_THREAD, 1, MAX(scope->query->jobs, 1)) : 1;
-	g_autofree Arcs **sets = g_new0(Arcs *, slices);
+	g_autofree struct slice *slices = g_new0(struct slice, count);
 	g_autofree location_id *site_of = scope->query->call_sites ? find_sites(scope) : NULL;
-	struct counting counting = { rows, site_of, slices, sets, NULL };
-	size_t lines = (size_t)slices * rows_count(rows);
-	if (repeats && !site_of && scope->classes->series_count == 1 && records >= lines &&
-	    records <= MOST_USUAL_RECORDS)
-		counting.usual = pages_new(lines * sizeof *counting.usual);
-	parallel_for(slices, slices, count_slice, &counting);
+	// What pasted reports state is added later, and would not find the usual callees.
+	bool has_usual_callees = repeats && !site_of && !scope->profile->pasted &&
+				 scope->classes->series_count == 1 &&
+				 records >= (size_t)count * rows_count(rows) &&
+				 records < MOST_USUAL_RECORDS;
+	struct counting counting = { rows, site_of, has_usual_callees, count, slices };
+	parallel_for(count, count, count_slice, &counting);
 
-	g_autoptr(Arcs) arcs = sets[0];
-	struct batch batch = { .arcs = arcs };
-	if (counting.usual) {
-		merge_usual_callees(&counting, &batch);
-		pages_free(counting.usual, lines * sizeof *counting.usual);
+	g_autoptr(Arcs) arcs = slices->arcs;
+	for (struct slice *other = slices + 1; other < slices + count; other++) {
+		if (scope_check_size(scope, arcs_count(arcs), NULL))
+			merge_slice(slices, other);
+		arcs_free(other->arcs);
+		if (other->usual)
+			pages_free(other->usual, usual_size(&counting));
 	}
-	for (unsigned slice = 1; slice < slices; slice++) {
-		if (scope_check_size(scope, arcs->count, NULL))
-			merge_set(sets[slice], &batch);
-		arcs_free(sets[slice]);
+	if (slices->usual) {
+		append_usual_callees(slices);
+		pages_free(slices->usual, usual_size(&counting));
 	}
-	return scope_check_size(scope, arcs->count, error) ? g_steal_pointer(&arcs) : NULL;
+	return scope_check_size(scope, arcs_count(arcs), error) ? g_steal_pointer(&arcs) : NULL;
 }

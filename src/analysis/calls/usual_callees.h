@@ -25,18 +25,18 @@ static inline row_id usual_callee(const struct usual_callees *usual, unsigned pl
 static inline bool count_usual_callee(struct usual_callees *usual, row_id callee, uint32_t record,
 				      struct amount amount)
 {
-	// A bit for each place that has this callee or is free, found without branches.
-	unsigned fitting = 0;
-	for (unsigned i = 0; i < USUAL_CALLEES; i++)
-		fitting |= (unsigned)((usual->inverted[i] == ~callee) | !usual->inverted[i]) << i;
-	if (!fitting)
-		return false;
-	unsigned place = (unsigned)__builtin_ctz(fitting);
+	unsigned place = (usual->inverted[1] == ~callee) + 2 * (usual->inverted[2] == ~callee);
+	if (G_UNLIKELY(usual->inverted[place] != ~callee)) {
+		while (place < USUAL_CALLEES && usual->inverted[place])
+			place++;
+		if (place == USUAL_CALLEES)
+			return false;
+		usual->inverted[place] = ~callee;
+	}
 	uint32_t stamp =
 		usual->stamp >> USUAL_CALLEES == record ? usual->stamp : record << USUAL_CALLEES;
 	if (!(stamp >> place & 1))
 		amount_add(&usual->amounts[place], amount);
-	usual->inverted[place] = ~callee;
 	usual->stamp = stamp | 1U << place;
 	return true;
 }

@@ -40,8 +40,9 @@ static inline struct memo_entry *memo_slot(const struct memo *memo, uint64_t key
 static inline uint32_t memo_find(const struct memo *memo, uint64_t key, uint32_t tag)
 {
 	const struct memo_entry *entry = memo_slot(memo, key, tag);
-	entry += entry->key != key || entry->tag != tag;
-	return entry->key == key && entry->tag == tag ? entry->value : NO_ID;
+	// Which of the two it is could not be predicted, so that takes no branch.
+	entry += ((entry->key ^ key) | (entry->tag ^ tag)) != 0;
+	return G_LIKELY(entry->key == key && entry->tag == tag) ? entry->value : NO_ID;
 }
 
 static inline void memo_place(struct memo *memo, struct memo_entry entry)

@@ -213,13 +213,15 @@ uint32_t module_find_symbol(const Modules *modules, const struct module *module,
 		       : NO_ID;
 }
 
-uint32_t module_find_run(const struct module *module, uint64_t offset, uint64_t *length)
+uint32_t module_find_run(const struct module *module, uint64_t offset, uint32_t *near,
+			 uint64_t *length)
 {
 	uint64_t address;
 	uint32_t index = NO_ID;
 	*length = UINT64_MAX;
 	if (module_address(module, offset, &address))
-		index = unless_foreign(module, binary_find_run(module->binary, address, length));
+		index = unless_foreign(module,
+				       binary_find_run(module->binary, address, near, length));
 	if (module->binary && module->base == FROM_FILE_START) {
 		uint64_t by_segment = binary_same_segment_for(module->binary, offset);
 		*length = MIN(*length, by_segment);
@@ -247,10 +249,11 @@ location_id module_symbol_location(Modules *modules, struct module *module, uint
 	return *location;
 }
 
-void module_announce_symbol(struct module *module, uint32_t index)
+void module_announce_symbol(Modules *modules, struct module *module, uint32_t index)
 {
 	if (!module->announced)
 		module->announced = g_new0(bool, binary_symbol_count(module->binary));
+	modules->announced += !module->announced[index];
 	module->announced[index] = true;
 }
 
@@ -311,6 +314,7 @@ void modules_add_announced(Modules *modules)
 {
 	if (needs_debug_data(modules))
 		read_debug_data_ahead(modules);
+	profile_expect_symbols(modules->import->profile, modules->announced);
 	// Names are scattered in memory, so each is fetched this many symbols ahead.
 	enum { AHEAD = 8 };
 	for (unsigned i = 0; i < modules->all->len; i++) {

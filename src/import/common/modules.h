@@ -48,7 +48,8 @@ typedef struct {
 	// file from the others, which the caller frees. Archives store that text, so it must not
 	// change.
 	char *(*edition_of)(const struct module *module);
-	GArray *calls; // room for the inlined calls at one address
+	size_t announced; // how many symbols
+	GArray *calls;    // room for the inlined calls at one address
 } Modules;
 
 Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
@@ -86,8 +87,10 @@ static inline bool modules_by_symbol(const Modules *modules)
 // Any thread may find the index of an offset's symbol, which is most of the work of naming it.
 // NO_ID means that no symbol holds it, and then only module_location() can name it.
 uint32_t module_find_symbol(const Modules *modules, const struct module *module, uint64_t offset);
-// Does the same, and tells for at least how many bytes the name stays the same.
-uint32_t module_find_run(const struct module *module, uint64_t offset, uint64_t *length);
+// Does the same, and tells for at least how many bytes the name stays the same. For `near`, see
+// binary_find_run().
+uint32_t module_find_run(const struct module *module, uint64_t offset, uint32_t *near,
+			 uint64_t *length);
 
 // For an offset that no symbol holds: cuts *length down to where another unnamed function may
 // start.
@@ -97,7 +100,7 @@ void module_limit_unnamed_run(const struct module *module, uint64_t offset, uint
 location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index);
 // Symbols announced first are added in the order of their tables. That order is kind to the
 // processor's cache, here and in every later pass over symbols.
-void module_announce_symbol(struct module *module, uint32_t index);
+void module_announce_symbol(Modules *modules, struct module *module, uint32_t index);
 // Says that an offset will be named. The debug data for all that was announced is read ahead on
 // all threads.
 void module_announce_offset(const Modules *modules, struct module *module, uint64_t offset);

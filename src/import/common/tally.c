@@ -58,9 +58,23 @@ uint32_t tally_frame(struct tally *tally, const void *key, size_t size)
 {
 	uint32_t next = tally->frames->count, id = interner_add(tally->frames, key, size);
 	if (id == next)
-		((struct sighting *)interner_value(tally->frames, id))->position = tally->position;
-	tally->position++;
+		((struct sighting *)interner_value(tally->frames, id))->position =
+			tally->position++;
 	return id;
+}
+
+uint32_t tally_append_frame(struct tally *tally, const void *key, size_t size)
+{
+	((struct sighting *)interner_append(tally->frames, key, size))->position =
+		tally->position++;
+	return tally->frames->count - 1;
+}
+
+void tally_note_period(struct tally *tally, uint32_t context, uint64_t period)
+{
+	struct sighting *seen = interner_value(tally->contexts, context);
+	if (seen->period != period)
+		seen->period = 0;
 }
 
 uint32_t tally_context(struct tally *tally, const void *key, size_t size, uint64_t period)
@@ -70,12 +84,10 @@ uint32_t tally_context(struct tally *tally, const void *key, size_t size, uint64
 	if (!next || interner_key_size(tally->contexts, id) != size ||
 	    memcmp(interner_key(tally->contexts, id), key, size) != 0)
 		id = tally->last_context = interner_add(tally->contexts, key, size);
-	struct sighting *seen = interner_value(tally->contexts, id);
 	if (id == next)
-		*seen = (struct sighting){ .position = tally->position, .period = period };
-	else if (seen->period != period)
-		seen->period = 0;
-	tally->position++;
+		*(struct sighting *)interner_value(tally->contexts, id) =
+			(struct sighting){ .position = tally->position++, .period = period };
+	tally_note_period(tally, id, period);
 	return id;
 }
 
@@ -93,18 +105,17 @@ static void add_queued(struct tally *tally)
 }
 
 // Where a view needs no stacks, this counts most samples without hashing them.
-static bool add_leaf(struct tally *tally, const struct record *record)
+static inline bool add_leaf(struct tally *tally, uint32_t context, uint32_t frame,
+			    struct amount amount)
 {
-	if (record->depth != 1 || record->head.kind != RECORD_STACK || record->head.flags)
-		return false;
-	if (*record->frames >= tally->leaves->len)
+	if (frame >= tally->leaves->len)
 		g_array_set_size(tally->leaves, tally->frames->count);
-	struct leaf *leaf = &g_array_index(tally->leaves, struct leaf, *record->frames);
-	if (leaf->used && leaf->context != record->head.context)
+	struct leaf *leaf = &g_array_index(tally->leaves, struct leaf, frame);
+	if (leaf->used & (leaf->context != context))
 		return false;
 	leaf->used = true;
-	leaf->context = record->head.context;
-	amount_add(&leaf->amount, record->amount);
+	leaf->context = context;
+	amount_add(&leaf->amount, amount);
 	return true;
 }
 
@@ -124,7 +135,8 @@ static void store_leaves(struct tally *tally)
 
 void tally_add(struct tally *tally, const struct record *record)
 {
-	if (add_leaf(tally, record))
+	if (record->depth == 1 && record->head.kind == RECORD_STACK && !record->head.flags &&
+	    add_leaf(tally, record->head.context, *record->frames, record->amount))
 		return;
 	put_bytes(tally->queue, &record->head, sizeof record->head);
 	put_bytes(tally->queue, record->frames, record->depth * sizeof *record->frames);
@@ -132,6 +144,18 @@ void tally_add(struct tally *tally, const struct record *record)
 	tally->amounts[tally->queued] = record->amount;
 	if (++tally->queued == INTERNER_BATCH)
 		add_queued(tally);
+}
+
+void tally_add_leaves(struct tally *tally, uint32_t context, const uint32_t *frames,
+		      const uint64_t *periods, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct amount amount = { 1, (double)periods[i] };
+		if (!add_leaf(tally, context, frames[i], amount))
+			tally_add(tally,
+				  &(struct record){
+					  { context, RECORD_STACK, 0 }, 1, &frames[i], amount });
+	}
 }
 
 // Steps through the keys of all tallies by position. Each tally's are in that order already.

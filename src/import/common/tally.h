@@ -8,10 +8,10 @@
 
 struct tally {
 	// Tallies share no cache line, because each thread changes its `position` all the time.
-	_Alignas(64) Interner *frames;
+	_Alignas(CACHE_LINE) Interner *frames;
 	Interner *contexts, *records;
 	uint32_t last_context;
-	uint64_t position; // in the input; only ever grows
+	uint64_t position; // orders what is seen: by its piece of the input, then as it comes
 
 	// By frame: the samples that have only that frame, in the first context that had any.
 	GArray *leaves;
@@ -40,10 +40,17 @@ static inline void tally_begin_piece(struct tally *tally, uint64_t number)
 
 // These return the id by which the tally's records refer to a key.
 uint32_t tally_frame(struct tally *tally, const void *key, size_t size);
+// For a frame that the importer remembers itself. No later call finds this key.
+uint32_t tally_append_frame(struct tally *tally, const void *key, size_t size);
 // This one also notes the period of a sample in this context.
 uint32_t tally_context(struct tally *tally, const void *key, size_t size, uint64_t period);
+// Notes the period of another sample in that context.
+void tally_note_period(struct tally *tally, uint32_t context, uint64_t period);
 
 void tally_add(struct tally *tally, const struct record *record);
+// Adds samples that each have one frame and a period.
+void tally_add_leaves(struct tally *tally, uint32_t context, const uint32_t *frames,
+		      const uint64_t *periods, size_t count);
 
 struct resolvers {
 	// Appends the location ids, innermost first; there may be none.

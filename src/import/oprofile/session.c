@@ -211,7 +211,7 @@ static void find_symbols(void *data, size_t index, unsigned worker)
 	}
 }
 
-static void announce_symbols(const struct loaded_file *file)
+static void announce_symbols(const Job *job, const struct loaded_file *file)
 {
 	for (size_t i = 0; i < file->entry_count; i++) {
 		for (enum end end = 0; end < end_count(file); end++) {
@@ -219,7 +219,8 @@ static void announce_symbols(const struct loaded_file *file)
 			struct module *module =
 				module_of_end(file, &file->entries[i], end, &offset);
 			if (file->entries[i].symbols[end] != NO_ID)
-				module_announce_symbol(module, file->entries[i].symbols[end]);
+				module_announce_symbol(job->images->modules, module,
+						       file->entries[i].symbols[end]);
 		}
 	}
 }
@@ -398,7 +399,7 @@ static void add_files(Job *job)
 	else
 		job->returns = interner_new(0);
 	for_each_in(const struct loaded_file, file, job->files)
-		job->returns ? note_returns(job, file) : announce_symbols(file);
+		job->returns ? note_returns(job, file) : announce_symbols(job, file);
 	modules_add_announced(modules);
 	for_each_in(struct loaded_file, file, job->files) {
 		if (!file->defect)

@@ -3,8 +3,12 @@
 // A page is known by the index of its first bucket.
 enum { PAGE_BUCKETS = CODE_PAGE / CODE_BUCKET };
 
-struct page_key {
-	uint64_t module, offset;
+struct page {
+	struct page_key {
+		uint64_t module, offset;
+	} key;
+	uint32_t first_piece;
+	bool parts_unnamed; // its unnamed functions are cut apart
 };
 
 CodePages *code_pages_new(PerfImages *images, struct tally *tally)
@@ -12,63 +16,74 @@ CodePages *code_pages_new(PerfImages *images, struct tally *tally)
 	CodePages *pages = g_new(CodePages, 1);
 	*pages = (CodePages){ images,
 			      tally,
-			      interner_new(sizeof(bool)),
+			      catalog_of(struct page),
 			      array_of(uint32_t),
 			      array_of(struct code_piece),
-			      array_of(struct site) };
+			      array_of(uint32_t) };
 	return pages;
 }
 
 void code_pages_free(CodePages *pages)
 {
-	interner_free(pages->pages);
+	catalog_free(pages->pages);
 	g_array_unref(pages->buckets);
 	g_array_unref(pages->pieces);
-	g_array_unref(pages->sites);
+	g_array_unref(pages->symbols);
 	g_free(pages);
 }
 
-static void cut_page(CodePages *pages, uint32_t page, bool parts_unnamed)
+static void cut_page(CodePages *pages, uint32_t id)
 {
-	const struct page_key *key = interner_key(pages->pages, page / PAGE_BUCKETS);
-	const struct module *module = perf_module(pages->images, (uint32_t)key->module);
-	uint32_t *buckets = &g_array_index(pages->buckets, uint32_t, page);
-	for (uint32_t within = 0, bucket = 0; within < CODE_PAGE;) {
-		uint64_t offset = key->offset + within, length;
-		uint32_t symbol = module_find_run(module, offset, &length);
-		if (symbol == NO_ID && parts_unnamed)
+	struct page *page = catalog_at(pages->pages, id / PAGE_BUCKETS);
+	const struct module *module = perf_module(pages->images, (uint32_t)page->key.module);
+	uint32_t *buckets = &g_array_index(pages->buckets, uint32_t, id);
+	struct code_piece pieces[CODE_PAGE];
+	uint32_t symbols[CODE_PAGE], count = 0, near = NO_ID;
+	page->first_piece = pages->pieces->len;
+	for (uint32_t within = 0, bucket = 0; within < CODE_PAGE; count++) {
+		uint64_t offset = page->key.offset + within, length;
+		symbols[count] = module_find_run(module, offset, &near, &length);
+		if (symbols[count] == NO_ID && page->parts_unnamed)
 			module_limit_unnamed_run(module, offset, &length);
-		struct site site = { symbol != NO_ID  ? symbol
-				     : module->binary ? offset
-						      : 0,
-				     (uint32_t)key->module, symbol != NO_ID };
 		within += (uint32_t)MIN(length, CODE_PAGE - within);
 		while (bucket * CODE_BUCKET < within)
-			buckets[bucket++] = pages->pieces->len;
-		struct code_piece piece = { within, NO_ID };
-		g_array_append_val(pages->sites, site);
-		g_array_append_val(pages->pieces, piece);
+			buckets[bucket++] = page->first_piece + count;
+		pieces[count] = (struct code_piece){ within, NO_ID };
 	}
+	g_array_append_vals(pages->pieces, pieces, count);
+	g_array_append_vals(pages->symbols, symbols, count);
 }
 
 uint32_t code_page(CodePages *pages, uint32_t module, uint64_t offset)
 {
-	struct page_key key = { module, offset };
-	uint32_t page = interner_add(pages->pages, &key, sizeof key) * PAGE_BUCKETS;
-	if (page == pages->buckets->len) {
+	uint32_t id =
+		catalog_add(pages->pages, &(struct page_key){ module, offset }) * PAGE_BUCKETS;
+	if (id == pages->buckets->len) {
 		Modules *modules = pages->images->modules;
 		if (modules->import->options->needs.symbols)
 			module_open(modules, perf_module(pages->images, module));
-		g_array_set_size(pages->buckets, page + PAGE_BUCKETS);
-		cut_page(pages, page, false);
+		g_array_set_size(pages->buckets, id + PAGE_BUCKETS);
+		cut_page(pages, id);
 	}
-	return page;
+	return id;
 }
 
-static const struct site *site_of(const CodePages *pages, const struct code_piece *piece)
+static uint32_t index_of(const CodePages *pages, const struct code_piece *piece)
 {
-	return &g_array_index(pages->sites, struct site,
-			      piece - (const struct code_piece *)pages->pieces->data);
+	return (uint32_t)(piece - (const struct code_piece *)pages->pieces->data);
+}
+
+static struct site site_of(const CodePages *pages, const struct page *page,
+			   const struct code_piece *piece)
+{
+	uint32_t module = (uint32_t)page->key.module;
+	uint32_t symbol = g_array_index(pages->symbols, uint32_t, index_of(pages, piece));
+	if (symbol != NO_ID)
+		return (struct site){ symbol, module, true };
+	uint32_t start = index_of(pages, piece) == page->first_piece ? 0 : piece[-1].end;
+	return (struct site){ perf_module(pages->images, module)->binary ? page->key.offset + start
+									 : 0,
+			      module, false };
 }
 
 static bool is_unnamed_code(const CodePages *pages, const struct site *site)
@@ -80,16 +95,25 @@ static bool is_unnamed_code(const CodePages *pages, const struct site *site)
 	       !binary_stub_at(module->binary, address);
 }
 
-// Nearly every page has padding between its symbols. So the unwind tables are read, and the page is
-// cut again by them, only once such a gap is hit.
-uint32_t code_page_new_frame(CodePages *pages, uint32_t page, unsigned within)
+uint32_t code_page_frame(CodePages *pages, uint32_t id, unsigned within)
 {
-	struct code_piece *piece = code_page_piece(pages, page, within);
-	bool *parts_unnamed = interner_value(pages->pages, page / PAGE_BUCKETS);
-	if (!*parts_unnamed && is_unnamed_code(pages, site_of(pages, piece))) {
-		*parts_unnamed = true;
-		cut_page(pages, page, true);
-		piece = code_page_piece(pages, page, within);
+	struct code_piece *piece = code_page_piece(pages, id, within);
+	if (piece->frame != NO_ID)
+		return piece->frame;
+	struct page *page = catalog_at(pages->pages, id / PAGE_BUCKETS);
+	struct site site = site_of(pages, page, piece);
+	// Nearly every page has padding between its symbols. So the unwind tables are read, and the
+	// page is cut again by them, only once such a gap is hit.
+	if (!page->parts_unnamed && is_unnamed_code(pages, &site)) {
+		page->parts_unnamed = true;
+		cut_page(pages, id);
+		piece = code_page_piece(pages, id, within);
+		site = site_of(pages, page, piece);
 	}
-	return piece->frame = tally_frame(pages->tally, site_of(pages, piece), sizeof(struct site));
+	// Only a symbol at the edge of a page is likely to have a frame already. A second frame for
+	// another does no harm.
+	bool is_inner = index_of(pages, piece) > page->first_piece && piece->end < CODE_PAGE;
+	return piece->frame = site.is_symbol && is_inner
+				      ? tally_append_frame(pages->tally, &site, sizeof site)
+				      : tally_frame(pages->tally, &site, sizeof site);
 }

@@ -22,10 +22,10 @@ struct code_piece {
 typedef struct {
 	PerfImages *images;
 	struct tally *tally;
-	Interner *pages; // (module, offset) -> whether its unnamed functions are cut apart
+	Catalog *pages;
 	GArray *buckets; // for each CODE_BUCKET bytes, the index of the piece in which they start
 	GArray *pieces;
-	GArray *sites; // by piece
+	GArray *symbols; // by piece: the index of its symbol, or NO_ID
 } CodePages;
 
 CodePages *code_pages_new(PerfImages *images, struct tally *tally);
@@ -34,19 +34,14 @@ void code_pages_free(CodePages *pages);
 // Returns the page that starts at that offset. It opens the module if need be.
 uint32_t code_page(CodePages *pages, uint32_t module, uint64_t offset);
 
-// Does for code_page_frame() what is needed when a piece is first hit.
-uint32_t code_page_new_frame(CodePages *pages, uint32_t page, unsigned within);
+// Returns the frame of an offset in a page, and makes one if need be.
+uint32_t code_page_frame(CodePages *pages, uint32_t page, unsigned within);
 
-static inline const uint32_t *code_page_bucket(const CodePages *pages, uint32_t page,
-					       unsigned within)
-{
-	return &g_array_index(pages->buckets, uint32_t, page + within / CODE_BUCKET);
-}
-
-// The piece that holds an offset, from the one that the offset's bucket names.
-static inline struct code_piece *code_piece_from(const CodePages *pages, uint32_t first,
+// The piece that holds an offset in a page.
+static inline struct code_piece *code_page_piece(const CodePages *pages, uint32_t page,
 						 unsigned within)
 {
+	uint32_t first = g_array_index(pages->buckets, uint32_t, page + within / CODE_BUCKET);
 	struct code_piece *piece = &g_array_index(pages->pieces, struct code_piece, first);
 	// The first steps are taken without branches, which could not be predicted.
 	piece += piece->end <= within;
@@ -54,19 +49,4 @@ static inline struct code_piece *code_piece_from(const CodePages *pages, uint32_
 	while (G_UNLIKELY(piece->end <= within))
 		piece++;
 	return piece;
-}
-
-static inline struct code_piece *code_page_piece(const CodePages *pages, uint32_t page,
-						 unsigned within)
-{
-	return code_piece_from(pages, *code_page_bucket(pages, page, within), within);
-}
-
-static inline uint32_t code_page_frame(CodePages *pages, uint32_t page, unsigned within)
-{
-	const struct code_piece *piece = code_page_piece(pages, page, within);
-	if (G_UNLIKELY(piece->frame == NO_ID))
-		return code_page_new_frame(pages, page, within);
-	pages->tally->position++;
-	return piece->frame;
 }

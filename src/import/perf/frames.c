@@ -84,12 +84,15 @@ static inline uint32_t tag_of(struct spaces spaces, enum cpu_mode mode)
 G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode,
 				    uint64_t address)
 {
-	const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
 	uint64_t start = address - address % CODE_PAGE;
+	uint32_t page =
+		frames->pages ? memo_find(&frames->memo, start, tag_of(spaces, mode)) : NO_ID;
+	if (page != NO_ID)
+		return code_page_frame(frames->pages, page, address % CODE_PAGE);
+	const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
 	if (frames->pages && mapping && mapping->start <= start &&
 	    mapping == mapping_at(frames, spaces, mode, start + CODE_PAGE - 1)) {
-		uint32_t page =
-			code_page(frames->pages, mapping->module, start + mapping->to_offset);
+		page = code_page(frames->pages, mapping->module, start + mapping->to_offset);
 		memo_store(&frames->memo, start, tag_of(spaces, mode), page);
 		return code_page_frame(frames->pages, page, address % CODE_PAGE);
 	}
@@ -108,35 +111,39 @@ G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum c
 	return frame;
 }
 
+// The quick part of finding a frame. NO_ID if the address must be looked up.
+G_ALWAYS_INLINE static inline uint32_t recall(const Frames *frames, uint32_t tag, uint64_t address)
+{
+	if (!frames->pages)
+		return memo_find(&frames->memo, address, tag);
+	uint32_t page = memo_find(&frames->memo, address - address % CODE_PAGE, tag);
+	return G_LIKELY(page != NO_ID)
+		       ? code_page_piece(frames->pages, page, address % CODE_PAGE)->frame
+		       : NO_ID;
+}
+
 G_ALWAYS_INLINE inline uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode,
 					 uint64_t address)
 {
-	uint32_t found =
-		memo_find(&frames->memo, frames->pages ? address - address % CODE_PAGE : address,
-			  tag_of(spaces, mode));
-	if (G_UNLIKELY(found == NO_ID))
-		return look_up(frames, spaces, mode, address);
-	if (frames->pages)
-		return code_page_frame(frames->pages, found, address % CODE_PAGE);
-	frames->tally->position++;
-	return found;
+	uint32_t frame = recall(frames, tag_of(spaces, mode), address);
+	return G_LIKELY(frame != NO_ID) ? frame : look_up(frames, spaces, mode, address);
 }
 
-static const uint32_t *bucket_at(const Frames *frames, uint32_t tag, uint64_t address)
+// The loop that recalls is kept short and free of calls, so that the processor runs far ahead in
+// it.
+void frames_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, const uint64_t *addresses,
+	       size_t count, uint32_t *restrict found)
 {
-	uint32_t page = memo_find(&frames->memo, address - address % CODE_PAGE, tag);
-	return page == NO_ID ? NULL : code_page_bucket(frames->pages, page, address % CODE_PAGE);
-}
-
-void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t sooner, uint64_t later)
-{
-	uint32_t tag = tag_of(spaces, MODE_USER);
-	if (!frames->pages)
-		return prefetch(memo_slot(&frames->memo, later, tag));
-	prefetch(bucket_at(frames, tag, later));
-	const uint32_t *bucket = bucket_at(frames, tag, sooner);
-	if (bucket)
-		prefetch(&g_array_index(frames->pages->pieces, struct code_piece, *bucket));
+	uint32_t tag = tag_of(spaces, mode);
+	bool knows_all = true;
+	for (size_t i = 0; i < count; i++) {
+		found[i] = recall(frames, tag, addresses[i]);
+		knows_all &= found[i] != NO_ID;
+	}
+	for (size_t i = 0; !knows_all && i < count; i++) {
+		if (found[i] == NO_ID)
+			found[i] = frame_at(frames, spaces, mode, addresses[i]);
+	}
 }
 
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
@@ -155,45 +162,23 @@ G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, en
 }
 
 // Pushes the return addresses that follow in a chain, up to its next marker, and takes them off it.
-// Each step is done for all of them before the next, so that their waits for memory overlap.
 static void push_callers(Frames *frames, struct spaces spaces, enum cpu_mode mode,
 			 struct cursor *chain)
 {
-	enum { AT_ONCE = 32 };
+	enum { AT_ONCE = 128 };
 	uint64_t addresses[AT_ONCE];
-	const uint32_t *buckets[AT_ONCE];
-	uint32_t found[AT_ONCE], tag = tag_of(spaces, mode), count = 0;
-	const CodePages *pages = frames->pages;
-	for (struct cursor in = *chain; count < AT_ONCE && cursor_left(&in); *chain = in) {
+	size_t most = MIN(cursor_left(chain) / sizeof *addresses,
+			  MIN(AT_ONCE, MAX_STACK_DEPTH - frames->depth));
+	uint32_t count = 0;
+	for (struct cursor in = *chain; count < most; count++) {
 		uint64_t address = cursor_u64(&in);
 		if (address >= FIRST_MARKER)
 			break;
-		addresses[count++] = address - 1;
+		addresses[count] = address - 1;
 	}
-	for (uint32_t i = 0; i < count && !pages; i++)
-		prefetch(memo_slot(&frames->memo, addresses[i], tag));
-	for (uint32_t i = 0; i < count && pages; i++) {
-		buckets[i] = bucket_at(frames, tag, addresses[i]);
-		prefetch(buckets[i]);
-	}
-	for (uint32_t i = 0; i < count && pages; i++) {
-		found[i] = buckets[i] ? *buckets[i] : NO_ID;
-		if (buckets[i])
-			prefetch(&g_array_index(pages->pieces, struct code_piece, found[i]));
-	}
-	for (uint32_t i = 0; i < count && pages; i++) {
-		if (found[i] != NO_ID)
-			found[i] =
-				code_piece_from(pages, found[i], addresses[i] % CODE_PAGE)->frame;
-	}
-	for (uint32_t i = 0; i < count; i++) {
-		if (!pages || found[i] == NO_ID) {
-			push(frames, spaces, mode, addresses[i]);
-		} else if (frames->depth < MAX_STACK_DEPTH) {
-			frames->stack[frames->depth++] = found[i];
-			frames->tally->position++;
-		}
-	}
+	cursor_skip(chain, count * sizeof *addresses);
+	frames_at(frames, spaces, mode, addresses, count, frames->stack + frames->depth);
+	frames->depth += count;
 }
 
 // An exec is recorded before it ends. Until it does, the kernel was entered at an address `pc` of

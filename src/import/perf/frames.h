@@ -5,8 +5,6 @@
 #include "cuts.h"
 #include "history.h"
 
-enum { CACHE_LINE = 64 };
-
 // Where a sample's addresses are looked up.
 struct spaces {
 	space_id user, generated, kernel;
@@ -21,9 +19,9 @@ void frames_free(Frames *frames);
 
 // Returns the frame of one address.
 uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint64_t address);
-// Starts fetching the memory that frame_at() will need for user addresses. That takes two steps,
-// so pass each address as `later` first, and as `sooner` a few samples afterwards.
-void frame_prefetch(const Frames *frames, struct spaces spaces, uint64_t sooner, uint64_t later);
+// The same for many, whose waits for memory then overlap.
+void frames_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, const uint64_t *addresses,
+	       size_t count, uint32_t *found);
 // The ends of branches have no mode, so this tries the process first, and then the kernel.
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address);
 

@@ -92,6 +92,20 @@ const struct moment *history_moment(const GArray *task, uint64_t time)
 	return first->time <= time ? first : &nothing;
 }
 
+const struct moment *history_moment_within(const GArray *task, uint64_t time,
+					   struct time_span *span)
+{
+	const struct moment *moment = history_moment(task, time);
+	if (!task)
+		return moment;
+	const struct moment *first = (const struct moment *)task->data;
+	const struct moment *next = time < first->time ? first : moment + 1;
+	span->first = MAX(span->first, moment->time);
+	if (next < first + task->len)
+		span->last = MIN(span->last, next->time - 1);
+	return moment;
+}
+
 const struct mapping *history_kernel_mapping(const History *history, space_id modules,
 					     uint64_t address)
 {

@@ -37,6 +37,10 @@ typedef struct {
 	struct mapping kernel; // the kernel itself; its modules are mapped in KERNEL_TASK
 } History;
 
+struct time_span {
+	uint64_t first, last;
+};
+
 enum { KERNEL_TASK = -1 };
 
 History *history_new(const Recording *recording, PerfImages *images);
@@ -53,5 +57,8 @@ void history_advance(History *history, uint64_t time);
 // These only read, so any threads may ask between two advances.
 const GArray *history_task(const History *history, int32_t id);         // may be NULL
 const struct moment *history_moment(const GArray *task, uint64_t time); // never NULL
+// The same, and cuts *span down to the times for which that is the answer.
+const struct moment *history_moment_within(const GArray *task, uint64_t time,
+					   struct time_span *span);
 const struct mapping *history_kernel_mapping(const History *history, space_id modules,
 					     uint64_t address);

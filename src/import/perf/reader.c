@@ -11,6 +11,7 @@ enum { PLAUSIBLE_TYPES = 1024 };
 
 enum {
 	BLOCK_SIZE = 1 << 18,
+	FEWEST_REFS = 64,
 	BATCH = 16,               // how many blocks are counted at once, at least
 	MOST_WITHOUT_ROUNDS = 64, // how many blocks may wait before a file is read twice instead
 };
@@ -51,7 +52,7 @@ struct Reader {
 static void block_free(void *data)
 {
 	struct block *block = data;
-	g_array_unref(block->samples);
+	g_free(block->samples);
 	g_clear_pointer(&block->view, g_bytes_unref);
 	g_free(block->room);
 	g_free(block);
@@ -61,18 +62,20 @@ static struct block *block_new(Reader *reader)
 {
 	if (reader->spare->len)
 		return g_ptr_array_steal_index(reader->spare, reader->spare->len - 1);
-	struct block *block = g_new0(struct block, 1);
-	block->data = block->room = g_malloc(BLOCK_SIZE);
-	block->samples = g_array_sized_new(false, false, sizeof(struct sample_ref), 1);
-	return block;
+	return g_new0(struct block, 1);
+}
+
+// Returns where bytes can be added to a block that has no view.
+static uint8_t *block_end(struct block *block)
+{
+	block->data = block->room = block->room ?: g_malloc(BLOCK_SIZE);
+	return block->room + block->size;
 }
 
 static void block_recycle(Reader *reader, struct block *block)
 {
 	g_clear_pointer(&block->view, g_bytes_unref);
-	block->data = block->room;
-	block->size = block->latest = 0;
-	g_array_set_size(block->samples, 0);
+	block->size = block->latest = block->sample_count = 0;
 	g_ptr_array_add(reader->spare, block);
 }
 
@@ -122,9 +125,13 @@ static struct cursor body_at(const Reader *reader, const struct block *block, ui
 	return cursor_take(&in, cursor_u16(&in) - RECORD_HEADER_SIZE, 1);
 }
 
-static void add_ref(struct block *block, const struct sample_ref *ref)
+static inline void add_ref(struct block *block, const struct sample_ref *ref)
 {
-	g_array_append_vals(block->samples, ref, 1);
+	if (G_UNLIKELY(block->sample_count == block->sample_room)) {
+		block->sample_room = MAX(2 * block->sample_room, FEWEST_REFS);
+		block->samples = g_renew(struct sample_ref, block->samples, block->sample_room);
+	}
+	block->samples[block->sample_count++] = *ref;
 	block->latest = MAX(block->latest, ref->time);
 }
 
@@ -133,24 +140,25 @@ static void add_ref(struct block *block, const struct sample_ref *ref)
 static void hold_back_overdue(Reader *reader, struct block *block)
 {
 	unsigned kept = 0;
-	for_each_in(struct sample_ref, ref, block->samples) {
+	for (uint32_t i = 0; i < block->sample_count; i++) {
+		struct sample_ref *ref = &block->samples[i];
 		struct cursor body = body_at(reader, block, ref->offset);
 		struct sample sample;
 		if (!sample_parse(recording_attr(reader->recording, ref->layout), body, &sample) ||
 		    !stacks_awaits_deferred(reader->stacks, &sample)) {
-			g_array_index(block->samples, struct sample_ref, kept++) = *ref;
+			block->samples[kept++] = *ref;
 			continue;
 		}
 		size_t size = RECORD_HEADER_SIZE + cursor_left(&body);
 		if (reader->held && reader->held->size + size > BLOCK_SIZE)
 			g_ptr_array_add(reader->waiting, g_steal_pointer(&reader->held));
 		struct block *held = reader->held = reader->held ?: block_new(reader);
-		memcpy(held->room + held->size, block->data + ref->offset, size);
+		memcpy(block_end(held), block->data + ref->offset, size);
 		ref->offset = (uint32_t)held->size;
 		held->size += size;
 		add_ref(held, ref);
 	}
-	g_array_set_size(block->samples, kept);
+	block->sample_count = kept;
 }
 
 static bool defers_chains(const Recording *recording)
@@ -164,10 +172,8 @@ static bool defers_chains(const Recording *recording)
 
 static uint64_t earliest_in(const struct block *block, uint64_t time)
 {
-	if (!block)
-		return time;
-	for_each_in(const struct sample_ref, ref, block->samples)
-		time = MIN(time, ref->time);
+	for (uint32_t i = 0; block && i < block->sample_count; i++)
+		time = MIN(time, block->samples[i].time);
 	return time;
 }
 
@@ -207,15 +213,18 @@ static void count_ready_blocks(Reader *reader)
 	}
 }
 
-// Queues the lane's block, and carries a record that is not yet whole over to a new one.
+// Queues the lane's block, and carries a record that is not yet whole over to a new one. From a
+// view nothing is copied, as the file can be asked for it again.
 static void turn_block(Reader *reader, struct lane *lane)
 {
 	struct block *full = lane->block, *next = lane->block = block_new(reader);
-	next->size = full->size - lane->parsed;
-	memcpy(next->room, full->data + lane->parsed, next->size);
+	if (!full->view && lane->parsed < full->size) {
+		memcpy(block_end(next), full->data + lane->parsed, full->size - lane->parsed);
+		next->size = full->size - lane->parsed;
+	}
 	lane->offset += lane->parsed;
 	lane->parsed = 0;
-	if (full->samples->len && reader->pass != PASS_HISTORY)
+	if (full->sample_count && reader->pass != PASS_HISTORY)
 		g_ptr_array_add(reader->waiting, full);
 	else
 		block_recycle(reader, full);
@@ -280,7 +289,7 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 	note_sampled(reader, index);
 	uint64_t time = sample_time(attr, body);
 	struct sample_ref ref = { (uint32_t)lane->parsed, index, index, place_in_time(reader, time),
-				  sample_ip(attr, body),  0 };
+				  0 };
 	if (time)
 		reader->first_time = MIN(reader->first_time, time);
 	else if (!reader->timeless) // only this event lacks times
@@ -340,10 +349,10 @@ static void inflate(Reader *reader, struct cursor body)
 	lane->block = lane->block ?: block_new(reader);
 	ZSTD_inBuffer in = { body.at, cursor_left(&body), 0 };
 	for (bool filled = true; !reader->damage && (filled || in.pos < in.size);) {
-		ZSTD_outBuffer out = { lane->block->room, BLOCK_SIZE, lane->block->size };
+		ZSTD_outBuffer out = { block_end(lane->block), BLOCK_SIZE - lane->block->size, 0 };
 		if (ZSTD_isError(ZSTD_decompressStream(reader->decoder, &out, &in)))
 			reader->damage = "compressed data is damaged";
-		lane->block->size = out.pos;
+		lane->block->size += out.pos;
 		filled = out.pos == out.size;
 		walk(reader, lane);
 		if (filled)
@@ -381,6 +390,17 @@ static void take_record(Reader *reader, struct lane *lane, uint32_t type, uint16
 	}
 }
 
+// Only a record's header tells where the next one starts, so each would wait for memory in turn.
+// Small records are fetched whole, some way ahead. Large ones mostly have the size of the last.
+static inline void fetch_ahead(const struct block *block, size_t offset, size_t size)
+{
+	enum { SMALL_RECORD = 8 * CACHE_LINE, BYTES_AHEAD = 2048, RECORDS_AHEAD = 4 };
+	size_t start = offset + (size <= SMALL_RECORD ? BYTES_AHEAD : RECORDS_AHEAD * size);
+	size_t end = MIN(start + (size <= SMALL_RECORD ? size : 1), block->size);
+	for (size_t at = start; at < end; at += CACHE_LINE)
+		prefetch(block->data + at);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): see inflate().
 static void walk(Reader *reader, struct lane *lane)
 {
@@ -412,6 +432,7 @@ static void walk(Reader *reader, struct lane *lane)
 		struct cursor body = cursor_take(&in, size - RECORD_HEADER_SIZE, 1);
 		if (in.overrun)
 			return;
+		fetch_ahead(block, lane->parsed, size);
 		reader->records++;
 		take_record(reader, lane, type, misc, body);
 		if (!reader->damage)
@@ -437,21 +458,23 @@ static void start_over_in_two_passes(Reader *reader)
 	reader->counters = interner_new(sizeof(uint64_t));
 }
 
-// Adds as many of the file's next `left` bytes to the outer lane's block as it has room for.
+// Adds as many of the file's bytes before `end` to the outer lane's block as it has room for.
 // Returns their number, or -1. `windows` may be NULL.
-static ssize_t fill_block(Reader *reader, Stream *stream, Windows *windows, uint64_t left,
+static ssize_t fill_block(Reader *reader, Stream *stream, Windows *windows, uint64_t end,
 			  GError **error)
 {
-	struct lane *lane = &reader->outer;
+	const struct lane *lane = &reader->outer;
 	struct block *block = lane->block;
-	size_t wanted = (size_t)MIN(BLOCK_SIZE - block->size, left);
+	uint64_t offset = lane->offset + block->size;
+	size_t wanted = (size_t)MIN(BLOCK_SIZE - block->size, end - offset);
 	// A view always fills its block, so nothing is ever added to one.
 	if (windows && block->size + wanted == BLOCK_SIZE)
 		block->view = windows_view(windows, lane->offset, BLOCK_SIZE);
+	if (windows)
+		stream_seek(stream, offset);
 	if (!block->view)
-		return stream_read(stream, block->room + block->size, wanted, error);
+		return stream_read(stream, block_end(block), wanted, error);
 	block->data = g_bytes_get_data(block->view, NULL);
-	stream_seek(stream, lane->offset + BLOCK_SIZE);
 	return (ssize_t)wanted;
 }
 
@@ -469,9 +492,9 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 	reader->inner = (struct lane){ .is_inner = true };
 	g_clear_pointer(&reader->decoder, ZSTD_freeDCtx);
 	g_autoptr(Windows) windows = windows_open(stream);
-	for (ssize_t got = 1; got && !reader->damage; offset += (uint64_t)got) {
+	for (ssize_t got = 1; got && !reader->damage;) {
 		struct block *block = reader->outer.block;
-		got = fill_block(reader, stream, windows, end - offset, error);
+		got = fill_block(reader, stream, windows, end, error);
 		if (got < 0)
 			return false;
 		block->size += (size_t)got;

@@ -74,11 +74,26 @@ struct sample {
 	bool is_sum; // it adds up the short waits of a whole recording, so it has no time or CPU
 };
 
+// sample_attr() for a recording of several events.
+uint32_t sample_attr_by_id(const Recording *recording, struct cursor body);
+
 // Returns the index of a sample's attr, or NO_ID.
-uint32_t sample_attr(const Recording *recording, struct cursor body);
-// Each returns that one field, or 0 if the sample lacks it.
-uint64_t sample_ip(const struct attr *attr, struct cursor body);
-uint64_t sample_time(const struct attr *attr, struct cursor body);
+static inline uint32_t sample_attr(const Recording *recording, struct cursor body)
+{
+	if (recording->attrs->len <= 1)
+		return recording->attrs->len ? 0 : NO_ID;
+	return sample_attr_by_id(recording, body);
+}
+
+// Returns that one field, or 0 if the sample lacks it.
+static inline uint64_t sample_time(const struct attr *attr, struct cursor body)
+{
+	uint64_t before = !!(attr->fields & SAMPLE_IDENTIFIER) + !!(attr->fields & SAMPLE_IP) +
+			  !!(attr->fields & SAMPLE_TID);
+	cursor_skip(&body, before * sizeof(uint64_t));
+	return attr->fields & SAMPLE_TIME ? cursor_u64(&body) : 0;
+}
+
 // Fails if the record is shorter than its fields.
 bool sample_parse(const struct attr *attr, struct cursor body, struct sample *sample);
 // Reads the trailer of any other kernel record into pid, tid, time and cpu, and cuts it off *body.

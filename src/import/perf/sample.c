@@ -12,10 +12,8 @@ static uint64_t word_at(struct cursor body, uint64_t offset)
 	return cursor_u64(&body);
 }
 
-uint32_t sample_attr(const Recording *recording, struct cursor body)
+uint32_t sample_attr_by_id(const Recording *recording, struct cursor body)
 {
-	if (recording->attrs->len <= 1)
-		return recording->attrs->len ? 0 : NO_ID;
 	// Without IDENTIFIER, all events have their id at one place.
 	uint64_t fields = recording_attr(recording, 0)->fields;
 	if (!(fields & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
@@ -24,20 +22,6 @@ uint32_t sample_attr(const Recording *recording, struct cursor body)
 				  ? 0
 				  : fields & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR);
 	return recording_attr_of_id(recording, word_at(body, words_of(before)));
-}
-
-uint64_t sample_ip(const struct attr *attr, struct cursor body)
-{
-	return attr->fields & SAMPLE_IP
-		       ? word_at(body, attr->fields & SAMPLE_IDENTIFIER ? sizeof(uint64_t) : 0)
-		       : 0;
-}
-
-uint64_t sample_time(const struct attr *attr, struct cursor body)
-{
-	uint64_t before = !!(attr->fields & SAMPLE_IDENTIFIER) + !!(attr->fields & SAMPLE_IP) +
-			  !!(attr->fields & SAMPLE_TID);
-	return attr->fields & SAMPLE_TIME ? word_at(body, before * sizeof(uint64_t)) : 0;
 }
 
 static inline uint64_t word_if(uint64_t present, struct cursor *in, uint64_t otherwise)

@@ -7,7 +7,8 @@
 
 enum {
 	AHEAD = 8,                      // how many samples ahead a record is fetched
-	FETCHED_BYTES = 3 * CACHE_LINE, // how much of that record
+	FETCHED_BYTES = 4 * CACHE_LINE, // how much of that record, if its call chain is wanted
+	LEAVES_AT_ONCE = 64,
 };
 
 struct context_key {
@@ -33,12 +34,30 @@ struct deferred {
 	uint8_t addresses[];
 };
 
+// Samples come in long runs from one thread, so what they have in common is worked out once.
+struct origin {
+	uint32_t attr; // NO_ID before a block's first sample
+	int32_t pid, tid, cpu;
+	struct time_span times; // within which the rest holds
+	bool is_taken;          // by the tags; if not, the rest is unset
+	struct spaces spaces;
+	uint32_t context;
+	uint64_t period; // of the last sample
+};
+
+// Where a view needs no stacks, samples of one origin wait here to be looked up together.
+struct leaves {
+	enum cpu_mode mode;
+	unsigned count;
+	uint64_t addresses[LEAVES_AT_ONCE], periods[LEAVES_AT_ONCE];
+};
+
 struct worker {
 	_Alignas(CACHE_LINE) Frames *frames;
-	int32_t pid;
+	struct tally *tally;
 	unsigned holds;
-	const GArray *process; // of that pid, or NULL
-	struct spaces spaces;  // of the last sample
+	struct origin origin;
+	struct leaves leaves;
 	struct left_out left_out;
 };
 
@@ -138,13 +157,24 @@ bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample)
 	return !find_deferred(stacks, sample, &wanted) && wanted;
 }
 
-// NULL if the recording does not name the thread.
-static const char *command_of(const Stacks *stacks, const struct sample *sample, uint64_t time,
-			      const struct moment *process)
+// What is known of a sample's thread.
+struct sampled_thread {
+	const struct moment *process;
+	const char *command; // NULL if the recording does not name it, or nobody asks
+};
+
+// Cuts *times down to those for which the answer holds.
+static struct sampled_thread thread_of(const Stacks *stacks, const struct sample *sample,
+				       uint64_t time, struct time_span *times)
 {
-	const struct moment *thread =
-		history_moment(history_task(stacks->history, sample->tid), time);
-	return thread->command ?: process->command ?: sample->pid ? NULL : "swapper";
+	const History *history = stacks->history;
+	const GArray *task = sample->pid == KERNEL_TASK ? NULL : history_task(history, sample->pid);
+	struct sampled_thread thread = { history_moment_within(task, time, times), NULL };
+	if (stacks->import->options->needs.commands || spec_has(stacks->import->spec, TAG_COMM))
+		thread.command =
+			history_moment_within(history_task(history, sample->tid), time, times)->command
+				?: thread.process->command ?: sample->pid ? NULL : "swapper";
+	return thread;
 }
 
 static bool takes_time(const Stacks *stacks, uint64_t time)
@@ -154,26 +184,24 @@ static bool takes_time(const Stacks *stacks, uint64_t time)
 	return since >= spec->start && since <= spec->end;
 }
 
-static bool takes_thread(const Stacks *stacks, const struct sample *sample, uint64_t time,
-			 const struct moment *process)
+static bool takes_thread(const Stacks *stacks, const struct sample *sample,
+			 struct sampled_thread thread)
 {
 	const Spec *spec = stacks->import->spec;
-	if (!spec_takes_thread(spec, sample->pid, sample->tid, sample->cpu))
-		return false;
-	return !spec_has(spec, TAG_COMM) ||
-	       spec_takes_command(spec, command_of(stacks, sample, time, process) ?: "");
+	return spec_takes_thread(spec, sample->pid, sample->tid, sample->cpu) &&
+	       (!spec_has(spec, TAG_COMM) || spec_takes_command(spec, thread.command ?: ""));
 }
 
-static struct context_key context_key(const Stacks *stacks, const struct sample_ref *ref,
-				      const struct sample *sample, const struct moment *process)
+static struct context_key context_key(const Stacks *stacks, uint32_t attr,
+				      const struct sample *sample, struct sampled_thread thread)
 {
 	struct context axes =
 		import_sampled_axes(stacks->import, sample->pid, sample->tid, sample->cpu);
-	struct context_key key = { ref->attr, NO_ID,    process->program,
-				   axes.pid,  axes.tid, axes.cpu,
-				   0,         0,        NULL };
+	struct context_key key = { attr,     NO_ID,    thread.process->program,
+				   axes.pid, axes.tid, axes.cpu,
+				   0,        0,        NULL };
 	if (stacks->import->options->needs.commands)
-		key.command = command_of(stacks, sample, ref->time, process);
+		key.command = thread.command;
 	if (key.program == NO_ID)
 		key.nameless_pid = sample->pid;
 	else
@@ -185,12 +213,64 @@ static struct context_key context_key(const Stacks *stacks, const struct sample_
 	return key;
 }
 
+static void count_leaves(struct worker *worker)
+{
+	struct leaves *leaves = &worker->leaves;
+	uint32_t frames[LEAVES_AT_ONCE];
+	frames_at(worker->frames, worker->origin.spaces, leaves->mode, leaves->addresses,
+		  leaves->count, frames);
+	tally_add_leaves(worker->tally, worker->origin.context, frames, leaves->periods,
+			 leaves->count);
+	leaves->count = 0;
+}
+
+static void queue_leaf(struct worker *worker, enum cpu_mode mode, uint64_t address, uint64_t period)
+{
+	struct leaves *leaves = &worker->leaves;
+	if (leaves->count == LEAVES_AT_ONCE || leaves->mode != mode)
+		count_leaves(worker);
+	leaves->mode = mode;
+	leaves->addresses[leaves->count] = address;
+	leaves->periods[leaves->count++] = period;
+}
+
+static bool is_from(const struct origin *origin, const struct sample_ref *ref,
+		    const struct sample *sample)
+{
+	return origin->attr == ref->attr && origin->pid == sample->pid &&
+	       origin->tid == sample->tid && origin->cpu == sample->cpu &&
+	       ref->time >= origin->times.first && ref->time <= origin->times.last;
+}
+
+G_NO_INLINE static void change_origin(const Stacks *stacks, struct worker *worker,
+				      const struct sample_ref *ref, const struct sample *sample,
+				      uint64_t period)
+{
+	count_leaves(worker);
+	struct origin *origin = &worker->origin;
+	*origin = (struct origin){ ref->attr,   sample->pid,       sample->tid,
+				   sample->cpu, { 0, UINT64_MAX }, .period = period };
+	struct sampled_thread thread = thread_of(stacks, sample, ref->time, &origin->times);
+	origin->is_taken = takes_thread(stacks, sample, thread);
+	if (!origin->is_taken)
+		return;
+	origin->spaces = (struct spaces){
+		thread.process->space, thread.process->generated,
+		history_moment_within(stacks->kernel, ref->time, &origin->times)->space,
+		thread.process->before_exec
+	};
+	struct context_key key = context_key(stacks, ref->attr, sample, thread);
+	origin->context = tally_context(worker->tally, &key, sizeof key, period);
+}
+
 // Counts each branch of a sample, and the block of code that ran straight through from its target
 // to the source of the next branch. Entries come newest first, and a block's cycles are in the
 // entry that ends it. Blocks are known only if every kind of branch was recorded.
-static void count_branches(struct worker *worker, struct tally *tally, struct spaces spaces,
-			   uint32_t context, const struct attr *attr, struct cursor in)
+static void count_branches(struct worker *worker, const struct attr *attr, struct cursor in)
 {
+	struct tally *tally = worker->tally;
+	struct spaces spaces = worker->origin.spaces;
+	uint32_t context = worker->origin.context;
 	struct {
 		uint64_t from, cycles;
 		uint32_t frame;
@@ -242,11 +322,36 @@ static void order_off_cpu_ids(const History *history, struct sample *sample, uin
 	}
 }
 
+static void count_stack(Stacks *stacks, unsigned index, const struct attr *attr,
+			const struct sample *sample, enum cpu_mode mode, bool begins_wait)
+{
+	struct worker *worker = &stacks->workers[index];
+	const struct origin *origin = &worker->origin;
+	uint32_t leaf;
+	struct record record = {
+		{ origin->context, RECORD_STACK, 0 }, 1, &leaf, { 1, (double)origin->period }
+	};
+	if (stacks->import->options->needs.calls) {
+		bool wanted;
+		const struct deferred *chain = find_deferred(stacks, sample, &wanted);
+		struct cursor deferred =
+			cursor_over(chain ? chain->addresses : NULL, chain ? chain->size : 0,
+				    sample->chain.swapped);
+		record.frames = frames_of_sample(worker->frames, origin->spaces, attr, sample, mode,
+						 deferred, &record.depth);
+	} else {
+		leaf = frame_at(worker->frames, origin->spaces, mode, sample->ip);
+	}
+	if (begins_wait)
+		waits_begin(stacks->waits, index, sample, &record);
+	else
+		tally_add(worker->tally, &record);
+}
+
 static void count_sample(Stacks *stacks, unsigned index, const struct block *block,
 			 const struct sample_ref *ref)
 {
 	struct worker *worker = &stacks->workers[index];
-	struct tally *tally = &stacks->tallies->each[index];
 	const Recording *recording = stacks->history->recording;
 	const struct needs *needs = &stacks->import->options->needs;
 	const struct attr *attr = recording_attr(recording, ref->layout);
@@ -272,72 +377,45 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		mode = MODE_USER; // the record's own mode is that of the scheduler
 		order_off_cpu_ids(stacks->history, &sample, ref->time);
 	}
-	if (!worker->process || worker->pid != sample.pid) {
-		worker->pid = sample.pid;
-		worker->process = sample.pid == KERNEL_TASK
-					  ? NULL
-					  : history_task(stacks->history, sample.pid);
-	}
-	const struct moment *process = history_moment(worker->process, ref->time);
-	if ((!begins_wait && !takes_time(stacks, ref->time)) ||
-	    !takes_thread(stacks, &sample, ref->time, process))
+	if (!begins_wait && !takes_time(stacks, ref->time))
 		return;
-	struct spaces spaces = { process->space, process->generated,
-				 history_moment(stacks->kernel, ref->time)->space,
-				 process->before_exec };
-	worker->spaces = spaces;
-	struct context_key key = context_key(stacks, ref, &sample, process);
+	struct origin *origin = &worker->origin;
 	uint64_t period = begins_wait ? 0 : ref->period ?: sample.period;
-	struct record record = { .head = { tally_context(tally, &key, sizeof key, period),
-					   RECORD_STACK, 0 },
-				 .amount = { 1, (double)period } };
-	uint32_t leaf;
-	if (needs->calls) {
-		bool wanted;
-		const struct deferred *chain = find_deferred(stacks, &sample, &wanted);
-		struct cursor deferred = cursor_over(chain ? chain->addresses : NULL,
-						     chain ? chain->size : 0, recording->swapped);
-		record.frames = frames_of_sample(worker->frames, spaces, attr, &sample, mode,
-						 deferred, &record.depth);
-	} else {
-		leaf = frame_at(worker->frames, spaces, mode, sample.ip);
-		record.frames = &leaf;
-		record.depth = 1;
-	}
-	if (begins_wait)
-		waits_begin(stacks->waits, index, &sample, &record);
+	if (!is_from(origin, ref, &sample))
+		change_origin(stacks, worker, ref, &sample, period);
+	if (!origin->is_taken)
+		return;
+	if (period != origin->period)
+		tally_note_period(worker->tally, origin->context, origin->period = period);
+	if (needs->calls || needs->branches || begins_wait)
+		count_stack(stacks, index, attr, &sample, mode, begins_wait);
 	else
-		tally_add(tally, &record);
+		queue_leaf(worker, mode, sample.ip, period);
 	if (attr->fields & SAMPLE_CALLCHAIN || attr->is_off_cpu)
 		worker->holds |= HOLDS_STACKS;
 	if (needs->branches && !(attr->branch_fields & BRANCH_CALL_STACK) &&
 	    ref->attr == ref->layout)
-		count_branches(worker, tally, spaces, record.head.context, attr, sample.branches);
-}
-
-static void prefetch_sample(const struct worker *worker, const struct block *block,
-			    const struct sample_ref *ref)
-{
-	frame_prefetch(worker->frames, worker->spaces, ref[-AHEAD / 2].ip, ref->ip);
-	for (uint32_t ahead = 0; ahead < FETCHED_BYTES && ref->offset + ahead < block->size;
-	     ahead += CACHE_LINE)
-		prefetch(block->data + ref->offset + ahead);
+		count_branches(worker, attr, sample.branches);
 }
 
 static void count_block(void *data, size_t number, unsigned index)
 {
 	Stacks *stacks = data;
 	struct worker *worker = &stacks->workers[index];
-	struct tally *tally = &stacks->tallies->each[index];
+	struct tally *tally = worker->tally = &stacks->tallies->each[index];
 	worker->frames =
 		worker->frames ?: frames_new(stacks->history, tally, &worker->left_out.cuts);
+	worker->origin.attr = NO_ID;
 	tally_begin_piece(tally, stacks->blocks_before + number);
 	struct block *block = stacks->blocks[number];
-	for_each_in(const struct sample_ref, ref, block->samples) {
-		if (ref_end - ref > AHEAD)
-			prefetch_sample(worker, block, ref + AHEAD);
-		count_sample(stacks, index, block, ref);
+	size_t fetched = stacks->import->options->needs.calls ? FETCHED_BYTES : 2 * CACHE_LINE;
+	for (uint32_t i = 0; i < block->sample_count; i++) {
+		size_t start = block->samples[MIN(i + AHEAD, block->sample_count - 1)].offset;
+		for (size_t at = start; at < MIN(start + fetched, block->size); at += CACHE_LINE)
+			prefetch(block->data + at);
+		count_sample(stacks, index, block, &block->samples[i]);
 	}
+	count_leaves(worker);
 	// Unmapping takes time, which the thread that reads the file has least of.
 	g_clear_pointer(&block->view, g_bytes_unref);
 }
@@ -356,13 +434,11 @@ ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, 
 static void begin_unsampled_wait(void *data, const struct sample *at)
 {
 	Stacks *stacks = data;
-	const GArray *task = at->pid == KERNEL_TASK ? NULL : history_task(stacks->history, at->pid);
-	const struct moment *process = history_moment(task, at->time);
-	if (!takes_thread(stacks, at, at->time, process))
+	struct sampled_thread thread = thread_of(stacks, at, at->time, &(struct time_span){ 0 });
+	if (!takes_thread(stacks, at, thread))
 		return;
 	struct tally *tally = stacks->tallies->each;
-	struct sample_ref ref = { .attr = stacks->waits_attr, .time = at->time };
-	struct context_key key = context_key(stacks, &ref, at, process);
+	struct context_key key = context_key(stacks, stacks->waits_attr, at, thread);
 	struct site nowhere = { 0, UNKNOWN_MODULE, false };
 	uint32_t context = tally_context(tally, &key, sizeof key, 0);
 	uint32_t frame = tally_frame(tally, &nowhere, sizeof nowhere);
@@ -473,7 +549,8 @@ bool stacks_commit(Stacks *stacks, GError **error)
 			struct module *module = perf_module(images, site->module);
 			module->used = true;
 			if (site->is_symbol)
-				module_announce_symbol(module, (uint32_t)site->offset);
+				module_announce_symbol(images->modules, module,
+						       (uint32_t)site->offset);
 			else
 				module_announce_offset(images->modules, module, site->offset);
 		}

@@ -12,17 +12,18 @@ struct sample_ref {
 	uint32_t offset; // of the record in its block
 	uint32_t layout; // the attr that says what fields the record has
 	uint32_t attr;   // the attr that the sample counts for
-	uint64_t time, ip;
+	uint64_t time;
 	uint64_t period; // 0 if the record's own period holds
 };
 
 // Whole records, and the samples among them.
 struct block {
 	const uint8_t *data; // lies in `view` if there is one, or else in `room`
-	uint8_t *room;
+	uint8_t *room;       // NULL until it is needed
 	GBytes *view;
 	size_t size;
-	GArray *samples;
+	struct sample_ref *samples;
+	uint32_t sample_count, sample_room;
 	uint64_t latest; // the time up to which history must be known
 };
 

@@ -6,7 +6,7 @@
 
 typedef struct Windows Windows;
 
-// Returns NULL unless the stream reads a file as it is stored, and is called by that file's path.
+// Returns NULL unless the stream is seekable. The stream must outlive the result.
 Windows *windows_open(const Stream *stream);
 void windows_free(Windows *windows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Windows, windows_free)

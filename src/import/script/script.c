@@ -123,11 +123,7 @@ static struct fingerprint fingerprint_of(struct span text, enum text_place place
 // NO_ID if the text is new, or was forgotten.
 static uint32_t recall_frame(struct parser *parser, struct fingerprint print)
 {
-	uint32_t id = memo_find(&parser->worker->memo, print.key, print.tag);
-	// Positions must not depend on what this worker has seen, so count one as tally_frame()
-	// does.
-	parser->tally->position += id != NO_ID;
-	return id;
+	return memo_find(&parser->worker->memo, print.key, print.tag);
 }
 
 static uint32_t remember_frame(struct parser *parser, struct fingerprint print,

@@ -37,7 +37,7 @@ struct source {
 struct AssemblyListing {
 	struct sheet sheet;
 	GArray *images, *blocks;
-	Interner *sources;
+	Catalog *sources;
 	GStringChunk *strings;
 };
 
@@ -45,8 +45,8 @@ static struct source *source_named(AssemblyListing *listing, Binary *binary, con
 {
 	struct source wanted = { .key = { binary, name } };
 	uint32_t next = listing->sources->count;
-	uint32_t id = interner_add(listing->sources, &wanted.key, sizeof wanted.key);
-	struct source *source = interner_key(listing->sources, id);
+	uint32_t id = catalog_add(listing->sources, &wanted.key);
+	struct source *source = catalog_at(listing->sources, id);
 	if (id == next) {
 		source->text = source_file_open(binary, name, &listing->sheet.style->places);
 		source->place = places_add(listing->sheet.places);
@@ -211,7 +211,7 @@ static void tell_troubles(const AssemblyListing *listing, GPtrArray *notices)
 			troubles_add(&troubles, TROUBLE_NO_CODE, image->image->path, share);
 	}
 	for (uint32_t id = 0; id < listing->sources->count; id++) {
-		const struct source *source = interner_key(listing->sources, id);
+		const struct source *source = catalog_at(listing->sources, id);
 		troubles_check_source(
 			&troubles, source->text, source->key.name, source->highest_line,
 			own_share(table, place_cells(listing->sheet.places, source->place)));
@@ -229,7 +229,7 @@ AssemblyListing *assembly_listing_new(const Table *table, const struct annotatio
 	*listing = (AssemblyListing){ .sheet = { table, style, places_new(table) },
 				      .images = images,
 				      .blocks = array_of(struct block),
-				      .sources = interner_for(struct source),
+				      .sources = catalog_of(struct source),
 				      .strings = g_string_chunk_new(1 << 12) };
 	if (!style->on_terminal)
 		g_array_sort(images, compare_paths);
@@ -254,12 +254,12 @@ void assembly_listing_free(AssemblyListing *listing)
 	for_each_in(struct block, block, listing->blocks)
 		g_array_unref(block->lines);
 	for (uint32_t id = 0; id < listing->sources->count; id++)
-		g_clear_pointer(&((struct source *)interner_key(listing->sources, id))->text,
+		g_clear_pointer(&((struct source *)catalog_at(listing->sources, id))->text,
 				source_file_free);
 	places_free(listing->sheet.places);
 	g_array_unref(listing->images);
 	g_array_unref(listing->blocks);
-	interner_free(listing->sources);
+	catalog_free(listing->sources);
 	g_string_chunk_free(listing->strings);
 	g_free(listing);
 }

@@ -20,7 +20,7 @@ struct file {
 	char *path;     // see struct listed_source
 	Binary *binary; // the first that names it; may be NULL
 	place_id place;
-	Interner *lines;
+	Catalog *lines;
 	SourceFile *text; // NULL if it is not listed, or cannot be read
 };
 
@@ -42,9 +42,8 @@ static void file_free(void *data)
 {
 	struct file *file = data;
 	for (uint32_t i = 0; i < file->lines->count; i++)
-		g_clear_pointer(&((struct line *)interner_key(file->lines, i))->rows,
-				g_array_unref);
-	interner_free(file->lines);
+		g_clear_pointer(&((struct line *)catalog_at(file->lines, i))->rows, g_array_unref);
+	catalog_free(file->lines);
 	g_clear_pointer(&file->text, source_file_free);
 	g_free(file->path);
 	g_free(file);
@@ -74,7 +73,7 @@ static struct file *file_named(SourceListing *listing, Binary *binary, const cha
 					 .path = g_steal_pointer(&path),
 					 .binary = binary,
 					 .place = places_add(listing->sheet.places),
-					 .lines = interner_for(struct line) };
+					 .lines = catalog_of(struct line) };
 		g_hash_table_insert(listing->by_path, (*known)->path, *known);
 	}
 	return *known;
@@ -82,8 +81,8 @@ static struct file *file_named(SourceListing *listing, Binary *binary, const cha
 
 static struct line *line_in(SourceListing *listing, struct file *file, uint64_t number)
 {
-	uint32_t next = file->lines->count, id = interner_add(file->lines, &number, sizeof number);
-	struct line *line = interner_key(file->lines, id);
+	uint32_t next = file->lines->count, id = catalog_add(file->lines, &number);
+	struct line *line = catalog_at(file->lines, id);
 	if (id == next)
 		line->place = places_add(listing->sheet.places);
 	return line;
@@ -226,7 +225,7 @@ static void read_texts(SourceListing *listing, GPtrArray *notices)
 		file->text = source_file_open(file->binary, file->name, &sheet->style->places);
 		uint64_t last = 0;
 		for (uint32_t id = 0; id < file->lines->count; id++)
-			last = MAX(last, ((const struct line *)interner_key(file->lines, id))->key);
+			last = MAX(last, ((const struct line *)catalog_at(file->lines, id))->key);
 		troubles_check_source(
 			&troubles, file->text, file->name, last,
 			leading_share(sheet->table, place_cells(sheet->places, file->place), 0));
@@ -326,8 +325,8 @@ static char *remark_on(const struct sheet *sheet, const struct line *line)
 
 static const struct line *find_line(const struct file *file, uint64_t number)
 {
-	uint32_t id = interner_find(file->lines, &number, sizeof number);
-	return id == NO_ID ? NULL : interner_key(file->lines, id);
+	uint32_t id = catalog_find(file->lines, &number);
+	return id == NO_ID ? NULL : catalog_at(file->lines, id);
 }
 
 static void put_known_text(Writer *out, const struct sheet *sheet, const struct file *file)
@@ -355,8 +354,9 @@ static int compare_numbers(const void *a, const void *b)
 // gives only the totals of the functions.
 static void put_unknown_text(Writer *out, const struct sheet *sheet, const struct file *file)
 {
-	g_autofree const struct line **lines =
-		g_memdup2(file->lines->keys, file->lines->count * sizeof(void *));
+	g_autofree const struct line **lines = g_new(const struct line *, file->lines->count + 1);
+	for (uint32_t id = 0; id < file->lines->count; id++)
+		lines[id] = catalog_at(file->lines, id);
 	qsort(lines, file->lines->count, sizeof(void *), compare_numbers);
 	for (uint32_t i = 0; i < file->lines->count; i++) {
 		const struct line *line = lines[i];

@@ -37,7 +37,7 @@ typedef struct {
 	enum paste_order order; // unsaid if the trees are not read
 	double total, samples;  // `samples` is 0 if the table counts none
 	Interner *frames;       // name -> the location that a frame of that name means
-	Interner *tallies;
+	Catalog *tallies;
 	location_id *locations; // by node
 	share *endings;         // by node: the part of its weight that goes no further
 	uint32_t stack_count;
@@ -47,7 +47,7 @@ typedef struct {
 static void transfer_clear(Transfer *transfer)
 {
 	interner_free(transfer->frames);
-	interner_free(transfer->tallies);
+	catalog_free(transfer->tallies);
 	g_free(transfer->locations);
 	g_free(transfer->endings);
 }
@@ -159,7 +159,7 @@ static struct tally *tally_of(const Transfer *transfer, context_id context, loca
 			      location_id callee)
 {
 	struct tally_key key = { context, own, callee, 0 };
-	return interner_key(transfer->tallies, interner_add(transfer->tallies, &key, sizeof key));
+	return catalog_put(transfer->tallies, &key);
 }
 
 // A function or a call counts once in a stack, however often it recurs.
@@ -358,7 +358,7 @@ static void state(const Transfer *transfer, enum statement_kind kind, context_id
 static void state_the_rest(const Transfer *transfer)
 {
 	for (uint32_t id = 0; id < transfer->tallies->count; id++) {
-		const struct tally *tally = interner_key(transfer->tallies, id);
+		const struct tally *tally = catalog_at(transfer->tallies, id);
 		struct tally_key key = tally->key;
 		share more = tally->in_trees - tally->in_stacks;
 		if (key.callee != NO_ID && more > 0) {
@@ -465,7 +465,7 @@ static void add_event(struct import *import, const struct table *table, unsigned
 				      .event_index = index,
 				      .order = order,
 				      .frames = interner_new(sizeof(location_id)),
-				      .tallies = interner_for(struct tally),
+				      .tallies = catalog_of(struct tally),
 				      .locations = ids_new(table->nodes->len),
 				      .endings = g_new0(share, table->nodes->len + 1) };
 	// A group's totals are those of all its events together.

@@ -1,0 +1,39 @@
+#include "base/slots.h"
+
+#include "base/pages.h"
+
+enum { FEWEST_SLOTS = 16 };
+
+static struct slots slots_of(size_t count)
+{
+	return (struct slots){ pages_new(count * sizeof(struct slot)), count, 0 };
+}
+
+struct slots slots_new(void)
+{
+	return slots_of(FEWEST_SLOTS);
+}
+
+void slots_clear(struct slots *slots)
+{
+	pages_free(slots->each, slots->count * sizeof *slots->each);
+	*slots = (struct slots){ 0 };
+}
+
+void slots_grow(struct slots *slots, size_t ids)
+{
+	size_t count = slots->count;
+	while (count / 4 * 3 < ids)
+		count *= 2;
+	struct slots larger = slots_of(count);
+	for (const struct slot *old = slots->each; old < slots->each + slots->count; old++) {
+		if (slot_id(old) == NO_ID)
+			continue;
+		struct slot *slot = slots_home(&larger, old->hash);
+		while (slot_id(slot) != NO_ID)
+			slot = slots_after(&larger, slot);
+		slots_fill(&larger, slot, old->hash, slot_id(old));
+	}
+	slots_clear(slots);
+	*slots = larger;
+}
