@@ -28,6 +28,7 @@ typedef struct {
 	GArray *lines;
 	row_id row; // whose section it is, in the view's main table; NO_ID in a summary or a tree
 	CallBlock block;
+	uint32_t fetched; // the sections before this one have been fetched from memory
 } Section;
 
 void section_clear(Section *section);

@@ -31,12 +31,6 @@ struct row {
 	bool excluded;   // by -i or -e
 };
 
-// Most locations fall in one row only, which is found here without hashing.
-struct usual_row {
-	owner_id owner;
-	row_id row;
-};
-
 enum { MOST_ROOTS = 4 };
 
 // The rows that stand at the root of an owner's stacks, outermost first.
@@ -50,9 +44,11 @@ typedef struct {
 	struct row_keys keys;
 	Owners *owners;
 	Catalog *all;
-	struct usual_row *usual; // by location
-	struct roots *roots;     // by owner; NULL if the keys make none
-	GPtrArray *labels;       // by row; NULL if every row is called by its symbol
+	// Most locations fall in one row only, which is found here without hashing. By location:
+	row_id *usual_row;
+	owner_id *usual_owner; // whose row that is; NULL if there is only one owner
+	struct roots *roots;   // by owner; NULL if the keys make none
+	GPtrArray *labels;     // by row; NULL if every row is called by its symbol
 } Rows;
 
 Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error);
@@ -67,8 +63,18 @@ row_id rows_find_around(const Rows *rows, const Rows *finer, row_id part);
 // The row of a frame of a record that is in some class.
 static inline row_id rows_of_frame(const Rows *rows, owner_id owner, location_id location)
 {
-	struct usual_row usual = rows->usual[location];
-	return G_LIKELY(usual.owner == owner) ? usual.row : rows_find(rows, owner, location);
+	return G_LIKELY(!rows->usual_owner || rows->usual_owner[location] == owner)
+		       ? rows->usual_row[location]
+		       : rows_find(rows, owner, location);
+}
+
+static inline void rows_of_frames(const Rows *rows, owner_id owner, const location_id *frames,
+				  uint32_t count, row_id *restrict found)
+{
+	for (uint32_t i = 0; i < count; i++)
+		found[i] = rows->usual_row[frames[i]];
+	for (uint32_t i = 0; rows->usual_owner && i < count; i++)
+		found[i] = rows_of_frame(rows, owner, frames[i]);
 }
 
 static inline owner_id rows_owner_of(const Rows *rows, context_id context)

@@ -4,6 +4,7 @@
 
 #include "analysis/classes.h"
 #include "analysis/identities.h"
+#include "base/parallel.h"
 
 typedef struct {
 	const Profile *profile;
@@ -38,6 +39,13 @@ static inline const struct class_side *scope_side(const Scope *scope, uint32_t c
 static inline const Interner *scope_records(const Scope *scope)
 {
 	return scope->selection->records;
+}
+
+// How many slices a pass over those records is worth cutting them into.
+static inline unsigned scope_record_slices(const Scope *scope)
+{
+	enum { WORTH_A_THREAD = 20000 };
+	return slices_for(scope->query->jobs, scope_records(scope)->count, WORTH_A_THREAD);
 }
 
 // NO_ID if the context is in no class.

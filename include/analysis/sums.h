@@ -80,5 +80,9 @@ static inline struct amounts sums_of(const Sums *sums, uint32_t item)
 				 sums->starts[item + 1] - start };
 }
 
+// Cuts finished sums down to `most`, and sets capped[item] for those that were more. `capped` may
+// be NULL. Arcs count a recursive call each time, so their sum may pass the total.
+void sums_cap(Sums *sums, uint32_t item_count, struct amounts most, bool *capped);
+
 // The weight of all items in all series.
 double sums_total_weight(const Sums *sums, uint32_t item_count);

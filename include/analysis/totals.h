@@ -33,6 +33,8 @@ struct figures {
 };
 
 struct figures row_figures(const Totals *totals, row_id row, uint32_t class);
+// The same for a printer of many rows, outside a comparison. It writes only what can differ there.
+void row_figures_update(const Totals *totals, row_id row, uint32_t class, struct figures *figures);
 
 // What the query sorts, thresholds and compares by.
 static inline bool goes_by_children(const Totals *totals)

@@ -29,6 +29,9 @@ static inline void put_bytes(Writer *out, const void *bytes, size_t size)
 	out->used += size;
 }
 
+// The same for many bytes, which go to a file without being copied.
+void put_large(Writer *out, const void *bytes, size_t size);
+
 static inline void put_text(Writer *out, const char *text)
 {
 	put_bytes(out, text, strlen(text));

@@ -345,7 +345,9 @@ void records_append(Interner *records, const struct record *record);
 static inline struct record records_get(const Interner *records, uint32_t id)
 {
 	enum { AHEAD = 16 }; // Records are read in order, so a later one is fetched meanwhile.
-	prefetch(interner_key(records, MIN(id + AHEAD, records->count - 1)));
+	const char *later = interner_key(records, MIN(id + AHEAD, records->count - 1));
+	prefetch(later);
+	prefetch(later - CACHE_LINE / 2 - sizeof(uint64_t));
 	const uint32_t *words = interner_key(records, id);
 	struct record record = {
 		.depth = (uint32_t)(interner_key_size(records, id) / 4 - RECORD_HEAD_WORDS),

@@ -91,15 +91,16 @@ static void add_row(const View *view, Section *section, row_id row)
 
 // Rows are shown in another order than they lie in memory. Fetching for several at once lets the
 // waits overlap.
-static void prefetch_rows(const View *view, uint32_t index)
+static void prefetch_rows(const View *view, uint32_t index, Section *section)
 {
 	enum { AT_ONCE = 16 };
 	const GArray *shown = table_shown(view->table);
-	uint32_t first = index + AT_ONCE / 2;
-	if (first % AT_ONCE || first >= shown->len)
+	uint32_t first = MAX(index, section->fetched);
+	if (first > index + AT_ONCE / 2 || first >= shown->len)
 		return;
 	const row_id *rows = &g_array_index(shown, row_id, first);
 	uint32_t count = MIN(AT_ONCE, shown->len - first);
+	section->fetched = first + count;
 	for (uint32_t i = 0; i < count; i++)
 		sums_prefetch(view->table->totals->self, rows[i]);
 	rows_prefetch(view->table->rows, rows, count);
@@ -123,7 +124,7 @@ const GArray *view_section(const View *view, uint32_t index, Section *section)
 		add_application(view, section,
 				g_array_index(table_shown(view->applications), row_id, index));
 	} else {
-		prefetch_rows(view, index);
+		prefetch_rows(view, index, section);
 		add_row(view, section, g_array_index(table_shown(view->table), row_id, index));
 	}
 	return section->lines;
@@ -174,10 +175,12 @@ struct figures line_figures(const View *view, const struct line *line, uint32_t 
 void line_figures_update(const View *view, const struct line *line, uint32_t class,
 			 struct figures *figures)
 {
-	if (line->kind == LINE_ROW || line->kind == LINE_NODE || scope_compares(view->scope)) {
+	if (line->kind == LINE_NODE || scope_compares(view->scope)) {
 		*figures = line_figures(view, line, class);
 		return;
 	}
+	if (line->kind == LINE_ROW)
+		return row_figures_update(line->table->totals, line->row, class, figures);
 	const struct class_side *side = scope_side(view->scope, class, SIDE_MAIN);
 	figures->self.now = figure_of(side, line->parts, line->wholes);
 	if (view->scope->query->children)

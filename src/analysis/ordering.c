@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { ROWS_WORTH_A_THREAD = 4096 };
+
 // What comparing two rows needs most often, side by side in memory.
 struct sortable {
 	double prominence;
@@ -87,12 +89,14 @@ static int compare_rows(const void *left, const void *right, void *data)
 double row_prominence(const Totals *totals, row_id row)
 {
 	const Scope *scope = totals->rows->scope;
+	if (scope->query->comparison == COMPARE_NONE)
+		return side_weight(scope_side(scope, 0, SIDE_MAIN), row_amounts(totals, row));
 	const struct yardstick *yardstick = &totals->of_self;
 	struct measure measure =
 		untested_measure(yardstick, row_amounts(totals, row), yardstick->totals, 0);
 	if (scope->query->comparison == COMPARE_BASELINE)
 		return fabs(measure.change.growth);
-	if (scope->query->comparison == COMPARE_NONE || row_sides(totals, row) >> SIDE_MAIN & 1)
+	if (row_sides(totals, row) >> SIDE_MAIN & 1)
 		return measure.now.weight;
 	// Between braces, a row that is gone shows its old count, and sorts by it.
 	struct amount total = side_amount(scope_side(scope, 0, SIDE_MAIN), yardstick->totals);
@@ -108,17 +112,31 @@ uint32_t row_rank(const Rows *rows, row_id row)
 	return pasted_rank(profile, profile_location(profile, row_at(rows, row)->location)->symbol);
 }
 
-static struct sortable sortable_of(const Totals *totals, row_id id, const uint32_t *places)
+struct gathering {
+	const Totals *totals;
+	const uint32_t *places; // by image
+	unsigned slices;
+	struct sortable *all;
+};
+
+static void gather_slice(void *data, size_t index, unsigned worker)
 {
-	const Rows *rows = totals->rows;
-	const struct row_key *key = &row_at(rows, id)->key;
-	image_id application = key->application == NO_ID ? key->image : key->application;
-	return (struct sortable){ row_prominence(totals, id),
-				  row_rank(rows, id),
-				  key->image == NO_ID ? NO_ID : places[key->image],
-				  application == NO_ID ? NO_ID : places[application],
-				  id,
-				  row_names(rows, id).shown ?: row_label(rows, id) };
+	(void)worker;
+	const struct gathering *gathering = data;
+	const Rows *rows = gathering->totals->rows;
+	struct slice slice = slice_of(rows_count(rows), index, gathering->slices);
+	for (row_id id = slice.start; id < slice.end; id++) {
+		const struct row_key *key = &row_at(rows, id)->key;
+		image_id application = key->application == NO_ID ? key->image : key->application;
+		gathering->all[id] = (struct sortable){
+			row_prominence(gathering->totals, id),
+			row_rank(rows, id),
+			key->image == NO_ID ? NO_ID : gathering->places[key->image],
+			application == NO_ID ? NO_ID : gathering->places[application],
+			id,
+			row_names(rows, id).shown ?: row_label(rows, id)
+		};
+	}
 }
 
 static void sort_rows(Ordering *ordering, const Totals *totals)
@@ -134,9 +152,10 @@ static void sort_rows(Ordering *ordering, const Totals *totals)
 	uint32_t count = rows_count(rows);
 	g_autofree uint32_t *places = image_places(rows->scope);
 	g_autofree struct sortable *sorted = g_new(struct sortable, count + 1);
-	for (row_id id = 0; id < count; id++)
-		sorted[id] = sortable_of(totals, id, places);
-	qsort_r(sorted, count, sizeof *sorted, compare_rows, &sorting);
+	unsigned slices = slices_for(query->jobs, count, ROWS_WORTH_A_THREAD);
+	parallel_for(slices, slices, gather_slice,
+		     &(struct gathering){ totals, places, slices, sorted });
+	parallel_sort(query->jobs, sorted, count, sizeof *sorted, compare_rows, &sorting);
 	row_id *all = (row_id *)g_array_set_size(ordering->all, count)->data;
 	for (uint32_t i = 0; i < count; i++) {
 		all[i] = sorted[i].row;
@@ -172,11 +191,19 @@ Ordering *ordering_new(const Totals *totals)
 	*ordering =
 		(Ordering){ array_of(row_id), ids_new(rows_count(totals->rows)), array_of(row_id) };
 	sort_rows(ordering, totals);
-	for_each_in(const row_id, row, ordering->all) {
-		if (!row_at(totals->rows, *row)->excluded && row_sides(totals, *row) &&
-		    passes_threshold(totals, *row))
-			g_array_append_val(ordering->shown, *row);
+	// Rows are judged in the order in which they lie in memory.
+	uint32_t count = rows_count(totals->rows), kept = 0;
+	row_id *shown = (row_id *)g_array_set_size(ordering->shown, count)->data;
+	for (row_id row = 0; row < count; row++) {
+		bool is_shown = !row_at(totals->rows, row)->excluded && row_sides(totals, row) &&
+				passes_threshold(totals, row);
+		shown[ordering->positions[row]] = is_shown ? row : NO_ID;
 	}
+	for (uint32_t i = 0; i < count; i++) {
+		if (shown[i] != NO_ID)
+			shown[kept++] = shown[i];
+	}
+	g_array_set_size(ordering->shown, kept);
 	return ordering;
 }
 

@@ -132,35 +132,89 @@ static inline void note_use(Rows *rows, struct use *uses, location_id location, 
 				       noted->known | use.known, true };
 }
 
+static struct use use_in(const Rows *rows, const struct record *record)
+{
+	uint8_t side = 1 << context_side(rows->scope->profile, record->head.context);
+	bool is_stack = record->head.kind == RECORD_STACK;
+	return (struct use){ .owner = rows_owner_of(rows, record->head.context),
+			     .sampled = is_stack ? side : 0,
+			     .known = is_stack || record->head.kind == RECORD_ARC ? side : 0 };
+}
+
+static void note_frameless(Rows *rows, struct use use)
+{
+	if (has_frameless_row(rows, use.owner))
+		add_row(rows, key_without_code(rows, use.owner), NO_ID, use);
+}
+
 static void note_records(Rows *rows, struct use *uses)
 {
 	const Interner *records = scope_records(rows->scope);
-	// With one owner, a caller needs only a byte for its sides, which is quicker to set.
-	g_autofree uint8_t *callers = g_new0(uint8_t, rows->scope->profile->locations->count + 1);
-	bool one_owner = rows->owners->all->count == 1;
 	for (uint32_t id = 0; id < records->count; id++) {
 		struct record record = records_get(records, id);
-		struct use use = { .owner = rows_owner_of(rows, record.head.context) };
+		struct use use = use_in(rows, &record);
 		if (use.owner == NO_ID)
 			continue;
-		uint8_t side = 1 << context_side(rows->scope->profile, record.head.context);
-		bool is_stack = record.head.kind == RECORD_STACK;
-		use.known = is_stack || record.head.kind == RECORD_ARC ? side : 0;
-		use.sampled = is_stack ? side : 0;
-		if (!record.depth && has_frameless_row(rows, use.owner))
-			add_row(rows, key_without_code(rows, use.owner), NO_ID, use);
-		uint32_t i = 0,
-			 in_full = one_owner && use.known ? MIN(record.depth, 1) : record.depth;
-		for (; i < in_full; i++) {
+		if (!record.depth)
+			note_frameless(rows, use);
+		for (uint32_t i = 0; i < record.depth; i++, use.sampled = 0)
 			note_use(rows, uses, record.frames[i], use);
-			use.sampled = 0;
-		}
-		for (; i < record.depth; i++)
-			callers[record.frames[i]] |= side;
 	}
-	for (location_id id = 0; id < rows->scope->profile->locations->count; id++) {
-		if (callers[id])
-			note_use(rows, uses, id, (struct use){ .owner = 0, .known = callers[id] });
+}
+
+// With one owner, a use fits a byte. Each thread marks its slice of the records in bytes of its
+// own: one for each location, and a last one for samples without frames.
+enum {
+	MARK_SEEN = 1,
+	MARK_KNOWN_SHIFT = 1,
+	MARK_SAMPLED_SHIFT = 1 + SIDES,
+	ALL_SIDES = (1 << SIDES) - 1
+};
+
+struct marking {
+	const Rows *rows;
+	unsigned slices;
+	size_t width;
+	uint8_t *marks; // by slice
+};
+
+static void mark_slice(void *data, size_t index, unsigned worker)
+{
+	(void)worker;
+	const struct marking *marking = data;
+	const Interner *records = scope_records(marking->rows->scope);
+	uint8_t *restrict marks = marking->marks + index * marking->width;
+	struct slice slice = slice_of(records->count, index, marking->slices);
+	for (uint32_t id = slice.start; id < slice.end; id++) {
+		struct record record = records_get(records, id);
+		struct use use = use_in(marking->rows, &record);
+		if (use.owner == NO_ID)
+			continue;
+		uint8_t mark = MARK_SEEN | use.known << MARK_KNOWN_SHIFT;
+		marks[record.depth ? *record.frames : marking->width - 1] |=
+			mark | use.sampled << MARK_SAMPLED_SHIFT;
+		for (uint32_t i = 1; i < record.depth; i++)
+			marks[record.frames[i]] |= mark;
+	}
+}
+
+static void note_records_of_one_owner(Rows *rows, struct use *uses)
+{
+	size_t count = rows->scope->profile->locations->count;
+	unsigned slices = scope_record_slices(rows->scope);
+	g_autofree uint8_t *marks = g_malloc0_n(slices, count + 1);
+	parallel_for(slices, slices, mark_slice,
+		     &(struct marking){ rows, slices, count + 1, marks });
+	for (size_t id = 0; id <= count; id++) {
+		uint8_t mark = 0;
+		for (unsigned slice = 0; slice < slices; slice++)
+			mark |= marks[slice * (count + 1) + id];
+		struct use use = { 0, mark >> MARK_SAMPLED_SHIFT,
+				   mark >> MARK_KNOWN_SHIFT & ALL_SIDES, mark & MARK_SEEN };
+		if (id < count)
+			uses[id] = use;
+		else if (use.seen)
+			note_frameless(rows, use);
 	}
 }
 
@@ -220,18 +274,25 @@ Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error)
 			.keys = keys,
 			.owners = owners,
 			.all = catalog_of(struct row),
-			.usual = g_new(struct usual_row, profile->locations->count + 1) };
+			.usual_row = ids_new(profile->locations->count),
+			.usual_owner = owners->all->count == 1
+					       ? NULL
+					       : ids_new(profile->locations->count) };
 	g_autofree struct use *uses = g_new0(struct use, profile->locations->count + 1);
-	note_records(rows, uses);
+	if (owners->all->count == 1)
+		note_records_of_one_owner(rows, uses);
+	else
+		note_records(rows, uses);
+	if (grain_has_symbols(keys.grain))
+		catalog_expect(rows->all, profile->symbols->count);
 	if (profile->pasted)
 		note_statements(rows, uses, profile->pasted->statements);
 	for (location_id id = 0; id < profile->locations->count; id++) {
-		rows->usual[id] = (struct usual_row){ NO_ID, NO_ID };
-		if (uses[id].seen)
-			rows->usual[id] =
-				(struct usual_row){ uses[id].owner,
-						    add_row(rows, key_of(rows, uses[id].owner, id),
-							    id, uses[id]) };
+		if (!uses[id].seen)
+			continue;
+		rows->usual_row[id] = add_row(rows, key_of(rows, uses[id].owner, id), id, uses[id]);
+		if (rows->usual_owner)
+			rows->usual_owner[id] = uses[id].owner;
 	}
 	if (keys.owner & ~BY_APPLICATION && keys.grain != GRAIN_NONE)
 		add_roots(rows);
@@ -248,7 +309,8 @@ void rows_free(Rows *rows)
 	g_clear_pointer(&rows->labels, g_ptr_array_unref);
 	owners_free(rows->owners);
 	catalog_free(rows->all);
-	g_free(rows->usual);
+	g_free(rows->usual_row);
+	g_free(rows->usual_owner);
 	g_free(rows->roots);
 	g_free(rows);
 }
@@ -257,8 +319,10 @@ void rows_free(Rows *rows)
 void rows_prefetch(const Rows *rows, const row_id *ids, uint32_t count)
 {
 	const Profile *profile = rows->scope->profile;
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < count; i++) {
 		prefetch(row_at(rows, ids[i]));
+		prefetch(&row_at(rows, ids[i])->excluded);
+	}
 	for (uint32_t i = 0; i < count; i++) {
 		symbol_id symbol = row_at(rows, ids[i])->key.symbol;
 		if (symbol == NO_ID)

@@ -126,6 +126,23 @@ void sums_finish(Sums *sums, uint32_t item_count)
 		grow(sums, item_count);
 }
 
+void sums_cap(Sums *sums, uint32_t item_count, struct amounts most, bool *capped)
+{
+	for (uint32_t item = 0; item < item_count; item++) {
+		struct amounts own = sums_of(sums, item);
+		for (uint32_t i = 0; i < own.count; i++) {
+			struct amount limit = amounts_at(most, own.series ? own.series[i] : i);
+			struct amount *amount = (struct amount *)&own.values[i];
+			if (amount->samples <= limit.samples &&
+			    (limit.samples || amount->weight <= limit.weight))
+				continue;
+			*amount = limit;
+			if (capped)
+				capped[item] = true;
+		}
+	}
+}
+
 double sums_total_weight(const Sums *sums, uint32_t item_count)
 {
 	size_t count = sums->starts ? sums->starts[item_count] : (size_t)item_count * sums->width;

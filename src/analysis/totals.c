@@ -68,11 +68,11 @@ static void add_arc(struct adding *adding, context_id context, location_id calle
 	g_array_append_val(adding->calls, call);
 }
 
-static void add_records(struct adding *adding)
+static void add_slice(struct adding *adding, struct slice slice)
 {
 	const Scope *scope = adding->rows->scope;
 	const Interner *records = scope_records(scope);
-	for (uint32_t id = 0; id < records->count; id++) {
+	for (uint32_t id = slice.start; id < slice.end; id++) {
 		struct record record = records_get(records, id);
 		uint32_t series = scope_series(scope, record.head.context);
 		if (series != NO_ID && record.head.kind == RECORD_STACK)
@@ -81,6 +81,94 @@ static void add_records(struct adding *adding)
 			add_arc(adding, record.head.context, record.frames[1], record.frames[0],
 				record.amount);
 	}
+}
+
+static Totals *empty_totals(const Rows *rows, bool with_children)
+{
+	const Scope *scope = rows->scope;
+	uint32_t count = rows_count(rows), width = scope->classes->series_count;
+	Totals *totals = g_new(Totals, 1);
+	*totals = (Totals){ .rows = rows,
+			    .self = sums_new(width, count),
+			    .children = with_children ? sums_new(width, count) : NULL,
+			    .upper_bound = with_children ? g_new0(bool, count + 1) : NULL,
+			    .included = scope_new_amounts(scope),
+			    .unlisted = scope_new_amounts(scope),
+			    .most_hidden = scope_new_amounts(scope) };
+	return totals;
+}
+
+static void adding_start(struct adding *adding, const Rows *rows, bool with_children)
+{
+	*adding = (struct adding){ empty_totals(rows, with_children),
+				   rows,
+				   with_children ? ids_new(rows_count(rows)) : NULL,
+				   array_of(struct call),
+				   scope_new_amounts(rows->scope),
+				   total_shrinks(rows->scope->query) };
+}
+
+// Frees all but the totals.
+static void adding_clear(struct adding *adding)
+{
+	g_free(adding->stamps);
+	g_array_unref(adding->calls);
+	g_free(adding->stacks);
+}
+
+static void merge_sums(Sums *sums, Sums *part, uint32_t count)
+{
+	sums_finish(part, count);
+	for (row_id row = 0; row < count; row++)
+		sums_add_all(sums, row, sums_of(part, row));
+}
+
+// Frees the part.
+static void merge_adding(struct adding *adding, struct adding *part)
+{
+	const Scope *scope = adding->rows->scope;
+	Totals *totals = adding->totals;
+	merge_sums(totals->self, part->totals->self, rows_count(adding->rows));
+	if (totals->children)
+		merge_sums(totals->children, part->totals->children, rows_count(adding->rows));
+	amounts_add_to(totals->included, scope_amounts(scope, part->totals->included));
+	amounts_add_to(totals->unlisted, scope_amounts(scope, part->totals->unlisted));
+	amounts_add_to(adding->stacks, scope_amounts(scope, part->stacks));
+	g_array_append_vals(adding->calls, part->calls->data, part->calls->len);
+	totals_free(part->totals);
+	adding_clear(part);
+}
+
+struct slicing {
+	const Rows *rows;
+	bool with_children;
+	unsigned count;
+	struct adding *addings; // by slice
+};
+
+static void start_and_add_slice(void *data, size_t index, unsigned worker)
+{
+	(void)worker;
+	const struct slicing *slicing = data;
+	struct adding *adding = &slicing->addings[index];
+	adding_start(adding, slicing->rows, slicing->with_children);
+	add_slice(adding,
+		  slice_of(scope_records(slicing->rows->scope)->count, index, slicing->count));
+}
+
+static struct adding add_records(const Rows *rows, bool with_children)
+{
+	const Scope *scope = rows->scope;
+	// Each slice has sums of its own, which must be few beside its records.
+	size_t cells = (size_t)rows_count(rows) * scope->classes->series_count;
+	unsigned count =
+		slices_for(scope_record_slices(scope), scope_records(scope)->count, 2 * cells + 1);
+	g_autofree struct adding *addings = g_new(struct adding, count);
+	parallel_for(count, count, start_and_add_slice,
+		     &(struct slicing){ rows, with_children, count, addings });
+	for (unsigned i = 1; i < count; i++)
+		merge_adding(addings, &addings[i]);
+	return *addings;
 }
 
 static void add_statement(struct adding *adding, const struct statement *statement)
@@ -144,25 +232,6 @@ static void add_hidden_callees(struct adding *adding, const GArray *statements)
 	}
 }
 
-// Arcs count a recursive call each time, so their sum may pass the total.
-static void cap_children(const struct adding *adding)
-{
-	Totals *totals = adding->totals;
-	for (row_id row = 0; row < rows_count(adding->rows); row++) {
-		struct amounts children = sums_of(totals->children, row);
-		for (uint32_t i = 0; i < children.count; i++) {
-			struct amount most =
-				adding->stacks[children.series ? children.series[i] : i];
-			struct amount *amount = (struct amount *)&children.values[i];
-			if (amount->samples > most.samples ||
-			    (!most.samples && amount->weight > most.weight)) {
-				*amount = most;
-				totals->upper_bound[row] = true;
-			}
-		}
-	}
-}
-
 // A report lists its largest rows, so one that it leaves out has at most as much as its smallest.
 static void bound_hidden_rows(Totals *totals)
 {
@@ -208,19 +277,8 @@ Totals *totals_new(const Rows *rows, bool with_children)
 	const Scope *scope = rows->scope;
 	const Profile *profile = scope->profile;
 	uint32_t count = rows_count(rows), width = scope->classes->series_count;
-	Totals *totals = g_new(Totals, 1);
-	*totals = (Totals){ .rows = rows,
-			    .self = sums_new(width, count),
-			    .children = with_children ? sums_new(width, count) : NULL,
-			    .upper_bound = with_children ? g_new0(bool, count + 1) : NULL,
-			    .included = scope_new_amounts(scope),
-			    .unlisted = scope_new_amounts(scope),
-			    .most_hidden = scope_new_amounts(scope) };
-	g_autofree uint32_t *stamps = with_children ? ids_new(count) : NULL;
-	g_autofree struct amount *stacks = scope_new_amounts(scope);
-	g_autoptr(GArray) calls = array_of(struct call);
-	struct adding adding = { totals, rows, stamps, calls, stacks, total_shrinks(scope->query) };
-	add_records(&adding);
+	struct adding adding = add_records(rows, with_children);
+	Totals *totals = adding.totals;
 	if (profile->pasted && with_children) {
 		for_each_in(const struct statement, statement, profile->pasted->statements)
 			add_statement(&adding, statement);
@@ -229,14 +287,16 @@ Totals *totals_new(const Rows *rows, bool with_children)
 	sums_finish(totals->self, count);
 	if (with_children)
 		sums_finish(totals->children, count);
-	if (with_children && (calls->len || !grain_has_symbols(rows->keys.grain))) {
-		mark_cycles(calls, count, totals->upper_bound);
-		cap_children(&adding);
+	if (with_children && (adding.calls->len || !grain_has_symbols(rows->keys.grain))) {
+		mark_cycles(adding.calls, count, totals->upper_bound);
+		sums_cap(totals->children, count, scope_amounts(scope, adding.stacks),
+			 totals->upper_bound);
 	}
 	totals->all = g_memdup2(scope->query->global_percent ? scope->classes->everything
 				: adding.shrinks             ? totals->included
-							     : stacks,
+							     : adding.stacks,
 				width * sizeof *totals->all);
+	adding_clear(&adding);
 	// Frames that --hide took away leave samples in no row too, but hide no row.
 	if (profile->pasted || !has_any(scope->query->hide))
 		bound_hidden_rows(totals);
@@ -279,6 +339,14 @@ unsigned row_sides(const Totals *totals, row_id row)
 	return by_calls ? row_at(rows, row)->known : row_at(rows, row)->sampled;
 }
 
+static bool may_be_unlisted(const Totals *totals, row_id row, uint32_t class, enum side side)
+{
+	const Scope *scope = totals->rows->scope;
+	return !(row_at(totals->rows, row)->sampled >> side & 1) &&
+	       !amount_is_zero(side_amount(scope_side(scope, class, side),
+					   scope_amounts(scope, totals->most_hidden)));
+}
+
 // A row that a cut report does not list is marked only if the most that it can have had would not
 // explain the change.
 static void allow_for_cuts(const Totals *totals, const struct yardstick *yardstick,
@@ -290,8 +358,7 @@ static void allow_for_cuts(const Totals *totals, const struct yardstick *yardsti
 	g_autofree struct amount *most = NULL;
 	for (enum side side = 0; side < SIDES; side++) {
 		const struct class_side *runs = scope_side(scope, class, side);
-		if (row_at(totals->rows, row)->sampled >> side & 1 ||
-		    amount_is_zero(side_amount(runs, scope_amounts(scope, totals->most_hidden))))
+		if (!may_be_unlisted(totals, row, class, side))
 			continue;
 		figures[side]->unlisted = true;
 		if (!measure->change.marked)
@@ -318,23 +385,40 @@ static struct measure row_measure(const Totals *totals, const struct yardstick *
 	return measure;
 }
 
-struct figures row_figures(const Totals *totals, row_id row, uint32_t class)
+static void describe_row(const Totals *totals, row_id row, struct figures *figures)
 {
 	unsigned sides = row_sides(totals, row);
-	struct figures figures = {
-		.self = row_measure(totals, &totals->of_self, totals->self, row, class),
-		.presence = !(sides >> SIDE_BASELINE & 1) ? ONLY_NEW
+	figures->presence = !(sides >> SIDE_BASELINE & 1) ? ONLY_NEW
 			    : sides >> SIDE_MAIN & 1      ? ON_BOTH_SIDES
-							  : ONLY_OLD,
-		.self_unknown =
-			totals->rows->scope->profile->pasted && !row_at(totals->rows, row)->known,
-	};
-	if (totals->children) {
+							  : ONLY_OLD;
+	figures->self_unknown =
+		totals->rows->scope->profile->pasted && !row_at(totals->rows, row)->known;
+	figures->upper_bound = totals->children && totals->upper_bound[row];
+}
+
+struct figures row_figures(const Totals *totals, row_id row, uint32_t class)
+{
+	struct figures figures = { .self = row_measure(totals, &totals->of_self, totals->self, row,
+						       class) };
+	if (totals->children)
 		figures.children =
 			row_measure(totals, &totals->of_children, totals->children, row, class);
-		figures.upper_bound = totals->upper_bound[row];
-	}
+	describe_row(totals, row, &figures);
 	return figures;
+}
+
+void row_figures_update(const Totals *totals, row_id row, uint32_t class, struct figures *figures)
+{
+	const Scope *scope = totals->rows->scope;
+	const struct class_side *side = scope_side(scope, class, SIDE_MAIN);
+	figures->self.now = figure_of(side, sums_of(totals->self, row), totals->of_self.totals);
+	figures->self.now.unlisted = may_be_unlisted(totals, row, class, SIDE_MAIN);
+	if (totals->children) {
+		figures->children.now =
+			figure_of(side, sums_of(totals->children, row), totals->of_children.totals);
+		figures->children.now.unlisted = figures->self.now.unlisted;
+	}
+	describe_row(totals, row, figures);
 }
 
 struct measure total_measure(const Totals *totals, uint32_t class)

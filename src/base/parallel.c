@@ -49,6 +49,42 @@ void parallel_for(unsigned jobs, size_t count, parallel_task *task, void *data)
 	parallel_finish(parallel_start(jobs, count, task, data));
 }
 
+struct sorting {
+	unsigned jobs;
+	char *items;
+	size_t count, size;
+	GCompareDataFunc compare;
+	void *data;
+};
+
+static void sort_half(void *data, size_t half, unsigned worker)
+{
+	(void)worker;
+	const struct sorting *whole = data;
+	size_t first = whole->count / 2;
+	parallel_sort(whole->jobs / 2, whole->items + half * first * whole->size,
+		      half ? whole->count - first : first, whole->size, whole->compare,
+		      whole->data);
+}
+
+void parallel_sort(unsigned jobs, void *items, size_t count, size_t size, GCompareDataFunc compare,
+		   void *data)
+{
+	enum { WORTH_THREADS = 4096 };
+	if (jobs <= 1 || count < WORTH_THREADS)
+		return qsort_r(items, count, size, compare, data);
+	parallel_for(2, 2, sort_half, &(struct sorting){ jobs, items, count, size, compare, data });
+	size_t half = count / 2 * size;
+	g_autofree char *first = g_memdup2(items, half);
+	const char *left = first, *right = (char *)items + half,
+		   *end = (char *)items + count * size;
+	for (char *out = items; left < first + half; out += size) {
+		const char **next = right < end && compare(right, left, data) < 0 ? &right : &left;
+		memcpy(out, *next, size);
+		*next += size;
+	}
+}
+
 struct ordered {
 	parallel_writer *task;
 	void *data;
@@ -69,7 +105,7 @@ static void write_in_turn(void *data, size_t index, unsigned worker)
 	pthread_mutex_lock(&ordered->lock);
 	while (ordered->turn != index)
 		pthread_cond_wait(&ordered->turned, &ordered->lock);
-	put_bytes(ordered->out, buffer->data, buffer->used);
+	put_large(ordered->out, buffer->data, buffer->used);
 	ordered->failed = ordered->out->failure != 0;
 	ordered->turn++;
 	pthread_cond_broadcast(&ordered->turned);

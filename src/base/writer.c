@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-enum { FILE_BUFFER = 1 << 18, MEMORY_BUFFER = 256 };
+enum { FILE_BUFFER = 1 << 18, MEMORY_BUFFER = 256, WORTH_A_WRITE = 1 << 14 };
 
 Writer *writer_new(int fd)
 {
@@ -21,13 +21,10 @@ void writer_free(Writer *out)
 	g_free(out);
 }
 
-void writer_flush(Writer *out)
+static void write_all(Writer *out, const char *bytes, size_t size)
 {
-	if (out->choose_fd)
-		out->fd = out->choose_fd(out->chooser, (struct span){ out->data, out->used });
-	out->choose_fd = NULL;
-	for (size_t done = 0; done < out->used && !out->failure;) {
-		ssize_t written = write(out->fd, out->data + done, out->used - done);
+	for (size_t done = 0; done < size && !out->failure;) {
+		ssize_t written = write(out->fd, bytes + done, size - done);
 		if (written >= 0)
 			done += (size_t)written;
 		else if (errno == EAGAIN) // Whoever gave us the stream has made it non-blocking.
@@ -35,7 +32,23 @@ void writer_flush(Writer *out)
 		else if (errno != EINTR)
 			out->failure = errno;
 	}
+}
+
+void writer_flush(Writer *out)
+{
+	if (out->choose_fd)
+		out->fd = out->choose_fd(out->chooser, (struct span){ out->data, out->used });
+	out->choose_fd = NULL;
+	write_all(out, out->data, out->used);
 	out->used = 0;
+}
+
+void put_large(Writer *out, const void *bytes, size_t size)
+{
+	if (out->fd < 0 || out->choose_fd || size < WORTH_A_WRITE)
+		return put_bytes(out, bytes, size);
+	writer_flush(out);
+	write_all(out, bytes, size);
 }
 
 void writer_make_room(Writer *out, size_t size)

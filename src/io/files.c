@@ -66,7 +66,9 @@ char *path_resolve(const char *root, const char *path)
 {
 	if (!*root) {
 		char real[PATH_MAX];
-		return g_strdup(realpath(path, real));
+		// realpath() asks about each part of the path before it finds that nothing is
+		// there.
+		return g_strdup(access(path, F_OK) ? NULL : realpath(path, real));
 	}
 	g_autoptr(GString) done = g_string_new(root);
 	g_autoptr(GString) rest = g_string_new(path);

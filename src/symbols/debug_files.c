@@ -57,13 +57,21 @@ static bool is_same_build(const struct elf_file *image, const struct elf_file *o
 		checksum == crc32_z(0, (const Bytef *)bytes.at, bytes.size));
 }
 
+// perf's cache holds hard links to the images that it has seen.
+static bool is_link_to(const char *path, const struct elf_file *file)
+{
+	struct stat status;
+	return !stat(path, &status) && status.st_dev == file->status.st_dev &&
+	       status.st_ino == file->status.st_ino;
+}
+
 // Takes the file if it is of this very build and adds to what is known. Returns whether the search
 // can end. Frees `file`, which may be NULL.
 static bool offer(struct elf_build *build, char *file)
 {
 	g_autofree char *path = file;
 	struct elf_file other = { 0 };
-	if (!path || !strcmp(path, build->image.path) || !elf_file_open(&other, path))
+	if (!path || is_link_to(path, &build->image) || !elf_file_open(&other, path))
 		return false;
 	if (compare_wealth(wealth_of(&build->image, &other),
 			   wealth_of(&build->image, &build->debug)) <= 0 ||

@@ -53,11 +53,12 @@ static void read_section(struct symbol_table *table, const struct elf_file *imag
 	GElf_Sym entry;
 	for (int i = 1; gelf_getsym(data, i, &entry); i++) {
 		int type = GELF_ST_TYPE(entry.st_info);
+		if (type == STT_SECTION || (type != STT_FILE && entry.st_shndx == SHN_UNDEF))
+			continue;
 		const char *name = elf_strptr(file->elf, header.sh_link, entry.st_name);
 		if (type == STT_FILE)
 			unit = name && *name ? name : NULL;
-		if (!name || type == STT_FILE || type == STT_SECTION || is_label(name) ||
-		    entry.st_shndx == SHN_UNDEF)
+		if (!name || type == STT_FILE || is_label(name))
 			continue;
 		symbol_table_note_anchor(table, name, entry.st_value);
 		if (entry.st_shndx >= MIN(sections->len, SHN_LORESERVE))

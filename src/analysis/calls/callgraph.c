@@ -49,15 +49,15 @@ void call_block_clear(CallBlock *block)
 	}
 }
 
-static struct call_line call_line(const Scope *scope, row_id row, struct amounts amounts)
+static inline void set_line(struct call_line *line, const Scope *scope, row_id row,
+			    struct amounts amounts)
 {
-	return (struct call_line){
-		.row = row,
-		.site = NO_ID,
-		.amounts = amounts,
-		.weights = { side_weight(scope_side(scope, 0, SIDE_MAIN), amounts),
-			     side_weight(scope_side(scope, 0, SIDE_BASELINE), amounts) },
-	};
+	line->row = row;
+	line->site = NO_ID;
+	line->is_self = false;
+	line->amounts = amounts;
+	for (enum side side = 0; side < SIDES; side++)
+		line->weights[side] = side_weight(scope_side(scope, 0, side), amounts);
 }
 
 // Puts a row's lines in one direction into `lines`, adds up their total, and returns their number.
@@ -86,7 +86,7 @@ static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction 
 		amounts_add_to(totals, sums_of(arcs->sums, id));
 		if (other == HIDDEN_LINES)
 			continue;
-		lines[count] = call_line(table->scope, other, sums_of(arcs->sums, id));
+		set_line(&lines[count], table->scope, other, sums_of(arcs->sums, id));
 		lines[count].site = arc_at(arcs, id)->site;
 		lines[count++].order = as_pasted ? id : table_position(table, other);
 	}
@@ -96,7 +96,7 @@ static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction 
 	amounts_add_to(totals, own);
 	if (as_pasted ? self_order == NO_ID : !row_at(table->rows, row)->known)
 		return count;
-	lines[count] = call_line(table->scope, row, own);
+	set_line(&lines[count], table->scope, row, own);
 	lines[count].is_self = true;
 	lines[count].order = self_order;
 	return count + 1;
@@ -160,9 +160,11 @@ void callgraph_prefetch(const CallGraph *graph, const row_id *rows, uint32_t cou
 		for (uint32_t i = 0; i < count; i++)
 			prefetch(group_members(groups, rows[i]));
 		for (uint32_t i = 0; i < count; i++) {
-			for (uint32_t j = 0; j < group_size(groups, rows[i]); j++) {
-				prefetch(arc_at(arcs, group_members(groups, rows[i])[j]));
-				sums_prefetch(arcs->sums, group_members(groups, rows[i])[j]);
+			const uint32_t *ids = group_members(groups, rows[i]);
+			for (const uint32_t *end = ids + group_size(groups, rows[i]); ids < end;
+			     ids++) {
+				prefetch(arc_at(arcs, *ids));
+				sums_prefetch(arcs->sums, *ids);
 			}
 		}
 	}

@@ -4,10 +4,9 @@
 #include "counting.h"
 
 #include "base/pages.h"
-#include "base/parallel.h"
 #include "usual_callees.h"
 
-enum { WORTH_A_THREAD = 20000, FRAMES_AT_ONCE = 64, RECORDS_PER_CHECK = 64 };
+enum { ROWS_AT_ONCE = 512, RECORDS_PER_CHECK = 64 };
 
 // One occurrence of an arc, or a sum of them that is merged in.
 struct sighting {
@@ -23,7 +22,8 @@ struct batch {
 	struct sighting sightings[CATALOG_BATCH];
 };
 
-struct slice {
+// What is counted of one slice.
+struct share {
 	Arcs *arcs;
 	struct usual_callees *usual; // by row; NULL where they would not pay
 };
@@ -33,7 +33,7 @@ struct counting {
 	location_id *site_of; // by location; NULL unless call sites are told apart
 	bool has_usual_callees;
 	unsigned slice_count;
-	struct slice *slices;
+	struct share *shares;
 };
 
 static void flush(struct batch *batch)
@@ -61,30 +61,58 @@ static inline void queue(struct batch *batch, struct arc arc, struct sighting se
 		flush(batch);
 }
 
-static void count_record(const struct counting *counting, const struct record *record,
-			 struct sighting seen, struct usual_callees *usual, struct batch *batch)
+// The frames of several records are turned into rows before any is counted. That tells early which
+// usual callees will be needed.
+struct stretches {
+	unsigned count, row_count;
+	struct stretch { // of one record's frames
+		const location_id *frames;
+		uint32_t length;
+		struct sighting seen;
+	} each[ROWS_AT_ONCE];
+	row_id rows[ROWS_AT_ONCE];
+};
+
+static void count_stretches(const struct counting *counting, struct stretches *stretches,
+			    struct usual_callees *usual, struct batch *batch)
 {
-	const Rows *table = counting->rows;
-	owner_id owner = rows_owner_of(table, record->head.context);
-	bool keeps_loops = rows_call_themselves(table);
-	row_id rows[FRAMES_AT_ONCE];
-	for (uint32_t first = 0, count; first + 1 < record->depth; first += count - 1) {
-		const location_id *frames = record->frames + first;
-		count = MIN(record->depth - first, FRAMES_AT_ONCE);
-		for (uint32_t i = 0; i < count; i++) {
-			rows[i] = rows_of_frame(table, owner, frames[i]);
-			if (usual)
-				prefetch(&usual[rows[i]]);
-		}
-		for (uint32_t i = 1; i < count; i++) {
+	enum { AHEAD = 12 };
+	const row_id *rows = stretches->rows, *last = rows + stretches->row_count - 1;
+	bool keeps_loops = rows_call_themselves(counting->rows);
+	for (const struct stretch *at = stretches->each; at < stretches->each + stretches->count;
+	     rows += at++->length) {
+		struct sighting seen = at->seen;
+		for (uint32_t i = 1, length = at->length; i < length; i++) {
 			row_id caller = rows[i], callee = rows[i - 1];
-			if ((caller == callee && !keeps_loops) ||
+			if (usual)
+				prefetch(&usual[rows[MIN(i + AHEAD, last - rows)]]);
+			if ((!keeps_loops && caller == callee) ||
 			    (usual &&
 			     count_usual_callee(&usual[caller], callee, seen.stamp, seen.amount)))
 				continue;
-			location_id site = counting->site_of ? counting->site_of[frames[i]] : NO_ID;
+			location_id site =
+				counting->site_of ? counting->site_of[at->frames[i]] : NO_ID;
 			queue(batch, (struct arc){ { caller, callee }, site }, seen);
 		}
+	}
+	stretches->count = stretches->row_count = 0;
+}
+
+static void count_record(const struct counting *counting, const struct record *record,
+			 struct sighting seen, struct stretches *stretches,
+			 struct usual_callees *usual, struct batch *batch)
+{
+	owner_id owner = rows_owner_of(counting->rows, record->head.context);
+	// The stretches of a deep stack overlap by a frame.
+	for (uint32_t first = 0, length; first + 1 < record->depth; first += length - 1) {
+		length = MIN(record->depth - first, ROWS_AT_ONCE);
+		if (stretches->row_count + length > ROWS_AT_ONCE)
+			count_stretches(counting, stretches, usual, batch);
+		stretches->each[stretches->count++] =
+			(struct stretch){ record->frames + first, length, seen };
+		rows_of_frames(counting->rows, owner, record->frames + first, length,
+			       stretches->rows + stretches->row_count);
+		stretches->row_count += length;
 	}
 }
 
@@ -99,29 +127,31 @@ static void count_slice(void *data, size_t index, unsigned worker)
 	const struct counting *counting = data;
 	const Scope *scope = counting->rows->scope;
 	const Interner *records = scope_records(scope);
-	struct slice *slice = &counting->slices[index];
-	struct batch batch = { .arcs = slice->arcs = arcs_new(counting->rows) };
-	slice->usual = counting->has_usual_callees ? pages_new(usual_size(counting)) : NULL;
-	uint32_t start = (uint32_t)(records->count * (uint64_t)index / counting->slice_count);
-	uint32_t end = (uint32_t)(records->count * (uint64_t)(index + 1) / counting->slice_count);
+	struct share *share = &counting->shares[index];
+	struct batch batch = { .arcs = share->arcs = arcs_new(counting->rows) };
+	struct stretches stretches = { 0 };
+	share->usual = counting->has_usual_callees ? pages_new(usual_size(counting)) : NULL;
+	struct slice slice = slice_of(records->count, index, counting->slice_count);
 	if (profile_holds(scope->profile, HOLDS_ARCS) && scope->classes->series_count == 1)
-		catalog_expect(batch.arcs->each, (end - start) / 2);
-	for (uint32_t id = start; id < end; id++) {
+		catalog_expect(batch.arcs->each, (slice.end - slice.start) / 2);
+	for (uint32_t id = slice.start; id < slice.end; id++) {
 		struct record record = records_get(records, id);
 		struct sighting seen = { record.amount, scope_series(scope, record.head.context),
 					 id + 1 };
 		if (seen.series != NO_ID &&
 		    (record.head.kind == RECORD_STACK || record.head.kind == RECORD_ARC))
-			count_record(counting, &record, seen, slice->usual, &batch);
+			count_record(counting, &record, seen, &stretches, share->usual, &batch);
 		if (id % RECORDS_PER_CHECK == 0 &&
 		    !scope_check_size(scope, arcs_count(batch.arcs), NULL))
 			break;
 	}
+	if (stretches.count)
+		count_stretches(counting, &stretches, share->usual, &batch);
 	flush(&batch);
 }
 
 // An arc stays out of the first slice's set for as long as its usual callees have room for it.
-static void merge_arc(struct slice *first, struct batch *batch, struct arc arc, uint32_t series,
+static void merge_arc(struct share *first, struct batch *batch, struct arc arc, uint32_t series,
 		      struct amount amount)
 {
 	if (!first->usual ||
@@ -129,7 +159,7 @@ static void merge_arc(struct slice *first, struct batch *batch, struct arc arc, 
 		queue(batch, arc, (struct sighting){ amount, series, NO_ID });
 }
 
-static void merge_slice(struct slice *first, const struct slice *other)
+static void merge_share(struct share *first, const struct share *other)
 {
 	struct batch batch = { .arcs = first->arcs };
 	for (row_id row = 0; other->usual && row < rows_count(first->arcs->rows); row++) {
@@ -154,11 +184,11 @@ static void merge_slice(struct slice *first, const struct slice *other)
 }
 
 // The set has none of these yet, so they need no look-up.
-static void append_usual_callees(const struct slice *slice)
+static void append_usual_callees(const struct share *share)
 {
-	Arcs *arcs = slice->arcs;
+	Arcs *arcs = share->arcs;
 	for (row_id row = 0; row < rows_count(arcs->rows); row++) {
-		const struct usual_callees *usual = &slice->usual[row];
+		const struct usual_callees *usual = &share->usual[row];
 		for (unsigned i = 0; i < USUAL_CALLEES && usual_callee(usual, i) != NO_ID; i++) {
 			struct arc arc = { { row, usual_callee(usual, i) }, NO_ID };
 			sums_add(arcs->sums, catalog_append(arcs->each, &arc), 0,
@@ -196,29 +226,28 @@ Arcs *count_arcs(const Rows *rows, GError **error)
 	size_t records = scope_records(scope)->count;
 	// Arc records hardly repeat, so slices would only have to be merged again.
 	bool repeats = !profile_holds(scope->profile, HOLDS_ARCS);
-	unsigned count =
-		repeats ? CLAMP(records / WORTH_A_THREAD, 1, MAX(scope->query->jobs, 1)) : 1;
-	g_autofree struct slice *slices = g_new0(struct slice, count);
+	unsigned count = repeats ? scope_record_slices(scope) : 1;
+	g_autofree struct share *shares = g_new0(struct share, count);
 	g_autofree location_id *site_of = scope->query->call_sites ? find_sites(scope) : NULL;
 	// What pasted reports state is added later, and would not find the usual callees.
 	bool has_usual_callees = repeats && !site_of && !scope->profile->pasted &&
 				 scope->classes->series_count == 1 &&
 				 records >= (size_t)count * rows_count(rows) &&
 				 records < MOST_USUAL_RECORDS;
-	struct counting counting = { rows, site_of, has_usual_callees, count, slices };
+	struct counting counting = { rows, site_of, has_usual_callees, count, shares };
 	parallel_for(count, count, count_slice, &counting);
 
-	g_autoptr(Arcs) arcs = slices->arcs;
-	for (struct slice *other = slices + 1; other < slices + count; other++) {
+	g_autoptr(Arcs) arcs = shares->arcs;
+	for (struct share *other = shares + 1; other < shares + count; other++) {
 		if (scope_check_size(scope, arcs_count(arcs), NULL))
-			merge_slice(slices, other);
+			merge_share(shares, other);
 		arcs_free(other->arcs);
 		if (other->usual)
 			pages_free(other->usual, usual_size(&counting));
 	}
-	if (slices->usual) {
-		append_usual_callees(slices);
-		pages_free(slices->usual, usual_size(&counting));
+	if (shares->usual) {
+		append_usual_callees(shares);
+		pages_free(shares->usual, usual_size(&counting));
 	}
 	return scope_check_size(scope, arcs_count(arcs), error) ? g_steal_pointer(&arcs) : NULL;
 }

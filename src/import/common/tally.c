@@ -138,6 +138,7 @@ void tally_add(struct tally *tally, const struct record *record)
 	if (record->depth == 1 && record->head.kind == RECORD_STACK && !record->head.flags &&
 	    add_leaf(tally, record->head.context, *record->frames, record->amount))
 		return;
+	tally->has_callers |= record->depth > 1;
 	put_bytes(tally->queue, &record->head, sizeof record->head);
 	put_bytes(tally->queue, record->frames, record->depth * sizeof *record->frames);
 	tally->sizes[tally->queued] = sizeof record->head + record->depth * sizeof *record->frames;
@@ -263,7 +264,8 @@ static void translate_tally(void *data, size_t index, unsigned worker)
 	store_leaves(tally);
 	g_autofree location_id *only = ids_new(tally->frames->count);
 	struct translator translator = { tally, job->locations, only };
-	bool in_place = find_only_locations(&translator) && job->keeps_callers;
+	bool in_place =
+		find_only_locations(&translator) && (job->keeps_callers || !tally->has_callers);
 	g_autoptr(Interner) moved = in_place ? NULL : records_new();
 	g_autofree uint32_t *room =
 		in_place ? NULL : g_new(uint32_t, RECORD_HEAD_WORDS + MAX_STACK_DEPTH + 1);

@@ -5,6 +5,12 @@
 #include "generated.h"
 #include "registers.h"
 
+enum { MOST_WAITING = 128 };
+
+// In front of the memo stands a table of recent pages. It is quicker to search, and neighbouring
+// pages share its cache lines.
+enum { RECENT_PAGES = 1 << 13 };
+
 struct cached_rule {
 	UnwindRule *rule;
 	bool asked;
@@ -17,13 +23,19 @@ struct Frames {
 	// Where the view allows it, all addresses of a symbol are one frame. That leaves few to
 	// name afterwards on one thread, and lets more stacks be equal.
 	CodePages *pages; // or NULL
-	// This remembers the page of an address if there are pages, or else its frame.
+	// This remembers the cut of an address's page if there are pages, or else its frame.
 	struct memo memo;
+	struct memo_entry *recent_pages; // NULL without pages
 	struct memo in_link_register; // by space and address: whether the return address is there
 	GArray *rules;                // struct cached_rule, by frame
 	uint64_t last_reach;          // how far into its copy the last sample was unwound
 	GArray *unmapped;             // bool, by frame; it may end before the last frame
+
+	// The sample that is being followed: its frames so far, and the addresses behind them.
 	uint32_t depth, stack[MAX_STACK_DEPTH];
+	enum cpu_mode waiting_mode;
+	uint32_t waiting_count;
+	uint64_t waiting[MOST_WAITING];
 };
 
 Frames *frames_new(const History *history, struct tally *tally, struct cuts *cuts)
@@ -40,6 +52,7 @@ Frames *frames_new(const History *history, struct tally *tally, struct cuts *cut
 		by_symbol &=
 			!attr_copies_stacks(attr) || !history->images->import->options->needs.calls;
 	frames->pages = by_symbol ? code_pages_new(history->images, tally) : NULL;
+	frames->recent_pages = by_symbol ? g_new0(struct memo_entry, RECENT_PAGES) : NULL;
 	frames->rules = array_of(struct cached_rule);
 	frames->unmapped = array_of(bool);
 	return frames;
@@ -52,6 +65,7 @@ void frames_free(Frames *frames)
 	g_array_unref(frames->rules);
 	g_array_unref(frames->unmapped);
 	g_clear_pointer(&frames->pages, code_pages_free);
+	g_free(frames->recent_pages);
 	memo_clear(&frames->memo);
 	memo_clear(&frames->in_link_register);
 	g_free(frames);
@@ -81,21 +95,40 @@ static inline uint32_t tag_of(struct spaces spaces, enum cpu_mode mode)
 	       (mode == MODE_KERNEL || mode == MODE_USER ? mode : ANY_OTHER_MODE);
 }
 
+static inline struct memo_entry *recent_page(const Frames *frames, uint32_t tag, uint64_t address)
+{
+	enum { SPREAD = 1237 }; // keeps the same pages of different spaces apart
+	return &frames->recent_pages[(address / CODE_PAGE + (uint64_t)tag * SPREAD) % RECENT_PAGES];
+}
+
+// NO_ID unless the address's whole page lies in one mapping.
+static uint32_t look_up_in_page(Frames *frames, struct spaces spaces, enum cpu_mode mode,
+				uint64_t address)
+{
+	uint64_t start = address - address % CODE_PAGE;
+	uint32_t tag = tag_of(spaces, mode);
+	uint32_t remembered = memo_find(&frames->memo, start, tag), cut = remembered;
+	if (cut == NO_ID) {
+		const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
+		if (!mapping || mapping->start > start ||
+		    mapping != mapping_at(frames, spaces, mode, start + CODE_PAGE - 1))
+			return NO_ID;
+		cut = code_page_cut(frames->pages, mapping->module, start + mapping->to_offset);
+	}
+	uint32_t frame = code_page_frame(frames->pages, &cut, address % CODE_PAGE);
+	if (cut != remembered)
+		memo_store(&frames->memo, start, tag, cut);
+	*recent_page(frames, tag, address) = (struct memo_entry){ start, tag, cut };
+	return frame;
+}
+
 G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode,
 				    uint64_t address)
 {
-	uint64_t start = address - address % CODE_PAGE;
-	uint32_t page =
-		frames->pages ? memo_find(&frames->memo, start, tag_of(spaces, mode)) : NO_ID;
-	if (page != NO_ID)
-		return code_page_frame(frames->pages, page, address % CODE_PAGE);
+	uint32_t frame = frames->pages ? look_up_in_page(frames, spaces, mode, address) : NO_ID;
+	if (frame != NO_ID)
+		return frame;
 	const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
-	if (frames->pages && mapping && mapping->start <= start &&
-	    mapping == mapping_at(frames, spaces, mode, start + CODE_PAGE - 1)) {
-		page = code_page(frames->pages, mapping->module, start + mapping->to_offset);
-		memo_store(&frames->memo, start, tag_of(spaces, mode), page);
-		return code_page_frame(frames->pages, page, address % CODE_PAGE);
-	}
 	// Broken chains hold any number of unmapped addresses. They share one frame, unless the
 	// view shows addresses.
 	struct site site = { frames->history->images->import->options->needs.addresses ? address
@@ -103,7 +136,7 @@ G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum c
 			     UNKNOWN_MODULE, false };
 	if (mapping)
 		site = (struct site){ address + mapping->to_offset, mapping->module, false };
-	uint32_t frame = tally_frame(frames->tally, &site, sizeof site);
+	frame = tally_frame(frames->tally, &site, sizeof site);
 	if (!mapping && frame >= frames->unmapped->len)
 		g_array_index(g_array_set_size(frames->unmapped, frame + 1), bool, frame) = true;
 	if (mapping && !frames->pages)
@@ -116,9 +149,10 @@ G_ALWAYS_INLINE static inline uint32_t recall(const Frames *frames, uint32_t tag
 {
 	if (!frames->pages)
 		return memo_find(&frames->memo, address, tag);
-	uint32_t page = memo_find(&frames->memo, address - address % CODE_PAGE, tag);
-	return G_LIKELY(page != NO_ID)
-		       ? code_page_piece(frames->pages, page, address % CODE_PAGE)->frame
+	const struct memo_entry *page = recent_page(frames, tag, address);
+	unsigned within = address % CODE_PAGE;
+	return G_LIKELY(page->key == address - within && page->tag == tag)
+		       ? code_page_known_frame(frames->pages, page->value, within)
 		       : NO_ID;
 }
 
@@ -154,31 +188,42 @@ uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
 	return frame_at(frames, spaces, is_user ? MODE_USER : MODE_KERNEL, address);
 }
 
+// An address that is pushed waits to be looked up with those of the same mode that follow it.
+static void look_up_waiting(Frames *frames, struct spaces spaces)
+{
+	uint32_t count =
+		MIN(frames->waiting_count,
+		    MAX_STACK_DEPTH - frames->depth); // no record is large enough to hold more
+	frames_at(frames, spaces, frames->waiting_mode, frames->waiting, count,
+		  frames->stack + frames->depth);
+	frames->depth += count;
+	frames->waiting_count = 0;
+}
+
 G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, enum cpu_mode mode,
 					uint64_t address)
 {
-	if (frames->depth < MAX_STACK_DEPTH) // no record is large enough to hold more
-		frames->stack[frames->depth++] = frame_at(frames, spaces, mode, address);
+	if (G_UNLIKELY(mode != frames->waiting_mode || frames->waiting_count == MOST_WAITING)) {
+		look_up_waiting(frames, spaces);
+		frames->waiting_mode = mode;
+	}
+	frames->waiting[frames->waiting_count++] = address;
 }
 
 // Pushes the return addresses that follow in a chain, up to its next marker, and takes them off it.
-static void push_callers(Frames *frames, struct spaces spaces, enum cpu_mode mode,
-			 struct cursor *chain)
+static inline void push_callers(Frames *frames, enum cpu_mode mode, struct cursor *chain)
 {
-	enum { AT_ONCE = 128 };
-	uint64_t addresses[AT_ONCE];
-	size_t most = MIN(cursor_left(chain) / sizeof *addresses,
-			  MIN(AT_ONCE, MAX_STACK_DEPTH - frames->depth));
-	uint32_t count = 0;
-	for (struct cursor in = *chain; count < most; count++) {
+	uint32_t count = frames->waiting_count;
+	if (mode != frames->waiting_mode)
+		return;
+	for (struct cursor in = *chain; count < MOST_WAITING && cursor_left(&in);
+	     chain->at = in.at) {
 		uint64_t address = cursor_u64(&in);
 		if (address >= FIRST_MARKER)
 			break;
-		addresses[count] = address - 1;
+		frames->waiting[count++] = address - 1;
 	}
-	cursor_skip(chain, count * sizeof *addresses);
-	frames_at(frames, spaces, mode, addresses, count, frames->stack + frames->depth);
-	frames->depth += count;
+	frames->waiting_count = count;
 }
 
 // An exec is recorded before it ends. Until it does, the kernel was entered at an address `pc` of
@@ -330,25 +375,28 @@ bool sample_cookie(const struct sample *sample, uint64_t *cookie)
 }
 
 const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const struct attr *attr,
-				 const struct sample *sample, enum cpu_mode leaf_mode,
-				 struct cursor deferred, uint32_t *depth)
+				 const struct sample *sample, const struct cursor *deferred,
+				 uint32_t *depth)
 {
 	bool by_calls = attr->branch_fields & BRANCH_CALL_STACK && cursor_left(&sample->branches);
-	bool has_user_frame = leaf_mode == MODE_USER, first = true, exact = true;
-	enum cpu_mode mode = leaf_mode;
+	bool has_user_frame = sample->mode == MODE_USER, first = true, exact = true;
+	enum cpu_mode mode = sample->mode;
 	uint64_t link = 0;
 	uint32_t innermost_user = 0;
 	if (cursor_left(&sample->registers) && !by_calls &&
 	    attr_has_link_register(frames->history->recording, attr))
 		link = sample_link_register(attr, sample);
-	frames->depth = 0;
+	frames->depth = frames->waiting_count = 0;
+	frames->waiting_mode = mode;
 	push(frames, spaces, mode, sample->ip);
 	for (struct cursor in = sample->chain; cursor_left(&in);) {
 		uint64_t address = cursor_u64(&in);
 		if (address >= FIRST_MARKER) {
 			if (address == MARKER_DEFERRED) {
-				in = deferred;
-				deferred.at = deferred.end;
+				if (deferred)
+					in = *g_steal_pointer(&deferred);
+				else
+					in.end = in.at;
 				address = MARKER_USER;
 			}
 			mode = address == MARKER_KERNEL ? MODE_KERNEL
@@ -360,26 +408,28 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 		if (mode == MODE_USER && !exact && by_calls)
 			break;
 		if (mode == MODE_USER && !has_user_frame) {
+			look_up_waiting(frames, spaces);
 			spaces = spaces_of_entry(frames, spaces, address);
 			innermost_user = frames->depth;
 		}
 		// The chain starts with the sampled address again, or a little past it where the
 		// hardware recorded a more precise one. Return addresses are looked up one byte
 		// back, in the call: a function that never returns may be the last thing called.
-		if (!first || (address != sample->ip && mode != leaf_mode))
+		if (!first || (address != sample->ip && mode != sample->mode))
 			push(frames, spaces, mode, address - !exact);
 		if (G_UNLIKELY(link) && exact && mode == MODE_USER)
 			add_skipped_caller(frames, spaces, address, link, in);
 		has_user_frame |= mode == MODE_USER;
 		first = exact = false;
 		if (mode != MODE_USER || !by_calls)
-			push_callers(frames, spaces, mode, &in);
+			push_callers(frames, mode, &in);
 	}
 	if (by_calls)
 		follow_calls(frames, spaces, sample->branches, has_user_frame);
-	else if (attr_copies_stacks(attr) && (!has_user_frame || frames->depth == 1))
+	look_up_waiting(frames, spaces);
+	if (!by_calls && attr_copies_stacks(attr) && (!has_user_frame || frames->depth == 1))
 		unwind(frames, spaces, attr, sample, has_user_frame);
-	else if (has_user_frame && cursor_left(&sample->chain))
+	else if (!by_calls && has_user_frame && cursor_left(&sample->chain))
 		count_chain(frames, innermost_user);
 	*depth = frames->depth;
 	return frames->stack;

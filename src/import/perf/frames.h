@@ -26,10 +26,10 @@ void frames_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, const u
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address);
 
 // Returns the whole stack, leaf first, which is valid until the next call. `deferred` holds the
-// user addresses that the sample's cookie stands for, if they came.
+// user addresses that the sample's cookie stands for, or is NULL if none came.
 const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const struct attr *attr,
-				 const struct sample *sample, enum cpu_mode mode,
-				 struct cursor deferred, uint32_t *depth);
+				 const struct sample *sample, const struct cursor *deferred,
+				 uint32_t *depth);
 
 // Whether a sample's call chain ends in a cookie for its user part.
 bool sample_cookie(const struct sample *sample, uint64_t *cookie);

@@ -117,12 +117,18 @@ void reader_free(Reader *reader)
 	g_free(reader);
 }
 
-static struct cursor body_at(const Reader *reader, const struct block *block, uint32_t offset)
+static bool parse_sample(const Reader *reader, const struct block *block,
+			 const struct sample_ref *ref, struct sample *sample)
 {
-	struct cursor in =
-		cursor_over(block->data + offset + RECORD_SIZE_OFFSET,
-			    block->size - offset - RECORD_SIZE_OFFSET, reader->recording->swapped);
-	return cursor_take(&in, cursor_u16(&in) - RECORD_HEADER_SIZE, 1);
+	return sample_parse(recording_attr(reader->recording, ref->layout),
+			    reader->recording->swapped, block->data + ref->offset, sample);
+}
+
+static size_t size_of_record(const Reader *reader, const struct block *block, uint32_t offset)
+{
+	struct cursor in = cursor_over(block->data + offset + RECORD_SIZE_OFFSET, sizeof(uint16_t),
+				       reader->recording->swapped);
+	return cursor_u16(&in);
 }
 
 static inline void add_ref(struct block *block, const struct sample_ref *ref)
@@ -142,14 +148,13 @@ static void hold_back_overdue(Reader *reader, struct block *block)
 	unsigned kept = 0;
 	for (uint32_t i = 0; i < block->sample_count; i++) {
 		struct sample_ref *ref = &block->samples[i];
-		struct cursor body = body_at(reader, block, ref->offset);
 		struct sample sample;
-		if (!sample_parse(recording_attr(reader->recording, ref->layout), body, &sample) ||
+		if (!parse_sample(reader, block, ref, &sample) ||
 		    !stacks_awaits_deferred(reader->stacks, &sample)) {
 			block->samples[kept++] = *ref;
 			continue;
 		}
-		size_t size = RECORD_HEADER_SIZE + cursor_left(&body);
+		size_t size = size_of_record(reader, block, ref->offset);
 		if (reader->held && reader->held->size + size > BLOCK_SIZE)
 			g_ptr_array_add(reader->waiting, g_steal_pointer(&reader->held));
 		struct block *held = reader->held = reader->held ?: block_new(reader);
@@ -255,10 +260,10 @@ static void note_sampled(Reader *reader, uint32_t index)
 // Under leader sampling a record carries the running total of each event of a group. It counts
 // as a sample of every event whose total has moved.
 static void add_members(Reader *reader, struct block *block, struct sample_ref ref,
-			const struct attr *attr, struct cursor body)
+			const struct attr *attr)
 {
 	struct sample sample;
-	if (!sample_parse(attr, body, &sample))
+	if (!parse_sample(reader, block, &ref, &sample))
 		return add_ref(block, &ref); // to be counted as malformed
 	while (cursor_left(&sample.counters)) {
 		struct cursor member = cursor_take(&sample.counters, 1, sample.counter_size);
@@ -297,7 +302,7 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 	if (reader->pass == PASS_HISTORY)
 		return;
 	if (attr->fields & SAMPLE_READ && attr->read_fields & READ_ID)
-		add_members(reader, lane->block, ref, attr, body);
+		add_members(reader, lane->block, ref, attr);
 	else
 		add_ref(lane->block, &ref);
 }

@@ -66,6 +66,7 @@ uint32_t recording_attr_of_id(const Recording *recording, uint64_t id);
 struct sample {
 	uint64_t ip, time, period, id;
 	int32_t pid, tid, cpu;
+	enum cpu_mode mode;     // of `ip`
 	struct cursor counters; // value, then the fields of read_fields, for each member
 	size_t counter_size, counter_id_offset;
 	struct cursor chain, branches, registers, stack;
@@ -94,7 +95,8 @@ static inline uint64_t sample_time(const struct attr *attr, struct cursor body)
 	return attr->fields & SAMPLE_TIME ? cursor_u64(&body) : 0;
 }
 
-// Fails if the record is shorter than its fields.
-bool sample_parse(const struct attr *attr, struct cursor body, struct sample *sample);
+// `record` must be as long as its header says. Fails if that is shorter than its fields.
+bool sample_parse(const struct attr *attr, bool swapped, const uint8_t *record,
+		  struct sample *sample);
 // Reads the trailer of any other kernel record into pid, tid, time and cpu, and cuts it off *body.
 void trailer_parse(const Recording *recording, struct cursor *body, struct sample *trailer);

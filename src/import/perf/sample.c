@@ -65,13 +65,22 @@ static bool take_off_cpu_fields(struct cursor raw, struct sample *sample)
 	return !raw.overrun;
 }
 
-bool sample_parse(const struct attr *attr, struct cursor in, struct sample *sample)
+bool sample_parse(const struct attr *attr, bool swapped, const uint8_t *record,
+		  struct sample *sample)
 {
 	enum { ABI_NONE, ABI_32 };
+	struct cursor in =
+		cursor_ahead(cursor_over(record, RECORD_HEADER_SIZE, swapped), RECORD_MISC_OFFSET);
+	enum cpu_mode mode = cursor_u16(&in) & MODE_MASK;
+	in.end = record + cursor_u16(&in);
+	// The mode of an off-CPU record is that of the scheduler.
+	sample->mode = attr->is_off_cpu ? MODE_USER : mode;
 	uint64_t fields = attr->fields;
-	struct cursor none = { in.at, in.at, in.swapped, false };
-	sample->counters = sample->chain = sample->branches = sample->registers = sample->stack =
-		none;
+	sample->counters = cursor_over(NULL, 0, swapped);
+	sample->chain = cursor_over(NULL, 0, swapped);
+	sample->branches = cursor_over(NULL, 0, swapped);
+	sample->registers = cursor_over(NULL, 0, swapped);
+	sample->stack = cursor_over(NULL, 0, swapped);
 	sample->pid = sample->tid = sample->cpu = ANY;
 	sample->id = word_if(fields & SAMPLE_IDENTIFIER, &in, 0);
 	sample->ip = word_if(fields & SAMPLE_IP, &in, 0);

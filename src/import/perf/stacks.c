@@ -74,6 +74,7 @@ struct Stacks {
 	struct block **blocks;
 	uint64_t blocks_before, blocks_so_far, start;
 	const GArray *kernel;
+	bool has_deferred;
 	uint32_t waits_attr; // with --off-cpu, the one attr whose samples count
 };
 
@@ -323,7 +324,7 @@ static void order_off_cpu_ids(const History *history, struct sample *sample, uin
 }
 
 static void count_stack(Stacks *stacks, unsigned index, const struct attr *attr,
-			const struct sample *sample, enum cpu_mode mode, bool begins_wait)
+			const struct sample *sample, bool begins_wait)
 {
 	struct worker *worker = &stacks->workers[index];
 	const struct origin *origin = &worker->origin;
@@ -333,14 +334,16 @@ static void count_stack(Stacks *stacks, unsigned index, const struct attr *attr,
 	};
 	if (stacks->import->options->needs.calls) {
 		bool wanted;
-		const struct deferred *chain = find_deferred(stacks, sample, &wanted);
-		struct cursor deferred =
-			cursor_over(chain ? chain->addresses : NULL, chain ? chain->size : 0,
-				    sample->chain.swapped);
-		record.frames = frames_of_sample(worker->frames, origin->spaces, attr, sample, mode,
-						 deferred, &record.depth);
+		const struct deferred *chain =
+			stacks->has_deferred ? find_deferred(stacks, sample, &wanted) : NULL;
+		struct cursor deferred;
+		if (chain)
+			deferred =
+				cursor_over(chain->addresses, chain->size, sample->chain.swapped);
+		record.frames = frames_of_sample(worker->frames, origin->spaces, attr, sample,
+						 chain ? &deferred : NULL, &record.depth);
 	} else {
-		leaf = frame_at(worker->frames, origin->spaces, mode, sample->ip);
+		leaf = frame_at(worker->frames, origin->spaces, sample->mode, sample->ip);
 	}
 	if (begins_wait)
 		waits_begin(stacks->waits, index, sample, &record);
@@ -359,13 +362,8 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		return;
 	// Such a sample has no weight yet, and its wait may reach into time: from before it.
 	bool begins_wait = stacks->waits && !attr->is_off_cpu;
-	struct cursor in =
-		cursor_over(block->data + ref->offset + RECORD_MISC_OFFSET,
-			    block->size - ref->offset - RECORD_MISC_OFFSET, recording->swapped);
-	enum cpu_mode mode = cursor_u16(&in) & MODE_MASK;
 	struct sample sample;
-	if (!sample_parse(attr, cursor_take(&in, cursor_u16(&in) - RECORD_HEADER_SIZE, 1),
-			  &sample)) {
+	if (!sample_parse(attr, recording->swapped, block->data + ref->offset, &sample)) {
 		worker->left_out.malformed++;
 		return;
 	}
@@ -373,10 +371,8 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		worker->left_out.timeless++;
 		return;
 	}
-	if (attr->is_off_cpu) {
-		mode = MODE_USER; // the record's own mode is that of the scheduler
+	if (attr->is_off_cpu)
 		order_off_cpu_ids(stacks->history, &sample, ref->time);
-	}
 	if (!begins_wait && !takes_time(stacks, ref->time))
 		return;
 	struct origin *origin = &worker->origin;
@@ -388,9 +384,9 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 	if (period != origin->period)
 		tally_note_period(worker->tally, origin->context, origin->period = period);
 	if (needs->calls || needs->branches || begins_wait)
-		count_stack(stacks, index, attr, &sample, mode, begins_wait);
+		count_stack(stacks, index, attr, &sample, begins_wait);
 	else
-		queue_leaf(worker, mode, sample.ip, period);
+		queue_leaf(worker, sample.mode, sample.ip, period);
 	if (attr->fields & SAMPLE_CALLCHAIN || attr->is_off_cpu)
 		worker->holds |= HOLDS_STACKS;
 	if (needs->branches && !(attr->branch_fields & BRANCH_CALL_STACK) &&
@@ -424,6 +420,7 @@ ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, 
 {
 	stacks->blocks = blocks;
 	stacks->start = start;
+	stacks->has_deferred = g_hash_table_size(stacks->deferred) > 0;
 	stacks->kernel = history_task(stacks->history, KERNEL_TASK);
 	stacks->waits_attr = waits_attr(stacks->history->recording);
 	stacks->blocks_before = stacks->blocks_so_far;

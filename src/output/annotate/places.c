@@ -70,20 +70,6 @@ static void add_record(Places *places, const struct record *record, uint32_t id,
 	}
 }
 
-// Arcs count a recursive call each time, so their sum may pass the total.
-static void cap_children(Places *places)
-{
-	struct amounts wholes = table_wholes(places->table);
-	for (place_id place = 0; place < places->count; place++) {
-		struct amounts sums = sums_of(places->children, place);
-		for (uint32_t i = 0; i < sums.count; i++) {
-			struct amount most = amounts_at(wholes, sums.series ? sums.series[i] : i);
-			if (sums.values[i].samples > most.samples)
-				*(struct amount *)&sums.values[i] = most;
-		}
-	}
-}
-
 void places_finish(Places *places)
 {
 	const Scope *scope = places->table->scope;
@@ -105,7 +91,7 @@ void places_finish(Places *places)
 	sums_finish(places->self, places->count);
 	if (places->children) {
 		sums_finish(places->children, places->count);
-		cap_children(places);
+		sums_cap(places->children, places->count, table_wholes(places->table), NULL);
 	}
 }
 
@@ -134,7 +120,7 @@ row_id *shown_rows_by_location(const Table *table)
 	row_id *rows = ids_new(count);
 	for (location_id id = 0; id < count; id++) {
 		// All samples have the same owner here, so a location has only its usual row.
-		row_id row = table->rows->usual[id].row;
+		row_id row = table->rows->usual_row[id];
 		rows[id] = row != NO_ID && shown[row] ? row : NO_ID;
 	}
 	return rows;

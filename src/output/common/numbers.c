@@ -3,23 +3,30 @@
 #include <math.h>
 #include <stdio.h>
 
+static void put_two_digits(char *text, unsigned number)
+{
+	text[0] = (char)('0' + number / 10);
+	text[1] = (char)('0' + number % 10);
+}
+
 size_t format_percent(char text[NUMBER_SIZE], double percent, bool signed_)
 {
 	enum { WIDTH = 7, POINT = 2 };
-	if (percent == 0 || (percent == 100 && !signed_))
-		return g_strlcpy(text, percent == 0 ? "      0" : "100.000", WIDTH + 1);
+	if (percent == 0 || (percent == 100 && !signed_)) {
+		memcpy(text, percent == 0 ? "      0" : "100.000", WIDTH + 1);
+		return WIDTH;
+	}
 	// printf takes as long as all the rest of a line, so it is kept for the rare values, and
 	// for those so near a half that only exact arithmetic rounds them as it would.
 	double scaled = percent * 10000;
 	if (!signed_ && percent > 0.001 && percent < 99.9999 &&
-	    fabs(scaled - floor(scaled) - 0.5) > 1e-6) {
-		unsigned digits = (unsigned)(scaled + 0.5);
-		for (int i = WIDTH - 1; i >= 0; i--) {
-			text[i] = (char)(i == POINT      ? '.'
-					 : !i && !digits ? ' '
-							 : '0' + digits % 10);
-			digits /= i == POINT ? 1 : 10;
-		}
+	    fabs(scaled - (unsigned)scaled - 0.5) > 1e-6) {
+		unsigned digits = (unsigned)(scaled + 0.5), whole = digits / 10000;
+		put_two_digits(text, whole);
+		text[0] = whole < 10 ? ' ' : text[0];
+		text[POINT] = '.';
+		put_two_digits(text + POINT + 1, digits / 100 % 100);
+		put_two_digits(text + POINT + 3, digits % 100);
 		text[WIDTH] = '\0';
 		return WIDTH;
 	}
