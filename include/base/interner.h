@@ -33,7 +33,7 @@ void *interner_append(Interner *table, const void *key, size_t size);
 // Appends all keys and values of `other` in that way, without copying them, and frees it.
 void interner_adopt(Interner *table, Interner *other);
 // As interner_put() for each of up to INTERNER_BATCH keys, whose cache misses then overlap.
-enum { INTERNER_BATCH = 32 };
+enum { INTERNER_BATCH = 64 };
 void interner_put_many(Interner *table, const struct span *keys, size_t count, void **values);
 // NO_ID if the key is absent.
 uint32_t interner_find(const Interner *table, const void *key, size_t size);

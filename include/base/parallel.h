@@ -1,4 +1,4 @@
-// The one way in which work is spread over threads.
+// Spreads work whose extent is known over threads.
 #pragma once
 
 #include "base/writer.h"
@@ -9,12 +9,6 @@ typedef void parallel_task(void *data, size_t index, unsigned worker);
 // Runs task for each index below `count` on up to `jobs` threads, and waits for all of them.
 // Each worker gets its indexes in ascending order.
 void parallel_for(unsigned jobs, size_t count, parallel_task *task, void *data);
-
-// The same in two steps. Until it finishes the loop, where it joins in, the caller is free for
-// other work. Finishing NULL does nothing.
-typedef struct ParallelLoop ParallelLoop;
-ParallelLoop *parallel_start(unsigned jobs, size_t count, parallel_task *task, void *data);
-void parallel_finish(ParallelLoop *loop);
 
 // The part of `count` items that is slice number `index` of `slices`.
 struct slice {

@@ -130,6 +130,8 @@ uint64_t binary_text_address(const Binary *binary);
 bool binary_anchor(const Binary *binary, const char *name, uint64_t *address);
 
 size_t binary_symbol_count(const Binary *binary);
+// Saves memory once the names that are wanted have been read. All stays valid.
+void binary_release_pages(const Binary *binary);
 // The index of the symbol that holds an address, or NO_ID. PLT stubs are not among them.
 uint32_t binary_find_symbol(const Binary *binary, uint64_t address, enum symbol_extent extent);
 // Does the same by EXTENT_STATED, and tells for at least how many bytes the name stays the same.

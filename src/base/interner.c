@@ -67,10 +67,11 @@ static void *store(Interner *table, const void *key, size_t size)
 }
 
 // The slot that holds the key, or the free one where it belongs.
-static inline struct slot *probe(const Interner *table, const void *key, size_t size, uint32_t hash)
+static inline struct slot *probe(const Interner *table, struct slot *from, const void *key,
+				 size_t size, uint32_t hash)
 {
 	const struct slots *slots = &table->slots;
-	for (struct slot *slot = slots_home(slots, hash);; slot = slots_after(slots, slot)) {
+	for (struct slot *slot = from;; slot = slots_after(slots, slot)) {
 		slot = slots_seek(slots, slot, hash);
 		uint32_t id = slot_id(slot);
 		if (id == NO_ID || (interner_key_size(table, id) == size &&
@@ -84,9 +85,10 @@ static inline uint32_t hash_of(const void *key, size_t size)
 	return (uint32_t)XXH3_64bits(key, size);
 }
 
-static inline uint32_t enter(Interner *table, const void *key, size_t size, uint32_t hash)
+static inline uint32_t enter(Interner *table, struct slot *from, const void *key, size_t size,
+			     uint32_t hash)
 {
-	struct slot *slot = probe(table, key, size, hash);
+	struct slot *slot = probe(table, from, key, size, hash);
 	if (slot_id(slot) == NO_ID) {
 		slots_fill(&table->slots, slot, hash, table->count);
 		store(table, key, size);
@@ -115,13 +117,15 @@ void interner_put_many(Interner *table, const struct span *keys, size_t count, v
 {
 	const struct slots *slots = &table->slots;
 	uint32_t hashes[INTERNER_BATCH], likely[INTERNER_BATCH], known = 0;
+	struct slot *found[INTERNER_BATCH];
 	slots_expect(&table->slots, count);
 	for (size_t i = 0; i < count; i++) {
 		hashes[i] = hash_of(keys[i].at, keys[i].size);
 		prefetch(slots_home(slots, hashes[i]));
 	}
 	for (size_t i = 0; i < count; i++) {
-		likely[known] = slot_id(slots_seek(slots, slots_home(slots, hashes[i]), hashes[i]));
+		found[i] = slots_seek(slots, slots_home(slots, hashes[i]), hashes[i]);
+		likely[known] = slot_id(found[i]);
 		known += likely[known] != NO_ID;
 	}
 	for (size_t i = 0; i < known; i++)
@@ -132,14 +136,15 @@ void interner_put_many(Interner *table, const struct span *keys, size_t count, v
 		prefetch(key - sizeof(uint64_t) + CACHE_LINE);
 	}
 	for (size_t i = 0; i < count; i++)
-		values[i] =
-			interner_value(table, enter(table, keys[i].at, keys[i].size, hashes[i]));
+		values[i] = interner_value(
+			table, enter(table, found[i], keys[i].at, keys[i].size, hashes[i]));
 }
 
 uint32_t interner_add(Interner *table, const void *key, size_t size)
 {
 	slots_expect(&table->slots, 1);
-	return enter(table, key, size, hash_of(key, size));
+	uint32_t hash = hash_of(key, size);
+	return enter(table, slots_home(&table->slots, hash), key, size, hash);
 }
 
 void *interner_put(Interner *table, const void *key, size_t size)
@@ -149,5 +154,6 @@ void *interner_put(Interner *table, const void *key, size_t size)
 
 uint32_t interner_find(const Interner *table, const void *key, size_t size)
 {
-	return slot_id(probe(table, key, size, hash_of(key, size)));
+	uint32_t hash = hash_of(key, size);
+	return slot_id(probe(table, slots_home(&table->slots, hash), key, size, hash));
 }

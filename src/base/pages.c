@@ -2,21 +2,13 @@
 
 #include <sys/mman.h>
 
-enum { SMALLEST_MAPPING = 1 << 16 };
-
-static void *map(size_t size, int flags)
-{
-	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags,
-			   -1, 0);
-	if (pages == MAP_FAILED)
-		g_error("out of memory");
-	return pages;
-}
-
 // The kernel uses huge pages only where they are aligned, so more is mapped and then trimmed.
 static void *map_huge(size_t size)
 {
-	char *all = map(size + HUGE_PAGE, 0);
+	char *all = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (all == MAP_FAILED)
+		g_error("out of memory");
 	size_t before = -(uintptr_t)all % HUGE_PAGE;
 	if (before)
 		munmap(all, before);
@@ -34,15 +26,13 @@ static size_t in_huge_pages(size_t size)
 
 void *pages_new(size_t size)
 {
-	if (size < SMALLEST_MAPPING)
-		return g_malloc0(MAX(size, 1));
-	return size < HUGE_PAGE ? map(size, MAP_POPULATE) : map_huge(in_huge_pages(size));
+	return size < HUGE_PAGE ? g_malloc0(MAX(size, 1)) : map_huge(in_huge_pages(size));
 }
 
 void pages_free(void *pages, size_t size)
 {
-	if (size < SMALLEST_MAPPING)
+	if (size < HUGE_PAGE)
 		g_free(pages);
 	else
-		munmap(pages, size < HUGE_PAGE ? size : in_huge_pages(size));
+		munmap(pages, in_huge_pages(size));
 }

@@ -4,49 +4,35 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-struct ParallelLoop {
+struct loop {
 	parallel_task *task;
 	void *data;
 	size_t count;
 	atomic_size_t next;
 	atomic_uint workers;
-	size_t started;
-	pthread_t threads[];
 };
 
 static void *work(void *data)
 {
-	ParallelLoop *loop = data;
+	struct loop *loop = data;
 	unsigned worker = loop->workers++;
 	for (size_t index; (index = loop->next++) < loop->count;)
 		loop->task(loop->data, index, worker);
 	return NULL;
 }
 
-ParallelLoop *parallel_start(unsigned jobs, size_t count, parallel_task *task, void *data)
-{
-	ParallelLoop *loop = g_malloc(sizeof *loop + jobs * sizeof *loop->threads);
-	*loop = (ParallelLoop){ .task = task, .data = data, .count = count };
-	// A thread that cannot be started leaves its share to the others.
-	while (loop->started + 1 < MIN(jobs, count) &&
-	       !pthread_create(&loop->threads[loop->started], NULL, work, loop))
-		loop->started++;
-	return loop;
-}
-
-void parallel_finish(ParallelLoop *loop)
-{
-	if (!loop)
-		return;
-	work(loop);
-	while (loop->started)
-		pthread_join(loop->threads[--loop->started], NULL);
-	g_free(loop);
-}
-
 void parallel_for(unsigned jobs, size_t count, parallel_task *task, void *data)
 {
-	parallel_finish(parallel_start(jobs, count, task, data));
+	struct loop loop = { .task = task, .data = data, .count = count };
+	g_autofree pthread_t *threads = g_new(pthread_t, jobs + 1);
+	size_t started = 0;
+	// A thread that cannot be started leaves its share to the others.
+	while (started + 1 < MIN(jobs, count) &&
+	       !pthread_create(&threads[started], NULL, work, &loop))
+		started++;
+	work(&loop);
+	while (started)
+		pthread_join(threads[--started], NULL);
 }
 
 struct sorting {
@@ -85,30 +71,59 @@ void parallel_sort(unsigned jobs, void *items, size_t count, size_t size, GCompa
 	}
 }
 
+// What a task has written waits in a ring of buffers for its turn, so that the task's thread can go
+// on. Whoever fills the buffer whose turn it is passes on all that are full.
+enum { BUFFERS_PER_JOB = 4 };
+
+struct buffer {
+	Writer *text; // NULL until it is needed
+	bool is_full;
+};
+
 struct ordered {
 	parallel_writer *task;
 	void *data;
-	Writer *out, **buffers; // by worker
+	Writer *out;
+	struct buffer *ring;
+	size_t ring_size;
 	pthread_mutex_t lock;
 	pthread_cond_t turned;
 	size_t turn;
 	atomic_bool failed;
 };
 
+// The caller holds the lock, which is released while writing.
+static void pass_on_full_buffers(struct ordered *ordered)
+{
+	for (struct buffer *next;
+	     (next = &ordered->ring[ordered->turn % ordered->ring_size])->is_full;) {
+		pthread_mutex_unlock(&ordered->lock);
+		put_large(ordered->out, next->text->data, next->text->used);
+		ordered->failed = ordered->out->failure != 0;
+		pthread_mutex_lock(&ordered->lock);
+		next->is_full = false;
+		ordered->turn++;
+		pthread_cond_broadcast(&ordered->turned);
+	}
+}
+
 static void write_in_turn(void *data, size_t index, unsigned worker)
 {
+	(void)worker;
 	struct ordered *ordered = data;
-	Writer *buffer = ordered->buffers[worker] = ordered->buffers[worker] ?: writer_new(-1);
-	buffer->used = 0;
-	if (!ordered->failed)
-		ordered->task(ordered->data, index, buffer);
+	struct buffer *buffer = &ordered->ring[index % ordered->ring_size];
 	pthread_mutex_lock(&ordered->lock);
-	while (ordered->turn != index)
+	while (index >= ordered->turn + ordered->ring_size)
 		pthread_cond_wait(&ordered->turned, &ordered->lock);
-	put_large(ordered->out, buffer->data, buffer->used);
-	ordered->failed = ordered->out->failure != 0;
-	ordered->turn++;
-	pthread_cond_broadcast(&ordered->turned);
+	pthread_mutex_unlock(&ordered->lock);
+	buffer->text = buffer->text ?: writer_new(-1);
+	buffer->text->used = 0;
+	if (!ordered->failed)
+		ordered->task(ordered->data, index, buffer->text);
+	pthread_mutex_lock(&ordered->lock);
+	buffer->is_full = true;
+	if (index == ordered->turn)
+		pass_on_full_buffers(ordered);
 	pthread_mutex_unlock(&ordered->lock);
 }
 
@@ -119,12 +134,18 @@ void parallel_write(Writer *out, unsigned jobs, size_t count, parallel_writer *t
 			task(data, index, out);
 		return;
 	}
-	g_autofree Writer **buffers = g_new0(Writer *, jobs);
-	struct ordered ordered = {
-		task, data, out, buffers, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-		0,    false
-	};
+	size_t ring_size = (size_t)BUFFERS_PER_JOB * jobs;
+	g_autofree struct buffer *ring = g_new0(struct buffer, ring_size);
+	struct ordered ordered = { task,
+				   data,
+				   out,
+				   ring,
+				   ring_size,
+				   PTHREAD_MUTEX_INITIALIZER,
+				   PTHREAD_COND_INITIALIZER,
+				   0,
+				   false };
 	parallel_for(jobs, count, write_in_turn, &ordered);
-	for (unsigned i = 0; i < jobs; i++)
-		g_clear_pointer(&buffers[i], writer_free);
+	for (size_t i = 0; i < ring_size; i++)
+		g_clear_pointer(&ring[i].text, writer_free);
 }

@@ -71,7 +71,14 @@ Binary *binary_from_elf_file(const struct elf_file *image, const struct places *
 						image->header.e_ident[EI_CLASS] == ELFCLASS64,
 						image->header.e_ident[EI_DATA] == ELFDATA2MSB };
 	elf_read_symbols(&binary->table, &binary->build);
+	binary_release_pages(binary);
 	return binary;
+}
+
+void binary_release_pages(const Binary *binary)
+{
+	elf_file_release_pages(&binary->build.image);
+	elf_file_release_pages(&binary->build.debug);
 }
 
 Binary *binary_from_elf_bytes(const void *bytes, size_t size)

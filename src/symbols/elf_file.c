@@ -6,6 +6,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const char *section_name(const struct elf_file *file, const GElf_Shdr *header)
@@ -269,7 +270,8 @@ void libelf_start(void)
 	pthread_once(&once, set_version);
 }
 
-// Takes over `bytes`, which libelf may write to.
+// Takes over `bytes`. libelf writes to them only when it is asked to change the file, and it never
+// is.
 static bool adopt(struct elf_file *file, GBytes *bytes)
 {
 	libelf_start();
@@ -295,9 +297,8 @@ bool elf_file_open(struct elf_file *file, const char *path)
 	int fd = file_open_regular(path, &file->status, NULL);
 	if (fd < 0)
 		return false;
-	// The mapping is writable but private, so no change reaches the file.
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, true, &error);
+	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, false, &error);
 	close(fd);
 	if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
 		g_error("out of memory");
@@ -321,6 +322,14 @@ void elf_file_close(struct elf_file *file)
 	g_free(file->build_id);
 	g_free(file->path);
 	*file = (struct elf_file){ 0 };
+}
+
+void elf_file_release_pages(const struct elf_file *file)
+{
+	if (!file->path)
+		return;
+	struct span mapping = span_of_bytes(file->bytes);
+	madvise((void *)mapping.at, mapping.size, MADV_DONTNEED);
 }
 
 char *elf_build_id_of(const char *path)

@@ -38,6 +38,10 @@ bool elf_file_open(struct elf_file *file, const char *path);
 bool elf_file_copy(struct elf_file *file, const void *bytes, size_t size);
 void elf_file_close(struct elf_file *file);
 
+// Pages that have been read count as our memory, and the kernel maps many more around each. This
+// lets go of them, until they are read again.
+void elf_file_release_pages(const struct elf_file *file);
+
 // Returns the build-id of the file at a path, or NULL. The caller frees it.
 char *elf_build_id_of(const char *path);
 

@@ -33,11 +33,11 @@ char *import_shown_path(const struct import *import, const char *path)
 	return g_strdup(path);
 }
 
-void import_show_progress(const struct import *import, const Stream *stream)
+void import_show_progress(const struct import *import, const Stream *stream, const char *task)
 {
 	uint64_t done, total;
 	stream_position(stream, &done, &total);
-	progress_set(import->options->progress, "reading samples", done, total);
+	progress_set(import->options->progress, task, done, total);
 }
 
 void import_holds(struct import *import, unsigned holding)

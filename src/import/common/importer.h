@@ -42,7 +42,8 @@ void import_warn(struct import *import, const char *format, ...) G_GNUC_PRINTF(2
 void import_note(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // A real path as the user knows it. The caller frees it.
 char *import_shown_path(const struct import *import, const char *path);
-void import_show_progress(const struct import *import, const Stream *stream);
+#define READING_SAMPLES "reading samples"
+void import_show_progress(const struct import *import, const Stream *stream, const char *task);
 
 void import_holds(struct import *import, unsigned holding);
 // The first input that knows its machine names it. Any of the three may be NULL.

@@ -326,6 +326,8 @@ void modules_add_announced(Modules *modules)
 			if (module->announced[index])
 				module_symbol_location(modules, module, index);
 		}
+		if (count && !needs_debug_data(modules))
+			binary_release_pages(module->binary);
 	}
 }
 

@@ -67,7 +67,7 @@ static bool take_piece(struct job *job, GString *text)
 	}
 	g_string_append_len(g_string_truncate(job->carried, 0), text->str + cut,
 			    (gssize)(text->len - cut));
-	import_show_progress(job->import, job->stream);
+	import_show_progress(job->import, job->stream, READING_SAMPLES);
 	return g_string_truncate(text, cut)->len > 0;
 }
 

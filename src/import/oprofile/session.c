@@ -59,7 +59,7 @@ static void read_file(void *data, size_t index, unsigned worker)
 	(void)worker;
 	Job *job = data;
 	struct loaded_file *file = &g_array_index(job->files, struct loaded_file, index);
-	progress_set(job->import->options->progress, "reading samples", index, job->files->len);
+	progress_set(job->import->options->progress, READING_SAMPLES, index, job->files->len);
 	g_autoptr(GError) cause = NULL;
 	if (g_file_test(file->listed->path, G_FILE_TEST_IS_SYMLINK)) {
 		(void)fail(&file->defect, "is a link, and might lead out of the session");

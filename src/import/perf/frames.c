@@ -5,8 +5,6 @@
 #include "generated.h"
 #include "registers.h"
 
-enum { MOST_WAITING = 128 };
-
 // In front of the memo stands a table of recent pages. It is quicker to search, and neighbouring
 // pages share its cache lines.
 enum { RECENT_PAGES = 1 << 13 };
@@ -30,12 +28,7 @@ struct Frames {
 	GArray *rules;                // struct cached_rule, by frame
 	uint64_t last_reach;          // how far into its copy the last sample was unwound
 	GArray *unmapped;             // bool, by frame; it may end before the last frame
-
-	// The sample that is being followed: its frames so far, and the addresses behind them.
 	uint32_t depth, stack[MAX_STACK_DEPTH];
-	enum cpu_mode waiting_mode;
-	uint32_t waiting_count;
-	uint64_t waiting[MOST_WAITING];
 };
 
 Frames *frames_new(const History *history, struct tally *tally, struct cuts *cuts)
@@ -188,42 +181,31 @@ uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
 	return frame_at(frames, spaces, is_user ? MODE_USER : MODE_KERNEL, address);
 }
 
-// An address that is pushed waits to be looked up with those of the same mode that follow it.
-static void look_up_waiting(Frames *frames, struct spaces spaces)
-{
-	uint32_t count =
-		MIN(frames->waiting_count,
-		    MAX_STACK_DEPTH - frames->depth); // no record is large enough to hold more
-	frames_at(frames, spaces, frames->waiting_mode, frames->waiting, count,
-		  frames->stack + frames->depth);
-	frames->depth += count;
-	frames->waiting_count = 0;
-}
-
 G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, enum cpu_mode mode,
 					uint64_t address)
 {
-	if (G_UNLIKELY(mode != frames->waiting_mode || frames->waiting_count == MOST_WAITING)) {
-		look_up_waiting(frames, spaces);
-		frames->waiting_mode = mode;
-	}
-	frames->waiting[frames->waiting_count++] = address;
+	if (frames->depth < MAX_STACK_DEPTH) // no record is large enough to hold more
+		frames->stack[frames->depth++] = frame_at(frames, spaces, mode, address);
 }
 
-// Pushes the return addresses that follow in a chain, up to its next marker, and takes them off it.
-static inline void push_callers(Frames *frames, enum cpu_mode mode, struct cursor *chain)
+// Pushes the return addresses that follow in a chain for as long as their frames are known, and
+// takes them off it. Most frames pass through here, so this loop is kept free of calls.
+G_NO_INLINE static void push_known_callers(Frames *frames, uint32_t tag, struct cursor *chain)
 {
-	uint32_t count = frames->waiting_count;
-	if (mode != frames->waiting_mode)
-		return;
-	for (struct cursor in = *chain; count < MOST_WAITING && cursor_left(&in);
-	     chain->at = in.at) {
-		uint64_t address = cursor_u64(&in);
-		if (address >= FIRST_MARKER)
+	uint32_t *restrict next = frames->stack + frames->depth;
+	size_t most = MIN(cursor_left(chain) / sizeof(uint64_t), MAX_STACK_DEPTH - frames->depth),
+	       count = 0;
+	for (; count < most; count++) {
+		uint64_t address = cursor_u64(&(struct cursor){
+			chain->at + count * sizeof address,
+			chain->at + (count + 1) * sizeof address, chain->swapped, false });
+		uint32_t frame = recall(frames, tag, address - 1);
+		if (address >= FIRST_MARKER || frame == NO_ID)
 			break;
-		frames->waiting[count++] = address - 1;
+		next[count] = frame;
 	}
-	frames->waiting_count = count;
+	frames->depth += (uint32_t)count;
+	cursor_skip(chain, count * sizeof(uint64_t));
 }
 
 // An exec is recorded before it ends. Until it does, the kernel was entered at an address `pc` of
@@ -386,8 +368,7 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 	if (cursor_left(&sample->registers) && !by_calls &&
 	    attr_has_link_register(frames->history->recording, attr))
 		link = sample_link_register(attr, sample);
-	frames->depth = frames->waiting_count = 0;
-	frames->waiting_mode = mode;
+	frames->depth = 0;
 	push(frames, spaces, mode, sample->ip);
 	for (struct cursor in = sample->chain; cursor_left(&in);) {
 		uint64_t address = cursor_u64(&in);
@@ -408,7 +389,6 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 		if (mode == MODE_USER && !exact && by_calls)
 			break;
 		if (mode == MODE_USER && !has_user_frame) {
-			look_up_waiting(frames, spaces);
 			spaces = spaces_of_entry(frames, spaces, address);
 			innermost_user = frames->depth;
 		}
@@ -422,14 +402,13 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 		has_user_frame |= mode == MODE_USER;
 		first = exact = false;
 		if (mode != MODE_USER || !by_calls)
-			push_callers(frames, mode, &in);
+			push_known_callers(frames, tag_of(spaces, mode), &in);
 	}
 	if (by_calls)
 		follow_calls(frames, spaces, sample->branches, has_user_frame);
-	look_up_waiting(frames, spaces);
-	if (!by_calls && attr_copies_stacks(attr) && (!has_user_frame || frames->depth == 1))
+	else if (attr_copies_stacks(attr) && (!has_user_frame || frames->depth == 1))
 		unwind(frames, spaces, attr, sample, has_user_frame);
-	else if (!by_calls && has_user_frame && cursor_left(&sample->chain))
+	else if (has_user_frame && cursor_left(&sample->chain))
 		count_chain(frames, innermost_user);
 	*depth = frames->depth;
 	return frames->stack;

@@ -379,6 +379,17 @@ static int compare_waiting(const void *left, const void *right)
 	return COMPARE(a->time, b->time) ?: COMPARE(a->serial, b->serial);
 }
 
+bool history_is_due(const History *history, uint64_t time)
+{
+	for_each_in(const struct waiting, record, history->waiting) {
+		if (record->time <= time)
+			return true;
+	}
+	const GArray *changes = history->changes;
+	return changes->len &&
+	       g_array_index(changes, struct code_change, changes->len - 1).time <= time;
+}
+
 void history_advance(History *history, uint64_t time)
 {
 	g_array_sort(history->waiting, compare_waiting);

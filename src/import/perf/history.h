@@ -51,6 +51,8 @@ bool history_wants(uint32_t type);
 // Queues such a record, whose trailer is cut off. `made_up` says that it had no time of its own.
 void history_add(History *history, uint32_t type, uint16_t misc, struct cursor body, uint64_t time,
 		 bool made_up);
+// Whether anything would take effect by that time.
+bool history_is_due(const History *history, uint64_t time);
 // Lets all records up to that time take effect.
 void history_advance(History *history, uint64_t time);
 

@@ -10,9 +10,8 @@
 enum { PLAUSIBLE_TYPES = 1024 };
 
 enum {
-	BLOCK_SIZE = 1 << 18,
-	FEWEST_REFS = 64,
-	BATCH = 16,               // how many blocks are counted at once, at least
+	FIRST_BATCH = 4,
+	BATCH = 16,               // how many blocks are handed on at once, at least
 	MOST_WITHOUT_ROUNDS = 64, // how many blocks may wait before a file is read twice instead
 };
 
@@ -34,10 +33,8 @@ struct Reader {
 	enum pass pass;
 	struct lane outer, inner;
 	ZSTD_DCtx *decoder;
-	const char *damage;         // why reading stopped
-	GPtrArray *waiting, *spare; // blocks
-	GPtrArray *ready;           // blocks that other threads count while this one reads on
-	ParallelLoop *counting;
+	const char *damage; // why reading stopped
+	GPtrArray *waiting; // blocks
 	size_t next_batch;  // how many blocks must wait before the next batch is tried
 	struct block *held; // copies of samples whose deferred call chain is overdue
 	Interner *counters; // (id, tid) -> the last value
@@ -49,34 +46,9 @@ struct Reader {
 	uint64_t lost_samples;
 };
 
-static void block_free(void *data)
+static GPtrArray *blocks_new(void)
 {
-	struct block *block = data;
-	g_free(block->samples);
-	g_clear_pointer(&block->view, g_bytes_unref);
-	g_free(block->room);
-	g_free(block);
-}
-
-static struct block *block_new(Reader *reader)
-{
-	if (reader->spare->len)
-		return g_ptr_array_steal_index(reader->spare, reader->spare->len - 1);
-	return g_new0(struct block, 1);
-}
-
-// Returns where bytes can be added to a block that has no view.
-static uint8_t *block_end(struct block *block)
-{
-	block->data = block->room = block->room ?: g_malloc(BLOCK_SIZE);
-	return block->room + block->size;
-}
-
-static void block_recycle(Reader *reader, struct block *block)
-{
-	g_clear_pointer(&block->view, g_bytes_unref);
-	block->size = block->latest = block->sample_count = 0;
-	g_ptr_array_add(reader->spare, block);
+	return g_ptr_array_new_with_free_func((GDestroyNotify)block_free);
 }
 
 Reader *reader_new(struct import *import, Recording *recording, History *history, Stacks *stacks)
@@ -86,33 +58,21 @@ Reader *reader_new(struct import *import, Recording *recording, History *history
 			    .recording = recording,
 			    .history = history,
 			    .stacks = stacks,
-			    .waiting = g_ptr_array_new_with_free_func(block_free),
-			    .spare = g_ptr_array_new_with_free_func(block_free),
-			    .ready = g_ptr_array_new(),
-			    .next_batch = BATCH,
+			    .waiting = blocks_new(),
+			    .next_batch = FIRST_BATCH,
 			    .counters = interner_new(sizeof(uint64_t)),
 			    .first_time = UINT64_MAX };
 	return reader;
 }
 
-static void finish_counting(Reader *reader)
-{
-	parallel_finish(g_steal_pointer(&reader->counting));
-	for (unsigned i = 0; i < reader->ready->len; i++)
-		block_recycle(reader, reader->ready->pdata[i]);
-	g_ptr_array_set_size(reader->ready, 0);
-}
-
 void reader_free(Reader *reader)
 {
-	finish_counting(reader);
-	g_ptr_array_unref(reader->ready);
+	stacks_finish_counting(reader->stacks);
 	g_clear_pointer(&reader->outer.block, block_free);
 	g_clear_pointer(&reader->inner.block, block_free);
 	g_clear_pointer(&reader->held, block_free);
 	ZSTD_freeDCtx(reader->decoder);
 	g_ptr_array_unref(reader->waiting);
-	g_ptr_array_unref(reader->spare);
 	interner_free(reader->counters);
 	g_free(reader);
 }
@@ -131,16 +91,6 @@ static size_t size_of_record(const Reader *reader, const struct block *block, ui
 	return cursor_u16(&in);
 }
 
-static inline void add_ref(struct block *block, const struct sample_ref *ref)
-{
-	if (G_UNLIKELY(block->sample_count == block->sample_room)) {
-		block->sample_room = MAX(2 * block->sample_room, FEWEST_REFS);
-		block->samples = g_renew(struct sample_ref, block->samples, block->sample_room);
-	}
-	block->samples[block->sample_count++] = *ref;
-	block->latest = MAX(block->latest, ref->time);
-}
-
 // A thread may stay in the kernel for long, and its deferred call chain comes only when it
 // leaves. Such a sample is copied to a later block, so that it holds up no others.
 static void hold_back_overdue(Reader *reader, struct block *block)
@@ -157,11 +107,11 @@ static void hold_back_overdue(Reader *reader, struct block *block)
 		size_t size = size_of_record(reader, block, ref->offset);
 		if (reader->held && reader->held->size + size > BLOCK_SIZE)
 			g_ptr_array_add(reader->waiting, g_steal_pointer(&reader->held));
-		struct block *held = reader->held = reader->held ?: block_new(reader);
+		struct block *held = reader->held = reader->held ?: g_new0(struct block, 1);
 		memcpy(block_end(held), block->data + ref->offset, size);
 		ref->offset = (uint32_t)held->size;
 		held->size += size;
-		add_ref(held, ref);
+		block_add(held, ref);
 	}
 	block->sample_count = kept;
 }
@@ -184,11 +134,10 @@ static uint64_t earliest_in(const struct block *block, uint64_t time)
 
 static void count_ready_blocks(Reader *reader)
 {
-	finish_counting(reader);
-	GPtrArray *ready = reader->ready;
+	g_autoptr(GPtrArray) ready = g_ptr_array_new();
 	g_autoptr(GPtrArray) all = reader->waiting;
 	g_ptr_array_set_free_func(all, NULL);
-	reader->waiting = g_ptr_array_new_with_free_func(block_free);
+	reader->waiting = blocks_new();
 	// Once the whole recording is read, no deferred call chain can still be coming.
 	bool streaming = reader->horizon != UINT64_MAX && reader->import->options->needs.calls &&
 			 defers_chains(reader->recording);
@@ -200,16 +149,18 @@ static void count_ready_blocks(Reader *reader)
 	}
 	if (reader->held)
 		g_ptr_array_add(reader->waiting, g_steal_pointer(&reader->held));
-	if (ready->len) {
+	if (ready->len && history_is_due(reader->history, reader->horizon)) {
+		stacks_finish_counting(reader->stacks);
 		history_advance(reader->history, reader->horizon);
-		reader->counting = stacks_count(reader->stacks, (struct block **)ready->pdata,
-						ready->len, reader->first_time);
+	}
+	if (ready->len) {
+		stacks_count(reader->stacks, ready, reader->first_time);
 		reader->counted_any = true;
 	}
 	reader->next_batch = reader->waiting->len + MAX(BATCH, reader->waiting->len / 4);
 
 	if (ready->len && streaming) {
-		finish_counting(reader);
+		stacks_finish_counting(reader->stacks);
 		uint64_t oldest = earliest_in(reader->inner.block,
 					      earliest_in(reader->outer.block, reader->horizon));
 		for (unsigned i = 0; i < reader->waiting->len; i++)
@@ -222,17 +173,18 @@ static void count_ready_blocks(Reader *reader)
 // view nothing is copied, as the file can be asked for it again.
 static void turn_block(Reader *reader, struct lane *lane)
 {
-	struct block *full = lane->block, *next = lane->block = block_new(reader);
+	struct block *full = lane->block, *next = lane->block = g_new0(struct block, 1);
 	if (!full->view && lane->parsed < full->size) {
 		memcpy(block_end(next), full->data + lane->parsed, full->size - lane->parsed);
 		next->size = full->size - lane->parsed;
 	}
+	block_expect(next, full->sample_count + full->sample_count / 8);
 	lane->offset += lane->parsed;
 	lane->parsed = 0;
 	if (full->sample_count && reader->pass != PASS_HISTORY)
 		g_ptr_array_add(reader->waiting, full);
 	else
-		block_recycle(reader, full);
+		block_free(full);
 	if (reader->waiting->len >= reader->next_batch)
 		count_ready_blocks(reader);
 }
@@ -264,7 +216,7 @@ static void add_members(Reader *reader, struct block *block, struct sample_ref r
 {
 	struct sample sample;
 	if (!parse_sample(reader, block, &ref, &sample))
-		return add_ref(block, &ref); // to be counted as malformed
+		return block_add(block, &ref); // to be counted as malformed
 	while (cursor_left(&sample.counters)) {
 		struct cursor member = cursor_take(&sample.counters, 1, sample.counter_size);
 		struct cursor id = cursor_ahead(member, sample.counter_id_offset);
@@ -276,7 +228,7 @@ static void add_members(Reader *reader, struct block *block, struct sample_ref r
 		*last = value;
 		if (ref.period && ref.attr != NO_ID) {
 			note_sampled(reader, ref.attr);
-			add_ref(block, &ref);
+			block_add(block, &ref);
 		}
 	}
 }
@@ -304,7 +256,7 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 	if (attr->fields & SAMPLE_READ && attr->read_fields & READ_ID)
 		add_members(reader, lane->block, ref, attr);
 	else
-		add_ref(lane->block, &ref);
+		block_add(lane->block, &ref);
 }
 
 static void add_timed_record(Reader *reader, uint32_t type, uint16_t misc, struct cursor body)
@@ -328,7 +280,7 @@ static void add_side_record(Reader *reader, uint32_t type, uint16_t misc, struct
 {
 	// These records change what the counting threads read.
 	if (type >= FIRST_TOOL_TYPE || type == TYPE_CALLCHAIN_DEFERRED)
-		finish_counting(reader);
+		stacks_finish_counting(reader->stacks);
 	if (type >= FIRST_TOOL_TYPE) {
 		recording_absorb(reader->recording, type, misc, body);
 	} else if (type == TYPE_LOST) {
@@ -351,7 +303,7 @@ static void inflate(Reader *reader, struct cursor body)
 {
 	struct lane *lane = &reader->inner;
 	reader->decoder = reader->decoder ?: ZSTD_createDCtx();
-	lane->block = lane->block ?: block_new(reader);
+	lane->block = lane->block ?: g_new0(struct block, 1);
 	ZSTD_inBuffer in = { body.at, cursor_left(&body), 0 };
 	for (bool filled = true; !reader->damage && (filled || in.pos < in.size);) {
 		ZSTD_outBuffer out = { block_end(lane->block), BLOCK_SIZE - lane->block->size, 0 };
@@ -452,7 +404,7 @@ static void close_lane(Reader *reader, struct lane *lane)
 	if (!reader->damage && (lane->parsed < lane->block->size || lane->skip))
 		reader->damage = "the last record is cut short";
 	turn_block(reader, lane);
-	block_recycle(reader, g_steal_pointer(&lane->block));
+	block_free(g_steal_pointer(&lane->block));
 }
 
 static void start_over_in_two_passes(Reader *reader)
@@ -493,7 +445,7 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 	reader->pass = *pass;
 	reader->damage = NULL;
 	reader->timeless = !recording_has_times(reader->recording);
-	reader->outer = (struct lane){ .block = block_new(reader), .offset = offset };
+	reader->outer = (struct lane){ .block = g_new0(struct block, 1), .offset = offset };
 	reader->inner = (struct lane){ .is_inner = true };
 	g_clear_pointer(&reader->decoder, ZSTD_freeDCtx);
 	g_autoptr(Windows) windows = windows_open(stream);
@@ -506,7 +458,9 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 		walk(reader, &reader->outer);
 		if (block->size == BLOCK_SIZE)
 			turn_block(reader, &reader->outer);
-		import_show_progress(reader->import, stream);
+		import_show_progress(reader->import, stream,
+				     reader->pass == PASS_HISTORY ? "reading mappings"
+								  : READING_SAMPLES);
 		if (reader->pass == PASS_BOTH && !reader->recording->is_pipe &&
 		    !reader->counted_any && reader->waiting->len > MOST_WITHOUT_ROUNDS)
 			start_over_in_two_passes(reader);
@@ -519,7 +473,7 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 	}
 	close_lane(reader, &reader->outer);
 	close_lane(reader, &reader->inner);
-	finish_counting(reader);
+	stacks_finish_counting(reader->stacks);
 	if (reader->damage && reader->pass != PASS_SAMPLES)
 		import_warn(reader->import,
 			    "%s: %s at offset %" PRIu64 "; the samples before it are reported",
@@ -532,7 +486,7 @@ struct reader_totals reader_finish(Reader *reader)
 {
 	reader->horizon = UINT64_MAX;
 	count_ready_blocks(reader);
-	finish_counting(reader);
+	stacks_finish_counting(reader->stacks);
 	// Newer perfs sum up at the end what the kernel has told along the way.
 	reader->totals.lost = MAX(reader->totals.lost, reader->lost_samples);
 	reader->totals.first_time = reader->first_time;

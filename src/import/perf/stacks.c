@@ -1,5 +1,6 @@
 #include "stacks.h"
 
+#include "base/work_queue.h"
 #include "events.h"
 #include "frames.h"
 #include "methods.h"
@@ -55,6 +56,8 @@ struct leaves {
 struct worker {
 	_Alignas(CACHE_LINE) Frames *frames;
 	struct tally *tally;
+	uint32_t waits_attr; // with --off-cpu, the one attr whose samples count
+	bool has_deferred;
 	unsigned holds;
 	struct origin origin;
 	struct leaves leaves;
@@ -69,13 +72,8 @@ struct Stacks {
 	struct worker *workers;
 	GHashTable *deferred;
 	event_id *events; // by attr, while committing
-
-	// These describe the batch that is being counted.
-	struct block **blocks;
-	uint64_t blocks_before, blocks_so_far, start;
-	const GArray *kernel;
-	bool has_deferred;
-	uint32_t waits_attr; // with --off-cpu, the one attr whose samples count
+	WorkQueue *counting;
+	uint64_t blocks_so_far;
 };
 
 static unsigned hash_deferred(const void *key)
@@ -88,6 +86,8 @@ static int equal_deferred(const void *a, const void *b)
 	return !memcmp(a, b, sizeof(struct deferred_key));
 }
 
+static void count_block(void *data, void *item, unsigned index);
+
 Stacks *stacks_new(struct import *import, History *history)
 {
 	unsigned jobs = import->options->jobs;
@@ -98,11 +98,13 @@ Stacks *stacks_new(struct import *import, History *history)
 	stacks->waits = import->options->off_cpu ? waits_new(stacks->tallies) : NULL;
 	stacks->workers = g_aligned_alloc0(jobs, sizeof(struct worker), _Alignof(struct worker));
 	stacks->deferred = g_hash_table_new_full(hash_deferred, equal_deferred, g_free, NULL);
+	stacks->counting = work_queue_new(jobs, count_block, stacks);
 	return stacks;
 }
 
 static void dismiss_workers(Stacks *stacks)
 {
+	g_clear_pointer(&stacks->counting, work_queue_free);
 	for (unsigned i = 0; i < stacks->tallies->count; i++)
 		g_clear_pointer(&stacks->workers[i].frames, frames_free);
 }
@@ -178,10 +180,10 @@ static struct sampled_thread thread_of(const Stacks *stacks, const struct sample
 	return thread;
 }
 
-static bool takes_time(const Stacks *stacks, uint64_t time)
+static bool takes_time(const Stacks *stacks, const struct block *block, uint64_t time)
 {
 	const Spec *spec = stacks->import->spec;
-	uint64_t since = time - MIN(time, stacks->start);
+	uint64_t since = time - MIN(time, block->start);
 	return since >= spec->start && since <= spec->end;
 }
 
@@ -255,11 +257,12 @@ G_NO_INLINE static void change_origin(const Stacks *stacks, struct worker *worke
 	origin->is_taken = takes_thread(stacks, sample, thread);
 	if (!origin->is_taken)
 		return;
-	origin->spaces = (struct spaces){
-		thread.process->space, thread.process->generated,
-		history_moment_within(stacks->kernel, ref->time, &origin->times)->space,
-		thread.process->before_exec
-	};
+	origin->spaces =
+		(struct spaces){ thread.process->space, thread.process->generated,
+				 history_moment_within(history_task(stacks->history, KERNEL_TASK),
+						       ref->time, &origin->times)
+					 ->space,
+				 thread.process->before_exec };
 	struct context_key key = context_key(stacks, ref->attr, sample, thread);
 	origin->context = tally_context(worker->tally, &key, sizeof key, period);
 }
@@ -335,7 +338,7 @@ static void count_stack(Stacks *stacks, unsigned index, const struct attr *attr,
 	if (stacks->import->options->needs.calls) {
 		bool wanted;
 		const struct deferred *chain =
-			stacks->has_deferred ? find_deferred(stacks, sample, &wanted) : NULL;
+			worker->has_deferred ? find_deferred(stacks, sample, &wanted) : NULL;
 		struct cursor deferred;
 		if (chain)
 			deferred =
@@ -358,7 +361,7 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 	const Recording *recording = stacks->history->recording;
 	const struct needs *needs = &stacks->import->options->needs;
 	const struct attr *attr = recording_attr(recording, ref->layout);
-	if (stacks->waits && ref->attr != stacks->waits_attr)
+	if (stacks->waits && ref->attr != worker->waits_attr)
 		return;
 	// Such a sample has no weight yet, and its wait may reach into time: from before it.
 	bool begins_wait = stacks->waits && !attr->is_off_cpu;
@@ -373,7 +376,7 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 	}
 	if (attr->is_off_cpu)
 		order_off_cpu_ids(stacks->history, &sample, ref->time);
-	if (!begins_wait && !takes_time(stacks, ref->time))
+	if (!begins_wait && !takes_time(stacks, block, ref->time))
 		return;
 	struct origin *origin = &worker->origin;
 	uint64_t period = begins_wait ? 0 : ref->period ?: sample.period;
@@ -394,16 +397,18 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		count_branches(worker, attr, sample.branches);
 }
 
-static void count_block(void *data, size_t number, unsigned index)
+static void count_block(void *data, void *item, unsigned index)
 {
 	Stacks *stacks = data;
+	struct block *block = item;
 	struct worker *worker = &stacks->workers[index];
 	struct tally *tally = worker->tally = &stacks->tallies->each[index];
 	worker->frames =
 		worker->frames ?: frames_new(stacks->history, tally, &worker->left_out.cuts);
 	worker->origin.attr = NO_ID;
-	tally_begin_piece(tally, stacks->blocks_before + number);
-	struct block *block = stacks->blocks[number];
+	worker->waits_attr = stacks->waits ? waits_attr(stacks->history->recording) : NO_ID;
+	worker->has_deferred = g_hash_table_size(stacks->deferred) > 0;
+	tally_begin_piece(tally, block->number);
 	size_t fetched = stacks->import->options->needs.calls ? FETCHED_BYTES : 2 * CACHE_LINE;
 	for (uint32_t i = 0; i < block->sample_count; i++) {
 		size_t start = block->samples[MIN(i + AHEAD, block->sample_count - 1)].offset;
@@ -412,20 +417,24 @@ static void count_block(void *data, size_t number, unsigned index)
 		count_sample(stacks, index, block, &block->samples[i]);
 	}
 	count_leaves(worker);
-	// Unmapping takes time, which the thread that reads the file has least of.
-	g_clear_pointer(&block->view, g_bytes_unref);
+	block_free(block);
 }
 
-ParallelLoop *stacks_count(Stacks *stacks, struct block **blocks, size_t count, uint64_t start)
+void stacks_count(Stacks *stacks, const GPtrArray *blocks, uint64_t start)
 {
-	stacks->blocks = blocks;
-	stacks->start = start;
-	stacks->has_deferred = g_hash_table_size(stacks->deferred) > 0;
-	stacks->kernel = history_task(stacks->history, KERNEL_TASK);
-	stacks->waits_attr = waits_attr(stacks->history->recording);
-	stacks->blocks_before = stacks->blocks_so_far;
-	stacks->blocks_so_far += count;
-	return parallel_start(stacks->tallies->count, count, count_block, stacks);
+	// What is left of the blocks before keeps the other threads busy until these are queued.
+	work_queue_help(stacks->counting, stacks->tallies->count);
+	for (unsigned i = 0; i < blocks->len; i++) {
+		struct block *block = blocks->pdata[i];
+		block->number = stacks->blocks_so_far++;
+		block->start = start;
+		work_queue_push(stacks->counting, block);
+	}
+}
+
+void stacks_finish_counting(Stacks *stacks)
+{
+	work_queue_finish(stacks->counting);
 }
 
 static void begin_unsampled_wait(void *data, const struct sample *at)
@@ -435,7 +444,8 @@ static void begin_unsampled_wait(void *data, const struct sample *at)
 	if (!takes_thread(stacks, at, thread))
 		return;
 	struct tally *tally = stacks->tallies->each;
-	struct context_key key = context_key(stacks, stacks->waits_attr, at, thread);
+	struct context_key key =
+		context_key(stacks, waits_attr(stacks->history->recording), at, thread);
 	struct site nowhere = { 0, UNKNOWN_MODULE, false };
 	uint32_t context = tally_context(tally, &key, sizeof key, 0);
 	uint32_t frame = tally_frame(tally, &nowhere, sizeof nowhere);
@@ -448,7 +458,6 @@ static void begin_unsampled_wait(void *data, const struct sample *at)
 void stacks_add_unsampled_waits(Stacks *stacks)
 {
 	history_advance(stacks->history, UINT64_MAX);
-	stacks->waits_attr = waits_attr(stacks->history->recording);
 	tally_begin_piece(stacks->tallies->each, stacks->blocks_so_far);
 	waits_find_unsampled(stacks->waits, begin_unsampled_wait, stacks);
 }
