@@ -13,6 +13,11 @@ struct arc {
 	location_id site;
 };
 
+static inline bool is_arc(const Rows *rows, struct arc arc)
+{
+	return arc.ends[CALLERS] != arc.ends[CALLEES] || rows_call_themselves(rows);
+}
+
 struct arc_entry {
 	struct arc key;
 	uint32_t stamp; // for whoever counts; it starts out as 0

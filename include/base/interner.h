@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Interner, interner_free)
 // Makes room for finding that many more keys, which spares growing step by step.
 void interner_expect(Interner *table, size_t more);
 
+// Frees what is needed for finding keys. From then on they can only be read and appended.
+void interner_seal(Interner *table);
+
 // The key is new if the id returned equals `count` before the call.
 uint32_t interner_add(Interner *table, const void *key, size_t size);
 // The same, but returns the key's value.

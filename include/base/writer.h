@@ -44,9 +44,14 @@ static inline void put_char(Writer *out, char c)
 
 static inline void put_repeated(Writer *out, char c, size_t count)
 {
-	if (G_UNLIKELY(count > out->size - out->used))
-		writer_make_room(out, count);
-	memset(out->data + out->used, c, count);
+	// A fixed number takes a store or two, and no call.
+	enum { FEW = 16 };
+	if (G_UNLIKELY(MAX(count, FEW) > out->size - out->used))
+		writer_make_room(out, MAX(count, FEW));
+	if (count <= FEW)
+		memset(out->data + out->used, c, FEW);
+	else
+		memset(out->data + out->used, c, count);
 	out->used += count;
 }
 

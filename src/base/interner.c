@@ -29,6 +29,11 @@ void interner_expect(Interner *table, size_t more)
 	slots_expect(&table->slots, more);
 }
 
+void interner_seal(Interner *table)
+{
+	slots_clear(&table->slots);
+}
+
 void interner_free(Interner *table)
 {
 	if (!table)

@@ -6,7 +6,7 @@
 #include "base/pages.h"
 #include "usual_callees.h"
 
-enum { ROWS_AT_ONCE = 512, RECORDS_PER_CHECK = 64 };
+enum { ROWS_AT_ONCE = 512, ROWS_AHEAD = 16, RECORDS_PER_CHECK = 64 };
 
 // One occurrence of an arc, or a sum of them that is merged in.
 struct sighting {
@@ -70,29 +70,42 @@ struct stretches {
 		uint32_t length;
 		struct sighting seen;
 	} each[ROWS_AT_ONCE];
-	row_id rows[ROWS_AT_ONCE];
+	row_id rows[ROWS_AT_ONCE + ROWS_AHEAD]; // those past the last are stale, but are rows
 };
+
+static inline void queue_call(const struct counting *counting, const struct stretch *stretch,
+			      const row_id *rows, uint32_t caller, struct batch *batch)
+{
+	location_id site = counting->site_of ? counting->site_of[stretch->frames[caller]] : NO_ID;
+	struct arc arc = { { rows[caller], rows[caller - 1] }, site };
+	if (is_arc(counting->rows, arc))
+		queue(batch, arc, stretch->seen);
+}
+
+// Counts calls from `caller` on for as long as they are usual. Returns where that ends.
+static inline const row_id *count_usual_calls(struct usual_callees *usual, const row_id *caller,
+					      const row_id *end, struct sighting seen)
+{
+	for (; caller < end; caller++) {
+		prefetch(&usual[caller[ROWS_AHEAD]]);
+		if (!count_usual_callee(&usual[*caller], caller[-1], seen.stamp, seen.amount))
+			break;
+	}
+	return caller;
+}
 
 static void count_stretches(const struct counting *counting, struct stretches *stretches,
 			    struct usual_callees *usual, struct batch *batch)
 {
-	enum { AHEAD = 12 };
-	const row_id *rows = stretches->rows, *last = rows + stretches->row_count - 1;
-	bool keeps_loops = rows_call_themselves(counting->rows);
+	const row_id *rows = stretches->rows;
 	for (const struct stretch *at = stretches->each; at < stretches->each + stretches->count;
 	     rows += at++->length) {
-		struct sighting seen = at->seen;
-		for (uint32_t i = 1, length = at->length; i < length; i++) {
-			row_id caller = rows[i], callee = rows[i - 1];
-			if (usual)
-				prefetch(&usual[rows[MIN(i + AHEAD, last - rows)]]);
-			if ((!keeps_loops && caller == callee) ||
-			    (usual &&
-			     count_usual_callee(&usual[caller], callee, seen.stamp, seen.amount)))
-				continue;
-			location_id site =
-				counting->site_of ? counting->site_of[at->frames[i]] : NO_ID;
-			queue(batch, (struct arc){ { caller, callee }, site }, seen);
+		for (const row_id *caller = rows + 1, *end = rows + at->length; caller < end;
+		     caller++) {
+			if (usual &&
+			    (caller = count_usual_calls(usual, caller, end, at->seen)) == end)
+				break;
+			queue_call(counting, at, rows, (uint32_t)(caller - rows), batch);
 		}
 	}
 	stretches->count = stretches->row_count = 0;
@@ -145,8 +158,7 @@ static void count_slice(void *data, size_t index, unsigned worker)
 		    !scope_check_size(scope, arcs_count(batch.arcs), NULL))
 			break;
 	}
-	if (stretches.count)
-		count_stretches(counting, &stretches, share->usual, &batch);
+	count_stretches(counting, &stretches, share->usual, &batch);
 	flush(&batch);
 }
 
@@ -154,8 +166,10 @@ static void count_slice(void *data, size_t index, unsigned worker)
 static void merge_arc(struct share *first, struct batch *batch, struct arc arc, uint32_t series,
 		      struct amount amount)
 {
-	if (!first->usual ||
-	    !add_usual_callee(&first->usual[arc.ends[CALLERS]], arc.ends[CALLEES], amount))
+	if (first->usual &&
+	    add_usual_callee(&first->usual[arc.ends[CALLERS]], arc.ends[CALLEES], amount))
+		return;
+	if (is_arc(first->arcs->rows, arc))
 		queue(batch, arc, (struct sighting){ amount, series, NO_ID });
 }
 
@@ -191,8 +205,9 @@ static void append_usual_callees(const struct share *share)
 		const struct usual_callees *usual = &share->usual[row];
 		for (unsigned i = 0; i < USUAL_CALLEES && usual_callee(usual, i) != NO_ID; i++) {
 			struct arc arc = { { row, usual_callee(usual, i) }, NO_ID };
-			sums_add(arcs->sums, catalog_append(arcs->each, &arc), 0,
-				 usual->amounts[i]);
+			if (is_arc(arcs->rows, arc))
+				sums_add(arcs->sums, catalog_append(arcs->each, &arc), 0,
+					 usual->amounts[i]);
 		}
 	}
 }

@@ -23,7 +23,7 @@ static void add_statement(Arcs *arcs, const struct statement *statement, enum di
 		arc.ends[direction] = HIDDEN_LINES;
 	else
 		arc.ends[direction] = rows_of_frame(rows, owner, statement->other);
-	if (arc.ends[CALLERS] != arc.ends[CALLEES] || rows_call_themselves(rows))
+	if (is_arc(rows, arc))
 		sums_add(arcs->sums, arcs_add(arcs, arc), series,
 			 weigh(rows->scope->query, statement->amount));
 }

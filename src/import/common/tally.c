@@ -138,7 +138,7 @@ void tally_add(struct tally *tally, const struct record *record)
 	if (record->depth == 1 && record->head.kind == RECORD_STACK && !record->head.flags &&
 	    add_leaf(tally, record->head.context, *record->frames, record->amount))
 		return;
-	tally->has_callers |= record->depth > 1;
+	tally->deepest = MAX(tally->deepest, record->depth);
 	put_bytes(tally->queue, &record->head, sizeof record->head);
 	put_bytes(tally->queue, record->frames, record->depth * sizeof *record->frames);
 	tally->sizes[tally->queued] = sizeof record->head + record->depth * sizeof *record->frames;
@@ -250,46 +250,64 @@ struct committing {
 	Tallies *tallies;
 	const GArray *locations;
 	bool keeps_callers;
-	bool *too_deep; // by tally
 };
 
+static void translate_in_place(const struct translator *translator)
+{
+	const Interner *records = translator->tally->records;
+	const location_id *only = translator->only;
+	for (uint32_t id = 0; id < records->count; id++) {
+		uint32_t depth = records_get(records, id).depth;
+		struct record_head *head = interner_key(records, id);
+		head->context = context_of(translator->tally, head->context);
+		for (uint32_t *frame = (uint32_t *)(head + 1), *end = frame + depth; frame < end;
+		     frame++)
+			*frame = only[*frame];
+	}
+}
+
+// Returns NULL if a stack gets too deep.
+static Interner *translate_to_new_table(const struct translator *translator, bool keeps_callers)
+{
+	const Interner *records = translator->tally->records;
+	g_autoptr(Interner) moved = records_new();
+	g_autofree uint32_t *words = g_new(uint32_t, RECORD_HEAD_WORDS + MAX_STACK_DEPTH + 1);
+	for (uint32_t id = 0; id < records->count; id++) {
+		struct record record = records_get(records, id);
+		record.head.context = context_of(translator->tally, record.head.context);
+		memcpy(words, &record.head, sizeof record.head);
+		uint32_t depth = translate_frames(translator, &record, words + RECORD_HEAD_WORDS);
+		if (depth > MAX_STACK_DEPTH)
+			return NULL;
+		if (record.head.kind == RECORD_STACK && !keeps_callers)
+			depth = MIN(depth, 1);
+		if (record.head.context != NO_ID)
+			*(struct amount *)interner_append(
+				moved, words, (RECORD_HEAD_WORDS + depth) * sizeof *words) =
+				record.amount;
+	}
+	return g_steal_pointer(&moved);
+}
+
 // Puts a tally's records into the profile's terms. Usually each keeps its size and is rewritten
-// where it lies, which saves a copy of all stacks. Otherwise they move to a new table.
+// where it lies, which saves a copy of all stacks. If one gets too deep, the tally is left with
+// none.
 static void translate_tally(void *data, size_t index, unsigned worker)
 {
 	(void)worker;
 	const struct committing *job = data;
 	struct tally *tally = &job->tallies->each[index];
 	add_queued(tally);
+	interner_seal(tally->records);
 	store_leaves(tally);
 	g_autofree location_id *only = ids_new(tally->frames->count);
 	struct translator translator = { tally, job->locations, only };
-	bool in_place =
-		find_only_locations(&translator) && (job->keeps_callers || !tally->has_callers);
-	g_autoptr(Interner) moved = in_place ? NULL : records_new();
-	g_autofree uint32_t *room =
-		in_place ? NULL : g_new(uint32_t, RECORD_HEAD_WORDS + MAX_STACK_DEPTH + 1);
-	for (uint32_t id = 0; id < tally->records->count; id++) {
-		struct record record = records_get(tally->records, id);
-		uint32_t *words = in_place ? interner_key(tally->records, id) : room;
-		record.head.context = context_of(tally, record.head.context);
-		memcpy(words, &record.head, sizeof record.head);
-		uint32_t depth = translate_frames(&translator, &record, words + RECORD_HEAD_WORDS);
-		if (depth > MAX_STACK_DEPTH) {
-			job->too_deep[index] = true;
-			return;
-		}
-		if (record.head.kind == RECORD_STACK && !job->keeps_callers)
-			depth = MIN(depth, 1);
-		if (!in_place && record.head.context != NO_ID)
-			*(struct amount *)interner_append(
-				moved, words, (RECORD_HEAD_WORDS + depth) * sizeof *words) =
-				record.amount;
-	}
-	if (!in_place) {
-		interner_free(tally->records);
-		tally->records = g_steal_pointer(&moved);
-	}
+	if (find_only_locations(&translator) &&
+	    tally->deepest <= (job->keeps_callers ? MAX_STACK_DEPTH : 1))
+		return translate_in_place(&translator);
+	Interner *moved = translate_to_new_table(&translator, job->keeps_callers);
+	interner_free(tally->records);
+	tally->records = moved;
 }
 
 // Gives a table of records to the profile, which takes it whole unless it must look at each record.
@@ -308,17 +326,15 @@ bool tallies_commit(Tallies *tallies, struct import *import, const struct resolv
 		    GError **error)
 {
 	g_autoptr(GArray) locations = array_of(location_id);
-	g_autofree bool *too_deep = g_new0(bool, tallies->count);
 	progress_set(import->options->progress, "naming addresses", 0, 1);
 	resolve_keys(tallies, resolvers, locations);
-	parallel_for(
-		locations->len > WORTH_THREADS ? tallies->count : 1, tallies->count,
-		translate_tally,
-		&(struct committing){ tallies, locations, import->options->needs.calls, too_deep });
+	parallel_for(locations->len > WORTH_THREADS ? tallies->count : 1, tallies->count,
+		     translate_tally,
+		     &(struct committing){ tallies, locations, import->options->needs.calls });
 	for (unsigned i = 0; i < tallies->count; i++) {
 		struct tally *tally = &tallies->each[i];
 		progress_set(import->options->progress, "adding up stacks", i, tallies->count);
-		if (too_deep[i])
+		if (!tally->records)
 			return fail(error, "a stack is deeper than the limit of %d frames",
 				    MAX_STACK_DEPTH);
 		hand_over(import, g_steal_pointer(&tally->records));

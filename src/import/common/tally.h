@@ -16,7 +16,7 @@ struct tally {
 	// By frame: the samples that have only that frame, in the first context that had any.
 	GArray *leaves;
 
-	bool has_callers; // some record has more than one frame
+	uint32_t deepest; // of the other records
 
 	// Other records wait here until there are enough to add at once.
 	Writer *queue;

@@ -12,9 +12,12 @@ struct page {
 
 CodePages *code_pages_new(PerfImages *images, struct tally *tally)
 {
-	CodePages *pages = g_new(CodePages, 1);
-	*pages = (CodePages){ images, tally, catalog_of(struct page), array_of(uint32_t),
-			      array_of(uint32_t) };
+	CodePages *pages = g_new0(CodePages, 1);
+	pages->images = images;
+	pages->tally = tally;
+	pages->pages = catalog_of(struct page);
+	pages->words = array_of(uint32_t);
+	pages->symbols = array_of(uint32_t);
 	return pages;
 }
 

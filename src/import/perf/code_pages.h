@@ -3,10 +3,11 @@
 // a large program fits the processor's cache, where one entry for each address would not.
 #pragma once
 
+#include "../common/memo.h"
 #include "../common/tally.h"
 #include "images.h"
 
-enum { CODE_PAGE = 4096, CODE_BUCKET = 64 };
+enum { CODE_PAGE = 4096, CODE_BUCKET = 64, RECENT_PAGES = 1 << 13 };
 
 // The key of a frame.
 struct site {
@@ -32,6 +33,7 @@ typedef struct {
 	Catalog *pages;
 	GArray *words;   // the cuts, end to end
 	GArray *symbols; // for each word that is a piece: the index of its symbol, or NO_ID
+	struct memo_entry recent[RECENT_PAGES]; // the cuts of pages, by their numbers
 } CodePages;
 
 CodePages *code_pages_new(PerfImages *images, struct tally *tally);
@@ -44,6 +46,13 @@ uint32_t code_page_cut(CodePages *pages, uint32_t module, uint64_t offset);
 // again, *cut changes.
 uint32_t code_page_frame(CodePages *pages, uint32_t *cut, unsigned within);
 
+// Neighbouring pages get neighbouring places, and so share cache lines.
+static inline size_t code_recent_place(uint32_t tag, uint64_t address)
+{
+	enum { SPREAD = 1237 }; // keeps the same pages of different tags apart
+	return (address / CODE_PAGE + (uint64_t)tag * SPREAD) % RECENT_PAGES;
+}
+
 static inline struct cut *code_cut_at(const CodePages *pages, uint32_t cut)
 {
 	return (struct cut *)&g_array_index(pages->words, uint32_t, cut);
@@ -51,19 +60,28 @@ static inline struct cut *code_cut_at(const CodePages *pages, uint32_t cut)
 
 static inline uint32_t *code_piece_at(struct cut *cut, unsigned within)
 {
-	uint32_t *piece = cut->pieces + cut->buckets[within / CODE_BUCKET];
+	size_t index = cut->buckets[within / CODE_BUCKET];
 	uint32_t least = within << FRAME_BITS;
 	// The first steps are taken without branches, which could not be predicted.
-	piece += *piece < least;
-	piece += *piece < least;
-	while (G_UNLIKELY(*piece < least))
-		piece++;
-	return piece;
+	index += cut->pieces[index] < least;
+	index += cut->pieces[index] < least;
+	while (G_UNLIKELY(cut->pieces[index] < least))
+		index++;
+	return &cut->pieces[index];
 }
 
-// The quick part of code_page_frame(). NO_ID if that must be asked.
-static inline uint32_t code_page_known_frame(const CodePages *pages, uint32_t cut, unsigned within)
+// The quick part of code_page_frame(), for an address that a tag tells from others, as in a memo.
+// Returns NO_FRAME unless the page is among the recent ones, and the piece has its frame.
+static inline uint32_t code_recent_frame(const CodePages *pages, uint32_t tag, uint64_t address)
 {
-	uint32_t frame = *code_piece_at(code_cut_at(pages, cut), within) & NO_FRAME;
-	return frame == NO_FRAME ? NO_ID : frame;
+	const struct memo_entry *recent = &pages->recent[code_recent_place(tag, address)];
+	if (G_UNLIKELY(recent->key != address / CODE_PAGE || recent->tag != tag))
+		return NO_FRAME;
+	return *code_piece_at(code_cut_at(pages, recent->value), address % CODE_PAGE) & NO_FRAME;
+}
+
+static inline void code_note_recent(CodePages *pages, uint32_t tag, uint64_t address, uint32_t cut)
+{
+	pages->recent[code_recent_place(tag, address)] =
+		(struct memo_entry){ address / CODE_PAGE, tag, cut };
 }

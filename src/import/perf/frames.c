@@ -1,13 +1,8 @@
 #include "frames.h"
 
-#include "../common/memo.h"
 #include "base/limits.h"
 #include "generated.h"
 #include "registers.h"
-
-// In front of the memo stands a table of recent pages. It is quicker to search, and neighbouring
-// pages share its cache lines.
-enum { RECENT_PAGES = 1 << 13 };
 
 struct cached_rule {
 	UnwindRule *rule;
@@ -23,7 +18,6 @@ struct Frames {
 	CodePages *pages; // or NULL
 	// This remembers the cut of an address's page if there are pages, or else its frame.
 	struct memo memo;
-	struct memo_entry *recent_pages; // NULL without pages
 	struct memo in_link_register; // by space and address: whether the return address is there
 	GArray *rules;                // struct cached_rule, by frame
 	uint64_t last_reach;          // how far into its copy the last sample was unwound
@@ -45,7 +39,6 @@ Frames *frames_new(const History *history, struct tally *tally, struct cuts *cut
 		by_symbol &=
 			!attr_copies_stacks(attr) || !history->images->import->options->needs.calls;
 	frames->pages = by_symbol ? code_pages_new(history->images, tally) : NULL;
-	frames->recent_pages = by_symbol ? g_new0(struct memo_entry, RECENT_PAGES) : NULL;
 	frames->rules = array_of(struct cached_rule);
 	frames->unmapped = array_of(bool);
 	return frames;
@@ -58,7 +51,6 @@ void frames_free(Frames *frames)
 	g_array_unref(frames->rules);
 	g_array_unref(frames->unmapped);
 	g_clear_pointer(&frames->pages, code_pages_free);
-	g_free(frames->recent_pages);
 	memo_clear(&frames->memo);
 	memo_clear(&frames->in_link_register);
 	g_free(frames);
@@ -88,12 +80,6 @@ static inline uint32_t tag_of(struct spaces spaces, enum cpu_mode mode)
 	       (mode == MODE_KERNEL || mode == MODE_USER ? mode : ANY_OTHER_MODE);
 }
 
-static inline struct memo_entry *recent_page(const Frames *frames, uint32_t tag, uint64_t address)
-{
-	enum { SPREAD = 1237 }; // keeps the same pages of different spaces apart
-	return &frames->recent_pages[(address / CODE_PAGE + (uint64_t)tag * SPREAD) % RECENT_PAGES];
-}
-
 // NO_ID unless the address's whole page lies in one mapping.
 static uint32_t look_up_in_page(Frames *frames, struct spaces spaces, enum cpu_mode mode,
 				uint64_t address)
@@ -111,7 +97,7 @@ static uint32_t look_up_in_page(Frames *frames, struct spaces spaces, enum cpu_m
 	uint32_t frame = code_page_frame(frames->pages, &cut, address % CODE_PAGE);
 	if (cut != remembered)
 		memo_store(&frames->memo, start, tag, cut);
-	*recent_page(frames, tag, address) = (struct memo_entry){ start, tag, cut };
+	code_note_recent(frames->pages, tag, address, cut);
 	return frame;
 }
 
@@ -142,11 +128,8 @@ G_ALWAYS_INLINE static inline uint32_t recall(const Frames *frames, uint32_t tag
 {
 	if (!frames->pages)
 		return memo_find(&frames->memo, address, tag);
-	const struct memo_entry *page = recent_page(frames, tag, address);
-	unsigned within = address % CODE_PAGE;
-	return G_LIKELY(page->key == address - within && page->tag == tag)
-		       ? code_page_known_frame(frames->pages, page->value, within)
-		       : NO_ID;
+	uint32_t frame = code_recent_frame(frames->pages, tag, address);
+	return frame == NO_FRAME ? NO_ID : frame;
 }
 
 G_ALWAYS_INLINE inline uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode,
@@ -188,22 +171,37 @@ G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, en
 		frames->stack[frames->depth++] = frame_at(frames, spaces, mode, address);
 }
 
-// Pushes the return addresses that follow in a chain for as long as their frames are known, and
-// takes them off it. Most frames pass through here, so this loop is kept free of calls.
-G_NO_INLINE static void push_known_callers(Frames *frames, uint32_t tag, struct cursor *chain)
+// Finds the frames of return addresses in our own byte order, up to a marker or one that must be
+// looked up, and returns their number. Most frames pass through here, so the loops are kept bare.
+G_NO_INLINE static size_t recall_callers(const Frames *frames, uint32_t tag, const uint8_t *chain,
+					 size_t most, uint32_t *restrict found)
 {
-	uint32_t *restrict next = frames->stack + frames->depth;
-	size_t most = MIN(cursor_left(chain) / sizeof(uint64_t), MAX_STACK_DEPTH - frames->depth),
-	       count = 0;
-	for (; count < most; count++) {
-		uint64_t address = cursor_u64(&(struct cursor){
-			chain->at + count * sizeof address,
-			chain->at + (count + 1) * sizeof address, chain->swapped, false });
-		uint32_t frame = recall(frames, tag, address - 1);
-		if (address >= FIRST_MARKER || frame == NO_ID)
+	const CodePages *pages = frames->pages;
+	uint64_t address;
+	size_t count = 0;
+	for (; pages && count < most; count++) {
+		memcpy(&address, chain + count * sizeof address, sizeof address);
+		found[count] = code_recent_frame(pages, tag, address - 1);
+		if (address >= FIRST_MARKER || found[count] == NO_FRAME)
 			break;
-		next[count] = frame;
 	}
+	for (; !pages && count < most; count++) {
+		memcpy(&address, chain + count * sizeof address, sizeof address);
+		found[count] = memo_find(&frames->memo, address - 1, tag);
+		if (address >= FIRST_MARKER || found[count] == NO_ID)
+			break;
+	}
+	return count;
+}
+
+// Pushes as many of the return addresses that follow in a chain as are quickly found, and takes
+// them off it.
+static inline void push_known_callers(Frames *frames, uint32_t tag, struct cursor *chain)
+{
+	size_t most = MIN(cursor_left(chain) / sizeof(uint64_t), MAX_STACK_DEPTH - frames->depth);
+	size_t count = chain->swapped ? 0
+				      : recall_callers(frames, tag, chain->at, most,
+						       frames->stack + frames->depth);
 	frames->depth += (uint32_t)count;
 	cursor_skip(chain, count * sizeof(uint64_t));
 }

@@ -36,6 +36,7 @@ static void add_attr(Recording *recording, struct cursor in, struct cursor ids)
 	attr.config = cursor_u64(&in);
 	attr.period = cursor_u64(&in);
 	attr.fields = cursor_u64(&in);
+	attr.places = sample_places_of(attr.fields);
 	attr.read_fields = cursor_u64(&in);
 	uint64_t flags = cursor_u64(&in);
 	cursor_skip(&in, 3 * sizeof(uint64_t)); // wake-ups and breakpoints

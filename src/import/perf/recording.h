@@ -14,11 +14,20 @@ static inline uint64_t bit_field(const struct cursor *in, uint64_t word, unsigne
 	       (((uint64_t)1 << width) - 1);
 }
 
+// Where the first fields of an event's samples lie in their records, or 0 if they lack them.
+struct sample_places {
+	uint8_t ip, ids, time, cpu, period;
+	uint8_t end; // of all the fields that have a fixed size
+};
+
+struct sample_places sample_places_of(uint64_t fields);
+
 // One event, as its perf_event_attr describes it.
 struct attr {
 	uint32_t type;
 	uint64_t config, period; // a frequency, if `by_frequency`
 	uint64_t fields, read_fields, branch_fields, user_registers;
+	struct sample_places places;
 	bool by_frequency, inherits, user_only, kernel_only;
 	bool has_trailers;  // its other records end in some of a sample's fields
 	bool flags_exec;    // its COMM records say whether they come from an exec
@@ -64,7 +73,7 @@ uint32_t recording_attr_of_id(const Recording *recording, uint64_t id);
 // The fields of one sample. The cursors borrow from the record, and are empty for what it
 // does not have.
 struct sample {
-	uint64_t ip, time, period, id;
+	uint64_t ip, time, period;
 	int32_t pid, tid, cpu;
 	enum cpu_mode mode;     // of `ip`
 	struct cursor counters; // value, then the fields of read_fields, for each member
@@ -89,10 +98,10 @@ static inline uint32_t sample_attr(const Recording *recording, struct cursor bod
 // Returns that one field, or 0 if the sample lacks it.
 static inline uint64_t sample_time(const struct attr *attr, struct cursor body)
 {
-	uint64_t before = !!(attr->fields & SAMPLE_IDENTIFIER) + !!(attr->fields & SAMPLE_IP) +
-			  !!(attr->fields & SAMPLE_TID);
-	cursor_skip(&body, before * sizeof(uint64_t));
-	return attr->fields & SAMPLE_TIME ? cursor_u64(&body) : 0;
+	if (!attr->places.time)
+		return 0;
+	cursor_skip(&body, attr->places.time - RECORD_HEADER_SIZE);
+	return cursor_u64(&body);
 }
 
 // `record` must be as long as its header says. Fails if that is shorter than its fields.

@@ -66,11 +66,6 @@ static const struct register_set *registers_of(const Recording *recording, const
 	return !narrow && (!strcmp(name, "aarch64") || !strcmp(name, "arm64")) ? &aarch64 : NULL;
 }
 
-bool attr_copies_stacks(const struct attr *attr)
-{
-	return attr->fields & SAMPLE_REGS_USER && attr->fields & SAMPLE_STACK_USER;
-}
-
 bool can_unwind(const Recording *recording, const struct attr *attr)
 {
 	return registers_of(recording, attr, false) != NULL;

@@ -8,7 +8,11 @@
 #define AARCH64_ADDRESS_MASK (((uint64_t)1 << 48) - 1)
 
 // Whether the event's samples carry a copy of the stack, to be unwound.
-bool attr_copies_stacks(const struct attr *attr);
+static inline bool attr_copies_stacks(const struct attr *attr)
+{
+	return attr->fields & SAMPLE_REGS_USER && attr->fields & SAMPLE_STACK_USER;
+}
+
 // Whether such copies can be unwound on the recording's architecture.
 bool can_unwind(const Recording *recording, const struct attr *attr);
 // Sets up the unwinding of a sample's copy, and tells which bits of a pc are its address.

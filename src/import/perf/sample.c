@@ -29,7 +29,7 @@ static inline uint64_t word_if(uint64_t present, struct cursor *in, uint64_t oth
 	return present ? cursor_u64(in) : otherwise;
 }
 
-static void take_counters(uint64_t fields, struct cursor *in, struct sample *sample)
+static inline void take_counters(uint64_t fields, struct cursor *in, struct sample *sample)
 {
 	uint64_t times = words_of(fields & (READ_ENABLED | READ_RUNNING)), members = 1;
 	// A group has the times once, in front; a single counter has them behind its value.
@@ -65,51 +65,17 @@ static bool take_off_cpu_fields(struct cursor raw, struct sample *sample)
 	return !raw.overrun;
 }
 
-bool sample_parse(const struct attr *attr, bool swapped, const uint8_t *record,
-		  struct sample *sample)
+// These fields follow the call chain, and most recordings have none of them.
+G_NO_INLINE static bool take_late_fields(const struct attr *attr, struct cursor in,
+					 struct sample *sample)
 {
 	enum { ABI_NONE, ABI_32 };
-	struct cursor in =
-		cursor_ahead(cursor_over(record, RECORD_HEADER_SIZE, swapped), RECORD_MISC_OFFSET);
-	enum cpu_mode mode = cursor_u16(&in) & MODE_MASK;
-	in.end = record + cursor_u16(&in);
-	// The mode of an off-CPU record is that of the scheduler.
-	sample->mode = attr->is_off_cpu ? MODE_USER : mode;
 	uint64_t fields = attr->fields;
-	sample->counters = cursor_over(NULL, 0, swapped);
-	sample->chain = cursor_over(NULL, 0, swapped);
-	sample->branches = cursor_over(NULL, 0, swapped);
-	sample->registers = cursor_over(NULL, 0, swapped);
-	sample->stack = cursor_over(NULL, 0, swapped);
-	sample->pid = sample->tid = sample->cpu = ANY;
-	sample->id = word_if(fields & SAMPLE_IDENTIFIER, &in, 0);
-	sample->ip = word_if(fields & SAMPLE_IP, &in, 0);
-	if (fields & SAMPLE_TID) {
-		sample->pid = (int32_t)cursor_u32(&in);
-		sample->tid = (int32_t)cursor_u32(&in);
-	}
-	sample->time = word_if(fields & SAMPLE_TIME, &in, 0);
-	word_if(fields & SAMPLE_ADDR, &in, 0);
-	sample->id = word_if(fields & SAMPLE_ID, &in, sample->id);
-	word_if(fields & SAMPLE_STREAM_ID, &in, 0);
-	if (fields & SAMPLE_CPU) {
-		sample->cpu = (int32_t)cursor_u32(&in);
-		cursor_skip(&in, sizeof(uint32_t)); // reserved
-	}
-	sample->period =
-		word_if(fields & SAMPLE_PERIOD, &in, attr->by_frequency ? 1 : attr->period);
-	if (fields & SAMPLE_READ)
-		take_counters(attr->read_fields, &in, sample);
-	if (fields & SAMPLE_CALLCHAIN)
-		sample->chain = cursor_take(&in, cursor_u64(&in), sizeof(uint64_t));
 	if (fields & SAMPLE_RAW) {
 		struct cursor raw = cursor_take(&in, cursor_u32(&in), 1);
 		if (attr->is_off_cpu && !take_off_cpu_fields(raw, sample))
 			return false;
 	}
-	sample->is_sum = attr->is_off_cpu && sample->time >= FIRST_OFF_CPU_SUM_TIME;
-	if (sample->is_sum)
-		sample->cpu = ANY;
 	if (fields & SAMPLE_BRANCH_STACK)
 		take_branches(attr->branch_fields, &in, sample);
 	uint64_t abi = word_if(fields & SAMPLE_REGS_USER, &in, ABI_NONE);
@@ -117,7 +83,6 @@ bool sample_parse(const struct attr *attr, bool swapped, const uint8_t *record,
 	if (abi != ABI_NONE)
 		sample->registers = cursor_take(&in, words_of(attr->user_registers), 1);
 	uint64_t stack_size = word_if(fields & SAMPLE_STACK_USER, &in, 0);
-	sample->stack_is_full = false;
 	if (stack_size) {
 		struct cursor copy = cursor_take(&in, stack_size, 1);
 		uint64_t valid = cursor_u64(&in);
@@ -125,6 +90,82 @@ bool sample_parse(const struct attr *attr, bool swapped, const uint8_t *record,
 		sample->stack = cursor_take(&copy, MIN(valid, cursor_left(&copy)), 1);
 	}
 	return !in.overrun;
+}
+
+// Takes the next place if the field is there.
+static uint8_t place_if(uint64_t present, uint8_t *end)
+{
+	*end += present ? sizeof(uint64_t) : 0;
+	return present ? *end - sizeof(uint64_t) : 0;
+}
+
+struct sample_places sample_places_of(uint64_t fields)
+{
+	struct sample_places places = { .end = RECORD_HEADER_SIZE };
+	place_if(fields & SAMPLE_IDENTIFIER, &places.end);
+	places.ip = place_if(fields & SAMPLE_IP, &places.end);
+	places.ids = place_if(fields & SAMPLE_TID, &places.end);
+	places.time = place_if(fields & SAMPLE_TIME, &places.end);
+	place_if(fields & SAMPLE_ADDR, &places.end);
+	place_if(fields & SAMPLE_ID, &places.end);
+	place_if(fields & SAMPLE_STREAM_ID, &places.end);
+	places.cpu = place_if(fields & SAMPLE_CPU, &places.end);
+	places.period = place_if(fields & SAMPLE_PERIOD, &places.end);
+	return places;
+}
+
+// Reads a field that is known to lie within its record.
+#define FIELD(record, place, swapped, bits)                                                        \
+	cursor_u##bits(&(struct cursor){ (record) + (place), (record) + (place) + (bits) / 8,      \
+					 (swapped), false })
+
+G_ALWAYS_INLINE static inline bool parse(const struct attr *attr, bool swapped,
+					 const uint8_t *record, struct sample *sample)
+{
+	const struct sample_places *places = &attr->places;
+	size_t size = FIELD(record, RECORD_SIZE_OFFSET, swapped, 16);
+	if (size < places->end)
+		return false;
+	sample->mode = FIELD(record, RECORD_MISC_OFFSET, swapped, 16) & MODE_MASK;
+	sample->ip = places->ip ? FIELD(record, places->ip, swapped, 64) : 0;
+	sample->pid = sample->tid = sample->cpu = ANY;
+	if (places->ids) {
+		sample->pid = (int32_t)FIELD(record, places->ids, swapped, 32);
+		sample->tid = (int32_t)FIELD(record, places->ids + sizeof(uint32_t), swapped, 32);
+	}
+	sample->time = places->time ? FIELD(record, places->time, swapped, 64) : 0;
+	if (places->cpu)
+		sample->cpu = (int32_t)FIELD(record, places->cpu, swapped, 32);
+	sample->period = places->period       ? FIELD(record, places->period, swapped, 64)
+			 : attr->by_frequency ? 1
+					      : attr->period;
+	sample->narrow_registers = sample->stack_is_full = sample->is_sum = false;
+	if (G_UNLIKELY(attr->is_off_cpu)) {
+		sample->mode = MODE_USER; // the record's own mode is that of the scheduler
+		sample->is_sum = sample->time >= FIRST_OFF_CPU_SUM_TIME;
+		sample->cpu = sample->is_sum ? ANY : sample->cpu;
+	}
+	sample->counters = cursor_over(NULL, 0, swapped);
+	sample->branches = cursor_over(NULL, 0, swapped);
+	sample->registers = cursor_over(NULL, 0, swapped);
+	sample->stack = cursor_over(NULL, 0, swapped);
+
+	struct cursor in = { record + places->end, record + size, swapped, false };
+	if (attr->fields & SAMPLE_READ)
+		take_counters(attr->read_fields, &in, sample);
+	sample->chain = cursor_take(&in, word_if(attr->fields & SAMPLE_CALLCHAIN, &in, 0),
+				    sizeof(uint64_t));
+	if (attr->fields &
+	    (SAMPLE_RAW | SAMPLE_BRANCH_STACK | SAMPLE_REGS_USER | SAMPLE_STACK_USER))
+		return take_late_fields(attr, in, sample);
+	return !in.overrun;
+}
+
+bool sample_parse(const struct attr *attr, bool swapped, const uint8_t *record,
+		  struct sample *sample)
+{
+	// This has the compiler make a quicker copy for our own byte order.
+	return swapped ? parse(attr, true, record, sample) : parse(attr, false, record, sample);
 }
 
 void trailer_parse(const Recording *recording, struct cursor *body, struct sample *trailer)

@@ -30,7 +30,7 @@ static inline void put_cell(struct pen *pen, struct span text, size_t width)
 	pen->padding = text.size < width ? width - text.size : 1;
 }
 
-static void put_cells(struct pen *pen, Filler *filler, const GArray *columns)
+static inline void put_cells(struct pen *pen, Filler *filler, const GArray *columns)
 {
 	for_each_in(const struct column, column, columns)
 		put_cell(pen, filled_cell(filler, column), column->width);
@@ -141,9 +141,12 @@ static void put_line(Writer *out, const struct printer *printer, Filler *filler,
 
 static void put_rule(Writer *out, bool colour)
 {
-	put_text(out, colour ? "\033[" FAINT "m" : "");
+	if (colour)
+		put_text(out, "\033[" FAINT "m");
 	put_repeated(out, '-', RULE_WIDTH);
-	put_text(out, colour ? "\033[0m\n" : "\n");
+	if (colour)
+		put_text(out, "\033[0m");
+	put_char(out, '\n');
 }
 
 static void put_chunk(void *data, size_t index, Writer *out)
