@@ -31,7 +31,8 @@ typedef struct {
 	Groups *by_row[DIRECTIONS]; // once finished: the arcs to each row's callers, and callees
 } Arcs;
 
-Arcs *arcs_new(const Rows *rows);
+// More arcs than expected may be added.
+Arcs *arcs_new(const Rows *rows, uint32_t expected);
 void arcs_free(Arcs *arcs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arcs, arcs_free)
 

@@ -1,12 +1,18 @@
-// Zeroed memory for tables that are read at random. Its pages are all faulted in at once. That
-// costs far less than a fault for each page, or two for a page that is read before it is written.
+// How memory comes from the kernel. A fresh page costs more than most of what is then done with it.
 #pragma once
 
 #include "base/base.h"
 
-// From this size on it gets huge pages, which are quicker to make and to find.
 enum { HUGE_PAGE = 1 << 21 };
 
+// Zeroed memory for a table that is read at random. From HUGE_PAGE on it gets huge pages, which are
+// all faulted in at once.
 void *pages_new(size_t size);
 // Takes the size that was asked for.
 void pages_free(void *pages, size_t size);
+
+// Has malloc keep what is freed, as each stage of a report frees about what the next one needs.
+// Call it before threads start.
+void pages_keep_freed(void);
+// Gives that memory back, where it lies in pieces too small for what comes next.
+void pages_give_back_freed(void);

@@ -41,6 +41,7 @@ struct format {
 	enum content content;
 	bool one_class; // it holds only the first
 	bool binary;
+	bool reads_no_images; // it never looks at an image's Binary
 	// Adds to a query what the format needs. May be NULL.
 	void (*adjust)(struct query *query, const struct style *style, GPtrArray *notices);
 	// Whether it can hold that view. May be NULL.

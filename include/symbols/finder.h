@@ -8,6 +8,8 @@ typedef struct BinaryCache BinaryCache;
 
 BinaryCache *binary_cache_new(void);
 void binary_cache_free(BinaryCache *cache);
+// Frees every Binary, once nothing refers to one any more.
+void binary_cache_empty(BinaryCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BinaryCache, binary_cache_free)
 // Takes over a binary that was made without a finder, and returns it.
 Binary *binary_cache_adopt(BinaryCache *cache, Binary *binary);

@@ -1,5 +1,6 @@
 #include "base/pages.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 // The kernel uses huge pages only where they are aligned, so more is mapped and then trimmed.
@@ -35,4 +36,19 @@ void pages_free(void *pages, size_t size)
 		g_free(pages);
 	else
 		munmap(pages, in_huge_pages(size));
+}
+
+void pages_keep_freed(void)
+{
+#ifdef __GLIBC__
+	mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
+	mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE);
+#endif
+}
+
+void pages_give_back_freed(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
 }

@@ -1,11 +1,11 @@
 // Sets up the process, runs the command, and tells its error.
+#include "base/pages.h"
 #include "commands.h"
 #include "io/scratch.h"
 #include "terminal.h"
 
 #include <errno.h>
 #include <locale.h>
-#include <malloc.h>
 #include <signal.h>
 
 // Each is run through a link with the name of OProfile's tool, or by its subcommand.
@@ -36,16 +36,6 @@ static int dispatch(int argc, const char **argv, BinaryCache *binaries, GError *
 	return run_report(argc, argv, binaries, error);
 }
 
-// Each stage of a report frees about what the next one needs. glibc would give that memory back to
-// the kernel, and then wait for fresh pages.
-static void keep_freed_memory(void)
-{
-#ifdef M_MMAP_THRESHOLD
-	mallopt(M_MMAP_THRESHOLD, 4 << 20);
-	mallopt(M_TRIM_THRESHOLD, 16 << 20);
-#endif
-}
-
 int main(int argc, const char **argv)
 {
 	// Names in tar and zip files are UTF-8; numbers stay those of the C locale.
@@ -54,7 +44,7 @@ int main(int argc, const char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	scratch_watch_signals();
-	keep_freed_memory();
+	pages_keep_freed();
 
 	g_autoptr(BinaryCache) binaries = binary_cache_new();
 	g_autoptr(GError) error = NULL;

@@ -70,6 +70,10 @@ bool profile_finish(Profile *profile, GError **error)
 		return fail(error, "a name is longer than the limit of %d bytes", MAX_NAME_BYTES);
 	if (profile->events->len > SIDES * MAX_CLASSES)
 		return fail(error, "more events than the limit of %d classes", MAX_CLASSES);
+	interner_seal(profile->strings);
+	interner_seal(profile->records);
+	catalog_seal(profile->symbols);
+	catalog_seal(profile->locations);
 	add_up_contexts(profile);
 	g_autofree struct amount *totals = event_totals(profile);
 	for (event_id id = 0; id < profile->events->len; id++) {

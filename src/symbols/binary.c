@@ -168,7 +168,7 @@ uint64_t binary_text_address(const Binary *binary)
 
 size_t binary_symbol_count(const Binary *binary)
 {
-	return binary->table.symbols->len;
+	return binary->table.ranges->len;
 }
 
 bool binary_anchor(const Binary *binary, const char *name, uint64_t *address)

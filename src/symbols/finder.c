@@ -72,6 +72,12 @@ void binary_cache_free(BinaryCache *cache)
 	g_free(cache);
 }
 
+void binary_cache_empty(BinaryCache *cache)
+{
+	g_hash_table_remove_all(cache->files);
+	g_ptr_array_set_size(cache->adopted, 0);
+}
+
 Binary *binary_cache_adopt(BinaryCache *cache, Binary *binary)
 {
 	pthread_mutex_lock(&cache->lock);

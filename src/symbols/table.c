@@ -5,14 +5,13 @@ static const char *const anchor_names[ANCHORS] = { "_text", "_stext", "_etext" }
 void symbol_table_init(struct symbol_table *table)
 {
 	*table = (struct symbol_table){ .strings = g_string_chunk_new(1024),
-					.symbols = array_of(struct code_symbol),
 					.ranges = array_of(struct range) };
 }
 
 void symbol_table_clear(struct symbol_table *table)
 {
 	g_array_unref(table->ranges);
-	g_array_unref(table->symbols);
+	g_free(table->symbols);
 	g_string_chunk_free(table->strings);
 }
 
@@ -68,8 +67,7 @@ void symbol_table_fill(struct symbol_table *table, GArray *candidates)
 {
 	sort_by_address(candidates);
 	const struct candidate *all = (const struct candidate *)candidates->data;
-	struct code_symbol *symbols =
-		(void *)g_array_set_size(table->symbols, candidates->len)->data;
+	struct code_symbol *symbols = table->symbols = g_new(struct code_symbol, candidates->len);
 	struct range *ranges = (void *)g_array_set_size(table->ranges, candidates->len)->data;
 	uint32_t count = 0;
 	for (size_t i = 0, next; i < candidates->len; i = next) {
@@ -97,6 +95,5 @@ void symbol_table_fill(struct symbol_table *table, GArray *candidates)
 			(struct range){ best->address, best->address + length, count, NO_ID };
 		count++;
 	}
-	g_array_set_size(table->symbols, count);
 	ranges_link(g_array_set_size(table->ranges, count));
 }

@@ -9,9 +9,9 @@
 enum { ANCHOR_TEXT, ANCHOR_STEXT, ANCHOR_ETEXT, ANCHORS };
 
 struct symbol_table {
-	GStringChunk *strings; // holds the names that no mapped file does
-	GArray *symbols;       // struct code_symbol, by address
-	GArray *ranges;        // struct range, one for each symbol
+	GStringChunk *strings;       // holds the names that no mapped file does
+	struct code_symbol *symbols; // by address
+	GArray *ranges;              // struct range, one for each symbol
 	uint64_t anchors[ANCHORS];
 	bool sizes_bind; // the symbols are an incomplete list, so none reaches past its size
 };
@@ -37,5 +37,5 @@ uint64_t symbol_table_anchor(const struct symbol_table *table, const char *name)
 static inline const struct code_symbol *symbol_table_at(const struct symbol_table *table,
 							uint32_t index)
 {
-	return &g_array_index(table->symbols, struct code_symbol, index);
+	return &table->symbols[index];
 }

@@ -1,11 +1,11 @@
 #include "analysis/arcs.h"
 
-Arcs *arcs_new(const Rows *rows)
+Arcs *arcs_new(const Rows *rows, uint32_t expected)
 {
 	Arcs *arcs = g_new(Arcs, 1);
 	*arcs = (Arcs){ .rows = rows,
 			.each = catalog_of(struct arc_entry),
-			.sums = sums_new(rows->scope->classes->series_count, rows_count(rows)) };
+			.sums = sums_new(rows->scope->classes->series_count, expected) };
 	return arcs;
 }
 

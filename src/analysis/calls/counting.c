@@ -141,7 +141,12 @@ static void count_slice(void *data, size_t index, unsigned worker)
 	const Scope *scope = counting->rows->scope;
 	const Interner *records = scope_records(scope);
 	struct share *share = &counting->shares[index];
-	struct batch batch = { .arcs = share->arcs = arcs_new(counting->rows) };
+	// The first share takes in the usual callees of all.
+	uint32_t rows = rows_count(counting->rows);
+	uint32_t expected = !counting->has_usual_callees ? rows
+			    : index                      ? 0
+							 : (USUAL_CALLEES + 1) * rows;
+	struct batch batch = { .arcs = share->arcs = arcs_new(counting->rows, expected) };
 	struct stretches stretches = { 0 };
 	share->usual = counting->has_usual_callees ? pages_new(usual_size(counting)) : NULL;
 	struct slice slice = slice_of(records->count, index, counting->slice_count);
@@ -173,41 +178,35 @@ static void merge_arc(struct share *first, struct batch *batch, struct arc arc, 
 		queue(batch, arc, (struct sighting){ amount, series, NO_ID });
 }
 
-static void merge_share(struct share *first, const struct share *other)
+static void merge_set(struct share *first, Arcs *other, struct batch *batch)
 {
-	struct batch batch = { .arcs = first->arcs };
-	for (row_id row = 0; other->usual && row < rows_count(first->arcs->rows); row++) {
-		const struct usual_callees *usual = &other->usual[row];
-		for (unsigned i = 0; i < USUAL_CALLEES && usual_callee(usual, i) != NO_ID; i++)
-			merge_arc(first, &batch,
-				  (struct arc){ { row, usual_callee(usual, i) }, NO_ID }, 0,
-				  usual->amounts[i]);
-	}
-	sums_finish(other->arcs->sums, arcs_count(other->arcs));
-	for (uint32_t id = 0; id < arcs_count(other->arcs); id++) {
-		struct amounts amounts = sums_of(other->arcs->sums, id);
+	sums_finish(other->sums, arcs_count(other));
+	for (uint32_t id = 0; id < arcs_count(other); id++) {
+		struct amounts amounts = sums_of(other->sums, id);
 		for (uint32_t i = 0; i < amounts.count; i++) {
 			// Even an arc that weighs nothing is kept.
 			if (!i || !amount_is_zero(amounts.values[i]))
-				merge_arc(first, &batch, *arc_at(other->arcs, id),
+				merge_arc(first, batch, *arc_at(other, id),
 					  amounts.series ? amounts.series[i] : i,
 					  amounts.values[i]);
 		}
 	}
-	flush(&batch);
 }
 
-// The set has none of these yet, so they need no look-up.
-static void append_usual_callees(const struct share *share)
+// This comes after the sets are merged. What is then still among the first share's usual callees is
+// in no set, and needs no look-up.
+static void merge_usual_callees(const struct counting *counting, row_id row, struct batch *batch)
 {
-	Arcs *arcs = share->arcs;
-	for (row_id row = 0; row < rows_count(arcs->rows); row++) {
-		const struct usual_callees *usual = &share->usual[row];
+	struct share *first = counting->shares;
+	for (unsigned index = counting->slice_count; index-- > 0;) {
+		const struct usual_callees *usual = &counting->shares[index].usual[row];
 		for (unsigned i = 0; i < USUAL_CALLEES && usual_callee(usual, i) != NO_ID; i++) {
 			struct arc arc = { { row, usual_callee(usual, i) }, NO_ID };
-			if (is_arc(arcs->rows, arc))
-				sums_add(arcs->sums, catalog_append(arcs->each, &arc), 0,
-					 usual->amounts[i]);
+			if (index)
+				merge_arc(first, batch, arc, 0, usual->amounts[i]);
+			else if (is_arc(counting->rows, arc))
+				sums_add(first->arcs->sums, catalog_append(first->arcs->each, &arc),
+					 0, usual->amounts[i]);
 		}
 	}
 }
@@ -253,16 +252,16 @@ Arcs *count_arcs(const Rows *rows, GError **error)
 	parallel_for(count, count, count_slice, &counting);
 
 	g_autoptr(Arcs) arcs = shares->arcs;
-	for (struct share *other = shares + 1; other < shares + count; other++) {
+	struct batch batch = { .arcs = arcs };
+	for (unsigned i = 1; i < count; i++) {
 		if (scope_check_size(scope, arcs_count(arcs), NULL))
-			merge_share(shares, other);
-		arcs_free(other->arcs);
-		if (other->usual)
-			pages_free(other->usual, usual_size(&counting));
+			merge_set(shares, shares[i].arcs, &batch);
+		arcs_free(shares[i].arcs);
 	}
-	if (shares->usual) {
-		append_usual_callees(shares);
-		pages_free(shares->usual, usual_size(&counting));
-	}
+	for (row_id row = 0; has_usual_callees && row < rows_count(rows); row++)
+		merge_usual_callees(&counting, row, &batch);
+	flush(&batch);
+	for (unsigned i = 0; has_usual_callees && i < count; i++)
+		pages_free(shares[i].usual, usual_size(&counting));
 	return scope_check_size(scope, arcs_count(arcs), error) ? g_steal_pointer(&arcs) : NULL;
 }

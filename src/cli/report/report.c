@@ -3,6 +3,7 @@
 #include "../destination.h"
 #include "../terminal.h"
 #include "base/notices.h"
+#include "base/pages.h"
 #include "pitfalls.h"
 #include "request.h"
 
@@ -45,6 +46,19 @@ static void tell_if_inseparable(const Request *request, const Profile *profile)
 			   lacking & AXIS_CPU ? "CPU" : "thread or process");
 }
 
+// Without calls, symbol tables are a large part of all memory. Several runs keep their binaries,
+// which tell which of their images are the same.
+static void close_binaries_if_done(const Request *request, Profile *profile, BinaryCache *binaries)
+{
+	if (!request->format->reads_no_images || request->sources.import.needs.calls ||
+	    profile->runs->len > 1)
+		return;
+	for (image_id id = 0; id < profile->images->count; id++)
+		profile_image(profile, id)->binary = NULL;
+	binary_cache_empty(binaries);
+	pages_give_back_freed();
+}
+
 static bool analyse(Request *request, BinaryCache *binaries, Findings *findings, GError **error)
 {
 	const struct format *format = request->format;
@@ -54,6 +68,7 @@ static bool analyse(Request *request, BinaryCache *binaries, Findings *findings,
 		sources_read(&request->sources, binaries, progress, request->notices, error);
 	if (!findings->profile)
 		return false;
+	close_binaries_if_done(request, findings->profile, binaries);
 	request->style.root = findings->archive_root ?: request->sources.import.root;
 	if (option_given(request->options, "tree-order") && !request->query.tree &&
 	    !findings->profile->pasted)

@@ -195,11 +195,32 @@ static struct module *module_of_end(const struct loaded_file *file, const struct
 	return &listed->image->module;
 }
 
+// Where no address is wanted, a symbol's samples are one entry, however many addresses they have.
+static void merge_by_symbol(struct loaded_file *file, size_t symbol_count)
+{
+	g_autofree uint32_t *entry_of = ids_new(symbol_count);
+	uint32_t kept = 0;
+	for (size_t i = 0; i < file->entry_count; i++) {
+		struct entry entry = file->entries[i];
+		uint32_t symbol = entry.symbols[END_TARGET],
+			 known = symbol == NO_ID ? NO_ID : entry_of[symbol];
+		if (known != NO_ID && entry.count <= UINT32_MAX - file->entries[known].count) {
+			file->entries[known].count += entry.count;
+			continue;
+		}
+		if (symbol != NO_ID)
+			entry_of[symbol] = kept;
+		file->entries[kept++] = entry;
+	}
+	file->entry_count = kept;
+	file->entries = g_renew(struct entry, file->entries, kept);
+}
+
 static void find_symbols(void *data, size_t index, unsigned worker)
 {
 	(void)worker;
 	const Job *job = data;
-	const struct loaded_file *file = &g_array_index(job->files, struct loaded_file, index);
+	struct loaded_file *file = &g_array_index(job->files, struct loaded_file, index);
 	for (size_t i = 0; i < file->entry_count; i++) {
 		for (enum end end = 0; end < end_count(file); end++) {
 			uint64_t offset;
@@ -209,6 +230,10 @@ static void find_symbols(void *data, size_t index, unsigned worker)
 				module_find_symbol(job->images->modules, module, offset);
 		}
 	}
+	// Clearing a place for each symbol would not pay for a file with few entries.
+	const Binary *binary = file->listed->image->module.binary;
+	if (!file->listed->callee && binary && file->entry_count > binary_symbol_count(binary) / 8)
+		merge_by_symbol(file, binary_symbol_count(binary));
 }
 
 static void announce_symbols(const Job *job, const struct loaded_file *file)
@@ -315,30 +340,6 @@ static void add_entry(Job *job, const struct loaded_file *file, const struct ent
 	profile_add_record(job->import->profile, &record);
 }
 
-// Where no address is wanted, a symbol's samples are one record, however many addresses they have.
-static void add_by_symbol(Job *job, const struct loaded_file *file, struct record record,
-			  double period)
-{
-	const Binary *binary = file->listed->image->module.binary;
-	size_t count = binary_symbol_count(binary);
-	g_autofree int64_t *sums = g_new0(int64_t, count + 1);
-	for (const struct entry *entry = file->entries; entry < file->entries + file->entry_count;
-	     entry++) {
-		if (entry->symbols[END_TARGET] != NO_ID)
-			sums[entry->symbols[END_TARGET]] += entry->count;
-	}
-	for (const struct entry *entry = file->entries; entry < file->entries + file->entry_count;
-	     entry++) {
-		int64_t *sum = entry->symbols[END_TARGET] == NO_ID
-				       ? &(int64_t){ entry->count }
-				       : &sums[entry->symbols[END_TARGET]];
-		record.amount = (struct amount){ *sum, (double)*sum * period };
-		if (*sum)
-			add_entry(job, file, entry, record);
-		*sum = 0;
-	}
-}
-
 static void add_file(Job *job, const struct loaded_file *file)
 {
 	struct import *import = job->import;
@@ -352,11 +353,6 @@ static void add_file(Job *job, const struct loaded_file *file)
 					   .kind = listed->callee ? RECORD_ARC : RECORD_STACK },
 				 .depth = end_count(file) };
 	double period = (double)MAX(listed->name.count, 1);
-	const Binary *binary = listed->image->module.binary;
-	// Clearing a sum for each symbol would not pay for a file with few entries.
-	if (!listed->callee && !job->returns && binary &&
-	    file->entry_count > binary_symbol_count(binary) / 8)
-		return add_by_symbol(job, file, record, period);
 	for (size_t i = 0; i < file->entry_count; i++) {
 		const struct entry *entry = &file->entries[i];
 		record.amount = (struct amount){ entry->count, entry->count * period };

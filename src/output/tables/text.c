@@ -5,7 +5,7 @@
 #include "../common/verdict.h"
 #include "base/parallel.h"
 
-enum { RULE_WIDTH = 79, LIST_INDENT = 2, CELLS_PER_CHUNK = 256 };
+enum { RULE_WIDTH = 79, LIST_INDENT = 2, CELLS_PER_CHUNK = 256, NAMES_PER_CHUNK = 2048 };
 
 #define BOLD "1"
 #define FAINT "2"
@@ -72,19 +72,34 @@ struct printer {
 	size_t *name_starts; // by row, and one more
 };
 
-static void lay_out_names(struct printer *printer)
+// Leaves the size of each row's names where the next row's start belongs.
+static void lay_out_some_names(void *data, size_t index, Writer *out)
 {
+	const struct printer *printer = data;
 	const Table *table = printer->layout->view->table;
 	g_autoptr(Filler) filler = filler_new(printer->layout);
-	printer->names = writer_new(-1);
-	printer->name_starts = g_new0(size_t, (size_t)rows_count(table->rows) + 1);
-	for (row_id row = 0; row < rows_count(table->rows); row++) {
+	size_t end = MIN((index + 1) * NAMES_PER_CHUNK, rows_count(table->rows));
+	for (row_id row = (row_id)(index * NAMES_PER_CHUNK); row < end; row++) {
 		struct line line = { .kind = LINE_ROW, .table = table, .row = row };
+		size_t start = out->used;
 		fill_line(filler, &line);
 		fill_names(filler, row);
-		put_cells(&(struct pen){ printer->names, 0 }, filler, printer->layout->names);
-		printer->name_starts[row + 1] = printer->names->used;
+		put_cells(&(struct pen){ out, 0 }, filler, printer->layout->names);
+		printer->name_starts[row + 1] = out->used - start;
 	}
+}
+
+static void lay_out_names(struct printer *printer)
+{
+	const View *view = printer->layout->view;
+	size_t count = rows_count(view->table->rows);
+	printer->names = writer_new(-1);
+	printer->name_starts = g_new0(size_t, count + 1);
+	parallel_write(printer->names, view->scope->query->jobs,
+		       (count + NAMES_PER_CHUNK - 1) / NAMES_PER_CHUNK, lay_out_some_names,
+		       printer);
+	for (row_id row = 0; row < count; row++)
+		printer->name_starts[row + 1] += printer->name_starts[row];
 }
 
 static void put_names(struct pen *pen, const struct printer *printer, Filler *filler)
@@ -230,5 +245,6 @@ const struct format text_format = {
 	.name = "text",
 	.file_names = "*.txt",
 	.refused = "",
+	.reads_no_images = true,
 	.write = write_text,
 };
