@@ -13,11 +13,17 @@ typedef struct Binary Binary;
 
 struct code_symbol {
 	uint64_t address;
-	uint64_t size;  // as stated; 0 if not
-	uint64_t reach; // the distance to the next symbol, or to the end of its section
+	// These two go up to UINT32_MAX, which no function reaches.
+	uint32_t size;  // as stated; 0 if not
+	uint32_t reach; // the distance to the next symbol, or to the end of its section
 	const char *name;
 	const char *unit; // ELF: the source file of a local symbol; kallsyms: the module; or NULL
 };
+
+static inline uint32_t code_size(uint64_t bytes)
+{
+	return (uint32_t)MIN(bytes, UINT32_MAX);
+}
 
 enum symbol_extent {
 	EXTENT_STATED,  // as perf: a symbol with a size ends there

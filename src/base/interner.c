@@ -27,6 +27,11 @@ Interner *interner_new(size_t value_size)
 void interner_expect(Interner *table, size_t more)
 {
 	slots_expect(&table->slots, more);
+	// A few more than were expected should not double the list.
+	size_t room = table->count + more + more / 8;
+	if (more && room > table->room)
+		table->keys =
+			g_renew(void *, table->keys, table->room = MAX(room, 2 * table->room));
 }
 
 void interner_seal(Interner *table)

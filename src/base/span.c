@@ -5,9 +5,14 @@ const char *span_find(struct span text, const char *needle)
 	return text.size ? memmem(text.at, text.size, needle, strlen(needle)) : NULL;
 }
 
-static struct span trim_left(struct span text)
+static inline bool is_blank(char c)
 {
-	while (text.size && g_ascii_isspace(*text.at))
+	return (uint8_t)c <= ' ' && (c == ' ' || g_ascii_isspace(c));
+}
+
+static inline struct span trim_left(struct span text)
+{
+	while (text.size && is_blank(*text.at))
 		text = span_skip(text, 1);
 	return text;
 }
@@ -15,7 +20,7 @@ static struct span trim_left(struct span text)
 struct span span_trim(struct span text)
 {
 	text = trim_left(text);
-	while (text.size && g_ascii_isspace(text.at[text.size - 1]))
+	while (text.size && is_blank(text.at[text.size - 1]))
 		text.size--;
 	return text;
 }
@@ -36,11 +41,11 @@ bool span_take(struct span *text, const char *prefix)
 struct span span_take_word(struct span *text)
 {
 	*text = trim_left(*text);
-	struct span word = { text->at, 0 };
-	while (word.size < text->size && !g_ascii_isspace(word.at[word.size]))
-		word.size++;
-	*text = span_skip(*text, word.size);
-	return word;
+	const char *start = text->at, *at = start, *end = span_end(*text);
+	while (at < end && !is_blank(*at))
+		at++;
+	*text = span_between(at, end);
+	return span_between(start, at);
 }
 
 bool span_take_line(struct span *text, struct span *line)
@@ -59,10 +64,14 @@ bool span_to_number(struct span text, unsigned base, uint64_t *value)
 {
 	if (base == 16)
 		span_take(&text, "0x");
+	// One more than each digit's value, and 0 for all else.
+	static const uint8_t digits[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+		12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16
+	};
 	uint64_t sum = 0;
 	for (size_t i = 0; i < text.size; i++) {
-		unsigned c = (uint8_t)text.at[i], letter = (c | 0x20) - 'a';
-		unsigned digit = c - '0' < 10 ? c - '0' : letter < 6 ? letter + 10 : base;
+		unsigned digit = digits[(uint8_t)text.at[i]] - 1U;
 		if (digit >= base || __builtin_mul_overflow(sum, base, &sum) ||
 		    __builtin_add_overflow(sum, digit, &sum))
 			return false;

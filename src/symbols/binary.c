@@ -250,7 +250,7 @@ bool binary_find_function(Binary *binary, uint64_t address, struct code_symbol *
 		*function = *binary_symbol(binary, named->item);
 	else
 		*function = (struct code_symbol){ .address = bounds->start };
-	function->size = function->reach = bounds->end - bounds->start;
+	function->size = function->reach = code_size(bounds->end - bounds->start);
 	return true;
 }
 

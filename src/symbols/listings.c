@@ -1,6 +1,6 @@
 #include "listings.h"
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, SHORT_LINE = 36, MOST_EXPECTED = 1 << 19 };
 
 // At one address a function wins over data, whichever comes first.
 #define PREFERRED_AS_CODE ((uint64_t)1 << 32)
@@ -14,7 +14,10 @@ static const char *keep(struct symbol_table *table, struct span text)
 void kallsyms_read_symbols(struct symbol_table *table, struct span lines)
 {
 	struct span line;
-	g_autoptr(GArray) candidates = array_of(struct candidate);
+	// Room that is not used costs nothing, and growing would copy megabytes.
+	g_autoptr(GArray) candidates =
+		g_array_sized_new(false, false, sizeof(struct candidate),
+				  (unsigned)MIN(lines.size / SHORT_LINE, MOST_EXPECTED));
 	uint64_t last = 0;
 	while (span_take_line(&lines, &line)) {
 		struct candidate symbol = { .section_end = UINT64_MAX };
@@ -25,7 +28,7 @@ void kallsyms_read_symbols(struct symbol_table *table, struct span lines)
 		if (!numbered || !symbol.address || type.size != 1 || !name.size)
 			continue;
 		const char *kept = keep(table, name);
-		bool is_mapping_symbol = *kept == '$' || g_str_has_prefix(kept, ".L");
+		bool is_mapping_symbol = *kept == '$' || span_starts(name, ".L");
 		if (is_mapping_symbol)
 			continue;
 		if (span_take(&module, "[") && span_ends(module, "]"))
@@ -33,8 +36,9 @@ void kallsyms_read_symbols(struct symbol_table *table, struct span lines)
 		else
 			symbol_table_note_anchor(table, kept, symbol.address);
 		// Data and the end-of-text markers only end the function before them.
-		if (*type.at && strchr("tTwW", *type.at) && strcmp(kept, "_etext") != 0 &&
-		    strcmp(kept, "_einittext") != 0) {
+		char kind = g_ascii_tolower(*type.at);
+		if ((kind == 't' || kind == 'w') && !span_is(name, "_etext") &&
+		    !span_is(name, "_einittext")) {
 			symbol.name = kept;
 			symbol.preference = PREFERRED_AS_CODE | candidates->len;
 		}

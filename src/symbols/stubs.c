@@ -114,7 +114,7 @@ GArray *stubs_read(const struct elf_file *image, const GArray *sections, struct 
 		uint64_t end = section ? section->end : stub->address;
 		if (stub + 1 != stub_end)
 			end = MIN(end, stub[1].address);
-		stub->size = stub->reach = end - stub->address;
+		stub->size = stub->reach = code_size(end - stub->address);
 		stub->name = name_of_target(table, stub->name);
 	}
 	return stubs;

@@ -5,7 +5,8 @@ static const char *const anchor_names[ANCHORS] = { "_text", "_stext", "_etext" }
 void symbol_table_init(struct symbol_table *table)
 {
 	*table = (struct symbol_table){ .strings = g_string_chunk_new(1024),
-					.ranges = array_of(struct range) };
+					.ranges = g_array_sized_new(false, false,
+								    sizeof(struct range), 1) };
 }
 
 void symbol_table_clear(struct symbol_table *table)
@@ -88,8 +89,8 @@ void symbol_table_fill(struct symbol_table *table, GArray *candidates)
 			end = MIN(end, all[next].address);
 		uint64_t reach = end - best->address;
 		size = MIN(size, best->section_end - best->address);
-		symbols[count] =
-			(struct code_symbol){ best->address, size, reach, best->name, best->unit };
+		symbols[count] = (struct code_symbol){ best->address, code_size(size),
+						       code_size(reach), best->name, best->unit };
 		uint64_t length = size || table->sizes_bind ? size : reach;
 		ranges[count] =
 			(struct range){ best->address, best->address + length, count, NO_ID };

@@ -2,6 +2,7 @@
 #include "listing.h"
 
 #include "base/limits.h"
+#include "base/pages.h"
 #include "base/parallel.h"
 #include "io/files.h"
 
@@ -396,6 +397,7 @@ static void add_files(Job *job)
 		job->returns = interner_new(0);
 	for_each_in(const struct loaded_file, file, job->files)
 		job->returns ? note_returns(job, file) : announce_symbols(job, file);
+	pages_give_back_freed();
 	modules_add_announced(modules);
 	for_each_in(struct loaded_file, file, job->files) {
 		if (!file->defect)

@@ -8,7 +8,7 @@
 
 enum {
 	AHEAD = 8,                      // how many samples ahead a record is fetched
-	FETCHED_BYTES = 4 * CACHE_LINE, // how much of that record, if its call chain is wanted
+	FETCHED_BYTES = 5 * CACHE_LINE, // how much of that record, if its call chain is wanted
 	LEAVES_AT_ONCE = 64,
 };
 
@@ -412,6 +412,8 @@ static void count_block(void *data, void *item, unsigned index)
 	size_t fetched = stacks->import->options->needs.calls ? FETCHED_BYTES : 2 * CACHE_LINE;
 	for (uint32_t i = 0; i < block->sample_count; i++) {
 		size_t start = block->samples[MIN(i + AHEAD, block->sample_count - 1)].offset;
+		// The record before may end in the size of its stack's copy.
+		prefetch(block->data + start - MIN(start, 1));
 		for (size_t at = start; at < MIN(start + fetched, block->size); at += CACHE_LINE)
 			prefetch(block->data + at);
 		count_sample(stacks, index, block, &block->samples[i]);
