@@ -58,7 +58,14 @@ struct span span_trim(struct span text);
 char *span_dup(struct span text);
 
 // These take something off the front of *text.
-bool span_take(struct span *text, const char *prefix);
+static inline bool span_take(struct span *text, const char *prefix)
+{
+	if (!span_starts(*text, prefix))
+		return false;
+	*text = span_skip(*text, strlen(prefix));
+	return true;
+}
+
 struct span span_take_word(struct span *text);             // skips blanks first; empty at the end
 bool span_take_line(struct span *text, struct span *line); // ends at LF or CR LF
 

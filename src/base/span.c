@@ -30,14 +30,6 @@ char *span_dup(struct span text)
 	return g_strndup(text.size ? text.at : "", text.size);
 }
 
-bool span_take(struct span *text, const char *prefix)
-{
-	if (!span_starts(*text, prefix))
-		return false;
-	*text = span_skip(*text, strlen(prefix));
-	return true;
-}
-
 struct span span_take_word(struct span *text)
 {
 	*text = trim_left(*text);

@@ -209,6 +209,8 @@ GBytes *stream_read_all(Stream *stream, GError **error)
 {
 	g_autoptr(Writer) out = writer_new(-1);
 	uint64_t size;
+	if (stream->size <= MAX_WHOLE_BYTES)
+		writer_make_room(out, (size_t)stream->size);
 	if (!drain(stream, out, MAX_WHOLE_BYTES, &size, error))
 		return NULL;
 	return g_bytes_new_take(g_steal_pointer(&out->data), out->used);

@@ -15,11 +15,18 @@ static bool take_any_line(struct span *text, struct span *line)
 {
 	if (!text->size)
 		return false;
-	size_t size = 0;
-	while (size < text->size && text->at[size] != '\n' && text->at[size] != '\r')
-		size++;
-	*line = (struct span){ text->at, size };
-	*text = span_skip(*text, size);
+	// Searching a stretch at a time keeps it linear where one kind of line end is rare.
+	enum { STRETCH = 256 };
+	const char *end = NULL;
+	for (struct span rest = *text; !end && rest.size;
+	     rest = span_skip(rest, MIN(rest.size, STRETCH))) {
+		const char *feed = memchr(rest.at, '\n', MIN(rest.size, STRETCH));
+		end = memchr(rest.at, '\r',
+			     feed ? (size_t)(feed - rest.at) : MIN(rest.size, STRETCH))
+			      ?: feed;
+	}
+	*line = span_between(text->at, end ?: span_end(*text));
+	*text = span_skip(*text, line->size);
 	if (!span_take(text, "\r\r\n") && !span_take(text, "\r\n") && text->size)
 		*text = span_skip(*text, 1);
 	return true;

@@ -9,7 +9,7 @@ struct linker {
 	struct link *links;  // by row of the section
 	uint32_t *name_of;   // by row
 	uint32_t *next;      // by row or by group: the next one under the same key
-	Interner *taken;     // (group, role, node): no block lists a function twice on one side
+	Catalog *taken;      // (group, role, node): no block lists a function twice on one side
 	Interner *ghosts;    // (name, copy) of functions without a block
 	Interner *ghosts_in; // (group, role, name) -> how many such it has so far
 };
@@ -42,14 +42,14 @@ static void number_names(struct linker *linker, Interner *names)
 static bool is_taken(const struct linker *linker, uint32_t group, enum role role, uint32_t node)
 {
 	uint32_t key[] = { group, role, node };
-	return interner_find(linker->taken, key, sizeof key) != NO_ID;
+	return catalog_find(linker->taken, key) != NO_ID;
 }
 
 static void set_link(struct linker *linker, uint32_t group, uint32_t row, uint32_t node,
 		     bool is_mirror)
 {
 	uint32_t key[] = { group, section_row(linker->report->section, row)->role, node };
-	interner_add(linker->taken, key, sizeof key);
+	catalog_add(linker->taken, key);
 	linker->links[row] = (struct link){ node, is_mirror };
 }
 
@@ -59,23 +59,32 @@ static bool is_line(const struct linker *linker, uint32_t index, enum role role)
 	return row->role == role && !row->is_self && linker->links[index].node == NO_ID;
 }
 
-// The first row + 1 of the caller lines with these ends and counts.
-static uint32_t *queue_for(const struct linker *linker, Interner *queues, uint32_t caller,
+// The caller lines with these ends and counts.
+struct queue {
+	struct queue_key {
+		uint32_t caller, callee;
+		uint64_t counts; // a hash of them
+	} key;
+	uint32_t first; // a row + 1, or 0
+};
+
+static uint32_t *queue_for(const struct linker *linker, Catalog *queues, uint32_t caller,
 			   uint32_t callee, uint32_t row)
 {
 	const struct section *section = linker->report->section;
-	uint64_t key[] = { caller, callee, 0 };
+	struct queue_key key = { caller, callee, 0 };
 	for (uint32_t class = 0; class < section->layout.classes; ++class)
-		key[2] = key[2] * 0x9e3779b97f4a7c15 +
-			 (uint64_t)section_row(section, row)->cells[class].count;
-	return interner_put(queues, key, sizeof key);
+		key.counts = key.counts * 0x9e3779b97f4a7c15 +
+			     (uint64_t)section_row(section, row)->cells[class].count;
+	return &((struct queue *)catalog_put(queues, &key))->first;
 }
 
 // Each arc is printed under its caller and under its callee.
 static void pair_lines(struct linker *linker)
 {
 	uint32_t count = linker->report->groups->len;
-	g_autoptr(Interner) queues = interner_new(sizeof(uint32_t));
+	g_autoptr(Catalog) queues = catalog_of(struct queue);
+	catalog_expect(queues, linker->report->section->rows->len / 2);
 	g_autofree uint32_t *group_of = ids_new(linker->report->section->rows->len);
 	for (uint32_t g = count; g--;) {
 		const struct group *group = group_at(linker, g);
@@ -158,7 +167,8 @@ struct link *link_blocks(const struct report *report, struct remainders *first_c
 {
 	uint32_t rows = report->section->rows->len;
 	g_autoptr(Interner) names = interner_new(0);
-	g_autoptr(Interner) taken = interner_new(0);
+	g_autoptr(Catalog) taken = catalog_new(3 * sizeof(uint32_t), 3 * sizeof(uint32_t));
+	catalog_expect(taken, rows - report->groups->len);
 	g_autoptr(Interner) ghosts = interner_new(0);
 	g_autoptr(Interner) ghosts_in = interner_new(sizeof(uint32_t));
 	g_autofree uint32_t *name_of = ids_new(rows), *next = g_new0(uint32_t, rows + 1);

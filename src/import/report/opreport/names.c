@@ -42,7 +42,10 @@ static void take_known_form(struct span *rest)
 {
 	span_take_word(rest);
 	for (;;) {
-		struct span ahead = *rest, word = span_take_word(&ahead);
+		if (!span_starts(span_trim(*rest), "("))
+			return;
+		struct span ahead = *rest;
+		struct span word = span_take_word(&ahead);
 		if (span_starts(word, "(tgid:"))
 			span_take_word(&ahead);
 		else if (!span_is(word, "(deleted)"))
@@ -62,10 +65,11 @@ static bool looks_like_image(struct span word)
 // unlike a kernel thread's name, such as "kworker/0:1", it is no padded column.
 static bool continues_path(struct span name, struct span rest)
 {
+	if (*name.at != '/')
+		return false;
 	struct span word = span_take_word(&rest);
-	return *name.at == '/' && !looks_like_image(name) && !span_starts(rest, "  ") &&
-	       span_find(word, "/") && !span_starts(word, "/") && !span_find(word, "(") &&
-	       span_trim(rest).size;
+	return !span_starts(rest, "  ") && span_trim(rest).size && !span_starts(word, "/") &&
+	       span_find(word, "/") && !span_find(word, "(") && !looks_like_image(name);
 }
 
 // `known` holds the names that other rows leave no doubt about; it may be NULL.
@@ -128,9 +132,10 @@ bool tail_is_unfinished(struct span tail, const struct layout *layout)
 		depth += (tail.at[i] == '(') - (tail.at[i] == ')');
 	// A template's arguments may be cut too, but "<" is also an operator's name.
 	int angles = 0;
-	for (size_t i = 0; i < row.symbol.size && !span_find(row.symbol, "operator"); i++)
+	for (size_t i = 0; i < row.symbol.size; i++)
 		angles += (row.symbol.at[i] == '<') - (row.symbol.at[i] == '>');
-	return !row.symbol.size || depth > 0 || angles > 0 || span_ends(tail, ",") ||
+	return !row.symbol.size || depth > 0 ||
+	       (angles > 0 && !span_find(row.symbol, "operator")) || span_ends(tail, ",") ||
 	       span_ends(tail, "[clone");
 }
 
@@ -251,11 +256,13 @@ static bool has_blocks(const struct section *section)
 static bool lists_images(const struct section *section)
 {
 	const struct layout *layout = &section->layout;
+	if (!section->has_header || !layout->image || layout->names_stated || layout->location)
+		return false;
 	for_each_in(const struct report_row, row, section->rows) {
 		if (span_find(row->tail, "  "))
 			return false;
 	}
-	return section->has_header && layout->image && !layout->names_stated && !layout->location;
+	return true;
 }
 
 // Our other views have rows that look like those of symbols, but mean something else.
@@ -308,13 +315,14 @@ bool split_names(struct section *section)
 	section->kind = has_blocks(section) ? REPORT_CALLGRAPH : REPORT_SYMBOLS;
 	g_autoptr(Interner) known = interner_new(0);
 	for_each_in(struct report_row, row, section->rows) {
-		if (split_tail(row, &section->layout, NULL)) {
+		row->has_sure_names = split_tail(row, &section->layout, NULL);
+		if (row->has_sure_names) {
 			interner_add(known, row->image.at, row->image.size);
 			interner_add(known, row->application.at, row->application.size);
 		}
 	}
 	for_each_in(struct report_row, row, section->rows) {
-		bool sure = split_tail(row, &section->layout, known);
+		bool sure = row->has_sure_names || split_tail(row, &section->layout, known);
 		if (is_detail(section, row)) {
 			row->role = ROLE_DETAIL;
 		} else if (!row->symbol.size && row + 1 == row_end && section->rows->len > 1) {

@@ -43,6 +43,7 @@ struct report_row {
 	bool right_aligned : 1; // as a summary's row is
 	bool after_rule : 1, after_gap : 1, after_prose : 1, after_titles : 1;
 	bool is_self : 1, starts_group : 1;
+	bool has_sure_names : 1; // its own spacing tells where each ends
 	enum role role : 8;
 	uint64_t address;
 	struct cell *cells;

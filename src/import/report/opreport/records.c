@@ -1,12 +1,19 @@
 // Turns one report into events, symbols and records of the profile.
 #include "opreport.h"
 
+// The context that a class had last. Its event is NO_ID where the tags leave the class out.
+struct class_context {
+	struct context context;
+	context_id id;
+	bool is_known; // `id` is that of `context`
+};
+
 typedef struct {
 	struct import *import;
 	const struct report *report;
 	const struct section *section;
-	struct context *contexts;      // by class; the event is NO_ID where the tags leave it out
-	struct remainders *remainders; // by class
+	struct class_context *contexts; // by class
+	struct remainders *remainders;  // by class
 	struct link *links;
 	location_id *nodes;
 	int direction; // of the rows' order: 1 largest first, -1 smallest first, else 0
@@ -101,9 +108,9 @@ static bool prepare_classes(Transfer *transfer)
 		event_id *known = &declared[MIN(index, section->events->len)];
 		if (*known == NO_ID || !has_columns)
 			*known = declare_event(import, event);
-		transfer->contexts[class] =
+		transfer->contexts[class].context =
 			import_recorded_axes(import, column.pid, column.tid, column.cpu);
-		transfer->contexts[class].event =
+		transfer->contexts[class].context.event =
 			spec_takes_thread(import->spec, column.pid, column.tid, column.cpu) ? *known
 											    : NO_ID;
 		if (!weigh_report(transfer->report, class, event, &transfer->remainders[class]))
@@ -178,13 +185,16 @@ static location_id add_symbol(const Transfer *transfer, uint32_t index, bool ran
 static context_id context_of(const Transfer *transfer, uint32_t class, image_id application)
 {
 	struct import *import = transfer->import;
-	struct context context = transfer->contexts[class];
-	context.application = application;
+	struct class_context *last = &transfer->contexts[class];
+	if (last->is_known && last->context.application == application)
+		return last->id;
+	last->context.application = application;
+	last->is_known = true;
 	const char *path =
 		application == NO_ID ? "" : profile_image(import->profile, application)->path;
-	return context.event == NO_ID || !import_takes_application(import, path)
-		       ? NO_ID
-		       : profile_add_context(import->profile, &context);
+	return last->id = last->context.event == NO_ID || !import_takes_application(import, path)
+				  ? NO_ID
+				  : profile_add_context(import->profile, &last->context);
 }
 
 // Without a location they are samples that the report does not list.
@@ -309,7 +319,7 @@ bool add_report(struct import *import, void *data)
 	g_auto(Transfer) transfer = { .import = import,
 				      .report = report,
 				      .section = section,
-				      .contexts = g_new(struct context, layout->classes),
+				      .contexts = g_new0(struct class_context, layout->classes),
 				      .remainders = g_new0(struct remainders, layout->classes) };
 	if (section->kind == REPORT_CALLGRAPH && section_row(section, 0)->cells->is_uncounted &&
 	    !layout->children && import->options->needs.calls)

@@ -25,6 +25,7 @@ struct scanner {
 	struct report_row next; // the marks for the next row
 	GArray *followers;
 	size_t widest_row;
+	bool next_stands_alone; // unwrap_row() has found so of the line behind its row
 	bool any_joined;
 	bool saw_annotation;
 	char patch_mark;
@@ -321,17 +322,18 @@ static uint32_t unwrap_row(struct scanner *scanner, const struct section *sectio
 	bool is_detail = layout->address && section->rows->len && !scanner->next.after_rule &&
 			 row->indent > section_row(section, 0)->indent &&
 			 !section_row(section, 0)->after_rule;
+	scanner->next_stands_alone = false;
 	*result = parse_numbers(start_joining(scanner), layout, row, scanner->cells);
 	for (; *result != NOT_A_ROW && next < scanner->at + MOST_JOINED; next++) {
 		struct span more = continuation(scanner, scanner->at, next);
 		bool may_wrap =
 			scanner->lines[next - 1].whole.size + 1 + more.size > NARROWEST_WRAP ||
 			span_is(more, "[self]");
-		if (!more.size ||
-		    (*result == PARSED && (is_detail || span_starts(more, "...") ||
-					   !(tail_is_unfinished(row->tail, layout) ||
-					     (may_wrap && ends_name(row->tail, more))) ||
-					   stands_alone(scanner, next))))
+		if (!more.size || (*result == PARSED &&
+				   (is_detail || span_starts(more, "...") ||
+				    (scanner->next_stands_alone = stands_alone(scanner, next)) ||
+				    !(tail_is_unfinished(row->tail, layout) ||
+				      (may_wrap && ends_name(row->tail, more))))))
 			break;
 		*result = parse_numbers(join(scanner, more), layout, row, scanner->cells);
 		row->is_padded = false;
@@ -365,7 +367,8 @@ static void add_row(struct scanner *scanner, struct report_row *row, uint32_t ne
 			MAX(scanner->widest_row, scanner->lines[scanner->at].whole.size);
 	scanner->any_joined |= next > first + 1;
 	scanner->next = (struct report_row){ 0 };
-	note_follower(scanner, first, row);
+	if (!scanner->next_stands_alone)
+		note_follower(scanner, first, row);
 }
 
 // Whether the rows from here to the next other text include a [self] line.
