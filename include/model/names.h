@@ -3,6 +3,8 @@
 
 #include "base/span.h"
 
+enum { LONGEST_COMMAND = 15 }; // the kernel cuts thread names to this many bytes
+
 enum image_kind {
 	IS_PROGRAM,
 	IS_LIBRARY,

@@ -3,7 +3,6 @@
 #include "base/notices.h"
 #include "model/pasted.h"
 
-#define WORTH_TELLING 0.05 // of the samples
 #define HOW_TO_RECORD_CALLS "record with `operf --callgraph` or `perf record -g`"
 
 static const char *contents(unsigned holds)

@@ -1,5 +1,7 @@
 #include "analysis/owners.h"
 
+#include "model/names.h"
+
 static const struct owner_identity nobody = { NULL, NO_ID, ANY, ANY, ANY };
 
 static struct owner *add_owner(Owners *owners, struct owner_identity key, owner_id *id)
@@ -32,7 +34,6 @@ static const char *command_of(const Profile *profile, const struct context *cont
 // Whether a thread has the name that it got from its program.
 static bool is_named_after(const char *command, const struct image *program)
 {
-	enum { LONGEST_COMMAND = 15 };
 	return command && !strncmp(command, image_brief_path(program), LONGEST_COMMAND);
 }
 

@@ -26,3 +26,23 @@ struct share_text share_text(double part, double whole)
 		g_snprintf(share.text, sizeof share.text, "%.2f%%", percent);
 	return share;
 }
+
+struct name_list name_list_new(unsigned most)
+{
+	return (struct name_list){ g_string_new(NULL), 0, most };
+}
+
+void name_list_add(struct name_list *list, struct span name)
+{
+	if (list->count < list->most)
+		g_string_append_printf(list->text, "%s%.*s", list->count ? ", " : "",
+				       SPAN_ARG(name));
+	list->count++;
+}
+
+char *name_list_finish(struct name_list *list)
+{
+	if (list->count > list->most)
+		g_string_append_printf(list->text, " and %u more", list->count - list->most);
+	return g_string_free(g_steal_pointer(&list->text), false);
+}

@@ -15,17 +15,18 @@ struct Progress {
 	uint64_t done, total;
 };
 
-static void draw(const Progress *progress)
+// Some steps are one long call to a library, and then the time is all that moves.
+static void draw(const Progress *progress, double seconds)
 {
-	if (!progress->total) {
-		fprintf(progress->terminal, "\r%s: %" PRIu64 " MiB\033[K", progress->task,
-			progress->done >> 20);
-		return;
+	fprintf(progress->terminal, "\r%s", progress->task);
+	if (progress->total) {
+		double share = MIN((double)progress->done / (double)progress->total, 1);
+		g_autofree char *bar = g_strnfill((size_t)(share * BAR_WIDTH), '#');
+		fprintf(progress->terminal, " [%-*s] %3.0f%%", BAR_WIDTH, bar, share * 100);
+	} else if (progress->done) {
+		fprintf(progress->terminal, ": %" PRIu64 " MiB", progress->done >> 20);
 	}
-	double share = MIN((double)progress->done / (double)progress->total, 1);
-	g_autofree char *bar = g_strnfill((size_t)(share * BAR_WIDTH), '#');
-	fprintf(progress->terminal, "\r%s [%-*s] %3.0f%%\033[K", progress->task, BAR_WIDTH, bar,
-		share * 100);
+	fprintf(progress->terminal, ", %.1f s\033[K", seconds);
 }
 
 static void *keep_drawing(void *data)
@@ -34,13 +35,14 @@ static void *keep_drawing(void *data)
 	struct timespec next;
 	clock_gettime(CLOCK_REALTIME, &next);
 	next.tv_sec++;
+	int64_t start = g_get_monotonic_time();
 	bool drawn = false;
 	pthread_mutex_lock(&progress->lock);
 	while (!progress->ended) {
 		if (!pthread_cond_timedwait(&progress->ending, &progress->lock, &next))
 			continue;
 		if (progress->task) {
-			draw(progress);
+			draw(progress, (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
 			drawn = true;
 		}
 		next.tv_sec += (next.tv_nsec + REDRAW_NS) / SECOND_NS;
@@ -83,5 +85,14 @@ void progress_set(Progress *progress, const char *task, uint64_t done, uint64_t 
 	progress->task = task;
 	progress->done = done;
 	progress->total = total;
+	pthread_mutex_unlock(&progress->lock);
+}
+
+void progress_add(Progress *progress, uint64_t more)
+{
+	if (!progress)
+		return;
+	pthread_mutex_lock(&progress->lock);
+	progress->done += more;
 	pthread_mutex_unlock(&progress->lock);
 }

@@ -119,6 +119,6 @@ Profile *sources_read(const Sources *sources, BinaryCache *binaries, Progress *p
 		if (!import_side(profile, side, sources->specs[side], &options, notices, error))
 			return NULL;
 	}
-	progress_set(progress, "adding up", 1, 1);
+	progress_set(progress, "adding up", 0, 0);
 	return import_finish(profile, &options, notices, error) ? g_steal_pointer(&profile) : NULL;
 }

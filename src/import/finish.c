@@ -210,15 +210,11 @@ static char *list_images(const GArray *images, bool briefly, unsigned most)
 				g_array_index(distinct, struct troubled, id).blamed, at->blamed);
 	}
 	g_array_sort(distinct, compare_troubled);
-	GString *list = g_string_new(NULL);
-	for (unsigned i = 0; i < MIN(distinct->len, most); i++)
-		g_string_append_printf(
-			list, "%s%s", i ? ", " : "",
-			listed_name(&g_array_index(distinct, struct troubled, i), briefly));
-	if (distinct->len > most)
-		g_string_append_printf(list, " and %u more (--verbose=all lists them)",
-				       distinct->len - most);
-	return g_string_free(list, false);
+	struct name_list list = name_list_new(most);
+	for_each_in(const struct troubled, at, distinct)
+		name_list_add(&list, span_of(listed_name(at, briefly)));
+	g_autofree char *text = name_list_finish(&list);
+	return g_strconcat(text, list.count > most ? " (--verbose=all lists them)" : "", NULL);
 }
 
 // Gives one warning for the listed images, if their share is at least `least_percent`.

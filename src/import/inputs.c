@@ -171,7 +171,7 @@ static bool import_directory(struct reading *reading, const char *path, GError *
 static bool import_packed(struct reading *reading, Stream *stream, GError **error)
 {
 	struct import *import = &reading->import;
-	progress_set(import->options->progress, "unpacking", 0, 1);
+	progress_set(import->options->progress, "unpacking", 0, 0);
 	const char *directory = stream_unpack(stream, error);
 	if (!directory)
 		return false;

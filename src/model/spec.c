@@ -249,7 +249,6 @@ bool spec_selects_images(const Spec *spec)
 // Names-only inputs know an application by its command name, which Linux cuts to 15 bytes.
 static bool is_own_image(const struct image *application, const struct image *image)
 {
-	enum { LONGEST_COMMAND = 15 };
 	bool may_be_cut = strlen(application->path) == LONGEST_COMMAND;
 	return !strcmp(application->path, image->path) ||
 	       (!strchr(application->path, '/') &&

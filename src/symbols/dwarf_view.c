@@ -82,23 +82,26 @@ static void unpack_section(void *data, size_t index, unsigned worker)
 	const struct unpacking *job = data;
 	const struct stored_section *section =
 		&g_array_index(job->sections, struct stored_section, index);
-	progress_set(job->progress, "unpacking debug data", index, job->sections->len);
 	elf_file_read_section(section->file, section->name);
+	progress_add(job->progress, section->size);
 }
 
 void dwarf_views_prepare(const GPtrArray *files, unsigned jobs, Progress *progress)
 {
 	g_autoptr(GArray) sections = array_of(struct stored_section);
+	uint64_t total = 0;
 	for (unsigned i = 0; i < files->len; i++) {
 		for (size_t j = 0; j < LINE_SECTIONS; j++) {
 			struct stored_section section = { files->pdata[i], line_sections[j], 0 };
 			section.size = elf_file_section_size(section.file, section.name);
+			total += section.size;
 			if (section.size)
 				g_array_append_val(sections, section);
 		}
 	}
 	// The largest go first, so that no thread is left with one at the end.
 	g_array_sort(sections, compare_sizes);
+	progress_set(progress, "unpacking debug data", 0, total);
 	parallel_for(jobs, sections->len, unpack_section,
 		     &(struct unpacking){ sections, progress });
 }

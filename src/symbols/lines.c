@@ -281,6 +281,7 @@ struct units_ahead {
 	const Lines *lines;
 	const struct read_ahead *how;
 	GPtrArray *units;
+	uint32_t address_count; // what the progress is measured in
 };
 
 // This changes nothing that units share. Trouble is noted only when a look-up runs into it, and
@@ -289,7 +290,8 @@ static void read_unit(void *data, size_t index, unsigned worker)
 {
 	const struct units_ahead *job = data;
 	struct unit *unit = job->units->pdata[index];
-	progress_set(job->how->progress, "reading debug data", index, job->units->len);
+	struct slice share = slice_of(job->address_count, index, job->units->len);
+	progress_add(job->how->progress, share.end - share.start);
 	Dwarf *dwarf = g_array_index(job->lines->handles, struct handle, worker).own.dwarf;
 	Dwarf_Die die;
 	if (!dwarf_offdie(dwarf, dwarf_dieoffset(&unit->die), &die))
@@ -319,7 +321,8 @@ void lines_read_ahead(Lines *lines, const GArray *addresses, const struct read_a
 	unsigned jobs = MIN(how->jobs, MIN(units->len, MOST_HANDLES));
 	while (lines->handles->len < jobs)
 		add_handle(lines);
-	parallel_for(jobs, units->len, read_unit, &(struct units_ahead){ lines, how, units });
+	parallel_for(jobs, units->len, read_unit,
+		     &(struct units_ahead){ lines, how, units, addresses->len });
 }
 
 // What is needed to read the entries that a unit's calls refer to.

@@ -44,6 +44,11 @@ class Limits(Case):
         self.past("STACK_DEPTH", deep(LIMITS["STACK_DEPTH"] + 1), "-c")
         self.past("STACK_DEPTH", "a 1 1.0: 1 e:\n" + "\t1 f (/a)\n" * 70000, "-c")
 
+    def test_a_long_name_in_a_paste_takes_no_quadratic_time(self):
+        name = "o" * (LIMITS["NAME_BYTES"] - 1)
+        text = "samples  %        symbol name\n" + f"1        5.0000  {name}\n[a remark]\n" * 20
+        self.assertEqual(Graph("-l", "-", stdin=text, preexec_fn=caps).total, 20)
+
     def test_names(self):
         name = "n" * LIMITS["NAME_BYTES"]
         self.assertEqual(Graph("-l", "-", stdin=f"a 1\n{name} 2\n").own[name], 2)

@@ -49,6 +49,62 @@ class Jobs(Case):
         self.check(unpacked("cxx"))
 
 
+def arcs_of(stacks):
+    """Stacks are leaf first."""
+    return Counter(arc for stack in stacks for arc in set(zip(stack[1:], stack)))
+
+
+class Counts(Case):
+    """Each short cut for large inputs gives what counting by hand gives."""
+
+    def test_crowded_pages_and_functions_across_them(self):
+        rng, made, functions, start = random.Random(4), perf.Recording(), [], 0x1000
+        for size in [1] * 900 + [9000] + rng.choices([3, 16, 70, 500], k=300):
+            functions.append((f"f{len(functions)}", start, size))
+            start += size + rng.choice([0, 0, 5])
+        self.write("tmp/perf-1.map", "".join(f"{a:x} {n:x} {name}\n" for name, a, n in functions))
+        made.mmap("//anon", 0x1000, 1 << 20)
+        stacks = [rng.choices(functions, k=rng.choice([1, 2, 6])) for _ in range(30000)]
+        stacks.append(rng.choices(functions, k=1500))
+        for stack in stacks:
+            made.sample(*(a + rng.randrange(n) + (i > 0) for i, (_, a, n) in enumerate(stack)))
+        names = [[name for name, _, _ in stack] for stack in stacks]
+        source = "-R", self.dir, self.write("in", made.file())
+        self.assertEqual(Graph("-l", *source).own, Counter(stack[0] for stack in names))
+        self.assertEqual(Graph("-c", *source).arcs, arcs_of(names))
+
+    def test_callers_of_few_and_of_many_functions_in_slices(self):
+        rng, stacks = random.Random(5), []
+        for _ in range(70000):
+            stack = [rng.randrange(50)]
+            while len(stack) < 9:  # A function has as many callees as its number says.
+                stack.append((stack[-1] + rng.randrange(1 + stack[-1] % 7) * 11 + 3) % 50)
+            stacks.append([f"f{number}" for number in [rng.randrange(99), *stack[::-1]]])
+        path = self.write("in", "".join(f"{';'.join(stack[::-1])} 1\n" for stack in stacks))
+        for jobs in (1, 3):
+            got = Graph("-c", f"--jobs={jobs}", path)
+            self.assertEqual(got.arcs, arcs_of(stacks))
+            self.assertEqual(got.own, Counter(stack[0] for stack in stacks))
+            self.assertEqual(got.children, Counter(n for stack in stacks for n in set(stack)))
+
+    def test_a_thread_changes_in_the_middle_of_its_samples(self):
+        rng, made, expected = random.Random(6), perf.Recording(), Counter()
+        for step in range(40):
+            command, image = f"c{rng.randrange(5)}", f"/{rng.randrange(5)}.so"
+            made.comm(command, is_exec=False)
+            made.mmap(image, 0x1000)
+            expected[command, image] += (count := rng.choice([1, 50, 3000]))
+            for _ in range(count):
+                made.sample(0x1010, 0x1020)
+            if step % 3 == 0:
+                made.round()
+        path = self.write("in", made.file())
+        for command in {command for command, _ in expected}:
+            for view in ("-l", "-c"):
+                self.assertEqual(Graph(view, "--jobs=3", f"comm:{command}", path).own,
+                                 {image: n for (c, image), n in expected.items() if c == command})
+
+
 class Scale(Case):
     def test_many_stacks_of_few_functions_with_recursion(self):
         rng = random.Random(3)

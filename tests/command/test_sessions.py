@@ -61,6 +61,10 @@ class Written(Case):
         tool("strip", self.image.path)
         self.assertEqual(Graph("-l", self.root).own, {"leaf": 6})
 
+    def test_a_symbol_may_have_more_samples_than_one_entry_can_hold(self):
+        self.add([(self.at("leaf", plus % 4), 2**31 + plus) for plus in range(9)])
+        self.assertEqual(Graph("-l", self.root).own, {"leaf": 9 * 2**31 + 36})
+
     def test_sessions_add_up(self):
         for name in "ab":
             self.add([(self.at("leaf"), 6)], session=self.session.parent / name)

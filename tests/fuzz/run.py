@@ -163,6 +163,8 @@ def seeds():
         **built_images(),
         "events": ["include:.\nevent:0x3c um:m name:CYCLES : Cycles\n"
                    "name:m type:x\n\t0x1 extra:edge any Any core\n"],
+        "manifest": ["opreport-like archive 1\ninput\t/\nprofile\t/perf.data\nvmlinux\t/v\n"
+                     "image\t/a\\tb\t7.1\t/c\ninput\t/2\nsession\tcurrent\nend\n"],
         "spec": ["image:*c*,a\\,b\nlib-image:[a-z]?\nimage-exclude:x\ntid:1,2\ncpu:all\n"
                  "event:cycles\ncount:0x10\ntime:0.5-2\nreport:2\ncomm:a*\narchive:x\n"],
         "demangle": mangled + ["La/B;pow([I)La/B;~1", "_RNvCs1_4core4main"],

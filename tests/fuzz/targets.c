@@ -1,6 +1,7 @@
 // One libFuzzer target for each parser; $FUZZ_TARGET picks it. Whole inputs go on through a view
 // and a formatter, so that what a parser lets in is also tried on the rest.
 #include "../../src/cli/report/request.h"
+#include "../../src/import/common/manifest.h"
 #include "../../src/import/oprofile/session.h"
 #include "../../src/import/perf/jitdump.h"
 #include "../../src/symbols/go_table.h"
@@ -267,6 +268,16 @@ static void fuzz_spec(struct span data)
 	g_assert_cmpuint(spec->start, <, UINT64_MAX);
 }
 
+static void fuzz_manifest(struct span data)
+{
+	g_autoptr(GPtrArray) inputs = manifest_parse(data, NULL);
+	if (!inputs)
+		return;
+	g_autoptr(GBytes) written = manifest_write(inputs);
+	g_autoptr(GPtrArray) again = manifest_parse(span_of_bytes(written), NULL);
+	g_assert_true(again && again->len == inputs->len);
+}
+
 static void fuzz_demangle(struct span data)
 {
 	g_autofree char *name = span_dup(data);
@@ -302,6 +313,7 @@ static const struct target {
 	{ "split-dwarf", fuzz_split_dwarf, NULL },
 	{ "gperftools", fuzz_input, gperftools_recognizes },
 	{ "events", fuzz_events, NULL },
+	{ "manifest", fuzz_manifest, NULL },
 	{ "spec", fuzz_spec, NULL },
 	{ "demangle", fuzz_demangle, NULL },
 };

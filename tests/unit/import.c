@@ -64,6 +64,14 @@ TEST(import, a_script_frame_with_brackets_in_both_names)
 	assert_span(frame.image, "/a (deleted)");
 }
 
+// Only a sanitizer sees the byte past the end.
+TEST(import, blanks_at_the_end_of_a_script_are_no_address)
+{
+	enum { BLANKS = 40 };
+	g_autofree char *blanks = memset(g_malloc(BLANKS), ' ', BLANKS);
+	g_assert_false(script_is_aligned_address(blanks, (struct span){ blanks + BLANKS, 0 }));
+}
+
 TEST(import, a_script_layout_has_the_fields_that_all_headers_share)
 {
 	struct script_layout layout;

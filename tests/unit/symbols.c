@@ -69,6 +69,23 @@ TEST(symbols, a_jit_map_has_gaps_and_later_entries_win)
 	g_assert_cmpstr(name_at(map, 0x2000), ==, "b");
 }
 
+TEST(symbols, runs_are_the_same_wherever_the_search_starts)
+{
+	Binary *binary = binary_from_jit_map(span_of("10 40 outer\n18 8 inner\n60 4 a\n64 4 b\n"));
+	for (uint64_t address = 0; address < 0x70; address++) {
+		uint64_t expected, length;
+		uint32_t symbol = binary_find_run(binary, address, NULL, &expected);
+		g_assert_cmpuint(symbol, ==, binary_find_symbol(binary, address, EXTENT_STATED));
+		for (uint32_t start = NO_ID; start != 6; start++) {
+			uint32_t near = start;
+			g_assert_cmpuint(binary_find_run(binary, address, &near, &length), ==,
+					 symbol);
+			g_assert_cmpuint(length, ==, expected);
+		}
+	}
+	binary_free(binary);
+}
+
 TEST(symbols, in_kallsyms_the_last_alias_wins)
 {
 	g_autoptr(Binary) list = binary_from_kallsyms(

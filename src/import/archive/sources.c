@@ -100,24 +100,21 @@ static void tell(const struct gathering *job, enum source_state state, double to
 		of_packages += source->state == state && !source->is_own ? source->samples : 0;
 	}
 	bool packages_matter = 100 * of_packages >= NOTICEABLE_PERCENT * total;
-	g_autoptr(GString) names = g_string_new(NULL);
-	unsigned count = 0;
+	struct name_list list = name_list_new(MOST_NAMED);
 	for (const GList *at = all; at; at = at->next) {
 		const struct wanted_source *source = at->data;
 		if (source->state != state ||
 		    !(source->is_own || (packages_matter && source->samples > 0)))
 			continue;
 		samples += source->samples;
-		if (count++ < MOST_NAMED)
-			g_string_append_printf(names, "%s%s", names->len ? ", " : "", source->name);
+		name_list_add(&list, span_of(source->name));
 	}
-	if (count > MOST_NAMED)
-		g_string_append_printf(names, " and %u more", count - MOST_NAMED);
+	g_autofree char *names = name_list_finish(&list);
 	g_autofree char *share =
 		samples > 0 ? g_strdup_printf("%s of the samples", share_text(samples, total).text)
 			    : NULL;
-	if (count)
-		add_notice(notices, WARNING "%s: %s (%s); %s", names->str, cause,
+	if (list.count)
+		add_notice(notices, WARNING "%s: %s (%s); %s", names, cause,
 			   share ?: "no sample fell there", advice);
 }
 

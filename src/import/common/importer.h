@@ -42,7 +42,9 @@ void import_warn(struct import *import, const char *format, ...) G_GNUC_PRINTF(2
 void import_note(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // A real path as the user knows it. The caller frees it.
 char *import_shown_path(const struct import *import, const char *path);
+
 #define READING_SAMPLES "reading samples"
+// Shows how far the stream has been read.
 void import_show_progress(const struct import *import, const Stream *stream, const char *task);
 
 void import_holds(struct import *import, unsigned holding);

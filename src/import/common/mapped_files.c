@@ -48,10 +48,7 @@ static char *edition_of(const struct module *module)
 
 MappedFiles *mapped_files_new(struct import *import, const Stream *stream, GError **error)
 {
-	const struct import_options *options = import->options;
-	struct search_places places = { import->archive, options->root, options->image_paths,
-					options->debuginfod };
-	Finder *finder = finder_new(import->binaries, &places, error);
+	Finder *finder = import_finder(import, import->archive, error);
 	if (!finder)
 		return NULL;
 	MappedFiles *files = g_new(MappedFiles, 1);

@@ -5,6 +5,14 @@
 #include "keeping.h"
 #include "model/names.h"
 
+Finder *import_finder(const struct import *import, const char *archive, GError **error)
+{
+	const struct import_options *options = import->options;
+	struct search_places places = { archive, options->root, options->image_paths,
+					options->debuginfod };
+	return finder_new(import->binaries, &places, error);
+}
+
 Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
 		     void *importer)
 {

@@ -52,6 +52,9 @@ typedef struct {
 	GArray *calls;    // room for the inlined calls at one address
 } Modules;
 
+// A finder for the places that the options name. `archive` may be NULL.
+Finder *import_finder(const struct import *import, const char *archive, GError **error);
+
 Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
 		     void *importer);
 void modules_free(Modules *modules);

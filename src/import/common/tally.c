@@ -181,8 +181,14 @@ static struct sighting *next_sighting(const Tallies *tallies, bool contexts, uin
 	return earliest;
 }
 
-static void resolve_keys(Tallies *tallies, const struct resolvers *resolvers, GArray *locations)
+static void resolve_keys(Tallies *tallies, const struct resolvers *resolvers, Progress *progress,
+			 GArray *locations)
 {
+	enum { FRAMES_PER_STEP = 64 };
+	uint64_t frames = 0, named = 0;
+	for (unsigned i = 0; i < tallies->count; i++)
+		frames += tallies->each[i].frames->count;
+	progress_set(progress, "naming addresses", 0, frames);
 	g_autofree uint32_t *next = g_new0(uint32_t, 2 * (size_t)tallies->count);
 	struct span key;
 	for (struct sighting *seen; (seen = next_sighting(tallies, true, next, &key));)
@@ -192,6 +198,8 @@ static void resolve_keys(Tallies *tallies, const struct resolvers *resolvers, GA
 		seen->first = locations->len;
 		resolvers->frame(resolvers->importer, key, locations);
 		seen->count = locations->len - seen->first;
+		if (++named % FRAMES_PER_STEP == 0)
+			progress_add(progress, FRAMES_PER_STEP);
 	}
 }
 
@@ -326,8 +334,7 @@ bool tallies_commit(Tallies *tallies, struct import *import, const struct resolv
 		    GError **error)
 {
 	g_autoptr(GArray) locations = array_of(location_id);
-	progress_set(import->options->progress, "naming addresses", 0, 1);
-	resolve_keys(tallies, resolvers, locations);
+	resolve_keys(tallies, resolvers, import->options->progress, locations);
 	parallel_for(locations->len > WORTH_THREADS ? tallies->count : 1, tallies->count,
 		     translate_tally,
 		     &(struct committing){ tallies, locations, import->options->needs.calls });

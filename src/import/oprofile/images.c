@@ -104,10 +104,7 @@ static char *edition_of(const struct module *module)
 
 SessionImages *session_images_new(struct import *import, const char *archive, GError **error)
 {
-	const struct import_options *options = import->options;
-	struct search_places places = { archive, options->root, options->image_paths,
-					options->debuginfod };
-	Finder *finder = finder_new(import->binaries, &places, error);
+	Finder *finder = import_finder(import, archive, error);
 	if (!finder)
 		return NULL;
 	SessionImages *images = g_new0(SessionImages, 1);

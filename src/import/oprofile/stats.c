@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define WORTH_TELLING 0.0001 // opreport's own bound
+#define LEAST_TOLD_LOSS 0.0001 // opreport's own bound
 
 struct stats {
 	const char *directory;
@@ -57,7 +57,7 @@ void warn_of_losses(struct import *import, const char *session)
 	g_autofree char *frames =
 		lost_frames > 0 ? g_strdup_printf(" and %.0f frames of call chains", lost_frames)
 				: NULL;
-	if (total > 0 && lost + lost_frames > WORTH_TELLING * total)
+	if (total > 0 && lost + lost_frames > LEAST_TOLD_LOSS * total)
 		import_warn(import,
 			    "the recorder lost %.0f of %.0f samples (%s)%s (see %s); a larger "
 			    "event count loses fewer",

@@ -385,10 +385,7 @@ PerfImages *perf_images_new(struct import *import, const Recording *recording, c
 {
 	// GLib caches the host's name, which must happen before threads start: see finder_new().
 	g_get_host_name();
-	const struct import_options *options = import->options;
-	struct search_places places = { import->archive, options->root, options->image_paths,
-					options->debuginfod };
-	Finder *finder = finder_new(import->binaries, &places, error);
+	Finder *finder = import_finder(import, import->archive, error);
 	if (!finder)
 		return NULL;
 	PerfImages *images = g_new(PerfImages, 1);

@@ -1,6 +1,8 @@
 // Runs both readers over a text, picks one of its reports, and tells what was left aside.
 #include "common/text.h"
 
+#include "base/notices.h"
+#include "base/writer.h"
 #include "io/files.h"
 
 enum { MOST_LISTED = 8 };
@@ -8,13 +10,12 @@ enum { MOST_LISTED = 8 };
 // The caller frees it.
 static char *list_numbers(const GArray *numbers)
 {
-	GString *list = g_string_new(NULL);
-	for (unsigned i = 0; i < MIN(numbers->len, MOST_LISTED); i++)
-		g_string_append_printf(list, "%s%u", i ? ", " : "",
-				       g_array_index(numbers, uint32_t, i));
-	if (numbers->len > MOST_LISTED)
-		g_string_append_printf(list, " and %u more", numbers->len - MOST_LISTED);
-	return g_string_free(list, false);
+	struct name_list list = name_list_new(MOST_LISTED);
+	for_each_in(const uint32_t, number, numbers) {
+		char room[MOST_DIGITS];
+		name_list_add(&list, decimal_digits(room, *number));
+	}
+	return name_list_finish(&list);
 }
 
 // The number of the report to read if the user names none: the first that has what the view needs.
@@ -70,6 +71,7 @@ bool report_import(struct import *import, Stream *stream, bool *found, GError **
 	g_autoptr(GBytes) bytes = stream_read_all(stream, error);
 	if (!bytes)
 		return false;
+	progress_set(import->options->progress, "reading the text", 0, 0);
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
 	g_autoptr(GArray) lines = strip_surroundings(span_of_bytes(bytes), strings, error);
 	if (!lines) {

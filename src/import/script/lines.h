@@ -9,6 +9,7 @@
 // All spans borrow from the line.
 #pragma once
 
+#include "model/names.h"
 #include "model/profile.h"
 
 enum script_field {
@@ -23,8 +24,6 @@ enum script_field {
 	// These end in a colon, so a line that has one is known for a header by its looks.
 	MARKED_FIELDS = FIELD_TIME | FIELD_EVENT,
 };
-
-enum { LONGEST_COMMAND = 15 }; // the kernel cuts thread names to this many bytes
 
 struct script_header {
 	unsigned fields;     // enum script_field: those that the line has

@@ -5,8 +5,6 @@
 
 #include <fnmatch.h>
 
-#define WORTH_TELLING 0.05 // of the samples
-
 // A line that has samples, or on which functions start.
 struct line {
 	uint64_t key; // its number

@@ -46,14 +46,13 @@ void troubles_tell(const struct troubles *troubles, GPtrArray *notices)
 	};
 	for (enum trouble trouble = 0; trouble < TROUBLES; trouble++) {
 		const struct trouble_list *list = &troubles->of[trouble];
-		unsigned named = MIN(list->count, G_N_ELEMENTS(list->first_names));
-		g_autoptr(GString) names = g_string_new(NULL);
-		for (unsigned i = 0; i < named; i++)
-			g_string_append_printf(names, "%s%s", i ? ", " : "", list->first_names[i]);
-		if (list->count > named)
-			g_string_append_printf(names, " and %u more", list->count - named);
+		struct name_list first = name_list_new(G_N_ELEMENTS(list->first_names));
+		while (first.count < MIN(list->count, first.most))
+			name_list_add(&first, span_of(list->first_names[first.count]));
+		first.count = list->count;
+		g_autofree char *names = name_list_finish(&first);
 		if (list->count)
-			add_notice(notices, WARNING "%s: %s (%s%s of the samples); %s", names->str,
+			add_notice(notices, WARNING "%s: %s (%s%s of the samples); %s", names,
 				   texts[trouble].cause,
 				   troubles->with_children ? "on the stacks of up to " : "",
 				   share_text(MIN(list->share, 1), 1).text, texts[trouble].advice);

@@ -50,18 +50,16 @@ GArray *page_sources(const View *view, const struct style *style)
 static void tell_doubt(const GArray *sources, const char *doubt, GPtrArray *notices)
 {
 	enum { MOST_NAMED = 3 };
-	g_autoptr(GString) names = g_string_new(NULL);
-	unsigned count = 0;
+	struct name_list list = name_list_new(MOST_NAMED);
 	bool has_text = false;
 	for_each_in(const struct page_source, source, sources) {
-		if (g_strcmp0(source->doubt, doubt) != 0 || count++ >= MOST_NAMED)
+		if (g_strcmp0(source->doubt, doubt) != 0)
 			continue;
-		g_string_append_printf(names, "%s%s", names->len ? ", " : "", source->name);
+		name_list_add(&list, span_of(source->name));
 		has_text = source->lines != NULL;
 	}
-	if (count > MOST_NAMED)
-		g_string_append_printf(names, " and %u more", count - MOST_NAMED);
-	add_notice(notices, WARNING "%s: %s, so the page %s", names->str, doubt,
+	g_autofree char *names = name_list_finish(&list);
+	add_notice(notices, WARNING "%s: %s, so the page %s", names, doubt,
 		   has_text ? "may show the wrong text beside the samples"
 			    : "has only the numbers of the lines");
 }
