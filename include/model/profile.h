@@ -279,7 +279,7 @@ static inline bool profile_merges_records(const Profile *profile)
 }
 
 // After the last input: gives the samples of an unnamed event to the side's only named one, works
-// out totals and mean periods, and refuses a profile past a limit.
+// out totals and mean periods, and refuses a profile past a limit. Nothing can be added afterwards.
 bool profile_finish(Profile *profile, GError **error);
 // Whether every id is in range and every record has the shape of its kind.
 bool profile_check(const Profile *profile, GError **error);
@@ -347,7 +347,8 @@ static inline struct record records_get(const Interner *records, uint32_t id)
 	enum { AHEAD = 16 }; // Records are read in order, so a later one is fetched meanwhile.
 	const char *later = interner_key(records, MIN(id + AHEAD, records->count - 1));
 	prefetch(later);
-	prefetch(later - CACHE_LINE / 2 - sizeof(uint64_t));
+	// The record before it ends in its amount.
+	prefetch(later - sizeof(uint64_t) - sizeof(struct amount));
 	const uint32_t *words = interner_key(records, id);
 	struct record record = {
 		.depth = (uint32_t)(interner_key_size(records, id) / 4 - RECORD_HEAD_WORDS),

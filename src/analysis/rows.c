@@ -1,6 +1,7 @@
 #include "analysis/rows.h"
 
 #include "model/pasted.h"
+#include "uses.h"
 
 static struct row_key blank_key(owner_id owner)
 {
@@ -91,13 +92,6 @@ row_id rows_find_around(const Rows *rows, const Rows *finer, row_id part)
 	return rows_find(rows, row->owner, row->location);
 }
 
-// What the records say of a location. Its bits are those of struct row.
-struct use {
-	owner_id owner;
-	uint8_t sampled, known;
-	bool seen;
-};
-
 static row_id add_row(Rows *rows, struct row_key key, location_id location, struct use use)
 {
 	row_id next = rows_count(rows), id = catalog_add(rows->all, &key);
@@ -132,15 +126,6 @@ static inline void note_use(Rows *rows, struct use *uses, location_id location, 
 				       noted->known | use.known, true };
 }
 
-static struct use use_in(const Rows *rows, const struct record *record)
-{
-	uint8_t side = 1 << context_side(rows->scope->profile, record->head.context);
-	bool is_stack = record->head.kind == RECORD_STACK;
-	return (struct use){ .owner = rows_owner_of(rows, record->head.context),
-			     .sampled = is_stack ? side : 0,
-			     .known = is_stack || record->head.kind == RECORD_ARC ? side : 0 };
-}
-
 static void note_frameless(Rows *rows, struct use use)
 {
 	if (has_frameless_row(rows, use.owner))
@@ -162,60 +147,12 @@ static void note_records(Rows *rows, struct use *uses)
 	}
 }
 
-// With one owner, a use fits a byte. Each thread marks its slice of the records in bytes of its
-// own: one for each location, and a last one for samples without frames.
-enum {
-	MARK_SEEN = 1,
-	MARK_KNOWN_SHIFT = 1,
-	MARK_SAMPLED_SHIFT = 1 + SIDES,
-	ALL_SIDES = (1 << SIDES) - 1
-};
-
-struct marking {
-	const Rows *rows;
-	unsigned slices;
-	size_t width;
-	uint8_t *marks; // by slice
-};
-
-static void mark_slice(void *data, size_t index, unsigned worker)
-{
-	(void)worker;
-	const struct marking *marking = data;
-	const Interner *records = scope_records(marking->rows->scope);
-	uint8_t *restrict marks = marking->marks + index * marking->width;
-	struct slice slice = slice_of(records->count, index, marking->slices);
-	for (uint32_t id = slice.start; id < slice.end; id++) {
-		struct record record = records_get(records, id);
-		struct use use = use_in(marking->rows, &record);
-		if (use.owner == NO_ID)
-			continue;
-		uint8_t mark = MARK_SEEN | use.known << MARK_KNOWN_SHIFT;
-		marks[record.depth ? *record.frames : marking->width - 1] |=
-			mark | use.sampled << MARK_SAMPLED_SHIFT;
-		for (uint32_t i = 1; i < record.depth; i++)
-			marks[record.frames[i]] |= mark;
-	}
-}
-
 static void note_records_of_one_owner(Rows *rows, struct use *uses)
 {
-	size_t count = rows->scope->profile->locations->count;
-	unsigned slices = scope_record_slices(rows->scope);
-	g_autofree uint8_t *marks = g_malloc0_n(slices, count + 1);
-	parallel_for(slices, slices, mark_slice,
-		     &(struct marking){ rows, slices, count + 1, marks });
-	for (size_t id = 0; id <= count; id++) {
-		uint8_t mark = 0;
-		for (unsigned slice = 0; slice < slices; slice++)
-			mark |= marks[slice * (count + 1) + id];
-		struct use use = { 0, mark >> MARK_SAMPLED_SHIFT,
-				   mark >> MARK_KNOWN_SHIFT & ALL_SIDES, mark & MARK_SEEN };
-		if (id < count)
-			uses[id] = use;
-		else if (use.seen)
-			note_frameless(rows, use);
-	}
+	find_uses_of_one_owner(rows, uses);
+	struct use frameless = uses[rows->scope->profile->locations->count];
+	if (frameless.seen)
+		note_frameless(rows, frameless);
 }
 
 static void note_statements(Rows *rows, struct use *uses, const GArray *statements)

@@ -22,6 +22,7 @@ void slots_clear(struct slots *slots)
 
 void slots_grow(struct slots *slots, size_t ids)
 {
+	g_assert(slots->each); // a table that is sealed cannot be searched
 	size_t count = slots->count;
 	while (count / 4 * 3 < ids)
 		count *= 2;

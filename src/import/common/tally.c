@@ -111,6 +111,7 @@ static inline bool add_leaf(struct tally *tally, uint32_t context, uint32_t fram
 	if (frame >= tally->leaves->len)
 		g_array_set_size(tally->leaves, tally->frames->count);
 	struct leaf *leaf = &g_array_index(tally->leaves, struct leaf, frame);
+	// The two tests make one branch, because the first could not be predicted.
 	if (leaf->used & (leaf->context != context))
 		return false;
 	leaf->used = true;

@@ -7,7 +7,7 @@
 #include "importer.h"
 
 struct tally {
-	// Tallies share no cache line, because each thread changes its `position` all the time.
+	// Tallies share no cache line, because each thread changes its own all the time.
 	_Alignas(CACHE_LINE) Interner *frames;
 	Interner *contexts, *records;
 	uint32_t last_context;
@@ -16,10 +16,9 @@ struct tally {
 	// By frame: the samples that have only that frame, in the first context that had any.
 	GArray *leaves;
 
-	uint32_t deepest; // of the other records
-
 	// Other records wait here until there are enough to add at once.
 	Writer *queue;
+	uint32_t deepest; // of all that have come through the queue
 	unsigned queued;
 	size_t sizes[INTERNER_BATCH];
 	struct amount amounts[INTERNER_BATCH];

@@ -1,26 +1,13 @@
 #include "stacks.h"
 
 #include "base/work_queue.h"
-#include "events.h"
 #include "frames.h"
-#include "methods.h"
-#include "registers.h"
+#include "naming.h"
 
 enum {
 	AHEAD = 8,                      // how many samples ahead a record is fetched
 	FETCHED_BYTES = 5 * CACHE_LINE, // how much of that record, if its call chain is wanted
 	LEAVES_AT_ONCE = 64,
-};
-
-struct context_key {
-	uint32_t attr;
-	// Once a program's executable is known, the key holds that module in place of the program.
-	// All processes that run it then share their stacks.
-	uint32_t executable, program;
-	int32_t pid, tid, cpu;
-	int32_t nameless_pid; // of a process that nothing is known about
-	uint32_t unused;      // fills what would be padding
-	const char *command;  // the history's, if the view needs it
 };
 
 struct deferred_key {
@@ -71,7 +58,6 @@ struct Stacks {
 	Waits *waits; // NULL without --off-cpu
 	struct worker *workers;
 	GHashTable *deferred;
-	event_id *events; // by attr, while committing
 	WorkQueue *counting;
 	uint64_t blocks_so_far;
 };
@@ -116,7 +102,6 @@ void stacks_free(Stacks *stacks)
 	g_clear_pointer(&stacks->waits, waits_free);
 	tallies_free(stacks->tallies);
 	g_hash_table_unref(stacks->deferred);
-	g_free(stacks->events);
 	g_free(stacks);
 }
 
@@ -475,106 +460,10 @@ struct left_out stacks_left_out(const Stacks *stacks)
 	return sum;
 }
 
-static uint32_t executable_of(const Stacks *stacks, const struct context_key *key)
-{
-	if (key->program == NO_ID)
-		return key->executable;
-	const struct program *program =
-		&g_array_index(stacks->history->programs, struct program, key->program);
-	return program->executable == NO_ID ? program->fallback : program->executable;
-}
-
-static image_id application_of(const Stacks *stacks, const struct context_key *key)
-{
-	const PerfImages *images = stacks->history->images;
-	uint32_t executable = executable_of(stacks, key);
-	if (executable != NO_ID)
-		return module_image(images->modules, perf_module(images, executable));
-	g_autofree char *by_pid =
-		key->nameless_pid ? g_strdup_printf(":%d", key->nameless_pid) : g_strdup("swapper");
-	const char *command = key->program == NO_ID ? by_pid
-						    : g_array_index(stacks->history->programs,
-								    struct program, key->program)
-							      .command;
-	return profile_add_image(stacks->import->profile,
-				 command && *command ? command : UNKNOWN_IMAGE, NULL, NULL);
-}
-
-static context_id resolve_context(void *importer, struct span bytes, uint64_t period)
-{
-	const Stacks *stacks = importer;
-	const struct context_key *key = (const struct context_key *)bytes.at;
-	if (stacks->events[key->attr] == NO_ID)
-		return NO_ID;
-	struct context context = { .event = stacks->events[key->attr],
-				   .application = application_of(stacks, key),
-				   .pid = key->pid,
-				   .tid = key->tid,
-				   .cpu = key->cpu,
-				   .command = profile_text(stacks->import->profile, key->command) };
-	profile_note_period(stacks->import->profile, context.event, period, !period);
-	return profile_add_context(stacks->import->profile, &context);
-}
-
-static void resolve_frame(void *importer, struct span key, GArray *out)
-{
-	const PerfImages *images = ((const Stacks *)importer)->history->images;
-	const struct site *site = (const struct site *)key.at;
-	struct module *module = perf_module(images, site->module);
-	if (!site->is_symbol || !module->binary)
-		return module_frames(images->modules, module, site->offset, out);
-	location_id location =
-		module_symbol_location(images->modules, module, (uint32_t)site->offset);
-	g_array_append_val(out, location);
-}
-
-static void declare_events(Stacks *stacks)
-{
-	const Recording *recording = stacks->history->recording;
-	stacks->events = events_declare(stacks->import, recording);
-	for (uint32_t i = 0; stacks->import->options->needs.calls && i < recording->attrs->len;
-	     i++) {
-		const struct attr *attr = recording_attr(recording, i);
-		if (stacks->events[i] != NO_ID && attr_copies_stacks(attr) &&
-		    !can_unwind(recording, attr))
-			import_warn(
-				stacks->import,
-				"%s: stack copies are unwound for x86 and AArch64 only, so "
-				"user frames have no callers; record with --call-graph fp",
-				profile_event(stacks->import->profile, stacks->events[i])->name);
-	}
-}
-
 bool stacks_commit(Stacks *stacks, GError **error)
 {
-	PerfImages *images = stacks->history->images;
 	dismiss_workers(stacks);
-	for (unsigned i = 0; i < stacks->tallies->count; i++) {
-		const struct tally *tally = &stacks->tallies->each[i];
+	for (unsigned i = 0; i < stacks->tallies->count; i++)
 		import_holds(stacks->import, stacks->workers[i].holds);
-		for (uint32_t id = 0; id < tally->frames->count; id++) {
-			const struct site *site = interner_key(tally->frames, id);
-			struct module *module = perf_module(images, site->module);
-			module->used = true;
-			if (site->is_symbol)
-				module_announce_symbol(images->modules, module,
-						       (uint32_t)site->offset);
-			else
-				module_announce_offset(images->modules, module, site->offset);
-		}
-		for (uint32_t id = 0; id < tally->contexts->count; id++) {
-			uint32_t executable =
-				executable_of(stacks, interner_key(tally->contexts, id));
-			if (executable != NO_ID)
-				perf_module(images, executable)->used = true;
-		}
-	}
-	modules_open_used(images->modules);
-	perf_images_drop_superseded(images);
-	if (stacks->import->options->needs.symbols)
-		methods_unite(images);
-	modules_add_announced(images->modules);
-	declare_events(stacks);
-	struct resolvers resolvers = { resolve_frame, resolve_context, stacks };
-	return tallies_commit(stacks->tallies, stacks->import, &resolvers, error);
+	return name_and_commit(stacks->history, stacks->tallies, error);
 }
