@@ -11,12 +11,13 @@ struct slot {
 
 struct slots {
 	struct slot *each;
-	size_t count, used; // the first is a power of two
+	size_t count, used;
 };
 
 struct slots slots_new(void);
 void slots_clear(struct slots *slots);
 
+// At least doubles the slots, and makes room for that many ids in all.
 void slots_grow(struct slots *slots, size_t ids);
 
 // Makes room for that many ids besides those that are there. That may move every slot.
@@ -32,15 +33,15 @@ static inline uint32_t slot_id(const struct slot *slot)
 	return ~slot->inverted;
 }
 
-// Where the search for a hash starts.
+// Where the search for a hash starts: as far into the slots as the hash is into its range.
 static inline struct slot *slots_home(const struct slots *slots, uint32_t hash)
 {
-	return &slots->each[hash & (slots->count - 1)];
+	return &slots->each[hash * (uint64_t)slots->count >> 32];
 }
 
-static inline struct slot *slots_after(const struct slots *slots, const struct slot *slot)
+static inline struct slot *slots_after(const struct slots *slots, struct slot *slot)
 {
-	return &slots->each[(size_t)(slot + 1 - slots->each) & (slots->count - 1)];
+	return slot + 1 < slots->each + slots->count ? slot + 1 : slots->each;
 }
 
 // The first slot from `slot` on that is free or has that hash.

@@ -10,13 +10,13 @@ enum { ROWS_WORTH_A_THREAD = 4096 };
 struct sortable {
 	double prominence;
 	uint32_t rank, image, application; // the last two as places in the order of names
-	row_id row;
 	const char *label;
 };
 
 struct sorting {
 	const Rows *rows;
 	const struct query *query;
+	const struct sortable *sortables; // by row
 	enum sort_key keys[2 * SORT_KEYS];
 	unsigned count;
 };
@@ -52,9 +52,9 @@ static uint32_t *image_places(const Scope *scope)
 	return places;
 }
 
-static int compare_by(const struct sorting *sorting, enum sort_key key, const struct sortable *a,
-		      const struct sortable *b)
+static int compare_by(const struct sorting *sorting, enum sort_key key, row_id left, row_id right)
 {
+	const struct sortable *a = &sorting->sortables[left], *b = &sorting->sortables[right];
 	if (key == SORT_SAMPLE)
 		return COMPARE(b->prominence, a->prominence) ?: COMPARE(a->rank, b->rank);
 	if (key == SORT_IMAGE)
@@ -63,7 +63,7 @@ static int compare_by(const struct sorting *sorting, enum sort_key key, const st
 		return COMPARE(a->application, b->application);
 	if (key == SORT_SYMBOL)
 		return strcmp(a->label, b->label);
-	struct row_names x = row_names(sorting->rows, a->row), y = row_names(sorting->rows, b->row);
+	struct row_names x = row_names(sorting->rows, left), y = row_names(sorting->rows, right);
 	if (key == SORT_VMA)
 		return COMPARE(x.address, y.address);
 	return strcmp(file_name(sorting->query, x.line.file),
@@ -74,14 +74,14 @@ static int compare_by(const struct sorting *sorting, enum sort_key key, const st
 static int compare_rows(const void *left, const void *right, void *data)
 {
 	const struct sorting *sorting = data;
-	const struct sortable *a = left, *b = right;
+	row_id a = *(const row_id *)left, b = *(const row_id *)right;
 	for (unsigned i = 0; i < sorting->count; i++) {
 		int order = compare_by(sorting, sorting->keys[i], a, b);
 		if (order)
 			return sorting->query->reverse ? -order : order;
 	}
 	// Row ids depend on how threads were scheduled, so rows that read the same go by other ids.
-	const struct row *x = row_at(sorting->rows, a->row), *y = row_at(sorting->rows, b->row);
+	const struct row *x = row_at(sorting->rows, a), *y = row_at(sorting->rows, b);
 	return COMPARE(x->key.symbol, y->key.symbol) ?: COMPARE(x->key.application, y->key.application)
 		?: COMPARE(x->key.owner, y->key.owner) ?: COMPARE(x->location, y->location);
 }
@@ -129,11 +129,9 @@ static void gather_slice(void *data, size_t index, unsigned worker)
 		const struct row_key *key = &row_at(rows, id)->key;
 		image_id application = key->application == NO_ID ? key->image : key->application;
 		gathering->all[id] = (struct sortable){
-			row_prominence(gathering->totals, id),
-			row_rank(rows, id),
+			row_prominence(gathering->totals, id), row_rank(rows, id),
 			key->image == NO_ID ? NO_ID : gathering->places[key->image],
 			application == NO_ID ? NO_ID : gathering->places[application],
-			id,
 			row_names(rows, id).shown ?: row_label(rows, id)
 		};
 	}
@@ -151,16 +149,17 @@ static void sort_rows(Ordering *ordering, const Totals *totals)
 
 	uint32_t count = rows_count(rows);
 	g_autofree uint32_t *places = image_places(rows->scope);
-	g_autofree struct sortable *sorted = g_new(struct sortable, count + 1);
+	g_autofree struct sortable *sortables = g_new(struct sortable, count + 1);
 	unsigned slices = slices_for(query->jobs, count, ROWS_WORTH_A_THREAD);
 	parallel_for(slices, slices, gather_slice,
-		     &(struct gathering){ totals, places, slices, sorted });
-	parallel_sort(query->jobs, sorted, count, sizeof *sorted, compare_rows, &sorting);
+		     &(struct gathering){ totals, places, slices, sortables });
+	sorting.sortables = sortables;
 	row_id *all = (row_id *)g_array_set_size(ordering->all, count)->data;
-	for (uint32_t i = 0; i < count; i++) {
-		all[i] = sorted[i].row;
-		ordering->positions[sorted[i].row] = i;
-	}
+	for (row_id id = 0; id < count; id++)
+		all[id] = id;
+	parallel_sort(query->jobs, all, count, sizeof *all, compare_rows, &sorting);
+	for (uint32_t i = 0; i < count; i++)
+		ordering->positions[all[i]] = i;
 }
 
 static bool passes_threshold(const Totals *totals, row_id row)

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 // The kernel uses huge pages only where they are aligned, so more is mapped and then trimmed.
 static void *map_huge(size_t size)
@@ -20,14 +21,15 @@ static void *map_huge(size_t size)
 	return all + before;
 }
 
-static size_t in_huge_pages(size_t size)
+static size_t in_whole_pages(size_t size)
 {
-	return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+	size_t page = (size_t)getpagesize();
+	return (size + page - 1) / page * page;
 }
 
 void *pages_new(size_t size)
 {
-	return size < HUGE_PAGE ? g_malloc0(MAX(size, 1)) : map_huge(in_huge_pages(size));
+	return size < HUGE_PAGE ? g_malloc0(MAX(size, 1)) : map_huge(in_whole_pages(size));
 }
 
 void pages_free(void *pages, size_t size)
@@ -35,7 +37,7 @@ void pages_free(void *pages, size_t size)
 	if (size < HUGE_PAGE)
 		g_free(pages);
 	else
-		munmap(pages, in_huge_pages(size));
+		munmap(pages, size);
 }
 
 void pages_keep_freed(void)

@@ -23,10 +23,8 @@ void slots_clear(struct slots *slots)
 void slots_grow(struct slots *slots, size_t ids)
 {
 	g_assert(slots->each); // a table that is sealed cannot be searched
-	size_t count = slots->count;
-	while (count / 4 * 3 < ids)
-		count *= 2;
-	struct slots larger = slots_of(count);
+	// A few more ids than were expected should not double it again.
+	struct slots larger = slots_of(MAX(2 * slots->count, ids + ids / 2));
 	for (const struct slot *old = slots->each; old < slots->each + slots->count; old++) {
 		if (slot_id(old) == NO_ID)
 			continue;

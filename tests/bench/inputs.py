@@ -9,7 +9,7 @@ import sys
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from support import perfdata, sessions, tool
+from support import perfdata, run, sessions, tool
 
 LIBRARIES, FUNCTIONS, DEPTH = 40, 40000, 24
 DRIVER = """#include <pthread.h>
@@ -79,6 +79,11 @@ def record_python(path):
 def print_script(path, recording):
     with open(path, "w") as out:
         subprocess.run(["perf", "script", "-i", recording], stdout=out, check=True)
+
+
+def print_report(path, recording):
+    run("--callgraph", "--long-filenames", "--show-address", "--debug-info", "--children",
+        "--format=text", "-o", path, recording)
 
 
 def write_session(place, recording, app):

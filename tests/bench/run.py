@@ -102,6 +102,9 @@ def against_peers(place):
         compare("`--callgraph`, DWARF, beside samply", "--callgraph", dwarf, [dwarf],
                 ["samply", "import", "--save-only", "-o", SCRATCH / "samply.json", dwarf])
     compare("`--format=folded`, `perf script` text", "--format=folded", script, [script], None)
+    paste = inputs.once(place / f"{recording.name}.report",
+                        lambda path: inputs.print_report(path, recording))
+    compare("`--callgraph`, pasted report", "--callgraph", paste, [paste], None)
     small = unpacked("indexer")
     compare("`--callgraph`, small session", "-c", small, files_in(small), ["perf", "--version"])
 
