@@ -17,3 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
 void progress_set(Progress *progress, const char *task, uint64_t done, uint64_t total);
 // Adds to what is done of that task. Any thread may call.
 void progress_add(Progress *progress, uint64_t more);
+
+// Erases whichever bar is shown, for a process that is about to end. A signal handler may call it.
+void progress_erase(void);

@@ -1,9 +1,22 @@
 #include "base/progress.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { BAR_WIDTH = 30, REDRAW_NS = 100000000, SECOND_NS = 1000000000 };
+
+// The descriptor on which a bar is shown, or -1. It is global because signals are.
+static atomic_int shown_on = -1;
+
+void progress_erase(void)
+{
+	static const char erase[] = "\r\033[K";
+	int fd = atomic_exchange(&shown_on, -1);
+	if (fd >= 0)
+		(void)!write(fd, erase, strlen(erase));
+}
 
 struct Progress {
 	FILE *terminal;
@@ -36,21 +49,19 @@ static void *keep_drawing(void *data)
 	clock_gettime(CLOCK_REALTIME, &next);
 	next.tv_sec++;
 	int64_t start = g_get_monotonic_time();
-	bool drawn = false;
 	pthread_mutex_lock(&progress->lock);
 	while (!progress->ended) {
 		if (!pthread_cond_timedwait(&progress->ending, &progress->lock, &next))
 			continue;
 		if (progress->task) {
 			draw(progress, (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
-			drawn = true;
+			shown_on = fileno(progress->terminal);
 		}
 		next.tv_sec += (next.tv_nsec + REDRAW_NS) / SECOND_NS;
 		next.tv_nsec = (next.tv_nsec + REDRAW_NS) % SECOND_NS;
 	}
 	pthread_mutex_unlock(&progress->lock);
-	if (drawn)
-		fputs("\r\033[K", progress->terminal);
+	progress_erase();
 	return NULL;
 }
 

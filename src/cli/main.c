@@ -33,7 +33,14 @@ static int dispatch(int argc, const char **argv, BinaryCache *binaries, GError *
 		words[0] = name;
 		return commands[i].run(argc - 1, words, binaries, error);
 	}
-	return run_report(argc, argv, binaries, error);
+	int status = run_report(argc, argv, binaries, error);
+	for (size_t i = 0; *error && i < G_N_ELEMENTS(commands); i++) {
+		const char *word = commands[i].subcommand;
+		if (word && g_strv_contains(argv + 1, word))
+			g_prefix_error(error, "\"%s\" is a subcommand only as the first argument; ",
+				       word);
+	}
+	return status;
 }
 
 int main(int argc, const char **argv)

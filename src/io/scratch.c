@@ -1,9 +1,10 @@
 #include "io/scratch.h"
 
 #include "base/limits.h"
+#include "base/progress.h"
 #include "base/writer.h"
-#include <dirent.h>
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
@@ -91,6 +92,7 @@ void scratch_remove_all(void)
 G_GNUC_NORETURN static void end_with_error(const char *message)
 {
 	remove_before_ending();
+	progress_erase();
 	fprintf(stderr, "opreport-like: error: %s\n", message);
 	_exit(EXIT_FAILURE);
 }
@@ -98,6 +100,7 @@ G_GNUC_NORETURN static void end_with_error(const char *message)
 static void end_by_signal(int number)
 {
 	remove_before_ending();
+	progress_erase();
 	signal(number, SIG_DFL);
 	raise(number);
 }

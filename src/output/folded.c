@@ -63,14 +63,32 @@ static void visit(void *data, const struct tree_node *node)
 		put_stack(folder, PRUNED_FRAME, node->pruned);
 }
 
-// Weights that have fractions, or are as large as periods, are known for what they are.
-static bool needs_mark(const Table *table)
+struct line_count {
+	const Table *table;
+	size_t lines;
+};
+
+static void count_lines(void *data, const struct tree_node *node)
 {
-	const Scope *scope = table->scope;
+	struct line_count *count = data;
+	count->lines += !measure_is_empty(table_measure(count->table, node->ending, 0));
+	count->lines += !measure_is_empty(table_measure(count->table, node->pruned, 0));
+}
+
+// Weights that have fractions, or are as large as periods, are known for what they are.
+static bool needs_mark(const View *view)
+{
+	const Scope *scope = view->scope;
 	const struct event *event = &scope_side(scope, 0, SIDE_MAIN)->event;
-	double most_lines = scope_records(scope)->count;
-	return (goes_by_weight(scope, 0) || event->resolution > 0) && !event->has_fractions &&
-	       table_total(table, 0).now.weight / most_lines < LEAST_MEAN_PERIOD;
+	if (event->has_fractions || !(goes_by_weight(scope, 0) || event->resolution > 0))
+		return false;
+	// No more lines are written than there are records, which often spares counting them.
+	double weight = table_total(view->table, 0).now.weight;
+	if (weight >= LEAST_MEAN_PERIOD * (double)scope_records(scope)->count)
+		return false;
+	struct line_count count = { view->table, 0 };
+	paths_walk_all(view->paths, scope->query->threshold, SIBLINGS_BY_NAME, count_lines, &count);
+	return weight < LEAST_MEAN_PERIOD * (double)count.lines;
 }
 
 static void write_folded(Writer *out, const View *view, const struct style *style)
@@ -89,7 +107,7 @@ static void write_folded(Writer *out, const View *view, const struct style *styl
 	g_strdelimit(names->data, ";", ':');
 	paths_walk_all(
 		view->paths, view->scope->query->threshold, SIBLINGS_BY_NAME, visit,
-		&(struct folder){ out, table, stack, ends, names, starts, needs_mark(table) });
+		&(struct folder){ out, table, stack, ends, names, starts, needs_mark(view) });
 }
 
 const struct format folded_format = {

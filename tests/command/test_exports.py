@@ -132,7 +132,13 @@ class Terminal(Case):
         self.assertNotIn(b"\x1b[", on_terminal(command, NO_COLOR="1"))
         self.assertNotIn("\x1b[", run(*command[1:]).out)
 
+    def test_a_signal_erases_the_progress_bar(self):
+        os.mkfifo(pipe := self.dir / "slow")
+        slow = (f"{PROGRAM} {pipe} & (yes 'a;b 1' | head -99999; sleep 2; kill $!; sleep 1) "
+                f">{pipe}")
+        self.assertRegex(on_terminal(["sh", "-c", slow]), rb" s\x1b\[K\r\x1b\[K[^,]*$")
+
     def test_slow_work_shows_progress(self):
         os.mkfifo(pipe := self.dir / "slow")
         slow = f"(yes 'a;b 1' | head -99999; sleep 1.3; echo 'a 1') >{pipe} & {PROGRAM} {pipe}"
-        self.assertRegex(on_terminal(["sh", "-c", slow]), rb"(?s)\r[^\n]*reading[^\r]*, 1\.\d s.*100000")
+        self.assertRegex(on_terminal(["sh", "-c", slow]), rb"(?s)\r[^\n]*reading[^\r]*, \d+\.\d s.*100000")

@@ -27,6 +27,9 @@ class Formats(Case):
         return [line for line in data.splitlines()
                 if b"archive:" not in line or name == "pprof"]
 
+    def test_a_subcommand_that_comes_too_late(self):
+        self.refused("--jobs=1", "annotate", "-a", saying='"annotate" is a subcommand only as the')
+
     def test_no_option_is_ignored(self):
         for name in FORMATS:
             plain = self.output(name)

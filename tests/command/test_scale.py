@@ -35,6 +35,17 @@ class Jobs(Case):
         self.check("-R", self.dir, self.write("file", made.file()))
         self.check("-R", self.dir, self.write("pipe", made.pipe()))
 
+    def test_the_mark_of_folded_weights(self):
+        """Each thread has its own record of a stack, but there is one line for it."""
+        for period, first in ((10, "0199990"), (11, "219989")):
+            made = perf.Recording()
+            for i in range(20000):
+                made.sample(0x1010, 0x1020, period=period * (i > 0))
+            path = self.write("in", made.file())
+            for jobs in (1, 2, 7):
+                self.assertEqual(run("--format=folded", f"--jobs={jobs}", path).out.split()[1:],
+                                 [first])
+
     def test_a_large_script_text(self):
         script = "".join("a 1 1.0: 5 e:\n" + "".join(f"\t{a:x} f{a >> 4} (/a)\n" for a in stack)
                          + "\n" for stack in random_stacks(random.Random(1)))
