@@ -2,6 +2,9 @@
 
 #include "analysis/groups.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 struct stack {
 	size_t first; // in `rows`, leaf first
 	uint32_t depth;
@@ -109,6 +112,27 @@ void paths_free(Paths *paths)
 	g_free(paths);
 }
 
+static bool is_of_side(const Scope *scope, uint32_t series, enum side side)
+{
+	const struct class_side *runs = scope_side(scope, 0, side);
+	return series - runs->first_series < runs->runs;
+}
+
+uint32_t paths_count_stacks(const Paths *paths)
+{
+	const Scope *scope = paths->table->scope;
+	g_autoptr(Catalog) hashes = catalog_new(sizeof(uint64_t), sizeof(uint64_t));
+	catalog_expect(hashes, paths->stacks->len);
+	for_each_in(const struct stack, stack, paths->stacks) {
+		uint64_t hash =
+			XXH3_64bits(paths->rows + stack->first, stack->depth * sizeof(row_id));
+		if (is_of_side(scope, stack->series, SIDE_MAIN) ||
+		    is_of_side(scope, stack->series, SIDE_BASELINE))
+			catalog_add(hashes, &hash);
+	}
+	return hashes->count;
+}
+
 // The order is backwards, because the last one pending is walked first.
 static int compare_siblings(const void *left, const void *right, void *by_name)
 {
@@ -121,8 +145,7 @@ static int compare_siblings(const void *left, const void *right, void *by_name)
 static void add_weight(const Scope *scope, double weights[SIDES], const struct path *path)
 {
 	for (enum side side = 0; side < SIDES; side++) {
-		const struct class_side *runs = scope_side(scope, 0, side);
-		if (path->series - runs->first_series < runs->runs)
+		if (is_of_side(scope, path->series, side))
 			weights[side] += path->amount.weight;
 	}
 }
@@ -229,12 +252,39 @@ static void visit_child(Paths *paths, const struct walk *walk, const struct chil
 	walk->visit(walk->data, &node);
 }
 
+// Most nodes have one path, which needs no dealing out. This visits them for as long as that goes
+// on to a child that is walked, and leaves *node at the one where it does not.
+static void follow_only_path(Paths *paths, const struct walk *walk, struct child *node)
+{
+	uint32_t width = paths->table->scope->classes->series_count;
+	struct path *path = &g_array_index(paths->paths, struct path, node->first);
+	struct amount *total = paths->sums, *nothing = total + width;
+	memset(total, 0, 2 * (size_t)width * sizeof *total);
+	total[path->series] = path->amount;
+	struct child child = { .first = node->first, .count = 1, .is_last = true, .is_only = true };
+	add_weight(paths->table->scope, child.weights, path);
+	if (!is_walked(paths, walk, &child, total))
+		return;
+	for (; path->left; path->left--, path->next += walk->step) {
+		walk->visit(walk->data,
+			    &(struct tree_node){ node->row, node->depth, node->is_last,
+						 node->is_only, dense_amounts(total, width),
+						 dense_amounts(nothing, width),
+						 dense_amounts(nothing, width) });
+		child.row = *path->next;
+		child.depth = node->depth + 1;
+		*node = child;
+	}
+}
+
 static void walk_paths(Paths *paths, const struct walk *walk)
 {
 	struct child next = {
 		.row = NO_ID, .count = paths->paths->len, .is_last = true, .is_only = true
 	};
 	for (;;) {
+		if (next.count == 1)
+			follow_only_path(paths, walk, &next);
 		visit_child(paths, walk, &next);
 		if (!paths->pending->len)
 			return;

@@ -63,18 +63,6 @@ static void visit(void *data, const struct tree_node *node)
 		put_stack(folder, PRUNED_FRAME, node->pruned);
 }
 
-struct line_count {
-	const Table *table;
-	size_t lines;
-};
-
-static void count_lines(void *data, const struct tree_node *node)
-{
-	struct line_count *count = data;
-	count->lines += !measure_is_empty(table_measure(count->table, node->ending, 0));
-	count->lines += !measure_is_empty(table_measure(count->table, node->pruned, 0));
-}
-
 // Weights that have fractions, or are as large as periods, are known for what they are.
 static bool needs_mark(const View *view)
 {
@@ -82,13 +70,10 @@ static bool needs_mark(const View *view)
 	const struct event *event = &scope_side(scope, 0, SIDE_MAIN)->event;
 	if (event->has_fractions || !(goes_by_weight(scope, 0) || event->resolution > 0))
 		return false;
-	// No more lines are written than there are records, which often spares counting them.
-	double weight = table_total(view->table, 0).now.weight;
-	if (weight >= LEAST_MEAN_PERIOD * (double)scope_records(scope)->count)
-		return false;
-	struct line_count count = { view->table, 0 };
-	paths_walk_all(view->paths, scope->query->threshold, SIBLINGS_BY_NAME, count_lines, &count);
-	return weight < LEAST_MEAN_PERIOD * (double)count.lines;
+	// There are no more lines than stacks, and no more stacks than records.
+	double most_lines = table_total(view->table, 0).now.weight / LEAST_MEAN_PERIOD;
+	return scope_records(scope)->count > most_lines &&
+	       paths_count_stacks(view->paths) > most_lines;
 }
 
 static void write_folded(Writer *out, const View *view, const struct style *style)
