@@ -5,7 +5,11 @@
 
 enum { HUGE_PAGE = 1 << 21 };
 
-// Zeroed memory for a table that is read at random. From HUGE_PAGE on it gets huge pages, which are
+// As g_malloc0(), for memory that is read before it is written. A fresh page would then be faulted
+// in twice, and the second time interrupts every thread, so this writes it first.
+void *zeroed_new(size_t size);
+
+// The same for a table that is read at random. From HUGE_PAGE on it gets huge pages, which are
 // all faulted in at once.
 void *pages_new(size_t size);
 // Takes the size that was asked for.

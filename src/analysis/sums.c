@@ -1,6 +1,7 @@
 #include "analysis/sums.h"
 
 #include "analysis/groups.h"
+#include "base/pages.h"
 
 // Up to this many series, a value for each takes less room than a sparse table's keys.
 enum { MOST_DENSE_SERIES = 12 };
@@ -51,7 +52,7 @@ Sums *sums_new(uint32_t width, uint32_t expected_items)
 		return sums;
 	}
 	sums->room = MAX(expected_items, 1);
-	sums->values = g_new0(struct amount, (size_t)sums->room * width);
+	sums->values = zeroed_new((size_t)sums->room * width * sizeof *sums->values);
 	return sums;
 }
 

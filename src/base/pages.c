@@ -27,9 +27,14 @@ static size_t in_whole_pages(size_t size)
 	return (size + page - 1) / page * page;
 }
 
+void *zeroed_new(size_t size)
+{
+	return memset(g_malloc(MAX(size, 1)), 0, size);
+}
+
 void *pages_new(size_t size)
 {
-	return size < HUGE_PAGE ? g_malloc0(MAX(size, 1)) : map_huge(in_whole_pages(size));
+	return size < HUGE_PAGE ? zeroed_new(size) : map_huge(in_whole_pages(size));
 }
 
 void pages_free(void *pages, size_t size)

@@ -12,7 +12,7 @@ struct page {
 
 CodePages *code_pages_new(PerfImages *images, struct tally *tally)
 {
-	CodePages *pages = g_new0(CodePages, 1);
+	CodePages *pages = zeroed_new(sizeof *pages);
 	pages->images = images;
 	pages->tally = tally;
 	pages->pages = catalog_of(struct page);
