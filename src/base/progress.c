@@ -31,15 +31,15 @@ struct Progress {
 // Some steps are one long call to a library, and then the time is all that moves.
 static void draw(const Progress *progress, double seconds)
 {
-	fprintf(progress->terminal, "\r%s", progress->task);
+	g_autofree char *amount = NULL;
 	if (progress->total) {
 		double share = MIN((double)progress->done / (double)progress->total, 1);
 		g_autofree char *bar = g_strnfill((size_t)(share * BAR_WIDTH), '#');
-		fprintf(progress->terminal, " [%-*s] %3.0f%%", BAR_WIDTH, bar, share * 100);
+		amount = g_strdup_printf(" [%-*s] %3.0f%%", BAR_WIDTH, bar, share * 100);
 	} else if (progress->done) {
-		fprintf(progress->terminal, ": %" PRIu64 " MiB", progress->done >> 20);
+		amount = g_strdup_printf(": %" PRIu64 " MiB", progress->done >> 20);
 	}
-	fprintf(progress->terminal, ", %.1f s\033[K", seconds);
+	fprintf(progress->terminal, "\r%s%s, %.1f s\033[K", progress->task, amount ?: "", seconds);
 }
 
 static void *keep_drawing(void *data)
