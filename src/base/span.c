@@ -56,14 +56,10 @@ bool span_to_number(struct span text, unsigned base, uint64_t *value)
 {
 	if (base == 16)
 		span_take(&text, "0x");
-	// One more than each digit's value, and 0 for all else.
-	static const uint8_t digits[256] = {
-		['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
-		12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16
-	};
 	uint64_t sum = 0;
 	for (size_t i = 0; i < text.size; i++) {
-		unsigned digit = digits[(uint8_t)text.at[i]] - 1U;
+		unsigned c = (uint8_t)text.at[i], letter = (c | 0x20) - 'a';
+		unsigned digit = c - '0' < 10 ? c - '0' : letter < 6 ? letter + 10 : base;
 		if (digit >= base || __builtin_mul_overflow(sum, base, &sum) ||
 		    __builtin_add_overflow(sum, digit, &sum))
 			return false;

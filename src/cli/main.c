@@ -36,7 +36,8 @@ static int dispatch(int argc, const char **argv, BinaryCache *binaries, GError *
 	int status = run_report(argc, argv, binaries, error);
 	for (size_t i = 0; *error && i < G_N_ELEMENTS(commands); i++) {
 		const char *word = commands[i].subcommand;
-		if (word && g_strv_contains(argv + 1, word))
+		if (word && g_strv_contains(argv + 1, word) &&
+		    !g_file_test(word, G_FILE_TEST_EXISTS))
 			g_prefix_error(error, "\"%s\" is a subcommand only as the first argument; ",
 				       word);
 	}

@@ -141,4 +141,5 @@ class Terminal(Case):
     def test_slow_work_shows_progress(self):
         os.mkfifo(pipe := self.dir / "slow")
         slow = f"(yes 'a;b 1' | head -99999; sleep 1.3; echo 'a 1') >{pipe} & {PROGRAM} {pipe}"
-        self.assertRegex(on_terminal(["sh", "-c", slow]), rb"(?s)\r[^\n]*reading[^\r]*, \d+\.\d s.*100000")
+        self.assertRegex(on_terminal(["sh", "-c", slow]),
+                         rb"(?s)\r[^\n]*reading[^\r]*, \d+\.\d s.*100000")

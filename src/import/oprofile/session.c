@@ -397,7 +397,7 @@ static void add_files(Job *job)
 		job->returns = interner_new(0);
 	for_each_in(const struct loaded_file, file, job->files)
 		job->returns ? note_returns(job, file) : announce_symbols(job, file);
-	pages_give_back_freed();
+	pages_give_back_freed(); // what merging the entries has freed
 	modules_add_announced(modules);
 	for_each_in(struct loaded_file, file, job->files) {
 		if (!file->defect)

@@ -23,7 +23,8 @@ size_t format_percent(char text[NUMBER_SIZE], double percent, bool signed_)
 	    fabs(scaled - (unsigned)scaled - 0.5) > 1e-6) {
 		unsigned digits = (unsigned)(scaled + 0.5), whole = digits / 10000;
 		put_two_digits(text, whole);
-		text[0] = whole < 10 ? ' ' : text[0];
+		if (whole < 10)
+			text[0] = ' ';
 		text[POINT] = '.';
 		put_two_digits(text + POINT + 1, digits / 100 % 100);
 		put_two_digits(text + POINT + 3, digits % 100);
