@@ -71,10 +71,13 @@ static inline row_id rows_of_frame(const Rows *rows, owner_id owner, location_id
 static inline void rows_of_frames(const Rows *rows, owner_id owner, const location_id *frames,
 				  uint32_t count, row_id *restrict found)
 {
-	for (uint32_t i = 0; i < count; i++)
-		found[i] = rows->usual_row[frames[i]];
-	for (uint32_t i = 0; rows->usual_owner && i < count; i++)
-		found[i] = rows_of_frame(rows, owner, frames[i]);
+	if (rows->usual_owner) {
+		for (uint32_t i = 0; i < count; i++)
+			found[i] = rows_of_frame(rows, owner, frames[i]);
+	} else {
+		for (uint32_t i = 0; i < count; i++)
+			found[i] = rows->usual_row[frames[i]];
+	}
 }
 
 static inline owner_id rows_owner_of(const Rows *rows, context_id context)

@@ -10,10 +10,10 @@ typedef struct Paths Paths;
 // are their outermost frames. One thread at a time may walk them.
 Paths *paths_new(const Table *table);
 void paths_free(Paths *paths);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Paths, paths_free)
 
 // How many different stacks have samples in the first class.
 uint32_t paths_count_stacks(const Paths *paths);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Paths, paths_free)
 
 // The amounts are valid during the visit.
 struct tree_node {

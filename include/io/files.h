@@ -21,6 +21,11 @@ static inline struct span span_of_bytes(GBytes *bytes)
 bool is_directory(const char *path);
 bool is_regular_file(const char *path);
 
+static inline bool is_same_inode(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 // The canonical path of what `path` names for a process whose root directory is `root`: neither
 // ".." nor a link leads out. `root` is canonical, or "" for the real root. NULL, with the cause
 // in errno, if nothing is there or it cannot be reached.

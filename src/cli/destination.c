@@ -16,7 +16,7 @@ static bool is_part_of(const char *file, const struct stat *status, const char *
 	if (!input || (strcmp(input, "-") ? stat(input, &other) : fstat(STDIN_FILENO, &other)))
 		return false;
 	if (!S_ISDIR(other.st_mode))
-		return other.st_dev == status->st_dev && other.st_ino == status->st_ino;
+		return is_same_inode(&other, status);
 	g_autofree char *directory = path_resolve("", input);
 	if (!directory || !g_str_has_prefix(file, directory) || file[strlen(directory)] != '/')
 		return false;

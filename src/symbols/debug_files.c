@@ -61,8 +61,7 @@ static bool is_same_build(const struct elf_file *image, const struct elf_file *o
 static bool is_link_to(const char *path, const struct elf_file *file)
 {
 	struct stat status;
-	return !stat(path, &status) && status.st_dev == file->status.st_dev &&
-	       status.st_ino == file->status.st_ino;
+	return !stat(path, &status) && is_same_inode(&status, &file->status);
 }
 
 // Takes the file if it is of this very build and adds to what is known. Returns whether the search

@@ -89,8 +89,7 @@ static char *file_within(const char *root, const char *path)
 static bool is_same_file(const char *a, const char *b)
 {
 	struct stat first, second;
-	return a && b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	return a && b && !stat(a, &first) && !stat(b, &second) && is_same_inode(&first, &second);
 }
 
 // The recorded process still runs, perhaps with a /tmp and a pid of its own.
