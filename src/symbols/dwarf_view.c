@@ -8,41 +8,92 @@ static const char *const line_sections[] = {
 };
 enum { LINE_SECTIONS = G_N_ELEMENTS(line_sections) };
 
-static void add_section(struct dwarf_view *view, GElf_Word type, size_t name, struct cursor bytes)
+// Appends a number in the byte order of `like`.
+static void put(GString *out, const struct elf_file *like, uint64_t value, size_t size)
 {
-	Elf_Scn *section = elf_newscn(view->elf);
-	Elf_Data *data = elf_newdata(section);
-	if (!data)
-		g_error("out of memory");
-	data->d_buf = (void *)bytes.at;
-	data->d_size = cursor_left(&bytes);
-	GElf_Shdr header = { .sh_name = (GElf_Word)name, .sh_type = type, .sh_size = data->d_size };
-	gelf_update_shdr(section, &header);
+	bool big = like->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	for (size_t i = 0; i < size; i++)
+		g_string_append_c(out, (char)(value >> 8 * (big ? size - 1 - i : i)));
+}
+
+static void put_section_header(GString *out, const struct elf_file *like, GElf_Shdr header)
+{
+	size_t word = elf_file_word_size(like);
+	put(out, like, header.sh_name, 4);
+	put(out, like, header.sh_type, 4);
+	put(out, like, 0, word); // the flags
+	put(out, like, 0, word); // the address
+	put(out, like, header.sh_offset, word);
+	put(out, like, header.sh_size, word);
+	put(out, like, 0, 8);    // the link and the info
+	put(out, like, 1, word); // the alignment
+	put(out, like, 0, word); // the size of an entry
+}
+
+// Returns an ELF file in which the sections are empty. They come after the null section, and
+// before that of their names.
+static GString *outline_of(const struct elf_file *like, const struct dwarf_section *sections,
+			   size_t count)
+{
+	size_t word = elf_file_word_size(like),
+	       header_size = gelf_fsize(like->elf, ELF_T_EHDR, 1, EV_CURRENT),
+	       entry_size = gelf_fsize(like->elf, ELF_T_SHDR, 1, EV_CURRENT);
+	GString *out = g_string_new_len((const char *)like->header.e_ident, EI_NIDENT);
+	put(out, like, ET_DYN, 2);
+	put(out, like, like->header.e_machine, 2);
+	put(out, like, EV_CURRENT, 4);
+	put(out, like, 0, word);           // the entry point
+	put(out, like, 0, word);           // where the segments are listed
+	put(out, like, header_size, word); // where the sections are
+	put(out, like, 0, 4);              // the flags
+	put(out, like, header_size, 2);
+	put(out, like, 0, 4); // the size and number of the segments' entries
+	put(out, like, entry_size, 2);
+	put(out, like, count + 2, 2);
+	put(out, like, count + 1, 2);
+
+	g_autoptr(GString) names = g_string_new_len("", 1);
+	put_section_header(out, like, (GElf_Shdr){ .sh_type = SHT_NULL });
+	for (size_t i = 0; i < count; i++) {
+		put_section_header(
+			out, like,
+			(GElf_Shdr){ .sh_name = (GElf_Word)names->len, .sh_type = SHT_PROGBITS });
+		g_string_append_len(names, sections[i].name, (gssize)strlen(sections[i].name) + 1);
+	}
+	put_section_header(out, like,
+			   (GElf_Shdr){ .sh_type = SHT_STRTAB,
+					.sh_offset = out->len + entry_size,
+					.sh_size = names->len });
+	return g_string_append_len(out, names->str, (gssize)names->len);
+}
+
+// libelf keeps two descriptors of a section's bytes, and frees the bytes through neither. libdw
+// reads the converted one up to elfutils 0.188, and the raw one since then.
+static bool lend_bytes(Elf_Scn *section, struct cursor bytes)
+{
+	Elf_Data *converted = elf_getdata(section, NULL);
+	Elf_Data *raw = elf_rawdata(section, NULL);
+	if (!converted || !raw)
+		return false;
+	converted->d_buf = raw->d_buf = (void *)bytes.at;
+	converted->d_size = raw->d_size = cursor_left(&bytes);
+	return true;
 }
 
 struct dwarf_view dwarf_view_open(const struct elf_file *like, const struct dwarf_section *sections,
 				  size_t count)
 {
-	// libelf cannot add sections to the clone of a file that has none.
-	if (!elf_nextscn(like->elf, NULL))
-		return (struct dwarf_view){ 0 };
-	struct dwarf_view view = { .elf = elf_clone(like->elf, ELF_C_EMPTY),
-				   .names = g_string_new_len("", 1) };
-	if (!gelf_newehdr(view.elf, gelf_getclass(like->elf)))
-		g_error("out of memory");
+	struct dwarf_view view = { .outline = outline_of(like, sections, count) };
+	view.elf = elf_memory(view.outline->str, view.outline->len);
 	for (size_t i = 0; i < count; i++) {
-		add_section(&view, SHT_PROGBITS, view.names->len, sections[i].bytes);
-		g_string_append_len(view.names, sections[i].name,
-				    (gssize)strlen(sections[i].name) + 1);
+		if (!lend_bytes(elf_getscn(view.elf, i + 1), sections[i].bytes)) {
+			view.refusal = libelf_refusal();
+			return view;
+		}
 	}
-	add_section(&view, SHT_STRTAB, 0, cursor_over(view.names->str, view.names->len, false));
-	// Section 0 is the null section, so the names come after `count` others and that one.
-	GElf_Ehdr header = { .e_machine = like->header.e_machine,
-			     .e_version = EV_CURRENT,
-			     .e_shstrndx = (GElf_Half)(count + 1) };
-	memcpy(header.e_ident, like->header.e_ident, EI_NIDENT);
-	gelf_update_ehdr(view.elf, &header);
 	view.dwarf = dwarf_begin_elf(view.elf, DWARF_C_READ, NULL);
+	if (!view.dwarf)
+		view.refusal = libdw_refusal();
 	return view;
 }
 
@@ -110,7 +161,7 @@ void dwarf_view_close(struct dwarf_view *view)
 {
 	dwarf_end(view->dwarf);
 	elf_end(view->elf);
-	if (view->names)
-		g_string_free(view->names, true);
+	if (view->outline)
+		g_string_free(view->outline, true);
 	*view = (struct dwarf_view){ 0 };
 }

@@ -5,6 +5,7 @@
 
 #include "base/progress.h"
 #include "elf_file.h"
+#include "refusals.h"
 
 #include <elfutils/libdw.h>
 
@@ -14,9 +15,10 @@ struct dwarf_section {
 };
 
 struct dwarf_view {
-	Dwarf *dwarf; // NULL if libdw refuses the sections
+	Dwarf *dwarf;        // NULL if a library refuses the sections
+	const char *refusal; // what it has said then
 	Elf *elf;
-	GString *names;
+	GString *outline; // the file that libelf reads
 };
 
 // `like` gives the class, byte order and machine. The bytes must outlive the view.
