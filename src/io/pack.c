@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "io/files.h"
 #include "io/scratch.h"
+#include "zstd_writer.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -60,6 +61,7 @@ bool pack_check_path(const Pack *pack, GError **error)
 typedef struct {
 	Pack *pack;
 	struct archive *out;
+	ZstdWriter *zstd;   // NULL unless `out` writes through it
 	char *top;          // what goes before each place
 	GHashTable *stored; // a file -> the place of its first copy
 	uint64_t total;
@@ -68,6 +70,7 @@ typedef struct {
 static void packing_clear(Packing *job)
 {
 	archive_write_free(job->out);
+	g_clear_pointer(&job->zstd, zstd_writer_free);
 	g_free(job->top);
 	g_hash_table_unref(job->stored);
 }
@@ -207,6 +210,37 @@ static char *top_of_tar(const char *path)
 	return strspn(name, ".") >= size ? g_strdup("profile") : g_strndup(name, size);
 }
 
+static la_ssize_t write_zstd(struct archive *archive, void *zstd, const void *bytes, size_t size)
+{
+	int cause = zstd_writer_put(zstd, (struct span){ bytes, size });
+	if (cause)
+		archive_set_error(archive, cause, "%s", g_strerror(cause));
+	return cause ? -1 : (la_ssize_t)size;
+}
+
+static bool open_tar(Packing *job, int fd, GError **error)
+{
+	job->out = archive_write_new();
+	// Unlike pax, GNU's format takes names as the bytes that they are.
+	archive_write_set_format_gnutar(job->out);
+	int filter = tar_kind_of(job->pack->path)->filter;
+	if (filter == ARCHIVE_FILTER_ZSTD) {
+		job->zstd = zstd_writer_new(fd);
+		return archive_write_open(job->out, job->zstd, NULL, write_zstd, NULL) ==
+			       ARCHIVE_OK ||
+		       output_failed(job, error);
+	}
+	return (archive_write_add_filter(job->out, filter) >= ARCHIVE_WARN &&
+		archive_write_open_fd(job->out, fd) >= ARCHIVE_WARN) ||
+	       output_failed(job, error);
+}
+
+static bool finish_zstd(const Packing *job, GError **error)
+{
+	int cause = job->zstd ? zstd_writer_finish(job->zstd) : 0;
+	return !cause || cannot_write(job->pack, cause, error);
+}
+
 static bool write_tar(Packing *job, GPtrArray *entries, GError **error)
 {
 	Pack *pack = job->pack;
@@ -215,15 +249,9 @@ static bool write_tar(Packing *job, GPtrArray *entries, GError **error)
 	if (fd < 0)
 		return false;
 	job->top = top_of_tar(pack->path);
-	job->out = archive_write_new();
-	// Unlike pax, GNU's format takes names as the bytes that they are.
-	archive_write_set_format_gnutar(job->out);
 	bool done = (!pack->is_private || !fchmod(fd, 0600) || cannot_write(pack, errno, error)) &&
-		    ((archive_write_add_filter(job->out, tar_kind_of(pack->path)->filter) >=
-			      ARCHIVE_WARN &&
-		      archive_write_open_fd(job->out, fd) >= ARCHIVE_WARN) ||
-		     output_failed(job, error)) &&
-		    write_entries(job, entries, error);
+		    open_tar(job, fd, error) && write_entries(job, entries, error) &&
+		    finish_zstd(job, error);
 	// After a failure, libarchive may still write while it lets go of its buffers.
 	g_clear_pointer(&job->out, archive_write_free);
 	pack->size = (uint64_t)lseek(fd, 0, SEEK_CUR);
