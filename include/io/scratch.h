@@ -5,9 +5,11 @@
 
 // From now on SIGINT, SIGTERM and SIGHUP remove all scratch paths before they end the process.
 // So do a crash and a library's call of exit(). Two things end it with a message and status 1:
-// SIGBUS, which a mapped file that shrank raises, and running out of memory. Code that sees an
-// allocation fail calls g_error("out of memory").
+// SIGBUS, which a mapped file that shrank raises, and running out of memory. allocation.c sees
+// every malloc() that fails; code that sees mmap() fail calls g_error("out of memory").
 void scratch_watch_signals(void);
+// Removes all scratch paths and ends with that message. It allocates nothing.
+G_GNUC_NORETURN void scratch_end_out_of_memory(void);
 
 // A new private directory under $TMPDIR. The path stays valid until scratch_remove_all().
 const char *scratch_directory(GError **error);

@@ -7,12 +7,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <jansson.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 // Signals belong to the process, so this state is global. The lock is recursive because memory may
@@ -97,6 +98,11 @@ G_GNUC_NORETURN static void end_with_error(const char *message)
 	_exit(EXIT_FAILURE);
 }
 
+void scratch_end_out_of_memory(void)
+{
+	end_with_error("out of memory");
+}
+
 static void end_by_signal(int number)
 {
 	remove_before_ending();
@@ -115,34 +121,49 @@ static void *clean_up_after_signal(void *unused)
 	return unused;
 }
 
-static void on_interruption(int number)
+static void on_interruption(int number, siginfo_t *info, void *context)
 {
+	(void)info, (void)context;
 	caught = number;
 	sem_post(&signalled);
 }
 
-// When an allocation fails, parts of GLib abort, and other libraries may use the null pointer.
-static void on_fault(int number)
+// The main thread's stack grows on demand. A fault well within its limit means that the kernel had
+// no memory for it.
+static bool stack_could_not_grow(const siginfo_t *fault)
 {
+	enum { MOST_STACK = 64 << 20, MARGIN = 64 << 10 };
+	struct rlimit limit;
+	getrlimit(RLIMIT_STACK, &limit);
+	// The program's name lies at the top of that stack.
+	uintptr_t top = getauxval(AT_EXECFN), address = (uintptr_t)fault->si_addr;
+	return fault->si_code == SEGV_MAPERR && address < top &&
+	       top - address + MARGIN < MIN(limit.rlim_cur, MOST_STACK);
+}
+
+static void on_fault(int number, siginfo_t *fault, void *context)
+{
+	(void)context;
 	if (number == SIGBUS)
 		end_with_error("a file shrank while it was read");
-	if (errno == ENOMEM)
-		end_with_error("out of memory");
+	if (number == SIGSEGV && stack_could_not_grow(fault))
+		scratch_end_out_of_memory();
 	end_by_signal(number);
 }
 
 static void on_fatal_log(const char *domain, GLogLevelFlags level, const char *message, void *data)
 {
 	if (!strcmp(message, "out of memory") || strstr(message, "failed to allocate"))
-		end_with_error("out of memory");
+		scratch_end_out_of_memory();
 	g_log_default_handler(domain, level, message, data);
 }
 
 // A signal that nohup or a shell has us ignore stays ignored, and a sanitizer keeps its handlers.
 // SIGBUS is always ours, as it comes from an input and not from a fault of the program.
-static void catch_signal(int number, void (*handler)(int))
+static void catch_signal(int number, void (*handler)(int, siginfo_t *, void *))
 {
-	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, before;
+	struct sigaction before, action = { .sa_sigaction = handler,
+					    .sa_flags = SA_RESTART | SA_SIGINFO | SA_ONSTACK };
 	if (!sigaction(number, NULL, &before) && (before.sa_handler == SIG_DFL || number == SIGBUS))
 		sigaction(number, &action, NULL);
 }
@@ -151,10 +172,13 @@ static void watch_memory(void)
 {
 	g_log_set_handler(NULL, G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_log, NULL);
 	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_log, NULL);
-	// jansson would leave out a value that it has no room for.
-	json_set_alloc_funcs(g_malloc, g_free);
-	// libdw and libiberty print a message of their own and call exit().
+	// Where a size is beyond belief, libdw and libiberty print a message and call exit().
 	atexit(scratch_remove_all);
+	// A handler cannot run on a stack that could not grow. A sanitizer has set up its own.
+	static char spare[1 << 16];
+	stack_t before;
+	if (!sigaltstack(NULL, &before) && before.ss_flags & SS_DISABLE)
+		sigaltstack(&(stack_t){ .ss_sp = spare, .ss_size = sizeof spare }, NULL);
 }
 
 void scratch_watch_signals(void)
