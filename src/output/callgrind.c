@@ -73,7 +73,10 @@ static void put_function(const struct callgrind *file, row_id row, bool called)
 					 : g_strdup("");
 	g_autofree char *name = g_strconcat(row_label(file->table->rows, row), place, owner, NULL);
 	put_name(file->out, called ? "cob" : "ob", file->objects, object_of(&names));
-	put_name(file->out, called ? "cfi" : "fl", file->files, file_of(&names));
+	// callgrind_annotate cuts the working directory from every file's name but a callee's, and
+	// then misses the callee. So, like Valgrind, we name that file only if it is another.
+	if (!called || strcmp(file_of(&names), file->current_file) != 0)
+		put_name(file->out, called ? "cfi" : "fl", file->files, file_of(&names));
 	put_name(file->out, called ? "cfn" : "fn", file->functions, name);
 }
 
