@@ -40,6 +40,7 @@ struct import_options {
 	bool verbose, lists_sample_files;
 	bool as_opreport;      // run through the `opreport` link, whose messages scripts match
 	bool as_companion;     // run through the `opannotate` or `oparchive` link, likewise
+	bool sessions_first;   // with no input named, a session is read even if perf.data is newer
 	BinaryCache *binaries; // must outlive the profile, whose images borrow from it
 	Progress *progress;
 	// If set, *archive_root gets the directory of the first archive that held a file as input.

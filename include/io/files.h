@@ -20,6 +20,8 @@ static inline struct span span_of_bytes(GBytes *bytes)
 
 bool is_directory(const char *path);
 bool is_regular_file(const char *path);
+// Looks at the first bytes, which does not make it a used file; see used_files.h.
+bool is_elf_file(const char *path);
 
 static inline bool is_same_inode(const struct stat *a, const struct stat *b)
 {
@@ -50,3 +52,7 @@ void directory_walk(const char *directory, const char *skipped, GPtrArray *files
 typedef void directory_failure(void *data, const char *directory, int cause);
 void directory_walk_checked(const char *directory, const char *skipped, GPtrArray *files,
 			    directory_failure *unreadable, void *data);
+
+// When a file, or the newest file below a directory, was last written: in seconds since 1970, or 0
+// if there is none.
+double last_written(const char *path);

@@ -11,6 +11,8 @@ typedef struct Stream Stream;
 
 // Messages call it `name`; if that is NULL, by its path.
 Stream *stream_open(const char *path, const char *name, GError **error);
+// The same, to learn what kind of file it is. That does not make it a used file; see used_files.h.
+Stream *stream_peek(const char *path);
 void stream_free(Stream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_free)
 

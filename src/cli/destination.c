@@ -3,47 +3,12 @@
 #include "import/originals.h"
 #include "io/files.h"
 #include "io/scratch.h"
+#include "io/used_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
-
-// Whether the existing file is `input`, or one of the files that make up that directory's profile.
-static bool is_part_of(const char *file, const struct stat *status, const char *input)
-{
-	struct stat other;
-	if (!input || (strcmp(input, "-") ? stat(input, &other) : fstat(STDIN_FILENO, &other)))
-		return false;
-	if (!S_ISDIR(other.st_mode))
-		return is_same_inode(&other, status);
-	g_autofree char *directory = path_resolve("", input);
-	if (!directory || !g_str_has_prefix(file, directory) || file[strlen(directory)] != '/')
-		return false;
-	const char *name = base_name(file);
-	return strstr(file, "/{root}/") || strstr(file, "/{kern}/") || !strcmp(name, "perf.data") ||
-	       (g_str_has_prefix(name, "data") &&
-		strspn(name + strlen("data"), ".0123456789") == strlen(name) - strlen("data"));
-}
-
-static bool is_input(const Sources *sources, const char *file, const struct stat *status)
-{
-	const struct import_options *import = &sources->import;
-	bool found = is_part_of(file, status, import->kallsyms) ||
-		     is_part_of(file, status, import->vmlinux);
-	for (enum side side = 0; side < SIDES && sources->specs[side]; side++) {
-		const Spec *spec = sources->specs[side];
-		static const enum tag tags[] = { TAG_INPUT, TAG_ARCHIVE, TAG_BARE_IMAGE };
-		for (size_t t = 0; t < G_N_ELEMENTS(tags); t++) {
-			for (unsigned i = 0; i < spec->values[tags[t]]->len; i++)
-				found |= is_part_of(file, status, spec->values[tags[t]]->pdata[i]);
-		}
-		if (!spec_has(spec, TAG_INPUT) && !spec_has(spec, TAG_ARCHIVE))
-			found |= is_part_of(file, status, import->session_dir ?: "oprofile_data") ||
-				 is_part_of(file, status, "perf.data");
-	}
-	return found;
-}
 
 // The descriptor of ours that a path such as /dev/stdout or /dev/fd/3 leads to, or -1.
 static int descriptor_named_by(const char *name)
@@ -67,20 +32,25 @@ static int descriptor_named_by(const char *name)
 	return -1;
 }
 
-static bool may_overwrite(const char *output, const Sources *sources, const char *file,
-			  const struct stat *status, GError **error)
+static bool spares_inputs(const Destination *destination, GError **error)
 {
-	if (is_input(sources, file, status))
-		return fail(error, "-o %s would overwrite an input", output);
-	const char *kind = import_kind_of_original(file);
-	return !kind ||
-	       fail(error, "-o %s would overwrite %s; remove it first, or choose another name",
-		    output, kind);
+	struct stat status;
+	return !destination->path || stat(destination->path, &status) || !S_ISREG(status.st_mode) ||
+	       !used_files_have(&status) ||
+	       fail(error, "-o %s would overwrite an input", destination->name);
 }
 
-bool destination_open(Destination *destination, const char *output, const Sources *sources,
-		      GError **error)
+static bool spares_originals(const Destination *destination, GError **error)
 {
+	const char *kind = import_kind_of_original(destination->path);
+	return !kind ||
+	       fail(error, "-o %s would overwrite %s; remove it first, or choose another name",
+		    destination->name, kind);
+}
+
+bool destination_open(Destination *destination, const char *output, GError **error)
+{
+	destination->name = output;
 	if (!output) {
 		destination->out = writer_new(STDOUT_FILENO);
 		return true;
@@ -91,7 +61,7 @@ bool destination_open(Destination *destination, const char *output, const Source
 	bool in_place = descriptor >= 0 || (exists && !S_ISREG(status.st_mode));
 	destination->path = (in_place ? NULL : path_resolve("", output)) ?: g_strdup(output);
 	if (exists && S_ISREG(status.st_mode) &&
-	    !may_overwrite(output, sources, destination->path, &status, error))
+	    !(spares_inputs(destination, error) && spares_originals(destination, error)))
 		return false;
 	int fd = -1;
 	// Opening a stream anew fails for a socket, and would not share its position in a file.
@@ -112,6 +82,9 @@ bool destination_open(Destination *destination, const char *output, const Source
 
 bool destination_finish(Destination *destination, GError **error)
 {
+	// Only now is it known what the run has read.
+	if (!spares_inputs(destination, error))
+		return false;
 	Writer *out = destination->out;
 	writer_flush(out);
 	int cause = out->failure;

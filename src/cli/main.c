@@ -5,8 +5,10 @@
 #include "terminal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
+#include <unistd.h>
 
 // Each is run through a link with the name of OProfile's tool, or by its subcommand.
 static const struct {
@@ -44,13 +46,29 @@ static int dispatch(int argc, const char **argv, BinaryCache *binaries, GError *
 	return status;
 }
 
+// The next file that is opened would take the number of a closed standard stream, and get what is
+// meant for that. The stand-ins are open the wrong way round, so using them still fails.
+static bool fill_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
+			return false;
+	}
+	return true;
+}
+
 int main(int argc, const char **argv)
 {
+	if (!fill_closed_streams())
+		return EXIT_FAILURE;
 	// Names in tar and zip files are UTF-8; numbers stay those of the C locale.
 	setlocale(LC_CTYPE, "C.UTF-8");
 	// Both become failed writes, which leave nothing behind.
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	// If our parent has this one ignored, we cannot learn how a pager or objdump ended.
+	signal(SIGCHLD, SIG_DFL);
 	scratch_watch_signals();
 	pages_keep_freed();
 

@@ -1,7 +1,7 @@
 #include "sources.h"
 
 #include "base/limits.h"
-#include "io/files.h"
+#include "io/used_files.h"
 #include "specs.h"
 #include "values.h"
 
@@ -69,8 +69,13 @@ static bool parse_verbosity(const Options *options, struct import_options *impor
 static bool parse_file(const Options *options, const char *name, const char **path, GError **error)
 {
 	*path = option_value(options, name);
-	return !*path || is_regular_file(*path) ||
-	       fail(error, "--%s: %s is not a file", name, *path);
+	if (!*path)
+		return true;
+	struct stat status;
+	if (stat(*path, &status) || !S_ISREG(status.st_mode))
+		return fail(error, "--%s: %s is not a file", name, *path);
+	used_files_add(&status); // It is an input even if the view has no need to read it.
+	return true;
 }
 
 bool sources_parse(Sources *sources, const Options *options, GError **error)

@@ -91,14 +91,19 @@ void pager_attach(Pager *pager, Writer *out)
 
 bool pager_finish(Pager *pager, GError **error)
 {
-	enum { CANNOT_RUN = 126, NOT_FOUND = 127 }; // as the shell exits
+	enum { CANNOT_RUN = 126, NOT_FOUND = 127, SIGNALLED = 128 }; // as the shell exits
 	if (!pager->child)
 		return true;
 	close(pager->out->fd);
-	int status = 0;
-	while (waitpid(pager->child, &status, 0) < 0 && errno == EINTR)
+	int ending = 0;
+	while (waitpid(pager->child, &ending, 0) < 0 && errno == EINTR)
 		continue;
-	return !WIFEXITED(status) ||
-	       (WEXITSTATUS(status) != CANNOT_RUN && WEXITSTATUS(status) != NOT_FOUND) ||
-	       fail(error, "cannot run the pager; set PAGER, or give --no-pager");
+	int status = WIFEXITED(ending) ? WEXITSTATUS(ending) : SIGNALLED + WTERMSIG(ending);
+	// Ctrl-C is one way to leave a pager.
+	if (!status || status == SIGNALLED + SIGINT)
+		return true;
+	if (status == CANNOT_RUN || status == NOT_FOUND)
+		return fail(error, "cannot run the pager; set PAGER, or give --no-pager");
+	return fail(error, "the pager failed with status %d; set PAGER, or give --no-pager",
+		    status);
 }

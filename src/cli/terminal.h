@@ -24,5 +24,5 @@ typedef struct {
 // From now on, if what is written to standard output through `out` is more than a screenful, it
 // goes through $PAGER.
 void pager_attach(Pager *pager, Writer *out);
-// Waits until the user has left the pager. Fails if it could not be run.
+// Waits until the user has left the pager. Fails if it could not be run, or failed.
 bool pager_finish(Pager *pager, GError **error);

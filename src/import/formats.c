@@ -2,9 +2,6 @@
 
 #include "io/files.h"
 
-#include <elf.h>
-#include <unistd.h>
-
 struct input_format {
 	const char *name;
 	// Whether the first bytes of a file are of this format.
@@ -99,11 +96,5 @@ bool import_is_input(const char *argument)
 	// To OProfile, the list of the kernel's symbols is the kernel's image.
 	if (stat(argument, &status) || !strcmp(argument, KALLSYMS))
 		return false;
-	char magic[SELFMAG];
-	int fd = file_open_regular(argument, &status, NULL);
-	bool is_object =
-		fd >= 0 && read(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
-	if (fd >= 0)
-		close(fd);
-	return !is_object;
+	return !is_elf_file(argument);
 }

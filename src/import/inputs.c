@@ -7,6 +7,7 @@
 #include "places.h"
 
 #define LOCAL_SESSIONS "oprofile_data"
+#define LOCAL_RECORDING "perf.data"
 
 // The reading of one side.
 struct reading {
@@ -212,18 +213,39 @@ static bool import_session_dir(struct reading *reading, const char *directory, G
 	return oprofile_import(&reading->import, samples, NULL, error);
 }
 
+// Returns the session directory that opreport would read, or NULL if there is none.
+static const char *default_session_dir(const Spec *spec)
+{
+	if (is_directory(LOCAL_SESSIONS) && !spec->system_session)
+		return LOCAL_SESSIONS;
+	// A session given as a path needs no session directory.
+	bool is_wanted = spec->system_session || spec_has(spec, TAG_SESSION);
+	return is_wanted || place_has_samples(SYSTEM_SESSIONS "/samples") ? SYSTEM_SESSIONS : NULL;
+}
+
+// Chooses between ./perf.data and the sessions in a directory, and tells the user.
+static bool prefers_recording(struct import *import, const char *directory)
+{
+	const struct import_options *options = import->options;
+	const Spec *spec = import->spec;
+	if (options->as_opreport || options->as_companion || options->sessions_first ||
+	    spec->system_session || spec_has(spec, TAG_SESSION) ||
+	    spec_has(spec, TAG_SESSION_EXCLUDE))
+		return false;
+	g_autofree char *samples = g_build_filename(directory, "samples", NULL);
+	bool is_newer = last_written(LOCAL_RECORDING) > last_written(samples);
+	import_note(import, "reading %s, which is newer than %s; name an input to choose",
+		    is_newer ? LOCAL_RECORDING : directory, is_newer ? directory : LOCAL_RECORDING);
+	return is_newer;
+}
+
 static bool import_default(struct reading *reading, GError **error)
 {
 	const Spec *spec = reading->spec;
-	const char *directory = NULL;
-	if (is_directory(LOCAL_SESSIONS) && !spec->system_session)
-		directory = LOCAL_SESSIONS;
-	// A session given as a path needs no session directory.
-	else if (spec->system_session || spec_has(spec, TAG_SESSION) ||
-		 place_has_samples(SYSTEM_SESSIONS "/samples"))
-		directory = SYSTEM_SESSIONS;
-	else if (g_file_test("perf.data", G_FILE_TEST_EXISTS))
-		return import_path(reading, "perf.data", error);
+	const char *directory = default_session_dir(spec);
+	if (g_file_test(LOCAL_RECORDING, G_FILE_TEST_EXISTS) &&
+	    (!directory || prefers_recording(&reading->import, directory)))
+		return import_path(reading, LOCAL_RECORDING, error);
 	oprofile_tell_session_dir(&reading->import, directory ?: SYSTEM_SESSIONS);
 	if (directory)
 		return import_session_dir(reading, directory, error);
@@ -235,7 +257,7 @@ static bool import_default(struct reading *reading, GError **error)
 			: NULL;
 	return fail(error,
 		    "no samples: looked in ./" LOCAL_SESSIONS ", " SYSTEM_SESSIONS
-		    " and ./perf.data%s",
+		    " and ./" LOCAL_RECORDING "%s",
 		    hint ?: "; name an input, or see --help");
 }
 

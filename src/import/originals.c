@@ -14,7 +14,7 @@ static const char *kind_by_contents(const char *path)
 	struct stat status;
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return NULL;
-	g_autoptr(Stream) stream = stream_open(path, NULL, NULL);
+	g_autoptr(Stream) stream = stream_peek(path);
 	if (!stream)
 		return NULL;
 	struct span head = stream_head(stream);
@@ -48,6 +48,8 @@ static bool is_in_recording_directory(const char *path)
 
 const char *import_kind_of_original(const char *path)
 {
+	if (g_pattern_match_simple("perf-*.map", base_name(path)))
+		return "a JIT map";
 	g_autofree char *absolute = g_canonicalize_filename(path, NULL); // "-" is a file here.
 	return kind_by_contents(absolute)
 		       ?: is_in_recording_directory(absolute) ? "part of a perf recording"

@@ -1,15 +1,17 @@
 #include "io/files.h"
 
 #include "base/limits.h"
+#include "io/used_files.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40 };
 
-int file_open_regular(const char *path, struct stat *status, GError **error)
+static int open_regular(const char *path, struct stat *status, GError **error)
 {
 	int fd = -1;
 	bool exists = !stat(path, status);
@@ -18,6 +20,26 @@ int file_open_regular(const char *path, struct stat *status, GError **error)
 	else if (!exists || (fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0)
 		(void)fail(error, "%s: %s", path, g_strerror(errno));
 	return fd;
+}
+
+int file_open_regular(const char *path, struct stat *status, GError **error)
+{
+	int fd = open_regular(path, status, error);
+	if (fd >= 0)
+		used_files_add(status);
+	return fd;
+}
+
+bool is_elf_file(const char *path)
+{
+	struct stat status;
+	int fd = open_regular(path, &status, NULL);
+	if (fd < 0)
+		return false;
+	char start[SELFMAG];
+	bool is_elf = read(fd, start, SELFMAG) == SELFMAG && !memcmp(start, ELFMAG, SELFMAG);
+	close(fd);
+	return is_elf;
 }
 
 static bool read_to_end(int fd, const char *path, size_t expected, GString *text, GError **error)
@@ -140,8 +162,6 @@ static GArray *list_entries(const char *path, int *cause)
 {
 	GArray *entries = array_of(struct entry);
 	DIR *directory = opendir(path);
-	if (!directory && errno == ENOMEM)
-		g_error("out of memory");
 	if (!directory) {
 		*cause = errno;
 		return entries;
@@ -197,4 +217,19 @@ void directory_walk_checked(const char *directory, const char *skipped, GPtrArra
 		else if (g_strcmp0(name, skipped))
 			directory_walk_checked(path, skipped, files, unreadable, data);
 	}
+}
+
+double last_written(const char *path)
+{
+	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(files, g_strdup(path));
+	directory_walk(path, NULL, files);
+	double latest = 0;
+	for (unsigned i = 0; i < files->len; i++) {
+		struct stat file;
+		if (!stat(files->pdata[i], &file) && S_ISREG(file.st_mode))
+			latest = MAX(latest, (double)file.st_mtim.tv_sec +
+						     (double)file.st_mtim.tv_nsec / 1e9);
+	}
+	return latest;
 }

@@ -5,6 +5,7 @@
 #include "decoder.h"
 #include "io/files.h"
 #include "io/scratch.h"
+#include "io/used_files.h"
 
 #include <archive.h>
 #include <errno.h>
@@ -73,7 +74,7 @@ static bool start_reading(Stream *stream, GError **error)
 	return true;
 }
 
-Stream *stream_open(const char *path, const char *name, GError **error)
+static Stream *open_stream(const char *path, const char *name, GError **error)
 {
 	bool is_stdin = !strcmp(path, "-");
 	g_autoptr(Stream) stream = g_new0(Stream, 1);
@@ -84,6 +85,19 @@ Stream *stream_open(const char *path, const char *name, GError **error)
 		return NULL;
 	}
 	return start_reading(stream, error) ? g_steal_pointer(&stream) : NULL;
+}
+
+Stream *stream_open(const char *path, const char *name, GError **error)
+{
+	Stream *stream = open_stream(path, name, error);
+	if (stream)
+		used_files_add(&stream->status);
+	return stream;
+}
+
+Stream *stream_peek(const char *path)
+{
+	return open_stream(path, NULL, NULL);
 }
 
 void stream_free(Stream *stream)

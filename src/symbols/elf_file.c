@@ -336,13 +336,8 @@ char *elf_build_id_of(const char *path)
 {
 	// Whole trees are searched, so what is no ELF file is turned down without mapping it.
 	struct elf_file file = { 0 };
-	char start[SELFMAG];
-	int fd = file_open_regular(path, &file.status, NULL);
-	bool is_elf =
-		fd >= 0 && read(fd, start, SELFMAG) == SELFMAG && !memcmp(start, ELFMAG, SELFMAG);
-	if (fd >= 0)
-		close(fd);
-	char *build_id = is_elf && elf_file_open(&file, path) ? g_strdup(file.build_id) : NULL;
+	char *build_id =
+		is_elf_file(path) && elf_file_open(&file, path) ? g_strdup(file.build_id) : NULL;
 	elf_file_close(&file);
 	return build_id;
 }

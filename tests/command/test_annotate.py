@@ -164,7 +164,7 @@ class Recordings(ProgramCase):
         self.build()
         (self.dir / f"out{self.dir.parent}").mkdir(parents=True)
         (self.dir / f"out{self.dir}").symlink_to(self.dir)
-        self.refused("annotate", "-o", self.dir / "out", self.hot_step(), saying="is a source")
+        self.refused("annotate", "-o", self.dir / "out", self.hot_step(), saying="an input")
         self.assertEqual((self.dir / "app.c").read_text(), SOURCE)
 
     def test_a_terminal_gets_colour_and_folds(self):

@@ -4,7 +4,6 @@
 #include "../terminal.h"
 #include "analysis/view.h"
 #include "base/notices.h"
-#include "io/files.h"
 #include "request.h"
 
 #include <errno.h>
@@ -78,17 +77,6 @@ static void tell_unreadable_as_opannotate(const SourceListing *listing)
 	}
 }
 
-// A link below the output directory may lead back to the sources.
-static bool is_listed_source(const SourceListing *listing, const char *path)
-{
-	g_autofree char *real = path_resolve("", path);
-	for (unsigned i = 0; real && i < source_listing_count(listing); i++) {
-		if (!g_strcmp0(real, source_listing_file(listing, i).found))
-			return true;
-	}
-	return false;
-}
-
 static bool write_files(const AnnotateRequest *request, const SourceListing *listing,
 			GError **error)
 {
@@ -98,11 +86,8 @@ static bool write_files(const AnnotateRequest *request, const SourceListing *lis
 		g_autofree char *directory = g_path_get_dirname(path);
 		if (g_mkdir_with_parents(directory, 0777))
 			return fail(error, "cannot make %s: %s", directory, g_strerror(errno));
-		if (is_listed_source(listing, path))
-			return fail(error, "%s is a source file; choose another --output-dir",
-				    path);
 		g_auto(Destination) destination = { 0 };
-		if (!destination_open(&destination, path, &request->sources, error))
+		if (!destination_open(&destination, path, error))
 			return false;
 		source_listing_write_file(destination.out, listing, i);
 		if (!destination_finish(&destination, error))
@@ -114,7 +99,7 @@ static bool write_files(const AnnotateRequest *request, const SourceListing *lis
 static bool print(const AnnotateRequest *request, const Annotation *annotation, GError **error)
 {
 	g_auto(Destination) destination = { 0 };
-	if (!destination_open(&destination, NULL, &request->sources, error))
+	if (!destination_open(&destination, NULL, error))
 		return false;
 	Pager pager = { 0 };
 	if (request->pages)

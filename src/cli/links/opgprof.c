@@ -1,6 +1,7 @@
 // The opgprof link: --format=gmon with opgprof's options and defaults.
 #include "../commands.h"
 #include "../destination.h"
+#include "../sources.h"
 #include "../terminal.h"
 #include "../values.h"
 #include "output/format.h"
@@ -56,17 +57,18 @@ int run_opgprof(int argc, const char **argv, BinaryCache *binaries, GError **err
 		return EXIT_FAILURE;
 	query.jobs = sources.import.jobs;
 	gmon_format.adjust(&query, NULL, NULL);
+	sources.import.sessions_first = true;
 	sources.import.merged = AXIS_PID | AXIS_TID | AXIS_CPU | AXIS_UNIT_MASK;
 	sources.import.needs = (struct needs){ .symbols = true, .calls = true, .addresses = true };
 
 	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
 	g_auto(Destination) destination = { 0 };
-	bool done = (sources.comparison == COMPARE_NONE ||
-		     fail(error, "{ } { } compares reports; gmon.out holds one profile")) &&
-		    destination_open(&destination,
-				     option_value(options, "output-filename") ?: "gmon.out",
-				     &sources, error) &&
-		    convert(&sources, &query, &destination, binaries, notices, error);
+	bool done =
+		(sources.comparison == COMPARE_NONE ||
+		 fail(error, "{ } { } compares reports; gmon.out holds one profile")) &&
+		destination_open(&destination,
+				 option_value(options, "output-filename") ?: "gmon.out", error) &&
+		convert(&sources, &query, &destination, binaries, notices, error);
 	tell_notices(notices);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -135,7 +135,7 @@ int run_report(int argc, const char **argv, BinaryCache *binaries, GError **erro
 		return EXIT_SUCCESS;
 	g_auto(Destination) destination = { 0 };
 	g_auto(Findings) findings = { 0 };
-	bool ready = destination_open(&destination, request.output, &request.sources, error) &&
+	bool ready = destination_open(&destination, request.output, error) &&
 		     analyse(&request, binaries, &findings, error);
 	// A pager would hide what was said before it.
 	if (!ready || !request.pages)
