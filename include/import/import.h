@@ -1,6 +1,7 @@
 // Reads the inputs of a specification, of whatever format, into a profile.
 #pragma once
 
+#include "base/concerns.h"
 #include "base/progress.h"
 #include "model/spec.h"
 #include "symbols/demangle.h"
@@ -43,6 +44,7 @@ struct import_options {
 	bool sessions_first;   // with no input named, a session is read even if perf.data is newer
 	BinaryCache *binaries; // must outlive the profile, whose images borrow from it
 	Progress *progress;
+	Concerns *concerns; // of all inputs of both sides
 	// If set, *archive_root gets the directory of the first archive that held a file as input.
 	// Sources that no image leads to are found there. The caller frees it.
 	char **archive_root;

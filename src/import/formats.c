@@ -74,8 +74,8 @@ static bool import_by_format(struct import *import, Stream *stream, GError **err
 void import_tell_damage(struct import *import, const Stream *stream)
 {
 	if (stream_damage(stream))
-		import_warn(import, "%s: cut short or damaged (%s); what came before is reported",
-			    stream_name(stream), stream_damage(stream));
+		import_tell(import, &(struct concern){ .input = stream_name(stream) },
+			    DAMAGED_STREAM, stream_damage(stream));
 }
 
 bool import_stream(struct import *import, Stream *stream, GError **error)

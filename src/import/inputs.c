@@ -53,10 +53,11 @@ static bool import_open_file(struct import *import, Stream *stream, const char *
 		return import_stream(import, stream, error);
 	const Spec *spec = import->spec;
 	if (selects_samples(spec))
-		import_warn(import,
-			    "%s goes into the archive whole, as only sessions can be cut down; "
-			    "select its samples when you read the archive",
-			    stream_name(stream));
+		import_tell(
+			import, &(struct concern){ .input = stream_name(stream) },
+			WARNING
+			"{input} goes into the archive whole, as only sessions can be cut down; "
+			"select its samples when you read the archive");
 	g_autoptr(Spec) everything = spec_new();
 	everything->report = spec->report;
 	import->spec = everything;

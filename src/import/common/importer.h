@@ -40,8 +40,13 @@ struct import {
 
 void import_warn(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void import_note(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// Tells what other inputs may have to tell too. The arguments are those of add_concern().
+#define import_tell(import, ...) add_concern((import)->options->concerns, __VA_ARGS__)
 // A real path as the user knows it. The caller frees it.
 char *import_shown_path(const struct import *import, const char *path);
+
+// The concern of an input with a stream_damage(), which is its argument.
+#define DAMAGED_STREAM WARNING "{input}: cut short or damaged (%s); what came before is reported"
 
 #define READING_SAMPLES "reading samples"
 // Shows how far the stream has been read.

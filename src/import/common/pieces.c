@@ -116,10 +116,13 @@ bool read_pieces(struct import *import, Stream *stream, Tallies *tallies,
 				    "%s:%" PRIu64 ": a stack is deeper than the limit of %d frames",
 				    stream_name(stream), lines, MAX_STACK_DEPTH);
 	}
+	g_autofree char *where = g_strdup_printf(":%" PRIu64, first);
 	if (strange)
-		import_warn(import,
-			    "%s:%" PRIu64 ": left out this line, which is not %s (%" PRIu64
-			    " such of %" PRIu64 " lines)",
-			    stream_name(stream), first, format->name, strange, lines);
+		import_tell(import,
+			    &(struct concern){ stream_name(stream), (double)strange, (double)lines,
+					       where },
+			    WARNING "{input}{where}: left out a line that is not %s ({part} such "
+				    "of {whole} lines)",
+			    format->name);
 	return true;
 }

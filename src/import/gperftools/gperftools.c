@@ -252,11 +252,12 @@ bool gperftools_import(struct import *import, Stream *stream, GError **error)
 	uint64_t period = read_header(span_of_bytes(bytes), &words) * NANOSECONDS_PER_MICROSECOND;
 	read_regions(&reading, text_after_stacks(words));
 	if (!regions->len)
-		import_warn(import,
-			    "%s: cut short before its list of mappings, so nothing has a name; "
-			    "gperftools writes that list when the program exits or calls "
-			    "ProfilerStop()",
-			    name);
+		import_tell(
+			import, &(struct concern){ .input = name },
+			WARNING
+			"{input}: cut short before its list of mappings, so nothing has a name; "
+			"gperftools writes that list when the program exits or calls "
+			"ProfilerStop()");
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES |
 				     HOLDS_STACKS);
 	if (read_stacks(&reading, words, period, error))

@@ -33,6 +33,7 @@ void warn_of_losses(struct import *import, const char *session)
 	if (!directory || !is_directory(directory))
 		return;
 	g_autofree char *shown = import_shown_path(import, directory);
+	g_autofree char *throttled = g_strconcat(shown, "/throttled", NULL);
 	struct stats stats = { directory, 0 };
 	g_autoptr(GPtrArray) names = directory_names_checked(directory, &stats.unreadable);
 	double total = number_in(&stats, "total_samples", NULL), lost = 0, lost_frames = 0;
@@ -46,25 +47,26 @@ void warn_of_losses(struct import *import, const char *session)
 		else if (g_str_has_prefix(name, "cpu"))
 			overflows += number_in(&stats, name, "sample_lost_overflow");
 		else if (!strcmp(name, "throttled"))
-			import_warn(import,
-				    "the kernel throttled the sampling (see %s/throttled); "
-				    "record with a larger event count",
-				    shown);
+			import_tell(import, &(struct concern){ .input = throttled },
+				    WARNING "the kernel throttled the sampling (see {input}); "
+					    "record with a larger event count");
 	}
 	if (stats.unreadable)
-		import_warn(import, "cannot read all of %s: %s; the recorder may have lost samples",
-			    shown, g_strerror(stats.unreadable));
+		import_tell(import, &(struct concern){ .input = shown },
+			    WARNING
+			    "cannot read all of {input}: %s; the recorder may have lost samples",
+			    g_strerror(stats.unreadable));
 	g_autofree char *frames =
 		lost_frames > 0 ? g_strdup_printf(" and %.0f frames of call chains", lost_frames)
 				: NULL;
 	if (total > 0 && lost + lost_frames > LEAST_TOLD_LOSS * total)
-		import_warn(import,
-			    "the recorder lost %.0f of %.0f samples (%s)%s (see %s); a larger "
-			    "event count loses fewer",
-			    lost, total, share_text(lost, total).text, frames ?: "", shown);
+		import_tell(import, &(struct concern){ shown, lost, total, frames },
+			    WARNING "the recorder lost {part} of {whole} samples ({share}){where} "
+				    "(see {input}); a larger "
+				    "event count loses fewer");
 	if (overflows > 0)
-		import_warn(import,
-			    "the kernel's sample buffers overflowed %.0f times, so samples are "
-			    "lost or misplaced (see %s); record with a larger event count",
-			    overflows, shown);
+		import_tell(import, &(struct concern){ .input = shown, .part = overflows },
+			    WARNING
+			    "the kernel's sample buffers overflowed {part} times, so samples are "
+			    "lost or misplaced (see {input}); record with a larger event count");
 }

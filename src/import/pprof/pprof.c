@@ -89,8 +89,9 @@ static void tell_stored_notices(const Reading *reading)
 		char **comment = reading->comments->pdata[i];
 		if (!is_comment(comment, PPROF_NOTICE, NOTICE_FIELDS))
 			continue;
-		(strcmp(comment[1], "note") ? import_warn : import_note)(
-			reading->import, "stored in %s: %s", reading->file->name, comment[2]);
+		import_tell(reading->import, &(struct concern){ .input = reading->file->name },
+			    "%sstored in {input}: %s", strcmp(comment[1], "note") ? WARNING : NOTE,
+			    comment[2]);
 	}
 }
 
@@ -387,8 +388,8 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 	}
 	tell_stored_notices(&reading);
 	if (reading.has_baseline)
-		import_note(import, "%s is a comparison; its baseline's samples are left out",
-			    name);
+		import_tell(import, &(struct concern){ .input = name },
+			    NOTE "{input} is a comparison; its baseline's samples are left out");
 	import_holds(import, HOLDS_SYMBOLS | (reading.is_ours ? HOLDS_SYMBOL_ADDRESSES
 							      : HOLDS_SAMPLE_ADDRESSES));
 	return true;

@@ -41,11 +41,13 @@ static bool import_chosen(struct import *import, const char *name, const GArray 
 	for_each_in(const struct candidate, report, reports)
 		g_array_append_val(starts, report->line);
 	g_autofree char *list = list_numbers(starts);
+	g_autofree char *where = g_strdup_printf(", at lines %s", list);
 	if (reports->len > 1 && !import->spec->report)
-		import_note(import,
-			    "%s holds %u reports, at lines %s; this is the first%s, and report:N "
+		import_tell(import, &(struct concern){ .input = name, .where = where },
+			    NOTE
+			    "{input} holds %u reports{where}; this is the first%s, and report:N "
 			    "picks another",
-			    name, reports->len, list,
+			    reports->len,
 			    number == 1 ? ""
 			    : g_array_index(reports, struct candidate, 0).is_other_kind
 				    ? " that can be read"
@@ -55,8 +57,14 @@ static bool import_chosen(struct import *import, const char *name, const GArray 
 	const struct remarks *remarks = chosen->remarks;
 	if (remarks->defect || !chosen->add(import, chosen->report))
 		return fail(error, "%s:%s", name, remarks->defect);
-	for (unsigned i = 0; remarks->warnings && i < remarks->warnings->len; i++)
-		import_warn(import, "%s:%s", name, (char *)remarks->warnings->pdata[i]);
+	for (unsigned i = 0; remarks->warnings && i < remarks->warnings->len; i++) {
+		// Each starts with the number of its line.
+		const char *text = remarks->warnings->pdata[i];
+		int digits = (int)strspn(text, "0123456789");
+		g_autofree char *line = g_strdup_printf(":%.*s", digits, text);
+		import_tell(import, &(struct concern){ .input = name, .where = line },
+			    WARNING "{input}{where}%s", text + digits);
+	}
 	return true;
 }
 
@@ -98,10 +106,11 @@ bool report_import(struct import *import, Stream *stream, bool *found, GError **
 			    name);
 	if (strays->len) {
 		g_autofree char *list = list_numbers(strays);
-		import_warn(import,
-			    "%s: left out what looks like a report's row but was not understood, "
-			    "on line%s %s",
-			    name, strays->len == 1 ? "" : "s", list);
+		g_autofree char *where =
+			g_strdup_printf(", on line%s %s", strays->len == 1 ? "" : "s", list);
+		import_tell(import, &(struct concern){ .input = name, .where = where },
+			    WARNING "{input}: left out what looks like a report's row but was not "
+				    "understood{where}");
 	}
 	*found = reports->len > 0;
 	return !*found || (import_check_timeless(import, name, error) &&

@@ -178,19 +178,22 @@ static void tell_doubts(const Programs *programs, struct import *import, const c
 		const char *command = name_of(programs, seen->command);
 		example = example && strcmp(example, command) < 0 ? example : command;
 	}
+	g_autofree char *such_as = g_strdup_printf(", such as \"%s\"", example ?: "");
 	if (unplaced && spec_has(programs->named, TAG_BARE_IMAGE))
-		import_warn(import,
-			    "%s: %s of the samples are of threads whose program the text does not "
-			    "show, such as \"%s\", so they are selected by thread name; give the "
-			    "perf.data, or print it with `perf script -F +pid,+dso`",
-			    name, share_text((double)unplaced, (double)all).text, example);
+		import_tell(import,
+			    &(struct concern){ name, (double)unplaced, (double)all, such_as },
+			    WARNING "{input}: {share} of the samples are of threads whose program "
+				    "the text does not "
+				    "show{where}, so they are selected by thread name; give the "
+				    "perf.data, or print it with `perf script -F +pid,+dso`");
 	const Spec *spec = import->spec;
 	if (without_image && (spec->exclude_dependent || spec_has(spec, TAG_LIB_IMAGE) ||
 			      spec_has(spec, TAG_IMAGE_EXCLUDE) || spec_has(spec, TAG_BARE_IMAGE)))
-		import_warn(import,
-			    "%s: %s of the samples have no image to be selected by; print the text "
-			    "with `perf script --no-inline -F +dso`",
-			    name, share_text((double)without_image, (double)all).text);
+		import_tell(import,
+			    &(struct concern){ name, (double)without_image, (double)all, NULL },
+			    WARNING "{input}: {share} of the samples have no image to be selected "
+				    "by; print the text "
+				    "with `perf script --no-inline -F +dso`");
 }
 
 void programs_settle(Programs *programs, struct import *import, const char *name)

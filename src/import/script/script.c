@@ -516,9 +516,9 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 		g_free(workers[i].frames);
 		g_free(workers[i].lines);
 		if (workers[i].met_cut_line)
-			import_warn(import,
-				    "%s is cut short within its last line, which is left out",
-				    stream_name(stream));
+			import_tell(import, &(struct concern){ .input = stream_name(stream) },
+				    WARNING
+				    "{input}: cut short within its last line, which is left out");
 		if (i && needs_programs)
 			programs_add_all(workers[0].programs, workers[i].programs);
 	}
