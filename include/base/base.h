@@ -1,6 +1,10 @@
 // What every file needs: GLib, ids, errors and a few array helpers.
 #pragma once
 
+// The compiler warns of anything that came after the oldest GLib that we support.
+#define GLIB_VERSION_MIN_REQUIRED GLIB_VERSION_2_68
+#define GLIB_VERSION_MAX_ALLOWED GLIB_VERSION_MIN_REQUIRED
+
 #include <glib.h>
 #include <inttypes.h>
 #include <stdbool.h>
@@ -38,7 +42,13 @@ static inline int64_t add_counts(int64_t a, int64_t b)
 	return G_UNLIKELY(__builtin_add_overflow(a, b, &sum)) ? a < 0 ? INT64_MIN : INT64_MAX : sum;
 }
 
+#define ALWAYS_INLINE __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+
 enum { CACHE_LINE = 64 };
+
+// `count` zeroed items of `size` bytes, in cache lines that hold nothing else. Free with free().
+void *cache_aligned_new(size_t count, size_t size);
 
 // Starts fetching memory. GCC drops a function that does nothing but that, hence the empty asm.
 static inline void prefetch(const void *address)

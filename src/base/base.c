@@ -12,6 +12,17 @@ uint32_t *ids_new(size_t count)
 	return ids;
 }
 
+void *cache_aligned_new(size_t count, size_t size)
+{
+	size_t bytes;
+	void *memory;
+	if (__builtin_mul_overflow(count, size, &bytes) ||
+	    __builtin_add_overflow(bytes, -bytes % CACHE_LINE, &bytes) ||
+	    posix_memalign(&memory, CACHE_LINE, bytes))
+		g_error("out of memory");
+	return memset(memory, 0, bytes);
+}
+
 const char *base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

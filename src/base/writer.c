@@ -9,8 +9,7 @@ enum { FILE_BUFFER = 1 << 18, MEMORY_BUFFER = 256, WORTH_A_WRITE = 1 << 14 };
 Writer *writer_new(int fd)
 {
 	// Writers of different threads share no cache line, as `used` changes all the time.
-	Writer *out = g_aligned_alloc0(1, CACHE_LINE, CACHE_LINE);
-	G_STATIC_ASSERT(sizeof *out <= CACHE_LINE);
+	Writer *out = cache_aligned_new(1, sizeof *out);
 	out->fd = fd;
 	out->size = fd < 0 ? MEMORY_BUFFER : FILE_BUFFER;
 	out->data = g_malloc(out->size);
@@ -20,7 +19,7 @@ Writer *writer_new(int fd)
 void writer_free(Writer *out)
 {
 	g_free(out->data);
-	g_aligned_free(out);
+	free(out);
 }
 
 static void write_all(Writer *out, const char *bytes, size_t size)

@@ -93,7 +93,7 @@ static char *run_objdump(const Binary *binary, const GArray *ranges, const struc
 	int status;
 	bool ran = g_spawn_sync(NULL, (char **)words->pdata, environment, G_SPAWN_SEARCH_PATH, NULL,
 				NULL, &output, &messages, &status, &cause);
-	if (ran && g_spawn_check_wait_status(status, &cause))
+	if (ran && g_spawn_check_exit_status(status, &cause))
 		return g_steal_pointer(&output);
 	g_autofree char *advice = advice_on_failure(binary, objdump, ran);
 	struct span said = span_trim(span_of(messages ?: "")), first = span_of(cause->message);

@@ -226,7 +226,7 @@ static bool evaluate(const struct operation *op, const struct unwind_state *stat
 }
 
 // Gives the registers their values in the caller. Fails if there is no return address.
-G_NO_INLINE static bool restore_registers(const UnwindRule *rule, struct unwind_state *state)
+NEVER_INLINE static bool restore_registers(const UnwindRule *rule, struct unwind_state *state)
 {
 	uint64_t cfa = 0, values[UNWIND_REGISTERS];
 	uint8_t targets[UNWIND_REGISTERS];

@@ -26,7 +26,7 @@ Tallies *tallies_new(unsigned count)
 {
 	Tallies *tallies = g_new(Tallies, 1);
 	tallies->count = count;
-	tallies->each = g_aligned_alloc0(count, sizeof(struct tally), _Alignof(struct tally));
+	tallies->each = cache_aligned_new(count, sizeof(struct tally));
 	for (struct tally *tally = tallies->each; tally < tallies->each + count; tally++) {
 		tally->frames = interner_new(sizeof(struct sighting));
 		tally->contexts = interner_new(sizeof(struct sighting));
@@ -50,7 +50,7 @@ void tallies_free(Tallies *tallies)
 {
 	for (unsigned i = 0; i < tallies->count; i++)
 		tally_clear(&tallies->each[i]);
-	g_aligned_free(tallies->each);
+	free(tallies->each);
 	g_free(tallies);
 }
 

@@ -101,8 +101,8 @@ static uint32_t look_up_in_page(Frames *frames, struct spaces spaces, enum cpu_m
 	return frame;
 }
 
-G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode,
-				    uint64_t address)
+NEVER_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode,
+				     uint64_t address)
 {
 	uint32_t frame = frames->pages ? look_up_in_page(frames, spaces, mode, address) : NO_ID;
 	if (frame != NO_ID)
@@ -124,7 +124,7 @@ G_NO_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum c
 }
 
 // The quick part of finding a frame. NO_ID if the address must be looked up.
-G_ALWAYS_INLINE static inline uint32_t recall(const Frames *frames, uint32_t tag, uint64_t address)
+ALWAYS_INLINE static inline uint32_t recall(const Frames *frames, uint32_t tag, uint64_t address)
 {
 	if (!frames->pages)
 		return memo_find(&frames->memo, address, tag);
@@ -132,8 +132,8 @@ G_ALWAYS_INLINE static inline uint32_t recall(const Frames *frames, uint32_t tag
 	return frame == NO_FRAME ? NO_ID : frame;
 }
 
-G_ALWAYS_INLINE inline uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode,
-					 uint64_t address)
+ALWAYS_INLINE inline uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode,
+				       uint64_t address)
 {
 	uint32_t frame = recall(frames, tag_of(spaces, mode), address);
 	return G_LIKELY(frame != NO_ID) ? frame : look_up(frames, spaces, mode, address);
@@ -164,8 +164,8 @@ uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
 	return frame_at(frames, spaces, is_user ? MODE_USER : MODE_KERNEL, address);
 }
 
-G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, enum cpu_mode mode,
-					uint64_t address)
+ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, enum cpu_mode mode,
+				      uint64_t address)
 {
 	if (frames->depth < MAX_STACK_DEPTH) // no record is large enough to hold more
 		frames->stack[frames->depth++] = frame_at(frames, spaces, mode, address);
@@ -173,8 +173,8 @@ G_ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, en
 
 // Finds the frames of return addresses in our own byte order, up to a marker or one that must be
 // looked up, and returns their number. Most frames pass through here, so the loops are kept bare.
-G_NO_INLINE static size_t recall_callers(const Frames *frames, uint32_t tag, const uint8_t *chain,
-					 size_t most, uint32_t *restrict found)
+NEVER_INLINE static size_t recall_callers(const Frames *frames, uint32_t tag, const uint8_t *chain,
+					  size_t most, uint32_t *restrict found)
 {
 	const CodePages *pages = frames->pages;
 	uint64_t address;

@@ -66,8 +66,8 @@ static bool take_off_cpu_fields(struct cursor raw, struct sample *sample)
 }
 
 // These fields follow the call chain, and most recordings have none of them.
-G_NO_INLINE static bool take_late_fields(const struct attr *attr, struct cursor in,
-					 struct sample *sample)
+NEVER_INLINE static bool take_late_fields(const struct attr *attr, struct cursor in,
+					  struct sample *sample)
 {
 	enum { ABI_NONE, ABI_32 };
 	uint64_t fields = attr->fields;
@@ -119,8 +119,8 @@ struct sample_places sample_places_of(uint64_t fields)
 	cursor_u##bits(&(struct cursor){ (record) + (place), (record) + (place) + (bits) / 8,      \
 					 (swapped), false })
 
-G_ALWAYS_INLINE static inline bool parse(const struct attr *attr, bool swapped,
-					 const uint8_t *record, struct sample *sample)
+ALWAYS_INLINE static inline bool parse(const struct attr *attr, bool swapped, const uint8_t *record,
+				       struct sample *sample)
 {
 	const struct sample_places *places = &attr->places;
 	size_t size = FIELD(record, RECORD_SIZE_OFFSET, swapped, 16);

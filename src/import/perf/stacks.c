@@ -82,7 +82,7 @@ Stacks *stacks_new(struct import *import, History *history)
 	stacks->history = history;
 	stacks->tallies = tallies_new(jobs);
 	stacks->waits = import->options->off_cpu ? waits_new(stacks->tallies) : NULL;
-	stacks->workers = g_aligned_alloc0(jobs, sizeof(struct worker), _Alignof(struct worker));
+	stacks->workers = cache_aligned_new(jobs, sizeof(struct worker));
 	stacks->deferred = g_hash_table_new_full(hash_deferred, equal_deferred, g_free, NULL);
 	stacks->counting = work_queue_new(jobs, count_block, stacks);
 	return stacks;
@@ -98,7 +98,7 @@ static void dismiss_workers(Stacks *stacks)
 void stacks_free(Stacks *stacks)
 {
 	dismiss_workers(stacks);
-	g_aligned_free(stacks->workers);
+	free(stacks->workers);
 	g_clear_pointer(&stacks->waits, waits_free);
 	tallies_free(stacks->tallies);
 	g_hash_table_unref(stacks->deferred);
@@ -230,9 +230,9 @@ static bool is_from(const struct origin *origin, const struct sample_ref *ref,
 	       ref->time >= origin->times.first && ref->time <= origin->times.last;
 }
 
-G_NO_INLINE static void change_origin(const Stacks *stacks, struct worker *worker,
-				      const struct sample_ref *ref, const struct sample *sample,
-				      uint64_t period)
+NEVER_INLINE static void change_origin(const Stacks *stacks, struct worker *worker,
+				       const struct sample_ref *ref, const struct sample *sample,
+				       uint64_t period)
 {
 	count_leaves(worker);
 	struct origin *origin = &worker->origin;
