@@ -13,25 +13,17 @@ static const char *end_of_argument(const char *at)
 	return at;
 }
 
-// Returns the end of the argument list if all arguments from `at` on are the usual defaults, or
-// else NULL. Either way *checked is set to where the defaults end.
-static const char *skip_defaults(const char *at, const char **checked)
+static bool starts_default_argument(const char *at)
 {
 	static const char *const defaults[] = {
 		", std::allocator<", ", std::char_traits<", ", std::less<",
 		", std::hash<",      ", std::equal_to<",    ", std::default_delete<",
 	};
-	while (*at == ',') {
-		size_t i = 0;
-		while (i < G_N_ELEMENTS(defaults) &&
-		       strncmp(at, defaults[i], strlen(defaults[i])) != 0)
-			i++;
-		if (i == G_N_ELEMENTS(defaults))
-			break;
-		at = end_of_argument(at + 1);
+	for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++) {
+		if (!strncmp(at, defaults[i], strlen(defaults[i])))
+			return true;
 	}
-	*checked = at;
-	return *at == '>' ? at : NULL;
+	return false;
 }
 
 static bool starts_word(const char *text, const char *at)
@@ -39,18 +31,30 @@ static bool starts_word(const char *text, const char *at)
 	return at == text || !(g_ascii_isalnum(at[-1]) || at[-1] == '_' || at[-1] == ':');
 }
 
+// Only the defaults at the end of a template's arguments can be left out.
 static GString *without_std_and_defaults(const char *name)
 {
 	GString *out = g_string_new(NULL);
-	const char *checked = name;
-	for (const char *at = name; *at;) {
-		const char *end = *at == ',' && at >= checked ? skip_defaults(at, &checked) : NULL;
-		if (end)
-			at = end;
-		else if (starts_word(name, at) && g_str_has_prefix(at, "std::"))
-			at += strlen("std::");
-		else
-			g_string_append_c(out, *at++);
+	// Where in `out` the latest run of defaults starts, or 0 if another argument has followed.
+	size_t defaults = 0;
+	g_autoptr(GArray) outer = array_of(size_t); // the same, for each list around this one
+	for (const char *at = name; *at; at++) {
+		if (starts_word(name, at) && !strncmp(at, "std::", strlen("std::"))) {
+			at += strlen("std::") - 1;
+			continue;
+		}
+		if (*at == ',') {
+			defaults = starts_default_argument(at) ? defaults ?: out->len : 0;
+		} else if (*at == '<' || *at == '(') {
+			g_array_append_val(outer, defaults);
+			defaults = 0;
+		} else if ((*at == '>' || *at == ')') && outer->len) {
+			if (*at == '>' && defaults)
+				g_string_truncate(out, defaults);
+			defaults = g_array_index(outer, size_t, outer->len - 1);
+			g_array_set_size(outer, outer->len - 1);
+		}
+		g_string_append_c(out, *at);
 	}
 	return out;
 }

@@ -33,7 +33,7 @@ static unsigned name_conditions(const View *view, const struct style *style)
 		when(keys.grain == GRAIN_LINE, ROWS_OF_LINES | FILES | LINES) |
 		when(keys.grain == GRAIN_FILE, ROWS_OF_FILES | FILES) |
 		when(style->lines && has_symbols, FILES | LINES) |
-		when(keys.grain == GRAIN_IMAGE || (has_symbols && needs_image_names(table)),
+		when(keys.grain == GRAIN_IMAGE || (has_symbols && needs_image_names(view)),
 		     IMAGE_COLUMN) |
 		when(needs_application_names(table), APP_COLUMN);
 	// In a tree, owners are nodes of their own. An image's row is then named by its label.
