@@ -81,13 +81,19 @@ and *--usage*. Applications are always merged, so *--merge=lib* is refused.
 	Cuts the first of these that fits from the front of the name before that. With
 	*-b /build -d src*, _/build/lib/a.c_ is found as _src/lib/a.c_.
 
-Next the name itself is tried. For an archive or *--root* that is done only inside
-it; *-d /* allows this machine's files. With *--debuginfod*, a file that is missing
-or in doubt is downloaded.
+Next the name itself is tried. For an archive, any other tar or zip, or *--root*,
+that is done only inside it; *-d /* allows this machine's sources. With
+*--debuginfod*, a file that is missing or in doubt is downloaded.
 
-A warning names the files that are missing, newer than their image, shorter than its
-lines say, or different from its DWARF 5 checksum. Lines whose text is not known are
-listed by number. Only regular files are read, and control characters are escaped.
+A profile or image may be a stranger's, and can name any file. So a file is shown
+only if its real name has the ending of a programming language, or if it begins like
+C, C++ or a script of Python, Node or the like. Any other file must lie in the tar or
+zip, or below a search directory other than _/_, with no hidden name in between.
+
+A warning names the files that are missing, left out, newer than their image,
+shorter than its lines say, or different from its DWARF 5 checksum. Lines whose text
+is not known are listed by number. Only regular files are read, and control
+characters are escaped.
 
 # THROUGH THE LINK
 

@@ -207,6 +207,9 @@ Lists are separated by commas.
 *--with-sources*
 	Put source text into the page. Without it, none leaves the machine.
 
+*--search-dirs*=_DIRS_, *--base-dirs*=_DIRS_
+	Where *--with-sources* finds the files, as in *opreport-like-annotate*(1).
+
 *--no-pager*
 	Do not page output that is longer than the terminal.
 

@@ -24,6 +24,9 @@ char *scratch_save_pipe(const char *pipe, GError **error);
 // A file without a name, under $TMPDIR. -1 on failure.
 int scratch_anonymous_file(GError **error);
 
+// Whether a real path lies in a scratch directory.
+bool scratch_holds(const char *file);
+
 // Hold the lock while creating anything in a scratch directory, or it may outlive a signal.
 void scratch_lock(void);
 void scratch_unlock(void);

@@ -4,6 +4,7 @@
 #include "analysis/gate.h"
 #include "analysis/view.h"
 #include "base/writer.h"
+#include "symbols/source_files.h"
 
 // How the user wants it printed. All texts are printable.
 struct style {
@@ -11,7 +12,7 @@ struct style {
 	unsigned width, height;     // of the terminal, in characters
 	const char *command;        // the arguments, each followed by a space
 	const char *quoted_command; // the same, as a shell would need them
-	const char *root;           // outside which no source file is read; may be NULL
+	struct source_places places;
 	// The value of each option given, by its long name, and the other arguments under "". May
 	// be NULL.
 	GHashTable *options;

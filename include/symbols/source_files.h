@@ -1,6 +1,6 @@
-// Finds and reads the source files that an image's debug information names. Such a name comes from
-// a stranger's file, so only regular files are read, and never one outside the archive or root that
-// holds the image, unless it lies in a directory that the user named.
+// Finds and reads the source files that a profile or an image's debug information names. Either may
+// be a stranger's. So only source code is read, and never a file outside the archive or root,
+// unless it lies in a directory that the user named.
 #pragma once
 
 #include "symbols/binary.h"
@@ -10,7 +10,7 @@ struct source_places {
 	// The first base directory that starts a name is cut from it, and the rest is looked for
 	// under each search directory.
 	const GPtrArray *search_dirs, *base_dirs;
-	const char *root; // the archive or --root, for lines that come from no image file
+	const char *root; // the archive, tar or --root, for lines of an image that has no root
 };
 
 // Why a file may not be the one that the image was built from.
@@ -27,15 +27,21 @@ typedef struct {
 	enum source_doubt doubt;
 } SourceFile;
 
-// Returns the real path of the file that `binary` calls `name`, or NULL. The caller frees it.
-// The search directories come first, then the name itself, within the archive or root if there is
-// one, and then debuginfod if it was asked for. `binary` and `places` may be NULL.
-char *source_file_find(Binary *binary, const char *name, const struct source_places *places);
+// Returns the absolute path by which the user knows the file that `binary` calls `name`. The caller
+// frees it. The search directories come first, then the name itself, within the archive or root if
+// there is one, and then debuginfod if it was asked for. `binary` may be NULL.
+char *source_file_path(Binary *binary, const char *name, const struct source_places *places);
 
-// Finds and reads it. Returns NULL if there is no such file, or if it cannot be read.
-SourceFile *source_file_open(Binary *binary, const char *name, const struct source_places *places);
+// Finds and reads it. Returns NULL if there is no such file or it cannot be read, and also if it is
+// not source code; only then is *is_withheld set to true.
+SourceFile *source_file_open(Binary *binary, const char *name, const struct source_places *places,
+			     bool *is_withheld);
 void source_file_free(SourceFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceFile, source_file_free)
+
+// What to tell the user of a file that is withheld.
+#define WITHHELD_SOURCE "does not look like source code"
+#define HOW_TO_ALLOW_SOURCE "if you trust the profile, name the file's directory with --search-dirs"
 
 // What to tell the user after the file's name, such as "newer than its image"; NULL if trusted.
 const char *source_doubt_text(enum source_doubt doubt);

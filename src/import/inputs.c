@@ -183,6 +183,10 @@ static bool import_packed(struct reading *reading, Stream *stream, GError **erro
 	import->packed_name = stream_name(stream);
 	bool done = import_directory(reading, unpacked, error);
 	import->unpacked = import->packed_name = NULL;
+	// Its images may be this host's, but its sources are only those in it or in a named root.
+	char **root = import->options->archive_root;
+	if (done && root && !*root && !import->options->root)
+		*root = place_unwrap(unpacked);
 	return done;
 }
 

@@ -25,7 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Place, place_clear)
 
 // Looks in `directory` and below. Fails if there is no profile, or more than one equally deep.
 bool place_find(struct import *import, const char *directory, Place *found, GError **error);
-// Returns the root for images in a tar or zip that archive: named. That is the directory into which
+// Returns the root for images and sources in a tar or zip. That is the directory into which
 // it was unpacked, or the only directory in that. The caller frees it.
 char *place_unwrap(const char *unpacked);
 

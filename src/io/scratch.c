@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/progress.h"
 #include "base/writer.h"
+#include "io/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -231,6 +232,18 @@ const char *scratch_directory(GError **error)
 const char *scratch_directory_in(const char *parent, GError **error)
 {
 	return make_directory(parent, ".opreport-like-XXXXXX", error);
+}
+
+bool scratch_holds(const char *file)
+{
+	bool holds = false;
+	scratch_lock();
+	for (const GSList *path = paths; path && !holds; path = path->next) {
+		g_autofree char *real = path_resolve("", path->data);
+		holds = real && g_str_has_prefix(file, real) && file[strlen(real)] == '/';
+	}
+	scratch_unlock();
+	return holds;
 }
 
 int scratch_file_beside(const char *path, const char **made, GError **error)

@@ -17,7 +17,7 @@ _opreport_like_options() {
 		--tree-order= --branches --blocks --hide= --weight= --baseline= --compute=
 		--fail-above= --output-file= --format= --xml --sort= --reverse-sort --debug-info
 		--show-address --absolute --long-filenames --accumulated --global-percent
-		--no-header --with-sources --inline" ;;
+		--no-header --with-sources --search-dirs= --base-dirs= --inline" ;;
 	esac
 	echo '--version --help --usage'
 }

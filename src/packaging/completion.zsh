@@ -67,6 +67,8 @@ local -a report=(
 	'--inline[add inlined functions as frames]'
 	'--absolute[add the time, size or number of events]'
 	'--with-sources[put source files into the page]'
+	'--search-dirs=[look for source files here]:directory:_files -/'
+	'--base-dirs=[cut these from the names of source files]:directory:_files -/'
 )
 local -a annotate=(
 	{-s,--source}'[source files with samples]'

@@ -1,6 +1,8 @@
 #include "symbols/source_files.h"
 
 #include "io/files.h"
+#include "io/scratch.h"
+#include "source_code.h"
 
 #include <unistd.h>
 
@@ -52,10 +54,14 @@ static char *in_search_dirs(const char *name, const struct source_places *places
 	return file;
 }
 
+static const char *root_for(const Binary *binary, const struct source_places *places)
+{
+	return (binary && binary_file(binary) ? binary_root(binary) : NULL) ?: places->root;
+}
+
 static char *find_locally(Binary *binary, const char *name, const struct source_places *places)
 {
-	bool has_file = binary && binary_file(binary);
-	const char *named_root = has_file ? binary_root(binary) : places ? places->root : NULL;
+	const char *named_root = root_for(binary, places);
 	g_autofree char *real_root =
 		named_root && *named_root ? path_resolve("", named_root) : NULL;
 	if (named_root && *named_root && !real_root)
@@ -63,7 +69,7 @@ static char *find_locally(Binary *binary, const char *name, const struct source_
 	const char *root = real_root && strcmp(real_root, "/") != 0 ? real_root : "";
 	// An archive has no need of the build directory in a name such as /build/../src/main.c.
 	g_autofree char *direct = g_canonicalize_filename(name, "/");
-	return (places ? in_search_dirs(name, places, *root) : NULL)
+	return in_search_dirs(name, places, *root)
 		       ?: readable_at(root, name)
 		       ?: (*root || *name == '/' ? readable_at(root, direct) : NULL);
 }
@@ -73,9 +79,14 @@ static char *fetch(Binary *binary, const char *name)
 	return binary ? binary_fetch_source(binary, name) : NULL;
 }
 
-char *source_file_find(Binary *binary, const char *name, const struct source_places *places)
+// A file inside an archive goes by its own name, as the archive may have been unpacked anywhere.
+char *source_file_path(Binary *binary, const char *name, const struct source_places *places)
 {
-	return find_locally(binary, name, places) ?: fetch(binary, name);
+	g_autofree char *found = find_locally(binary, name, places) ?: fetch(binary, name);
+	const char *root = root_for(binary, places);
+	bool is_inside =
+		found && root && g_str_has_prefix(found, root) && found[strlen(root)] == '/';
+	return g_canonicalize_filename(found && !is_inside ? found : name, "/");
 }
 
 char *printable_line(struct span line)
@@ -114,31 +125,68 @@ static enum source_doubt doubt_about(Binary *binary, const char *name, const cha
 		       : SOURCE_TRUSTED;
 }
 
-// Takes over `found`, which may be NULL. Without a binary nothing is doubted.
-static SourceFile *read_source(Binary *binary, const char *name, char *found)
+// The user vouches for the files below a search directory, other than hidden ones. "/" only says
+// that the sources are on this machine.
+static bool is_in_search_dir(const char *file, const GPtrArray *search_dirs)
 {
-	g_autofree char *path = found;
-	g_autoptr(GBytes) bytes = path ? file_read(path, NULL) : NULL;
-	if (!bytes)
-		return NULL;
-	struct span text = span_of_bytes(bytes);
+	for (unsigned i = 0; search_dirs && i < search_dirs->len; i++) {
+		g_autofree char *directory = path_resolve("", search_dirs->pdata[i]);
+		const char *rest = directory && strcmp(directory, "/") != 0
+					   ? after_directory(file, directory)
+					   : NULL;
+		if (rest && !strstr(rest, "/."))
+			return true;
+	}
+	return false;
+}
+
+// `file` is a real path, so the name of a link counts for nothing. What was unpacked from an input
+// gives nothing away.
+static bool may_show(const char *file, struct span text, const struct source_places *places)
+{
+	return is_source_code(file, text) || scratch_holds(file) ||
+	       is_in_search_dir(file, places->search_dirs);
+}
+
+static SourceFile *source_file_new(const char *found, struct span text, enum source_doubt doubt)
+{
 	SourceFile *file = g_new(SourceFile, 1);
-	file->doubt = binary ? doubt_about(binary, name, path, text) : SOURCE_TRUSTED;
-	file->found = g_steal_pointer(&path);
-	file->lines = g_ptr_array_new_with_free_func(g_free);
+	*file = (SourceFile){ g_strdup(found), g_ptr_array_new_with_free_func(g_free), doubt };
 	span_take(&text, "\xef\xbb\xbf");
 	for (struct span line; span_take_line(&text, &line);)
 		g_ptr_array_add(file->lines, printable_line(line));
 	return file;
 }
 
-SourceFile *source_file_open(Binary *binary, const char *name, const struct source_places *places)
+static SourceFile *read_local(Binary *binary, const char *name, const struct source_places *places,
+			      bool *is_withheld)
 {
-	g_autoptr(SourceFile) local = read_source(binary, name, find_locally(binary, name, places));
+	g_autofree char *path = find_locally(binary, name, places);
+	g_autoptr(GBytes) bytes = path ? file_read(path, NULL) : NULL;
+	if (!bytes)
+		return NULL;
+	struct span text = span_of_bytes(bytes);
+	*is_withheld = !may_show(path, text, places);
+	if (*is_withheld)
+		return NULL;
+	return source_file_new(path, text,
+			       binary ? doubt_about(binary, name, path, text) : SOURCE_TRUSTED);
+}
+
+SourceFile *source_file_open(Binary *binary, const char *name, const struct source_places *places,
+			     bool *is_withheld)
+{
+	*is_withheld = false;
+	g_autoptr(SourceFile) local = read_local(binary, name, places, is_withheld);
 	if (local && local->doubt == SOURCE_TRUSTED)
 		return g_steal_pointer(&local);
+	g_autofree char *path = fetch(binary, name);
+	g_autoptr(GBytes) bytes = path ? file_read(path, NULL) : NULL;
+	if (!bytes)
+		return g_steal_pointer(&local);
+	*is_withheld = false;
 	// A server's copy belongs to this very build, whatever the time of its download.
-	return read_source(NULL, name, fetch(binary, name)) ?: g_steal_pointer(&local);
+	return source_file_new(path, span_of_bytes(bytes), SOURCE_TRUSTED);
 }
 
 void source_file_free(SourceFile *file)

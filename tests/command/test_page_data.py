@@ -146,7 +146,7 @@ class Excerpts(Case):
             f"warning: {self.dir}/wanted.c: newer than its image, so the page may show the wrong "
             "text beside the samples",
             f"warning: {self.dir}/secret.c: not found or unreadable, so the page has only the "
-            "numbers of the lines"])
+            "numbers of the lines; give --search-dirs (/ for this machine's own files)"])
 
 
 class Picture(Case):

@@ -69,7 +69,7 @@ static bool analyse(Request *request, BinaryCache *binaries, Findings *findings,
 	if (!findings->profile)
 		return false;
 	close_binaries_if_done(request, findings->profile, binaries);
-	request->style.root = findings->archive_root ?: request->sources.import.root;
+	request->style.places.root = findings->archive_root ?: request->sources.import.root;
 	if (option_given(request->options, "tree-order") && !request->query.tree &&
 	    !findings->profile->pasted)
 		return fail(error, "--tree-order is meaningless without --tree");

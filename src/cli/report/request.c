@@ -172,6 +172,8 @@ static struct style style_of(const Request *request, int argc, const char **argv
 			       .quoted_command = join_arguments(argc, argv, true),
 			       .options = given_options(options),
 			       .notices = request->notices };
+	style.places.search_dirs = option_items(options, "search-dirs");
+	style.places.base_dirs = option_items(options, "base-dirs");
 	terminal_size(&style.width, &style.height);
 	return style;
 }
@@ -225,6 +227,8 @@ void request_clear(Request *request)
 	g_clear_pointer(&request->options, options_free);
 	g_clear_pointer(&request->notices, g_ptr_array_unref);
 	g_clear_pointer(&request->style.options, g_hash_table_unref);
+	g_clear_pointer((GPtrArray **)&request->style.places.search_dirs, g_ptr_array_unref);
+	g_clear_pointer((GPtrArray **)&request->style.places.base_dirs, g_ptr_array_unref);
 	g_free((char *)request->style.command);
 	g_free((char *)request->style.quoted_command);
 }

@@ -55,6 +55,8 @@ static const struct option_row layout[] = {
 	{ "global-percent", '%', NULL, "make every share one of all samples" },
 	{ "no-header", 'n', NULL, "leave out the header lines" },
 	{ "with-sources", 0, NULL, "put source files into the page" },
+	{ "search-dirs", 0, "DIRS", "look for those here" },
+	{ "base-dirs", 0, "DIRS", "cut these from the front of their names first" },
 	{ "no-pager", 0, NULL, "do not page long output on a terminal" },
 	{ "inline", 0, NULL, "add inlined functions as frames" },
 	{ "demangle", 'D', "STYLE", "none, normal (default), smart or short" },

@@ -8,7 +8,7 @@
 // share on.
 enum { MOST_NAMED = 3, NOTICEABLE_PERCENT = 5 };
 
-enum source_state { PACKED, MISSING, DOUBTFUL };
+enum source_state { PACKED, MISSING, WITHHELD, DOUBTFUL };
 
 struct wanted_source {
 	char *name;
@@ -20,16 +20,16 @@ struct wanted_source {
 struct gathering {
 	Contents *contents;
 	const struct source_places *places;
-	Interner *seen; // a binary, followed by the name of a source file -> enum source_state
-	GHashTable
-		*wanted; // a name -> struct wanted_source, for files that are missing or doubtful
+	Interner *seen;     // a binary, followed by the name of a source file -> enum source_state
+	GHashTable *wanted; // a name -> struct wanted_source, unless its state is PACKED
 };
 
 static enum source_state pack_source(const struct gathering *job, Binary *binary, const char *name)
 {
-	g_autoptr(SourceFile) source = source_file_open(binary, name, job->places);
+	bool is_withheld;
+	g_autoptr(SourceFile) source = source_file_open(binary, name, job->places, &is_withheld);
 	if (!source)
-		return MISSING;
+		return is_withheld ? WITHHELD : MISSING;
 	// Nothing tells which input a line without an image file came from, so each gets the file.
 	bool has_file = binary && binary_file(binary);
 	for (unsigned i = 0; i < job->contents->shelves->len; i++) {
@@ -154,6 +154,8 @@ void contents_add_sources(Contents *contents, const Profile *profile,
 					    "lines; build with -g");
 	tell(&job, MISSING, total, "source not found, and so not packed",
 	     "say where it is with --search-dirs and --base-dirs", notices);
+	tell(&job, WITHHELD, total, WITHHELD_SOURCE ", and so not packed", HOW_TO_ALLOW_SOURCE,
+	     notices);
 	tell(&job, DOUBTFUL, total, "source packed, but it may have changed since the build",
 	     "if so, point --search-dirs at the sources that were built", notices);
 }

@@ -28,6 +28,7 @@ struct source {
 		const char *name;
 	} key;
 	SourceFile *text; // may be NULL
+	bool is_withheld;
 	place_id place;
 	uint32_t highest_line;
 	// The block that showed it last, the line that it showed last, and the highest.
@@ -48,7 +49,8 @@ static struct source *source_named(AssemblyListing *listing, Binary *binary, con
 	uint32_t id = catalog_add(listing->sources, &wanted.key);
 	struct source *source = catalog_at(listing->sources, id);
 	if (id == next) {
-		source->text = source_file_open(binary, name, &listing->sheet.style->places);
+		source->text = source_file_open(binary, name, &listing->sheet.style->places,
+						&source->is_withheld);
 		source->place = places_add(listing->sheet.places);
 		source->block = NO_ID;
 	}
@@ -213,7 +215,8 @@ static void tell_troubles(const AssemblyListing *listing, GPtrArray *notices)
 	for (uint32_t id = 0; id < listing->sources->count; id++) {
 		const struct source *source = catalog_at(listing->sources, id);
 		troubles_check_source(
-			&troubles, source->text, source->key.name, source->highest_line,
+			&troubles, source->text, source->is_withheld, source->key.name,
+			source->highest_line,
 			own_share(table, place_cells(listing->sheet.places, source->place)));
 	}
 	troubles_tell(&troubles, notices);

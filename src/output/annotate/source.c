@@ -47,23 +47,13 @@ static void file_free(void *data)
 	g_free(file);
 }
 
-// A file inside an archive goes by its own name, as the archive may have been unpacked anywhere.
-static char *path_of(Binary *binary, const char *name, const struct source_places *places)
-{
-	g_autofree char *found = source_file_find(binary, name, places);
-	const char *root = binary ? binary_root(binary) : NULL;
-	bool is_inside =
-		found && root && g_str_has_prefix(found, root) && found[strlen(root)] == '/';
-	return g_canonicalize_filename(found && !is_inside ? found : name, "/");
-}
-
 static struct file *file_named(SourceListing *listing, Binary *binary, const char *name)
 {
 	struct spelling spelling = { binary, name };
 	struct file **known = interner_put(listing->by_name, &spelling, sizeof spelling);
 	if (*known)
 		return *known;
-	g_autofree char *path = path_of(binary, name, &listing->sheet.style->places);
+	g_autofree char *path = source_file_path(binary, name, &listing->sheet.style->places);
 	*known = g_hash_table_lookup(listing->by_path, path);
 	if (!*known) {
 		*known = g_new(struct file, 1);
@@ -220,12 +210,14 @@ static void read_texts(SourceListing *listing, GPtrArray *notices)
 	struct troubles troubles = { .with_children = sheet->table->scope->query->children };
 	for (unsigned i = 0; i < listing->listed->len; i++) {
 		struct file *file = listing->listed->pdata[i];
-		file->text = source_file_open(file->binary, file->name, &sheet->style->places);
+		bool is_withheld;
+		file->text = source_file_open(file->binary, file->name, &sheet->style->places,
+					      &is_withheld);
 		uint64_t last = 0;
 		for (uint32_t id = 0; id < file->lines->count; id++)
 			last = MAX(last, ((const struct line *)catalog_at(file->lines, id))->key);
 		troubles_check_source(
-			&troubles, file->text, file->name, last,
+			&troubles, file->text, is_withheld, file->name, last,
 			leading_share(sheet->table, place_cells(sheet->places, file->place), 0));
 	}
 	troubles_tell(&troubles, notices);

@@ -13,11 +13,13 @@ void troubles_add(struct troubles *troubles, enum trouble trouble, const char *n
 	list->share += share;
 }
 
-void troubles_check_source(struct troubles *troubles, const SourceFile *text, const char *name,
-			   uint64_t last_line, double share)
+void troubles_check_source(struct troubles *troubles, const SourceFile *text, bool is_withheld,
+			   const char *name, uint64_t last_line, double share)
 {
 	if (!text)
-		return troubles_add(troubles, TROUBLE_NO_SOURCE, name, share);
+		return troubles_add(troubles,
+				    is_withheld ? TROUBLE_WITHHELD_SOURCE : TROUBLE_NO_SOURCE, name,
+				    share);
 	if (text->doubt != SOURCE_TRUSTED)
 		troubles_add(troubles,
 			     text->doubt == SOURCE_NEWER ? TROUBLE_NEWER_SOURCE
@@ -35,6 +37,8 @@ void troubles_tell(const struct troubles *troubles, GPtrArray *notices)
 		[TROUBLE_NO_SOURCE] = { "source not found or unreadable",
 					"give --search-dirs (/ for this machine's own files), with "
 					"--base-dirs if it has moved, or --debuginfod" },
+		[TROUBLE_WITHHELD_SOURCE] = { WITHHELD_SOURCE ", and so not shown",
+					      HOW_TO_ALLOW_SOURCE },
 		[TROUBLE_NEWER_SOURCE] = { source_doubt_text(SOURCE_NEWER),
 					   "if it was edited, the samples are on the wrong lines" },
 		[TROUBLE_OTHER_SOURCE] = { source_doubt_text(SOURCE_DIFFERS), FIND_THE_RIGHT_ONE },

@@ -5,6 +5,7 @@
 
 enum trouble {
 	TROUBLE_NO_SOURCE,
+	TROUBLE_WITHHELD_SOURCE,
 	TROUBLE_NEWER_SOURCE,
 	TROUBLE_OTHER_SOURCE,
 	TROUBLE_SHORT_SOURCE,
@@ -24,8 +25,8 @@ struct troubles {
 
 // `share` is the fraction of the samples that the file or image has.
 void troubles_add(struct troubles *troubles, enum trouble trouble, const char *name, double share);
-// Adds whatever is wrong with a source file, which is NULL if it could not be read. `last_line` is
-// the highest that the debug information names.
-void troubles_check_source(struct troubles *troubles, const SourceFile *text, const char *name,
-			   uint64_t last_line, double share);
+// Adds whatever is wrong with a source file, which is NULL if it is withheld or unreadable.
+// `last_line` is the highest that the debug information names.
+void troubles_check_source(struct troubles *troubles, const SourceFile *text, bool is_withheld,
+			   const char *name, uint64_t last_line, double share);
 void troubles_tell(const struct troubles *troubles, GPtrArray *notices);

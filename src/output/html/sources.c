@@ -1,7 +1,6 @@
 #include "sources.h"
 
 #include "base/notices.h"
-#include "symbols/source_files.h"
 
 static void clear_source(void *source)
 {
@@ -10,11 +9,13 @@ static void clear_source(void *source)
 
 static struct page_source read_source(struct row_names names, const struct style *style)
 {
-	g_autoptr(SourceFile) file =
-		source_file_open(names.image->binary, names.line.file,
-				 &(struct source_places){ .root = style->root });
+	bool is_withheld;
+	g_autoptr(SourceFile) file = source_file_open(names.image->binary, names.line.file,
+						      &style->places, &is_withheld);
 	if (!file)
-		return (struct page_source){ names.line.file, NULL, "not found or unreadable" };
+		return (struct page_source){ names.line.file, NULL,
+					     is_withheld ? WITHHELD_SOURCE
+							 : "not found or unreadable" };
 	return (struct page_source){ names.line.file, g_ptr_array_ref(file->lines),
 				     source_doubt_text(file->doubt) };
 }
@@ -59,9 +60,17 @@ static void tell_doubt(const GArray *sources, const char *doubt, GPtrArray *noti
 		has_text = source->lines != NULL;
 	}
 	g_autofree char *names = name_list_finish(&list);
-	add_notice(notices, WARNING "%s: %s, so the page %s", names, doubt,
-		   has_text ? "may show the wrong text beside the samples"
-			    : "has only the numbers of the lines");
+	if (has_text)
+		add_notice(notices,
+			   WARNING "%s: %s, so the page may show the wrong text beside the samples",
+			   names, doubt);
+	else
+		add_notice(notices,
+			   WARNING "%s: %s, so the page has only the numbers of the lines; %s",
+			   names, doubt,
+			   strcmp(doubt, WITHHELD_SOURCE)
+				   ? "give --search-dirs (/ for this machine's own files)"
+				   : HOW_TO_ALLOW_SOURCE);
 }
 
 void tell_doubtful_sources(const GArray *sources, GPtrArray *notices)
