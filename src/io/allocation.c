@@ -1,13 +1,14 @@
 // Ends the program at the first allocation that fails, in our code or in a library. Left to
 // themselves, libdw, libbfd and others crash, or go on without what they could not read.
 //
-// These functions take the place of the C library's, and call those. They are weak, so that a
-// sanitizer's own take their place in turn.
+// These functions take the place of the C library's, and call those. A sanitizer needs its own:
+// Clang's replace these, which are weak, and with GCC's these are left out.
 #include "io/scratch.h"
 
 #include <dlfcn.h>
 #include <sys/sysinfo.h>
 
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define REPLACEMENT __attribute__((weak, used))
 
 static struct allocator {
@@ -68,3 +69,4 @@ REPLACEMENT int posix_memalign(void **memory, size_t alignment, size_t size)
 	return cause;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+#endif
