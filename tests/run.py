@@ -28,22 +28,30 @@ JOBS = []
 
 
 class Outcome(NamedTuple):
-    passed: int
-    failed: int
-    text: str
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    text: str = ""
 
 
 def run_unit(program, path):
     """Runs one unit test in a process of its own, since a failed assertion ends the process."""
     done = subprocess.run([program, "-p", path], capture_output=True, text=True, errors="replace")
     if done.returncode:
-        return Outcome(0, 1, f"FAIL: {path}\n{done.stdout}{done.stderr}")
-    return Outcome(1, 0, "")
+        return Outcome(failed=1, text=f"FAIL: {path}\n{done.stdout}{done.stderr}")
+    if skip := re.search(r"(?m)^ok .* # SKIP ?(.*)", done.stdout):
+        return Outcome(skipped=1, text=f"skipped {path}: {skip[1]}\n")
+    return Outcome(passed=1)
 
 
 def unit_jobs(program):
     listed = subprocess.run([program, "-l"], check=True, capture_output=True, text=True).stdout
     return [(path, partial(run_unit, program, path)) for path in re.findall(r"(?m)^/\S+", listed)]
+
+
+def whole_tests(results):
+    """The ids of the tests in pairs of a test and a text. A subtest counts as its test."""
+    return {getattr(test, "test_case", test).id() for test, _ in results}
 
 
 def run_tests(tests):
@@ -56,8 +64,10 @@ def run_tests(tests):
         print(f"FAIL: {test}\n{trace}", file=text)
     for test, reason in result.skipped:
         print(f"skipped {test.id()}: {reason}", file=text)
-    failed = len({getattr(test, "test_case", test).id() for test, _ in faults})
-    return Outcome(max(0, result.testsRun - len(result.skipped) - failed), failed, text.getvalue())
+    failed = whole_tests(faults)
+    skipped = whole_tests(result.skipped) - failed
+    return Outcome(max(0, result.testsRun - len(skipped) - len(failed)), len(failed), len(skipped),
+                   text.getvalue())
 
 
 def load(name):
@@ -106,15 +116,17 @@ def main():
 
     # The unit tests are short and come last, so that the workers finish together.
     JOBS.extend(named_jobs(options.names) + (unit_jobs(options.unit) if options.unit else []))
-    passed, failed, times = 0, 0, []
+    passed, failed, skipped, times = 0, 0, 0, []
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
         for outcome, seconds, name in pool.map(run_job, range(len(JOBS))):
             print(outcome.text, end="", flush=True)
-            passed, failed = passed + outcome.passed, failed + outcome.failed
+            passed += outcome.passed
+            failed += outcome.failed
+            skipped += outcome.skipped
             times.append((seconds, name))
     for seconds, name in sorted(times, reverse=True)[:options.slowest]:
         print(f"{seconds:6.2f} s  {name}")
-    print(f"{passed} passed, {failed} failed")
+    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
     return failed > 0 or passed == 0
 
 

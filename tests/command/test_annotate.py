@@ -20,14 +20,20 @@ def files(text):
     return re.findall(r'Total samples for file : ".*/(.*)"', text)
 
 
+def without_instructions(text):
+    """Their spelling changes with objdump's release. test_assembly.py compares it with objdump."""
+    return re.sub(r"(: +[0-9a-f]+:\t)\S.*", r"\1...", text)
+
+
 class AsOpannotate(Case):
     def test_the_text_is_opannotates(self):
         for name, options in [("source", ["-s", "-x", *SOURCES]), ("source-missing", ["-s"]),
                               ("assembly", ["-a", "-x"])]:
             text = linked("opannotate", *options, ledger()).stdout
             text = text.replace(str(unpacked("annotate/ledger").parent), "@")
-            self.assertEqual(re.sub(r" \* Command line: opannotate .* \n", "", text),
-                             (FIXTURES / f"annotate/expected/{name}.txt").read_text(), name)
+            text = re.sub(r" \* Command line: opannotate .* \n", "", text)
+            wanted = (FIXTURES / f"annotate/expected/{name}.txt").read_text()
+            self.assertEqual(without_instructions(text), without_instructions(wanted), name)
 
     def test_messages_that_scripts_match(self):
         self.assertIn("opannotate (warning): unable to open for reading: /opt/opdemo/src/mix.h\n",

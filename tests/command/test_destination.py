@@ -6,9 +6,8 @@ import shutil
 import socket
 import subprocess
 import tarfile
-import unittest
 
-from support import ENVIRONMENT, FIXTURES, PROGRAM, SANITIZED, Case, run, sessions
+from support import ENVIRONMENT, FIXTURES, PROGRAM, Case, run, sessions, unsanitized
 from support import perfdata as perf
 
 
@@ -65,7 +64,7 @@ class Destination(Case):
 
 
 class Memory(Case):
-    @unittest.skipIf(SANITIZED, "sanitizers cannot start under a limit on memory")
+    @unsanitized
     def test_running_out_is_an_error_that_leaves_nothing_behind(self):
         text = "".join(f"main;f{i};g{i} 1\n" for i in range(150000)).encode()
         with tarfile.open(self.dir / "in.tar", "w") as archive:

@@ -1,15 +1,13 @@
 """Code that was compiled at run time: JIT maps, jitdump files and injected libraries."""
 import os
 import random
-import shutil
 import socket
 import subprocess
 import tarfile
 import time
 import unittest
-from pathlib import Path
 
-from support import Case, Graph, run
+from support import Case, Graph, needs, run
 from support import perfdata as perf
 from support.images import Image
 from support.jitdump import V8, Dump
@@ -227,7 +225,7 @@ class Maps(Generated):
     def running(self, *command):
         """Starts a process that prints a line when it is ready, and ends with its input."""
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                   stderr=subprocess.DEVNULL)
+                                   stderr=subprocess.DEVNULL, cwd=self.dir)
         self.addCleanup(process.communicate)
         if not process.stdout.readline():
             raise unittest.SkipTest(f"{command[0]} is not permitted")
@@ -272,11 +270,15 @@ class Maps(Generated):
         self.in_tmp(pid, age=1)
         self.assertEqual(self.names(self.recorded_here(pid, age=-60)), [f"/tmp/perf-{pid}.map"])
 
-    @unittest.skipUnless(shutil.which("unshare"), "unshare is not installed")
+    @needs("unshare", "mount")
     def test_a_running_container(self):
-        outer = self.running("unshare", "-rmpf", "sh", "-ec", "mount -t tmpfs none /tmp; "
-                             f"echo {CODE:x} 10 inside >/tmp/perf-1.map; echo; read x")
-        pid = int(Path(f"/proc/{outer}/task/{outer}/children").read_text())
+        # Root needs no user namespace, and is refused one in a chroot.
+        as_root = ["--map-root-user"] if os.getuid() else []
+        # The shell sees our /proc, which tells it the pid that it has for us.
+        script = ("read pid rest </proc/self/stat; echo $pid >pid; mount -t tmpfs none /tmp; "
+                  f"echo {CODE:x} 10 inside >/tmp/perf-1.map; echo; read x")
+        self.running("unshare", *as_root, "-mpf", "sh", "-ec", script)
+        pid = int((self.dir / "pid").read_text())
         self.in_tmp(pid, name="outside")
         self.assertEqual(self.names(self.recorded_here(pid, age=1)), ["inside"])
 

@@ -3,9 +3,8 @@ import gzip
 import re
 import resource
 import tarfile
-import unittest
 
-from support import PROJECT, SANITIZED, Case, Graph, run
+from support import PROJECT, SANITIZED, Case, Graph, run, unsanitized
 from support import perfdata as perf
 
 LIMITS = {name: int(value) for name, value in re.findall(
@@ -81,7 +80,7 @@ class Limits(Case):
         entry.size = LIMITS["UNPACKED_BYTES"] + 1
         self.past("UNPACKED_BYTES", entry.tobuf(tarfile.GNU_FORMAT) + bytes(4096))
 
-    @unittest.skipIf(SANITIZED, "too slow under sanitizers")
+    @unsanitized
     def test_nothing_is_quadratic(self):
         count = 100000
         made = perf.Recording()

@@ -2,9 +2,8 @@
 import resource
 import signal
 import subprocess
-import unittest
 
-from support import ENVIRONMENT, PROGRAM, SANITIZED, Case, recording, run, tool
+from support import ENVIRONMENT, PROGRAM, Case, recording, run, tool, unsanitized
 
 KILOBYTE = 1024
 # Makes the first read() crash, or use up the stack that is left under a limit on address space.
@@ -40,7 +39,7 @@ def least_limit(args):
     return high
 
 
-@unittest.skipIf(SANITIZED, "sanitizers cannot start under a limit on memory")
+@unsanitized
 class OutOfMemory(Case):
     def test_a_sweep_of_the_address_space(self):
         """It starts where the loader has room for the libraries."""

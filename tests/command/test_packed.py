@@ -4,12 +4,11 @@ import gzip
 import io
 import lzma
 import random
-import shutil
 import subprocess
 import tarfile
 import zipfile
 
-from support import Case, Graph, run, sessions, tool
+from support import Case, Graph, needs, run, sessions, tool
 from support.images import Image
 
 PICK = random.Random(1)
@@ -24,7 +23,7 @@ def by_program(name):
 
 COMPRESSORS = {"gzip": lambda data: gzip.compress(data, mtime=0), "bzip2": bz2.compress,
                "xz": lzma.compress,
-               **{name: by_program(name) for name in ("zstd", "lz4") if shutil.which(name)}}
+               **{name: by_program(name) for name in ("zstd", "lz4")}}
 
 
 def tarred(*contents):
@@ -48,6 +47,7 @@ def flipped(data, at, bit=0):
 
 
 class Compressed(Case):
+    @needs("zstd", "lz4")
     def test_a_flipped_bit_is_refused_or_changes_nothing(self):
         forms = {"zip": zipped(TEXT, zipfile.ZIP_DEFLATED),
                  "stored zip": zipped(TEXT, zipfile.ZIP_STORED)}
@@ -76,6 +76,7 @@ class Compressed(Case):
             self.assertIn("cut short", graph.err)
             self.assertEqual([graph.own[f"f{i}"] for i in range(3000)], [*COUNTS.values()][:3000])
 
+    @needs("zstd", "lz4")
     def test_parts_add_up_and_a_damaged_one_is_told(self):
         for name, compress in COMPRESSORS.items():
             with self.subTest(name):

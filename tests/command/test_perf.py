@@ -5,7 +5,6 @@ import lzma
 import os
 import re
 import shutil
-import subprocess
 import threading
 
 from support import FIXTURES, Case, Graph, needs, recording, run, tool
@@ -314,10 +313,7 @@ class RealPerf(Case):
             void heavy(void) { for (long i = 0; i < 60000000; i++) sink += i; }
             void light(void) { for (long i = 0; i < 20000000; i++) sink += i; }
             int main(void) { heavy(); light(); }""")
-        data = self.dir / "perf.data"
-        if subprocess.run(["perf", "record", "-N", "-g", "-e", "cpu-clock:u", "-o", data, program],
-                          capture_output=True).returncode:
-            self.skipTest("perf record may not run here")
+        data = self.perf_record(program)
         theirs = tool("perf", "report", "-i", data, "--stdio", "-n", "--no-children", "-g", "none",
                       "--sort=symbol", "--dsos=spin")
         rows = {name: int(n) for n, name in re.findall(r"% +(\d+) +\[\.\] (\w+)", theirs)}

@@ -2,7 +2,7 @@
 import os
 import shutil
 
-from support import ENVIRONMENT, PROGRAM, Case, Graph, needs, run, tool
+from support import Case, Graph, needs, run, tool, traced
 from support import perfdata as perf
 from support.images import Image
 
@@ -127,10 +127,8 @@ class DebugFiles(Case):
         return "-c", "-g", "--inline", "-R", self.dir / "root", self.write("perf.data", made.file())
 
     def opened_outside(self, program):
-        trace = self.dir / "trace"
-        tool("strace", "-f", "-e", "trace=%file", "-o", trace, PROGRAM, *self.arguments(program),
-             env={**ENVIRONMENT, "ASAN_OPTIONS": "detect_leaks=0"})
-        paths = [line.split('"')[1] for line in trace.read_text().splitlines() if '"' in line]
+        trace = traced("%file", *self.arguments(program))
+        paths = [line.split('"')[1] for line in trace.splitlines() if '"' in line]
         self.assertIn(str(program), paths)
         return [path for path in paths if ("outside" in path or "debug" in path)
                 and (not path.startswith(f"{self.dir}/root/") or ".." in path)]

@@ -3,7 +3,6 @@ import gzip
 import platform
 import struct
 import unittest
-from pathlib import Path
 
 from support import Case, Graph, run, tool
 from support import perfdata as perf
@@ -81,37 +80,50 @@ class DebugData(Case):
                         self.assertRegex(lines, rf"\bunit{i}\.c:{i + 3}\b")
 
 
-def running_build_id():
-    notes = Path("/sys/kernel/notes").read_bytes()
-    start = notes.index(struct.pack("III", 4, 20, 3) + b"GNU\0") + 16
-    return notes[start:start + 20].hex()
+# Loaded into the program, this shows it the files under $KERNEL in place of the kernel's own.
+OTHER_KERNEL = """
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int open64(const char *path, int flags, int mode)
+{
+    char other[4096];
+    if (!strcmp(path, "/proc/kallsyms") || !strcmp(path, "/sys/kernel/notes")) {
+        snprintf(other, sizeof other, "%s%s", getenv("KERNEL"), path);
+        path = other;
+    }
+    return openat(AT_FDCWD, path, flags, mode);
+}
+"""
 
 
 class CachedKallsyms(Case):
     """The copy calls one function by another name, which shows whether it was used."""
+    BUILD_ID = "ab" * 20
 
     def setUp(self):
         super().setUp()
-        try:
-            self.build_id, listing = running_build_id(), Path("/proc/kallsyms").read_text()
-        except (OSError, ValueError):
-            self.skipTest("the running kernel cannot be asked")
-        addresses = {line.split()[2]: int(line.split()[0], 16) for line in listing.splitlines()}
-        if not all(addresses.get(name) for name in ("_text", "_etext", "vfs_read")):
-            self.skipTest("the kernel's addresses are hidden")
+        # Only the start of the two listings is compared, so the renamed function comes late.
+        names = ["_text", "_stext", *(f"filler{i}" for i in range(4000)), "vfs_read", "_etext"]
+        addresses = {name: perf.KERNEL_TEXT + 16 * i for i, name in enumerate(names)}
+        listing = "".join(f"{address:x} T {name}\n" for name, address in addresses.items())
+        self.write("kernel/proc/kallsyms", listing)
+        self.write("kernel/sys/kernel/notes",
+                   struct.pack("III", 4, 20, 3) + b"GNU\0" + bytes.fromhex(self.BUILD_ID))
+        self.env = {"LD_PRELOAD": self.compile("kernel.so", OTHER_KERNEL, "-shared", "-fPIC"),
+                    "KERNEL": self.dir / "kernel", "PERF_BUILDID_DIR": self.dir / "cache"}
         self.copy = listing.replace(" vfs_read\n", " from_the_copy\n")
         made = perf.Recording()
-        made.mmap("[kernel.kallsyms]_text", addresses["_text"], 1 << 26, addresses["_text"],
-                  pid=-1, time=0)
-        made.build_id("[kernel.kallsyms]", self.build_id, mode=1)
+        made.kernel()
+        made.build_id("[kernel.kallsyms]", self.BUILD_ID, mode=1)
         made.sample(addresses["vfs_read"] + 1)
         self.recording = self.write("file", made.file())
 
     def check(self, copy, name):
-        self.write(f"cache/.build-id/{self.build_id[:2]}/{self.build_id[2:]}/kallsyms", copy)
+        self.write(f"cache/.build-id/{self.BUILD_ID[:2]}/{self.BUILD_ID[2:]}/kallsyms", copy)
         for jobs in (1, 2):
-            graph = Graph("-l", f"--jobs={jobs}", self.recording,
-                          env={"PERF_BUILDID_DIR": str(self.dir / "cache")})
+            graph = Graph("-l", f"--jobs={jobs}", self.recording, env=self.env)
             self.assertEqual(graph.own, {name: 1})
 
     def test_a_copy_of_this_boot_is_used(self):

@@ -1,23 +1,8 @@
 """`perf script` text as an input, whichever fields it has."""
 import json
-import subprocess
 from collections import Counter
 
-from support import ENVIRONMENT, Case, Graph, needs, run, tool
-
-PROGRAM = """
-#include <sys/prctl.h>
-volatile long sink;
-static inline __attribute__((always_inline)) void step(void) { sink++; }
-__attribute__((noinline)) void add(void) { for (long i = 0; i < 1e7; i++) step(); }
-__attribute__((noinline)) void scan(void) { for (long i = 0; i < 1e7; i++) sink--; }
-int main(void)
-{
-    add();
-    prctl(PR_SET_NAME, "#1 pool: 2");
-    scan();
-}
-"""
+from support import ENVIRONMENT, Case, Graph, needs, run, tool, unpacked
 
 FIELD_SETS = """ip,sym ip,sym,dso comm,ip,sym tid,ip,sym period,ip,sym event,ip,sym cpu,ip,sym
     time,ip,sym comm,tid,time,ip,sym,dso comm,tid,period,event,ip,sym,dso comm,tid,ip,sym,dso
@@ -42,18 +27,14 @@ def samples_by(key, text):
     return counts
 
 
-@needs("perf", "cc")
+@needs("perf")
 class RealPerf(Case):
-    def record(self, *options):
-        program = self.compile("dd", PROGRAM, "-O1", "-g", "-fno-omit-frame-pointer")
-        try:
-            tool("perf", "record", "-N", "--no-bpf-event", "-o", self.dir / "perf.data", *options,
-                 program, env=ENVIRONMENT)
-        except subprocess.CalledProcessError:
-            self.skipTest("perf may not record this here")
+    """The installed perf prints stored recordings, as many kernels would refuse to make them."""
 
     def script(self, *options):
-        return tool("perf", "script", "-i", self.dir / "perf.data", *options, env=ENVIRONMENT)
+        place = unpacked("perf/script/pool")
+        return tool("perf", "script", "-i", f"{self.recording}.data", f"--symfs={place}",
+                    "--kallsyms=kallsyms", *options, cwd=place, env=ENVIRONMENT)
 
     def check(self, field_sets, *options):
         """Each field set must give the samples that perf's plainest listing has."""
@@ -77,19 +58,17 @@ class RealPerf(Case):
                                  {"dd", "#1 pool: 2"} if has_command else {"[unknown]"})
 
     def test_field_sets_with_and_without_call_chains(self):
-        self.record("-e", "cpu-clock:u", "-c", "1000000", "-P", "-g", "-d", "-W", "-I", "-k",
-                    "monotonic", "--sample-cpu", "--phys-data", "--data-page-size",
-                    "--code-page-size")
+        self.recording = "fields"
         self.check(FIELD_SETS)
         self.check(FIELD_SETS, "-G")
         self.check(["+srcline,+insn", "ip,sym,srcline", "+srccode"], "-G")
 
     def test_inlined_frames_with_source_lines(self):
-        self.record("-e", "cpu-clock:u", "-c", "1000000", "-P", "--call-graph", "dwarf,512")
+        self.recording = "dwarf"
         self.check(["+srcline", "ip,sym"])
 
     def test_a_tracepoint_beside_a_timer(self):
-        self.record("-e", "sched:sched_process_exit", "-e", "cpu-clock/period=1000000/u")
+        self.recording = "tracepoint"
         for options in ([], ["-F", "-time"], ["-F", "trace:comm,tid,time,event,trace,ip,sym,dso"]):
             got = Graph("-l", "event:sched:sched_process_exit", "-", stdin=self.script(*options))
             self.assertEqual((got.total, got.err), (1, ""))

@@ -1,10 +1,11 @@
 """Programs as they are shipped: stripped, or with their names and debug data in other files."""
+import lzma
 import os
 import re
 import shutil
 import struct
 
-from support import ENVIRONMENT, PROGRAM, Case, Graph, needs, run, tool
+from support import Case, Graph, needs, run, tool, traced
 from support import perfdata as perf
 from support.images import Image
 
@@ -93,7 +94,7 @@ class Unnamed(Shipped):
         mini = self.dir / "mini"
         tool("objcopy", "--only-keep-debug", full, mini)
         tool("objcopy", "--strip-symbol=main", mini)
-        tool("xz", mini)
+        self.write("mini.xz", lzma.compress(mini.read_bytes()))
         tool("objcopy", "-S", f"--add-section=.gnu_debugdata={mini}.xz", full, self.app)
         graph = Graph("-l", self.record())
         self.assertEqual((graph.own, graph.err), (NAMED, ""))
@@ -203,12 +204,11 @@ class BestFile(Shipped):
 
     @needs("strace")
     def test_image_path_is_walked_once(self):
-        trace, data = self.dir / "trace", self.record()
+        data = self.record()
         (self.dir / "full/below").mkdir()
-        tool("strace", "-f", "-e", "trace=openat", "-o", trace, PROGRAM, "-l", "-p",
-             self.dir / "full", data, shutil.copy(data, self.dir / "second"),
-             env={**ENVIRONMENT, "ASAN_OPTIONS": "detect_leaks=0"})
-        self.assertEqual(trace.read_text().count('full/below"'), 1)
+        trace = traced("openat", "-l", "-p", self.dir / "full", data,
+                       shutil.copy(data, self.dir / "second"))
+        self.assertEqual(trace.count('full/below"'), 1)
 
 
 # `step` is inlined in several stretches, so DWARF gives it a list of ranges.

@@ -20,9 +20,7 @@ class Packages(Case):
         program = prefix / "bin" / name
         self.assertTrue(list(prefix.glob("share/man/man1/opreport-like.1*")))
         self.assertIn(" [self]", tool(program, "-c", FIXTURES / "indexer.tar.xz", cwd=self.dir))
-        record = ["perf", "record", "-Ng", "-ecpu-clock:u", "-operf.data", self.compile("s", SPIN)]
-        if subprocess.run(record, cwd=self.dir, capture_output=True).returncode:
-            self.skipTest("perf record may not run here")
+        self.perf_record(self.compile("s", SPIN))
         self.assertRegex(tool(program, "-c", cwd=self.dir), r" main\n\d.* spin\n")
 
     @needs("dpkg-deb", "perf")
@@ -51,9 +49,12 @@ class Packages(Case):
 
     @needs("git", "perf")
     def test_from_a_clone(self):
-        if not (PROJECT / ".git").exists():
-            self.skipTest("this is no git checkout")
-        tool("git", "clone", PROJECT.as_uri(), self.dir / "clone")
+        # A repository of its own holds what git would take, even if this is no checkout.
+        git = "git", f"--git-dir={self.dir}/origin", f"--work-tree={PROJECT}"
+        plain = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+        for command in ("init", "add -A", "-c user.name=test -c user.email=test commit -m all"):
+            tool(*git, *command.split(), cwd=PROJECT, env=plain)
+        tool("git", "clone", self.dir / "origin", self.dir / "clone", env=plain)
         make(self.dir / "clone", "install", "CFLAGS=-O0", f"PREFIX={self.dir}/local")
         shutil.rmtree(self.dir / "clone")
         self.check(self.dir / "local")

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -18,6 +19,15 @@ RULE = "-" * 79 + "\n"
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="opreport-like-tests-")).resolve()
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+
+# The user's settings must change neither what the program prints nor what the tools print.
+for setting in list(os.environ):
+    if setting.startswith(("LC_", "PERF_", "DEBUGINFOD_")) or setting in (
+            "LANGUAGE", "COLUMNS", "LINES", "NO_COLOR", "PAGER", "POSIXLY_CORRECT", "TAR_OPTIONS"):
+        del os.environ[setting]
+os.environ.update(LANG="C.UTF-8", TZ="UTC", TERM="xterm", PERF_CONFIG=os.devnull)
+time.tzset()
+os.umask(0o022)
 
 # No event files and no perf cache of this machine may change a result. A sanitizer's finding
 # must not look like our own status 1.
@@ -45,6 +55,22 @@ def tool(*command, **more):
 def needs(*programs):
     missing = [name for name in programs if not shutil.which(name)]
     return unittest.skipIf(missing, f"{', '.join(missing)} is not installed")
+
+
+def unsanitized(test):
+    """Leaves a test or a class to the plain build. Sanitizers are slow, and need much memory."""
+    return None if SANITIZED else test
+
+
+def traced(calls, *args):
+    """What strace shows of those system calls while the program runs."""
+    strace = ["strace", "-f", "-e", f"trace={calls}"]
+    if subprocess.run([*strace, "true"], capture_output=True).returncode:
+        raise unittest.SkipTest("the kernel forbids tracing")
+    with tempfile.NamedTemporaryFile("r", dir=SCRATCH) as trace:
+        tool(*strace, "-o", trace.name, PROGRAM, *args,
+             env={**ENVIRONMENT, "ASAN_OPTIONS": "detect_leaks=0"})
+        return trace.read()
 
 
 @functools.cache
@@ -113,6 +139,14 @@ class Case(unittest.TestCase):
         path.parent.mkdir(parents=True, exist_ok=True)
         tool(compiler, "-o", path, self.write(f"{path.name}.c", source), "-Wl,--build-id", *flags)
         return path
+
+    def perf_record(self, program):
+        """Records its call chains into perf.data, with no need of counters or of being root."""
+        record = ["perf", "record", "-N", "-g", "-e", "cpu-clock:u", "-o", self.dir / "perf.data"]
+        if subprocess.run([*record, "true"], capture_output=True).returncode:
+            self.skipTest("the kernel forbids perf record; see kernel.perf_event_paranoid")
+        tool(*record, program)
+        return self.dir / "perf.data"
 
     def refused(self, *args, saying, **more):
         done = run(*args, status=1, **more)
