@@ -1,13 +1,13 @@
 # Tests, linters, fuzzers and the benchmark. Included by the Makefile.
 # Debian's own, which is the one that sees python3-selenium.
-PYTHON = $(firstword $(wildcard /usr/bin/python3) python3) -B
+PYTHON = $(firstword $(wildcard /usr/bin/python3) python3) -B -X utf8
 UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
 C_FILES = $(shell find src include tests -name '*.[ch]')
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 300
 
-.PHONY: check check-sanitizers check-consumers lint lint-format lint-warnings lint-tidy \
-	lint-scripts fuzz bench
+.PHONY: check check-sanitizers check-consumers check-debian lint lint-format lint-warnings \
+	lint-tidy lint-scripts fuzz bench
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(MODULE_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -28,6 +28,10 @@ check-sanitizers:
 # With other programs as readers and writers, a browser, and the packages.
 check-consumers: $(PROGRAM)
 	@PROGRAM=$(PROGRAM) $(PYTHON) tests/run.py consumers
+
+# CASES names acceptance cases to run in that root too.
+check-debian: dist
+	@src/packaging/check-debian.sh '$(SUITE)' $(BUILD)/$(RELEASE).tar.gz $(CASES)
 
 lint: lint-format lint-warnings lint-tidy lint-scripts
 

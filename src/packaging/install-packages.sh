@@ -5,10 +5,15 @@ if ! command -v apt-get >/dev/null; then
 	echo "No apt-get here. Install your system's equivalents of: $*" >&2
 	exit 1
 fi
+# A package counts under the names that it provides too, as Debian renames some between releases.
+installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides},\n' |
+	sed -n 's/^installed//p' | tr ',\n' '  ')
 missing=
 for package; do
-	[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
-		missing="$missing $package"
+	case $installed in
+	*" $package "*) ;;
+	*) missing="$missing $package" ;;
+	esac
 done
 [ -n "$missing" ] || exit 0
 as_root=

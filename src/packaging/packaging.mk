@@ -1,12 +1,16 @@
 # Dependencies, installation and packages. Included by the Makefile.
 BUILD_PACKAGES = gcc make libc6-dev pkg-config libelf-dev libdw-dev binutils-dev libiberty-dev \
 	libpopt-dev libglib2.0-dev libxxhash-dev libarchive-dev libzstd-dev zlib1g-dev \
-	libdeflate-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler scdoc
-CHECK_PACKAGES = python3 zstd time linux-perf libdebuginfod1 binutils-aarch64-linux-gnu
-CI_PACKAGES = clang clang-format clang-tidy libclang-rt-dev flake8 eslint node-typescript \
-	shellcheck valgrind graphviz libxml2-utils golang-go chromium chromium-driver \
-	python3-selenium firefox-esr parallel dpkg-dev git zsh bash-completion xz-utils g++ llvm dwz \
-	rustc
+	libdeflate-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler protobuf-compiler scdoc
+CHECK_PACKAGES = python3 zstd lz4 time strace dwz linux-perf libdebuginfod1 libgoogle-perftools4 \
+	binutils-aarch64-linux-gnu
+# `make check` needs these too. They are large, so `make deps demo` does without them.
+TOOLCHAIN_PACKAGES = g++ clang llvm lld mold binutils-gold golang-go rustc valgrind
+# What the acceptance cases need besides.
+CASE_PACKAGES = xz-utils bzip2 tmux
+CI_PACKAGES = clang-format clang-tidy libclang-rt-dev flake8 eslint node-typescript shellcheck \
+	graphviz libxml2-utils chromium chromium-driver python3-selenium firefox-esr parallel \
+	dpkg-dev git zsh bash-completion
 
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
@@ -22,12 +26,16 @@ LINKS = opreport:opreport-like opannotate:opreport-like-annotate \
 	oparchive:opreport-like-archive opgprof:opreport-like-links opimport:opreport-like-links
 RELEASE = opreport-like-$(VERSION)
 
-.PHONY: deps deps-ci install install-compat uninstall dist deb
+.PHONY: deps deps-cases deps-ci install install-compat uninstall dist deb
 
 deps:
-	@src/packaging/install-packages.sh $(BUILD_PACKAGES) $(CHECK_PACKAGES)
+	@src/packaging/install-packages.sh $(BUILD_PACKAGES) $(CHECK_PACKAGES) \
+		$(if $(filter check,$(MAKECMDGOALS)),$(TOOLCHAIN_PACKAGES))
 
-deps-ci: deps
+deps-cases: deps
+	@src/packaging/install-packages.sh $(TOOLCHAIN_PACKAGES) $(CASE_PACKAGES)
+
+deps-ci: deps-cases
 	@src/packaging/install-packages.sh $(CI_PACKAGES)
 
 # The commands print the version.
