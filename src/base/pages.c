@@ -17,7 +17,9 @@ static void *map_huge(size_t size)
 	munmap(all + before + size, HUGE_PAGE - before);
 	// Both are hints. Without them the pages come one by one.
 	madvise(all + before, size, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE // since Linux 5.14
 	madvise(all + before, size, MADV_POPULATE_WRITE);
+#endif
 	return all + before;
 }
 

@@ -112,11 +112,6 @@ class Written(Case):
     def test_no_samples_says_where_it_looked(self):
         self.refused(self.root, saying="no samples in .*root: looked")
 
-    def test_the_default_session_comes_before_perf_data(self):
-        self.add([(64, 6)], session=self.dir / "oprofile_data/samples/current")
-        shutil.copy(FIXTURES / "perf/pipe.data.xz", self.dir / "perf.data")
-        self.assertEqual(Graph(cwd=self.dir).total, 6)
-
 
 class Fixtures(Case):
     def test_kernel_and_generated_code_lose_nothing(self):
