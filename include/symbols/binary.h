@@ -65,7 +65,8 @@ struct generated_function {
 	size_t line_count;
 };
 
-// Why lines or inlined calls that were asked for may be missing.
+// Why something that was asked for may be missing: lines or inlined calls, unless it says
+// otherwise.
 enum debug_trouble {
 	DEBUG_FINE,
 	DEBUG_ABSENT,
@@ -73,7 +74,15 @@ enum debug_trouble {
 	DEBUG_DAMAGED,
 	DEBUG_NO_SPLIT_FILE,     // a .dwo or .dwp
 	DEBUG_NO_ALTERNATE_FILE, // what dwz moved out
+	DEBUG_BAD_UNWIND_TABLES, // so callers are missing
+	DEBUG_BAD_SYMBOLS,       // so names are missing
 	DEBUG_TROUBLES
+};
+
+struct binary_trouble {
+	enum debug_trouble kind;
+	// What a library has said, as in 'libdw says "invalid DWARF"', or NULL. It is never freed.
+	const char *refusal;
 };
 
 // One of the files that a binary is read from.
@@ -168,8 +177,8 @@ void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls);
 // Describes the function that holds the address and is not inlined there. It has no site, and is
 // all zeros if the debug data does not know it.
 struct inlined_call binary_outermost_at(Binary *binary, uint64_t address);
-// Tells what those three have run into so far.
-enum debug_trouble binary_debug_trouble(Binary *binary);
+// Tells what those three, the symbols and the unwind rules have run into so far.
+struct binary_trouble binary_debug_trouble(Binary *binary);
 // Reads on several threads what those two will need for each struct wanted_addresses. That makes
 // them quick, and changes none of their answers.
 void binaries_read_ahead(const GArray *wanted, const struct read_ahead *how);

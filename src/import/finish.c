@@ -89,6 +89,10 @@ static const struct complaint debug_troubles[DEBUG_TROUBLES] = {
 				      "or "
 				      "inlined functions are missing",
 				      "point --image-path at it, or use --debuginfod" },
+	[DEBUG_BAD_UNWIND_TABLES] = { "unwind tables cannot be read, so stacks end early",
+				      "point --image-path at a good copy" },
+	[DEBUG_BAD_SYMBOLS] = { "the symbol table cannot be read, so names are missing",
+				"point --image-path at a good copy" },
 };
 
 struct troubled {
@@ -96,8 +100,9 @@ struct troubled {
 	int64_t samples, unnamed; // the second counts those in code without a symbol
 	bool used;
 	enum debug_trouble debug_trouble;
-	int64_t blamed; // the samples that the next warning is about
-	bool listed;    // by that warning
+	const char *refusal; // what a library has said of that trouble, or NULL
+	int64_t blamed;      // the samples that the next warning is about
+	bool listed;         // by that warning
 };
 
 struct survey {
@@ -310,9 +315,15 @@ static void tell_debug_troubles(const struct survey *survey, bool stripped_told)
 					       "--image-path at an unstripped copy") };
 	complain(survey, go, NOTICEABLE_PERCENT);
 	for (enum debug_trouble trouble = DEBUG_DAMAGED; trouble < DEBUG_TROUBLES; trouble++) {
-		for_each_in(struct troubled, at, survey->images)
+		const char *refusal = NULL;
+		for_each_in(struct troubled, at, survey->images) {
 			at->listed = at->debug_trouble == trouble;
-		complain(survey, debug_troubles[trouble], 0);
+			if (at->listed && at->used && !refusal)
+				refusal = at->refusal;
+		}
+		struct complaint complaint = debug_troubles[trouble];
+		g_autofree char *cause = g_strjoin(": ", complaint.cause, refusal, NULL);
+		complain(survey, (struct complaint){ cause, complaint.advice }, 0);
 	}
 }
 
@@ -352,8 +363,11 @@ static void tell_problems(const Profile *profile, const struct import_options *o
 	g_autoptr(GArray) images = array_of(struct troubled);
 	for (image_id id = 0; id < profile->images->count; id++) {
 		struct troubled image = { .image = profile_image(profile, id) };
-		if (is_elf_file(image.image))
-			image.debug_trouble = binary_debug_trouble(image.image->binary);
+		if (is_elf_file(image.image)) {
+			struct binary_trouble trouble = binary_debug_trouble(image.image->binary);
+			image.debug_trouble = trouble.kind;
+			image.refusal = trouble.refusal;
+		}
 		g_array_append_val(images, image);
 	}
 	if (!may_have_something_to_tell(profile, (struct troubled *)images->data))

@@ -3,7 +3,7 @@
 #include "dwarf_view.h"
 #include "elf_binary.h"
 #include "elf_symbols.h"
-#include "function_bounds.h"
+#include "frame_tables.h"
 #include "generated.h"
 #include "io/files.h"
 #include "lines.h"
@@ -21,6 +21,8 @@ struct Binary {
 	GArray *stub_sections; // struct range
 	struct elf_machine machine;
 	Generated *generated; // NULL unless the code is
+	struct binary_trouble
+		trouble; // with the symbols or, under the lock, with the unwind tables
 
 	// The lock guards the parts below, which are NULL until they are needed, and the table's
 	// strings, to which they add.
@@ -29,6 +31,7 @@ struct Binary {
 	GArray *function_bounds; // struct range
 	Lines *lines;
 	bool lines_asked; // for more than reading ahead
+	bool debug_frame_mended, unwind_tables_checked;
 	UnwindTables *unwind_tables;
 };
 
@@ -70,7 +73,9 @@ Binary *binary_from_elf_file(const struct elf_file *image, const struct places *
 	binary->machine = (struct elf_machine){ image->header.e_machine,
 						image->header.e_ident[EI_CLASS] == ELFCLASS64,
 						image->header.e_ident[EI_DATA] == ELFDATA2MSB };
-	elf_read_symbols(&binary->table, &binary->build);
+	const char *refusal = elf_read_symbols(&binary->table, &binary->build);
+	if (refusal)
+		binary->trouble = (struct binary_trouble){ DEBUG_BAD_SYMBOLS, refusal };
 	binary_release_pages(binary);
 	return binary;
 }
@@ -190,8 +195,7 @@ const struct code_symbol *binary_stub_at(Binary *binary, uint64_t address)
 		return NULL;
 	pthread_mutex_lock(&binary->lock);
 	if (!binary->stubs)
-		binary->stubs =
-			stubs_read(&binary->build.image, binary->stub_sections, &binary->table);
+		binary->stubs = stubs_read(&binary->build, binary->stub_sections, &binary->table);
 	pthread_mutex_unlock(&binary->lock);
 	return binary->stubs->len ? bsearch(&address, binary->stubs->data, binary->stubs->len,
 					    sizeof(struct code_symbol), compare_to_stub)
@@ -233,12 +237,22 @@ bool binary_is_stripped(const Binary *binary)
 	return binary->build.image.elf && binary->table.sizes_bind;
 }
 
+// The caller holds the lock.
+static void mend_debug_frame(Binary *binary)
+{
+	if (!binary->debug_frame_mended)
+		debug_frame_hide_dropped(&binary->build, &binary->table);
+	binary->debug_frame_mended = true;
+}
+
 bool binary_find_function(Binary *binary, uint64_t address, struct code_symbol *function,
 			  uint64_t *length)
 {
 	pthread_mutex_lock(&binary->lock);
-	if (!binary->function_bounds)
+	if (!binary->function_bounds) {
+		mend_debug_frame(binary);
 		binary->function_bounds = function_bounds_read(&binary->build);
+	}
 	pthread_mutex_unlock(&binary->lock);
 	const struct range *bounds =
 		ranges_find_run(binary->function_bounds, address, NULL, length);
@@ -365,11 +379,12 @@ char *binary_fetch_source(const Binary *binary, const char *path)
 				       path);
 }
 
-enum debug_trouble binary_debug_trouble(Binary *binary)
+struct binary_trouble binary_debug_trouble(Binary *binary)
 {
 	pthread_mutex_lock(&binary->lock);
-	enum debug_trouble trouble =
-		binary->lines_asked ? lines_trouble(binary->lines) : DEBUG_FINE;
+	struct binary_trouble trouble = binary->trouble;
+	if (!trouble.kind && binary->lines_asked)
+		trouble = lines_trouble(binary->lines);
 	pthread_mutex_unlock(&binary->lock);
 	return trouble;
 }
@@ -397,9 +412,15 @@ GArray *binary_parts(Binary *binary, const char *image_path)
 UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)
 {
 	pthread_mutex_lock(&binary->lock);
-	if (!binary->unwind_tables)
+	if (!binary->unwind_tables) {
+		mend_debug_frame(binary);
 		binary->unwind_tables = unwind_tables_new(&binary->build);
+	}
 	UnwindRule *rule = unwind_tables_rule(binary->unwind_tables, address);
+	if (!rule && !binary->unwind_tables_checked && !binary->trouble.kind) {
+		binary->trouble = frame_tables_check(&binary->build);
+		binary->unwind_tables_checked = true;
+	}
 	pthread_mutex_unlock(&binary->lock);
 	return rule;
 }

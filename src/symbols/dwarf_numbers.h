@@ -29,6 +29,17 @@ static inline uint64_t cursor_uleb128(struct cursor *in)
 	return value;
 }
 
+// The highest of those bits is the sign.
+static inline int64_t cursor_sleb128(struct cursor *in)
+{
+	const uint8_t *start = in->at;
+	uint64_t value = cursor_uleb128(in);
+	size_t bits = 7 * (size_t)(in->at - start);
+	if (bits && bits < 64 && value >> (bits - 1))
+		value |= UINT64_MAX << bits;
+	return (int64_t)value;
+}
+
 // Steps over something that starts with its own length, and returns what follows that length.
 // The length's form also tells whether offsets within it have 4 bytes or 8.
 static inline struct cursor cursor_take_dwarf_unit(struct cursor *in, size_t *offset_size)

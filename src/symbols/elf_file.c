@@ -67,16 +67,17 @@ static struct cursor read_stored(const struct elf_file *file, uint64_t offset, u
 	return cursor_take(&rest, size, 1);
 }
 
-// Returns the contents that the file keeps for a packed section. If it has none yet, it takes
+static pthread_mutex_t unpacked_lock = PTHREAD_MUTEX_INITIALIZER;
+
+// Returns the contents that the file keeps for a section. If it has none yet, it takes
 // `offered`, which may be NULL. No lock is held while unpacking, so sections unpack side by side.
 static GBytes *keep_unpacked(const struct elf_file *file, Elf_Scn *section, GBytes *offered)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	pthread_mutex_lock(&lock);
+	pthread_mutex_lock(&unpacked_lock);
 	GBytes *kept = g_hash_table_lookup(file->unpacked, section);
 	if (!kept && offered)
 		g_hash_table_insert(file->unpacked, section, kept = g_steal_pointer(&offered));
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_unlock(&unpacked_lock);
 	g_clear_pointer(&offered, g_bytes_unref);
 	return kept;
 }
@@ -89,14 +90,22 @@ struct cursor elf_file_read_section(const struct elf_file *file, const char *nam
 		return in_order_of(file, NULL);
 	struct cursor stored = read_stored(file, header.sh_offset, header.sh_size);
 	bool is_gnu = g_str_has_prefix(section_name(file, &header), ".zdebug_");
-	if (!is_gnu && !(header.sh_flags & SHF_COMPRESSED))
-		return stored;
 	GBytes *bytes = keep_unpacked(file, section, NULL);
+	if (!bytes && !is_gnu && !(header.sh_flags & SHF_COMPRESSED))
+		return stored;
 	if (!bytes)
 		bytes = keep_unpacked(file, section,
 				      is_gnu ? section_unpack_gnu(stored)
 					     : section_unpack(stored, elf_file_word_size(file)));
 	return in_order_of(file, bytes);
+}
+
+void elf_file_replace_section(const struct elf_file *file, const char *name, GBytes *bytes)
+{
+	Elf_Scn *section = elf_file_section(file, name);
+	pthread_mutex_lock(&unpacked_lock);
+	g_hash_table_insert(file->unpacked, section, bytes);
+	pthread_mutex_unlock(&unpacked_lock);
 }
 
 struct cursor elf_file_read_loaded(const struct elf_file *file, uint64_t address)

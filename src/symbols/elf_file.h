@@ -18,7 +18,7 @@ struct elf_file {
 	// A struct range for each section, by index, says where its code is when it runs. The
 	// range is empty if the section holds no code, or if its place cannot be known.
 	GArray *code;
-	GHashTable *unpacked; // Elf_Scn -> the GBytes of a packed section that has been read
+	GHashTable *unpacked; // Elf_Scn -> the GBytes of a section that was unpacked or replaced
 };
 
 // The files that describe one build. Only the image is always there.
@@ -58,6 +58,9 @@ uint64_t elf_file_section_size(const struct elf_file *file, const char *name);
 // Returns a section's contents, unpacked if they are packed by zlib or zstd. They are empty if
 // there are none, or if they are damaged. Any thread may ask.
 struct cursor elf_file_read_section(const struct elf_file *file, const char *name);
+// From now on, reading the section gives these bytes, which it takes over. No cursor over the
+// section may be in use.
+void elf_file_replace_section(const struct elf_file *file, const char *name, GBytes *bytes);
 // Returns what is loaded from an address on to the end of its segment.
 struct cursor elf_file_read_loaded(const struct elf_file *file, uint64_t address);
 bool elf_file_has_lines(const struct elf_file *file);

@@ -1,6 +1,7 @@
 #include "elf_symbols.h"
 
 #include "go_table.h"
+#include "refusals.h"
 
 // Labels mark places within functions, such as where Arm code gives way to data.
 static bool is_label(const char *name)
@@ -37,14 +38,37 @@ static void follow_descriptor(struct symbol_table *table, const struct elf_file 
 	symbol->name = g_string_chunk_insert(table->strings, dotted);
 }
 
-// Appends the candidates from a section of `file`, which is `image` or its debug file.
-static void read_section(struct symbol_table *table, const struct elf_file *image,
-			 const struct elf_file *file, const char *section_name, GArray *out)
+// mold gives each PLT stub a symbol, such as "puts$plt". They get the names that stubs have with
+// other linkers.
+static const char *usual_name(struct symbol_table *table, const char *name)
 {
+	const char *mark = strrchr(name, '$');
+	if (!mark || (strcmp(mark, "$plt") != 0 && strcmp(mark, "$pltgot") != 0))
+		return name;
+	g_autofree char *usual = g_strdup_printf("%.*s@plt", (int)(mark - name), name);
+	return g_string_chunk_insert(table->strings, usual);
+}
+
+struct reading {
+	struct symbol_table *table;
+	const struct elf_file *image;
+	bool only_indirect;
+	GArray *candidates;
+	const char *refusal;
+};
+
+// Appends the candidates from a section of `file`, which is the image or its debug file.
+static void read_section(struct reading *reading, const struct elf_file *file,
+			 const char *section_name)
+{
+	struct symbol_table *table = reading->table;
+	GArray *out = reading->candidates;
 	Elf_Scn *entries = elf_file_section(file, section_name);
 	GElf_Shdr header;
 	Elf_Data *data =
 		entries && gelf_getshdr(entries, &header) ? elf_getdata(entries, NULL) : NULL;
+	if (entries && !data)
+		reading->refusal = libelf_refusal();
 	if (!data)
 		return;
 	const GArray *sections = file->code;
@@ -53,9 +77,12 @@ static void read_section(struct symbol_table *table, const struct elf_file *imag
 	GElf_Sym entry;
 	for (int i = 1; gelf_getsym(data, i, &entry); i++) {
 		int type = GELF_ST_TYPE(entry.st_info);
-		if (type == STT_SECTION || (type != STT_FILE && entry.st_shndx == SHN_UNDEF))
+		if (type == STT_SECTION || (type != STT_FILE && entry.st_shndx == SHN_UNDEF) ||
+		    (reading->only_indirect && type != STT_GNU_IFUNC))
 			continue;
 		const char *name = elf_strptr(file->elf, header.sh_link, entry.st_name);
+		if (!name)
+			reading->refusal = reading->refusal ?: libelf_refusal();
 		if (type == STT_FILE)
 			unit = name && *name ? name : NULL;
 		if (!name || type == STT_FILE || is_label(name))
@@ -70,7 +97,7 @@ static void read_section(struct symbol_table *table, const struct elf_file *imag
 				   (file->header.e_type == ET_REL ? section->start : 0),
 			.size = entry.st_size,
 			.section_end = section->end,
-			.name = name,
+			.name = usual_name(table, name),
 			.unit = GELF_ST_BIND(entry.st_info) == STB_LOCAL ? unit : NULL,
 			.preference = preference(&entry, name, out->len),
 		};
@@ -79,24 +106,37 @@ static void read_section(struct symbol_table *table, const struct elf_file *imag
 			symbol.address &= ~(uint64_t)1;
 		if (type == STT_FUNC && machine == EM_PPC64 && !section->end &&
 		    file->header.e_type != ET_REL)
-			follow_descriptor(table, image, sections, &symbol);
+			follow_descriptor(table, reading->image, sections, &symbol);
 		if (symbol.address >= section->start && symbol.address < symbol.section_end)
 			g_array_append_val(out, symbol);
 	}
 }
 
-void elf_read_symbols(struct symbol_table *table, const struct elf_build *build)
+static const char *read_symbols(struct symbol_table *table, const struct elf_build *build,
+				bool only_indirect)
 {
 	g_autoptr(GArray) candidates = array_of(struct candidate);
-	read_section(table, &build->image, &build->image, ".symtab", candidates);
-	read_section(table, &build->image, &build->debug, ".symtab", candidates);
+	struct reading reading = { table, &build->image, only_indirect, candidates, NULL };
+	read_section(&reading, &build->image, ".symtab");
+	read_section(&reading, &build->debug, ".symtab");
 	table->sizes_bind = !candidates->len;
 	if (table->sizes_bind) {
-		read_section(table, &build->image, &build->image, ".dynsym", candidates);
-		read_section(table, &build->image, &build->mini, ".symtab", candidates);
-		g_autofree GoTable *go_table = go_table_find(&build->image);
+		read_section(&reading, &build->image, ".dynsym");
+		read_section(&reading, &build->mini, ".symtab");
+		g_autofree GoTable *go_table = only_indirect ? NULL : go_table_find(&build->image);
 		if (go_table)
 			go_table_symbols(go_table, candidates);
 	}
 	symbol_table_fill(table, candidates);
+	return reading.refusal;
+}
+
+const char *elf_read_symbols(struct symbol_table *table, const struct elf_build *build)
+{
+	return read_symbols(table, build, false);
+}
+
+void elf_read_indirect_functions(struct symbol_table *table, const struct elf_build *build)
+{
+	read_symbols(table, build, true);
 }

@@ -2,34 +2,26 @@
 
 #include "base/parallel.h"
 #include "bfd_file.h"
-#include "checksums.h"
-#include "entries.h"
+#include "call_names.h"
 #include "go_table.h"
-#include "split_dwarf.h"
-#include "symbols/demangle.h"
+#include "line_table.h"
+#include "unit_functions.h"
 
 #include <dwarf.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 // Each handle keeps its own list of the units, which takes time and memory.
 enum { MOST_HANDLES = 8 };
 
-struct inlined {
-	Dwarf_Die die;
-	uint32_t parent; // the call that this one is inlined into, or NO_ID
-	bool described;
-	struct inlined_call call;
-};
+// Real code is claimed by far fewer units. The bound keeps look-ups quick in a damaged file.
+enum { MOST_CLAIMS = 64 };
 
 struct unit {
 	Dwarf_Die die;
 	bool asked, split_sought, read_ahead;
-	SplitUnit *split; // or NULL
-	GArray *calls;    // struct inlined; NULL until asked for
-	GArray *ranges;   // of the calls
-	// These come with `calls`, and are the same for the functions that are not inlined.
-	GArray *functions, *function_ranges;
+	SplitUnit *split;           // or NULL
+	const char *split_refusal;  // why it is NULL although there is a file
+	LineTable *table;           // NULL until asked for, and if the unit has none
+	struct unit_functions code; // all zeros until asked for
 };
 
 // No two threads may use one libdw handle at a time, so each that reads ahead has its own. A unit
@@ -45,32 +37,92 @@ struct Lines {
 	GArray *handles; // struct handle
 	SplitFiles *split_files;
 	Scopes *scopes;
-	BfdFile *fallback;
+	BfdFile *relocatable; // libdw does not fill in the addresses of such a file
 	GoTable *go_table;
+	LiveCode live;
+	struct line_sections own_sections, alternate_sections;
+	GHashTable *other_tables; // Dwarf_CU -> LineTable, for units that inlined calls refer to
 	GArray *units, *ranges;
-	enum debug_trouble trouble;
+	struct binary_trouble trouble;
 };
 
-static void add_ranges(GArray *ranges, Dwarf_Die *die, uint32_t item)
+// `refusal` may be NULL.
+static void note_trouble(Lines *lines, enum debug_trouble kind, const char *refusal)
 {
-	Dwarf_Addr base, start, end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		ranges_add_code(ranges, start, end, item);
+	if (!lines->trouble.kind)
+		lines->trouble = (struct binary_trouble){ kind, refusal };
 }
 
-// The units are asked for their ranges, because clang writes no .debug_aranges.
+static const char *directory_of(Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+}
+
+// Returns NULL if the unit has no line table.
+static LineTable *open_table(const struct line_sections *sections, Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+	if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute))
+		return NULL;
+	// An offset that cannot be read gives a damaged table.
+	Dwarf_Word offset;
+	return line_table_new(sections, dwarf_formudata(&attribute, &offset) ? UINT64_MAX : offset,
+			      directory_of(unit));
+}
+
+static void read_lines(const Lines *lines, struct unit *unit)
+{
+	unit->table = unit->table ?: open_table(&lines->own_sections, &unit->die);
+	if (unit->table)
+		line_table_read_rows(unit->table, &lines->live);
+}
+
+static uint64_t dropped_end_of(const struct unit *unit)
+{
+	return unit->table ? line_table_dropped_end(unit->table) : 0;
+}
+
+// The units are asked for their ranges, because clang writes no .debug_aranges. Those that
+// `perf inject` and OProfile write for generated code have only their lines to tell.
+static void add_unit(Lines *lines, struct unit unit)
+{
+	uint32_t index = lines->units->len;
+	int tag = dwarf_tag(&unit.die);
+	if (tag == DW_TAG_invalid || !entry_add_ranges(&unit.die, index, lines->ranges))
+		note_trouble(lines, DEBUG_DAMAGED, libdw_refusal());
+	if (tag == DW_TAG_compile_unit && !dwarf_hasattr(&unit.die, DW_AT_ranges) &&
+	    !dwarf_hasattr(&unit.die, DW_AT_high_pc))
+		read_lines(lines, &unit);
+	if (unit.table) {
+		for_each_in(const struct range, sequence, line_table_sequences(unit.table))
+			ranges_add(lines->ranges, sequence->start, sequence->end, index);
+		if (line_table_is_damaged(unit.table))
+			note_trouble(lines, DEBUG_DAMAGED, NULL);
+	}
+	g_array_append_val(lines->units, unit);
+}
+
+static bool may_be_live(void *code, const struct range *range)
+{
+	return live_code_may_hold(code, range->start, range->end);
+}
+
 static void index_units(Lines *lines, Dwarf *dwarf)
 {
 	struct unit unit = { 0 };
 	int status;
 	for (Dwarf_CU *at = NULL;
-	     !(status = dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.die, NULL));) {
-		add_ranges(lines->ranges, &unit.die, lines->units->len);
-		g_array_append_val(lines->units, unit);
-	}
+	     !(status = dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.die, NULL));)
+		add_unit(lines, unit);
+	if (status < 0)
+		note_trouble(lines, DEBUG_DAMAGED, libdw_refusal());
+	ranges_filter(lines->ranges, may_be_live, &lines->live);
 	ranges_sort(lines->ranges);
-	if (status < 0 || !lines->ranges->len)
-		lines->trouble = DEBUG_DAMAGED;
+	// Linkers keep the first copy of a function, and may point the other copies' units at it.
+	ranges_drop_twins(lines->ranges, NULL, NULL);
+	if (!lines->ranges->len)
+		note_trouble(lines, lines->units->len ? DEBUG_ABSENT : DEBUG_DAMAGED, NULL);
 }
 
 static struct handle add_handle(Lines *lines)
@@ -96,11 +148,19 @@ void lines_list_dwarf_files(const struct elf_build *build, GPtrArray *files)
 
 static void open_dwarf(Lines *lines)
 {
+	const struct elf_file *alternate = &lines->build->alternate;
 	struct handle first = add_handle(lines);
-	index_units(lines, first.own.dwarf);
+	const char *refusal = first.own.refusal ?: first.alternate.refusal;
+	if (refusal)
+		note_trouble(lines, DEBUG_DAMAGED, refusal);
 	g_autofree char *build_id = NULL;
-	if (!first.alternate.dwarf && elf_file_alternate_link(lines->file, &build_id))
-		lines->trouble = DEBUG_NO_ALTERNATE_FILE;
+	if (!alternate->elf && elf_file_alternate_link(lines->file, &build_id))
+		note_trouble(lines, DEBUG_NO_ALTERNATE_FILE, NULL);
+	lines->live = live_code_of(lines->file, lines->table);
+	lines->own_sections = line_sections_of(lines->file, alternate);
+	lines->alternate_sections = line_sections_of(alternate, alternate);
+	if (first.own.dwarf)
+		index_units(lines, first.own.dwarf);
 }
 
 Lines *lines_new(const struct elf_build *build, struct symbol_table *table)
@@ -111,21 +171,24 @@ Lines *lines_new(const struct elf_build *build, struct symbol_table *table)
 			  .handles = array_of(struct handle),
 			  .split_files = split_files_new(build),
 			  .scopes = scopes_new(),
+			  .other_tables = g_hash_table_new_full(NULL, NULL, NULL,
+								(GDestroyNotify)line_table_free),
 			  .units = array_of(struct unit),
 			  .ranges = array_of(struct range) };
 	const struct elf_file *file = elf_build_lines(build);
 	if (!elf_file_has_lines(file)) {
 		lines->go_table = go_table_find(&build->image);
-		lines->trouble = build->image.elf && !lines->go_table ? DEBUG_ABSENT : DEBUG_FINE;
+		if (build->image.elf && !lines->go_table)
+			note_trouble(lines, DEBUG_ABSENT, NULL);
 		return lines;
 	}
 	lines->file = file;
-	if (file->header.e_type != ET_REL)
+	if (file->header.e_type != ET_REL) {
 		open_dwarf(lines);
-	if (!lines->ranges->len && file->path) {
-		lines->fallback = bfd_file_open(file->path, build->places->confined);
+	} else if (file->path) {
+		lines->relocatable = bfd_file_open(file->path, build->places->confined);
 		// It counts as damaged until libbfd has found a line in it.
-		lines->trouble = lines->trouble ?: DEBUG_DAMAGED;
+		note_trouble(lines, DEBUG_DAMAGED, NULL);
 	}
 	return lines;
 }
@@ -133,15 +196,15 @@ Lines *lines_new(const struct elf_build *build, struct symbol_table *table)
 void lines_free(Lines *lines)
 {
 	for_each_in(struct unit, unit, lines->units) {
-		g_clear_pointer(&unit->calls, g_array_unref);
-		g_clear_pointer(&unit->ranges, g_array_unref);
-		g_clear_pointer(&unit->functions, g_array_unref);
-		g_clear_pointer(&unit->function_ranges, g_array_unref);
+		g_clear_pointer(&unit->table, line_table_free);
+		unit_functions_clear(&unit->code);
 	}
 	g_array_unref(lines->units);
 	g_array_unref(lines->ranges);
+	g_hash_table_unref(lines->other_tables);
+	live_code_clear(&lines->live);
 	g_free(lines->go_table);
-	bfd_file_free(lines->fallback);
+	bfd_file_free(lines->relocatable);
 	scopes_free(lines->scopes);
 	split_files_free(lines->split_files);
 	for_each_in(struct handle, handle, lines->handles) {
@@ -152,27 +215,93 @@ void lines_free(Lines *lines)
 	g_free(lines);
 }
 
-enum debug_trouble lines_trouble(const Lines *lines)
+struct binary_trouble lines_trouble(const Lines *lines)
 {
 	return lines->trouble;
 }
 
-static struct unit *unit_at(const Lines *lines, uint64_t address)
+static void seek_split_unit(Lines *lines, struct unit *unit)
 {
-	const struct range *range = ranges_find(lines->ranges, address);
-	if (!range)
-		return NULL;
-	struct unit *unit = &g_array_index(lines->units, struct unit, range->item);
+	if (!unit->split_sought && is_skeleton(&unit->die))
+		unit->split =
+			split_files_find(lines->split_files, &unit->die, &unit->split_refusal);
+	unit->split_sought = true;
+}
+
+static void read_functions(const Lines *lines, struct unit *unit)
+{
+	if (!unit->code.entries)
+		unit->code = unit_functions_read(&unit->die, unit->split, &lines->live,
+						 dropped_end_of(unit));
+}
+
+// Returns the entry of the function at an address, or NULL.
+static struct code_entry *function_at(Lines *lines, struct unit *unit, uint64_t address)
+{
+	seek_split_unit(lines, unit);
+	read_functions(lines, unit);
+	const struct range *range = ranges_find(unit->code.functions, address);
+	return range ? &g_array_index(unit->code.entries, struct code_entry, range->item) : NULL;
+}
+
+// What is needed to read a unit's entries, and those that they refer to.
+struct reading {
+	Lines *lines;
+	struct unit *unit;
+};
+
+// Where the linker has folded equal functions into one, each still has its sequence of lines. That
+// of the function which we show is the first to start at or after its declaration.
+static uint64_t nearness_to_function(void *data, const struct range *sequence)
+{
+	const struct reading *reading = data;
+	struct code_entry *function = function_at(reading->lines, reading->unit, sequence->start);
+	Dwarf_Attribute attribute;
+	Dwarf_Word declared;
+	if (!function ||
+	    dwarf_formudata(entry_attribute(&function->die, DW_AT_decl_line, &attribute),
+			    &declared))
+		return 0;
+	uint32_t first = line_table_opening(reading->unit->table, sequence->item).number;
+	return first >= declared ? UINT64_MAX - (first - declared) : 0;
+}
+
+static struct unit *ask_unit(Lines *lines, uint32_t index)
+{
+	struct unit *unit = &g_array_index(lines->units, struct unit, index);
+	if (unit->asked)
+		return unit;
 	unit->asked = true;
+	read_lines(lines, unit);
+	if (!unit->table)
+		return unit;
+	if (line_table_is_damaged(unit->table))
+		note_trouble(lines, DEBUG_DAMAGED, NULL);
+	ranges_drop_twins(line_table_sequences(unit->table), nearness_to_function,
+			  &(struct reading){ lines, unit });
 	return unit;
 }
 
-static const char *full_path(Lines *lines, Dwarf_Die *unit, const char *file)
+// A unit's range may be a later piece of a dropped section, and so look live. Its lines tell.
+static struct unit *unit_at(Lines *lines, uint64_t address)
 {
+	const struct range *range = ranges_find(lines->ranges, address);
+	for (int claims = 0; range && claims < MOST_CLAIMS; claims++) {
+		struct unit *unit = ask_unit(lines, range->item);
+		if (address >= dropped_end_of(unit) || line_table_find(unit->table, address))
+			return unit;
+		range = ranges_find_outer(lines->ranges, range, address);
+	}
+	return NULL;
+}
+
+// A relative path counts from the directory of `unit`.
+static const char *full_path(Lines *lines, Dwarf_Die *unit, LineTable *table, uint64_t index)
+{
+	const char *file = table ? line_table_file(table, index, lines->table->strings) : NULL;
 	if (!file || *file == '/')
 		return file;
-	Dwarf_Attribute attribute;
-	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	const char *directory = directory_of(unit);
 	if (!directory || g_str_has_prefix(file, directory))
 		return file;
 	g_autofree char *path = g_strconcat(directory, "/", file, NULL);
@@ -188,10 +317,10 @@ static struct code_line find_by_libbfd(Lines *lines, uint64_t address, GArray *c
 		if (address < code.start || address >= code.end)
 			continue;
 		struct code_line line =
-			bfd_file_line(lines->fallback, elf_file_section_name(lines->file, i),
+			bfd_file_line(lines->relocatable, elf_file_section_name(lines->file, i),
 				      address - code.start, lines->table->strings, calls);
-		if (line.number && lines->trouble == DEBUG_DAMAGED)
-			lines->trouble = DEBUG_FINE;
+		if (line.number)
+			lines->trouble.kind = DEBUG_FINE;
 		return line;
 	}
 	return (struct code_line){ 0 };
@@ -199,82 +328,20 @@ static struct code_line find_by_libbfd(Lines *lines, uint64_t address, GArray *c
 
 struct code_line lines_find(Lines *lines, uint64_t address)
 {
-	if (lines->fallback)
+	if (lines->relocatable)
 		return find_by_libbfd(lines, address, NULL);
 	if (lines->go_table)
 		return go_table_line(lines->go_table, address);
 	struct unit *unit = unit_at(lines, address);
-	Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
-	int number;
-	if (row && !dwarf_lineno(row, &number))
-		return (struct code_line){ full_path(lines, &unit->die,
-						     dwarf_linesrc(row, NULL, NULL)),
-					   (uint32_t)number };
-	Dwarf_Lines *rows;
-	size_t count;
-	if (unit && dwarf_hasattr(&unit->die, DW_AT_stmt_list) &&
-	    dwarf_getsrclines(&unit->die, &rows, &count))
-		lines->trouble = lines->trouble ?: DEBUG_DAMAGED;
+	const struct line_row *row =
+		unit && unit->table ? line_table_find(unit->table, address) : NULL;
+	if (row)
+		return (struct code_line){ full_path(lines, &unit->die, unit->table, row->file),
+					   row->number };
 	// As in opreport, a local symbol among code that has lines still shows its file, at line 0.
 	const struct range *range = lines->file ? ranges_find(lines->table->ranges, address) : NULL;
 	return (struct code_line){ range ? symbol_table_at(lines->table, range->item)->unit : NULL,
 				   0 };
-}
-
-static void add_entry(const struct unit *unit, struct inlined entry, GArray *entries,
-		      GArray *ranges)
-{
-	Dwarf_Attribute list;
-	if (unit->split && dwarf_attr(&entry.die, DW_AT_ranges, &list))
-		split_unit_ranges(unit->split, &list, entries->len, ranges);
-	else
-		add_ranges(ranges, &entry.die, entries->len);
-	g_array_append_val(entries, entry);
-}
-
-static bool note_call(void *data, Dwarf_Die *die, uint32_t *parent)
-{
-	struct unit *unit = data;
-	int tag = dwarf_tag(die);
-	if (tag == DW_TAG_subprogram) {
-		*parent = NO_ID;
-		if (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges))
-			add_entry(unit, (struct inlined){ .die = *die, .parent = NO_ID },
-				  unit->functions, unit->function_ranges);
-	}
-	if (tag != DW_TAG_inlined_subroutine)
-		return tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site;
-	add_entry(unit, (struct inlined){ .die = *die, .parent = *parent }, unit->calls,
-		  unit->ranges);
-	*parent = unit->calls->len - 1;
-	return true;
-}
-
-static void seek_split_unit(Lines *lines, struct unit *unit)
-{
-	if (!unit->split_sought && is_skeleton(&unit->die))
-		unit->split = split_files_find(lines->split_files, &unit->die);
-	unit->split_sought = true;
-}
-
-static void gather_calls(struct unit *unit)
-{
-	unit->calls = array_of(struct inlined);
-	unit->ranges = array_of(struct range);
-	unit->functions = array_of(struct inlined);
-	unit->function_ranges = array_of(struct range);
-	entries_walk(unit->split ? split_unit_root(unit->split) : &unit->die, note_call, unit);
-	ranges_sort(unit->ranges);
-	ranges_sort(unit->function_ranges);
-}
-
-static void index_calls(Lines *lines, struct unit *unit)
-{
-	seek_split_unit(lines, unit);
-	gather_calls(unit);
-	// clang can be told to leave the inlined calls in the skeleton too.
-	if (!unit->split && !unit->calls->len && is_skeleton(&unit->die))
-		lines->trouble = lines->trouble ?: DEBUG_NO_SPLIT_FILE;
 }
 
 struct units_ahead {
@@ -297,13 +364,9 @@ static void read_unit(void *data, size_t index, unsigned worker)
 	if (!dwarf_offdie(dwarf, dwarf_dieoffset(&unit->die), &die))
 		return;
 	unit->die = die;
+	read_lines(job->lines, unit);
 	if (job->how->inlines && !is_skeleton(&unit->die))
-		gather_calls(unit);
-	// libdw keeps the table, from which inlined calls take the names of their files too.
-	Dwarf_Lines *rows;
-	size_t count;
-	if (job->how->lines || (unit->calls && unit->calls->len))
-		dwarf_getsrclines(&unit->die, &rows, &count);
+		read_functions(job->lines, unit);
 }
 
 void lines_read_ahead(Lines *lines, const GArray *addresses, const struct read_ahead *how)
@@ -325,181 +388,91 @@ void lines_read_ahead(Lines *lines, const GArray *addresses, const struct read_a
 		     &(struct units_ahead){ lines, how, units, addresses->len });
 }
 
-// What is needed to read the entries that a unit's calls refer to.
-struct reading {
-	Lines *lines;
-	struct unit *unit;
-};
+// Returns the line table of a unit that entries refer to, or NULL. Only its files are read.
+static LineTable *other_table(Lines *lines, Dwarf_Die *unit)
+{
+	LineTable *table = g_hash_table_lookup(lines->other_tables, unit->cu);
+	if (table)
+		return table;
+	bool is_shared = false;
+	for_each_in(const struct handle, handle, lines->handles)
+		is_shared |= handle->alternate.dwarf == dwarf_cu_getdwarf(unit->cu);
+	table = open_table(is_shared ? &lines->alternate_sections : &lines->own_sections, unit);
+	if (table)
+		g_hash_table_insert(lines->other_tables, unit->cu, table);
+	return table;
+}
 
 // A file's number counts in the line table of the unit that holds the attribute, which for a split
-// unit is its skeleton's. dwarf_decl_file() would take DWARF 5's file 0 for none.
-static struct code_line place_of(const struct reading *reading, Dwarf_Die *die,
-				 unsigned file_attribute, unsigned line_attribute)
+// unit is its skeleton's.
+static const char *file_of(void *data, Dwarf_Die *holder, uint64_t file)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word file, number = 0;
-	Dwarf_Die holder;
-	Dwarf_Half version;
-	dwarf_formudata(dwarf_attr_integrate(die, line_attribute, &attribute), &number);
-	if (dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &file) ||
-	    !dwarf_cu_die(attribute.cu, &holder, &version, NULL, NULL, NULL, NULL, NULL) ||
-	    (!file && version < 5))
-		return (struct code_line){ NULL, (uint32_t)number };
-	Dwarf_Die *own = &reading->unit->die, *table = reading->unit->split ? own : &holder;
-	Dwarf_Files *files;
-	const char *name = dwarf_getsrcfiles(table, &files, NULL)
-				   ? NULL
-				   : dwarf_filesrc(files, file, NULL, NULL);
-	return (struct code_line){
-		full_path(reading->lines, dwarf_hasattr(table, DW_AT_comp_dir) ? table : own, name),
-		(uint32_t)number
+	const struct reading *reading = data;
+	struct unit *own = reading->unit;
+	if (own->split || holder->cu == own->die.cu)
+		return full_path(reading->lines, &own->die, own->table, file);
+	return full_path(reading->lines, directory_of(holder) ? holder : &own->die,
+			 other_table(reading->lines, holder), file);
+}
+
+static struct inlined_call describe(Lines *lines, struct unit *unit, struct code_entry *entry)
+{
+	if (entry->described)
+		return entry->call;
+	struct describer describer = {
+		.language = dwarf_srclang(unit->split ? split_unit_root(unit->split) : &unit->die),
+		.scopes = lines->scopes,
+		.strings = lines->table->strings,
+		.file_of = file_of,
+		.data = &(struct reading){ lines, unit },
 	};
-}
-
-static char *place_as_text(void *reading, Dwarf_Die *die)
-{
-	struct code_line line = place_of(reading, die, DW_AT_decl_file, DW_AT_decl_line);
-	return line.file ? g_strdup_printf("%s:%" PRIu32, base_name(line.file), line.number) : NULL;
-}
-
-static int language_of(struct unit *unit)
-{
-	return dwarf_srclang(unit->split ? split_unit_root(unit->split) : &unit->die);
-}
-
-static bool has_scopes(struct unit *unit)
-{
-	int language = language_of(unit);
-	return language != DW_LANG_C && language != DW_LANG_C89 && language != DW_LANG_C99 &&
-	       language != DW_LANG_C11 && language != DW_LANG_Go;
-}
-
-// gcc gives a lambda's function no place, but only its class.
-static Dwarf_Die declaring_entry(const struct reading *reading, Dwarf_Die *die)
-{
-	Dwarf_Die declared = *die;
-	if (!dwarf_hasattr_integrate(die, DW_AT_decl_line) && has_scopes(reading->unit))
-		scopes_step_out(reading->lines->scopes, &declared);
-	return declared;
-}
-
-// Rust's older mangling spells all the closures of a function alike. This returns the name of one
-// with its place, or NULL for any other function.
-static char *name_of_closure(struct reading *reading, Dwarf_Die *die, const char *mangled)
-{
-	const char *ending = "{{closure}}";
-	g_autofree char *plain =
-		strstr(mangled, "closure") ? demangle(mangled, DEMANGLE_NORMAL) : NULL;
-	g_autofree char *place =
-		plain && g_str_has_suffix(plain, ending) ? place_as_text(reading, die) : NULL;
-	return place ? g_strdup_printf("%.*s{closure at %s}", (int)(strlen(plain) - strlen(ending)),
-				       plain, place)
-		     : NULL;
-}
-
-static const char *mangled_name(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(
-		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
-			?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
-}
-
-// A mangled name holds the scope. gcc writes none for a function that is local to its file.
-static const char *name_of(struct reading *reading, Dwarf_Die *die)
-{
-	const char *mangled = mangled_name(die);
-	g_autofree char *made = NULL;
-	if (mangled)
-		made = name_of_closure(reading, die, mangled);
-	else if (has_scopes(reading->unit))
-		made = scopes_qualify(reading->lines->scopes, die, place_as_text, reading);
-	return made ? g_string_chunk_insert_const(reading->lines->table->strings, made)
-		    : mangled ?: dwarf_diename(die);
-}
-
-// Whether no other function of the image can have its name. Rust calls a function external in one
-// crate and not in another.
-static bool is_global(struct unit *unit, Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-	bool external = false;
-	dwarf_formflag(dwarf_attr_integrate(die, DW_AT_external, &attribute), &external);
-	int language = language_of(unit);
-	return language == DW_LANG_Go || (external && language != DW_LANG_Rust);
-}
-
-static uint32_t declaration_of(struct unit *unit, struct inlined *entry, Dwarf_Die *declaring)
-{
-	const struct inlined_call *call = &entry->call;
-	if (is_global(unit, &entry->die))
-		return DECLARATION_GLOBAL;
-	if (!call->name || !call->declared.file)
-		return DECLARATION_UNKNOWN;
-	// Without a mangled name, overloads may differ only in their columns, and the instances of
-	// a template only in their names.
-	bool is_bare = has_scopes(unit) && !mangled_name(&entry->die);
-	Dwarf_Attribute attribute;
-	Dwarf_Word column = 0;
-	if (is_bare)
-		dwarf_formudata(dwarf_attr_integrate(declaring, DW_AT_decl_column, &attribute),
-				&column);
-	// Units reach one header by several paths, such as "../include/a.h".
-	g_autofree char *file = g_canonicalize_filename(call->declared.file, "/");
-	g_autofree char *place =
-		g_strdup_printf("%s:%" PRIu32 ":%" PRIu64 ":%s", file, call->declared.number,
-				column, is_bare ? call->name : "");
-	uint32_t hash = (uint32_t)XXH3_64bits(place, strlen(place));
-	return MAX(hash, DECLARATION_GLOBAL + 1);
-}
-
-static void describe_call(Lines *lines, struct unit *unit, struct inlined *entry)
-{
-	struct reading reading = { lines, unit };
-	Dwarf_Die declaring = declaring_entry(&reading, &entry->die);
-	entry->call = (struct inlined_call){
-		.name = name_of(&reading, &entry->die),
-		.declared = place_of(&reading, &declaring, DW_AT_decl_file, DW_AT_decl_line),
-		.site = place_of(&reading, &entry->die, DW_AT_call_file, DW_AT_call_line),
-	};
-	entry->call.declaration = declaration_of(unit, entry, &declaring);
+	entry->call = describe_call(&describer, &entry->die);
 	entry->described = true;
+	return entry->call;
+}
+
+// Returns the unit at an address with its functions read, or NULL.
+static struct unit *unit_with_functions(Lines *lines, uint64_t address)
+{
+	struct unit *unit = unit_at(lines, address);
+	if (!unit)
+		return NULL;
+	seek_split_unit(lines, unit);
+	read_functions(lines, unit);
+	const char *refusal = unit->code.refusal ?: unit->split_refusal;
+	if (refusal)
+		note_trouble(lines, DEBUG_DAMAGED, refusal);
+	// clang can be told to leave the inlined calls in the skeleton too.
+	if (!unit->split && !unit->code.calls->len && is_skeleton(&unit->die))
+		note_trouble(lines, DEBUG_NO_SPLIT_FILE, NULL);
+	return unit;
 }
 
 void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls)
 {
-	if (lines->fallback)
+	if (lines->relocatable)
 		find_by_libbfd(lines, address, calls);
 	if (lines->go_table)
-		lines->trouble = DEBUG_ONLY_GO_TABLE;
-	struct unit *unit = unit_at(lines, address);
-	if (unit && !unit->calls)
-		index_calls(lines, unit);
-	const struct range *range = unit ? ranges_find(unit->ranges, address) : NULL;
-	for (uint32_t at = range ? range->item : NO_ID; at != NO_ID;) {
-		struct inlined *entry = &g_array_index(unit->calls, struct inlined, at);
-		if (!entry->described)
-			describe_call(lines, unit, entry);
-		if (entry->call.name)
-			g_array_append_val(calls, entry->call);
+		note_trouble(lines, DEBUG_ONLY_GO_TABLE, NULL);
+	struct unit *unit = unit_with_functions(lines, address);
+	const struct range *range = unit ? ranges_find(unit->code.calls, address) : NULL;
+	if (!range)
+		return;
+	struct code_entry *all = (struct code_entry *)unit->code.entries->data;
+	for (uint32_t at = range->item; all[at].parent != NO_ID; at = all[at].parent) {
+		struct inlined_call call = describe(lines, unit, &all[at]);
+		if (call.name)
+			g_array_append_val(calls, call);
 		else
-			lines->trouble = lines->trouble ?: DEBUG_DAMAGED;
-		at = entry->parent;
+			note_trouble(lines, DEBUG_DAMAGED, NULL);
 	}
 }
 
 struct inlined_call lines_find_outermost(Lines *lines, uint64_t address)
 {
-	struct unit *unit = unit_at(lines, address);
-	if (unit && !unit->calls)
-		index_calls(lines, unit);
-	const struct range *range = unit ? ranges_find(unit->function_ranges, address) : NULL;
-	if (!range)
-		return (struct inlined_call){ 0 };
-	struct inlined *entry = &g_array_index(unit->functions, struct inlined, range->item);
-	if (!entry->described)
-		describe_call(lines, unit, entry);
-	return entry->call;
+	struct unit *unit = unit_with_functions(lines, address);
+	struct code_entry *function = unit ? function_at(lines, unit, address) : NULL;
+	return function ? describe(lines, unit, function) : (struct inlined_call){ 0 };
 }
 
 void lines_list_split_files(Lines *lines, const char *image_path, GArray *parts)
@@ -512,19 +485,10 @@ void lines_list_split_files(Lines *lines, const char *image_path, GArray *parts)
 bool lines_find_checksum(Lines *lines, const char *path, uint8_t md5[MD5_SIZE])
 {
 	for_each_in(struct unit, unit, lines->units) {
-		Dwarf_Files *files;
-		size_t count;
-		Dwarf_Attribute attribute;
-		Dwarf_Word offset;
-		if (!unit->asked || dwarf_getsrcfiles(&unit->die, &files, &count) ||
-		    dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset))
-			continue;
-		struct cursor table =
-			cursor_ahead(elf_file_read_section(lines->file, ".debug_line"), offset);
+		size_t count = unit->asked && unit->table ? line_table_file_count(unit->table) : 0;
 		for (size_t i = 0; i < count; i++) {
-			const char *file = dwarf_filesrc(files, i, NULL, NULL);
-			if (!g_strcmp0(full_path(lines, &unit->die, file), path) &&
-			    line_table_checksum(table, i, md5))
+			if (!g_strcmp0(full_path(lines, &unit->die, unit->table, i), path) &&
+			    line_table_checksum(unit->table, i, md5))
 				return true;
 		}
 	}

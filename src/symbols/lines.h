@@ -1,4 +1,4 @@
-// Source lines and inlined calls, through libdw. Relocatable files get theirs from libbfd, and a Go
+// Source lines and inlined calls, from DWARF. Relocatable files get theirs from libbfd, and a Go
 // program without DWARF gets lines from its own table. One thread at a time may use a Lines.
 #pragma once
 
@@ -22,7 +22,7 @@ struct code_line lines_find(Lines *lines, uint64_t address);
 void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls);
 struct inlined_call lines_find_outermost(Lines *lines, uint64_t address);
 bool lines_find_checksum(Lines *lines, const char *path, uint8_t md5[MD5_SIZE]);
-enum debug_trouble lines_trouble(const Lines *lines);
+struct binary_trouble lines_trouble(const Lines *lines);
 
 // Appends a struct binary_part for each file of split DWARF that can be found.
 void lines_list_split_files(Lines *lines, const char *image_path, GArray *parts);

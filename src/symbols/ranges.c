@@ -3,11 +3,21 @@
 // Real code nests far less; the bound keeps a hostile table from making look-ups linear.
 enum { DEEPEST_NESTING = 256 };
 
-void ranges_add_code(GArray *ranges, uint64_t start, uint64_t end, uint32_t item)
+void ranges_add(GArray *ranges, uint64_t start, uint64_t end, uint32_t item)
 {
 	struct range range = { start, end, item, NO_ID };
-	if (start > 1 && start < end)
+	if (start < end)
 		g_array_append_val(ranges, range);
+}
+
+void ranges_filter(GArray *ranges, bool (*keep)(void *data, const struct range *range), void *data)
+{
+	unsigned kept = 0;
+	for_each_in(const struct range, range, ranges) {
+		if (keep(data, range))
+			g_array_index(ranges, struct range, kept++) = *range;
+	}
+	g_array_set_size(ranges, kept);
 }
 
 void ranges_link(GArray *ranges)
@@ -31,6 +41,21 @@ void ranges_sort(GArray *ranges)
 {
 	g_array_sort(ranges, compare_ranges);
 	ranges_link(ranges);
+}
+
+void ranges_drop_twins(GArray *ranges, uint64_t (*merit)(void *data, const struct range *range),
+		       void *data)
+{
+	struct range *all = (struct range *)ranges->data;
+	unsigned kept = 0;
+	for (unsigned i = 0; i < ranges->len; i++) {
+		struct range *last = kept ? &all[kept - 1] : NULL;
+		if (!last || last->start != all[i].start || last->end != all[i].end)
+			all[kept++] = all[i];
+		else if (merit && merit(data, &all[i]) > merit(data, last))
+			*last = all[i];
+	}
+	ranges_link(g_array_set_size(ranges, kept));
 }
 
 const struct range *ranges_floor(const GArray *ranges, uint64_t address)
@@ -58,6 +83,14 @@ static const struct range *holder_from(const GArray *ranges, const struct range 
 const struct range *ranges_find(const GArray *ranges, uint64_t address)
 {
 	return holder_from(ranges, ranges_floor(ranges, address), address);
+}
+
+const struct range *ranges_find_outer(const GArray *ranges, const struct range *inner,
+				      uint64_t address)
+{
+	if (inner->enclosing == NO_ID)
+		return NULL;
+	return holder_from(ranges, &g_array_index(ranges, struct range, inner->enclosing), address);
 }
 
 static bool is_floor(const GArray *ranges, uint32_t index, uint64_t address)

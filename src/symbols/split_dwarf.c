@@ -20,6 +20,7 @@ struct SplitFiles {
 	const struct elf_build *build;
 	GPtrArray *units;
 	struct elf_file package; // the one that held the first unit to be found in any
+	const char *refusal;     // of a file in the last search
 };
 
 static void split_unit_free(void *data)
@@ -116,18 +117,21 @@ static bool find_root(SplitUnit *unit, uint64_t id)
 {
 	uint8_t kind;
 	uint64_t own_id;
+	int status;
 	for (Dwarf_CU *at = NULL;
-	     !dwarf_get_units(unit->view.dwarf, at, &at, NULL, NULL, NULL, NULL);) {
+	     !(status = dwarf_get_units(unit->view.dwarf, at, &at, NULL, NULL, NULL, NULL));) {
 		if (!dwarf_cu_info(at, &unit->version, &kind, &unit->root, NULL, &own_id,
 				   &unit->address_size, &unit->offset_size) &&
 		    kind == DW_UT_split_compile && own_id == id)
 			return true;
 	}
+	if (status < 0 && !unit->view.refusal)
+		unit->view.refusal = libdw_refusal();
 	return false;
 }
 
 // Reads the skeleton's unit from a .dwo or a package, if that has it.
-static bool read_unit(const SplitFiles *files, const struct elf_file *file, Dwarf_Die *skeleton,
+static bool read_unit(SplitFiles *files, const struct elf_file *file, Dwarf_Die *skeleton,
 		      SplitUnit *unit)
 {
 	uint64_t id;
@@ -152,8 +156,11 @@ static bool read_unit(const SplitFiles *files, const struct elf_file *file, Dwar
 	struct cursor index = elf_file_read_section(file, ".debug_cu_index");
 	if (cursor_left(&index) && !package_select_unit(index, id, sections))
 		return false;
+	if (!cursor_left(&sections[SPLIT_INFO].bytes))
+		return false;
 	unit->view = dwarf_view_open(file, sections, G_N_ELEMENTS(sections));
 	if (!find_root(unit, id)) {
+		files->refusal = files->refusal ?: unit->view.refusal;
 		dwarf_view_close(&unit->view);
 		return false;
 	}
@@ -169,7 +176,7 @@ static bool read_unit(const SplitFiles *files, const struct elf_file *file, Dwar
 
 // Opens as `file` the first that has the unit, of those at the paths and those under --image-path
 // with the base name of the first path.
-static bool search(const SplitFiles *files, const char *const *paths, Dwarf_Die *skeleton,
+static bool search(SplitFiles *files, const char *const *paths, Dwarf_Die *skeleton,
 		   SplitUnit *unit, struct elf_file *file)
 {
 	const struct places *places = files->build->places;
@@ -206,7 +213,7 @@ static char *beside(const char *image, const char *path)
 	return g_canonicalize_filename(path, absolute);
 }
 
-static bool find_own_file(const SplitFiles *files, Dwarf_Die *skeleton, SplitUnit *unit)
+static bool find_own_file(SplitFiles *files, Dwarf_Die *skeleton, SplitUnit *unit)
 {
 	Dwarf_Attribute attribute;
 	const char *name =
@@ -225,12 +232,14 @@ static bool find_own_file(const SplitFiles *files, Dwarf_Die *skeleton, SplitUni
 		      skeleton, unit, &unit->file);
 }
 
-SplitUnit *split_files_find(SplitFiles *files, Dwarf_Die *skeleton)
+SplitUnit *split_files_find(SplitFiles *files, Dwarf_Die *skeleton, const char **refusal)
 {
+	files->refusal = NULL;
 	SplitUnit *unit = g_new0(SplitUnit, 1);
 	if (!files->build->places ||
 	    (!find_in_package(files, skeleton, unit) && !find_own_file(files, skeleton, unit))) {
 		split_unit_free(unit);
+		*refusal = files->refusal;
 		return NULL;
 	}
 	g_ptr_array_add(files->units, unit);
@@ -326,6 +335,6 @@ void split_unit_ranges(const SplitUnit *unit, const Dwarf_Attribute *list, uint3
 					 : take_dwarf_4_range)(unit, &in, &base, &range) ||
 		    in.overrun)
 			return;
-		ranges_add_code(ranges, range.start, range.end, item);
+		ranges_add(ranges, range.start, range.end, item);
 	}
 }

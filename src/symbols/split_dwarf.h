@@ -14,7 +14,8 @@ void split_files_free(SplitFiles *files);
 
 bool is_skeleton(Dwarf_Die *unit);
 // Returns the rest of a skeleton's unit, or NULL if no file has it. Ask once for each skeleton.
-SplitUnit *split_files_find(SplitFiles *files, Dwarf_Die *skeleton);
+// On failure *refusal is what libdw has said of a file that it could not read, or NULL.
+SplitUnit *split_files_find(SplitFiles *files, Dwarf_Die *skeleton, const char **refusal);
 // Appends a struct binary_part for each file in which a unit has been found.
 void split_files_list(const SplitFiles *files, const char *image_path, GArray *parts);
 
