@@ -118,7 +118,8 @@ Profile *sources_read(const Sources *sources, BinaryCache *binaries, Progress *p
 	struct import_options options = sources->import;
 	options.binaries = binaries;
 	options.progress = progress;
-	g_autoptr(Concerns) concerns = options.concerns = concerns_new(notices);
+	g_autoptr(Concerns) concerns = concerns_new(notices);
+	options.concerns = concerns;
 	g_autoptr(Profile) profile = profile_new();
 	profile->keeps_runs_apart = sources->comparison == COMPARE_BASELINE;
 	for (enum side side = 0; side < SIDES && sources->specs[side]; side++) {
