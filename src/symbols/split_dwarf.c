@@ -66,8 +66,10 @@ static uint32_t package_row(struct cursor *index, uint32_t slots, uint64_t id)
 
 bool package_select_unit(struct cursor index, uint64_t id, struct dwarf_section *sections)
 {
-	static const uint32_t kinds[SPLIT_PIECES] = { DW_SECT_INFO, DW_SECT_ABBREV,
-						      DW_SECT_STR_OFFSETS, DW_SECT_RNGLISTS };
+	// These are DWARF 5's DW_SECT_ numbers, which older releases of dwarf.h lack.
+	static const uint32_t kinds[SPLIT_PIECES] = {
+		[SPLIT_INFO] = 1, [SPLIT_ABBREV] = 3, [SPLIT_STR_OFFSETS] = 6, [SPLIT_RNGLISTS] = 8
+	};
 	// GNU's version 2 has no range lists, and uses their number for macros.
 	enum { GNU_VERSION = 2 };
 	size_t pieces = cursor_u32(&index) == GNU_VERSION ? SPLIT_RNGLISTS : SPLIT_PIECES;
