@@ -11,6 +11,10 @@ compiles() {
 # is_recent NAME VERSION
 is_recent() {
 	case $1 in
+	glibc) # In older releases dlsym() allocates, and our malloc() calls dlsym().
+		compiles '#include <stdlib.h>' '#ifdef __GLIBC__' \
+			"_Static_assert(__GLIBC_PREREQ(${2%.*}, ${2#*.}), \"\");" '#endif'
+		;;
 	libdeflate) # Older releases install no file for pkg-config.
 		compiles '#include <libdeflate.h>' \
 			"_Static_assert(LIBDEFLATE_VERSION_MAJOR * 100 + LIBDEFLATE_VERSION_MINOR >=" \
