@@ -4,6 +4,9 @@
 
 #include <dwarf.h>
 
+// Compilers align functions to at most so many bytes.
+enum { PIECE_ALIGNMENT = 64 };
+
 // A directory or a file.
 struct listed {
 	const char *name; // NULL if it cannot be read
@@ -135,7 +138,20 @@ static void read_list(struct header *header, GArray *list)
 	}
 }
 
-// Before DWARF 5 the lists count from 1, and each ends with an empty name.
+// Before DWARF 5 a file is a name and three numbers. Fails on the empty name that ends a list.
+static bool take_older_file(LineTable *table, struct cursor *in)
+{
+	struct listed file = { .name = take_string(in) };
+	if (!file.name || !*file.name)
+		return false;
+	file.directory = cursor_uleb128(in);
+	cursor_uleb128(in); // the date
+	cursor_uleb128(in); // the size
+	g_array_append_val(table->files, file);
+	return true;
+}
+
+// Those lists count from 1.
 static void read_older_lists(LineTable *table, struct cursor *in, const char *directory)
 {
 	struct listed entry = { .name = directory };
@@ -143,12 +159,8 @@ static void read_older_lists(LineTable *table, struct cursor *in, const char *di
 		g_array_append_val(table->directories, entry);
 	while ((entry.name = take_string(in)) && *entry.name);
 	g_array_set_size(table->files, 1);
-	while ((entry.name = take_string(in)) && *entry.name) {
-		entry.directory = cursor_uleb128(in);
-		cursor_uleb128(in); // the date
-		cursor_uleb128(in); // the size
-		g_array_append_val(table->files, entry);
-	}
+	while (take_older_file(table, in))
+		continue;
 }
 
 static bool read_header(LineTable *table, struct header *header, const char *directory)
@@ -200,12 +212,14 @@ void line_table_free(LineTable *table)
 
 enum step { STEP_CHANGES_ROW, STEP_ADDS_ROW, STEP_ENDS_SEQUENCE };
 
-static enum step run_extended_opcode(struct cursor *in, struct line_row *row)
+static enum step run_extended_opcode(LineTable *table, struct cursor *in, struct line_row *row)
 {
 	struct cursor operands = cursor_take(in, cursor_uleb128(in), 1);
 	unsigned opcode = cursor_byte(&operands);
 	if (opcode == DW_LNE_set_address)
 		row->address = cursor_word(&operands, cursor_left(&operands));
+	else if (opcode == DW_LNE_define_file)
+		take_older_file(table, &operands);
 	return opcode == DW_LNE_end_sequence ? STEP_ENDS_SEQUENCE : STEP_CHANGES_ROW;
 }
 
@@ -216,7 +230,7 @@ static uint64_t special_distance(const LineTable *table, unsigned opcode)
 	       table->instruction_size;
 }
 
-static enum step run_opcode(const LineTable *table, struct cursor *in, struct line_row *row)
+static enum step run_opcode(LineTable *table, struct cursor *in, struct line_row *row)
 {
 	unsigned opcode = cursor_byte(in);
 	if (opcode >= table->first_special_opcode) {
@@ -227,7 +241,7 @@ static enum step run_opcode(const LineTable *table, struct cursor *in, struct li
 	}
 	switch (opcode) {
 	case 0:
-		return run_extended_opcode(in, row);
+		return run_extended_opcode(table, in, row);
 	case DW_LNS_copy:
 		return STEP_ADDS_ROW;
 	case DW_LNS_advance_pc:
@@ -281,7 +295,8 @@ static void end_sequence(LineTable *table, struct sequence sequence, uint64_t en
 		ranges_add(table->ranges, start, end, table->sequences->len);
 		g_array_append_val(table->sequences, sequence);
 	} else {
-		table->dropped_end = MAX(table->dropped_end, end);
+		// Each piece of a section may start at 0 here, while its functions count on.
+		table->dropped_end = MAX(table->dropped_end + (end - start) + PIECE_ALIGNMENT, end);
 		g_array_set_size(table->rows, sequence.first);
 	}
 }

@@ -40,7 +40,7 @@ bool line_table_checksum(const LineTable *table, uint64_t file, uint8_t md5[MD5_
 GArray *line_table_sequences(LineTable *table);
 // Returns the first row of the sequence that has this item in its range.
 struct line_row line_table_opening(const LineTable *table, uint32_t sequence);
-// Returns the address at which dropped code seems to end, or 0 if there is none.
+// Returns an address beyond which no dropped code can seem to lie, or 0 if there is none.
 uint64_t line_table_dropped_end(const LineTable *table);
 // Returns the row that holds an address, or NULL.
 const struct line_row *line_table_find(const LineTable *table, uint64_t address);

@@ -88,6 +88,29 @@ class Dwz(WithInlinedCalls):
             self.assertEqual(self.report("--debuginfod", env=env), wanted)
 
 
+# As `perf inject --jit` writes it: a unit that states no addresses, and files that the program of
+# the line table defines as it goes.
+BARE_UNIT = """
+.text; .globl main; .type main,%function; main: .skip 16; .size main,16
+.section .debug_abbrev; .byte 1, 0x11, 0, 0x10, 6, 0, 0, 0
+.section .debug_info; .4byte 12; .2byte 2; .4byte 0; .byte 8, 1; .4byte 0
+.section .debug_line; .4byte 2f - 1f; 1: .2byte 2; .4byte 16
+.byte 1, 1, -5, 14, 10, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0
+.byte 0, 9, 2; .8byte main
+.byte 0, 9, 3; .asciz "a.js"; .byte 0, 0, 0, 4, 1, 3, 41, 1
+.byte 0, 9, 3; .asciz "b.js"; .byte 0, 0, 0, 4, 2, 3, 0x7d, 2, 8, 1
+.byte 2, 8, 0, 1, 1; 2:
+"""
+
+
+class LineTables(Shipped):
+    def test_a_unit_that_has_only_its_lines(self):
+        self.build(self.write("bare.s", BARE_UNIT), "-Wa,--noexecstack", source="")
+        done = run("--by=line", self.record(("main", 7), ("main", 8)))
+        self.assertRegex(done.out, r"\n2 .*b\.js:39 .*\n1 .*a\.js:42 .*\n$")
+        self.assertEqual(done.err, "")
+
+
 class Refusals(WithInlinedCalls):
     def spoil(self, section, path=None):
         tool("objcopy", f"--update-section={section}={self.write('junk', 'x' * 99)}",
