@@ -40,8 +40,10 @@ class Sessions(Archiving):
         super().setUp()
         # libbfd 2.40 leaks when it reads a kernel module's lines.
         leaks = self.write("leaks", "leak:^bfd_malloc$")
-        self.enterContext(mock.patch.dict(
-            ENVIRONMENT, LSAN_OPTIONS=f"suppressions={leaks}:print_suppressions=0"))
+        options = f"suppressions={leaks}:print_suppressions=0"
+        patch = mock.patch.dict(ENVIRONMENT, LSAN_OPTIONS=options)
+        patch.start()
+        self.addCleanup(patch.stop)
 
     def test_every_fixture_reads_as_before(self):
         for name, *options in (["indexer"], ["threads"], ["jit"], ["opreport/events"],
