@@ -61,7 +61,7 @@ class Generated(Case):
         dump.load(self.START + 1, self.PLACE, 10, "caller")
         dump.data = dump.data[:-10] + bytes.fromhex("e8fb0f0000 e8f61f0000")  # two calls
         dump.load(self.START + 2, self.PLACE + 0x1000, 4, "callee")
-        self.assertEqual(re.findall(r"\tcall +(.*)", self.annotate(dump, 0)),
+        self.assertEqual(re.findall(r"\tcallq? +(.*)", self.annotate(dump, 0)),
                          ["7f0000001000 <callee>", "7f0000002000"])
 
 
@@ -126,7 +126,7 @@ class Recordings(ProgramCase):
             self.assertIn(f"{call:x}:\tcall", text)
         tool("objcopy", f"--add-gnu-debuglink={self.dir}/app.debug", program)
         text = run("annotate", "-a", "--objdump-params=-l", data).out
-        self.assertRegex(text, rf"/app.c:12\n.*{call:x}:\tcall +\w+ <leaf>\n")
+        self.assertRegex(text, rf"/app.c:12\n.*{call:x}:\tcallq? +\w+ <leaf>\n")
 
     def test_the_link_lists_many_functions_by_address(self):
         names = [f"f{number}" for number in range(51)]

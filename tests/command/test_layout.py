@@ -20,7 +20,7 @@ class Layout(Case):
                 else:  # a private header is seen from its folder and below, or lies in common/
                     folder = (path.parent / name).resolve().parent
                     self.assertIn(folder.parent if folder.name == "common" else folder,
-                                  path.parents[:len(inner)], path)
+                                  list(path.parents)[:len(inner)], path)
             if "<bfd.h>" in text:
                 self.assertEqual(layer, "symbols")
 

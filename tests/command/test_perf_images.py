@@ -1,5 +1,6 @@
 """Which files lend their names to a perf recording, and what its images are called."""
 import os
+import re
 import shutil
 
 from support import Case, Graph, needs, run, tool, traced
@@ -130,7 +131,7 @@ class DebugFiles(Case):
         trace = traced("%file", *self.arguments(program))
         paths = [line.split('"')[1] for line in trace.splitlines() if '"' in line]
         self.assertIn(str(program), paths)
-        return [path for path in paths if ("outside" in path or "debug" in path)
+        return [path for path in paths if re.search("outside|debug(?!infod.so)", path)
                 and (not path.startswith(f"{self.dir}/root/") or ".." in path)]
 
     def shrunk(self, link):
