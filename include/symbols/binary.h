@@ -63,6 +63,10 @@ struct generated_function {
 	struct span code; // may be empty
 	const struct generated_line *lines;
 	size_t line_count;
+	// How to find its caller: by that table unless it is empty, or else perhaps by a frame
+	// pointer.
+	struct span eh_frame;
+	bool has_frame_pointer;
 };
 
 // Why something that was asked for may be missing: lines or inlined calls, unless it says

@@ -411,6 +411,13 @@ GArray *binary_parts(Binary *binary, const char *image_path)
 
 UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)
 {
+	if (binary->generated) {
+		const struct generated_function *function =
+			generated_function_at(binary->generated, address);
+		return function ? unwind_generated_rule(function, binary->machine,
+							address - function->address)
+				: NULL;
+	}
 	pthread_mutex_lock(&binary->lock);
 	if (!binary->unwind_tables) {
 		mend_debug_frame(binary);

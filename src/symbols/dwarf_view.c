@@ -22,7 +22,7 @@ static void put_section_header(GString *out, const struct elf_file *like, GElf_S
 	put(out, like, header.sh_name, 4);
 	put(out, like, header.sh_type, 4);
 	put(out, like, 0, word); // the flags
-	put(out, like, 0, word); // the address
+	put(out, like, header.sh_addr, word);
 	put(out, like, header.sh_offset, word);
 	put(out, like, header.sh_size, word);
 	put(out, like, 0, 8);    // the link and the info
@@ -33,11 +33,11 @@ static void put_section_header(GString *out, const struct elf_file *like, GElf_S
 // Returns an ELF file in which the sections are empty. They come after the null section, and
 // before that of their names.
 static GString *outline_of(const struct elf_file *like, const struct dwarf_section *sections,
-			   size_t count)
+			   size_t count, uint64_t address)
 {
-	size_t word = elf_file_word_size(like),
-	       header_size = gelf_fsize(like->elf, ELF_T_EHDR, 1, EV_CURRENT),
-	       entry_size = gelf_fsize(like->elf, ELF_T_SHDR, 1, EV_CURRENT);
+	size_t word = elf_file_word_size(like);
+	size_t header_size = word == 8 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+	size_t entry_size = word == 8 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
 	GString *out = g_string_new_len((const char *)like->header.e_ident, EI_NIDENT);
 	put(out, like, ET_DYN, 2);
 	put(out, like, like->header.e_machine, 2);
@@ -55,9 +55,10 @@ static GString *outline_of(const struct elf_file *like, const struct dwarf_secti
 	g_autoptr(GString) names = g_string_new_len("", 1);
 	put_section_header(out, like, (GElf_Shdr){ .sh_type = SHT_NULL });
 	for (size_t i = 0; i < count; i++) {
-		put_section_header(
-			out, like,
-			(GElf_Shdr){ .sh_name = (GElf_Word)names->len, .sh_type = SHT_PROGBITS });
+		put_section_header(out, like,
+				   (GElf_Shdr){ .sh_name = (GElf_Word)names->len,
+						.sh_type = SHT_PROGBITS,
+						.sh_addr = address });
 		g_string_append_len(names, sections[i].name, (gssize)strlen(sections[i].name) + 1);
 	}
 	put_section_header(out, like,
@@ -80,21 +81,41 @@ static bool lend_bytes(Elf_Scn *section, struct cursor bytes)
 	return true;
 }
 
+static struct dwarf_view show_to_libelf(const struct elf_file *like,
+					const struct dwarf_section *sections, size_t count,
+					uint64_t address)
+{
+	struct dwarf_view view = { .outline = outline_of(like, sections, count, address) };
+	view.elf = elf_memory(view.outline->str, view.outline->len);
+	for (size_t i = 0; i < count && !view.refusal; i++) {
+		if (!lend_bytes(elf_getscn(view.elf, i + 1), sections[i].bytes))
+			view.refusal = libelf_refusal();
+	}
+	return view;
+}
+
 struct dwarf_view dwarf_view_open(const struct elf_file *like, const struct dwarf_section *sections,
 				  size_t count)
 {
-	struct dwarf_view view = { .outline = outline_of(like, sections, count) };
-	view.elf = elf_memory(view.outline->str, view.outline->len);
-	for (size_t i = 0; i < count; i++) {
-		if (!lend_bytes(elf_getscn(view.elf, i + 1), sections[i].bytes)) {
-			view.refusal = libelf_refusal();
-			return view;
-		}
-	}
-	view.dwarf = dwarf_begin_elf(view.elf, DWARF_C_READ, NULL);
-	if (!view.dwarf)
+	struct dwarf_view view = show_to_libelf(like, sections, count, 0);
+	if (!view.refusal && !(view.dwarf = dwarf_begin_elf(view.elf, DWARF_C_READ, NULL)))
 		view.refusal = libdw_refusal();
 	return view;
+}
+
+struct dwarf_view dwarf_view_of_eh_frame(struct elf_machine machine, struct span bytes,
+					 uint64_t address)
+{
+	struct elf_file like = {
+		.header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
+					 machine.is_64_bit ? ELFCLASS64 : ELFCLASS32,
+					 machine.big_endian ? ELFDATA2MSB : ELFDATA2LSB,
+					 EV_CURRENT },
+			    .e_machine = machine.number }
+	};
+	struct dwarf_section section = { ".eh_frame", cursor_over(bytes.at, bytes.size, false) };
+	elf_version(EV_CURRENT);
+	return show_to_libelf(&like, &section, 1, address);
 }
 
 struct dwarf_view dwarf_view_of_file(const struct elf_file *file)

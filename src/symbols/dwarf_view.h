@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "elf_file.h"
 #include "refusals.h"
+#include "symbols/binary.h"
 
 #include <elfutils/libdw.h>
 
@@ -26,6 +27,9 @@ struct dwarf_view dwarf_view_open(const struct elf_file *like, const struct dwar
 				  size_t count);
 // Does the same with the sections of a file that tell of lines and inlined calls.
 struct dwarf_view dwarf_view_of_file(const struct elf_file *file);
+// Has only `elf`, with those bytes as the .eh_frame at that address.
+struct dwarf_view dwarf_view_of_eh_frame(struct elf_machine machine, struct span bytes,
+					 uint64_t address);
 // Unpacks those sections of each struct elf_file side by side, which makes opening its views quick.
 void dwarf_views_prepare(const GPtrArray *files, unsigned jobs, Progress *progress);
 // A view that is all zeros is closed already.

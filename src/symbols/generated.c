@@ -1,22 +1,33 @@
 #include "generated.h"
 
 struct Generated {
-	GArray *code;        // struct span
+	GArray *functions; // struct generated_function of those with code, without names and lines
 	GArray *code_ranges; // where each of those lies
 	GArray *lines;       // struct code_line
 	GArray *line_ranges; // from where each of those starts to the end of its function
 };
 
+static struct span keep(GStringChunk *strings, struct span bytes)
+{
+	if (bytes.size)
+		bytes.at = g_string_chunk_insert_len(strings, bytes.at, (gssize)bytes.size);
+	return bytes;
+}
+
 static void add_code(Generated *generated, const struct generated_function *function,
 		     GStringChunk *strings)
 {
-	struct span code = { .size = MIN(function->code.size, function->size) };
+	struct span code = { function->code.at, MIN(function->code.size, function->size) };
 	if (!code.size)
 		return;
-	code.at = g_string_chunk_insert_len(strings, function->code.at, (gssize)code.size);
+	struct generated_function kept = { .address = function->address,
+					   .size = function->size,
+					   .code = keep(strings, code),
+					   .eh_frame = keep(strings, function->eh_frame),
+					   .has_frame_pointer = function->has_frame_pointer };
 	struct range range = { function->address, function->address + code.size,
-			       generated->code->len, NO_ID };
-	g_array_append_val(generated->code, code);
+			       generated->functions->len, NO_ID };
+	g_array_append_val(generated->functions, kept);
 	g_array_append_val(generated->code_ranges, range);
 }
 
@@ -40,7 +51,7 @@ Generated *generated_new(const struct generated_function *functions, size_t coun
 			 struct symbol_table *table)
 {
 	Generated *generated = g_new(Generated, 1);
-	*generated = (Generated){ array_of(struct span), array_of(struct range),
+	*generated = (Generated){ array_of(struct generated_function), array_of(struct range),
 				  array_of(struct code_line), array_of(struct range) };
 	g_autoptr(GArray) candidates = array_of(struct candidate);
 	for (size_t i = 0; i < count; i++) {
@@ -67,20 +78,26 @@ Generated *generated_new(const struct generated_function *functions, size_t coun
 
 void generated_free(Generated *generated)
 {
-	g_array_unref(generated->code);
+	g_array_unref(generated->functions);
 	g_array_unref(generated->code_ranges);
 	g_array_unref(generated->lines);
 	g_array_unref(generated->line_ranges);
 	g_free(generated);
 }
 
-struct span generated_bytes(const Generated *generated, uint64_t address, uint64_t size)
+const struct generated_function *generated_function_at(const Generated *generated, uint64_t address)
 {
 	const struct range *range = ranges_find(generated->code_ranges, address);
-	if (!range || size > range->end - address)
-		return span_of("");
-	struct span code = g_array_index(generated->code, struct span, range->item);
-	return (struct span){ code.at + (address - range->start), size };
+	return range ? &g_array_index(generated->functions, struct generated_function, range->item)
+		     : NULL;
+}
+
+struct span generated_bytes(const Generated *generated, uint64_t address, uint64_t size)
+{
+	const struct generated_function *function = generated_function_at(generated, address);
+	struct span rest =
+		function ? span_skip(function->code, address - function->address) : span_of("");
+	return size <= rest.size ? (struct span){ rest.at, size } : span_of("");
 }
 
 struct code_line generated_line(const Generated *generated, uint64_t address)

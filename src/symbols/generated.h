@@ -1,4 +1,5 @@
-// The bytes and source lines of code that a JIT compiler made. They do not change once read.
+// The bytes, source lines and unwind tables of code that a JIT compiler made. They do not change
+// once read.
 #pragma once
 
 #include "table.h"
@@ -10,6 +11,9 @@ Generated *generated_new(const struct generated_function *functions, size_t coun
 			 struct symbol_table *table);
 void generated_free(Generated *generated);
 
+// Returns the function whose code holds the address, without its name and lines; or NULL.
+const struct generated_function *generated_function_at(const Generated *generated,
+						       uint64_t address);
 // These answer binary_bytes() and binary_line_at().
 struct span generated_bytes(const Generated *generated, uint64_t address, uint64_t size);
 struct code_line generated_line(const Generated *generated, uint64_t address);

@@ -64,6 +64,30 @@ static void sort_by_address(GArray *candidates)
 	}
 }
 
+// A signal handler, and the function of a new context, return to the first byte of these, which no
+// call precedes. Return addresses are looked up one byte back, so that byte must be theirs.
+static bool is_returned_to(const char *name)
+{
+	static const char *const names[] = { "__restore_rt",          "__restore",
+					     "__kernel_rt_sigreturn", "__kernel_sigreturn",
+					     "__vdso_rt_sigreturn",   "__start_context",
+					     "__startcontext",        NULL };
+	return name[0] == '_' && name[1] == '_' && g_strv_contains(names, name);
+}
+
+// The symbol before keeps the byte if its stated size includes it.
+static void take_byte_before(struct range *ranges, const struct code_symbol *symbols,
+			     uint32_t index)
+{
+	struct range *own = &ranges[index], *before = index ? own - 1 : NULL;
+	if (!own->start ||
+	    (before && before->start + MAX(symbols[index - 1].size, 1) >= own->start))
+		return;
+	own->start--;
+	if (before)
+		before->end = MIN(before->end, own->start);
+}
+
 void symbol_table_fill(struct symbol_table *table, GArray *candidates)
 {
 	sort_by_address(candidates);
@@ -94,6 +118,8 @@ void symbol_table_fill(struct symbol_table *table, GArray *candidates)
 		uint64_t length = size || table->sizes_bind ? size : reach;
 		ranges[count] =
 			(struct range){ best->address, best->address + length, count, NO_ID };
+		if (is_returned_to(best->name))
+			take_byte_before(ranges, symbols, count);
 		count++;
 	}
 	ranges_link(g_array_set_size(table->ranges, count));

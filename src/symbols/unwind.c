@@ -60,6 +60,16 @@ static bool is_plain(const UnwindRule *rule)
 	       !unwind_returns_by_link_register(rule);
 }
 
+static UnwindRule *rule_new(unsigned return_register, bool signal_frame,
+			    const struct operation *operations, unsigned count)
+{
+	UnwindRule *rule = g_malloc(sizeof *rule + count * sizeof *operations);
+	*rule = (UnwindRule){ return_register, count, signal_frame, false };
+	memcpy(rule->operations, operations, count * sizeof *operations);
+	rule->is_plain = is_plain(rule);
+	return rule;
+}
+
 static UnwindRule *compile(Dwarf_Frame *frame)
 {
 	bool signal_frame;
@@ -81,12 +91,8 @@ static UnwindRule *compile(Dwarf_Frame *frame)
 		if (undefined && target == return_register)
 			return NULL;
 	}
-	size_t size = operations->len * sizeof(struct operation);
-	UnwindRule *rule = g_malloc(sizeof *rule + size);
-	*rule = (UnwindRule){ (unsigned)return_register, operations->len, signal_frame, false };
-	memcpy(rule->operations, operations->data, size);
-	rule->is_plain = is_plain(rule);
-	return rule;
+	return rule_new((unsigned)return_register, signal_frame,
+			(const struct operation *)operations->data, operations->len);
 }
 
 struct UnwindTables {
@@ -130,6 +136,45 @@ UnwindRule *unwind_tables_rule(UnwindTables *tables, uint64_t address)
 	bool found = !dwarf_cfi_addrframe(tables->eh_frame, address, &frame) ||
 		     !dwarf_cfi_addrframe(debug_frame_of(tables), address, &frame);
 	return found ? compile(frame) : NULL;
+}
+
+// The frame pointer holds the place of the caller's, and the return address lies behind that.
+static UnwindRule *frame_pointer_rule(struct elf_machine machine)
+{
+	static const struct {
+		uint16_t machine;
+		uint8_t frame_register, return_register; // by DWARF's numbers
+	} known[] = { { EM_X86_64, 6, 16 }, { EM_386, 5, 8 }, { EM_AARCH64, 29, 30 } };
+	uint64_t word = machine.is_64_bit ? 8 : 4;
+	for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+		struct operation operations[] = {
+			{ DW_OP_bregx, CFA, true, known[i].frame_register, 2 * word },
+			{ SAVED_NEAR_CFA, known[i].frame_register, true, -2 * word, 0 },
+			{ SAVED_NEAR_CFA, known[i].return_register, true, -word, 0 },
+		};
+		if (known[i].machine == machine.number)
+			return rule_new(known[i].return_register, false, operations,
+					G_N_ELEMENTS(operations));
+	}
+	return NULL;
+}
+
+UnwindRule *unwind_generated_rule(const struct generated_function *function,
+				  struct elf_machine machine, uint64_t offset)
+{
+	if (!function->eh_frame.size)
+		return function->has_frame_pointer ? frame_pointer_rule(machine) : NULL;
+	// The table's addresses are relative, as if it lay behind the code at a multiple of 8.
+	enum { ANY_START = 4096, ALIGNMENT = 8 };
+	uint64_t behind = ANY_START + (function->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+	struct dwarf_view view = dwarf_view_of_eh_frame(machine, function->eh_frame, behind);
+	Dwarf_CFI *table = view.refusal ? NULL : dwarf_getcfi_elf(view.elf);
+	g_autofree Dwarf_Frame *frame = NULL;
+	UnwindRule *rule =
+		dwarf_cfi_addrframe(table, ANY_START + offset, &frame) ? NULL : compile(frame);
+	dwarf_cfi_end(table);
+	dwarf_view_close(&view);
+	return rule;
 }
 
 bool unwind_returns_by_link_register(const UnwindRule *rule)

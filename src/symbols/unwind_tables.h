@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elf_file.h"
-#include "symbols/unwind.h"
+#include "symbols/binary.h"
 
 typedef struct UnwindTables UnwindTables;
 
@@ -12,3 +12,6 @@ void unwind_tables_free(UnwindTables *tables);
 
 // This answers binary_unwind_rule().
 UnwindRule *unwind_tables_rule(UnwindTables *tables, uint64_t address);
+// This does for an offset in a generated function.
+UnwindRule *unwind_generated_rule(const struct generated_function *function,
+				  struct elf_machine machine, uint64_t offset);

@@ -163,6 +163,8 @@ static void fuzz_jitdump(struct span data)
 	probe_symbols(dump.binary);
 	for_each_in(const struct placement, placement, dump.placements)
 		binary_line_at(dump.binary, placement->place + 1);
+	for (uint32_t i = 0; i < binary_symbol_count(dump.binary); i++)
+		g_free(binary_unwind_rule(dump.binary, binary_symbol(dump.binary, i)->address + 1));
 }
 
 // The input is an image whose names are in its unwind tables, MiniDebugInfo or Go table.

@@ -11,7 +11,7 @@
 #define LATEST_FIRST_RECORD ((uint64_t)3600 * 1000 * 1000 * 1000)
 
 enum { HEADER_SIZE = 40, PREFIX_SIZE = 16, LINE_SIZE = 16, RECORD_ALIGNMENT = 8 };
-enum { CODE_LOAD, CODE_MOVE, CODE_DEBUG_INFO };
+enum { CODE_LOAD, CODE_MOVE, CODE_DEBUG_INFO, CODE_CLOSE, CODE_UNWINDING_INFO };
 enum { FLAG_ARCH_TIMESTAMP = 1 };
 
 // V8 and LLVM add this to the address of each line, to suit the files of `perf inject`.
@@ -32,6 +32,9 @@ struct reading {
 	Interner *by_index;   // the file's index of a function -> ours
 	Interner *line_lists; // a function's address -> a cursor over the lines that await it
 	GStringChunk *files;
+	// What the last record of unwinding says of the function that is loaded next.
+	bool has_unwinding;
+	struct span eh_frame;
 };
 
 // Returns the script in a name such as "JS:*work /app/main.js:12:3", if it has that many bytes.
@@ -110,6 +113,10 @@ static bool read_load(struct reading *reading, uint64_t time, struct cursor in)
 	uint64_t index = cursor_u64(&in);
 	struct span name = cursor_text(in);
 	cursor_skip(&in, name.size + 1);
+	// V8 writes an empty table for code that keeps a frame pointer.
+	function.has_frame_pointer = reading->has_unwinding && !reading->eh_frame.size;
+	function.eh_frame = reading->has_unwinding ? reading->eh_frame : span_of("");
+	reading->has_unwinding = false;
 	if (in.overrun || function.size > cursor_left(&in))
 		return false;
 	if (!function.size || !name.size || function.address >= JITDUMP_FIRST_PLACE - function.size)
@@ -141,6 +148,16 @@ static bool read_move(struct reading *reading, uint64_t time, struct cursor in)
 	return !in.overrun;
 }
 
+// The data is an .eh_frame, followed by an .eh_frame_hdr that we have no need of.
+static void read_unwinding(struct reading *reading, struct cursor in)
+{
+	uint64_t size = cursor_u64(&in), header_size = cursor_u64(&in);
+	cursor_skip(&in, sizeof(uint64_t)); // how much of it is mapped
+	struct cursor table = cursor_take(&in, size - header_size, 1);
+	reading->has_unwinding = !in.overrun;
+	reading->eh_frame = (struct span){ (const char *)table.at, cursor_left(&table) };
+}
+
 static bool read_record(struct reading *reading, struct cursor *file, uint64_t *time)
 {
 	uint32_t type = cursor_u32(file), size = cursor_u32(file);
@@ -148,6 +165,8 @@ static bool read_record(struct reading *reading, struct cursor *file, uint64_t *
 	struct cursor in = cursor_take(file, (uint64_t)size - PREFIX_SIZE, 1);
 	if (file->overrun)
 		return false;
+	if (type == CODE_UNWINDING_INFO)
+		read_unwinding(reading, in);
 	if (type == CODE_DEBUG_INFO) {
 		uint64_t address = cursor_u64(&in);
 		*(struct cursor *)interner_put(reading->line_lists, &address, sizeof address) = in;
@@ -263,7 +282,8 @@ bool jitdump_parse(struct span bytes, struct jitdump *dump)
 	g_autoptr(Interner) line_lists = interner_new(sizeof(struct cursor));
 	g_autoptr(GStringChunk) files = g_string_chunk_new(256);
 	struct reading reading = {
-		padding == V8_PADDING, functions, lines, stays, by_index, line_lists, files
+		padding == V8_PADDING, functions, lines, stays, by_index, line_lists, files,
+		.has_unwinding = false
 	};
 	read_records(&reading, whole, in, dump);
 	dump->placements = array_of(struct placement);
