@@ -19,9 +19,12 @@ Given to *opreport-like*(1) on any machine, the archive yields the same reports.
 Inputs and profile specifications are those of *opreport-like*(1). Tags choose among
 the sample files of an OProfile session. Any other input goes in whole.
 
+A perf recording is stored with its stacks unwound. It then has no copies of stacks, no
+command line, and not the addresses at which the kernel lay. It is still a perf.data.
+
 The command says what it packed and how large that is. It also says if the archive holds
-kernel addresses or copies of stacks, which you may not want to share. If only its
-owner may read the profile, the same goes for the archive.
+anything that you may not want to share. If only its owner may read the profile, the same
+goes for the archive.
 
 # OPTIONS
 
@@ -32,6 +35,10 @@ owner may read the profile, the same goes for the archive.
 
 *-l*, *--list-files*
 	Prints the paths of the files that would be copied, and writes nothing.
+
+*--raw*
+	Stores a perf recording, and the kernel's symbols, as they are. A note says what that
+	gives away.
 
 *-x*, *--exclude-dependent*
 	Takes only a session's programs and their own samples, and no libraries or kernel.

@@ -45,8 +45,9 @@ tags and *-x* take a thread's program from the images in its samples. Frames tha
 only *(inlined)* have no image, unless perf is given *--no-inline*.
 
 Each input may be compressed, and a directory may be packed as tar or zip. Several inputs
-add up. With none, the first of these that has samples is read: _./oprofile_data_,
-_/var/lib/oprofile_, _./perf.data_.
+add up. With none, the newer of _./perf.data_ and the session in _./oprofile_data_ (or else
+_/var/lib/oprofile_) is read, and a note names it if both are there. With *session:*, and
+through the links, the session comes first.
 
 # PROFILE SPECIFICATION
 
@@ -179,8 +180,9 @@ Lists are separated by commas.
 # FORMAT AND LAYOUT
 
 *-o*, *--output-file*=_FILE_
-	Write here. The file is replaced only on success, and never if it is an input, an
-	object file, an archive or part of a recording. Its extension picks the format.
+	Write here. The file is replaced only on success, and never if the run has read it,
+	or if it is an object file, a recording, a JIT map or an archive. Its extension picks
+	the format.
 
 *--format*=text|xml|json|csv|markdown|folded|pprof|callgrind|dot|svg|html|gmon
 	*-X* and *--xml* are short for *--format=xml*. *gmon* is one image's samples and arcs
@@ -205,7 +207,8 @@ Lists are separated by commas.
 	Leave out the header lines; in a page or flame graph, the command.
 
 *--with-sources*
-	Put source text into the page. Without it, none leaves the machine.
+	Put source text into the page. Without it, none leaves the machine. Only source
+	code goes in; see *opreport-like-annotate*(1).
 
 *--search-dirs*=_DIRS_, *--base-dirs*=_DIRS_
 	Where *--with-sources* finds the files, as in *opreport-like-annotate*(1).
@@ -282,7 +285,7 @@ archive, *--root* or *--image-path*.
 # EXIT STATUS
 
 0 on success, also where part of a damaged input was reported with a warning. 1 on any
-error, with nothing on standard output. 3 for *--fail-above*.
+error, with nothing on standard output. 3 for *--fail-above*. A pager that fails is an error.
 
 # EXAMPLES
 

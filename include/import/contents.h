@@ -29,11 +29,17 @@ struct content {
 };
 
 // What an archive may give away besides names and counts.
-enum secret { SECRET_KERNEL_ADDRESSES = 1 << 0, SECRET_STACK_COPIES = 1 << 1 };
+enum secret {
+	SECRET_KERNEL_ADDRESSES = 1 << 0,
+	SECRET_STACK_COPIES = 1 << 1,
+	SECRET_COMMAND_LINE = 1 << 2
+};
 
 typedef struct Contents Contents;
 
-Contents *contents_new(void);
+// A recording is rewritten without its secrets, unless `is_raw`. With `is_only_listed` the contents
+// will not be packed, which spares that work.
+Contents *contents_new(bool is_raw, bool is_only_listed);
 void contents_free(Contents *contents);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contents, contents_free)
 

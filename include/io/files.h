@@ -23,6 +23,11 @@ bool is_regular_file(const char *path);
 // Looks at the first bytes, which does not make it a used file; see used_files.h.
 bool is_elf_file(const char *path);
 
+static inline double seconds_of(struct timespec time)
+{
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 static inline bool is_same_inode(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

@@ -83,6 +83,7 @@ struct run {
 	const char *name;
 	enum side side;
 	enum run_kind kind;
+	unsigned holds; // enum holding
 };
 
 // Why an image's addresses have no names, or doubtful ones.
@@ -99,6 +100,7 @@ enum image_problem {
 	IMAGE_MODIFIED,
 	IMAGE_NO_KERNEL_SYMBOLS,
 	IMAGE_NO_JIT_MAP,
+	IMAGE_EARLIER_JIT_MAP,
 	IMAGE_LATER_JIT_MAP,
 	IMAGE_LISTING_TOO_LARGE,
 	IMAGE_LISTING_UNREADABLE,

@@ -1,6 +1,7 @@
 #include "demands.h"
 
 #include "base/notices.h"
+#include "model/names.h"
 #include "model/pasted.h"
 
 #define HOW_TO_RECORD_CALLS "record with `operf --callgraph` or `perf record -g`"
@@ -132,6 +133,15 @@ static double share_without_callers(const Profile *profile, enum side side)
 	return all > 0 ? without / all : 0;
 }
 
+static bool has_run_without_stacks(const Profile *profile, enum side side)
+{
+	for_each_in(const struct run, run, profile->runs) {
+		if (run->side == side && run->holds && !(run->holds & HOLDS_STACKS))
+			return true;
+	}
+	return false;
+}
+
 // One input with stacks makes a whole side hold stacks, though the others may have none.
 static void tell_mixed_stacks(const Scope *scope, enum side side, const char *name,
 			      GPtrArray *notices)
@@ -141,7 +151,7 @@ static void tell_mixed_stacks(const Scope *scope, enum side side, const char *na
 	bool shows_calls = query->children || query->sums_children || query->tree ||
 			   query->stacks || query->view == VIEW_CALLGRAPH ||
 			   query->view == VIEW_TOP_DOWN || query_filters_stacks(query);
-	if (!shows_calls || profile_count_runs(profile, side) < 2 ||
+	if (!shows_calls || !has_run_without_stacks(profile, side) ||
 	    (profile->holds[side] & (HOLDS_STACKS | HOLDS_ARCS)) != HOLDS_STACKS ||
 	    pasted_layout(profile, side).children_column)
 		return;
@@ -171,23 +181,53 @@ static void tell_cut(const Table *table, enum side side, const char *name, GPtrA
 		   name, listed, amount);
 }
 
+static const char *how_to_get_lines(enum image_kind kind)
+{
+	switch (kind) {
+	case IS_KERNEL:
+	case IS_MODULE:
+		return "for the kernel, install its debug package or give --vmlinux=FILE";
+	case IS_ANONYMOUS:
+	case IS_CODE_MAP:
+		return "generated code has them only in a jitdump file";
+	case IS_PROGRAM:
+	case IS_LIBRARY:
+		return "build it with -g, or install its debug package";
+	default:
+		return "no file is known for most of that code";
+	}
+}
+
 // Rows by line or file keep the samples that have none, and the user should know why they do.
 static void tell_missing_lines(const Table *table, GPtrArray *notices)
 {
 	enum grain grain = table->rows->keys.grain;
-	double share = 0;
-	for (row_id row = 0; row < rows_count(table->rows); row++) {
-		if ((grain == GRAIN_LINE || grain == GRAIN_FILE) &&
-		    !row_at(table->rows, row)->excluded && !table_names(table, row).line.file)
-			share += figure_share(
-				table_measure(table, sums_of(table->totals->self, row), 0).now);
+	double share = 0, by_kind[IS_UNKNOWN + 1] = { 0 };
+	for (row_id row = 0;
+	     (grain == GRAIN_LINE || grain == GRAIN_FILE) && row < rows_count(table->rows); row++) {
+		const struct row *at = row_at(table->rows, row);
+		if (at->excluded || table_names(table, row).line.file)
+			continue;
+		double own = figure_share(
+			table_measure(table, sums_of(table->totals->self, row), 0).now);
+		share += own;
+		const Profile *profile = table->scope->profile;
+		const char *path =
+			at->location == NO_ID
+				? ""
+				: profile_image(profile,
+						location_symbol(profile, at->location)->image)
+					  ->path;
+		by_kind[image_kind_of(span_of(path))] += own;
 	}
+	enum image_kind most = IS_PROGRAM;
+	for (enum image_kind kind = 0; kind <= IS_UNKNOWN; kind++)
+		most = by_kind[kind] > by_kind[most] ? kind : most;
 	if (share >= WORTH_TELLING ||
 	    (table->scope->query->call_sites && !has_lines(table->scope->profile)))
 		add_notice(notices,
-			   NOTE "%.2f%% of the samples are in code without source lines; build it "
-				"with -g, or install its debug package",
-			   share > 0 ? 100 * share : 100);
+			   NOTE "%.2f%% of the samples are in code without source lines; %s",
+			   share > 0 ? 100 * share : 100, how_to_get_lines(most));
 }
 
 void tell_gaps(const Table *table, GPtrArray *notices)

@@ -68,6 +68,9 @@ static const struct complaint problems[IMAGE_PROBLEMS] = {
 				      "give --kallsyms=FILE or --vmlinux=FILE" },
 	[IMAGE_NO_JIT_MAP] = { "no map of this generated code",
 			       "have the runtime write one, and keep it with the recording" },
+	[IMAGE_EARLIER_JIT_MAP] = { "written before the recorded process began, by an earlier one "
+				    "with that pid",
+				    "remove it, and have the runtime write one" },
 	[IMAGE_LATER_JIT_MAP] = { "written after the recording, perhaps by a later process with "
 				  "that pid",
 				  "if it is the right map, put a copy beside the recording" },

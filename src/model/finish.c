@@ -38,7 +38,8 @@ static void reweigh(const Profile *profile, context_id context, struct amount *a
 
 // Folded stacks and headless reports name no event. Beside one named event they can only be
 // meant to add to it, each sample weighing as much as that event's do on average.
-static void adopt_unnamed_event(Profile *profile, enum side side, const struct amount *totals)
+static bool adopt_unnamed_event(Profile *profile, enum side side, const struct amount *totals,
+				GError **error)
 {
 	event_id named = NO_ID, unnamed = NO_ID;
 	for (event_id id = 0; id < profile->events->len; id++) {
@@ -47,11 +48,18 @@ static void adopt_unnamed_event(Profile *profile, enum side side, const struct a
 			continue;
 		event_id *slot = strcmp(event->name, UNKNOWN_EVENT) ? &named : &unnamed;
 		if (*slot != NO_ID)
-			return;
+			return true;
 		*slot = id;
 	}
 	if (named == NO_ID || unnamed == NO_ID)
-		return;
+		return true;
+	if (profile_event(profile, unnamed)->resolution > 0)
+		return fail(error,
+			    "folded stacks with weights do not say what they weigh or how many "
+			    "samples they had, so they "
+			    "cannot be added to %s; keep such a profile with -o FILE.pb.gz, or "
+			    "read it by itself",
+			    profile_event(profile, named)->name);
 	double mean = totals[named].weight / (double)totals[named].samples;
 	profile_event(profile, unnamed)->counts_as = named;
 	for (uint32_t i = 0; i < profile->records->count; i++)
@@ -62,6 +70,7 @@ static void adopt_unnamed_event(Profile *profile, enum side side, const struct a
 			reweigh(profile, statement->context, &statement->amount, unnamed, mean);
 	}
 	add_up_contexts(profile);
+	return true;
 }
 
 bool profile_finish(Profile *profile, GError **error)
@@ -87,9 +96,8 @@ bool profile_finish(Profile *profile, GError **error)
 		if (event->period_varies && !event->mean_stated)
 			event->period = (uint64_t)MAX(round(mean), 0);
 	}
-	for (enum side side = 0; side < SIDES; side++)
-		adopt_unnamed_event(profile, side, totals);
-	return true;
+	return adopt_unnamed_event(profile, SIDE_MAIN, totals, error) &&
+	       adopt_unnamed_event(profile, SIDE_BASELINE, totals, error);
 }
 
 static bool has_shape(const struct record *record)

@@ -227,6 +227,9 @@ void append_without_tier(GString *out, const char *compiled)
 		if (!span_take(&name, v8_kinds[i]))
 			continue;
 		g_string_append(out, v8_kinds[0]);
+		// An "o" before the mark is for code that is entered in the middle of a loop.
+		if (name.size > 1 && *name.at == 'o' && strchr(V8_TIER_MARKS, name.at[1]))
+			name = span_skip(name, 1);
 		if (name.size && strchr(V8_TIER_MARKS, *name.at)) {
 			name = span_skip(name, 1);
 			span_take(&name, "'"); // it was compiled for one context

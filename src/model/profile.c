@@ -60,7 +60,7 @@ void profile_begin_run(Profile *profile, enum side side, const char *name)
 	if (profile->keeps_runs_apart || !profile->runs->len ||
 	    profile_last_run(profile)->side != side)
 		profile->counting_run = profile->runs->len;
-	struct run run = { profile_text(profile, name), side, RUN_RECORDING };
+	struct run run = { profile_text(profile, name), side, RUN_RECORDING, 0 };
 	g_array_append_val(profile->runs, run);
 }
 

@@ -169,6 +169,7 @@ static uint64_t put_location(struct pprof *pprof, const struct symbol *symbol, u
 	function.linkage_name = string_of(pprof, symbol->name ?: "");
 	function.file = string_of(pprof, symbol->line.file ?: symbol->unit ?: "");
 	function.first_line = (int64_t)symbol->line.number;
+	function.copy = symbol->placed ? 0 : symbol->copy;
 	PUT_ONE(pprof, functions, &function);
 	Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
 	line.function = function.id;

@@ -9,7 +9,7 @@ _opreport_like_options() {
 	case $1 in
 	opannotate) echo "$sources $choosing --source --assembly --output-dir= --search-dirs=
 		--base-dirs= --include-file= --exclude-file= --objdump= --objdump-params=" ;;
-	oparchive) echo "$sources --output-directory= --list-files --exclude-dependent
+	oparchive) echo "$sources --output-directory= --list-files --raw --exclude-dependent
 		--with-sources --search-dirs= --base-dirs=" ;;
 	opgprof) echo "$sources --threshold= --output-filename=" ;;
 	opimport) echo '--abi= --output= --force --verbose' ;;

@@ -85,6 +85,7 @@ local -a annotate=(
 local -a archive=(
 	{-o+,--output-directory=}'[write this directory or tar file]:file:_files'
 	{-l,--list-files}'[list the files that are needed]'
+	'--raw[store a recording as it is]'
 	{-x,--exclude-dependent}'[leave out libraries and the kernel]'
 	'--with-sources[add source files]'
 	'--search-dirs=[look for source files here]:directory:_files -/'

@@ -150,17 +150,17 @@ class Recordings(Archiving, WithProgram):
             saved = self.pack(*recording(name), name=name + ending)
             self.assert_same_reports(saved, *recording(name))
             self.assert_same_reports(f"archive:{saved}", *recording(name), views=[["-c"]])
-            self.assertEqual("copies of the programs' stacks" in self.told, "dwarf" in name)
+            self.assertNotIn("the archive holds", self.told)
 
     def test_it_says_what_it_packed(self):
-        data = self.sampled()
-        saved = self.pack(self.root(), data, name="bug.tar")
-        self.assertEqual(self.told, (
-            f"opreport-like: note: wrote {saved} ({saved.stat().st_size / 1024:.1f} KiB), with "
-            f"1 profile file ({data.stat().st_size} bytes), 1 image "
-            f"({self.image.path.stat().st_size / 1024:.1f} KiB) and no sources\n"))
+        saved = self.pack(self.root(), self.sampled(), name="bug.tar")
         with tarfile.open(saved) as tar:
             self.assertEqual(tar.getnames(), [f"bug/{MANIFEST}", "bug/perf.data", "bug/bin/app"])
+            size = tar.getmember("bug/perf.data").size
+        self.assertEqual(self.told, (
+            f"opreport-like: note: wrote {saved} ({saved.stat().st_size / 1024:.1f} KiB), with "
+            f"1 profile file ({size} bytes), 1 image "
+            f"({self.image.path.stat().st_size / 1024:.1f} KiB) and no sources\n"))
 
     def test_a_pipe_and_a_directory(self):
         made = self.start()
@@ -171,8 +171,10 @@ class Recordings(Archiving, WithProgram):
         self.write("threads/data", made.file(directory=True))
         self.write("threads/kcore_dir/kcore", "the kernel's memory")
         saved = self.pack(self.root(), self.dir / "threads")
-        self.assertEqual(files_in(saved / "threads.data"), {"data", "data.0"})
-        for name in ("piped", "named", "saved"):
+        self.assertEqual(files_in(saved / "threads.data"), {"data"})
+        raw = self.pack("--raw", self.root(), self.dir / "threads", name="raw")
+        self.assertEqual(files_in(raw / "threads.data"), {"data", "data.0"})
+        for name in ("piped", "named", "saved", "raw"):
             self.assertEqual(Graph("-l", self.dir / name).own, {"leaf": 1})
 
     def test_kernel_symbols_and_generated_code(self):
@@ -190,7 +192,6 @@ class Recordings(Archiving, WithProgram):
         self.write("root/tmp/perf-1.map", f"{HIGH:x} 10 mapped\n")
         saved = self.pack(self.root(), f"--kallsyms={self.write('symbols', KALLSYMS)}",
                           self.sampled(made))
-        self.assertIn("holds kernel addresses", self.told)
         self.assertEqual(Graph("-l", saved).own, {"leaf": 1, "entry": 1, "mapped": 1, "dumped": 1})
 
     def test_a_named_vmlinux_needs_no_naming_again(self):

@@ -34,7 +34,10 @@ class CutStacks(Case):
                              for caller in [self.dive] * (depth - 1) + [self.root])
             made.sample(self.dive, chain=[], registers=[TOP - len(stack), self.dive],
                         stack=stack[:copy].ljust(copy, b"\0"))
-        return run(view, "-R", self.dir / "root", "-", stdin=made.file()).err
+        return self.report(view, made.file()).err
+
+    def report(self, view, data):
+        return run(view, "-R", self.dir / "root", "-", stdin=data)
 
     def test_the_share_and_the_least_size_that_helps(self):
         self.assertRegex(self.told([3, 3, 3, 12]), r"25.00% of the stacks .* 8192 bytes .*,16384`")
@@ -75,3 +78,27 @@ class BrokenChains(WithProgram):
         self.assertEqual(self.told(15, 200), "")
         self.assertEqual(self.told(3, 0), "")
         self.assertEqual(self.told(50, 0, view="-l"), "")
+
+
+class FrameLimit(WithProgram):
+    def told(self, *depths, limit=0, view="-c"):
+        made = self.start()
+        plain = made.attr
+        made.attr = lambda index: plain(index)[:108] + made.pack("H", limit) + plain(index)[110:]
+        for depth in depths:
+            made.sample(self.leaf, *[self.middle] * (depth - 1))
+        return run(view, "-R", self.dir / "root", "-", stdin=made.file()).err
+
+    def test_the_share_and_the_setting(self):
+        self.assertRegex(self.told(127, 5, 126, 127), "50.00% .* 127 frames.*perf_event_max_stack")
+        self.assertRegex(self.told(32, 5, limit=32), "50.00% .* 32 frames.*larger max-stack")
+
+    def test_no_alarm_below_the_limit_or_past_the_usual_one(self):
+        for depths, more in (([126], {}), ([127, 300], {}), ([127], {"limit": 200}),
+                             ([127] + [5] * 99, {}), ([127], {"view": "-l"})):
+            self.assertEqual(self.told(*depths, **more), "")
+
+    def test_script_text(self):
+        text = "app 1 1.0: 1 cycles:\n\t9 inner (inlined)\n" + "\t9 f (/app)\n" * 127 + "\n"
+        for options in ([], ["--inline"]):
+            self.assertIn("127 frames", run("-c", *options, "-", stdin=text).err)

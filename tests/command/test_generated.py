@@ -13,7 +13,7 @@ from support.images import Image
 from support.jitdump import V8, Dump
 
 CODE, MARKER, START, MS = 0x7f0000000000, 0x7e0000000000, 100 * 10**9, 10**6
-DAY = 24 * 3600
+DAY, STACK = 24 * 3600, 0x7ffd00000000
 
 
 def rows(*args):
@@ -126,6 +126,29 @@ class Jitdump(Generated):
                           saying="another process")
         self.assertEqual(graph.own, {"/tmp/perf-1.map": 7})
 
+    def callers(self, dump, *words):
+        """Samples the first function with that stack, whose frame pointer is at its second word."""
+        made = self.start(monotonic=True, fields=perf.CHAIN | perf.REGISTERS | perf.STACK,
+                          registers=7 << 6)
+        made.mmap("/srv/jit-1.dump", MARKER, time=START)
+        made.sample(CODE + 4, chain=[], registers=[STACK + 8, STACK, CODE + 4],
+                    stack=made.words([*words, 0, 0]), time=START + MS)
+        return self.read(dump, made, "-c").arcs
+
+    def test_stacks_are_unwound_by_its_records(self):
+        for frame_size, stack in ((24, [1, 2, CODE + 70]), (None, [CODE + 130, 0, CODE + 70])):
+            dump = Dump(START)
+            dump.unwinding(START, frame_size)
+            for offset, name in enumerate(["inner", "outer", "stale"]):
+                dump.load(START, CODE + 64 * offset, 16, name)
+            self.assertEqual(self.callers(dump, *stack, 0, 0, CODE + 130), {("outer", "inner"): 1})
+
+    def test_no_caller_is_guessed_without_such_a_record(self):
+        dump = Dump(START)
+        dump.load(START, CODE, 16, "inner")
+        dump.load(START, CODE + 64, 16, "outer")
+        self.assertEqual(self.callers(dump, *[CODE + 70] * 3), {})
+
     def lines(self, entries, name="work", **more):
         dump = Dump(START, **more)
         dump.load(START, CODE, 100, "replaced")
@@ -199,6 +222,24 @@ class Recompilations(Generated):
             made.sample(CODE + Image(path).offset(name))
         self.assertEqual(rows(self.save(made)), [("hot", 2), ("other", 1)])
 
+    def test_injected_files_are_written_along_with_the_recording(self):
+        data, made = self.write("perf.data", ""), self.start(host=socket.gethostname())
+        time.sleep(0.02)
+        path = self.compile("jitted-1-1.so", "void hot(void) {}", "-shared", "-nostdlib")
+        made.mmap(path, CODE, inode=path.stat().st_ino, generation=1)
+        made.sample(CODE + Image(path).offset("hot"), time=START)
+        time.sleep(0.02)
+        data.write_bytes(made.file())
+        self.assertEqual(rows(data), [("hot", 1)])
+
+    def test_code_that_is_entered_within_a_loop_is_the_same_function(self):
+        made, marks = self.start(), ["^", "o+", "o*", "o*'"]
+        names = [f"JS:{mark}open a.js:1:2" for mark in marks] + ["JS:other a.js:5:2"]
+        self.write("perf-1.map", "".join(f"{CODE + 16 * i:x} 10 {n}\n" for i, n in enumerate(names)))
+        for i in range(len(names)):
+            made.sample(CODE + 16 * i)
+        self.assertEqual(rows(self.save(made)), [("JS:open a.js:1:2", 4), ("JS:other a.js:5:2", 1)])
+
 
 class Maps(Generated):
     def sampled(self, pid=1, **more):
@@ -249,6 +290,21 @@ class Maps(Generated):
         inside = self.save(self.sampled(), "root/perf.data")
         (self.dir / "root/perf-1.map").symlink_to("../root2/perf-1.map")
         self.assertEqual(self.names(f"archive:{inside}"), ["/tmp/perf-1.map"])
+
+    def test_a_map_from_before_the_process_is_not_used(self):
+        pid, now = 2**30 + os.getpid(), int(time.clock_gettime(time.CLOCK_BOOTTIME) * 1e9)
+        made = perf.Recording(host=socket.gethostname())
+        made.comm("runtime", pid=pid, time=now)
+        made.mmap("//anon", CODE, pid=pid, time=now + 1)
+        made.sample(CODE, pid=pid, time=now + 2)
+        data = self.save(made)
+        self.in_tmp(pid, age=-600)
+        self.assertEqual(self.names(data), [f"/tmp/perf-{pid}.map"])
+        self.assertIn("before the recorded process began", run("-l", data).err)
+        # A copy of the recording has a later date.
+        self.in_tmp(pid)
+        os.utime(data, (time.time() + DAY,) * 2)
+        self.assertEqual(self.names(data), ["right"])
 
     def test_the_map_of_an_ended_process_is_judged_by_its_date(self):
         pid = 2**30 + os.getpid()  # No process has it.

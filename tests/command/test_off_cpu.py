@@ -129,6 +129,19 @@ class Waits(WithProgram):
         self.assertEqual({row["tid"]: row["self"][0]["weight"] for row in rows},
                          {1: 50 * MS, 2: 50 * MS})
 
+    def test_waits_from_before_a_cpu_was_sampled_do_not_count(self):
+        made = self.switching()
+        plain = made.attr
+        made.attr = lambda index: plain(index)[:16] + made.words([1]) + plain(index)[24:]
+        made.switch(out=True, tid=2, time=START - 500 * MS)
+        self.wait(made, self.leaf, 0, 10)
+        made.switch(tid=2, time=START + 10 * MS)
+        self.assertEqual(self.times(made), {"leaf": 10})
+        made.switch(out=True, tid=2, time=START + 20 * MS)
+        made.switch(tid=2, time=START + 30 * MS)
+        self.assertEqual(self.times(made, saying="without a sample(?!.*-c 1)"),
+                         {"leaf": 10, "[unknown]": 10})
+
     def test_tags_select_among_waits_without_a_sample(self):
         for tag, times in (("tid:2", {"[unknown]": 50}), ("cpu:0", {"leaf": 25, "[unknown]": 75}),
                            ("time:0.02-0.04", {"leaf": 5, "[unknown]": 25})):
@@ -160,6 +173,7 @@ class Waits(WithProgram):
         advice = "--children or --tree=top-down"
         self.assertIn(advice, run("-l", *self.in_kernel()).err)
         self.assertIn(advice, run("-lx", *self.in_kernel(), status=1).err)
+        self.assertRegex(run("-lx", "--children", *self.in_kernel(), status=1).err, "; drop -x\n")
         for view in ("--children", "--tree=top-down", "-c", "--by=thread"):
             self.assertNotIn(advice, run(view, *self.in_kernel()).err)
 

@@ -13,6 +13,7 @@ static const struct option_row own_options[] = {
 	{ "output-directory", 'o', "PLACE",
 	  "a directory, or a .tar, .tar.gz, .tar.xz or .tar.zst" },
 	{ "list-files", 'l', NULL, "list the files that are needed, and write nothing" },
+	{ "raw", 0, NULL, "store a recording as it is, with its stack copies and command line" },
 	{ "exclude-dependent", 'x', NULL, "leave out a session's libraries and kernel" },
 	{ 0 },
 };
@@ -144,7 +145,8 @@ static Profile *gather(Request *request, Contents *contents, BinaryCache *binari
 static bool archive(Request *request, BinaryCache *binaries, GPtrArray *notices, GError **error)
 {
 	g_autoptr(Progress) progress = request->pack.progress = terminal_progress();
-	g_autoptr(Contents) contents = contents_new();
+	g_autoptr(Contents) contents =
+		contents_new(option_given(request->options, "raw"), request->lists);
 	g_autoptr(Profile) profile = gather(request, contents, binaries, notices, error);
 	if (!profile)
 		return false;

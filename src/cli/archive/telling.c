@@ -75,6 +75,11 @@ void note_secrets(unsigned secrets, GPtrArray *notices)
 				"the recorded machine until it reboots");
 	if (secrets & SECRET_STACK_COPIES)
 		add_notice(notices,
-			   NOTE "the archive holds copies of the programs' stacks, with any "
+			   NOTE "the archive holds copies of the programs' stacks, with their "
+				"environment and any "
 				"passwords or other data that lay there; share it with care");
+	if (secrets & SECRET_COMMAND_LINE)
+		add_notice(notices,
+			   NOTE "the archive holds the command line of `perf record`, with "
+				"the program's arguments");
 }

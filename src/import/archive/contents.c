@@ -2,8 +2,10 @@
 #include "shelf.h"
 
 #include "io/files.h"
+#include "io/scratch.h"
 #include "model/names.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 // No program's address lies this high, on any machine with addresses of 64 bits.
@@ -33,11 +35,13 @@ static void shelf_free(void *data)
 	g_free(shelf);
 }
 
-Contents *contents_new(void)
+Contents *contents_new(bool is_raw, bool is_only_listed)
 {
 	Contents *contents = g_new(Contents, 1);
 	*contents = (Contents){ .lock = PTHREAD_MUTEX_INITIALIZER,
-				.shelves = g_ptr_array_new_with_free_func(shelf_free) };
+				.shelves = g_ptr_array_new_with_free_func(shelf_free),
+				.is_raw = is_raw,
+				.is_only_listed = is_only_listed };
 	return contents;
 }
 
@@ -131,6 +135,17 @@ struct content *shelf_add_link(struct shelf *shelf, const char *place, const cha
 	return content;
 }
 
+bool keeps_raw(const struct import *import)
+{
+	return is_keeping(import) && import->options->contents->is_raw;
+}
+
+bool keeps_rewritten(const struct import *import)
+{
+	return is_keeping(import) && !keeps_raw(import) &&
+	       !import->options->contents->is_only_listed;
+}
+
 void keep_profile(struct import *import, const char *file)
 {
 	Contents *contents = import->options->contents;
@@ -190,10 +205,71 @@ void keep_file(struct import *import, const char *file, const char *place, enum 
 		shelf_add_file(current_shelf(import), place, file, kind);
 }
 
+static struct content *first_of_kind(const struct import *import, enum content_kind kind)
+{
+	const GPtrArray *items = current_shelf(import)->items;
+	for (unsigned i = 0; i < items->len; i++) {
+		struct content *content = items->pdata[i];
+		if (content->kind == kind)
+			return content;
+	}
+	return NULL;
+}
+
+const char *kept_file(const struct import *import, enum content_kind kind)
+{
+	const struct content *content = first_of_kind(import, kind);
+	return content ? content->entry.file : NULL;
+}
+
+// What we write is not compressed, even if the original was.
+static void drop_compressed_ending(struct shelf *shelf, struct pack_entry *entry)
+{
+	g_autoptr(GRegex) ending =
+		g_regex_new("\\.data\\.(gz|xz|zstd?|bz2|lz4)$", G_REGEX_RAW, 0, NULL);
+	g_autofree char *place =
+		g_regex_replace_literal(ending, entry->place, -1, 0, ".data", 0, NULL);
+	if (strcmp(entry->place, shelf->input->profile) != 0 || shelf_is_taken(shelf, place))
+		return;
+	g_hash_table_insert(shelf->by_place, g_strdup(place), NULL);
+	g_free(entry->place);
+	g_free(shelf->input->profile);
+	entry->place = g_strdup(place);
+	shelf->input->profile = g_steal_pointer(&place);
+}
+
+Writer *keep_begin_replacement(struct import *import, enum content_kind kind, GError **error)
+{
+	struct pack_entry *entry = &first_of_kind(import, kind)->entry;
+	const char *directory = scratch_directory(error), *made;
+	g_autofree char *path =
+		directory ? g_build_filename(directory, base_name(entry->place), NULL) : NULL;
+	int fd = path ? scratch_file_beside(path, &made, error) : -1;
+	if (fd < 0)
+		return NULL;
+	// The replacement takes over the permissions, and is dated no later than the original.
+	struct stat status;
+	if (!stat(entry->file, &status) && !fchmod(fd, status.st_mode & 0666))
+		entry->latest = status.st_mtime;
+	g_free(entry->file);
+	entry->file = g_strdup(made);
+	drop_compressed_ending(current_shelf(import), entry);
+	return writer_new(fd);
+}
+
+bool keep_end_replacement(Writer *out, GError **error)
+{
+	writer_flush(out);
+	int cause = close(out->fd) ? errno : out->failure;
+	return !cause || fail(error, "cannot write to %s: %s", g_get_tmp_dir(), g_strerror(cause));
+}
+
 void keep_secrets(struct import *import, unsigned secrets)
 {
-	if (is_keeping(import))
-		import->options->contents->secrets |= secrets;
+	if (!is_keeping(import))
+		return;
+	import->options->contents->secrets |= secrets;
+	current_shelf(import)->has_told_secrets = true;
 }
 
 static int rank_of(const struct content *content)
@@ -254,12 +330,15 @@ static bool is_kernel_address(const Profile *profile, location_id id)
 	return kind == IS_KERNEL || kind == IS_MODULE;
 }
 
-// Text and pprof files tell of the kernel only by the addresses of their frames. A session holds
-// offsets, whatever addresses its vmlinux gives them.
+// Text and pprof files tell of the kernel only by the addresses of their frames.
 unsigned contents_secrets(const Contents *contents, const Profile *profile)
 {
-	bool by_frames = false;
-	for (location_id id = 0; !contents->session_dir && id < profile->locations->count; id++)
+	bool has_others = false, by_frames = false;
+	for (unsigned i = 0; i < contents->shelves->len; i++) {
+		const struct shelf *shelf = contents->shelves->pdata[i];
+		has_others |= shelf->input->profile && !shelf->has_told_secrets;
+	}
+	for (location_id id = 0; has_others && id < profile->locations->count; id++)
 		by_frames |= is_kernel_address(profile, id);
 	return contents->secrets | (by_frames ? SECRET_KERNEL_ADDRESSES : 0);
 }

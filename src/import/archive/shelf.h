@@ -12,6 +12,7 @@ struct shelf {
 	GHashTable *by_place;         // a place -> its item
 	GHashTable *directories;      // the places that have something below them
 	GHashTable *binaries;         // those that were read for this input
+	bool has_told_secrets;        // if not, only the profile's frames tell of them
 	// What import_shown_path() needs, for files that are added after the import.
 	char *unpacked, *packed_name;
 };
@@ -22,7 +23,7 @@ struct Contents {
 	struct content *manifest;
 	char *session_dir;
 	unsigned secrets;
-	bool is_private;
+	bool is_private, is_raw, is_only_listed;
 };
 
 // Begins the shelf of a new input.

@@ -45,6 +45,7 @@ void import_holds(struct import *import, unsigned holding)
 	if (holding & HOLDS_SAMPLE_ADDRESSES)
 		holding |= HOLDS_SAMPLE_LINES;
 	import->profile->holds[import->side] |= holding;
+	profile_last_run(import->profile)->holds |= holding;
 }
 
 void import_machine(struct import *import, const char *name, const char *directory, const char *mhz)

@@ -2,6 +2,7 @@
 // again. The keep_ functions do nothing unless an archive is being made.
 #pragma once
 
+#include "base/writer.h"
 #include "import/contents.h"
 #include "modules.h"
 
@@ -9,6 +10,10 @@ static inline bool is_keeping(const struct import *import)
 {
 	return import->options->contents != NULL;
 }
+
+// Whether a recording is to be stored as it is, and whether it is to be rewritten.
+bool keeps_raw(const struct import *import);
+bool keeps_rewritten(const struct import *import);
 
 // Each of these begins an input, to which all that is kept from then on belongs. For a recording
 // that is a directory, `file` is its head.
@@ -22,7 +27,13 @@ void keep_profile_part(struct import *import, const char *file, const char *name
 char *keep_session(struct import *import, const char *name);
 // Keeps a real file unless it is unreadable, or its place is taken.
 void keep_file(struct import *import, const char *file, const char *place, enum content_kind kind);
-// Takes a set of enum secret.
+// Returns the current input's first file of that kind, or NULL.
+const char *kept_file(const struct import *import, enum content_kind kind);
+// Returns a writer of what the archive gets in place of that file. The caller ends it, then frees
+// it.
+Writer *keep_begin_replacement(struct import *import, enum content_kind kind, GError **error);
+bool keep_end_replacement(Writer *out, GError **error);
+// Takes a set of enum secret, which says all that the current input gives away.
 void keep_secrets(struct import *import, unsigned secrets);
 
 // Keeps the files of each module that has been opened. Call it once all addresses are named, as

@@ -1,5 +1,6 @@
 #include "mapped_files.h"
 
+#include "io/files.h"
 #include "keeping.h"
 #include "model/names.h"
 
@@ -15,9 +16,7 @@ static bool is_replaced(const MappedFiles *files, uint64_t inode, const char *fi
 	struct stat status;
 	if (stat(file, &status) || (inode && inode != status.st_ino))
 		return true;
-	const struct timespec *written = files->status ? &files->status->st_mtim : NULL;
-	return written && (COMPARE(status.st_mtim.tv_sec, written->tv_sec)
-				   ?: COMPARE(status.st_mtim.tv_nsec, written->tv_nsec)) > 0;
+	return files->written > 0 && seconds_of(status.st_mtim) > files->written;
 }
 
 static void open_mapped(void *data, struct module *module)
@@ -46,14 +45,19 @@ static char *edition_of(const struct module *module)
 	return g_strdup(mapped->build_id) ?: g_strdup_printf("%" PRIu64, mapped->inode);
 }
 
-MappedFiles *mapped_files_new(struct import *import, const Stream *stream, GError **error)
+MappedFiles *mapped_files_new(struct import *import, const Stream *stream, double stated_end,
+			      GError **error)
 {
 	Finder *finder = import_finder(import, import->archive, error);
 	if (!finder)
 		return NULL;
 	MappedFiles *files = g_new(MappedFiles, 1);
 	*files = (MappedFiles){ modules_new(import, EXTENT_STATED, open_mapped, files), finder,
-				interner_new(0), stream_status(stream) };
+				interner_new(0), stated_end };
+	// The date of a download or a copy is too late.
+	const struct stat *status = stream_status(stream);
+	if (status && (stated_end <= 0 || seconds_of(status->st_mtim) < stated_end))
+		files->written = seconds_of(status->st_mtim);
 	files->modules->shows_recorded_paths = true;
 	files->modules->edition_of = edition_of;
 	return files;

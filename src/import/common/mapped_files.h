@@ -15,10 +15,12 @@ typedef struct {
 	Modules *modules;
 	Finder *finder;
 	Interner *known;
-	const struct stat *status; // of the profile; NULL for a pipe
+	double written; // when the profile was complete, in seconds since 1970; 0 if unknown
 } MappedFiles;
 
-MappedFiles *mapped_files_new(struct import *import, const Stream *stream, GError **error);
+// `stated_end` is when the profile says that it ended, in seconds since 1970, or 0.
+MappedFiles *mapped_files_new(struct import *import, const Stream *stream, double stated_end,
+			      GError **error);
 void mapped_files_free(MappedFiles *files);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MappedFiles, mapped_files_free)
 

@@ -162,7 +162,8 @@ static void forget_counts(Profile *profile, event_id event)
 }
 
 // Where the numbers do not count samples, all that is known is that each line had at least one.
-static void judge_numbers(const struct folded *folded, struct event *event)
+// Returns whether they are such weights.
+static bool judge_numbers(const struct folded *folded, struct event *event)
 {
 	double lines = 0, weight = 0;
 	bool has_mark = false;
@@ -175,8 +176,11 @@ static void judge_numbers(const struct folded *folded, struct event *event)
 		lines += found->lines;
 		weight += found->weight;
 	}
-	if (lines > 0 && (event->uncounted || has_mark || weight / lines >= LEAST_MEAN_PERIOD))
+	bool are_weights =
+		lines > 0 && (event->uncounted || has_mark || weight / lines >= LEAST_MEAN_PERIOD);
+	if (are_weights)
 		event->resolution = MAX(event->resolution, weight / lines);
+	return are_weights;
 }
 
 bool folded_import(struct import *import, Stream *stream, GError **error)
@@ -206,11 +210,17 @@ bool folded_import(struct import *import, Stream *stream, GError **error)
 				   .pid = ANY,
 				   .tid = ANY,
 				   .cpu = ANY };
+	struct event earlier = *profile_event(import->profile, context.event);
 	profile_note_period(import->profile, context.event, 1, false);
 	folded.context = profile_add_context(import->profile, &context);
 	if (!read_pieces(import, stream, tallies, &format, &folded, error))
 		return false;
-	judge_numbers(&folded, profile_event(import->profile, context.event));
+	struct event *known = profile_event(import->profile, context.event);
+	if (judge_numbers(&folded, known) != (earlier.resolution > 0) && earlier.period_noted &&
+	    !known->uncounted)
+		import_warn(import, "some folded stacks seem to hold counts of samples and others "
+				    "weights, which are "
+				    "added up as they stand; write them all in one way");
 	if (!tallies_commit(tallies, import,
 			    &(struct resolvers){ resolve_frame, resolve_context, &folded }, error))
 		return false;

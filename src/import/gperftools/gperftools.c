@@ -233,7 +233,7 @@ bool gperftools_import(struct import *import, Stream *stream, GError **error)
 	const char *name = stream_name(stream);
 	g_autoptr(GBytes) bytes =
 		import_check_timeless(import, name, error) ? stream_read_all(stream, error) : NULL;
-	g_autoptr(MappedFiles) files = bytes ? mapped_files_new(import, stream, error) : NULL;
+	g_autoptr(MappedFiles) files = bytes ? mapped_files_new(import, stream, 0, error) : NULL;
 	if (!files)
 		return false;
 	g_autoptr(GArray) regions = array_of(struct region);

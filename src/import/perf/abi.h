@@ -4,12 +4,27 @@
 
 #include <stdint.h>
 
+// The sizes of a file's parts. A section is an offset and a size.
+enum { PIPE_HEADER = 16, FILE_HEADER = 104, SECTION = 16, FEATURE_BITS = 256 };
+
+enum feature {
+	FEATURE_BUILD_IDS = 2,
+	FEATURE_HOST = 3,
+	FEATURE_RELEASE = 4,
+	FEATURE_ARCHITECTURE = 6,
+	FEATURE_CPU = 8,
+	FEATURE_COMMAND_LINE = 11,
+	FEATURE_EVENT_NAMES = 12,
+	FEATURE_DIRECTORY = 24,
+};
+
 enum record_type {
 	TYPE_MMAP = 1,
 	TYPE_LOST = 2,
 	TYPE_COMM = 3,
 	TYPE_EXIT = 4,
 	TYPE_THROTTLE = 5,
+	TYPE_UNTHROTTLE = 6,
 	TYPE_FORK = 7,
 	TYPE_SAMPLE = 9,
 	TYPE_MMAP2 = 10,
@@ -57,7 +72,20 @@ enum misc_flag {
 
 enum { BUILD_ID_BYTES = 20 };
 
-enum event_type { EVENT_HARDWARE = 0, EVENT_SOFTWARE = 1, EVENT_HARDWARE_CACHE = 3 };
+// The kernel's own mapping has this name, followed by that of the symbol by which it is placed.
+#define KERNEL_MAPPING "[kernel.kallsyms]"
+// x86 maps the kernel's entry code a second time, for page table isolation.
+#define KERNEL_ENTRY_MAPPING "__entry_"
+// Before its name, an MMAP2 record has this many bytes more than an MMAP record.
+enum { MMAP2_ADDED_SIZE = 32 };
+
+enum event_type {
+	EVENT_HARDWARE,
+	EVENT_SOFTWARE,
+	EVENT_TRACEPOINT,
+	EVENT_HARDWARE_CACHE,
+	EVENT_RAW
+};
 enum { SOFTWARE_CONTEXT_SWITCHES = 3, SOFTWARE_BPF_OUTPUT = 10 };
 // On a hybrid CPU, the high half of a hardware event's config picks the kind of core.
 enum { CONFIG_PMU_SHIFT = 32 };
@@ -69,6 +97,7 @@ enum attr_flag {
 	ATTR_EXCLUDE_KERNEL = 5,
 	ATTR_FREQ = 10,
 	ATTR_SAMPLE_ID_ALL = 18,
+	ATTR_EXCLUDE_USER_CHAIN = 22,
 	ATTR_COMM_EXEC = 24,
 	ATTR_USE_CLOCKID = 25,
 	ATTR_DEFER_CALLCHAIN = 38,
@@ -116,6 +145,13 @@ enum {
 #define MARKER_KERNEL ((uint64_t)-128)
 #define MARKER_USER ((uint64_t)-512)
 #define MARKER_DEFERRED ((uint64_t)-640)
+
+static inline enum cpu_mode mode_of_marker(uint64_t marker)
+{
+	if (marker == MARKER_KERNEL)
+		return MODE_KERNEL;
+	return marker == MARKER_USER || marker == MARKER_DEFERRED ? MODE_USER : MODE_OTHER;
+}
 
 // The sums that `perf record --off-cpu` writes at its end have made-up times from here up.
 #define FIRST_OFF_CPU_SUM_TIME (UINT64_MAX << 32)

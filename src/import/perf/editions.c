@@ -17,7 +17,6 @@ struct Editions {
 	Interner *places;
 	Interner *modules;          // a module -> struct edition
 	struct timespec start, end; // of the recording, by the wall clock; zero if unknown
-	uint64_t last_time;         // of its records, by perf's clock
 };
 
 // perf creates its file as it starts. A copy of that file spans no time.
@@ -61,11 +60,6 @@ void editions_add(Editions *editions, uint32_t module, const char *path, dev_t d
 									  : edition->first_mapped };
 }
 
-void editions_finish(Editions *editions, uint64_t last_time)
-{
-	editions->last_time = last_time;
-}
-
 // NULL if the module was not added.
 static const struct edition *edition_of(const Editions *editions, uint32_t module)
 {
@@ -99,12 +93,12 @@ bool editions_written_meanwhile(const Editions *editions, uint32_t module, const
 
 // The two clocks meet only at the end: perf wrote its file some time after the last record.
 bool editions_written_after_mapping(const Editions *editions, uint32_t module,
-				    const struct stat *file)
+				    const struct stat *file, uint64_t last_time)
 {
 	if (!editions_written_meanwhile(editions, module, file))
 		return false;
 	uint64_t mapped = edition_of(editions, module)->first_mapped;
 	double before_end = 1e9 * (double)(editions->end.tv_sec - file->st_mtim.tv_sec) +
 			    (double)(editions->end.tv_nsec - file->st_mtim.tv_nsec);
-	return mapped < editions->last_time && before_end < (double)(editions->last_time - mapped);
+	return mapped < last_time && before_end < (double)(last_time - mapped);
 }

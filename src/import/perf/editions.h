@@ -18,10 +18,8 @@ void editions_add(Editions *editions, uint32_t module, const char *path, dev_t d
 		  uint64_t time);
 // Returns the module that was last mapped in this one's place, or NO_ID if none has replaced it.
 uint32_t editions_successor(const Editions *editions, uint32_t module);
-// Gives the time of the recording's last record, once all are read.
-void editions_finish(Editions *editions, uint64_t last_time);
 // Whether a file of this host was written on the module's device while perf recorded.
 bool editions_written_meanwhile(const Editions *editions, uint32_t module, const struct stat *file);
-// After editions_finish(): whether that was surely after the module was first mapped.
+// Whether that was surely after the module was first mapped, given the time of the last record.
 bool editions_written_after_mapping(const Editions *editions, uint32_t module,
-				    const struct stat *file);
+				    const struct stat *file, uint64_t last_time);

@@ -3,8 +3,7 @@
 #include "../common/core_events.h"
 #include "waits.h"
 
-// Returns the recorded name, or else perf's generic one. The caller frees it.
-static char *attr_name(const struct attr *attr)
+char *attr_name(const struct attr *attr)
 {
 	static const char *const generic[][SOFTWARE_BPF_OUTPUT + 1] = {
 		[EVENT_HARDWARE] = { "cycles", "instructions", "cache-references", "cache-misses",

@@ -22,6 +22,7 @@ struct Frames {
 	GArray *rules;                // struct cached_rule, by frame
 	uint64_t last_reach;          // how far into its copy the last sample was unwound
 	GArray *unmapped;             // bool, by frame; it may end before the last frame
+	GArray *user_chain;           // if set, what registers add to a chain is written down here
 	uint32_t depth, stack[MAX_STACK_DEPTH];
 };
 
@@ -31,6 +32,8 @@ Frames *frames_new(const History *history, struct tally *tally, struct cuts *cut
 	frames->history = history;
 	frames->tally = tally;
 	frames->cuts = cuts;
+	frames->user_chain = NULL;
+	frames->last_reach = 0;
 	frames->memo = memo_new(MEMO_SMALLEST);
 	frames->in_link_register = memo_new(MEMO_SMALLEST);
 	// Unwind rules differ within a symbol, so unwinding needs a frame for each address.
@@ -42,6 +45,15 @@ Frames *frames_new(const History *history, struct tally *tally, struct cuts *cut
 	frames->rules = array_of(struct cached_rule);
 	frames->unmapped = array_of(bool);
 	return frames;
+}
+
+struct spaces spaces_at(const History *history, const struct moment *process, uint64_t time,
+			struct time_span *times)
+{
+	const struct moment *kernel =
+		history_moment_within(history_task(history, KERNEL_TASK), time, times);
+	return (struct spaces){ process->space, process->generated, kernel->space,
+				process->before_exec };
 }
 
 void frames_free(Frames *frames)
@@ -156,12 +168,17 @@ void frames_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, const u
 	}
 }
 
-uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
+enum cpu_mode mode_of_branch_end(const History *history, struct spaces spaces, uint64_t address)
 {
 	// Unused branch entries are zero. In old recordings the kernel's mapping covers that
 	// address, but they are not the kernel's.
-	bool is_user = !address || mapping_at(frames, spaces, MODE_USER, address);
-	return frame_at(frames, spaces, is_user ? MODE_USER : MODE_KERNEL, address);
+	return !address || maps_find(history->maps, spaces.user, address) ? MODE_USER : MODE_KERNEL;
+}
+
+uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
+{
+	return frame_at(frames, spaces, mode_of_branch_end(frames->history, spaces, address),
+			address);
 }
 
 ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, enum cpu_mode mode,
@@ -206,11 +223,8 @@ static inline void push_known_callers(Frames *frames, uint32_t tag, struct curso
 	cursor_skip(chain, count * sizeof(uint64_t));
 }
 
-// An exec is recorded before it ends. Until it does, the kernel was entered at an address `pc` of
-// the program before, and the sample's user frames are that program's.
-static struct spaces spaces_of_entry(const Frames *frames, struct spaces spaces, uint64_t pc)
+struct spaces spaces_of_entry(const Maps *maps, struct spaces spaces, uint64_t pc)
 {
-	const Maps *maps = frames->history->maps;
 	if (spaces.before_exec != EMPTY_SPACE && !maps_find(maps, spaces.user, pc) &&
 	    maps_find(maps, spaces.before_exec, pc)) {
 		spaces.user = spaces.before_exec;
@@ -243,15 +257,27 @@ static const UnwindRule *rule_of(Frames *frames, uint32_t frame)
 	return cached->rule;
 }
 
+// A runtime may describe code of its own file too, as V8 does with built-ins that have no tables.
+static const UnwindRule *rule_from_jitdump(Frames *frames, struct spaces spaces, uint64_t address)
+{
+	const struct mapping *mapping = maps_find(frames->history->maps, spaces.generated, address);
+	if (!mapping)
+		return NULL;
+	struct site site = { address + mapping->to_offset, mapping->module, false };
+	return rule_of(frames, tally_frame(frames->tally, &site, sizeof site));
+}
+
 static bool is_unmapped(const Frames *frames, uint32_t frame)
 {
 	return frame < frames->unmapped->len && g_array_index(frames->unmapped, bool, frame);
 }
 
 // The outermost frame of a sound chain is often junk too, so only the caller of the innermost user
-// frame is judged. `innermost` is that frame's place in the stack.
-static void count_chain(Frames *frames, uint32_t innermost)
+// frame is judged. `innermost` is that frame's place in the stack, and `added` counts the frames
+// that the kernel's chain did not have.
+static void count_chain(Frames *frames, uint32_t innermost, uint32_t added)
 {
+	cuts_note_chains(frames->cuts, frames->depth - added, 1);
 	frames->cuts->chained++;
 	frames->cuts->astray += innermost + 1 < frames->depth &&
 				is_unmapped(frames, frames->stack[innermost + 1]) &&
@@ -263,6 +289,14 @@ static void count_cut(Frames *frames, struct spaces spaces, const struct unwind_
 {
 	uint64_t end = maps_end(frames->history->maps, spaces.user, state->stack_address);
 	cuts_count(frames->cuts, cursor_left(&state->stack), end ? end - state->stack_address : 0);
+}
+
+// A marker says that the next address is no return address.
+static void write_down(GArray *chain, uint64_t address, bool exact)
+{
+	if (exact)
+		g_array_append_vals(chain, &(uint64_t){ MARKER_USER }, 1);
+	g_array_append_val(chain, address);
 }
 
 // `leaf_is_user` says that the innermost user frame is on the stack already.
@@ -279,15 +313,18 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 	     at += CACHE_LINE)
 		prefetch(sample->stack.at + at);
 	if (!leaf_is_user)
-		spaces = spaces_of_entry(frames, spaces, state.pc & address_mask);
+		spaces = spaces_of_entry(frames->history->maps, spaces, state.pc & address_mask);
 	// Each frame but the innermost takes room in the copy. That limits the steps, in case
 	// damaged rules lead in a circle.
 	for (size_t left = cursor_left(&sample->stack) / state.word_size + 2; left; left--) {
-		uint32_t frame = frame_at(frames, spaces, MODE_USER,
-					  (state.pc & address_mask) - !state.exact);
+		uint64_t address = (state.pc & address_mask) - !state.exact;
+		uint32_t frame = frame_at(frames, spaces, MODE_USER, address);
 		const UnwindRule *rule = rule_of(frames, frame);
 		if (!rule && is_unmapped(frames, frame))
 			return;
+		rule = rule ?: rule_from_jitdump(frames, spaces, address);
+		if (G_UNLIKELY(frames->user_chain))
+			write_down(frames->user_chain, state.pc & address_mask, state.exact);
 		if (!leaf_is_user && frames->depth < MAX_STACK_DEPTH)
 			frames->stack[frames->depth++] = frame;
 		leaf_is_user = false;
@@ -322,11 +359,20 @@ static bool returns_by_link_register(Frames *frames, struct spaces spaces, uint6
 // An AArch64 function that has not saved its return address has no frame record, so the kernel's
 // chain skips its caller. The link register then points into that caller. At other times the
 // register is stale, and only the unwind tables tell which is the case at `pc`.
-static void add_skipped_caller(Frames *frames, struct spaces spaces, uint64_t pc, uint64_t link,
+static bool add_skipped_caller(Frames *frames, struct spaces spaces, uint64_t pc, uint64_t link,
 			       struct cursor rest_of_chain)
 {
-	if (link != cursor_u64(&rest_of_chain) && returns_by_link_register(frames, spaces, pc))
-		push(frames, spaces, MODE_USER, link - 1);
+	struct cursor next = rest_of_chain;
+	if (link == cursor_u64(&next) || !returns_by_link_register(frames, spaces, pc))
+		return false;
+	push(frames, spaces, MODE_USER, link - 1);
+	if (frames->user_chain) {
+		write_down(frames->user_chain, pc, true);
+		write_down(frames->user_chain, link, false);
+		while (cursor_left(&rest_of_chain))
+			write_down(frames->user_chain, cursor_u64(&rest_of_chain), false);
+	}
+	return true;
 }
 
 // With --call-graph lbr the branch entries are the calls that have not returned, newest first.
@@ -362,7 +408,7 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 	bool has_user_frame = sample->mode == MODE_USER, first = true, exact = true;
 	enum cpu_mode mode = sample->mode;
 	uint64_t link = 0;
-	uint32_t innermost_user = 0;
+	uint32_t innermost_user = 0, added = 0;
 	if (cursor_left(&sample->registers) && !by_calls &&
 	    attr_has_link_register(frames->history->recording, attr))
 		link = sample_link_register(attr, sample);
@@ -371,23 +417,18 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 	for (struct cursor in = sample->chain; cursor_left(&in);) {
 		uint64_t address = cursor_u64(&in);
 		if (address >= FIRST_MARKER) {
-			if (address == MARKER_DEFERRED) {
-				if (deferred)
-					in = *g_steal_pointer(&deferred);
-				else
-					in.end = in.at;
-				address = MARKER_USER;
-			}
-			mode = address == MARKER_KERNEL ? MODE_KERNEL
-			       : address == MARKER_USER ? MODE_USER
-							: MODE_OTHER;
+			if (address == MARKER_DEFERRED && deferred)
+				in = *g_steal_pointer(&deferred);
+			else if (address == MARKER_DEFERRED)
+				in.end = in.at;
+			mode = mode_of_marker(address);
 			exact = true;
 			continue;
 		}
 		if (mode == MODE_USER && !exact && by_calls)
 			break;
 		if (mode == MODE_USER && !has_user_frame) {
-			spaces = spaces_of_entry(frames, spaces, address);
+			spaces = spaces_of_entry(frames->history->maps, spaces, address);
 			innermost_user = frames->depth;
 		}
 		// The chain starts with the sampled address again, or a little past it where the
@@ -396,7 +437,7 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 		if (!first || (address != sample->ip && mode != sample->mode))
 			push(frames, spaces, mode, address - !exact);
 		if (G_UNLIKELY(link) && exact && mode == MODE_USER)
-			add_skipped_caller(frames, spaces, address, link, in);
+			added += add_skipped_caller(frames, spaces, address, link, in);
 		has_user_frame |= mode == MODE_USER;
 		first = exact = false;
 		if (mode != MODE_USER || !by_calls)
@@ -407,7 +448,17 @@ const uint32_t *frames_of_sample(Frames *frames, struct spaces spaces, const str
 	else if (attr_copies_stacks(attr) && (!has_user_frame || frames->depth == 1))
 		unwind(frames, spaces, attr, sample, has_user_frame);
 	else if (has_user_frame && cursor_left(&sample->chain))
-		count_chain(frames, innermost_user);
+		count_chain(frames, innermost_user, added);
 	*depth = frames->depth;
 	return frames->stack;
+}
+
+void frames_user_chain(Frames *frames, struct spaces spaces, const struct attr *attr,
+		       const struct sample *sample, GArray *chain)
+{
+	uint32_t depth;
+	frames->user_chain = g_array_set_size(chain, 0);
+	if (cursor_left(&sample->registers))
+		frames_of_sample(frames, spaces, attr, sample, NULL, &depth);
+	frames->user_chain = NULL;
 }

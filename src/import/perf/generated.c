@@ -7,11 +7,12 @@
 // A runtime maps its jitdump file and begins to write it within this many nanoseconds.
 #define OPENING_TIME ((uint64_t)10 * 1000 * 1000 * 1000)
 
-uint32_t generated_add_map(PerfImages *images, int32_t pid, uint64_t life)
+uint32_t generated_add_map(PerfImages *images, int32_t pid, uint64_t life, uint64_t born)
 {
 	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", pid);
-	return perf_images_add(images, span_of(path),
-			       &(struct file_identity){ .generation = life, .kind = KIND_JIT_MAP });
+	return perf_images_add(
+		images, span_of(path),
+		&(struct file_identity){ .generation = life, .start = born, .kind = KIND_JIT_MAP });
 }
 
 bool generated_may_lie_in(const PerfImages *images, uint32_t module)
@@ -37,6 +38,15 @@ void generated_open(PerfImages *images, struct perf_image *image)
 	module->binary = finder_open_jit_map(images->finder, path);
 	module->problem = module->binary ? IMAGE_FINE : listing_problem(path);
 	module->found = g_steal_pointer(&path);
+	image->is_where_written = file.is_where_written;
+}
+
+bool generated_map_is_stale(const PerfImages *images, const struct perf_image *image)
+{
+	int32_t pid;
+	return image->is_where_written &&
+	       jit_file_is(span_of(image->module.path), "perf-", ".map", &pid) &&
+	       jit_file_predates(images, image->module.found, pid, image->identity.start);
 }
 
 bool generated_is_injected(struct span path)

@@ -4,8 +4,9 @@
 
 #include "images.h"
 
-// Each returns the index of a module. `life` tells apart the processes that had one pid.
-uint32_t generated_add_map(PerfImages *images, int32_t pid, uint64_t life);
+// Each returns the index of a module. `life` tells apart the processes that had one pid, and
+// `born` is as in struct moment.
+uint32_t generated_add_map(PerfImages *images, int32_t pid, uint64_t life, uint64_t born);
 uint32_t generated_add_injected(PerfImages *images, struct span path,
 				struct file_identity *identity);
 
@@ -20,6 +21,10 @@ uint32_t generated_add_dump(PerfImages *images, struct span path, int32_t pid, u
 
 // Whether no lasting file backs the module, so that a jitdump file knows its code best.
 bool generated_may_lie_in(const PerfImages *images, uint32_t module);
+
+// Whether the image's JIT map was last written before its process began, and so by another with
+// that pid. All records must have been read.
+bool generated_map_is_stale(const PerfImages *images, const struct perf_image *image);
 
 // Gives the image of a JIT map its names. That of a jitdump file has them from the start.
 void generated_open(PerfImages *images, struct perf_image *image);

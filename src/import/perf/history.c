@@ -106,6 +106,16 @@ const struct moment *history_moment_within(const GArray *task, uint64_t time,
 	return moment;
 }
 
+void order_off_cpu_ids(const History *history, struct sample *sample, uint64_t time)
+{
+	int32_t first = sample->pid, second = sample->tid;
+	if (history_moment(history_task(history, first), time)->program == NO_ID &&
+	    history_moment(history_task(history, second), time)->program != NO_ID) {
+		sample->pid = second;
+		sample->tid = first;
+	}
+}
+
 const struct mapping *history_kernel_mapping(const History *history, space_id modules,
 					     uint64_t address)
 {
@@ -160,6 +170,7 @@ static void apply_comm(History *history, const struct waiting *record, struct cu
 		flags_exec |= attr->flags_exec;
 	if (record->misc & MISC_COMM_EXEC) {
 		task->before_exec = task->space;
+		task->born = task->born || record->made_up ? task->born : record->time;
 		task->space = task->generated = EMPTY_SPACE;
 		task->life = ++history->lives;
 		start_program(history, task, NO_ID);
@@ -190,6 +201,7 @@ static void apply_fork(History *history, const struct waiting *record, struct cu
 	task->space = record->misc & MISC_FORK_MADE_UP ? EMPTY_SPACE : inherited.space;
 	task->generated = record->misc & MISC_FORK_MADE_UP ? EMPTY_SPACE : inherited.generated;
 	task->before_exec = EMPTY_SPACE;
+	task->born = record->made_up || record->misc & MISC_FORK_MADE_UP ? 0 : record->time;
 	task->life = ++history->lives;
 	task->program = inherited.program;
 	if (record->made_up || record->misc & MISC_FORK_MADE_UP)
@@ -200,9 +212,8 @@ static void map_kernel(History *history, uint64_t time, struct mapping mapping, 
 		       uint64_t offset, struct file_identity *identity)
 {
 	PerfImages *images = history->images;
-	bool is_main = span_take(&name, "[kernel.kallsyms]");
-	// x86 maps the kernel's entry code a second time, for page table isolation.
-	if (is_main || span_starts(name, "__entry_")) {
+	bool is_main = span_take(&name, KERNEL_MAPPING);
+	if (is_main || span_starts(name, KERNEL_ENTRY_MAPPING)) {
 		mapping.to_offset = is_main ? 0 : offset - mapping.start;
 		if (is_main && *identity->build_id)
 			g_hash_table_insert(history->recording->build_ids, g_strdup(KERNEL_IMAGE),
@@ -232,8 +243,9 @@ static uint32_t user_module(History *history, int32_t pid, struct mapping *mappi
 			    struct span name, struct file_identity *identity)
 {
 	if (image_kind_of(name) == IS_ANONYMOUS) {
+		struct moment process = latest(history, pid);
 		mapping->to_offset = 0;
-		return generated_add_map(history->images, pid, latest(history, pid).life);
+		return generated_add_map(history->images, pid, process.life, process.born);
 	}
 	if (generated_is_injected(name))
 		return generated_add_injected(history->images, name, identity);
@@ -309,8 +321,8 @@ static void apply_mmap(History *history, const struct waiting *record, struct cu
 	if (record->type == TYPE_MMAP2) {
 		// Either a build-id follows its size and three spare bytes, or an inode follows
 		// its device. Then come the mapping's protection and flags.
-		enum { BUILD_ID_OFFSET = 4, ADDED_SIZE = 32 };
-		struct cursor file = cursor_take(&in, ADDED_SIZE, 1);
+		enum { BUILD_ID_OFFSET = 4 };
+		struct cursor file = cursor_take(&in, MMAP2_ADDED_SIZE, 1);
 		if (!in.overrun && record->misc & MISC_MMAP_BUILD_ID) {
 			g_autofree char *hex = hex_digits(file.at + BUILD_ID_OFFSET,
 							  MIN(file.at[0], BUILD_ID_BYTES));
@@ -337,7 +349,8 @@ static void apply_mmap(History *history, const struct waiting *record, struct cu
 	mapping.to_offset = offset - mapping.start;
 	if (!(record->misc & MISC_MMAP_DATA))
 		mapping.module = user_module(history, pid, &mapping, cursor_text(in), &identity);
-	if (identity.kind == KIND_FILE && identity.inode)
+	// `perf inject` writes its libraries along with the recording, long after their code ran.
+	if (identity.kind == KIND_FILE && identity.inode && !generated_is_injected(cursor_text(in)))
 		editions_add(history->images->editions, mapping.module,
 			     perf_module(history->images, mapping.module)->path, device,
 			     record->made_up ? 0 : record->time);

@@ -18,6 +18,7 @@ struct moment {
 	space_id space;
 	space_id generated;   // what a jitdump file says of the anonymous mappings
 	space_id before_exec; // the space that the process's last exec dropped, or EMPTY_SPACE
+	uint64_t born;        // when the process was first seen to start; 0 if it ran already
 	uint32_t life;        // differs after each fork and exec
 	uint32_t program;     // NO_ID if nothing is known
 	const char *command;  // NULL if unknown
@@ -64,3 +65,6 @@ const struct moment *history_moment_within(const GArray *task, uint64_t time,
 					   struct time_span *span);
 const struct mapping *history_kernel_mapping(const History *history, space_id modules,
 					     uint64_t address);
+// Some versions of perf's BPF program write the thread's id before that of its process. Only a
+// process runs a program, which tells the two apart.
+void order_off_cpu_ids(const History *history, struct sample *sample, uint64_t time);

@@ -87,23 +87,11 @@ static char *file_at(const PerfImages *images, const struct perf_image *image, c
 			      module_archived_place(images->modules, &image->module, path));
 }
 
-// An archive lists the file of each edition that had one.
-static char *archived_edition(const PerfImages *images, const struct perf_image *image)
-{
-	const char *place = module_archived_place(images->modules, &image->module, "");
-	uint32_t successor = editions_successor(images->editions, image->index);
-	bool is_successors =
-		successor != NO_ID &&
-		!strcmp(place,
-			module_archived_place(images->modules, perf_module(images, successor), ""));
-	return is_successors ? NULL : finder_at_path(images->finder, place);
-}
-
 // Returns the very file that was mapped, wherever it has been moved or linked to; or NULL.
 static char *mapped_file(const PerfImages *images, const struct perf_image *image)
 {
 	if (images->import->archived)
-		return archived_edition(images, image);
+		return file_at(images, image, "");
 	g_autofree char *own = finder_at_path(images->finder, image->module.path);
 	if (own && !judge_host_file(images, image, own))
 		return g_steal_pointer(&own);
@@ -133,7 +121,8 @@ static bool was_overwritten(const PerfImages *images, const struct perf_image *i
 	struct stat status;
 	return image->identity.inode && made_on_this_host(images) &&
 	       !finder_is_confined(images->finder) && !stat(image->module.path, &status) &&
-	       editions_written_after_mapping(images->editions, image->index, &status) &&
+	       editions_written_after_mapping(images->editions, image->index, &status,
+					      images->last_time) &&
 	       !judge_host_file(images, image, image->module.path);
 }
 
@@ -150,10 +139,11 @@ void perf_images_drop_superseded(PerfImages *images)
 	for (uint32_t index = 0; index < images->modules->all->len; index++) {
 		struct perf_image *image = images->modules->all->pdata[index];
 		struct module *module = &image->module;
-		if (!module->opened || !has_wrong_file(images, image))
+		bool is_stale = generated_map_is_stale(images, image);
+		if (!is_stale && (!module->opened || !has_wrong_file(images, image)))
 			continue;
 		module->binary = NULL;
-		module->problem = IMAGE_SUPERSEDED;
+		module->problem = is_stale ? IMAGE_EARLIER_JIT_MAP : IMAGE_SUPERSEDED;
 		g_clear_pointer(&module->found, g_free);
 		g_clear_pointer(&module->announced, g_free);
 	}
@@ -251,8 +241,7 @@ static Binary *open_kallsyms(PerfImages *images, const struct perf_image *image,
 	return listing;
 }
 
-// Works out how far the file's addresses lie from those of the recorded boot.
-static bool kernel_shift(const PerfImages *images, const Binary *binary, uint64_t *shift)
+bool kernel_shift(const PerfImages *images, const Binary *binary, uint64_t *shift)
 {
 	uint64_t address = 0;
 	if (!binary || !binary_symbol_count(binary))

@@ -19,7 +19,9 @@ enum file_kind {
 // What a mapping says of the file behind it. Absent parts are zero.
 struct file_identity {
 	uint64_t inode, generation;
-	uint64_t start, end; // of a kernel module; code that the kernel generated has a start
+	// Those of a kernel module. Code that the kernel generated has a start, and for a JIT map
+	// that is the time at which its process was born.
+	uint64_t start, end;
 	char build_id[43];
 	bool narrow; // the vDSO of a 32-bit process
 	enum file_kind kind;
@@ -28,7 +30,8 @@ struct file_identity {
 struct perf_image {
 	struct module module;
 	struct file_identity identity;
-	uint32_t index; // among the modules
+	uint32_t index;        // among the modules
+	bool is_where_written; // of a JIT map; see struct jit_file
 };
 
 typedef struct {
@@ -44,6 +47,7 @@ typedef struct {
 	const char *anchor;
 	uint64_t anchor_address;
 	KallsymsAhead *kallsyms_ahead; // or NULL
+	uint64_t last_time;            // of the records, once all are read
 } PerfImages;
 
 enum { UNKNOWN_MODULE }; // where addresses in no mapping go
@@ -62,6 +66,10 @@ uint32_t perf_images_add(PerfImages *images, struct span path,
 // A file may be opened before the recording shows that it was replaced. Once all is read and
 // opened, this takes the binary from each such module, whose sites of symbols then mean nothing.
 void perf_images_drop_superseded(PerfImages *images);
+
+// Works out how far the addresses of a vmlinux or listing lie from those of the recorded boot.
+// `binary` may be NULL.
+bool kernel_shift(const PerfImages *images, const Binary *binary, uint64_t *shift);
 
 bool made_on_this_host(const PerfImages *images);
 

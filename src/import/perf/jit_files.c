@@ -22,16 +22,16 @@ bool jit_file_is(struct span path, const char *prefix, const char *suffix, int32
 	return true;
 }
 
-static double seconds_of(struct timespec time)
-{
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static double seconds_now(clockid_t clock)
 {
 	struct timespec now = { 0 };
 	clock_gettime(clock, &now);
 	return seconds_of(now);
+}
+
+static double time_of_boot(void)
+{
+	return seconds_now(CLOCK_REALTIME) - seconds_now(CLOCK_BOOTTIME);
 }
 
 // A pipe is taken to come straight from perf.
@@ -59,8 +59,7 @@ static bool start_of_process(int32_t pid, double *start)
 	uint64_t ticks;
 	if (!span_to_number(span_take_word(&rest), 10, &ticks))
 		return false;
-	*start = seconds_now(CLOCK_REALTIME) - seconds_now(CLOCK_BOOTTIME) +
-		 (double)ticks / (double)sysconf(_SC_CLK_TCK);
+	*start = time_of_boot() + (double)ticks / (double)sysconf(_SC_CLK_TCK);
 	return true;
 }
 
@@ -110,7 +109,7 @@ static struct jit_file file_on_host(const PerfImages *images, const char *path, 
 	if (start_of_process(pid, &start)) {
 		char *own = start <= end ? file_of_running(path, pid) : NULL;
 		if (own)
-			return (struct jit_file){ own, false };
+			return (struct jit_file){ own, true, false };
 		// In a container it wrote no file of this host, and a later process may have.
 		if (start <= end && own_pid(pid) != pid)
 			return (struct jit_file){ 0 };
@@ -119,8 +118,9 @@ static struct jit_file file_on_host(const PerfImages *images, const char *path, 
 	}
 	struct stat status;
 	char *file = finder_at_path(images->finder, path);
-	return (struct jit_file){ file, file && !stat(file, &status) &&
-						seconds_of(status.st_mtim) > latest };
+	return (struct jit_file){
+		file, true, file && !stat(file, &status) && seconds_of(status.st_mtim) > latest
+	};
 }
 
 static char *file_beside_recording(const PerfImages *images, const char *path)
@@ -155,5 +155,20 @@ struct jit_file jit_file_find(PerfImages *images, const char *path, int32_t pid)
 	if (!copy || is_same_file(copy, own.path))
 		return own;
 	g_free(own.path);
-	return (struct jit_file){ g_steal_pointer(&copy), false };
+	return (struct jit_file){ .path = g_steal_pointer(&copy) };
+}
+
+bool jit_file_predates(const PerfImages *images, const char *file, int32_t pid, uint64_t born)
+{
+	// perf's clock counts from the boot, and is compared with others that drift from it.
+	enum { DRIFT_SECONDS = 60 };
+	// The date of a recording that was copied is too late, and so is this boot if the recording
+	// is of an earlier one. Hence the earlier of the two estimates counts.
+	double end = end_of_recording(images), start;
+	double boot = MIN(end - (double)images->last_time / 1e9, time_of_boot());
+	double earliest = boot + (double)born / 1e9;
+	if (!born && start_of_process(pid, &start) && start <= end)
+		earliest = start;
+	struct stat status;
+	return !stat(file, &status) && seconds_of(status.st_mtim) < earliest - DRIFT_SECONDS;
 }

@@ -1,9 +1,9 @@
 // Imports perf.data: a file, a pipe, or the directory that --threads writes.
-#include "reader.h"
+#include "losses.h"
+#include "rewrite.h"
 
 #include "../common/keeping.h"
 #include "base/limits.h"
-#include "base/notices.h"
 #include "io/files.h"
 
 // data.0, data.1 and so on hold bare records, one file for each of perf's threads.
@@ -26,7 +26,8 @@ static bool read_parts(struct import *import, Reader *reader, const char *direct
 			return false;
 		if (stream_is_archive(part))
 			return fail(error, "%s: not a part of a recording", shown);
-		keep_profile_part(import, path, names->pdata[i]);
+		if (!keeps_rewritten(import))
+			keep_profile_part(import, path, names->pdata[i]);
 		if (!reader_read(reader, part, 0, UINT64_MAX, &pass, error))
 			return false;
 	}
@@ -34,10 +35,9 @@ static bool read_parts(struct import *import, Reader *reader, const char *direct
 }
 
 static bool read_all(struct import *import, Reader *reader, const Recording *recording,
-		     Stream *stream, const char *directory, GError **error)
+		     Stream *stream, const char *directory, enum pass pass, GError **error)
 {
-	bool has_parts = directory && recording->spans_directory;
-	enum pass pass = has_parts ? PASS_HISTORY : PASS_BOTH;
+	bool has_parts = recording->spans_directory;
 	for (;; pass = PASS_SAMPLES) {
 		if (pass == PASS_SAMPLES)
 			stream_seek(stream, recording->data_offset);
@@ -48,49 +48,6 @@ static bool read_all(struct import *import, Reader *reader, const Recording *rec
 		if (pass != PASS_HISTORY)
 			return true;
 	}
-}
-
-static void tell_losses(struct import *import, const Recording *recording, const char *name,
-			struct reader_totals totals, struct left_out left_out)
-{
-	uint64_t malformed = left_out.malformed;
-	double all = (double)totals.samples + (double)totals.lost;
-	if (!recording->is_pipe && !recording->declared_end)
-		import_warn(import,
-			    "%s: perf was killed before it finished the file; the samples up to "
-			    "offset %" PRIu64 " are reported, without event names or build-ids",
-			    name, recording->data_end);
-	else if (recording->damaged_feature || recording->data_end < recording->declared_end)
-		import_warn(import,
-			    "%s: cut short or damaged at or after offset %" PRIu64
-			    ", so event names and build-ids may be missing",
-			    name,
-			    recording->data_end < recording->declared_end
-				    ? recording->data_end
-				    : recording->damaged_feature);
-	if (totals.lost)
-		import_warn(import,
-			    "%s: the kernel lost %" PRIu64 " samples (%s); record at a lower "
-			    "frequency, or with a larger buffer (-m)",
-			    name, totals.lost, share_text((double)totals.lost, all).text);
-	if (totals.orphans + malformed)
-		import_warn(import,
-			    "%s: left out %" PRIu64
-			    " samples (%s) that are malformed or of no known event",
-			    name, totals.orphans + malformed,
-			    share_text((double)(totals.orphans + malformed), all).text);
-	if (left_out.timeless)
-		import_warn(import,
-			    "%s: left out %" PRIu64
-			    " off-CPU samples (%s) that are sums over the whole recording; "
-			    "drop time: to see them",
-			    name, left_out.timeless,
-			    share_text((double)left_out.timeless, all).text);
-	cuts_tell(&left_out.cuts, import, name);
-	if (totals.throttled)
-		import_warn(import,
-			    "%s: the kernel throttled the sampling; record at a lower frequency",
-			    name);
 }
 
 static bool check_needs(const struct import *import, const Recording *recording, const char *name,
@@ -119,11 +76,10 @@ static void tell_of_switches(struct import *import, const Recording *recording, 
 		any |= attr->has_samples && attr->type != EVENT_SOFTWARE;
 	}
 	if (any)
-		import_note(
-			import,
-			"%s: these shares count switches, not time; --off-cpu weighs each by how "
-			"long its thread waited",
-			name);
+		import_tell(import, &(struct concern){ .input = name },
+			    NOTE "{input}: these shares count switches, not time; --off-cpu weighs "
+				 "each by how "
+				 "long its thread waited");
 }
 
 static bool weigh_waits(struct import *import, const Recording *recording, const char *name,
@@ -136,22 +92,70 @@ static bool weigh_waits(struct import *import, const Recording *recording, const
 		return true;
 	if (!attr || !(attr->fields & SAMPLE_TIME) || !waits_have_switches(waits))
 		return import_refuse_off_cpu(name, error);
-	stacks_add_unsampled_waits(stacks);
+	stacks_add_unsampled_waits(stacks, attr);
 	waits_weigh(waits, import, name, totals.first_time, totals.last_time);
 	return true;
 }
 
+// What the archive will give away of the recording.
 static unsigned secrets_of(const PerfImages *images)
 {
-	unsigned secrets = images->anchor_address ? SECRET_KERNEL_ADDRESSES : 0;
+	const struct import *import = images->import;
+	if (!keeps_raw(import) || images->recording->stored_notices)
+		return 0;
+	unsigned secrets = SECRET_COMMAND_LINE;
+	if (images->anchor_address || kept_file(import, CONTENT_KERNEL_SYMBOLS))
+		secrets |= SECRET_KERNEL_ADDRESSES;
 	for_each_in(const struct attr, attr, images->recording->attrs)
 		secrets |= attr->fields & SAMPLE_STACK_USER ? SECRET_STACK_COPIES : 0;
 	return secrets;
 }
 
+static bool keep_moved_kallsyms(const PerfImages *images, KernelLayout *layout, GError **error)
+{
+	const char *file = kept_file(images->import, CONTENT_KERNEL_SYMBOLS);
+	if (!file)
+		return true;
+	uint64_t shift;
+	bool is_usable = kernel_shift(images, finder_open_kallsyms(images->finder, file), &shift);
+	g_autoptr(GBytes) lines = file_read(file, error);
+	g_autoptr(Writer) out =
+		lines ? keep_begin_replacement(images->import, CONTENT_KERNEL_SYMBOLS, error)
+		      : NULL;
+	if (out && is_usable)
+		kernel_layout_put_listing(layout, span_of_bytes(lines), shift, out);
+	return out && keep_end_replacement(out, error);
+}
+
+// Reads the recording once more, and puts what that becomes into the archive.
+static bool keep_rewritten(Recording *recording, Stream *stream, History *history,
+			   const struct losses *losses, GError **error)
+{
+	const PerfImages *images = history->images;
+	struct import *import = images->import;
+	history_advance(history, UINT64_MAX);
+	g_autoptr(Writer) out = keep_begin_replacement(import, CONTENT_PROFILE, error);
+	if (!out)
+		return false;
+	g_autoptr(KernelLayout) layout = kernel_layout_new(history);
+	g_autoptr(Rewriter) rewriter = rewriter_new(recording, history, layout, out);
+	g_autoptr(Stacks) uncounted = stacks_new(import, history);
+	g_autoptr(Reader) reader = reader_new(import, recording, history, uncounted);
+	reader_visit(reader, rewrite_record, rewriter);
+	bool done =
+		read_all(import, reader, recording, stream, images->directory, PASS_SAMPLES, error);
+	g_autoptr(GPtrArray) notices = losses_to_store(losses, stream);
+	rewriter_finish(rewriter, notices);
+	return keep_end_replacement(out, done ? error : NULL) && done &&
+	       keep_moved_kallsyms(images, layout, error);
+}
+
 bool perf_import(struct import *import, Stream *stream, const char *directory, GError **error)
 {
 	const char *name = stream_name(stream);
+	uint64_t size;
+	if (keeps_rewritten(import) && !stream_make_seekable(stream, &size, error))
+		return false;
 	g_autoptr(Recording) recording = recording_open(stream, error);
 	g_autoptr(PerfImages) images =
 		recording ? perf_images_new(import, recording, stream, directory, error) : NULL;
@@ -164,18 +168,23 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 	g_autoptr(History) history = history_new(recording, images);
 	g_autoptr(Stacks) stacks = stacks_new(import, history);
 	g_autoptr(Reader) reader = reader_new(import, recording, history, stacks);
-	if (!read_all(import, reader, recording, stream, directory, error))
+	if (!read_all(import, reader, recording, stream, directory,
+		      recording->spans_directory ? PASS_HISTORY : PASS_BOTH, error))
 		return false;
 	struct reader_totals totals = reader_finish(reader);
 	g_clear_pointer(&reader, reader_free);
-	editions_finish(images->editions, totals.last_time);
-	tell_losses(import, recording, name, totals, stacks_left_out(stacks));
+	images->last_time = totals.last_time;
+	struct losses losses = { images, totals, stacks_left_out(stacks) };
+	losses_tell(&losses, name);
 	if (!import->options->off_cpu)
 		tell_of_switches(import, recording, name);
 	else if (!weigh_waits(import, recording, name, stacks, totals, error))
 		return false;
-	keep_secrets(import, secrets_of(images));
 	import_machine(import, recording->cpu ?: recording->architecture, NULL, NULL);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
-	return check_needs(import, recording, name, error) && stacks_commit(stacks, error);
+	if (!check_needs(import, recording, name, error) || !stacks_commit(stacks, error))
+		return false;
+	keep_secrets(import, secrets_of(images));
+	return !keeps_rewritten(import) ||
+	       keep_rewritten(recording, stream, history, &losses, error);
 }

@@ -44,6 +44,8 @@ struct Reader {
 	bool timeless, counted_any;
 	struct reader_totals totals;
 	uint64_t lost_samples;
+	record_visitor *visit; // or NULL
+	void *visitor;
 };
 
 static GPtrArray *blocks_new(void)
@@ -63,6 +65,12 @@ Reader *reader_new(struct import *import, Recording *recording, History *history
 			    .counters = interner_new(sizeof(uint64_t)),
 			    .first_time = UINT64_MAX };
 	return reader;
+}
+
+void reader_visit(Reader *reader, record_visitor *visit, void *data)
+{
+	reader->visit = visit;
+	reader->visitor = data;
 }
 
 void reader_free(Reader *reader)
@@ -323,8 +331,11 @@ static void inflate(Reader *reader, struct cursor body)
 static void take_record(Reader *reader, struct lane *lane, uint32_t type, uint16_t misc,
 			struct cursor body)
 {
+	if (G_UNLIKELY(reader->visit))
+		reader->visit(reader->visitor, type, misc, body, reader->records);
 	if (type == TYPE_SAMPLE) {
-		add_sample(reader, lane, body);
+		if (!reader->visit)
+			add_sample(reader, lane, body);
 	} else if (type == TYPE_FINISHED_ROUND) {
 		// perf has emptied every CPU's buffer again since the round before this one ended,
 		// so no record older than that end is still to come.
@@ -474,10 +485,12 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 	close_lane(reader, &reader->outer);
 	close_lane(reader, &reader->inner);
 	stacks_finish_counting(reader->stacks);
-	if (reader->damage && reader->pass != PASS_SAMPLES)
-		import_warn(reader->import,
-			    "%s: %s at offset %" PRIu64 "; the samples before it are reported",
-			    stream_name(stream), reader->damage, reader->outer.offset);
+	if (reader->damage && !reader->totals.damage) {
+		reader->totals.damage = reader->damage;
+		reader->totals.damaged_offset = reader->outer.offset;
+		reader->totals.damaged_file =
+			profile_text(reader->import->profile, stream_name(stream));
+	}
 	*pass = reader->pass;
 	return true;
 }

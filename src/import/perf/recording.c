@@ -3,18 +3,7 @@
 #include "base/limits.h"
 #include "model/names.h"
 
-enum { PIPE_HEADER = 16, FILE_HEADER = 104, SECTION = 16, FEATURE_BITS = 256 };
-
-enum feature {
-	FEATURE_BUILD_IDS = 2,
-	FEATURE_HOST = 3,
-	FEATURE_RELEASE = 4,
-	FEATURE_ARCHITECTURE = 6,
-	FEATURE_CPU = 8,
-	FEATURE_EVENT_NAMES = 12,
-	FEATURE_DIRECTORY = 24,
-};
-
+enum { MOST_STORED_NOTICES = 64 };
 enum { UPDATE_NAME = 2 }; // the kind of TYPE_EVENT_UPDATE that renames an event
 
 bool perf_recognizes(struct span head)
@@ -38,13 +27,16 @@ static void add_attr(Recording *recording, struct cursor in, struct cursor ids)
 	attr.fields = cursor_u64(&in);
 	attr.places = sample_places_of(attr.fields);
 	attr.read_fields = cursor_u64(&in);
-	uint64_t flags = cursor_u64(&in);
+	uint64_t flags = attr.flags = cursor_u64(&in);
 	cursor_skip(&in, 3 * sizeof(uint64_t)); // wake-ups and breakpoints
 	attr.branch_fields = cursor_u64(&in);
 	attr.user_registers = cursor_u64(&in);
 	cursor_skip(&in, sizeof(uint32_t)); // the size of a stack's copy
+	attr.clock = cursor_u32(&in);
+	cursor_skip(&in, sizeof(uint64_t) + sizeof(uint32_t)); // more registers, and a watermark
+	attr.frame_limit = cursor_u16(&in);
 	recording->is_monotonic |=
-		cursor_u32(&in) == CLOCK_ID_MONOTONIC && bit_field(&in, flags, ATTR_USE_CLOCKID, 1);
+		attr.clock == CLOCK_ID_MONOTONIC && bit_field(&in, flags, ATTR_USE_CLOCKID, 1);
 	attr.inherits = bit_field(&in, flags, ATTR_INHERIT, 1);
 	attr.kernel_only = bit_field(&in, flags, ATTR_EXCLUDE_USER, 1);
 	attr.user_only = bit_field(&in, flags, ATTR_EXCLUDE_KERNEL, 1);
@@ -151,8 +143,18 @@ static void read_event_names(Recording *recording, struct cursor *in)
 	}
 }
 
-// Returns the field for a feature that is one string, and NULL for any other feature.
-static char **text_feature(Recording *recording, uint64_t feature)
+// Only the command line of a recording that we have rewritten is of use.
+static void read_command_line(Recording *recording, struct cursor *in)
+{
+	uint32_t count = cursor_u32(in);
+	if (!count || !span_is(take_string(in), REWRITER) || recording->stored_notices)
+		return;
+	recording->stored_notices = g_ptr_array_new_with_free_func(g_free);
+	for (uint32_t i = 1; i < MIN(count, MOST_STORED_NOTICES) && !in->overrun; i++)
+		g_ptr_array_add(recording->stored_notices, span_dup(take_string(in)));
+}
+
+char **text_feature(Recording *recording, uint64_t feature)
 {
 	return feature == FEATURE_HOST           ? &recording->host
 	       : feature == FEATURE_RELEASE      ? &recording->release
@@ -167,6 +169,8 @@ static void read_feature(Recording *recording, uint64_t feature, struct cursor *
 		set_text(text_feature(recording, feature), span_trim(take_string(in)));
 	else if (feature == FEATURE_BUILD_IDS)
 		read_build_ids(recording, in);
+	else if (feature == FEATURE_COMMAND_LINE)
+		read_command_line(recording, in);
 	else if (feature == FEATURE_EVENT_NAMES)
 		read_event_names(recording, in);
 }
@@ -281,7 +285,7 @@ static void read_features(Recording *recording, struct file *file, struct cursor
 		recording->spans_directory |= bit == FEATURE_DIRECTORY;
 		if (recording->declared_end &&
 		    (text_feature(recording, bit) || bit == FEATURE_BUILD_IDS ||
-		     bit == FEATURE_EVENT_NAMES))
+		     bit == FEATURE_COMMAND_LINE || bit == FEATURE_EVENT_NAMES))
 			read_feature_at(recording, file, bit, table);
 		table += SECTION;
 	}
@@ -353,6 +357,7 @@ void recording_free(Recording *recording)
 	g_array_unref(recording->attrs);
 	interner_free(recording->ids);
 	g_hash_table_unref(recording->build_ids);
+	g_clear_pointer(&recording->stored_notices, g_ptr_array_unref);
 	g_free(recording->host);
 	g_free(recording->release);
 	g_free(recording->architecture);

@@ -27,6 +27,9 @@ struct attr {
 	uint32_t type;
 	uint64_t config, period; // a frequency, if `by_frequency`
 	uint64_t fields, read_fields, branch_fields, user_registers;
+	uint64_t flags; // all its bit-fields, of which those that matter follow
+	uint32_t clock;
+	uint16_t frame_limit; // of a call chain; 0 stands for the system's
 	struct sample_places places;
 	bool by_frequency, inherits, user_only, kernel_only;
 	bool has_trailers;  // its other records end in some of a sample's fields
@@ -51,12 +54,21 @@ typedef struct {
 	Interner *ids;         // sample id -> index of its attr
 	GHashTable *build_ids; // path -> hex
 	char *host, *release, *architecture, *cpu;
+	// If `archive` rewrote the recording, what reading the original told of and this one
+	// cannot. Otherwise NULL.
+	GPtrArray *stored_notices;
 } Recording;
+
+// The command line of a rewritten recording is this word, followed by its stored notices.
+#define REWRITER "opreport-like archive"
 
 // Reads the header, and from a file also attributes and features. Leaves the stream at the records.
 Recording *recording_open(Stream *stream, GError **error);
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
+
+// Returns the field for a feature that is one string, and NULL for any other feature.
+char **text_feature(Recording *recording, uint64_t feature);
 
 // Takes in one of the records by which a recording describes itself, and ignores any other.
 void recording_absorb(Recording *recording, uint32_t type, uint16_t misc, struct cursor body);

@@ -242,12 +242,7 @@ NEVER_INLINE static void change_origin(const Stacks *stacks, struct worker *work
 	origin->is_taken = takes_thread(stacks, sample, thread);
 	if (!origin->is_taken)
 		return;
-	origin->spaces =
-		(struct spaces){ thread.process->space, thread.process->generated,
-				 history_moment_within(history_task(stacks->history, KERNEL_TASK),
-						       ref->time, &origin->times)
-					 ->space,
-				 thread.process->before_exec };
+	origin->spaces = spaces_at(stacks->history, thread.process, ref->time, &origin->times);
 	struct context_key key = context_key(stacks, ref->attr, sample, thread);
 	origin->context = tally_context(worker->tally, &key, sizeof key, period);
 }
@@ -299,18 +294,6 @@ static void count_branches(struct worker *worker, const struct attr *attr, struc
 	}
 }
 
-// Some versions of perf's BPF program write the thread's id before that of its process. Only a
-// process runs a program, which tells the two apart.
-static void order_off_cpu_ids(const History *history, struct sample *sample, uint64_t time)
-{
-	int32_t first = sample->pid, second = sample->tid;
-	if (history_moment(history_task(history, first), time)->program == NO_ID &&
-	    history_moment(history_task(history, second), time)->program != NO_ID) {
-		sample->pid = second;
-		sample->tid = first;
-	}
-}
-
 static void count_stack(Stacks *stacks, unsigned index, const struct attr *attr,
 			const struct sample *sample, bool begins_wait)
 {
@@ -359,6 +342,8 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		worker->left_out.timeless++;
 		return;
 	}
+	if (begins_wait)
+		waits_note_sampling(stacks->waits, index, &sample);
 	if (attr->is_off_cpu)
 		order_off_cpu_ids(stacks->history, &sample, ref->time);
 	if (!begins_wait && !takes_time(stacks, block, ref->time))
@@ -442,11 +427,11 @@ static void begin_unsampled_wait(void *data, const struct sample *at)
 	waits_begin_unsampled(stacks->waits, at, &stack);
 }
 
-void stacks_add_unsampled_waits(Stacks *stacks)
+void stacks_add_unsampled_waits(Stacks *stacks, const struct attr *attr)
 {
 	history_advance(stacks->history, UINT64_MAX);
 	tally_begin_piece(stacks->tallies->each, stacks->blocks_so_far);
-	waits_find_unsampled(stacks->waits, begin_unsampled_wait, stacks);
+	waits_find_unsampled(stacks->waits, attr, begin_unsampled_wait, stacks);
 }
 
 struct left_out stacks_left_out(const Stacks *stacks)

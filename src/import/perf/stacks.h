@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../common/tally.h"
+#include "../common/truncated_stacks.h"
 #include "block.h"
-#include "cuts.h"
 #include "history.h"
 #include "waits.h"
 
@@ -30,8 +30,9 @@ void stacks_count(Stacks *stacks, const GPtrArray *blocks, uint64_t start);
 // history has applied must not change.
 void stacks_finish_counting(Stacks *stacks);
 
-// With --off-cpu, after the last count: gives each wait without a sample an unknown stack.
-void stacks_add_unsampled_waits(Stacks *stacks);
+// With --off-cpu, after the last count: gives each wait without a sample of that event an unknown
+// stack.
+void stacks_add_unsampled_waits(Stacks *stacks, const struct attr *attr);
 
 // What could not be counted.
 struct left_out {

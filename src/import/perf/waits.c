@@ -32,6 +32,7 @@ struct begun {
 	Interner *stacks; // as a table of records
 	GArray *waits;
 	GArray *key;
+	Interner *first_samples; // a CPU -> the time of its first sample
 };
 
 struct Waits {
@@ -39,16 +40,18 @@ struct Waits {
 	struct begun *begun; // by tally
 	GArray *marks;
 	bool has_switches;
+	bool skips_switches; // the event does not sample each one
 };
 
 Waits *waits_new(Tallies *tallies)
 {
 	Waits *waits = g_new(Waits, 1);
 	*waits = (Waits){ tallies, g_new(struct begun, tallies->count), array_of(struct mark),
-			  false };
+			  false, false };
 	for (unsigned i = 0; i < tallies->count; i++)
 		waits->begun[i] =
-			(struct begun){ records_new(), array_of(struct wait), array_of(uint32_t) };
+			(struct begun){ records_new(), array_of(struct wait), array_of(uint32_t),
+					interner_new(sizeof(uint64_t)) };
 	return waits;
 }
 
@@ -58,6 +61,7 @@ void waits_free(Waits *waits)
 		interner_free(waits->begun[i].stacks);
 		g_array_unref(waits->begun[i].waits);
 		g_array_unref(waits->begun[i].key);
+		interner_free(waits->begun[i].first_samples);
 	}
 	g_free(waits->begun);
 	g_array_unref(waits->marks);
@@ -132,6 +136,13 @@ static void add_wait(Waits *waits, unsigned tally, const struct sample *sample,
 	g_array_append_val(begun->waits, wait);
 }
 
+void waits_note_sampling(Waits *waits, unsigned tally, const struct sample *sample)
+{
+	uint64_t *first =
+		interner_put(waits->begun[tally].first_samples, &sample->cpu, sizeof sample->cpu);
+	*first = MIN(*first ?: UINT64_MAX, sample->time);
+}
+
 void waits_begin(Waits *waits, unsigned tally, const struct sample *sample,
 		 const struct record *stack)
 {
@@ -167,11 +178,30 @@ static bool is_switch_out(const struct mark *mark)
 	return mark->kind == MARK_BLOCKED || mark->kind == MARK_PREEMPTED;
 }
 
+// perf logs switches before it enables the event, which it does for one CPU after the other. An
+// event that samples its first switch tells by that when it began.
+static bool precedes_sampling(const Waits *waits, const struct attr *attr, const struct mark *mark)
+{
+	if (!attr->has_samples || (!attr->by_frequency && attr->period > 1))
+		return false;
+	int32_t cpu = attr->fields & SAMPLE_CPU ? mark->cpu : ANY;
+	for (unsigned i = 0; i < waits->tallies->count; i++) {
+		const Interner *firsts = waits->begun[i].first_samples;
+		for (uint32_t id = 0; id < firsts->count; id++) {
+			if ((cpu == ANY || cpu == *(const int32_t *)interner_key(firsts, id)) &&
+			    *(const uint64_t *)interner_value(firsts, id) <= mark->place.time)
+				return false;
+		}
+	}
+	return true;
+}
+
 // The kernel takes the sample of a switch just before it writes the record of it.
-void waits_find_unsampled(Waits *waits, void (*begin)(void *data, const struct sample *at),
-			  void *data)
+void waits_find_unsampled(Waits *waits, const struct attr *attr,
+			  void (*begin)(void *data, const struct sample *at), void *data)
 {
 	const GArray *all = put_in_order(waits);
+	waits->skips_switches = attr->by_frequency || attr->period > 1;
 	unsigned next = 0, sampled = all->len; // `begin` appends to the list
 	for_each_in(const struct mark, mark, waits->marks) {
 		bool has_sample = false;
@@ -181,7 +211,7 @@ void waits_find_unsampled(Waits *waits, void (*begin)(void *data, const struct s
 				break;
 			has_sample = wait->place.tid == mark->place.tid;
 		}
-		if (is_switch_out(mark) && !has_sample)
+		if (is_switch_out(mark) && !has_sample && !precedes_sampling(waits, attr, mark))
 			begin(data, &(struct sample){ .time = mark->place.time,
 						      .pid = mark->pid,
 						      .tid = mark->place.tid,
@@ -235,45 +265,47 @@ struct sums {
 	uint64_t lost;
 };
 
-static void tell_sums(struct import *import, const char *name, struct sums sums, unsigned count)
+static void tell_sums(const Waits *waits, struct import *import, const char *name, struct sums sums,
+		      unsigned count)
 {
 	if (sums.lost)
-		import_warn(import,
-			    "%s: left out %" PRIu64 " waits (%s) whose end was not recorded; "
-			    "record on all CPUs, and with a larger buffer (-m)",
-			    name, sums.lost, share_text((double)sums.lost, count).text);
+		import_tell(import, &(struct concern){ name, (double)sums.lost, count, NULL },
+			    WARNING
+			    "{input}: left out {part} waits ({share}) whose end was not recorded; "
+			    "record on all CPUs, and with a larger buffer (-m)");
 	if (sums.unsampled > NOTABLE_UNSAMPLED_SHARE * sums.all)
-		import_warn(import,
-			    "%s: %s of the time is in waits without a sample, whose stacks "
-			    "are " UNKNOWN_IMAGE "; "
-			    "record with -c 1, and with a larger buffer (-m) if samples were lost",
-			    name, share_text(sums.unsampled, sums.all).text);
+		import_tell(
+			import, &(struct concern){ name, sums.unsampled, sums.all, NULL },
+			WARNING
+			"{input}: {share} of the time is in waits without a sample, whose stacks "
+			"are " UNKNOWN_IMAGE "; record %s",
+			waits->skips_switches ? "with -c 1"
+					      : "in the kernel too, and with a larger buffer (-m) "
+						"if samples were lost");
 	if (sums.unfinished > NOTABLE_SHARE * sums.all)
-		import_note(import,
-			    "%s: %.2f%% of the time is in waits that outlasted the recording, and "
-			    "count up to its last record",
-			    name, 100 * sums.unfinished / sums.all);
+		import_tell(import, &(struct concern){ name, sums.unfinished, sums.all, NULL },
+			    NOTE "{input}: {share} of the time is in waits that outlasted the "
+				 "recording, and "
+				 "count up to its last record");
 	if (sums.preempted > NOTABLE_SHARE * sums.all)
-		import_note(import,
-			    "%s: for %.2f%% of the time, threads had been preempted and waited "
-			    "only for a CPU",
-			    name, 100 * sums.preempted / sums.all);
+		import_tell(
+			import, &(struct concern){ name, sums.preempted, sums.all, NULL },
+			NOTE
+			"{input}: for {share} of the time, threads had been preempted and waited "
+			"only for a CPU");
 }
 
 // A thread leaves the CPU in the scheduler, so own samples say nothing of why it waited.
-static void tell_of_views(struct import *import, const char *name)
+static void tell_of_views(struct import *import)
 {
 	const struct needs *needs = &import->options->needs;
 	if (import->spec->exclude_dependent)
-		import_note(import,
-			    "%s: every wait ends in the kernel, so -x leaves it out; use "
-			    "--children or --tree=top-down instead",
-			    name);
+		import_note(import, "every wait ends in the kernel, so -x leaves it out; drop -x%s",
+			    needs->calls ? "" : ", and use --children or --tree=top-down");
 	else if (needs->symbols && !needs->calls)
 		import_note(import,
-			    "%s: every wait ends in the scheduler; --children or --tree=top-down "
-			    "shows the code that waited",
-			    name);
+			    "every wait ends in the scheduler; --children or --tree=top-down "
+			    "shows the code that waited");
 }
 
 static void add_to_tallies(const Waits *waits)
@@ -321,6 +353,6 @@ void waits_weigh(Waits *waits, struct import *import, const char *name, uint64_t
 		sums.unfinished += outcome == STILL_WAITING ? time : 0;
 	}
 	add_to_tallies(waits);
-	tell_sums(import, name, sums, all->len);
-	tell_of_views(import, name);
+	tell_sums(waits, import, name, sums, all->len);
+	tell_of_views(import);
 }

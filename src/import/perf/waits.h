@@ -23,15 +23,17 @@ void waits_add_record(Waits *waits, uint32_t type, uint16_t misc, struct cursor 
 // Whether the recording was made with --switch-events.
 bool waits_have_switches(const Waits *waits);
 
-// For a counting thread: notes that the sample's thread left the CPU with that stack.
+// For a counting thread: notes each sample of a switch, whether or not the tags take it.
+void waits_note_sampling(Waits *waits, unsigned tally, const struct sample *sample);
+// Then, if they do: notes that the sample's thread left the CPU with that stack.
 void waits_begin(Waits *waits, unsigned tally, const struct sample *sample,
 		 const struct record *stack);
 
-// Calls `begin` for each switch out that has no sample, once all samples are counted. Only the
-// thread, CPU and time of `at` are set. It should call waits_begin_unsampled(), unless tags leave
-// the wait out.
-void waits_find_unsampled(Waits *waits, void (*begin)(void *data, const struct sample *at),
-			  void *data);
+// Calls `begin` for each switch out that has no sample although `attr` was sampling, once all
+// samples are counted. Only the thread, CPU and time of `at` are set. It should call
+// waits_begin_unsampled(), unless tags leave the wait out.
+void waits_find_unsampled(Waits *waits, const struct attr *attr,
+			  void (*begin)(void *data, const struct sample *at), void *data);
 // The stack's ids are those of the first tally.
 void waits_begin_unsampled(Waits *waits, const struct sample *at, const struct record *stack);
 

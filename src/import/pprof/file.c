@@ -86,8 +86,8 @@ void pprof_file_free(PprofFile *file)
 {
 	if (file->head)
 		pprof_message_free(file->head);
-	if (file->filters)
-		pprof_message_free(file->filters);
+	if (file->extras)
+		pprof_message_free(file->extras);
 	interner_free(file->samples);
 	interner_free(file->mappings);
 	interner_free(file->locations);
@@ -129,7 +129,7 @@ void *pprof_file_unpack(PprofFile *file, const Entries *entries, uint32_t id,
 // What reading needs beside the file itself.
 struct reader {
 	PprofFile *file;
-	GByteArray *head;     // the packed fields of file->head and file->filters
+	GByteArray *head;     // the packed fields of file->head and file->extras
 	uint64_t table_bytes; // what all but the samples have cost so far
 };
 
@@ -234,8 +234,8 @@ PprofFile *pprof_file_read(Stream *stream, GError **error)
 	// The head's fields lie anywhere, so its defects are blamed on the profile as a whole.
 	file->offset = 0;
 	file->head = pprof__profile__unpack(NULL, head->len, head->data);
-	file->filters = pprof__frame_filters__unpack(NULL, head->len, head->data);
-	if (!file->head || !file->filters)
+	file->extras = pprof__extras__unpack(NULL, head->len, head->data);
+	if (!file->head || !file->extras)
 		pprof_file_blame(file, "has damaged value types or comments");
 	if (!file->defect)
 		return g_steal_pointer(&file);

@@ -18,7 +18,7 @@ struct entry {
 typedef struct {
 	const char *name;
 	Pprof__Profile *head; // all fields but those below
-	Pprof__FrameFilters *filters;
+	Pprof__Extras *extras;
 	Entries *samples, *mappings, *locations, *functions;
 	Interner *texts;  // the distinct strings
 	GArray *text_ids; // by index in the string table

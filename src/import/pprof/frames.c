@@ -192,6 +192,7 @@ static void read_function(PprofFrames *frames, uint32_t entry)
 		.lacks_line = !frames->is_ours && !message->first_line,
 		.is_dropped = is_dropped(frames, name),
 	};
+	function->symbol.copy = frames->is_ours ? message->copy : 0;
 	if (source.size)
 		function->symbol.unit = profile_span(frames->import->profile, source);
 	if (source.size && frames->import->options->needs.lines && !frames->has_units)
@@ -288,7 +289,7 @@ static void add_frame(PprofFrames *frames, image_id image, uint64_t address,
 	if (frames->is_ours) {
 		symbol.address = address;
 		symbol.placed = address || !symbol.name;
-		if (!symbol.placed && symbol.unit && frames->has_units)
+		if (!symbol.placed && !symbol.copy && symbol.unit && frames->has_units)
 			symbol.copy = g_str_hash(symbol.unit);
 	} else if (!symbol.line.file || !symbol.line.number) {
 		symbol.line = (struct source_line){ 0 };
@@ -350,8 +351,8 @@ PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, MappedFil
 				 .places = interner_new(sizeof(struct place)),
 				 .images = interner_new(sizeof(image_id)),
 				 .ids = array_of(location_id) };
-	frames->drop = compile_pattern(frames, file->filters->drop_frames);
-	frames->keep = frames->drop ? compile_pattern(frames, file->filters->keep_frames) : NULL;
+	frames->drop = compile_pattern(frames, file->extras->drop_frames);
+	frames->keep = frames->drop ? compile_pattern(frames, file->extras->keep_frames) : NULL;
 	read_each(frames, file->mappings, read_mapping);
 	if (mapped->modules->all->len && import->options->needs.symbols) {
 		read_each(frames, file->locations, note_if_nameless);

@@ -346,12 +346,23 @@ static void read_sample(Reading *reading, uint32_t id)
 	add_records(reading, sample, entry->repeats, context);
 }
 
+// In seconds since 1970, or 0 if the file does not say.
+static double stated_end(const PprofFile *file)
+{
+	// Some writers drop the fraction of a second.
+	const Pprof__Extras *extras = file->extras;
+	return extras->start_time > 0
+		       ? ((double)extras->start_time + (double)extras->duration) / 1e9 + 1
+		       : 0;
+}
+
 bool pprof_import(struct import *import, Stream *stream, GError **error)
 {
 	const char *name = stream_name(stream);
 	g_autoptr(PprofFile) file =
 		import_check_timeless(import, name, error) ? pprof_file_read(stream, error) : NULL;
-	g_autoptr(MappedFiles) mapped = file ? mapped_files_new(import, stream, error) : NULL;
+	g_autoptr(MappedFiles) mapped =
+		file ? mapped_files_new(import, stream, stated_end(file), error) : NULL;
 	if (!mapped)
 		return false;
 	if (file->head->n_value_types > 2 * (size_t)MAX_CLASSES)

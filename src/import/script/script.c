@@ -2,6 +2,7 @@
 #include "../common/memo.h"
 #include "../common/perf_report.h"
 #include "../common/pieces.h"
+#include "../common/truncated_stacks.h"
 #include "deferred.h"
 #include "events.h"
 #include "lines.h"
@@ -18,6 +19,7 @@ struct worker {
 	uint32_t *frames;
 	struct frame_line *lines;
 	Programs *programs; // NULL unless images are selected
+	struct cuts cuts;
 	bool met_cut_line;
 };
 
@@ -259,6 +261,16 @@ static void note_program(struct parser *parser, uint32_t depth)
 			    sample);
 }
 
+static void count_chain(const struct parser *parser, uint32_t depth)
+{
+	// Inlined functions take no part of perf's limit on frames.
+	for (uint32_t i = 0;
+	     parser->script->import->options->needs.inlines && i < parser->line_count; i++)
+		depth -= depth && span_ends(parser->lines[i].text, "(inlined)");
+	parser->worker->cuts.chained++;
+	cuts_note_chains(&parser->worker->cuts, depth, 1);
+}
+
 static void count_sample(struct parser *parser)
 {
 	const struct script_header *header = &parser->header;
@@ -267,6 +279,8 @@ static void count_sample(struct parser *parser)
 	for (uint32_t i = 0; i < parser->line_count && depth < most; i++)
 		depth += (parser->frames[depth] = frame_of_line(parser, i)) != NO_ID;
 	parser->worker->holds |= depth ? HOLDS_STACKS : 0;
+	if (depth && needs_calls)
+		count_chain(parser, depth);
 	if (!depth)
 		parser->frames[depth++] = frame_of_header(parser);
 	struct context axes =
@@ -509,8 +523,10 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	script.joins_deferred = true;
 	tally_begin_piece(&tallies->each[0], UINT32_MAX); // after all pieces of the input
 	deferred_join(deferred, parse_joined, &script);
+	struct cuts cuts = { 0 };
 	for (unsigned i = 0; i < jobs; i++) {
 		import_holds(import, workers[i].holds | HOLDS_SYMBOLS | HOLDS_SAMPLE_ADDRESSES);
+		cuts_add(&cuts, &workers[i].cuts);
 		note_events(events, tallies->each[i].contexts);
 		memo_clear(&workers[i].memo);
 		g_free(workers[i].frames);
@@ -522,6 +538,8 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 		if (i && needs_programs)
 			programs_add_all(workers[0].programs, workers[i].programs);
 	}
+	cuts_tell(&cuts, (struct frame_limits){ .is_printed = true }, import->options->concerns,
+		  stream_name(stream));
 	if (done && needs_programs)
 		programs_settle(workers[0].programs, import, stream_name(stream));
 	done = done &&

@@ -1,12 +1,11 @@
-#include "cuts.h"
-
-#include "base/notices.h"
+#include "truncated_stacks.h"
 
 // Nearly every program is caught in a deep stack now and then.
 #define NOTABLE_SHARE 0.05
 // Even a program with frame pointers spends some time in libraries that have none.
 #define NOTABLE_SHARE_ASTRAY 0.1
 enum { FEWEST_ASTRAY = 10 };
+enum { USUAL_FRAME_LIMIT = 127 };
 // A size is proposed if it holds this share of the stacks that were cut.
 #define HELPFUL_SHARE 0.9
 
@@ -31,6 +30,7 @@ void cuts_add(struct cuts *sum, const struct cuts *part)
 	sum->cut += part->cut;
 	sum->chained += part->chained;
 	sum->astray += part->astray;
+	cuts_note_chains(sum, part->longest, part->as_long);
 	sum->largest_copy = MAX(sum->largest_copy, part->largest_copy);
 	for (unsigned size = 0; size <= LARGEST; size++)
 		sum->held_by[size] += part->held_by[size];
@@ -57,22 +57,51 @@ static char *advice(const struct cuts *cuts)
 			       sizes[LARGEST], frame_pointers);
 }
 
-void cuts_tell(const struct cuts *cuts, struct import *import, const char *name)
+static const char *how_to_get_more_frames(struct frame_limits limits)
+{
+	if (limits.asked)
+		return "record with a larger max-stack";
+	return limits.is_printed ? "give the perf.data, which may hold more"
+				 : "raise it with `sysctl kernel.perf_event_max_stack=1024`, and "
+				   "record again";
+}
+
+static bool is_notable(uint64_t part, uint64_t whole, double share)
+{
+	return part && (double)part >= share * (double)whole;
+}
+
+void cuts_tell(const struct cuts *cuts, struct frame_limits limits, Concerns *concerns,
+	       const char *name)
 {
 	if (cuts->astray >= FEWEST_ASTRAY &&
-	    (double)cuts->astray >= NOTABLE_SHARE_ASTRAY * (double)cuts->chained)
-		import_note(
-			import,
-			"%s: %s of the user stacks break off above their innermost function, in "
+	    is_notable(cuts->astray, cuts->chained, NOTABLE_SHARE_ASTRAY))
+		add_concern(
+			concerns,
+			&(struct concern){ name, (double)cuts->astray, (double)cuts->chained,
+					   NULL },
+			NOTE
+			"{input}: {share} of the user stacks break off above their innermost "
+			"function, in "
 			"code without frame pointers, so their callers are unknown; record with "
-			"`--call-graph dwarf`",
-			name, share_text((double)cuts->astray, (double)cuts->chained).text);
-	if (!cuts->cut || (double)cuts->cut < NOTABLE_SHARE * (double)cuts->unwound)
+			"`--call-graph dwarf`");
+	bool is_at_limit =
+		limits.asked ? cuts->longest == limits.asked
+			     : cuts->longest == limits.system || cuts->longest == USUAL_FRAME_LIMIT;
+	if (is_at_limit && is_notable(cuts->as_long, cuts->chained, NOTABLE_SHARE))
+		add_concern(concerns,
+			    &(struct concern){ name, (double)cuts->as_long, (double)cuts->chained,
+					       NULL },
+			    WARNING
+			    "{input}: {share} of the stacks are cut at the limit of %" PRIu64
+			    " frames, so their outer callers are missing; %s",
+			    cuts->longest, how_to_get_more_frames(limits));
+	if (!is_notable(cuts->cut, cuts->unwound, NOTABLE_SHARE))
 		return;
 	g_autofree char *remedy = advice(cuts);
-	import_warn(import,
-		    "%s: %.2f%% of the stacks are deeper than the %" PRIu64
-		    " bytes that were copied, so their outer callers are missing; %s",
-		    name, 100 * (double)cuts->cut / (double)cuts->unwound, cuts->largest_copy,
-		    remedy);
+	add_concern(concerns,
+		    &(struct concern){ name, (double)cuts->cut, (double)cuts->unwound, NULL },
+		    WARNING "{input}: {share} of the stacks are deeper than the %" PRIu64
+			    " bytes that were copied, so their outer callers are missing; %s",
+		    cuts->largest_copy, remedy);
 }

@@ -1,0 +1,125 @@
+#include "losses.h"
+
+#include "io/files.h"
+
+// A stored notice that matters only to views of calls starts with this.
+#define ABOUT_STACKS "stacks: "
+
+static void tell_damage_at(Concerns *concerns, const char *name, uint64_t offset, const char *text)
+{
+	g_autofree char *where = g_strdup_printf(" at offset %" PRIu64, offset);
+	add_concern(concerns, &(struct concern){ .input = name, .where = where },
+		    WARNING "{input}: %s", text);
+}
+
+static double all_samples(const struct losses *losses)
+{
+	return (double)losses->totals.samples + (double)losses->totals.lost;
+}
+
+// `part` names the file of the recording in which the records were damaged.
+static void tell_damage(const struct losses *losses, Concerns *concerns, const char *name,
+			const char *part)
+{
+	const Recording *recording = losses->images->recording;
+	const struct reader_totals *totals = &losses->totals;
+	if (totals->damage) {
+		g_autofree char *text = g_strconcat(
+			totals->damage, "{where}; the samples before it are reported", NULL);
+		tell_damage_at(concerns, part, totals->damaged_offset, text);
+	}
+	bool is_cut = recording->data_end < recording->declared_end;
+	if (!recording->is_pipe && !recording->declared_end)
+		tell_damage_at(concerns, name, recording->data_end,
+			       "perf was killed before it finished the file, which ends{where} "
+			       "without event names "
+			       "or build-ids");
+	else if (is_cut || recording->damaged_feature)
+		tell_damage_at(
+			concerns, name, is_cut ? recording->data_end : recording->damaged_feature,
+			"cut short or damaged{where}, so event names and build-ids may be missing");
+	uint64_t unread = totals->orphans + losses->left_out.malformed;
+	if (unread)
+		add_concern(concerns,
+			    &(struct concern){ name, (double)unread, all_samples(losses), NULL },
+			    WARNING "{input}: left out {part} samples ({share}) that are malformed "
+				    "or of no known event");
+}
+
+static struct frame_limits frame_limits_of(const PerfImages *images)
+{
+	struct frame_limits limits = { 0 };
+	for_each_in(const struct attr, attr, images->recording->attrs)
+		limits.asked = MAX(limits.asked, attr->frame_limit);
+	g_autoptr(GBytes) text = made_on_this_host(images) && !finder_is_confined(images->finder)
+					 ? file_read("/proc/sys/kernel/perf_event_max_stack", NULL)
+					 : NULL;
+	if (text)
+		limits.system = (unsigned)g_ascii_strtoull(span_of_bytes(text).at, NULL, 10);
+	return limits;
+}
+
+static void tell_stored(const struct import *import, const GPtrArray *stored, const char *name)
+{
+	for (unsigned i = 0; i < stored->len; i++) {
+		struct span text = span_of(stored->pdata[i]);
+		bool matters = !span_take(&text, ABOUT_STACKS) || import->options->needs.calls;
+		if (matters && (span_starts(text, WARNING) || span_starts(text, NOTE)))
+			import_tell(import, &(struct concern){ .input = name }, "%s", text.at);
+	}
+}
+
+void losses_tell(const struct losses *losses, const char *name)
+{
+	const struct import *import = losses->images->import;
+	const GPtrArray *stored = losses->images->recording->stored_notices;
+	Concerns *concerns = import->options->concerns;
+	double all = all_samples(losses);
+	tell_damage(losses, concerns, name, losses->totals.damaged_file);
+	if (losses->totals.lost)
+		import_tell(import,
+			    &(struct concern){ name, (double)losses->totals.lost, all, NULL },
+			    WARNING
+			    "{input}: the kernel lost {part} samples ({share}); record at a lower "
+			    "frequency, or with a larger buffer (-m)");
+	if (losses->left_out.timeless)
+		import_tell(import,
+			    &(struct concern){ name, (double)losses->left_out.timeless, all, NULL },
+			    WARNING "{input}: left out {part} off-CPU samples ({share}) that are "
+				    "sums over the whole recording; "
+				    "drop time: to see them");
+	if (stored)
+		tell_stored(import, stored, name);
+	else if (import->options->needs.calls)
+		cuts_tell(&losses->left_out.cuts, frame_limits_of(losses->images), concerns, name);
+	if (losses->totals.throttled)
+		import_tell(
+			import, &(struct concern){ .input = name },
+			WARNING
+			"{input}: the kernel throttled the sampling; record at a lower frequency");
+}
+
+GPtrArray *losses_to_store(const struct losses *losses, const Stream *stream)
+{
+	// With its placeholder for a name, a notice can be told of any input later.
+	const char *any = "{input}";
+	GPtrArray *notices = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(Concerns) concerns = concerns_new(notices);
+	if (stream_damage(stream))
+		add_concern(concerns, &(struct concern){ .input = any }, DAMAGED_STREAM,
+			    stream_damage(stream));
+	tell_damage(losses, concerns, any, any);
+	const GPtrArray *stored = losses->images->recording->stored_notices;
+	if (stored) {
+		for (unsigned i = 0; i < stored->len; i++)
+			g_ptr_array_add(notices, g_strdup(stored->pdata[i]));
+		return notices;
+	}
+	unsigned first = notices->len;
+	cuts_tell(&losses->left_out.cuts, frame_limits_of(losses->images), concerns, any);
+	for (unsigned i = first; i < notices->len; i++) {
+		g_autofree char *text = notices->pdata[i];
+		notices->pdata[i] = g_strconcat(ABOUT_STACKS, text, NULL);
+	}
+	return notices;
+}
