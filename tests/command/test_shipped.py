@@ -371,7 +371,7 @@ class Inlined(Shipped):
         source = self.write("app.rs", """#[no_mangle] #[inline(never)] fn leaf(n: *mut u32) {
             let first = || unsafe { std::arch::asm!("nop") };
             let second = || unsafe { std::arch::asm!("nop", "nop") };
-            first(); second(); std::hint::black_box(n); }
+            first(); second(); unsafe { n.write_volatile(2) } }
             fn main() { leaf(&mut 1) }""")
         self.app = self.dir / "app"
         tool("rustc", "-g", "-O", "-Clink-arg=-Wl,--build-id", "-o", self.app, source)
