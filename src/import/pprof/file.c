@@ -66,6 +66,10 @@ bool pprof_recognizes(struct span head)
 	enum { CONVINCING = 16 };
 	unsigned entries = 0; // text can pass for a row of numbers, but hardly for these
 	bool has_empty_string = false;
+	// Lines of one length can pass for fields, but every profile has some small numbers too.
+	bool is_text = true;
+	for (size_t i = 0; is_text && i < head.size; i++)
+		is_text = (uint8_t)head.at[i] >= ' ' || g_ascii_isspace(head.at[i]);
 	for (struct cursor in = cursor_over(head.at, head.size, false); cursor_left(&in);) {
 		struct field_start field;
 		bool is_field = take_field_start(&in, &field);
@@ -79,7 +83,7 @@ bool pprof_recognizes(struct span head)
 		has_empty_string |= field.number == FIELD_STRING && !field.size;
 		cursor_skip(&in, field.size);
 	}
-	return has_empty_string || entries >= CONVINCING;
+	return !is_text && (has_empty_string || entries >= CONVINCING);
 }
 
 void pprof_file_free(PprofFile *file)
