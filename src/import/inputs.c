@@ -1,10 +1,10 @@
 // Goes through the inputs of a specification, or finds the default one, and reads each.
-#include "common/keeping.h"
+#include "common/archive_files.h"
+#include "find_profile.h"
 #include "formats.h"
 #include "image_tags.h"
 #include "io/files.h"
 #include "io/unpack.h"
-#include "places.h"
 
 #define LOCAL_SESSIONS "oprofile_data"
 #define LOCAL_RECORDING "perf.data"

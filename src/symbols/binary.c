@@ -1,15 +1,15 @@
 // Puts the parts of a Binary together, and reads each when it is first asked for.
-#include "debug_files.h"
-#include "dwarf_view.h"
+#include "dwarf/dwarf_view.h"
+#include "dwarf/function_bounds.h"
+#include "dwarf/lines.h"
+#include "dwarf/unwind_tables.h"
 #include "elf_binary.h"
-#include "elf_symbols.h"
-#include "frame_tables.h"
-#include "generated.h"
+#include "files/debug_files.h"
 #include "io/files.h"
-#include "lines.h"
-#include "listings.h"
-#include "stubs.h"
-#include "unwind_tables.h"
+#include "jit_code.h"
+#include "names/elf_symbols.h"
+#include "names/plt_stubs.h"
+#include "names/text_symbols.h"
 
 #include <elfutils/libdwelf.h>
 #include <pthread.h>

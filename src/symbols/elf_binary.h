@@ -1,7 +1,7 @@
 // How the finder turns the files that it found into a Binary.
 #pragma once
 
-#include "elf_file.h"
+#include "files/elf_file.h"
 #include "symbols/binary.h"
 
 // Takes over the image, finds its debug files and reads the symbols. Without `places`, which must

@@ -7,20 +7,35 @@ MAY_INCLUDE = {"base": "", "io": "base", "model": "base", "symbols": "base io",
                "import": "base io model symbols", "analysis": "base model",
                "output": "base model symbols analysis",
                "cli": "base io model symbols import analysis output"}
+# Folders that are divided into stages. A stage may include those before it.
+STAGES = {"src/symbols": "common files names dwarf sources assembly",
+          "src/import/perf": "format modules history count read rewrite"}
+
+
+def visible_folders(path):
+    """The folders whose private headers a file may include."""
+    above = [folder for folder in path.parents if PROJECT / "src" in folder.parents]
+    visible = above + [folder / "common" for folder in above]
+    for parent, names in STAGES.items():
+        stages = [PROJECT / parent / name for name in names.split()]
+        if path.parent in stages:
+            visible += stages[:stages.index(path.parent)]
+        elif path.parent == PROJECT / parent:
+            visible += stages
+    return visible
 
 
 class Layout(Case):
     def test_includes_follow_the_layers(self):
         for path in [*PROJECT.glob("src/**/*.[ch]"), *PROJECT.glob("include/**/*.h")]:
-            _, layer, *inner = path.relative_to(PROJECT).parts
+            layer = path.relative_to(PROJECT).parts[1]
             text = path.read_text()
             for name in re.findall(r'#include "(.*)"', text):
                 if (PROJECT / "include" / name).exists():
                     self.assertIn(name.split("/")[0], [layer, *MAY_INCLUDE[layer].split()], path)
-                else:  # a private header is seen from its folder and below, or lies in common/
+                else:
                     folder = (path.parent / name).resolve().parent
-                    self.assertIn(folder.parent if folder.name == "common" else folder,
-                                  list(path.parents)[:len(inner)], path)
+                    self.assertIn(folder, visible_folders(path), path)
             if "<bfd.h>" in text:
                 self.assertEqual(layer, "symbols")
 

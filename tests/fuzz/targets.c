@@ -3,9 +3,9 @@
 #include "../../src/cli/report/request.h"
 #include "../../src/import/common/manifest.h"
 #include "../../src/import/oprofile/session.h"
-#include "../../src/import/perf/jitdump.h"
-#include "../../src/symbols/go_table.h"
-#include "../../src/symbols/packed_sections.h"
+#include "../../src/import/perf/modules/jitdump.h"
+#include "../../src/symbols/files/packed_sections.h"
+#include "../../src/symbols/names/go_table.h"
 #include "io/files.h"
 #include "symbols/unwind.h"
 

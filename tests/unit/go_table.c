@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "../../src/symbols/go_table.h"
+#include "../../src/symbols/names/go_table.h"
 
 enum { TEXT = 0x401000 };
 

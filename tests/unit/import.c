@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "../../src/import/oprofile/session.h"
-#include "../../src/import/perf/maps.h"
+#include "../../src/import/perf/history/address_spaces.h"
 #include "../../src/import/script/lines.h"
 
 TEST(import, a_sample_files_name)

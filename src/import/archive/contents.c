@@ -1,5 +1,5 @@
 // Gives each input a root of its own, and each file a place in it.
-#include "shelf.h"
+#include "input_root.h"
 
 #include "io/files.h"
 #include "io/scratch.h"

@@ -1,5 +1,5 @@
 // Adds the source files that annotating the profile would read.
-#include "shelf.h"
+#include "input_root.h"
 
 #include "../common/packages.h"
 #include "base/notices.h"

@@ -1,7 +1,7 @@
 #include "mapped_files.h"
 
+#include "archive_files.h"
 #include "io/files.h"
-#include "keeping.h"
 #include "model/names.h"
 
 struct mapped_module {

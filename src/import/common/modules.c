@@ -1,8 +1,8 @@
 #include "modules.h"
 
+#include "archive_files.h"
 #include "base/limits.h"
 #include "base/parallel.h"
-#include "keeping.h"
 #include "model/names.h"
 
 Finder *import_finder(const struct import *import, const char *archive, GError **error)

@@ -1,7 +1,7 @@
 // Lists the sample files that a specification selects, and their images, without reading either.
 #pragma once
 
-#include "images.h"
+#include "session_images.h"
 
 struct listed_file {
 	char *path;

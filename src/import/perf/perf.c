@@ -1,8 +1,8 @@
 // Imports perf.data: a file, a pipe, or the directory that --threads writes.
-#include "losses.h"
-#include "rewrite.h"
+#include "read/losses.h"
+#include "rewrite/rewrite.h"
 
-#include "../common/keeping.h"
+#include "../common/archive_files.h"
 #include "base/limits.h"
 #include "io/files.h"
 

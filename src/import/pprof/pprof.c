@@ -1,6 +1,6 @@
 // Reads a pprof file's comments, value types and samples into the profile. Each value type is an
 // event, except that a count of samples goes with the type after it, as its weight.
-#include "frames.h"
+#include "locations.h"
 
 #include "base/limits.h"
 

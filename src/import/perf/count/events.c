@@ -1,0 +1,96 @@
+#include "events.h"
+
+#include "../../common/core_events.h"
+#include "waits.h"
+
+char *attr_name(const struct attr *attr)
+{
+	static const char *const generic[][SOFTWARE_BPF_OUTPUT + 1] = {
+		[EVENT_HARDWARE] = { "cycles", "instructions", "cache-references", "cache-misses",
+				     "branches", "branch-misses", "bus-cycles",
+				     "stalled-cycles-frontend", "stalled-cycles-backend",
+				     "ref-cycles" },
+		[EVENT_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults", "context-switches",
+				     "cpu-migrations", "minor-faults", "major-faults",
+				     "alignment-faults", "emulation-faults", "dummy",
+				     "bpf-output" },
+	};
+	if (attr->name)
+		return g_strdup(attr->name);
+	const char *modifier = attr->user_only ? ":u" : attr->kernel_only ? ":k" : "";
+	uint32_t config = (uint32_t)attr->config; // without the kind of core
+	if (attr->type < G_N_ELEMENTS(generic) && config < G_N_ELEMENTS(generic[0]) &&
+	    generic[attr->type][config])
+		return g_strconcat(generic[attr->type][config], modifier, NULL);
+	return g_strdup_printf("type%u/config=0x%" PRIx64 "/%s", attr->type, attr->config,
+			       modifier);
+}
+
+// Without a PMU in its name, a hardware event may still have one in its configuration.
+static struct naming naming_of(const struct attr *attr)
+{
+	struct naming naming = naming_new(attr_name(attr));
+	bool is_hardware = attr->type == EVENT_HARDWARE || attr->type == EVENT_HARDWARE_CACHE;
+	if (!naming.core && is_hardware && attr->config >> CONFIG_PMU_SHIFT) {
+		naming.core = g_strdup_printf("%" PRIu64, attr->config >> CONFIG_PMU_SHIFT);
+		naming.shared = g_strdup(naming.own);
+	}
+	return naming;
+}
+
+// An event may be recorded twice. Its Nth attr on one kind of core goes with the Nth on the others.
+static struct family *family_of(Interner *families, Interner *repeats, const struct naming *naming)
+{
+	g_autofree char *on_core = g_strconcat(naming->core, "/", naming->shared, NULL);
+	unsigned *earlier = interner_put(repeats, on_core, strlen(on_core));
+	g_autofree char *key = g_strdup_printf("%u/%s", (*earlier)++, naming->shared);
+	return interner_put(families, key, strlen(key));
+}
+
+static struct event event_of(const struct attr *attr, const char *name)
+{
+	return (struct event){ .name = name,
+			       .description = attr->is_off_cpu ? OFF_CPU_DESCRIPTION : NULL,
+			       .unit = attr->is_off_cpu ? UNIT_NANOSECONDS : NULL,
+			       .period = attr->period,
+			       .period_varies = attr->by_frequency || attr->is_off_cpu };
+}
+
+static event_id *declare_off_cpu(struct import *import, const Recording *recording)
+{
+	event_id *events = ids_new(recording->attrs->len);
+	struct event event = { .name = OFF_CPU_EVENT, .period_varies = true };
+	if (import_takes_event(import, &event))
+		events[waits_attr(recording)] = import_event(import, event);
+	return events;
+}
+
+event_id *events_declare(struct import *import, const Recording *recording)
+{
+	if (import->options->off_cpu)
+		return declare_off_cpu(import, recording);
+	uint32_t count = recording->attrs->len;
+	g_autoptr(GArray) namings = array_of(struct naming);
+	g_array_set_clear_func(namings, naming_clear);
+	g_autoptr(Interner) families = interner_new(sizeof(struct family));
+	g_autoptr(Interner) repeats = interner_new(sizeof(unsigned));
+	g_autofree struct family **family = g_new0(struct family *, count);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct attr *attr = recording_attr(recording, i);
+		struct naming naming = naming_of(attr);
+		g_array_append_val(namings, naming);
+		struct event event = event_of(attr, naming.own);
+		if (joins_other_cores(import->spec, &naming, &event)) {
+			family[i] = family_of(families, repeats, &naming);
+			family[i]->sampled += attr->has_samples;
+		}
+	}
+	event_id *events = ids_new(count);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct naming *naming = &g_array_index(namings, struct naming, i);
+		events[i] = declare_in_family(import,
+					      event_of(recording_attr(recording, i), naming->own),
+					      naming, family[i]);
+	}
+	return events;
+}

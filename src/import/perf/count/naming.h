@@ -1,0 +1,19 @@
+// Turns the keys under which a recording's samples were counted into the profile's terms.
+#pragma once
+
+#include "../../common/tally.h"
+#include "../history/history.h"
+
+struct context_key {
+	uint32_t attr;
+	// Once a program's executable is known, the key holds that module in place of the program.
+	// All processes that run it then share their stacks.
+	uint32_t executable, program;
+	int32_t pid, tid, cpu;
+	int32_t nameless_pid; // of a process that nothing is known about
+	uint32_t unused;      // fills what would be padding
+	const char *command;  // the history's, if the view needs it
+};
+
+// The tallies' contexts are such keys, and their frames are struct site.
+bool name_and_commit(const History *history, Tallies *tallies, GError **error);

@@ -1,0 +1,454 @@
+#include "stacks.h"
+
+#include "base/work_queue.h"
+#include "naming.h"
+#include "stack_walk.h"
+
+enum {
+	AHEAD = 8,                      // how many samples ahead a record is fetched
+	FETCHED_BYTES = 5 * CACHE_LINE, // how much of that record, if its call chain is wanted
+	LEAVES_AT_ONCE = 64,
+};
+
+struct deferred_key {
+	uint64_t cookie;
+	int64_t tid;
+};
+
+struct deferred {
+	struct deferred_key key;
+	uint64_t time;
+	size_t size;
+	uint8_t addresses[];
+};
+
+// Samples come in long runs from one thread, so what they have in common is worked out once.
+struct origin {
+	uint32_t attr; // NO_ID before a block's first sample
+	int32_t pid, tid, cpu;
+	struct time_span times; // within which the rest holds
+	bool is_taken;          // by the tags; if not, the rest is unset
+	struct spaces spaces;
+	uint32_t context;
+	uint64_t period; // of the last sample
+};
+
+// Where a view needs no stacks, samples of one origin wait here to be looked up together.
+struct leaves {
+	enum cpu_mode mode;
+	unsigned count;
+	uint64_t addresses[LEAVES_AT_ONCE], periods[LEAVES_AT_ONCE];
+};
+
+struct worker {
+	_Alignas(CACHE_LINE) Frames *frames;
+	struct tally *tally;
+	uint32_t waits_attr; // with --off-cpu, the one attr whose samples count
+	bool has_deferred;
+	unsigned holds;
+	struct origin origin;
+	struct leaves leaves;
+	struct left_out left_out;
+};
+
+struct Stacks {
+	struct import *import;
+	History *history;
+	Tallies *tallies;
+	Waits *waits; // NULL without --off-cpu
+	struct worker *workers;
+	GHashTable *deferred;
+	WorkQueue *counting;
+	uint64_t blocks_so_far;
+};
+
+static unsigned hash_deferred(const void *key)
+{
+	return g_int64_hash(key) * 31 + (unsigned)((const struct deferred_key *)key)->tid;
+}
+
+static int equal_deferred(const void *a, const void *b)
+{
+	return !memcmp(a, b, sizeof(struct deferred_key));
+}
+
+static void count_block(void *data, void *item, unsigned index);
+
+Stacks *stacks_new(struct import *import, History *history)
+{
+	unsigned jobs = import->options->jobs;
+	Stacks *stacks = g_new0(Stacks, 1);
+	stacks->import = import;
+	stacks->history = history;
+	stacks->tallies = tallies_new(jobs);
+	stacks->waits = import->options->off_cpu ? waits_new(stacks->tallies) : NULL;
+	stacks->workers = cache_aligned_new(jobs, sizeof(struct worker));
+	stacks->deferred = g_hash_table_new_full(hash_deferred, equal_deferred, g_free, NULL);
+	stacks->counting = work_queue_new(jobs, count_block, stacks);
+	return stacks;
+}
+
+static void dismiss_workers(Stacks *stacks)
+{
+	g_clear_pointer(&stacks->counting, work_queue_free);
+	for (unsigned i = 0; i < stacks->tallies->count; i++)
+		g_clear_pointer(&stacks->workers[i].frames, frames_free);
+}
+
+void stacks_free(Stacks *stacks)
+{
+	dismiss_workers(stacks);
+	free(stacks->workers);
+	g_clear_pointer(&stacks->waits, waits_free);
+	tallies_free(stacks->tallies);
+	g_hash_table_unref(stacks->deferred);
+	g_free(stacks);
+}
+
+Waits *stacks_waits(const Stacks *stacks)
+{
+	return stacks->waits;
+}
+
+void stacks_add_deferred(Stacks *stacks, int32_t tid, uint64_t time, struct cursor body)
+{
+	uint64_t cookie = cursor_u64(&body);
+	struct cursor addresses = cursor_take(&body, cursor_u64(&body), sizeof(uint64_t));
+	struct deferred *chain = g_malloc(sizeof *chain + cursor_left(&addresses));
+	*chain = (struct deferred){ { cookie, tid }, time, cursor_left(&addresses) };
+	memcpy(chain->addresses, addresses.at, chain->size);
+	g_hash_table_add(stacks->deferred, chain);
+}
+
+static int is_older(void *chain, void *same, void *time)
+{
+	(void)same;
+	return ((const struct deferred *)chain)->time < *(const uint64_t *)time;
+}
+
+void stacks_forget_deferred(Stacks *stacks, uint64_t time)
+{
+	g_hash_table_foreach_remove(stacks->deferred, is_older, &time);
+}
+
+static const struct deferred *find_deferred(const Stacks *stacks, const struct sample *sample,
+					    bool *wanted)
+{
+	struct deferred_key key = { .tid = sample->tid };
+	*wanted = sample_cookie(sample, &key.cookie);
+	return *wanted ? g_hash_table_lookup(stacks->deferred, &key) : NULL;
+}
+
+bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample)
+{
+	bool wanted;
+	return !find_deferred(stacks, sample, &wanted) && wanted;
+}
+
+// What is known of a sample's thread.
+struct sampled_thread {
+	const struct moment *process;
+	const char *command; // NULL if the recording does not name it, or nobody asks
+};
+
+// Cuts *times down to those for which the answer holds.
+static struct sampled_thread thread_of(const Stacks *stacks, const struct sample *sample,
+				       uint64_t time, struct time_span *times)
+{
+	const History *history = stacks->history;
+	const GArray *task = sample->pid == KERNEL_TASK ? NULL : history_task(history, sample->pid);
+	struct sampled_thread thread = { history_moment_within(task, time, times), NULL };
+	if (stacks->import->options->needs.commands || spec_has(stacks->import->spec, TAG_COMM))
+		thread.command =
+			history_moment_within(history_task(history, sample->tid), time, times)->command
+				?: thread.process->command ?: sample->pid ? NULL : "swapper";
+	return thread;
+}
+
+static bool takes_time(const Stacks *stacks, const struct block *block, uint64_t time)
+{
+	const Spec *spec = stacks->import->spec;
+	uint64_t since = time - MIN(time, block->start);
+	return since >= spec->start && since <= spec->end;
+}
+
+static bool takes_thread(const Stacks *stacks, const struct sample *sample,
+			 struct sampled_thread thread)
+{
+	const Spec *spec = stacks->import->spec;
+	return spec_takes_thread(spec, sample->pid, sample->tid, sample->cpu) &&
+	       (!spec_has(spec, TAG_COMM) || spec_takes_command(spec, thread.command ?: ""));
+}
+
+static struct context_key context_key(const Stacks *stacks, uint32_t attr,
+				      const struct sample *sample, struct sampled_thread thread)
+{
+	struct context axes =
+		import_sampled_axes(stacks->import, sample->pid, sample->tid, sample->cpu);
+	struct context_key key = { attr,     NO_ID,    thread.process->program,
+				   axes.pid, axes.tid, axes.cpu,
+				   0,        0,        NULL };
+	if (stacks->import->options->needs.commands)
+		key.command = thread.command;
+	if (key.program == NO_ID)
+		key.nameless_pid = sample->pid;
+	else
+		key.executable =
+			g_array_index(stacks->history->programs, struct program, key.program)
+				.executable;
+	if (key.executable != NO_ID)
+		key.program = NO_ID;
+	return key;
+}
+
+static void count_leaves(struct worker *worker)
+{
+	struct leaves *leaves = &worker->leaves;
+	uint32_t frames[LEAVES_AT_ONCE];
+	frames_at(worker->frames, worker->origin.spaces, leaves->mode, leaves->addresses,
+		  leaves->count, frames);
+	tally_add_leaves(worker->tally, worker->origin.context, frames, leaves->periods,
+			 leaves->count);
+	leaves->count = 0;
+}
+
+static void queue_leaf(struct worker *worker, enum cpu_mode mode, uint64_t address, uint64_t period)
+{
+	struct leaves *leaves = &worker->leaves;
+	if (leaves->count == LEAVES_AT_ONCE || leaves->mode != mode)
+		count_leaves(worker);
+	leaves->mode = mode;
+	leaves->addresses[leaves->count] = address;
+	leaves->periods[leaves->count++] = period;
+}
+
+static bool is_from(const struct origin *origin, const struct sample_ref *ref,
+		    const struct sample *sample)
+{
+	return origin->attr == ref->attr && origin->pid == sample->pid &&
+	       origin->tid == sample->tid && origin->cpu == sample->cpu &&
+	       ref->time >= origin->times.first && ref->time <= origin->times.last;
+}
+
+NEVER_INLINE static void change_origin(const Stacks *stacks, struct worker *worker,
+				       const struct sample_ref *ref, const struct sample *sample,
+				       uint64_t period)
+{
+	count_leaves(worker);
+	struct origin *origin = &worker->origin;
+	*origin = (struct origin){ ref->attr,   sample->pid,       sample->tid,
+				   sample->cpu, { 0, UINT64_MAX }, .period = period };
+	struct sampled_thread thread = thread_of(stacks, sample, ref->time, &origin->times);
+	origin->is_taken = takes_thread(stacks, sample, thread);
+	if (!origin->is_taken)
+		return;
+	origin->spaces = spaces_at(stacks->history, thread.process, ref->time, &origin->times);
+	struct context_key key = context_key(stacks, ref->attr, sample, thread);
+	origin->context = tally_context(worker->tally, &key, sizeof key, period);
+}
+
+// Counts each branch of a sample, and the block of code that ran straight through from its target
+// to the source of the next branch. Entries come newest first, and a block's cycles are in the
+// entry that ends it. Blocks are known only if every kind of branch was recorded.
+static void count_branches(struct worker *worker, const struct attr *attr, struct cursor in)
+{
+	struct tally *tally = worker->tally;
+	struct spaces spaces = worker->origin.spaces;
+	uint32_t context = worker->origin.context;
+	struct {
+		uint64_t from, cycles;
+		uint32_t frame;
+	} newer = { 0 };
+	while (cursor_left(&in)) {
+		uint64_t from = cursor_u64(&in), to = cursor_u64(&in), flags = cursor_u64(&in);
+		uint64_t cycles = bit_field(&in, flags, BRANCH_CYCLES_BIT, BRANCH_CYCLES_WIDTH);
+		bool mispredicted = bit_field(&in, flags, BRANCH_MISPREDICTED_BIT, 1);
+		uint32_t ends[2];
+		ends[0] = frame_anywhere(worker->frames, spaces, to);
+		ends[1] = frame_anywhere(worker->frames, spaces, from);
+		struct record record = { { context, RECORD_BRANCH,
+					   mispredicted ? RECORD_MISPREDICTED : 0 },
+					 2,
+					 ends,
+					 { 1, (double)cycles } };
+		tally_add(tally, &record);
+		worker->holds |= HOLDS_BRANCHES;
+
+		// An interrupt, or a privilege level that was left out, breaks the run.
+		const struct site *first = interner_key(tally->frames, ends[0]);
+		const struct site *last = interner_key(tally->frames, newer.frame);
+		if (attr->branch_fields & BRANCH_ANY && to && to <= newer.from &&
+		    first->module == last->module) {
+			uint32_t block[] = { ends[0], newer.frame };
+			record = (struct record){ { context, RECORD_BASIC_BLOCK,
+						    newer.cycles ? 0 : RECORD_UNTIMED },
+						  2,
+						  block,
+						  { 1, (double)newer.cycles } };
+			tally_add(tally, &record);
+			worker->holds |= HOLDS_BASIC_BLOCKS;
+		}
+		newer.from = from;
+		newer.cycles = cycles;
+		newer.frame = ends[1];
+	}
+}
+
+static void count_stack(Stacks *stacks, unsigned index, const struct attr *attr,
+			const struct sample *sample, bool begins_wait)
+{
+	struct worker *worker = &stacks->workers[index];
+	const struct origin *origin = &worker->origin;
+	uint32_t leaf;
+	struct record record = {
+		{ origin->context, RECORD_STACK, 0 }, 1, &leaf, { 1, (double)origin->period }
+	};
+	if (stacks->import->options->needs.calls) {
+		bool wanted;
+		const struct deferred *chain =
+			worker->has_deferred ? find_deferred(stacks, sample, &wanted) : NULL;
+		struct cursor deferred;
+		if (chain)
+			deferred =
+				cursor_over(chain->addresses, chain->size, sample->chain.swapped);
+		record.frames = frames_of_sample(worker->frames, origin->spaces, attr, sample,
+						 chain ? &deferred : NULL, &record.depth);
+	} else {
+		leaf = frame_at(worker->frames, origin->spaces, sample->mode, sample->ip);
+	}
+	if (begins_wait)
+		waits_begin(stacks->waits, index, sample, &record);
+	else
+		tally_add(worker->tally, &record);
+}
+
+static void count_sample(Stacks *stacks, unsigned index, const struct block *block,
+			 const struct sample_ref *ref)
+{
+	struct worker *worker = &stacks->workers[index];
+	const Recording *recording = stacks->history->recording;
+	const struct needs *needs = &stacks->import->options->needs;
+	const struct attr *attr = recording_attr(recording, ref->layout);
+	if (stacks->waits && ref->attr != worker->waits_attr)
+		return;
+	// Such a sample has no weight yet, and its wait may reach into time: from before it.
+	bool begins_wait = stacks->waits && !attr->is_off_cpu;
+	struct sample sample;
+	if (!sample_parse(attr, recording->swapped, block->data + ref->offset, &sample)) {
+		worker->left_out.malformed++;
+		return;
+	}
+	if (sample.is_sum && spec_has(stacks->import->spec, TAG_TIME)) {
+		worker->left_out.timeless++;
+		return;
+	}
+	if (begins_wait)
+		waits_note_sampling(stacks->waits, index, &sample);
+	if (attr->is_off_cpu)
+		order_off_cpu_ids(stacks->history, &sample, ref->time);
+	if (!begins_wait && !takes_time(stacks, block, ref->time))
+		return;
+	struct origin *origin = &worker->origin;
+	uint64_t period = begins_wait ? 0 : ref->period ?: sample.period;
+	if (!is_from(origin, ref, &sample))
+		change_origin(stacks, worker, ref, &sample, period);
+	if (!origin->is_taken)
+		return;
+	if (period != origin->period)
+		tally_note_period(worker->tally, origin->context, origin->period = period);
+	if (needs->calls || needs->branches || begins_wait)
+		count_stack(stacks, index, attr, &sample, begins_wait);
+	else
+		queue_leaf(worker, sample.mode, sample.ip, period);
+	if (attr->fields & SAMPLE_CALLCHAIN || attr->is_off_cpu)
+		worker->holds |= HOLDS_STACKS;
+	if (needs->branches && !(attr->branch_fields & BRANCH_CALL_STACK) &&
+	    ref->attr == ref->layout)
+		count_branches(worker, attr, sample.branches);
+}
+
+static void count_block(void *data, void *item, unsigned index)
+{
+	Stacks *stacks = data;
+	struct block *block = item;
+	struct worker *worker = &stacks->workers[index];
+	struct tally *tally = worker->tally = &stacks->tallies->each[index];
+	worker->frames =
+		worker->frames ?: frames_new(stacks->history, tally, &worker->left_out.cuts);
+	worker->origin.attr = NO_ID;
+	worker->waits_attr = stacks->waits ? waits_attr(stacks->history->recording) : NO_ID;
+	worker->has_deferred = g_hash_table_size(stacks->deferred) > 0;
+	tally_begin_piece(tally, block->number);
+	size_t fetched = stacks->import->options->needs.calls ? FETCHED_BYTES : 2 * CACHE_LINE;
+	for (uint32_t i = 0; i < block->sample_count; i++) {
+		size_t start = block->samples[MIN(i + AHEAD, block->sample_count - 1)].offset;
+		// The record before may end in the size of its stack's copy.
+		prefetch(block->data + start - MIN(start, 1));
+		for (size_t at = start; at < MIN(start + fetched, block->size); at += CACHE_LINE)
+			prefetch(block->data + at);
+		count_sample(stacks, index, block, &block->samples[i]);
+	}
+	count_leaves(worker);
+	block_free(block);
+}
+
+void stacks_count(Stacks *stacks, const GPtrArray *blocks, uint64_t start)
+{
+	// What is left of the blocks before keeps the other threads busy until these are queued.
+	work_queue_help(stacks->counting, stacks->tallies->count);
+	for (unsigned i = 0; i < blocks->len; i++) {
+		struct block *block = blocks->pdata[i];
+		block->number = stacks->blocks_so_far++;
+		block->start = start;
+		work_queue_push(stacks->counting, block);
+	}
+}
+
+void stacks_finish_counting(Stacks *stacks)
+{
+	work_queue_finish(stacks->counting);
+}
+
+static void begin_unsampled_wait(void *data, const struct sample *at)
+{
+	Stacks *stacks = data;
+	struct sampled_thread thread = thread_of(stacks, at, at->time, &(struct time_span){ 0 });
+	if (!takes_thread(stacks, at, thread))
+		return;
+	struct tally *tally = stacks->tallies->each;
+	struct context_key key =
+		context_key(stacks, waits_attr(stacks->history->recording), at, thread);
+	struct site nowhere = { 0, UNKNOWN_MODULE, false };
+	uint32_t context = tally_context(tally, &key, sizeof key, 0);
+	uint32_t frame = tally_frame(tally, &nowhere, sizeof nowhere);
+	struct record stack = { .head = { context, RECORD_STACK, 0 },
+				.depth = 1,
+				.frames = &frame };
+	waits_begin_unsampled(stacks->waits, at, &stack);
+}
+
+void stacks_add_unsampled_waits(Stacks *stacks, const struct attr *attr)
+{
+	history_advance(stacks->history, UINT64_MAX);
+	tally_begin_piece(stacks->tallies->each, stacks->blocks_so_far);
+	waits_find_unsampled(stacks->waits, attr, begin_unsampled_wait, stacks);
+}
+
+struct left_out stacks_left_out(const Stacks *stacks)
+{
+	struct left_out sum = { 0 };
+	for (unsigned i = 0; i < stacks->tallies->count; i++) {
+		sum.malformed += stacks->workers[i].left_out.malformed;
+		sum.timeless += stacks->workers[i].left_out.timeless;
+		cuts_add(&sum.cuts, &stacks->workers[i].left_out.cuts);
+	}
+	return sum;
+}
+
+bool stacks_commit(Stacks *stacks, GError **error)
+{
+	dismiss_workers(stacks);
+	for (unsigned i = 0; i < stacks->tallies->count; i++)
+		import_holds(stacks->import, stacks->workers[i].holds);
+	return name_and_commit(stacks->history, stacks->tallies, error);
+}
