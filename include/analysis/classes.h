@@ -9,7 +9,7 @@
 struct class_side {
 	struct event event; // as the query weighs it
 	event_id event_id;
-	int32_t pid, tid, cpu;
+	struct labels labels;
 	// Its series, one for each run. Outside a comparison the baseline has none.
 	uint32_t first_series, runs;
 };
@@ -23,6 +23,7 @@ struct class
 
 typedef struct {
 	struct class *each;
+	Interner *labels; // those of the classes
 	uint32_t count, series_count;
 	uint32_t *series_of;       // by context; NO_ID if it is in no class
 	struct amount *everything; // by series: all samples, whatever the filters

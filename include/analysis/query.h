@@ -1,7 +1,7 @@
 // What the user asks of a profile.
 #pragma once
 
-#include "base/base.h"
+#include "model/spec.h"
 
 enum view_kind {
 	VIEW_SUMMARY,
@@ -22,19 +22,13 @@ enum grain {
 	GRAIN_NONE,
 };
 
-// Whose samples rows tell apart. A row's values for these are its owner.
-enum owner_key {
-	BY_APPLICATION = 1 << 0,
-	BY_COMMAND = 1 << 1,
-	BY_PROCESS = 1 << 2,
-	BY_THREAD = 1 << 3,
-	BY_CPU = 1 << 4,
-};
+// As a key of rows, this goes with those of labels.
+enum { BY_APPLICATION = 1 << KEYS };
 
 // What a row is.
 struct row_keys {
 	enum grain grain;
-	unsigned owner; // enum owner_key
+	unsigned owner; // the set of keys that tell whose samples a row holds
 };
 
 static inline bool grain_has_symbols(enum grain grain)
@@ -69,9 +63,8 @@ enum stack_use { STACKS_UNUSED, STACKS_IF_ANY, STACKS_NEEDED };
 struct query {
 	enum view_kind view;
 	struct row_keys keys;
-	unsigned merged_axes; // enum axis: those that rows tell apart, and so classes do not
-	// enum axis: those that recordings keep only for a survey, and that make no classes
-	unsigned surveyed_axes;
+	const GPtrArray *label_names; // which named labels are keys of rows; NULL for all
+	unsigned separated, merged;   // sets of keys that are to have classes, and that are not
 	bool details, shows_addresses, call_sites;
 	bool children; // show them, and sort, threshold and compare by them
 	bool inlines, short_names;
@@ -84,6 +77,8 @@ struct query {
 	bool graph_if_arcs;   // a call graph is wanted where there are no stacks to follow
 	bool accepts_summary; // images will do where an input has no symbols
 	bool surveys;         // lines, call sites and groupings, as far as the input has them
+	bool one_class;       // threads and CPUs make classes only on request
+	bool keeps_labels;    // stacks stay apart by their named labels
 	bool flat_summary;    // a summary is one list of images, each a share of the total
 	bool nests; // classes go by thread before CPU, and each image keeps its rows together
 
@@ -93,7 +88,8 @@ struct query {
 	double threshold;      // of rows and lines, in percent
 	double tree_threshold; // of a tree's nodes
 
-	// Filters. The arrays hold names of symbols, or GRegex patterns; each may be NULL.
+	const Spec *specs[SIDES]; // their tags select by labels; each may be NULL
+	// Further filters. The arrays hold names of symbols, or GRegex patterns; each may be NULL.
 	const GPtrArray *include, *exclude;
 	const GPtrArray *focus, *ignore, *hide;
 	bool global_percent; // every share is one of all samples, whatever the filters
@@ -120,3 +116,8 @@ static inline bool query_shows_branches(const struct query *query)
 {
 	return query->view == VIEW_BRANCHES || query->view == VIEW_BASIC_BLOCKS;
 }
+
+// Returns the set of keys that make classes, for an input with or without columns of its own.
+unsigned query_class_keys(const struct query *query, bool has_columns);
+// Returns the set of keys that rows may go by.
+unsigned query_row_keys(const struct query *query);

@@ -31,12 +31,10 @@ struct row {
 	bool excluded;   // by -i or -e
 };
 
-enum { MOST_ROOTS = 4 };
-
 // The rows that stand at the root of an owner's stacks, outermost first.
 struct roots {
 	uint32_t count;
-	row_id rows[MOST_ROOTS];
+	row_id rows[KEYS];
 };
 
 typedef struct {

@@ -7,6 +7,7 @@
 typedef struct {
 	const Interner *records; // the profile's own, if no filter changes any
 	Interner *filtered;      // or NULL
+	bool *taken;             // by context: whether the tags take it
 	bool *used;              // by context: whether a record of it is left
 	// By symbol: whether -i or -e leaves out its rows. NULL if neither does.
 	bool *excluded;

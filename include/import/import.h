@@ -12,7 +12,10 @@ struct needs {
 	bool symbols;   // else images only, and no file is opened
 	bool calls;     // stacks and arcs, else only leaves
 	bool addresses; // of each sample, not just of its symbol
-	bool commands;  // the name of each sample's thread
+	// Sets of keys: the labels to keep, besides those that tags go by; those to keep too where
+	// the input has columns for them; and those that an input of single samples is refused
+	// without.
+	unsigned keys, column_keys, required_keys;
 	bool lines, inlines, branches;
 	// The caller will ask the binaries for inlined calls, and is to be warned if some are
 	// missing.
@@ -27,10 +30,8 @@ enum paste_order { PASTE_ORDER_UNSAID, PASTE_ORDER_CALLEE, PASTE_ORDER_CALLER };
 
 struct import_options {
 	struct needs needs;
-	unsigned merged;    // enum axis: columns of sessions and reports that are added up
-	unsigned separated; // enum axis: columns that inputs of single samples are split into
-	unsigned optional;  // enum axis: those of `separated` that an input may lack
-	unsigned jobs;      // at least 1
+	bool merges_unit_masks;
+	unsigned jobs; // at least 1
 	enum demangling demangling;
 	enum unnamed unnamed;
 	enum paste_order paste_order;

@@ -9,10 +9,8 @@
 
 // Labels of a sample.
 #define PPROF_APPLICATION "application"
-#define PPROF_COMMAND "command"
-#define PPROF_PID "tgid"
-#define PPROF_TID "tid"
-#define PPROF_CPU "cpu"
+// The keys are as `label_keys` has them. This goes before a named label that would pass for one.
+#define PPROF_NAMED "label:"
 #define PPROF_BASELINE "pprof::base" // pprof's own mark on the negated samples of a baseline
 
 // Comments, as fields with tabs between them. The first says that each location is a function's

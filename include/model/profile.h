@@ -9,6 +9,7 @@
 #include "base/catalog.h"
 #include "base/interner.h"
 #include "base/span.h"
+#include "model/labels.h"
 
 typedef uint32_t event_id, run_id, image_id, symbol_id, location_id, context_id;
 
@@ -75,7 +76,6 @@ enum run_kind {
 	RUN_RECORDING,
 	RUN_SESSION,
 	RUN_PASTED,
-	RUN_STORED, // a pprof file of our own, whose classes were chosen when it was written
 };
 
 // One input of one side.
@@ -157,17 +157,15 @@ struct location {
 	const char *file;
 };
 
-#define ANY (-1) // as a pid, tid or CPU: not recorded, or merged
-
-enum axis { AXIS_PID = 1, AXIS_TID = 2, AXIS_CPU = 4, AXIS_UNIT_MASK = 8 };
-
 // What the samples of a record have in common, besides their code.
 struct context {
+	struct labels labels;
 	event_id event;
 	image_id application; // NO_ID if the input does not say
-	int32_t pid, tid, cpu;
-	run_id run;          // set by profile_add_context()
-	const char *command; // the thread's name, if that was asked for and is known; else NULL
+	run_id run;           // set by profile_add_context()
+	// Whether the input gives each thread and CPU a column of its own, as a session does. This
+	// is as wide as its neighbours, since a context's bytes are compared.
+	uint32_t has_columns;
 };
 
 enum record_kind {
@@ -226,7 +224,7 @@ struct context_total {
 };
 
 typedef struct {
-	Interner *strings, *images, *contexts, *records;
+	Interner *strings, *images, *labels, *contexts, *records;
 	Catalog *symbols, *locations;
 	GArray *events, *runs;
 	Pasted *pasted; // NULL unless an input is a pasted report
@@ -260,7 +258,8 @@ event_id profile_add_event(Profile *profile, const struct event *event);
 // Symbols are equal by image, address, name and copy.
 symbol_id profile_add_symbol(Profile *profile, const struct symbol *symbol);
 location_id profile_add_location(Profile *profile, const struct location *location);
-context_id profile_add_context(Profile *profile, const struct context *context);
+// The context gets a copy of those of its labels that have one of the keys.
+context_id profile_add_context(Profile *profile, const struct context *context, unsigned keys);
 // Makes room for that many more symbols and their names, which spares growing step by step.
 void profile_expect_symbols(Profile *profile, size_t more);
 // These strings may be any. Without a `long_name` the path is displayed. `build_id` may be NULL.
@@ -326,6 +325,9 @@ static inline enum side context_side(const Profile *profile, context_id id)
 {
 	return profile_run(profile, profile_context(profile, id)->run)->side;
 }
+
+// Returns the name of a context's thread, or else that of its application, or else NULL.
+const char *context_command(const Profile *profile, const struct context *context);
 
 static inline const struct symbol *location_symbol(const Profile *profile, location_id id)
 {

@@ -17,6 +17,8 @@ enum tag {
 	TAG_TGID,
 	TAG_CPU,
 	TAG_COMM,
+	TAG_COMM_EXCLUDE,
+	TAG_LABEL, // each value is NAME=GLOBS
 	TAG_TIME,
 	TAG_REPORT,
 	TAG_BARE_IMAGE, // an argument that is neither a tag nor an input
@@ -40,9 +42,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
 // The tag that an argument starts with, or TAGS.
 enum tag spec_tag_of(const char *argument);
 // Adds an argument for which spec_tag_of() finds a tag. As in opreport, a later one replaces an
-// earlier one of its kind, and an empty list of sessions or images is the same as none.
+// earlier one of its kind, and an empty list of sessions or images is the same as none. Tags of
+// named labels add up.
 bool spec_add_tag(Spec *spec, const char *argument, GError **error);
 void spec_add_value(Spec *spec, enum tag tag, const char *value);
+
+// Removes the tags that go by the same named label as that argument, if it is such a tag.
+void spec_drop_label(Spec *spec, const char *argument);
 
 // Appends the items of a list to `items`. "\," is a comma within an item.
 void split_list(const char *list, GPtrArray *items);
@@ -52,11 +58,13 @@ static inline bool spec_has(const Spec *spec, enum tag tag)
 	return spec->values[tag]->len > 0;
 }
 
-// Whether a numeric tag is absent or lists `value`. ANY matches no number.
-bool spec_takes_number(const Spec *spec, enum tag tag, int64_t value);
-bool spec_takes_thread(const Spec *spec, int32_t pid, int32_t tid, int32_t cpu);
+// Returns the set of keys that the tags go by.
+unsigned spec_keys(const Spec *spec);
+// `command` stands in for the label of that key, and is NULL to leave the command untested.
+bool spec_takes_labels(const Spec *spec, struct labels labels, const char *command);
+// Whether the tags on labels take a context.
+bool spec_takes_context(const Spec *spec, const Profile *profile, const struct context *context);
 bool spec_takes_event(const Spec *spec, const struct event *event);
-bool spec_takes_command(const Spec *spec, const char *command);
 bool spec_selects_images(const Spec *spec);
 // By the image tags and --exclude-dependent. Globs match the recorded path, its last part or the
 // found path. A kernel module also goes by the name of its file.

@@ -6,33 +6,29 @@
 #include "likeness.h"
 #include "model/pasted.h"
 
+#include <math.h>
+
 // A class on one side. Events belong to a side, so the sides share no key.
 struct class_key {
-	event_id event;
-	int32_t pid, tid, cpu;
+	struct labels labels;
+	uint64_t event; // as wide as its neighbour, since the bytes are compared
 };
 
 struct series_key {
 	struct class_key class;
-	run_id run;
+	uint64_t run;
 };
 
 // The class keys of each side, and for each key of the main side the index of its baseline's.
 struct pairing {
 	const Profile *profile;
+	const Selection *selection;
+	struct class_key *key_of;      // by context
+	struct amount *taken_of_event; // by event: the samples that the tags take
 	GArray *keys[SIDES];
 	uint32_t *partners;
 	bool *taken; // by the baseline's keys
 };
-
-static struct class_key key_of(const Profile *profile, const struct query *query, context_id id)
-{
-	const struct context *context = profile_context(profile, id);
-	return (struct class_key){ profile_event(profile, context->event)->counts_as,
-				   query->merged_axes & AXIS_PID ? ANY : context->pid,
-				   query->merged_axes & AXIS_TID ? ANY : context->tid,
-				   query->merged_axes & AXIS_CPU ? ANY : context->cpu };
-}
 
 static const struct class_key *key_at(const struct pairing *pairing, enum side side, uint32_t index)
 {
@@ -40,26 +36,29 @@ static const struct class_key *key_at(const struct pairing *pairing, enum side s
 }
 
 // ANY sorts last, as opreport's "all" does.
+static int compare_ids(const struct class_key *a, const struct class_key *b, enum key key)
+{
+	return COMPARE((uint32_t)label_id(a->labels, key), (uint32_t)label_id(b->labels, key));
+}
+
 static int compare_keys(const void *left, const void *right, void *query)
 {
 	const struct class_key *a = left, *b = right;
-	int by_cpu = COMPARE((uint32_t)a->cpu, (uint32_t)b->cpu);
-	int by_thread = COMPARE((uint32_t)a->pid, (uint32_t)b->pid)
-				?: COMPARE((uint32_t)a->tid, (uint32_t)b->tid);
+	int by_cpu = compare_ids(a, b, KEY_CPU);
+	int by_thread = compare_ids(a, b, KEY_PROCESS) ?: compare_ids(a, b, KEY_THREAD);
 	if (by_cpu && !((const struct query *)query)->nests)
 		return by_cpu;
 	return by_thread ?: COMPARE(a->event, b->event) ?: by_cpu;
 }
 
-static bool find_keys(struct pairing *pairing, const struct query *query,
-		      const Selection *selection, GError **error)
+static bool find_keys(struct pairing *pairing, const struct query *query, GError **error)
 {
 	const Profile *profile = pairing->profile;
 	g_autoptr(Interner) seen = interner_new(0);
 	for (context_id id = 0; id < profile->contexts->count; id++) {
-		struct class_key key = key_of(profile, query, id);
+		struct class_key key = pairing->key_of[id];
 		uint32_t next = seen->count;
-		if (selection->used[id] && interner_add(seen, &key, sizeof key) == next)
+		if (pairing->selection->used[id] && interner_add(seen, &key, sizeof key) == next)
 			g_array_append_val(pairing->keys[context_side(profile, id)], key);
 	}
 	for (enum side side = 0; side < (query->comparison ? SIDES : 1); side++) {
@@ -159,8 +158,15 @@ static bool check_pairs(const struct pairing *pairing, GPtrArray *notices, GErro
 	return true;
 }
 
-static struct event weighed_event(const struct query *query, struct event event)
+// Where periods vary, the event's is the mean of the samples that the tags take.
+static struct event weighed_event(const struct pairing *pairing, const struct query *query,
+				  event_id id)
 {
+	struct event event = *profile_event(pairing->profile, id);
+	struct amount taken = pairing->taken_of_event[id];
+	if (event.period_varies && !event.mean_stated)
+		event.period =
+			(uint64_t)MAX(round(taken.weight / (double)MAX(taken.samples, 1)), 0);
 	if (query->by_samples) {
 		event.period = event.period_varies ? 1 : event.period;
 		event.period_varies = false;
@@ -170,42 +176,39 @@ static struct event weighed_event(const struct query *query, struct event event)
 }
 
 // A run counts for a class if it recorded that class, even if the filters leave nothing of it.
-static Interner *recorded_series(const Profile *profile, const struct query *query)
+static Interner *recorded_series(const struct pairing *pairing)
 {
+	const Profile *profile = pairing->profile;
 	Interner *recorded = interner_new(0);
 	for (context_id id = 0; id < profile->contexts->count; id++) {
-		struct series_key key = { key_of(profile, query, id),
-					  profile_context(profile, id)->run };
-		if (profile->totals[id].used)
+		struct series_key key = { pairing->key_of[id], profile_context(profile, id)->run };
+		if (profile->totals[id].used && pairing->selection->taken[id])
 			interner_add(recorded, &key, sizeof key);
 	}
 	return recorded;
 }
 
 // Gives the side of a class a series for each of its runs, as the next ids of `series`.
-static struct class_side make_side(const Profile *profile, const struct query *query,
+static struct class_side make_side(const struct pairing *pairing, const struct query *query,
 				   struct class_key class, const Interner *recorded,
 				   Interner *series)
 {
+	const Profile *profile = pairing->profile;
 	uint32_t first = series->count;
 	for (run_id run = 0; run < profile->runs->len; run++) {
 		struct series_key key = { class, run };
 		if (interner_find(recorded, &key, sizeof key) != NO_ID)
 			interner_add(series, &key, sizeof key);
 	}
-	return (struct class_side){ weighed_event(query, *profile_event(profile, class.event)),
-				    class.event,
-				    class.pid,
-				    class.tid,
-				    class.cpu,
-				    first,
+	return (struct class_side){ weighed_event(pairing, query, (event_id) class.event),
+				    (event_id) class.event, class.labels, first,
 				    series->count - first };
 }
 
 static Classes *make_classes(const struct pairing *pairing, const struct query *query)
 {
 	const Profile *profile = pairing->profile;
-	g_autoptr(Interner) recorded = recorded_series(profile, query);
+	g_autoptr(Interner) recorded = recorded_series(pairing);
 	g_autoptr(Interner) series = interner_new(0);
 	Classes *classes = g_new0(Classes, 1);
 	classes->each = g_new0(struct class, pairing->keys[SIDE_MAIN]->len);
@@ -215,20 +218,22 @@ static Classes *make_classes(const struct pairing *pairing, const struct query *
 			continue;
 		struct class *class = &classes->each[classes->count++];
 		class->sides[SIDE_MAIN] =
-			make_side(profile, query, *key_at(pairing, SIDE_MAIN, i), recorded, series);
+			make_side(pairing, query, *key_at(pairing, SIDE_MAIN, i), recorded, series);
 		if (!query->comparison)
 			continue;
 		class->sides[SIDE_BASELINE] = make_side(
-			profile, query, *key_at(pairing, SIDE_BASELINE, partner), recorded, series);
+			pairing, query, *key_at(pairing, SIDE_BASELINE, partner), recorded, series);
 		class->same_event = likeness_at(pairing, i, partner) <= SAME_BUT_SPELLING;
 	}
 	classes->series_count = series->count;
 	classes->series_of = ids_new(profile->contexts->count);
 	classes->everything = g_new0(struct amount, series->count);
 	for (context_id id = 0; id < profile->contexts->count; id++) {
-		struct series_key key = { key_of(profile, query, id),
-					  profile_context(profile, id)->run };
-		uint32_t found = classes->series_of[id] = interner_find(series, &key, sizeof key);
+		struct series_key key = { pairing->key_of[id], profile_context(profile, id)->run };
+		uint32_t found = pairing->selection->taken[id]
+					 ? interner_find(series, &key, sizeof key)
+					 : NO_ID;
+		classes->series_of[id] = found;
 		if (found != NO_ID)
 			amount_add(&classes->everything[found],
 				   weigh(query, profile->totals[id].samples));
@@ -241,8 +246,20 @@ Classes *classes_new(const Profile *profile, const struct query *query, const Se
 {
 	g_autoptr(GArray) main = array_of(struct class_key);
 	g_autoptr(GArray) base = array_of(struct class_key);
-	struct pairing pairing = { .profile = profile, .keys = { main, base } };
-	if (!find_keys(&pairing, query, selection, error))
+	g_autoptr(Interner) labels = interner_new(0);
+	g_autofree struct class_key *key_of = g_new(struct class_key, profile->contexts->count + 1);
+	g_autofree struct amount *of_event = g_new0(struct amount, profile->events->len + 1);
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		const struct context *context = profile_context(profile, id);
+		unsigned keys = query_class_keys(query, context->has_columns);
+		key_of[id] =
+			(struct class_key){ labels_narrow(labels, context->labels, keys, NULL),
+					    profile_event(profile, context->event)->counts_as };
+		if (selection->taken[id])
+			amount_add(&of_event[context->event], profile->totals[id].samples);
+	}
+	struct pairing pairing = { profile, selection, key_of, of_event, .keys = { main, base } };
+	if (!find_keys(&pairing, query, error))
 		return NULL;
 	g_autofree uint32_t *partners = ids_new(main->len);
 	g_autofree bool *taken = g_new0(bool, base->len + 1);
@@ -251,11 +268,14 @@ Classes *classes_new(const Profile *profile, const struct query *query, const Se
 	pair_keys(&pairing);
 	if (query->comparison && !check_pairs(&pairing, notices, error))
 		return NULL;
-	return make_classes(&pairing, query);
+	Classes *classes = make_classes(&pairing, query);
+	classes->labels = g_steal_pointer(&labels);
+	return classes;
 }
 
 void classes_free(Classes *classes)
 {
+	interner_free(classes->labels);
 	g_free(classes->each);
 	g_free(classes->series_of);
 	g_free(classes->everything);

@@ -168,13 +168,12 @@ static void note_statements(Rows *rows, struct use *uses, const GArray *statemen
 
 static void add_roots(Rows *rows)
 {
-	static const enum owner_key order[] = { BY_COMMAND, BY_PROCESS, BY_THREAD, BY_CPU };
 	uint32_t count = rows->owners->all->count;
 	rows->roots = g_new0(struct roots, count + 1);
 	for (owner_id owner = 0; owner < count; owner++) {
 		struct roots *roots = &rows->roots[owner];
-		for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
-			owner_id part = owners_narrow(rows->owners, owner, order[i]);
+		for (enum key key = 0; key < KEYS; key++) {
+			owner_id part = owners_narrow(rows->owners, owner, key);
 			if (part != NO_ID)
 				roots->rows[roots->count++] =
 					add_row(rows, blank_key(part), NO_ID, (struct use){ 0 });

@@ -84,7 +84,8 @@ static bool filter_records(Selection *selection, const Profile *profile, const s
 	selection->records = selection->filtered = records_new();
 	for (uint32_t id = 0; id < profile->records->count; id++) {
 		struct record record = records_get(profile->records, id);
-		if (!filter_record(profile, query, marks, &record, room))
+		if (!selection->taken[record.head.context] ||
+		    !filter_record(profile, query, marks, &record, room))
 			continue;
 		records_append(selection->filtered, &record);
 		selection->used[record.head.context] = true;
@@ -98,6 +99,12 @@ Selection *selection_new(const Profile *profile, const struct query *query, GPtr
 	Selection *selection = g_new0(Selection, 1);
 	selection->records = profile->records;
 	selection->used = g_new0(bool, profile->contexts->count + 1);
+	selection->taken = g_new(bool, profile->contexts->count + 1);
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		const Spec *spec = query->specs[context_side(profile, id)];
+		selection->taken[id] =
+			!spec || spec_takes_context(spec, profile, profile_context(profile, id));
+	}
 	if (has_any(query->include) || has_any(query->exclude))
 		selection->excluded = excluded_symbols(profile, query, notices);
 	// Rows that are no symbols cannot be left out by name, so there -i and -e choose samples.
@@ -108,13 +115,14 @@ Selection *selection_new(const Profile *profile, const struct query *query, GPtr
 		return selection;
 	}
 	for (context_id id = 0; id < profile->contexts->count; id++)
-		selection->used[id] = profile->totals[id].used;
+		selection->used[id] = selection->taken[id] && profile->totals[id].used;
 	return selection;
 }
 
 void selection_free(Selection *selection)
 {
 	interner_free(selection->filtered);
+	g_free(selection->taken);
 	g_free(selection->used);
 	g_free(selection->excluded);
 	g_free(selection);

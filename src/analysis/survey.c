@@ -97,7 +97,7 @@ static bool knows_lines(const Scope *scope)
 }
 
 // Whether the samples have several owners of that kind. Asking is far cheaper than a table.
-static bool has_several(const Scope *scope, enum owner_key key)
+static bool has_several(const Scope *scope, unsigned key)
 {
 	Owners *owners = owners_new(scope, key, NULL);
 	bool several = owners && owners->keys == key && owners->all->count > 1;

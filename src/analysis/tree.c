@@ -77,7 +77,7 @@ Paths *paths_new(const Table *table)
 	Paths *paths = g_new0(Paths, 1);
 	paths->table = table;
 	paths->stacks = array_of(struct stack);
-	size_t most = table->rows->roots ? (size_t)records->count * MOST_ROOTS : 0;
+	size_t most = table->rows->roots ? (size_t)records->count * KEYS : 0;
 	for (uint32_t id = 0; id < records->count; id++)
 		most += records_get(records, id).depth;
 	// The first place stays free, because a walk towards the leaf steps to just before it.

@@ -37,18 +37,24 @@ static bool add_parts(View *view, GError **error)
 	return query->view != VIEW_SUMMARY || add_summary(view, error);
 }
 
+static bool has_named_labels(const Profile *profile)
+{
+	unsigned keys = 0;
+	for (context_id id = 0; id < profile->contexts->count; id++)
+		keys |= labels_keys(profile_context(profile, id)->labels);
+	return keys & BY_NAMED;
+}
+
 View *view_new(const Profile *profile, const struct query *query, GPtrArray *notices,
 	       GError **error)
 {
 	g_autoptr(View) view = g_new0(View, 1);
 	view->query = *query;
-	// The threads of a session, a paste or a stored file stay classes, as they are in other
-	// formats.
-	if (profile_count_kind(profile, RUN_RECORDING))
-		view->query.merged_axes |= query->surveyed_axes;
+	if (query->keeps_labels && has_named_labels(profile))
+		view->query.keys.owner |= BY_NAMED;
 	if (!check_holdings(profile, query, error) ||
 	    !(view->scope = scope_new(profile, &view->query, notices, error)) ||
-	    !(view->table = table_new(view->scope, query->keys,
+	    !(view->table = table_new(view->scope, view->query.keys,
 				      query->children || query->sums_children, error)))
 		return NULL;
 	tell_gaps(view->table, notices);

@@ -20,22 +20,28 @@ const struct option_row source_options[] = {
 
 static bool parse_axes(Sources *sources, const Options *options, GError **error)
 {
-	enum { LIBRARIES = 1 << 8, ALL = 1 << 9, THREADS = AXIS_PID | AXIS_TID };
-	static const unsigned merges[] = { AXIS_CPU,
-					   AXIS_TID,
+	enum {
+		UNIT_MASKS = 1 << 16,
+		LIBRARIES = 1 << 17,
+		ALL = 1 << 18,
+		THREADS = BY_PROCESS | BY_THREAD
+	};
+	static const unsigned merges[] = { BY_CPU,
+					   BY_THREAD,
 					   THREADS,
-					   AXIS_UNIT_MASK,
+					   UNIT_MASKS,
 					   LIBRARIES,
 					   LIBRARIES,
-					   ALL | LIBRARIES | AXIS_CPU | THREADS | AXIS_UNIT_MASK };
-	static const unsigned separations[] = { THREADS, AXIS_PID, AXIS_CPU };
+					   ALL | LIBRARIES | UNIT_MASKS | BY_IDS };
+	static const unsigned separations[] = { THREADS, BY_PROCESS, BY_CPU };
 	unsigned merged = 0;
 	if (!option_choices(options, "merge", "cpu tid tgid unitmask lib library all", merges,
 			    &merged, error) ||
-	    !option_choices(options, "separate", "tid tgid cpu", separations,
-			    &sources->import.separated, error))
+	    !option_choices(options, "separate", "tid tgid cpu", separations, &sources->separated,
+			    error))
 		return false;
-	sources->import.merged = merged & ~(LIBRARIES | ALL);
+	sources->merged = merged & BY_IDS;
+	sources->import.merges_unit_masks = merged & UNIT_MASKS;
 	sources->merges_libraries = merged & LIBRARIES;
 	return !option_given(options, "exclude-dependent") ||
 	       (merged & (LIBRARIES | ALL)) != LIBRARIES ||
@@ -103,6 +109,26 @@ bool sources_parse(Sources *sources, const Options *options, GError **error)
 	       parse_file(options, "vmlinux", &import->vmlinux, error) &&
 	       parse_axes(sources, options, error) &&
 	       parse_specs(options, sources->specs, &sources->comparison, error);
+}
+
+void sources_put_into(const Sources *sources, struct query *query)
+{
+	query->specs[SIDE_MAIN] = sources->specs[SIDE_MAIN];
+	query->specs[SIDE_BASELINE] = sources->specs[SIDE_BASELINE];
+	query->comparison = sources->comparison;
+	query->separated = sources->separated;
+	query->merged = sources->merged;
+	query->merge_libraries = sources->merges_libraries;
+	query->jobs = sources->import.jobs;
+}
+
+void need_labels(struct needs *needs, const struct query *query)
+{
+	needs->keys = query_row_keys(query) | query_class_keys(query, false);
+	needs->column_keys = query_class_keys(query, true);
+	// A thread's column or row can do without its process.
+	unsigned asked = query->separated | (query->keys.owner & BY_IDS);
+	needs->required_keys = asked & BY_THREAD ? asked & ~BY_PROCESS : asked;
 }
 
 void sources_clear(Sources *sources)

@@ -12,6 +12,7 @@ typedef struct {
 	Spec *specs[SIDES]; // the baseline's is NULL unless there is a comparison
 	enum comparison comparison;
 	struct import_options import; // the command adds what it needs
+	unsigned separated, merged;   // as in struct query
 	bool merges_libraries;
 	GPtrArray *image_paths;
 } Sources;
@@ -22,6 +23,11 @@ typedef struct {
 bool sources_parse(Sources *sources, const Options *options, GError **error);
 void sources_clear(Sources *sources);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sources, sources_clear)
+
+// Sets the parts of a query that those options decide. The sources must outlive it.
+void sources_put_into(const Sources *sources, struct query *query);
+// Sets the keys of the labels that the query needs.
+void need_labels(struct needs *needs, const struct query *query);
 
 // Reads them into a finished profile, whose images borrow from `binaries`. `progress` may be NULL.
 Profile *sources_read(const Sources *sources, BinaryCache *binaries, Progress *progress,

@@ -81,16 +81,19 @@ static bool add_baseline(Spec *spec, const GPtrArray *common, const GPtrArray *b
 	for (size_t i = 0; names_input && i < G_N_ELEMENTS(own); i++)
 		g_ptr_array_set_size(spec->values[own[i]], 0);
 	spec->report = 0;
+	for (unsigned i = 0; i < baselines->len; i++)
+		spec_drop_label(spec, baselines->pdata[i]);
 	unsigned tags_seen = 0;
 	for (unsigned i = 0; i < baselines->len; i++) {
 		const char *value = baselines->pdata[i];
 		enum tag tag = spec_tag_of(value);
 		if (tag == TAG_ARCHIVE)
 			spec_add_value(spec, tag, strchr(value, ':') + 1);
-		else if (tag != TAGS && tags_seen >> tag & 1)
-			return fail(error,
-				    "--baseline=%s: only inputs and archives may be repeated",
-				    value);
+		else if (tag != TAGS && tag != TAG_LABEL && tags_seen >> tag & 1)
+			return fail(
+				error,
+				"--baseline=%s: only inputs, archives and labels may be repeated",
+				value);
 		else if (!(tag == TAGS ? add_baseline_inputs : spec_add_tag)(spec, value, error))
 			return false;
 		tags_seen |= 1U << tag;

@@ -60,10 +60,13 @@ static bool import_open_file(struct import *import, Stream *stream, const char *
 			"select its samples when you read the archive");
 	g_autoptr(Spec) everything = spec_new();
 	everything->report = spec->report;
+	unsigned tag_keys = import->tag_keys;
 	import->spec = everything;
+	import->tag_keys = 0;
 	keep_profile(import, path);
 	bool done = import_stream(import, stream, error);
 	import->spec = spec;
+	import->tag_keys = tag_keys;
 	return done;
 }
 
@@ -309,6 +312,9 @@ static bool explain_empty(const struct import *import, GError **error)
 	if (import->deselected->len)
 		return fail(error, "no samples match the event tags; the events are:%s",
 			    import->deselected->str);
+	g_autofree char *labels = describe_label_names(import->label_names);
+	if (spec_has(spec, TAG_LABEL))
+		return fail(error, "no samples of the input match the tags; %s", labels);
 	if (spec_has(spec, TAG_BARE_IMAGE))
 		return fail(error,
 			    "no samples match the profile specification; \"%s\" was taken for "
@@ -324,6 +330,7 @@ bool import_side(Profile *profile, enum side side, const Spec *spec,
 {
 	g_autoptr(Interner) verdicts = interner_new(1);
 	g_autoptr(GString) deselected = g_string_new(NULL);
+	g_autoptr(GHashTable) label_names = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(Spec) own_spec = spec_copy(spec);
 	struct reading reading = { .spec = own_spec };
 	reading.import = (struct import){ .profile = profile,
@@ -333,6 +340,9 @@ bool import_side(Profile *profile, enum side side, const Spec *spec,
 					  .notices = notices,
 					  .binaries = options->binaries,
 					  .verdicts = verdicts,
+					  .tag_keys = spec_keys(spec),
+					  .keys = spec_keys(spec) | options->needs.keys,
+					  .label_names = label_names,
 					  .deselected = deselected };
 	uint32_t before = profile->records->count;
 	bool done = import_all(&reading, error);

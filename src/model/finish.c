@@ -92,9 +92,6 @@ bool profile_finish(Profile *profile, GError **error)
 				    "the samples of %s add up to more than the limit of 2^63",
 				    event->name);
 		event->has_fractions &= event->uncounted;
-		double mean = totals[id].weight / (double)MAX(totals[id].samples, 1);
-		if (event->period_varies && !event->mean_stated)
-			event->period = (uint64_t)MAX(round(mean), 0);
 	}
 	return adopt_unnamed_event(profile, SIDE_MAIN, totals, error) &&
 	       adopt_unnamed_event(profile, SIDE_BASELINE, totals, error);

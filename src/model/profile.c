@@ -15,6 +15,7 @@ Profile *profile_new(void)
 	profile->symbols = catalog_new(sizeof(struct symbol), offsetof(struct symbol, shown));
 	profile->locations = catalog_new(sizeof(struct location),
 					 offsetof(struct location, file) + sizeof(const char *));
+	profile->labels = interner_new(0);
 	profile->contexts = interner_new(0);
 	profile->records = records_new();
 	profile->events = array_of(struct event);
@@ -28,6 +29,7 @@ void profile_free(Profile *profile)
 	interner_free(profile->images);
 	catalog_free(profile->symbols);
 	catalog_free(profile->locations);
+	interner_free(profile->labels);
 	interner_free(profile->contexts);
 	interner_free(profile->records);
 	g_array_unref(profile->events);
@@ -162,11 +164,20 @@ location_id profile_locate_symbol(Profile *profile, const struct symbol *symbol)
 	return known->location;
 }
 
-context_id profile_add_context(Profile *profile, const struct context *context)
+context_id profile_add_context(Profile *profile, const struct context *context, unsigned keys)
 {
 	struct context key = *context;
+	key.labels = labels_narrow(profile->labels, context->labels, keys, NULL);
 	key.run = profile->counting_run;
 	return interner_add(profile->contexts, &key, sizeof key);
+}
+
+const char *context_command(const Profile *profile, const struct context *context)
+{
+	const char *command = label_command(context->labels);
+	if (command || context->application == NO_ID)
+		return command;
+	return image_brief_path(profile_image(profile, context->application));
 }
 
 Interner *records_new(void)

@@ -18,8 +18,19 @@ static const char *const tag_names[] = {
 	[TAG_TGID] = "tgid:",
 	[TAG_CPU] = "cpu:",
 	[TAG_COMM] = "comm:",
+	[TAG_COMM_EXCLUDE] = "comm-exclude:",
+	[TAG_LABEL] = "label:",
 	[TAG_TIME] = "time:",
 	[TAG_REPORT] = "report:",
+};
+
+// The keys of the tags that go by labels.
+static const struct {
+	enum tag tag;
+	enum key key;
+} label_tags[] = {
+	{ TAG_TID, KEY_THREAD },   { TAG_TGID, KEY_PROCESS },         { TAG_CPU, KEY_CPU },
+	{ TAG_COMM, KEY_COMMAND }, { TAG_COMM_EXCLUDE, KEY_COMMAND }, { TAG_LABEL, KEY_NAMED },
 };
 
 Spec *spec_new(void)
@@ -55,7 +66,7 @@ enum tag spec_tag_of(const char *argument)
 		if (g_str_has_prefix(argument, tag_names[tag]))
 			return tag;
 	}
-	return TAGS;
+	return g_str_has_prefix(argument, "pid:") ? TAG_TGID : TAGS;
 }
 
 void spec_add_value(Spec *spec, enum tag tag, const char *value)
@@ -120,11 +131,36 @@ static bool may_be_empty(enum tag tag)
 	       tag == TAG_IMAGE || tag == TAG_IMAGE_EXCLUDE || tag == TAG_LIB_IMAGE;
 }
 
+static bool add_label_tag(Spec *spec, const char *value, GError **error)
+{
+	const char *equals = strchr(value, '=');
+	if (!equals || equals == value || !equals[1])
+		return fail(error, "label:%s: expected NAME=GLOBS, such as label:route=/search",
+			    value);
+	spec_add_value(spec, TAG_LABEL, value);
+	return true;
+}
+
+void spec_drop_label(Spec *spec, const char *argument)
+{
+	if (spec_tag_of(argument) != TAG_LABEL)
+		return;
+	const char *value = argument + strlen(tag_names[TAG_LABEL]);
+	GPtrArray *values = spec->values[TAG_LABEL];
+	for (unsigned i = values->len; i--;) {
+		if (!strncmp(values->pdata[i], value, strcspn(value, "=") + 1))
+			g_ptr_array_remove_index(values, i);
+	}
+}
+
 bool spec_add_tag(Spec *spec, const char *argument, GError **error)
 {
 	enum tag tag = spec_tag_of(argument);
+	g_assert(tag < TAGS);
 	const char *list = strchr(argument, ':') + 1;
 	GPtrArray *values = spec->values[tag];
+	if (tag == TAG_LABEL)
+		return add_label_tag(spec, list, error);
 	g_ptr_array_set_size(values, 0);
 	if (tag == TAG_ARCHIVE)
 		spec->system_session = !*list;
@@ -154,7 +190,8 @@ bool spec_add_tag(Spec *spec, const char *argument, GError **error)
 	return true;
 }
 
-bool spec_takes_number(const Spec *spec, enum tag tag, int64_t value)
+// Whether a numeric tag is absent or lists `value`. ANY matches no number.
+static bool takes_number(const Spec *spec, enum tag tag, int64_t value)
 {
 	const GPtrArray *values = spec->values[tag];
 	for (unsigned i = 0; i < values->len; i++) {
@@ -164,12 +201,6 @@ bool spec_takes_number(const Spec *spec, enum tag tag, int64_t value)
 			return true;
 	}
 	return !values->len;
-}
-
-bool spec_takes_thread(const Spec *spec, int32_t pid, int32_t tid, int32_t cpu)
-{
-	return spec_takes_number(spec, TAG_TGID, pid) && spec_takes_number(spec, TAG_TID, tid) &&
-	       spec_takes_number(spec, TAG_CPU, cpu);
 }
 
 // "cycles" also names perf's "cycles:u" and "cycles/period=9/".
@@ -184,9 +215,8 @@ bool spec_takes_event(const Spec *spec, const struct event *event)
 	bool named = !names->len;
 	for (unsigned i = 0; i < names->len; i++)
 		named |= names_event(names->pdata[i], event->name);
-	return named && spec_takes_number(spec, TAG_UNIT_MASK, event->unit_mask) &&
-	       spec_takes_number(spec, TAG_COUNT,
-				 event->period_varies ? ANY : (int64_t)event->period);
+	return named && takes_number(spec, TAG_UNIT_MASK, event->unit_mask) &&
+	       takes_number(spec, TAG_COUNT, event->period_varies ? ANY : (int64_t)event->period);
 }
 
 static bool glob_matches(const char *glob, const char *name)
@@ -194,14 +224,53 @@ static bool glob_matches(const char *glob, const char *name)
 	return !strcmp(glob, name) || !fnmatch(glob, name, 0);
 }
 
-bool spec_takes_command(const Spec *spec, const char *command)
+static bool any_glob_matches(const GPtrArray *globs, const char *name)
 {
-	const GPtrArray *globs = spec->values[TAG_COMM];
 	for (unsigned i = 0; i < globs->len; i++) {
-		if (glob_matches(globs->pdata[i], command))
+		if (glob_matches(globs->pdata[i], name))
 			return true;
 	}
-	return !globs->len;
+	return false;
+}
+
+static bool has_named_label(struct labels labels, const char *tag_value)
+{
+	const char *equals = strchr(tag_value, '=');
+	g_autofree char *name = span_dup(span_between(tag_value, equals));
+	g_autoptr(GPtrArray) globs = g_ptr_array_new_with_free_func(g_free);
+	split_list(equals + 1, globs);
+	const struct label *label = labels_find(labels, KEY_NAMED, name);
+	return label && any_glob_matches(globs, label->text);
+}
+
+unsigned spec_keys(const Spec *spec)
+{
+	unsigned keys = 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(label_tags); i++)
+		keys |= spec_has(spec, label_tags[i].tag) ? 1U << label_tags[i].key : 0;
+	return keys;
+}
+
+bool spec_takes_labels(const Spec *spec, struct labels labels, const char *command)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(label_tags); i++) {
+		enum tag tag = label_tags[i].tag;
+		if (is_numeric(tag) &&
+		    !takes_number(spec, tag, label_id(labels, label_tags[i].key)))
+			return false;
+	}
+	for (unsigned i = 0; i < spec->values[TAG_LABEL]->len; i++) {
+		if (!has_named_label(labels, spec->values[TAG_LABEL]->pdata[i]))
+			return false;
+	}
+	return !command ||
+	       ((!spec_has(spec, TAG_COMM) || any_glob_matches(spec->values[TAG_COMM], command)) &&
+		!any_glob_matches(spec->values[TAG_COMM_EXCLUDE], command));
+}
+
+bool spec_takes_context(const Spec *spec, const Profile *profile, const struct context *context)
+{
+	return spec_takes_labels(spec, context->labels, context_command(profile, context) ?: "");
 }
 
 // Without its file, OProfile records a module as "/snd_mix", and perf as "[snd_mix]".

@@ -132,9 +132,12 @@ static json_int_t index_of(struct json *json, row_id row)
 	return json->index_of[row];
 }
 
-static json_t *id_or_null(int32_t id)
+// `label` may be NULL.
+static json_t *label_value(const struct label *label)
 {
-	return id == ANY ? json_null() : json_integer(id);
+	if (!label)
+		return json_null();
+	return label->text ? json_string(label->text) : json_integer(label->id);
 }
 
 static json_t *class_object(const struct json *json, uint32_t class, enum side which)
@@ -148,12 +151,9 @@ static json_t *class_object(const struct json *json, uint32_t class, enum side w
 	json_object_update_new(object, figure_object(which == SIDE_MAIN ? total.now : total.base));
 	bool has_unit = !g_strcmp0(unit, UNIT_NANOSECONDS) || !g_strcmp0(unit, UNIT_BYTES);
 	json_object_set_new(object, "unit", has_unit ? json_string(unit) : json_null());
-	const char *const names[] = { "tgid", "tid", "cpu" };
-	int32_t values[] = { side->pid, side->tid, side->cpu };
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		if (values[i] != ANY)
-			json_object_set_new(object, names[i], json_integer(values[i]));
-	}
+	for (const struct label *label = side->labels.each;
+	     label < side->labels.each + side->labels.count; label++)
+		json_object_set_new(object, label_keys[label->key].stored, label_value(label));
 	struct figure rest = which == SIDE_MAIN ? unlisted.now : unlisted.base;
 	if (rest.samples || rest.weight != 0)
 		json_object_set_new(object, "unlisted", figure_object(rest));
@@ -311,6 +311,30 @@ static void put_images(struct json *json)
 	put_char(json->out, ']');
 }
 
+static void add_owner(const struct query *query, json_t *object, unsigned keys,
+		      const struct owner *owner)
+{
+	if (keys & BY_NAMES_OF_THREADS)
+		json_object_update_new(object, json_pack("{ss?}", "command", owner->name));
+	if (keys & (BY_PROCESS | BY_THREAD))
+		json_object_set_new(object, "pid",
+				    owner->pid == ANY ? json_null() : json_integer(owner->pid));
+	for (enum key key = KEY_THREAD; key < KEY_NAMED; key++) {
+		if (keys >> key & 1)
+			json_object_set_new(object, label_keys[key].title,
+					    label_value(labels_find(owner->key.labels, key, NULL)));
+	}
+	if (!(keys & BY_NAMED))
+		return;
+	json_t *named = json_object();
+	for (unsigned i = 0; i < query->label_names->len; i++) {
+		const char *name = query->label_names->pdata[i];
+		json_object_set_new(named, name,
+				    label_value(labels_find(owner->key.labels, KEY_NAMED, name)));
+	}
+	json_object_set_new(object, "labels", named);
+}
+
 static void add_keys(const struct json *json, json_t *object, const struct row_names *names)
 {
 	const struct query *query = json->scope->query;
@@ -324,14 +348,8 @@ static void add_keys(const struct json *json, json_t *object, const struct row_n
 		with_place(object, "",
 			   query->shows_addresses || query->details ? &names->address : NULL,
 			   names->line);
-	if (keys & (BY_COMMAND | BY_PROCESS | BY_THREAD))
-		json_object_update_new(object, json_pack("{ss?}", "command", names->owner->name));
-	if (keys & (BY_PROCESS | BY_THREAD))
-		json_object_set_new(object, "pid", id_or_null(names->owner->pid));
-	if (keys & BY_THREAD)
-		json_object_set_new(object, "tid", id_or_null(names->owner->key.tid));
-	if (keys & BY_CPU)
-		json_object_set_new(object, "cpu", id_or_null(names->owner->key.cpu));
+	if (keys & BY_ALL_LABELS)
+		add_owner(query, object, keys, names->owner);
 }
 
 static json_t *details_of(const struct json *json, row_id row)

@@ -21,6 +21,7 @@ struct pprof {
 	row_id leaf;  // of the current stack; NO_ID if it has none
 	GArray *path; // location ids, outermost first; 0 for a root that stands for an owner
 	GArray *leaf_first;
+	GArray *labels; // Pprof__Label, of the current sample
 	int64_t *values;
 };
 
@@ -207,36 +208,57 @@ static uint64_t location_of(struct pprof *pprof, row_id row)
 	return pprof->location_ids[row] = *id;
 }
 
-static void add_label(struct pprof *pprof, Pprof__Sample *sample, const char *key, const char *text)
+static Pprof__Label *add_label(struct pprof *pprof, const char *key)
 {
-	Pprof__Label *label = sample->labels[sample->n_labels++];
-	pprof__label__init(label);
-	label->key = string_of(pprof, key);
+	Pprof__Label label = PPROF__LABEL__INIT;
+	label.key = string_of(pprof, key);
+	g_array_append_val(pprof->labels, label);
+	return &g_array_index(pprof->labels, Pprof__Label, pprof->labels->len - 1);
+}
+
+static void add_text_label(struct pprof *pprof, const char *key, const char *text)
+{
+	Pprof__Label *label = add_label(pprof, key);
 	label->text = string_of(pprof, text);
 }
 
-static void add_id_label(struct pprof *pprof, Pprof__Sample *sample, const char *key, int32_t id)
+static void add_named_label(struct pprof *pprof, const struct label *named)
 {
-	g_autofree char *text = id == ANY ? NULL : g_strdup_printf("%d", id);
-	if (text)
-		add_label(pprof, sample, key, text);
+	bool is_reserved = !strcmp(named->name, PPROF_APPLICATION) ||
+			   g_str_has_prefix(named->name, PPROF_NAMED);
+	for (enum key key = 0; key < KEY_NAMED; key++)
+		is_reserved |= !strcmp(named->name, label_keys[key].stored);
+	g_autofree char *name = g_strconcat(is_reserved ? PPROF_NAMED : "", named->name, NULL);
+	if (!named->unit)
+		return add_text_label(pprof, name, named->text);
+	Pprof__Label *label = add_label(pprof, name);
+	label->number = g_ascii_strtoll(named->text, NULL, 10);
+	label->unit = string_of(pprof, named->unit);
 }
 
-static void add_labels(struct pprof *pprof, Pprof__Sample *sample, const struct class_side *side)
+static void add_labels(struct pprof *pprof, const struct class_side *side)
 {
 	const Rows *rows = pprof->table->rows;
-	struct owner owner = { { NULL, NO_ID, ANY, ANY, ANY }, NULL, ANY, 0 };
-	const struct row_key *key = pprof->leaf == NO_ID ? NULL : &row_at(rows, pprof->leaf)->key;
-	if (key && key->owner != NO_ID)
-		owner = *owner_at(rows->owners, key->owner);
-	if (key && key->application != NO_ID)
-		add_label(pprof, sample, PPROF_APPLICATION,
-			  profile_image(rows->scope->profile, key->application)->path);
+	struct owner owner = { .pid = ANY };
+	const struct row_key *row = pprof->leaf == NO_ID ? NULL : &row_at(rows, pprof->leaf)->key;
+	if (row && row->owner != NO_ID)
+		owner = *owner_at(rows->owners, row->owner);
+	if (row && row->application != NO_ID)
+		add_text_label(pprof, PPROF_APPLICATION,
+			       profile_image(rows->scope->profile, row->application)->path);
 	if (owner.name)
-		add_label(pprof, sample, PPROF_COMMAND, owner.name);
-	add_id_label(pprof, sample, PPROF_PID, owner.pid != ANY ? owner.pid : side->pid);
-	add_id_label(pprof, sample, PPROF_TID, owner.key.tid != ANY ? owner.key.tid : side->tid);
-	add_id_label(pprof, sample, PPROF_CPU, owner.key.cpu != ANY ? owner.key.cpu : side->cpu);
+		add_text_label(pprof, label_keys[KEY_COMMAND].stored, owner.name);
+	for (enum key key = KEY_PROCESS; key < KEY_NAMED; key++) {
+		int32_t id = key == KEY_PROCESS ? owner.pid : label_id(owner.key.labels, key);
+		id = id == ANY ? label_id(side->labels, key) : id;
+		g_autofree char *text = id == ANY ? NULL : g_strdup_printf("%d", id);
+		if (text)
+			add_text_label(pprof, label_keys[key].stored, text);
+	}
+	for (size_t i = 0; i < owner.key.labels.count; i++) {
+		if (owner.key.labels.each[i].name)
+			add_named_label(pprof, &owner.key.labels.each[i]);
+	}
 }
 
 // Of the stack in `leaf_first`. As in pprof's own comparisons, a baseline's values are negated.
@@ -245,21 +267,23 @@ static void put_sample(struct pprof *pprof, uint32_t class, enum side side, stru
 	const Scope *scope = pprof->table->scope;
 	if (!figure.samples && figure.weight == 0)
 		return;
-	Pprof__Label room[6];
-	Pprof__Label *labels[] = { room, room + 1, room + 2, room + 3, room + 4, room + 5 };
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 	sample.n_locations = pprof->leaf_first->len;
 	sample.locations = (uint64_t *)pprof->leaf_first->data;
 	sample.n_values = 2 * (size_t)pprof->event_count;
 	sample.values = memset(pprof->values, 0, sample.n_values * sizeof *pprof->values);
-	sample.labels = labels;
 	int64_t *pair = sample.values + 2 * (size_t)pprof->slot_of[class];
 	double sign = side == SIDE_BASELINE ? -1 : 1;
 	pair[0] = side == SIDE_BASELINE ? (int64_t)(0 - (uint64_t)figure.samples) : figure.samples;
 	pair[1] = whole_number(sign * figure.weight * whole_scale(scope, class));
+	g_array_set_size(pprof->labels, 0);
 	if (side == SIDE_BASELINE)
-		add_label(pprof, &sample, PPROF_BASELINE, "true");
-	add_labels(pprof, &sample, scope_side(scope, class, side));
+		add_text_label(pprof, PPROF_BASELINE, "true");
+	add_labels(pprof, scope_side(scope, class, side));
+	g_autofree Pprof__Label **labels = sample.labels =
+		g_new(Pprof__Label *, pprof->labels->len);
+	for_each_in(Pprof__Label, label, pprof->labels)
+		labels[sample.n_labels++] = label;
 	PUT_ONE(pprof, samples, &sample);
 }
 
@@ -307,6 +331,7 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 	g_autoptr(Interner) places = interner_new(sizeof(uint64_t));
 	g_autoptr(GArray) path = array_of(uint64_t);
 	g_autoptr(GArray) leaf_first = array_of(uint64_t);
+	g_autoptr(GArray) labels = array_of(Pprof__Label);
 	g_autofree uint32_t *slot_of = ids_new(classes);
 	g_autofree uint64_t *mapping_ids =
 		g_new0(uint64_t, view->scope->profile->images->count + 1);
@@ -323,6 +348,7 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 			       .places = places,
 			       .path = path,
 			       .leaf_first = leaf_first,
+			       .labels = labels,
 			       .values = values };
 	if (deflateInit2(&pprof.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
@@ -340,11 +366,18 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 	deflateEnd(&pprof.zip);
 }
 
+static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
+{
+	(void)style, (void)notices;
+	query->keeps_labels = true;
+}
+
 const struct format pprof_format = {
 	.name = "pprof",
 	.file_names = "*.pprof *.pb *.pb.gz",
 	.refused = TABLE_OPTIONS " --details --sort --reverse-sort --call-sites --global-percent",
 	.content = CONTENT_STACKS,
 	.binary = true,
+	.adjust = adjust,
 	.write = write_pprof,
 };

@@ -28,6 +28,16 @@ static const struct class_side *class_at(const struct xml *xml, uint32_t class)
 	return scope_side(xml->scope, class, SIDE_MAIN);
 }
 
+static int32_t id_at(const struct xml *xml, uint32_t class, enum key key)
+{
+	return label_id(class_at(xml, class)->labels, key);
+}
+
+static int32_t id_or_other(const struct xml *xml, uint32_t class, enum key key, enum key other)
+{
+	return id_at(xml, class, id_at(xml, class, key) == ANY ? other : key);
+}
+
 static const char *image_of(const struct xml *xml, row_id row)
 {
 	return table_names(xml->table, row).image->path;
@@ -153,7 +163,7 @@ static void put_preface(struct xml *xml)
 	int32_t last_cpu = 0;
 	bool masks = false;
 	for (uint32_t class = 0; class < xml->scope->classes->count; ++class) {
-		last_cpu = CLAMP(class_at(xml, class)->cpu, last_cpu, INT32_MAX - 1);
+		last_cpu = CLAMP(id_at(xml, class, KEY_CPU), last_cpu, INT32_MAX - 1);
 		masks |= class_at(xml, class)->event.unit_mask != 0;
 	}
 	put_head(xml, last_cpu + 1);
@@ -166,14 +176,14 @@ static void put_preface(struct xml *xml)
 	xml->subclass_of = ids_new(xml->scope->classes->count);
 	put_text(xml->out, "<classes>\n");
 	for (uint32_t class = 0; class < xml->scope->classes->count; ++class) {
-		uint32_t key[] = { (uint32_t)class_at(xml, class)->cpu,
+		uint32_t key[] = { (uint32_t)id_at(xml, class, KEY_CPU),
 				   class_at(xml, class)->event_id },
 			 next = subclasses->count;
 		if ((xml->subclass_of[class] = interner_add(subclasses, key, sizeof key)) != next)
 			continue;
 		put_format(xml->out, "<class  name=\"c%u\"", next);
 		if (last_cpu)
-			put_format(xml->out, " cpu=\"%d\"", class_at(xml, class)->cpu);
+			put_format(xml->out, " cpu=\"%d\"", id_at(xml, class, KEY_CPU));
 		if (events > 1)
 			put_format(xml->out, " event=\"%u\"", event_numbers[class]);
 		if (masks)
@@ -340,8 +350,8 @@ static void choose_classes(struct xml *xml, uint32_t low, bool by_thread)
 {
 	xml->low = xml->high = low;
 	while (xml->high < xml->scope->classes->count &&
-	       class_at(xml, xml->high)->pid == class_at(xml, low)->pid &&
-	       (!by_thread || class_at(xml, xml->high)->tid == class_at(xml, low)->tid))
+	       id_at(xml, xml->high, KEY_PROCESS) == id_at(xml, low, KEY_PROCESS) &&
+	       (!by_thread || id_at(xml, xml->high, KEY_THREAD) == id_at(xml, low, KEY_THREAD)))
 		xml->high++;
 }
 
@@ -356,18 +366,16 @@ static void put_processes(struct xml *xml, struct stretch all)
 			named++;
 		if (named == all.end)
 			continue;
-		const struct class_side *class = class_at(xml, first);
 		put_markup(xml->out, "<process  pid=\"%d\" name=\"%s\">\n",
-			   class->pid == ANY ? class->tid : class->pid,
+			   id_or_other(xml, first, KEY_PROCESS, KEY_THREAD),
 			   application_of(xml, *named));
 		put_counts(xml, scope_amounts(xml->scope, sums));
 		for (uint32_t thread = first; thread < end; thread = xml->high) {
 			choose_classes(xml, thread, true);
 			if (!has_counts(xml, scope_amounts(xml->scope, sums)))
 				continue;
-			class = class_at(xml, thread);
 			put_format(xml->out, "<thread  tid=\"%d\">\n",
-				   class->tid == ANY ? class->pid : class->tid);
+				   id_or_other(xml, thread, KEY_THREAD, KEY_PROCESS));
 			put_counts(xml, scope_amounts(xml->scope, sums));
 			for (struct stretch rest = all; rest.first < rest.end;)
 				put_image(xml, take_stretch(xml, &rest, true), true, true);
@@ -439,7 +447,7 @@ static void write_xml(Writer *out, const View *view, const struct style *style)
 	put_preface(&xml);
 	struct stretch all = { (const row_id *)shown->data,
 			       (const row_id *)shown->data + shown->len };
-	if (class_at(&xml, 0)->tid != ANY || class_at(&xml, 0)->pid != ANY)
+	if (id_at(&xml, 0, KEY_THREAD) != ANY || id_at(&xml, 0, KEY_PROCESS) != ANY)
 		put_processes(&xml, all);
 	else
 		put_binaries(&xml, all);

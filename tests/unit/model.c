@@ -17,10 +17,9 @@ TEST(model, the_check_finds_a_stray_frame)
 {
 	g_autoptr(Profile) profile = profile_new();
 	struct event event = { .name = profile_text(profile, "e") };
-	struct context context = {
-		profile_add_event(profile, &event), NO_ID, ANY, ANY, ANY, 0, NULL
-	};
-	struct record record = { .head.context = profile_add_context(profile, &context),
+	struct context context = { .event = profile_add_event(profile, &event),
+				   .application = NO_ID };
+	struct record record = { .head.context = profile_add_context(profile, &context, 0),
 				 .frames = (location_id[]){ 7 },
 				 .amount = { 1, 1 } };
 	profile_add_record(profile, &record);
@@ -36,10 +35,19 @@ TEST(model, tags_select)
 	g_assert_true(spec_add_tag(spec, "tid:1,2", NULL) && spec_add_tag(spec, "tid:3,4", NULL) &&
 		      spec_add_tag(spec, "comm:a\\,b,c*", NULL) &&
 		      spec_add_tag(spec, "time:0.5-2", NULL));
-	g_assert_true(spec_takes_thread(spec, 1, 4, ANY));
-	g_assert_false(spec_takes_thread(spec, 1, 1, ANY) || spec_takes_thread(spec, 1, ANY, 0));
-	g_assert_true(spec_takes_command(spec, "a,b") && spec_takes_command(spec, "cc1"));
-	g_assert_false(spec_takes_command(spec, "a"));
+	struct label room[KEYS];
+	const int32_t threads[] = { 4, 1, ANY };
+	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
+		struct labels labels =
+			labels_of_thread((struct thread){ NULL, 1, threads[i], 0 }, room);
+		g_assert_cmpint(spec_takes_labels(spec, labels, NULL), ==, i == 0);
+	}
+	g_assert_true(spec_takes_labels(spec, labels_of_thread((struct thread){ .tid = 4 }, room),
+					"a,b") &&
+		      spec_takes_labels(spec, labels_of_thread((struct thread){ .tid = 4 }, room),
+					"cc1"));
+	g_assert_false(
+		spec_takes_labels(spec, labels_of_thread((struct thread){ .tid = 4 }, room), "a"));
 	g_assert_true(spec->start == 500000000 && spec->end == 2000000000);
 	g_assert_false(spec_add_tag(spec, "time:2-1", NULL));
 	g_assert_cmpint(spec_tag_of("std::sort"), ==, TAGS);

@@ -22,7 +22,7 @@ static inline void add_letters(Profile *profile, enum record_kind kind, const ch
 			profile, &(struct symbol){ .image = image, .name = name, .shown = name });
 	}
 	context_id context = profile_add_context(
-		profile, &(struct context){ id, image, ANY, ANY, ANY, 0, NULL });
+		profile, &(struct context){ .event = id, .application = image }, 0);
 	profile_add_record(
 		profile,
 		&(struct record){ { context, kind, 0 }, depth, locations, { count, count } });

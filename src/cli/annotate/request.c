@@ -154,8 +154,8 @@ static bool parse_query(AnnotateRequest *request, GError **error)
 		.short_names = !g_strcmp0(option_value(options, "demangle"), "short"),
 		.include = keep(request, option_items(options, "include-symbols")),
 		.exclude = keep(request, option_items(options, "exclude-symbols")),
-		.jobs = request->sources.import.jobs,
 	};
+	sources_put_into(&request->sources, query);
 	return (query->focus = keep(request, option_patterns(options, "focus", error))) &&
 	       (query->ignore = keep(request, option_patterns(options, "ignore", error))) &&
 	       option_percent(options, "threshold", 100,
@@ -188,6 +188,7 @@ bool annotate_request_parse(AnnotateRequest *request, int argc, const char **arg
 		.inlines_later = !request->assembly && request->query.children,
 		.calls = request->query.children || query_filters_stacks(&request->query),
 	};
+	need_labels(&import->needs, &request->query);
 	// Stripped code reads best function by function, from a session too.
 	if (request->assembly && import->unnamed == UNNAMED_BY_INPUT)
 		import->unnamed = UNNAMED_FUNCTIONS;

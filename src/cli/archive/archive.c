@@ -121,7 +121,7 @@ static Profile *gather(Request *request, Contents *contents, BinaryCache *binari
 					.lines = true,
 					.inlines = true,
 					.branches = true };
-	import->merged = AXIS_PID | AXIS_TID | AXIS_CPU | AXIS_UNIT_MASK;
+	import->merges_unit_masks = true;
 	import->demangling = DEMANGLE_NONE;
 	import->as_companion = request->as_oparchive;
 	import->contents = contents;

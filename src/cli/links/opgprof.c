@@ -55,10 +55,11 @@ int run_opgprof(int argc, const char **argv, BinaryCache *binaries, GError **err
 	if (!sources_parse(&sources, options, error) ||
 	    !option_percent(options, "threshold", 100, &query.threshold, error))
 		return EXIT_FAILURE;
-	query.jobs = sources.import.jobs;
+	sources_put_into(&sources, &query);
+	query.one_class = true;
 	gmon_format.adjust(&query, NULL, NULL);
 	sources.import.sessions_first = true;
-	sources.import.merged = AXIS_PID | AXIS_TID | AXIS_CPU | AXIS_UNIT_MASK;
+	sources.import.merges_unit_masks = true;
 	sources.import.needs = (struct needs){ .symbols = true, .calls = true, .addresses = true };
 
 	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);

@@ -40,32 +40,54 @@ static bool parse_sort(struct query *query, const Options *options, GError **err
 	return true;
 }
 
+static bool parse_key(struct query *query, const char *word, unsigned *grains, GError **error)
+{
+	static const char *const grain_words[] = { [GRAIN_SYMBOL] = "symbol",
+						   [GRAIN_LINE] = "line",
+						   [GRAIN_FILE] = "file",
+						   [GRAIN_IMAGE] = "image" };
+	g_autoptr(GString) choices = g_string_new(NULL);
+	for (enum grain grain = 0; grain < G_N_ELEMENTS(grain_words); grain++) {
+		if (!g_strcmp0(word, grain_words[grain]))
+			return *grains |= 1U << grain;
+		if (grain_words[grain])
+			g_string_append_printf(choices, "%s ", grain_words[grain]);
+	}
+	for (enum key key = 0; key < KEY_NAMED; key++) {
+		if (!strcmp(word, label_keys[key].word))
+			return query->keys.owner |= 1U << key;
+		g_string_append_printf(choices, "%s ", label_keys[key].word);
+	}
+	struct span name = span_of(word);
+	if (!span_take(&name, "label:") || !name.size)
+		return fail(error, "--by: \"%s\" is not one of: %slabel:NAME", word, choices->str);
+	GPtrArray *names =
+		(GPtrArray *)query->label_names ?: g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *printable = span_escape_unprintable(name) ?: span_dup(name);
+	if (!g_ptr_array_find_with_equal_func(names, printable, g_str_equal, NULL))
+		g_ptr_array_add(names, g_steal_pointer(&printable));
+	query->label_names = names;
+	query->keys.owner |= BY_NAMED;
+	return true;
+}
+
 static bool parse_keys(struct query *query, const Options *options, GError **error)
 {
-	enum { GRAINS = 8 }; // where their bits start
-	static const unsigned bits[] = { 1 << (GRAINS + GRAIN_SYMBOL),
-					 1 << (GRAINS + GRAIN_LINE),
-					 1 << (GRAINS + GRAIN_FILE),
-					 1 << (GRAINS + GRAIN_IMAGE),
-					 BY_COMMAND,
-					 BY_PROCESS,
-					 BY_THREAD,
-					 BY_CPU };
-	static const char choices[] = "symbol line file image command process thread cpu";
-	unsigned set = 0;
-	if (!option_choices(options, "by", choices, bits, &set, error))
-		return false;
-	unsigned grains = set >> GRAINS;
-	if (option_given(options, "by") && !set)
-		return fail(error, "--by needs some of: %s", choices);
+	g_autoptr(GPtrArray) words = option_items(options, "by");
+	unsigned grains = 0;
+	if (option_given(options, "by") && !words->len)
+		return fail(error, "--by needs a key, such as symbol, line or thread");
+	for (unsigned i = 0; i < words->len; i++) {
+		if (!parse_key(query, words->pdata[i], &grains, error))
+			return false;
+	}
 	if (grains & (grains - 1))
 		return fail(error, "--by takes only one of symbol, line, file and image");
 	// By default a symbol has a row in each application, as in opreport.
-	if (!set || set == bits[0])
+	if (!query->keys.owner && grains <= 1U << GRAIN_SYMBOL)
 		query->keys = (struct row_keys){ GRAIN_SYMBOL, BY_APPLICATION };
 	else
-		query->keys = (struct row_keys){ grains ? __builtin_ctz(grains) : GRAIN_NONE,
-						 set & ((1 << GRAINS) - 1) };
+		query->keys.grain = grains ? (enum grain)g_bit_nth_lsf(grains, -1) : GRAIN_NONE;
 	return true;
 }
 
@@ -128,8 +150,8 @@ bool parse_query(struct query *query, const Options *options, GError **error)
 
 void query_clear(struct query *query)
 {
-	const GPtrArray *lists[] = { query->include, query->exclude, query->focus, query->ignore,
-				     query->hide };
+	const GPtrArray *lists[] = { query->include, query->exclude, query->focus,
+				     query->ignore,  query->hide,    query->label_names };
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
 		if (lists[i])
 			g_ptr_array_unref((GPtrArray *)lists[i]);

@@ -29,21 +29,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
 static void tell_if_inseparable(const Request *request, const Profile *profile)
 {
-	const struct import_options *import = &request->sources.import;
-	unsigned lacking = import->separated & ~import->optional & ~import->merged &
-			   ~request->query.merged_axes;
+	unsigned lacking = request->query.separated & ~request->query.merged;
 	for (context_id id = 0; id < profile->contexts->count; id++) {
-		const struct context *context = profile_context(profile, id);
-		if (context->pid != ANY || context->tid != ANY)
-			lacking &= ~(AXIS_PID | AXIS_TID);
-		if (context->cpu != ANY)
-			lacking &= ~AXIS_CPU;
+		unsigned keys = labels_keys(profile_context(profile, id)->labels);
+		lacking &= ~keys & ~(keys & (BY_PROCESS | BY_THREAD) ? BY_PROCESS | BY_THREAD : 0);
 	}
 	if (lacking)
 		add_notice(request->notices,
 			   WARNING "--separate: the input does not say which %s a sample is of, so "
 				   "all are added up",
-			   lacking & AXIS_CPU ? "CPU" : "thread or process");
+			   lacking & BY_CPU ? "CPU" : "thread or process");
 }
 
 // Without calls, symbol tables are a large part of all memory. Several runs keep their binaries,

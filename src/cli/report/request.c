@@ -65,38 +65,6 @@ static void fit_query_to_format(struct query *query, const struct format *format
 		query->keys.grain = GRAIN_SYMBOL;
 }
 
-// What rows tell apart is kept by the importers, and makes no classes.
-static bool settle_axes(Request *request, GError **error)
-{
-	struct import_options *import = &request->sources.import;
-	unsigned keys = request->query.keys.owner;
-	unsigned needed = (keys & BY_PROCESS ? AXIS_PID : 0) | (keys & BY_THREAD ? AXIS_TID : 0) |
-			  (keys & BY_CPU ? AXIS_CPU : 0);
-	if (needed & import->merged)
-		return fail(error, "--merge adds up what --by tells apart");
-	// A thread's row names its process, and a process is named after its first thread.
-	unsigned kept = needed | (needed & ~AXIS_CPU ? AXIS_PID | AXIS_TID : 0);
-	request->query.merged_axes = kept & ~import->separated;
-	// Thread ids mean nothing from one run to the next, and a picture has one column.
-	if (request->query.comparison == COMPARE_BASELINE || request->format->one_class ||
-	    request->format == &overview_format)
-		import->merged |= (AXIS_PID | AXIS_TID | AXIS_CPU) & ~import->separated & ~kept;
-	import->separated |= kept;
-	return true;
-}
-
-// A survey groups by thread, unless the user has said what becomes of threads.
-static void keep_threads_for_survey(Request *request)
-{
-	struct import_options *import = &request->sources.import;
-	unsigned axes = AXIS_PID | AXIS_TID;
-	if (!request->query.surveys || (import->merged | import->separated) & axes)
-		return;
-	request->query.surveyed_axes = axes;
-	import->separated |= axes;
-	import->optional = axes;
-}
-
 static struct needs needs_of(const struct query *query, bool shows_lines, bool has_gate)
 {
 	enum grain grain = query->keys.grain;
@@ -115,8 +83,6 @@ static struct needs needs_of(const struct query *query, bool shows_lines, bool h
 		.lines = shows_lines || by_line,
 		.inlines = query->inlines,
 		.branches = query_shows_branches(query),
-		.commands =
-			query->surveys || query->keys.owner & (BY_COMMAND | BY_PROCESS | BY_THREAD),
 	};
 }
 
@@ -197,24 +163,24 @@ bool request_parse(Request *request, int argc, const char **argv, GError **error
 	    !parse_query(query, options, error) ||
 	    !option_percent(options, "fail-above", MOST_GROWTH, &request->fail_above, error))
 		return false;
-	query->comparison = request->sources.comparison;
-	query->merge_libraries = request->sources.merges_libraries;
-	query->jobs = request->sources.import.jobs;
+	sources_put_into(&request->sources, query);
+	if (query->keys.owner & query->merged)
+		return fail(error, "--merge adds up what --by tells apart");
 	if (!choose_format(request, error))
 		return false;
 	fit_query_to_format(query, request->format);
 	// The overview takes what a summary takes, so that a command works in a pipe too.
 	struct query asked = *query;
 	asked.view = request->format == &overview_format ? VIEW_SUMMARY : query->view;
-	if (!check_conflicts(options, &asked, request->format, error) ||
-	    !settle_axes(request, error))
+	if (!check_conflicts(options, &asked, request->format, error))
 		return false;
 	request->style = style_of(request, argc, argv);
 	if (request->format->adjust)
 		request->format->adjust(query, &request->style, request->notices);
-	keep_threads_for_survey(request);
+	query->one_class = request->format->one_class || request->format == &overview_format;
 	request->sources.import.needs =
 		needs_of(query, request->style.lines, option_given(options, "fail-above"));
+	need_labels(&request->sources.import.needs, query);
 	request->pages = !request->output && !as_opreport && !option_given(options, "no-pager") &&
 			 request->format != &overview_format && is_capable_terminal(STDOUT_FILENO);
 	return true;

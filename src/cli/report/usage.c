@@ -8,7 +8,7 @@ static const struct option_row views[] = {
 	{ "symbols", 'l', NULL, "each symbol" },
 	{ "details", 'd', NULL, "each symbol and its addresses" },
 	{ "by", 0, "KEYS",
-	  "rows of symbol, line, file or image; and command, process, thread, cpu" },
+	  "rows of symbol, line, file or image; and command, process, thread, cpu, label:NAME" },
 	{ "children", 0, NULL, "add and sort by samples including callees" },
 	{ "call-sites", 0, NULL, "with -c, a line for each source line that calls" },
 	{ "tree", 0, "KIND", "call chains: top-down; or under each row graph, fractal or flat" },
@@ -86,7 +86,8 @@ static const char epilogue[] =
 	"\nProfile specification:\n"
 	"  archive:PATH session:LIST session-exclude:LIST image:GLOBS image-exclude:GLOBS\n"
 	"  lib-image:GLOBS event:LIST count:LIST unit-mask:LIST tid:LIST tgid:LIST cpu:LIST\n"
-	"  comm:GLOBS time:START-END report:N, bare image names, and { OLD } { NEW }\n"
+	"  pid:LIST comm:GLOBS comm-exclude:GLOBS label:NAME=GLOBS time:START-END report:N,\n"
+	"  bare image names, and { OLD } { NEW }\n"
 	"\nExamples:\n"
 	"  perf record -g ./app && opreport-like --callgraph\n"
 	"  opreport-like --by=line -t 1                   the hot lines\n"

@@ -130,28 +130,47 @@ event_id import_event(struct import *import, struct event event)
 	return profile_add_event(profile, &event);
 }
 
-static struct context keep_axes(unsigned kept, int32_t pid, int32_t tid, int32_t cpu)
+context_id import_context(struct import *import, struct context context)
 {
-	return (struct context){ .pid = kept & AXIS_PID ? pid : ANY,
-				 .tid = kept & AXIS_TID ? tid : ANY,
-				 .cpu = kept & AXIS_CPU ? cpu : ANY };
+	for (size_t i = 0; i < context.labels.count; i++) {
+		if (context.labels.each[i].name)
+			g_hash_table_add(import->label_names, (char *)context.labels.each[i].name);
+	}
+	if (context.event == NO_ID || !spec_takes_context(import->spec, import->profile, &context))
+		return NO_ID;
+	unsigned keys =
+		import->keys | (context.has_columns ? import->options->needs.column_keys : 0);
+	return profile_add_context(import->profile, &context, keys);
 }
 
-struct context import_recorded_axes(const struct import *import, int32_t pid, int32_t tid,
-				    int32_t cpu)
+context_id import_thread_context(struct import *import, struct context context,
+				 struct thread thread)
 {
-	return keep_axes(~import->options->merged, pid, tid, cpu);
+	struct label room[KEYS];
+	thread.command = profile_text(import->profile, thread.command);
+	context.labels = labels_of_thread(thread, room);
+	return import_context(import, context);
 }
 
-struct context import_sampled_axes(const struct import *import, int32_t pid, int32_t tid,
-				   int32_t cpu)
+bool import_sifts_thread(const struct import *import, struct thread *thread)
 {
-	const struct import_options *options = import->options;
-	// A paste's threads would become classes, which nobody has asked for.
-	bool is_paste = profile_last_run(import->profile)->kind == RUN_PASTED;
-	return keep_axes(options->separated & ~options->merged &
-				 ~(is_paste ? options->optional : 0),
-			 pid, tid, cpu);
+	struct label room[KEYS];
+	if (import->tag_keys &&
+	    !spec_takes_labels(import->spec, labels_of_thread(*thread, room), thread->command))
+		return false;
+	thread->command = import->keys & BY_COMMAND ? thread->command : NULL;
+	thread->pid = import->keys & BY_PROCESS ? thread->pid : ANY;
+	thread->tid = import->keys & BY_THREAD ? thread->tid : ANY;
+	thread->cpu = import->keys & BY_CPU ? thread->cpu : ANY;
+	return true;
+}
+
+enum key import_missing_key(const struct import *import, struct thread thread)
+{
+	struct label room[KEYS];
+	unsigned missing = (import->options->needs.required_keys | import->tag_keys) & ~BY_NAMED &
+			   ~labels_keys(labels_of_thread(thread, room));
+	return missing ? (enum key)g_bit_nth_msf(missing, -1) : KEYS;
 }
 
 bool import_check_timeless(const struct import *import, const char *name, GError **error)
@@ -160,11 +179,6 @@ bool import_check_timeless(const struct import *import, const char *name, GError
 	       fail(error,
 		    "%s holds no sample times, which time: needs; `perf record -T` records them",
 		    name);
-}
-
-bool import_takes_application(const struct import *import, const char *path)
-{
-	return spec_takes_command(import->spec, base_name(path));
 }
 
 static bool takes_image(struct import *import, image_id application, image_id image)

@@ -21,8 +21,10 @@ struct import {
 	const struct import_options *options;
 	GPtrArray *notices;
 	BinaryCache *binaries;
-	Interner *verdicts;  // (application, image) -> what the image tags say
-	Interner *ordinals;  // of the current input: (name, unit mask) -> events so far
+	Interner *verdicts;      // (application, image) -> what the image tags say
+	Interner *ordinals;      // of the current input: (name, unit mask) -> events so far
+	unsigned tag_keys, keys; // sets of keys: those that the tags go by, and all that are kept
+	GHashTable *label_names; // of the named labels that were met
 	GString *deselected; // the events that tags left out, for the message if nothing remains
 	bool has_off_cpu;    // the current input has an event that --off-cpu takes
 	// While the contents of a tar or zip are read: where they are, and what the user calls it.
@@ -48,6 +50,9 @@ char *import_shown_path(const struct import *import, const char *path);
 // The concern of an input with a stream_damage(), which is its argument.
 #define DAMAGED_STREAM WARNING "{input}: cut short or damaged (%s); what came before is reported"
 
+// What a recording lacks, and how to get it.
+#define NO_CPU_NUMBERS "CPU numbers; record with `perf record --sample-cpu`"
+
 #define READING_SAMPLES "reading samples"
 // Shows how far the stream has been read.
 void import_show_progress(const struct import *import, const Stream *stream, const char *task);
@@ -64,16 +69,19 @@ bool import_takes_event(struct import *import, const struct event *event);
 // Declares the input's next event; its strings may be any, and NULL descriptions are filled in.
 // Its period is for profile_note_period() to set.
 event_id import_event(struct import *import, struct event event);
-// Thread, process and CPU as the columns keep them: those of a session or report...
-struct context import_recorded_axes(const struct import *import, int32_t pid, int32_t tid,
-				    int32_t cpu);
-// ... and those of a single sample.
-struct context import_sampled_axes(const struct import *import, int32_t pid, int32_t tid,
-				   int32_t cpu);
-// For inputs that have neither times nor command names: refuses time:.
+// Adds a context with the labels that are needed. Returns NO_ID if the selection would leave it
+// out, and then its records need not be kept.
+context_id import_context(struct import *import, struct context context);
+// The same for one whose labels are those of a thread. Its command may be any string.
+context_id import_thread_context(struct import *import, struct context context,
+				 struct thread thread);
+// For importers that count before they make contexts; any thread may ask. Returns false if the
+// samples of that thread will be left out. If not, it blanks what need not be told apart.
+bool import_sifts_thread(const struct import *import, struct thread *thread);
+// Returns the first key that the view or the tags require and that the thread lacks, or KEYS.
+enum key import_missing_key(const struct import *import, struct thread thread);
+// For inputs that have no times: refuses time:.
 bool import_check_timeless(const struct import *import, const char *name, GError **error);
-// For those, comm: goes by the application's name.
-bool import_takes_application(const struct import *import, const char *path);
 
 // Adds a record if the image tags take it.
 void import_record(struct import *import, const struct record *record);

@@ -195,9 +195,7 @@ bool folded_import(struct import *import, Stream *stream, GError **error)
 	struct event event = { .name = UNKNOWN_EVENT, .period = 1 };
 	if (!import_check_timeless(import, stream_name(stream), error))
 		return false;
-	if (!import_takes_event(import, &event) ||
-	    !spec_takes_thread(import->spec, ANY, ANY, ANY) ||
-	    !import_takes_application(import, UNKNOWN_IMAGE))
+	if (!import_takes_event(import, &event))
 		return true;
 
 	g_autoptr(Tallies) tallies = tallies_new(import->options->jobs);
@@ -206,13 +204,10 @@ bool folded_import(struct import *import, Stream *stream, GError **error)
 				 .image = profile_add_image(import->profile, UNKNOWN_IMAGE, NULL,
 							    NULL) };
 	struct context context = { .event = import_event(import, event),
-				   .application = folded.image,
-				   .pid = ANY,
-				   .tid = ANY,
-				   .cpu = ANY };
+				   .application = folded.image };
 	struct event earlier = *profile_event(import->profile, context.event);
 	profile_note_period(import->profile, context.event, 1, false);
-	folded.context = profile_add_context(import->profile, &context);
+	folded.context = import_context(import, context);
 	if (!read_pieces(import, stream, tallies, &format, &folded, error))
 		return false;
 	struct event *known = profile_event(import->profile, context.event);

@@ -184,15 +184,12 @@ static context_id declare_context(struct reading *reading, uint64_t period)
 			       .description = "CPU time in nanoseconds",
 			       .unit = UNIT_NANOSECONDS,
 			       .period = period };
-	if (!import_takes_event(import, &event) ||
-	    !import_takes_application(import, program->path) ||
-	    !spec_takes_thread(import->spec, ANY, ANY, ANY))
+	if (!import_takes_event(import, &event))
 		return NO_ID;
-	struct context context = import_sampled_axes(import, ANY, ANY, ANY);
-	context.event = import_event(import, event);
+	struct context context = { .event = import_event(import, event) };
 	context.application = module_image(reading->files->modules, opened(reading, program));
 	profile_note_period(import->profile, context.event, period, false);
-	return profile_add_context(import->profile, &context);
+	return import_context(import, context);
 }
 
 static bool read_stacks(struct reading *reading, struct words words, uint64_t period,

@@ -66,15 +66,16 @@ static bool takes_file(Listing *listing, const char *session, struct listed_file
 	struct event event = { .name = event_name,
 			       .unit_mask = (uint32_t)name->unit_mask,
 			       .period = name->count };
-	if (!import_takes_event(import, &event) ||
-	    !spec_takes_thread(import->spec, name->tgid, name->tid, name->cpu))
+	struct thread thread = sample_name_thread(name);
+	if (!import_takes_event(import, &event) || !import_sifts_thread(import, &thread))
 		return false;
 	file->app = session_image(listing->images, session, name, &name->app, &file->base);
 	file->image = session_image(listing->images, session, name, &name->image, &file->base);
 	if (name->has_arcs)
 		file->callee = session_image(listing->images, session, name, &name->callee,
 					     &file->callee_base);
-	return import_takes_application(import, file->app->module.path) &&
+	thread.command = base_name(file->app->module.path);
+	return import_sifts_thread(import, &thread) &&
 	       session_images_selected(listing->images, file->app, file->image) &&
 	       !(file->callee && file->callee != file->app && import->spec->exclude_dependent);
 }

@@ -123,7 +123,7 @@ static void note_images(Job *job, const struct loaded_file *file)
 
 static void note_event(Job *job, struct loaded_file *file)
 {
-	bool merged = job->import->options->merged & AXIS_UNIT_MASK;
+	bool merged = job->import->options->merges_unit_masks;
 	g_autofree char *key = g_strdup_printf(
 		"%.*s.%" PRIu64 ".%" PRIu64, SPAN_ARG(file->listed->name.event),
 		file->listed->name.count, merged ? 0 : file->listed->name.unit_mask);
@@ -140,7 +140,7 @@ static int compare_events(const void *left, const void *right, void *data)
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
 	const struct session_event *x = interner_value(job->events, a),
 				   *y = interner_value(job->events, b);
-	bool merged = job->import->options->merged & AXIS_UNIT_MASK;
+	bool merged = job->import->options->merges_unit_masks;
 	return (merged ? 0 : COMPARE(x->unit_mask, y->unit_mask))
 		       ?: strcmp(interner_key(job->events, a), interner_key(job->events, b));
 }
@@ -345,16 +345,16 @@ static void add_file(Job *job, const struct loaded_file *file)
 {
 	struct import *import = job->import;
 	const struct listed_file *listed = file->listed;
-	struct context context =
-		import_recorded_axes(import, listed->name.tgid, listed->name.tid, listed->name.cpu);
+	struct context context = { .has_columns = true };
 	context.event = ((struct session_event *)interner_value(job->events, file->event))->id;
 	context.application = module_image(job->images->modules, &listed->app->module);
-	struct record record = { .head = { .context =
-						   profile_add_context(import->profile, &context),
+	struct record record = { .head = { .context = import_thread_context(
+						   import, context,
+						   sample_name_thread(&listed->name)),
 					   .kind = listed->callee ? RECORD_ARC : RECORD_STACK },
 				 .depth = end_count(file) };
 	double period = (double)MAX(listed->name.count, 1);
-	for (size_t i = 0; i < file->entry_count; i++) {
+	for (size_t i = 0; record.head.context != NO_ID && i < file->entry_count; i++) {
 		const struct entry *entry = &file->entries[i];
 		record.amount = (struct amount){ entry->count, entry->count * period };
 		add_entry(job, file, entry, record);

@@ -59,10 +59,8 @@ static bool check_needs(const struct import *import, const Recording *recording,
 	bool has_cpus = false;
 	for_each_in(const struct attr, attr, recording->attrs)
 		has_cpus |= (attr->fields & SAMPLE_CPU) != 0;
-	if (!has_cpus && (import->options->separated & AXIS_CPU || spec_has(import->spec, TAG_CPU)))
-		return fail(error,
-			    "%s holds no CPU numbers; record with `perf record --sample-cpu`",
-			    name);
+	if (import_missing_key(import, (struct thread){ "", 0, 0, has_cpus ? 0 : ANY }) != KEYS)
+		return fail(error, "%s holds no " NO_CPU_NUMBERS, name);
 	return recording_has_times(recording) || import_check_timeless(import, name, error);
 }
 

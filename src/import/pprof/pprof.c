@@ -1,6 +1,6 @@
 // Reads a pprof file's comments, value types and samples into the profile. Each value type is an
 // event, except that a count of samples goes with the type after it, as its weight.
-#include "locations.h"
+#include "labels.h"
 
 #include "base/limits.h"
 
@@ -27,7 +27,8 @@ typedef struct {
 	bool has_baseline;
 	GPtrArray *comments; // each split at its tabs
 	GArray *measures;
-	GArray *stack; // of the current sample
+	GArray *stack;               // of the current sample
+	struct sample_labels labels; // likewise
 } Reading;
 
 static void reading_clear(Reading *reading)
@@ -36,6 +37,7 @@ static void reading_clear(Reading *reading)
 	g_ptr_array_unref(reading->comments);
 	g_array_unref(reading->measures);
 	g_array_unref(reading->stack);
+	g_array_unref(reading->labels.all);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
@@ -220,61 +222,6 @@ static void read_measures(Reading *reading)
 	}
 }
 
-// What a sample's labels say.
-struct labels {
-	int32_t pid, tid, cpu;
-	image_id application; // NO_ID if there is none
-	const char *command;  // NULL if there is none
-	bool is_baseline;
-};
-
-static int32_t label_id(const Reading *reading, const Pprof__Label *label)
-{
-	uint64_t number = (uint64_t)label->number;
-	if (label->text &&
-	    !span_to_number(pprof_file_text(reading->file, label->text), 10, &number))
-		return ANY;
-	return number <= INT32_MAX ? (int32_t)number : ANY;
-}
-
-static struct labels read_labels(const Reading *reading, const Pprof__Sample *sample)
-{
-	struct labels labels = { .pid = ANY, .tid = ANY, .cpu = ANY, .application = NO_ID };
-	if (!reading->is_ours)
-		labels.application = pprof_frames_main_image(reading->frames);
-	for (size_t i = 0; i < sample->n_labels; i++) {
-		const Pprof__Label *label = sample->labels[i];
-		struct span key = pprof_file_text(reading->file, label->key);
-		if (span_is(key, PPROF_BASELINE))
-			labels.is_baseline = true;
-		else if (span_is(key, PPROF_APPLICATION) && reading->is_ours)
-			labels.application = pprof_frames_image_at(reading->frames, label->text);
-		else if (span_is(key, PPROF_COMMAND) || span_is(key, "comm") ||
-			 span_is(key, "thread"))
-			labels.command =
-				label->text ? pprof_file_text(reading->file, label->text).at : NULL;
-		else if (span_is(key, PPROF_PID) || span_is(key, "pid"))
-			labels.pid = label_id(reading, label);
-		else if (span_is(key, PPROF_TID))
-			labels.tid = label_id(reading, label);
-		else if (span_is(key, PPROF_CPU))
-			labels.cpu = label_id(reading, label);
-	}
-	return labels;
-}
-
-static bool takes_sample(const struct import *import, const struct labels *labels)
-{
-	const char *application =
-		labels->application == NO_ID
-			? ""
-			: profile_image(import->profile, labels->application)->path;
-	return !labels->is_baseline &&
-	       spec_takes_thread(import->spec, labels->pid, labels->tid, labels->cpu) &&
-	       (labels->command ? spec_takes_command(import->spec, labels->command)
-				: import_takes_application(import, application));
-}
-
 // The file states one period for all its types, so each event's is worked out from its samples.
 static void note_period(Profile *profile, const struct measure *measure, int64_t count,
 			int64_t weight)
@@ -297,7 +244,9 @@ static void add_records(Reading *reading, const Pprof__Sample *sample, uint64_t 
 	for_each_in(struct measure, measure, reading->measures) {
 		int64_t count = sample->values[measure->count];
 		int64_t weight = sample->values[measure->weight];
-		if (!count && !weight)
+		context.event = measure->event;
+		context_id id = count || weight ? import_context(import, context) : NO_ID;
+		if (id == NO_ID)
 			continue;
 		if (!measure->period_stated)
 			note_period(import->profile, measure, count, weight);
@@ -306,13 +255,11 @@ static void add_records(Reading *reading, const Pprof__Sample *sample, uint64_t 
 			pprof_file_blame(reading->file, "counts more samples than fit in 63 bits");
 		measure->entries += (double)repeats;
 		measure->total += fabs(amount.weight);
-		context.event = measure->event;
-		struct record record = {
-			{ profile_add_context(import->profile, &context), RECORD_STACK, 0 },
-			import->options->needs.calls ? stack->len : MIN(stack->len, 1),
-			(const location_id *)stack->data,
-			amount
-		};
+		struct record record = { { id, RECORD_STACK, 0 },
+					 import->options->needs.calls ? stack->len
+								      : MIN(stack->len, 1),
+					 (const location_id *)stack->data,
+					 amount };
 		import_record(import, &record);
 	}
 }
@@ -327,21 +274,21 @@ static void read_sample(Reading *reading, uint32_t id)
 		return;
 	if (sample->n_values != file->head->n_value_types)
 		return pprof_file_blame(file, "does not have a value for each value type");
-	struct labels labels = read_labels(reading, sample);
-	reading->has_baseline |= labels.is_baseline;
-	if (!takes_sample(import, &labels))
+	struct sample_labels *labels = &reading->labels;
+	pprof_read_labels(import->profile, file, reading->frames, reading->is_ours, sample, labels);
+	reading->has_baseline |= labels->is_baseline;
+	if (labels->is_baseline)
 		return;
 	pprof_frames_of_sample(reading->frames, sample, reading->stack);
 	if (reading->stack->len > MAX_STACK_DEPTH)
 		return pprof_file_blame(file, "has a stack deeper than the limit of " G_STRINGIFY(
 						      MAX_STACK_DEPTH) " frames");
 	import_holds(import, reading->stack->len > 1 ? HOLDS_STACKS : 0);
-	// Our labels are the columns that were asked for when the file was written.
-	struct context context = (reading->is_ours ? import_recorded_axes : import_sampled_axes)(
-		import, labels.pid, labels.tid, labels.cpu);
-	context.application = labels.application;
-	if (import->options->needs.commands)
-		context.command = profile_text(import->profile, labels.command);
+	// Our threads and CPUs are the columns that were asked for when the file was written.
+	struct context context = { .labels = { (const struct label *)labels->all->data,
+					       labels->all->len },
+				   .application = labels->application,
+				   .has_columns = reading->is_ours };
 	const struct entry *entry = interner_value(file->samples, id);
 	add_records(reading, sample, entry->repeats, context);
 }
@@ -373,10 +320,9 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 				    .comments = g_ptr_array_new_with_free_func(
 					    (GDestroyNotify)g_strfreev),
 				    .measures = array_of(struct measure),
-				    .stack = array_of(location_id) };
+				    .stack = array_of(location_id),
+				    .labels.all = array_of(struct label) };
 	read_comments(&reading);
-	if (reading.is_ours)
-		profile_last_run(import->profile)->kind = RUN_STORED;
 	read_measures(&reading);
 	char **files = find_comment(&reading, PPROF_FILES, FILES_FIELDS, 0);
 	import_holds(import, files && !strcmp(files[1], PPROF_LINES) ? HOLDS_SAMPLE_LINES : 0);

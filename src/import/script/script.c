@@ -56,7 +56,8 @@ struct parser {
 	struct tally *tally;
 	struct piece *piece;
 	struct script_header header;
-	const char *start; // of the header's line
+	struct thread kept; // what is to be told apart of its thread
+	const char *start;  // of the header's line
 	enum { NO_SAMPLE, LEFT_OUT, TAKEN, DEFERRED_FRAMES } state;
 	uint64_t cookie; // of the deferred frames
 	uint32_t *frames;
@@ -283,9 +284,7 @@ static void count_sample(struct parser *parser)
 		count_chain(parser, depth);
 	if (!depth)
 		parser->frames[depth++] = frame_of_header(parser);
-	struct context axes =
-		import_sampled_axes(parser->script->import, header->pid, header->tid, header->cpu);
-	struct context_key ids = { axes.pid, axes.tid, axes.cpu };
+	struct context_key ids = { parser->kept.pid, parser->kept.tid, parser->kept.cpu };
 	if (parser->worker->programs) {
 		note_program(parser, depth);
 		depth = needs_calls ? depth : 1;
@@ -326,10 +325,11 @@ static void begin_sample(struct parser *parser, struct span line,
 	const Spec *spec = parser->script->import->spec;
 	uint64_t start = parser->script->layout.first.time;
 	uint64_t since = header->time - MIN(header->time, start);
-	g_autofree char *command = spec_has(spec, TAG_COMM) ? span_dup(header->command) : NULL;
+	const struct import *import = parser->script->import;
+	g_autofree char *command = import->tag_keys & BY_COMMAND ? span_dup(header->command) : NULL;
+	parser->kept = (struct thread){ command, header->pid, header->tid, header->cpu };
 	bool taken = since >= spec->start && since <= spec->end &&
-		     (!command || spec_takes_command(spec, command)) &&
-		     spec_takes_thread(spec, header->pid, header->tid, header->cpu);
+		     import_sifts_thread(import, &parser->kept);
 	parser->header = *header;
 	parser->state = taken ? TAKEN : LEFT_OUT;
 	parser->start = line.at;
@@ -471,35 +471,30 @@ static context_id resolve_context(void *importer, struct span key, uint64_t peri
 	Programs *programs = script->workers[0].programs;
 	struct script_thread thread = { ids->pid, ids->tid, span_of(command) };
 	const char *program = programs ? programs_find(programs, thread) : NULL;
-	struct context context = import_sampled_axes(import, ids->pid, ids->tid, ids->cpu);
-	context.event = event;
-	context.application = image_of(import->profile, span_of(program ?: command));
-	context.command = *command ? profile_text(import->profile, command) : NULL;
-	return profile_add_context(import->profile, &context);
+	struct context context = { .event = event,
+				   .application =
+					   image_of(import->profile, span_of(program ?: command)) };
+	return import_thread_context(
+		import, context,
+		(struct thread){ *command ? command : NULL, ids->pid, ids->tid, ids->cpu });
 }
 
 // Refuses options and tags that need a field which the text lacks.
 static bool check_fields(const struct import *import, const struct script_header *first,
 			 const char *name, GError **error)
 {
-	unsigned separated = import->options->separated & ~import->options->optional;
+	static const char *const lacks[KEYS] = {
+		[KEY_COMMAND] = "commands; print it with `perf script -F +comm`",
+		[KEY_PROCESS] = "process ids; print it with `perf script -F +pid`",
+		[KEY_THREAD] = "thread ids; print it with `perf script -F +tid`",
+		[KEY_CPU] = NO_CPU_NUMBERS,
+	};
 	if (!(first->fields & FIELD_TIME) && !import_check_timeless(import, name, error))
 		return false;
-	if (first->cpu == ANY && (separated & AXIS_CPU || spec_has(import->spec, TAG_CPU)))
-		return fail(error,
-			    "%s holds no CPU numbers; record with `perf record --sample-cpu`",
-			    name);
-	if (first->pid == ANY && (separated == AXIS_PID || spec_has(import->spec, TAG_TGID)))
-		return fail(error, "%s holds no process ids; print it with `perf script -F +pid`",
-			    name);
-	if (!(first->fields & FIELD_THREAD) &&
-	    (separated & AXIS_TID || spec_has(import->spec, TAG_TID)))
-		return fail(error, "%s holds no thread ids; print it with `perf script -F +tid`",
-			    name);
-	if (!(first->fields & FIELD_COMMAND) && spec_has(import->spec, TAG_COMM))
-		return fail(error, "%s holds no commands; print it with `perf script -F +comm`",
-			    name);
-	return true;
+	struct thread thread = { first->fields & FIELD_COMMAND ? "" : NULL, first->pid,
+				 first->fields & FIELD_THREAD ? 0 : ANY, first->cpu };
+	enum key key = import_missing_key(import, thread);
+	return key == KEYS || fail(error, "%s holds no %s", name, lacks[key]);
 }
 
 bool script_import(struct import *import, Stream *stream, GError **error)

@@ -4,6 +4,12 @@
 
 #include <math.h>
 
+// A thread tells its process.
+static unsigned without_implied(unsigned keys)
+{
+	return keys & BY_THREAD ? keys & ~BY_PROCESS : keys;
+}
+
 struct axes axes_of(const Scope *scope)
 {
 	struct axes axes = { 0 };
@@ -11,12 +17,21 @@ struct axes axes_of(const Scope *scope)
 	for (uint32_t class = 1; class < scope->classes->count; ++class) {
 		const struct class_side *other = scope_side(scope, class, SIDE_MAIN);
 		axes.event |= other->event_id != first->event_id;
-		axes.pid |= other->pid != first->pid;
-		axes.tid |= other->tid != first->tid;
-		axes.cpu |= other->cpu != first->cpu;
+		for (enum key key = 0; key < KEY_NAMED; key++)
+			axes.keys |= (label_id(other->labels, key) != label_id(first->labels, key))
+				     << key;
 	}
-	axes.pid &= !axes.tid;
+	axes.keys = without_implied(axes.keys);
 	return axes;
+}
+
+void append_ids(GString *out, char separator, const struct class_side *side, unsigned keys)
+{
+	for (enum key key = 0; key < KEY_NAMED; key++) {
+		if (keys >> key & 1)
+			g_string_append_printf(out, "%c%s:%d", separator, label_keys[key].stored,
+					       label_id(side->labels, key));
+	}
 }
 
 char *class_label(const struct class_side *side)
@@ -24,12 +39,7 @@ char *class_label(const struct class_side *side)
 	GString *label = g_string_new(side->event.name);
 	if (side->event.unit_mask)
 		g_string_append_printf(label, ":0x%02x", side->event.unit_mask);
-	if (side->tid != ANY)
-		g_string_append_printf(label, " tid:%d", side->tid);
-	else if (side->pid != ANY)
-		g_string_append_printf(label, " tgid:%d", side->pid);
-	if (side->cpu != ANY)
-		g_string_append_printf(label, " cpu:%d", side->cpu);
+	append_ids(label, ' ', side, without_implied(labels_keys(side->labels)));
 	return g_string_free(label, false);
 }
 

@@ -15,10 +15,13 @@
 
 // What tells the classes apart.
 struct axes {
-	bool event, pid, tid, cpu;
+	bool event;
+	unsigned keys;
 };
 
 struct axes axes_of(const Scope *scope);
+// Appends, for each of the keys, the separator and something like "tid:7".
+void append_ids(GString *out, char separator, const struct class_side *side, unsigned keys);
 // Such as "cycles:u" or "cycles:u tid:7". The caller frees it.
 char *class_label(const struct class_side *side);
 

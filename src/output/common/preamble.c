@@ -16,16 +16,19 @@ static void put_event(Writer *out, const struct event *event)
 static void put_column(Writer *out, const struct class_side *class, struct axes axes,
 		       uint32_t event_number)
 {
-	int32_t id = axes.tid ? class->tid : axes.pid ? class->pid : class->cpu;
-	put_text(out, axes.tid   ? "Processes with a thread ID of "
-		      : axes.pid ? "Processes with a thread group ID of "
-				 : "Samples on CPU ");
+	static const char *const openings[KEYS] = { [KEY_PROCESS] =
+							    "Processes with a thread group ID of ",
+						    [KEY_THREAD] = "Processes with a thread ID of ",
+						    [KEY_CPU] = "Samples on CPU " };
+	enum key first = (enum key)g_bit_nth_lsf(axes.keys, -1);
+	int32_t id = label_id(class->labels, first), cpu = label_id(class->labels, KEY_CPU);
+	put_text(out, openings[first]);
 	if (id == ANY)
 		put_text(out, "all");
 	else
 		put_number(out, id);
-	if (axes.cpu && (axes.tid || axes.pid) && class->cpu != ANY)
-		put_format(out, ", on CPU %d", class->cpu);
+	if (axes.keys & BY_CPU && first != KEY_CPU && cpu != ANY)
+		put_format(out, ", on CPU %d", cpu);
 	if (axes.event)
 		put_format(out, ", event %u", event_number);
 	put_char(out, '\n');
@@ -51,7 +54,7 @@ void put_preamble(Writer *out, const Scope *scope)
 		}
 	}
 	struct axes axes = axes_of(scope);
-	for (uint32_t i = 0; (axes.tid || axes.pid || axes.cpu) && i < scope->classes->count; i++)
+	for (uint32_t i = 0; axes.keys && i < scope->classes->count; i++)
 		put_column(out, scope_side(scope, i, side), axes,
 			   numbers[scope_side(scope, i, side)->event_id]);
 }

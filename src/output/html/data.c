@@ -195,6 +195,8 @@ static const char *kind_of(struct row_keys keys)
 					      [GRAIN_FILE] = "file",
 					      [GRAIN_IMAGE] = "image",
 					      [GRAIN_NONE] = "command" };
+	if (keys.grain == GRAIN_NONE && keys.owner & BY_NAMED)
+		return "label";
 	return keys.grain == GRAIN_NONE && keys.owner & BY_THREAD ? "thread" : grains[keys.grain];
 }
 

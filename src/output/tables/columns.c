@@ -303,30 +303,20 @@ static struct span label_cell(struct source *source, int which)
 	return source->guides ? cell_printf(source, "%s%s", source->guides, label) : span_of(label);
 }
 
-static struct span command_cell(struct source *source, int which)
+// `which` is a key. From KEY_NAMED on, it counts the query's named labels.
+struct span owner_cell(struct source *source, int which)
 {
-	const char *name = source->names[which].owner->name;
-	return name ? span_of(name) : unknown(source);
-}
-
-static struct span id_cell(struct source *source, int32_t id)
-{
-	return id == ANY ? unknown(source) : cell_of_count(source, id);
-}
-
-static struct span pid_cell(struct source *source, int which)
-{
-	return id_cell(source, source->names[which].owner->key.pid);
-}
-
-static struct span tid_cell(struct source *source, int which)
-{
-	return id_cell(source, source->names[which].owner->key.tid);
-}
-
-static struct span cpu_cell(struct source *source, int which)
-{
-	return id_cell(source, source->names[which].owner->key.cpu);
+	const struct owner *owner = source->names[OWN].owner;
+	if (which == KEY_COMMAND)
+		return owner->name ? span_of(owner->name) : unknown(source);
+	const char *name =
+		which < KEY_NAMED
+			? NULL
+			: source->view->scope->query->label_names->pdata[which - KEY_NAMED];
+	const struct label *label = labels_find(owner->key.labels, MIN(which, KEY_NAMED), name);
+	if (!label)
+		return unknown(source);
+	return label->text ? span_of(label->text) : cell_of_count(source, label->id);
 }
 
 enum { SITE_FILE, SITE_LINE, SITE_BOTH };
@@ -377,10 +367,7 @@ const struct column name_columns[] = {
 	{ NULL, "image", 0, IMAGES, image_cell, BLOCK },
 	{ NULL, "symbol", 0, SYMBOLS, symbol_cell, BLOCK },
 	{ "call site", NULL, 28, CALL_SITES, site_cell, SITE_BOTH },
-	{ "pid", "pid", 8, PROCESSES, pid_cell, OWN },
-	{ "tid", "tid", 8, THREADS, tid_cell, OWN },
-	{ "cpu", "cpu", 4, CPUS, cpu_cell, OWN },
-	{ "command", "command", 16, COMMANDS, command_cell, OWN },
+	{ "", "", 0, OWNERS, owner_cell, 0 }, // stands for a column for each key of the owners
 	{ NULL, "address", 0, ADDRESSES, address_cell, BLOCK },
 	{ "linenr info", NULL, 28, LINES, file_and_line_cell, OWN },
 	{ NULL, "file", 0, FILES, file_cell, BLOCK },

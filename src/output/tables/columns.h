@@ -34,13 +34,10 @@ enum condition {
 	FILES = 1 << 21,
 	ROWS_OF_LINES = 1 << 22,
 	ROWS_OF_FILES = 1 << 23,
-	COMMANDS = 1 << 24,
-	PROCESSES = 1 << 25,
-	THREADS = 1 << 26,
-	CPUS = 1 << 27,
+	OWNERS = 1 << 24,
 	// Which names a reader needs; CSV has them whether they are needed or not.
-	IMAGE_COLUMN = 1 << 28,
-	APP_COLUMN = 1 << 29,
+	IMAGE_COLUMN = 1 << 25,
+	APP_COLUMN = 1 << 26,
 };
 
 // What a line's cells are made from.
@@ -88,6 +85,7 @@ struct span cell_of_count(struct source *source, int64_t count);
 struct span cell_of_share(struct source *source, double share);
 struct span cell_of_change(struct source *source, double change);
 struct span cell_printf(struct source *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
+struct span owner_cell(struct source *source, int which);
 struct span address_cell(struct source *source, int which);
 struct span application_cell(struct source *source, int which);
 struct span image_cell(struct source *source, int which);

@@ -21,7 +21,8 @@ static void put_titles(Writer *out, const Layout *layout)
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
 		for_each_in(const struct column, column, parts[i]) {
 			g_autofree char *title = column_title(column, layout->view->scope, 0, true);
-			put_format(out, ",%s", title);
+			put_char(out, ',');
+			put_name(out, span_of(title));
 		}
 	}
 	put_text(out, "\r\n");

@@ -39,11 +39,7 @@ static unsigned name_conditions(const View *view, const struct style *style)
 	// In a tree, owners are nodes of their own. An image's row is then named by its label.
 	if (view->top_down)
 		return (conditions & ~(ROWS_OF_FILES | when(!has_symbols, IMAGE_COLUMN))) | SYMBOLS;
-	// Where ids mean nothing, as between two recordings, owners go by their names alone.
-	const Owners *owners = table->rows->owners;
-	return conditions | when(owners->keys & (BY_COMMAND | BY_PROCESS | BY_THREAD), COMMANDS) |
-	       when(owners->keys & BY_PROCESS, PROCESSES) |
-	       when(owners->keys & BY_THREAD, THREADS) | when(owners->keys & BY_CPU, CPUS);
+	return conditions | OWNERS;
 }
 
 static unsigned conditions_of(const View *view, const struct style *style)
@@ -58,24 +54,57 @@ static unsigned conditions_of(const View *view, const struct style *style)
 	       when(query->view == VIEW_BASIC_BLOCKS, BASIC_BLOCKS);
 }
 
-static GArray *due_columns(const Layout *layout, const struct column *columns, unsigned conditions)
+static void add_column(const Layout *layout, GArray *due, struct column column)
 {
 	enum { WIDE_ADDRESS = 17 };
+	// opreport leaves the title "vma" as narrow as ever, and so we do only there.
+	if (column.cell == address_cell && layout->wide_addresses && layout->view->branches)
+		column.width = WIDE_ADDRESS;
+	// A title that names a value type is longer than "samples".
+	g_autofree char *title =
+		column_title(&column, layout->view->scope, 0, layout->for_machines);
+	if (column.width && strlen(title) >= column.width && *title)
+		column.width = (unsigned)strlen(title) + 2;
+	g_array_append_val(due, column);
+}
+
+static void add_owner_column(const Layout *layout, GArray *due, const char *title, unsigned width,
+			     unsigned which)
+{
+	add_column(layout, due,
+		   (struct column){ title, title, width, ALWAYS, owner_cell, (int)which });
+}
+
+// Ids come before the name that goes with them. Where they mean nothing, as between two recordings,
+// they are no keys of the owners.
+static void add_owner_columns(const Layout *layout, GArray *due)
+{
+	enum { NAMED_WIDTH = 24 };
+	unsigned keys = layout->view->table->rows->owners->keys;
+	const GPtrArray *names = layout->view->scope->query->label_names;
+	for (enum key key = KEY_COMMAND + 1; key < KEY_NAMED; key++) {
+		if (keys >> key & 1)
+			add_owner_column(layout, due, label_keys[key].title, label_keys[key].width,
+					 key);
+	}
+	if (keys & BY_NAMES_OF_THREADS)
+		add_owner_column(layout, due, label_keys[KEY_COMMAND].title,
+				 label_keys[KEY_COMMAND].width, KEY_COMMAND);
+	for (unsigned i = 0; names && i < names->len; i++)
+		add_owner_column(layout, due, names->pdata[i], NAMED_WIDTH, KEY_NAMED + i);
+}
+
+static GArray *due_columns(const Layout *layout, const struct column *columns, unsigned conditions)
+{
 	GArray *due = array_of(struct column);
 	for (; columns && columns->cell; columns++) {
-		struct column column = *columns;
-		if (column.conditions & ~conditions ||
-		    !(layout->for_machines ? column.csv_title : column.title))
+		if (columns->conditions & ~conditions ||
+		    !(layout->for_machines ? columns->csv_title : columns->title))
 			continue;
-		// opreport leaves the title "vma" as narrow as ever, and so we do only there.
-		if (column.cell == address_cell && layout->wide_addresses && layout->view->branches)
-			column.width = WIDE_ADDRESS;
-		// A title that names a value type is longer than "samples".
-		g_autofree char *title =
-			column_title(&column, layout->view->scope, 0, layout->for_machines);
-		if (column.width && strlen(title) >= column.width && *title)
-			column.width = (unsigned)strlen(title) + 2;
-		g_array_append_val(due, column);
+		if (columns->cell == owner_cell)
+			add_owner_columns(layout, due);
+		else
+			add_column(layout, due, *columns);
 	}
 	return due;
 }

@@ -8,11 +8,7 @@ enum { TITLE_WIDTH = 17, SHARE_WIDTH = 7 };
 static char *class_title(const struct class_side *side, struct axes axes)
 {
 	GString *title = g_string_new(NULL);
-	if (axes.tid || axes.pid)
-		g_string_append_printf(title, axes.tid ? ",tid:%d" : ",tgid:%d",
-				       axes.tid ? side->tid : side->pid);
-	if (axes.cpu)
-		g_string_append_printf(title, ",cpu:%d", side->cpu);
+	append_ids(title, ',', side, axes.keys);
 	if (axes.event || !title->len)
 		g_string_append_printf(title, ",%s:%" PRIu64, side->event.name, side->event.period);
 	g_string_erase(title, 0, 1);

@@ -43,13 +43,13 @@ static context_id resolve_context(void *importer, struct span bytes, uint64_t pe
 	if (naming->events[key->attr] == NO_ID)
 		return NO_ID;
 	struct context context = { .event = naming->events[key->attr],
-				   .application = application_of(naming, key),
-				   .pid = key->pid,
-				   .tid = key->tid,
-				   .cpu = key->cpu,
-				   .command = profile_text(naming->import->profile, key->command) };
-	profile_note_period(naming->import->profile, context.event, period, !period);
-	return profile_add_context(naming->import->profile, &context);
+				   .application = application_of(naming, key) };
+	context_id id = import_thread_context(
+		naming->import, context,
+		(struct thread){ key->command, key->pid, key->tid, key->cpu });
+	if (id != NO_ID)
+		profile_note_period(naming->import->profile, context.event, period, !period);
+	return id;
 }
 
 static void resolve_frame(void *importer, struct span key, GArray *out)

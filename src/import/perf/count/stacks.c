@@ -145,24 +145,25 @@ bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample)
 	return !find_deferred(stacks, sample, &wanted) && wanted;
 }
 
-// What is known of a sample's thread.
-struct sampled_thread {
-	const struct moment *process;
-	const char *command; // NULL if the recording does not name it, or nobody asks
-};
-
-// Cuts *times down to those for which the answer holds.
-static struct sampled_thread thread_of(const Stacks *stacks, const struct sample *sample,
+static const struct moment *process_of(const History *history, const struct sample *sample,
 				       uint64_t time, struct time_span *times)
 {
-	const History *history = stacks->history;
 	const GArray *task = sample->pid == KERNEL_TASK ? NULL : history_task(history, sample->pid);
-	struct sampled_thread thread = { history_moment_within(task, time, times), NULL };
-	if (stacks->import->options->needs.commands || spec_has(stacks->import->spec, TAG_COMM))
-		thread.command =
-			history_moment_within(history_task(history, sample->tid), time, times)->command
-				?: thread.process->command ?: sample->pid ? NULL : "swapper";
-	return thread;
+	return history_moment_within(task, time, times);
+}
+
+static const char *command_of(const History *history, const struct sample *sample, uint64_t time,
+			      struct time_span *times)
+{
+	enum { IDLE_PID };
+	const struct moment *thread =
+		history_moment_within(history_task(history, sample->tid), time, times);
+	const struct moment *process = process_of(history, sample, time, times);
+	if (thread->command)
+		return thread->command;
+	if (process->command)
+		return process->command;
+	return sample->pid == IDLE_PID ? "swapper" : NULL;
 }
 
 static bool takes_time(const Stacks *stacks, const struct block *block, uint64_t time)
@@ -172,33 +173,32 @@ static bool takes_time(const Stacks *stacks, const struct block *block, uint64_t
 	return since >= spec->start && since <= spec->end;
 }
 
-static bool takes_thread(const Stacks *stacks, const struct sample *sample,
-			 struct sampled_thread thread)
+// Returns false if the tags leave the sample out. Cuts *times down to those for which the answer
+// holds.
+static bool find_context_key(const Stacks *stacks, uint32_t attr, const struct sample *sample,
+			     uint64_t time, struct time_span *times, struct context_key *key)
 {
-	const Spec *spec = stacks->import->spec;
-	return spec_takes_thread(spec, sample->pid, sample->tid, sample->cpu) &&
-	       (!spec_has(spec, TAG_COMM) || spec_takes_command(spec, thread.command ?: ""));
-}
-
-static struct context_key context_key(const Stacks *stacks, uint32_t attr,
-				      const struct sample *sample, struct sampled_thread thread)
-{
-	struct context axes =
-		import_sampled_axes(stacks->import, sample->pid, sample->tid, sample->cpu);
-	struct context_key key = { attr,     NO_ID,    thread.process->program,
-				   axes.pid, axes.tid, axes.cpu,
-				   0,        0,        NULL };
-	if (stacks->import->options->needs.commands)
-		key.command = thread.command;
-	if (key.program == NO_ID)
-		key.nameless_pid = sample->pid;
+	const History *history = stacks->history;
+	struct thread thread = { NULL, sample->pid, sample->tid, sample->cpu };
+	if (stacks->import->keys & BY_COMMAND)
+		thread.command = command_of(history, sample, time, times);
+	if (!import_sifts_thread(stacks->import, &thread))
+		return false;
+	*key = (struct context_key){ .attr = attr,
+				     .executable = NO_ID,
+				     .program = process_of(history, sample, time, times)->program,
+				     .pid = thread.pid,
+				     .tid = thread.tid,
+				     .cpu = thread.cpu,
+				     .command = thread.command };
+	if (key->program == NO_ID)
+		key->nameless_pid = sample->pid;
 	else
-		key.executable =
-			g_array_index(stacks->history->programs, struct program, key.program)
-				.executable;
-	if (key.executable != NO_ID)
-		key.program = NO_ID;
-	return key;
+		key->executable =
+			g_array_index(history->programs, struct program, key->program).executable;
+	if (key->executable != NO_ID)
+		key->program = NO_ID;
+	return true;
 }
 
 static void count_leaves(struct worker *worker)
@@ -238,12 +238,14 @@ NEVER_INLINE static void change_origin(const Stacks *stacks, struct worker *work
 	struct origin *origin = &worker->origin;
 	*origin = (struct origin){ ref->attr,   sample->pid,       sample->tid,
 				   sample->cpu, { 0, UINT64_MAX }, .period = period };
-	struct sampled_thread thread = thread_of(stacks, sample, ref->time, &origin->times);
-	origin->is_taken = takes_thread(stacks, sample, thread);
+	struct context_key key;
+	origin->is_taken =
+		find_context_key(stacks, ref->attr, sample, ref->time, &origin->times, &key);
 	if (!origin->is_taken)
 		return;
-	origin->spaces = spaces_at(stacks->history, thread.process, ref->time, &origin->times);
-	struct context_key key = context_key(stacks, ref->attr, sample, thread);
+	const struct moment *process =
+		process_of(stacks->history, sample, ref->time, &origin->times);
+	origin->spaces = spaces_at(stacks->history, process, ref->time, &origin->times);
 	origin->context = tally_context(worker->tally, &key, sizeof key, period);
 }
 
@@ -412,12 +414,11 @@ void stacks_finish_counting(Stacks *stacks)
 static void begin_unsampled_wait(void *data, const struct sample *at)
 {
 	Stacks *stacks = data;
-	struct sampled_thread thread = thread_of(stacks, at, at->time, &(struct time_span){ 0 });
-	if (!takes_thread(stacks, at, thread))
+	struct context_key key;
+	if (!find_context_key(stacks, waits_attr(stacks->history->recording), at, at->time,
+			      &(struct time_span){ 0 }, &key))
 		return;
 	struct tally *tally = stacks->tallies->each;
-	struct context_key key =
-		context_key(stacks, waits_attr(stacks->history->recording), at, thread);
 	struct site nowhere = { 0, UNKNOWN_MODULE, false };
 	uint32_t context = tally_context(tally, &key, sizeof key, 0);
 	uint32_t frame = tally_frame(tally, &nowhere, sizeof nowhere);

@@ -4,6 +4,7 @@
 // The context that a class had last. Its event is NO_ID where the tags leave the class out.
 struct class_context {
 	struct context context;
+	struct thread thread;
 	context_id id;
 	bool is_known; // `id` is that of `context`
 };
@@ -45,7 +46,7 @@ static uint32_t event_index(const struct section *section, uint32_t class)
 
 static event_id declare_event(struct import *import, const struct stated_event *stated)
 {
-	bool merged = import->options->merged & AXIS_UNIT_MASK;
+	bool merged = import->options->merges_unit_masks;
 	struct event event = { .name = *stated->name ? stated->name : UNKNOWN_EVENT,
 			       .description = stated->description,
 			       .mask_description = stated->mask_description,
@@ -109,10 +110,9 @@ static bool prepare_classes(Transfer *transfer)
 		if (*known == NO_ID || !has_columns)
 			*known = declare_event(import, event);
 		transfer->contexts[class].context =
-			import_recorded_axes(import, column.pid, column.tid, column.cpu);
-		transfer->contexts[class].context.event =
-			spec_takes_thread(import->spec, column.pid, column.tid, column.cpu) ? *known
-											    : NO_ID;
+			(struct context){ .event = *known, .has_columns = true };
+		transfer->contexts[class].thread =
+			(struct thread){ NULL, column.pid, column.tid, column.cpu };
 		if (!weigh_report(transfer->report, class, event, &transfer->remainders[class]))
 			return false;
 	}
@@ -190,11 +190,7 @@ static context_id context_of(const Transfer *transfer, uint32_t class, image_id 
 		return last->id;
 	last->context.application = application;
 	last->is_known = true;
-	const char *path =
-		application == NO_ID ? "" : profile_image(import->profile, application)->path;
-	return last->id = last->context.event == NO_ID || !import_takes_application(import, path)
-				  ? NO_ID
-				  : profile_add_context(import->profile, &last->context);
+	return last->id = import_thread_context(import, last->context, last->thread);
 }
 
 // Without a location they are samples that the report does not list.

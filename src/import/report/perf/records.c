@@ -138,21 +138,21 @@ static void locate_frames(Transfer *transfer)
 	}
 }
 
+static struct thread thread_of(Profile *profile, const struct row *row)
+{
+	return (struct thread){ row->command.size ? profile_span(profile, row->command) : NULL,
+				row->pid, row->tid, row->cpu };
+}
+
 // NO_ID if the tags leave it out. The command stands for the application.
 static context_id context_of(const Transfer *transfer, const struct row *row)
 {
-	struct import *import = transfer->import;
-	const char *command =
-		row->command.size ? profile_span(import->profile, row->command) : NULL;
-	if (!spec_takes_thread(import->spec, row->pid, row->tid, row->cpu) ||
-	    !spec_takes_command(import->spec, command ?: ""))
-		return NO_ID;
-	struct context context = import_sampled_axes(import, row->pid, row->tid, row->cpu);
-	context.event = transfer->event;
-	context.application =
-		command ? profile_add_image(import->profile, command, NULL, NULL) : NO_ID;
-	context.command = import->options->needs.commands ? command : NULL;
-	return profile_add_context(import->profile, &context);
+	Profile *profile = transfer->import->profile;
+	struct thread thread = thread_of(profile, row);
+	struct context context = { .event = transfer->event, .application = NO_ID };
+	if (thread.command)
+		context.application = profile_add_image(profile, thread.command, NULL, NULL);
+	return import_thread_context(transfer->import, context, thread);
 }
 
 static struct tally *tally_of(const Transfer *transfer, context_id context, location_id own,
@@ -511,18 +511,16 @@ static void add_event(struct import *import, const struct table *table, unsigned
 // Refuses options and tags that need a column which the table lacks.
 static bool check_keys(const struct import *import, const struct row *row, struct remarks *remarks)
 {
-	unsigned separated = import->options->separated & ~import->options->optional;
-	const Spec *spec = import->spec;
-	const char *key =
-		row->cpu == ANY && (separated & AXIS_CPU || spec_has(spec, TAG_CPU))     ? "cpu"
-		: row->tid == ANY && (separated & AXIS_TID || spec_has(spec, TAG_TID))   ? "pid"
-		: row->pid == ANY && (separated == AXIS_PID || spec_has(spec, TAG_TGID)) ? "tgid"
-		: !row->command.size && spec_has(spec, TAG_COMM)                         ? "comm"
-											 : NULL;
-	return !key || remarks_refuse(remarks, row->line,
-				      "these rows lack the column that `perf report --sort=%s` "
-				      "prints, which this report needs",
-				      key);
+	static const char *const sort_keys[KEYS] = { [KEY_COMMAND] = "comm",
+						     [KEY_PROCESS] = "tgid",
+						     [KEY_THREAD] = "pid",
+						     [KEY_CPU] = "cpu" };
+	enum key key = import_missing_key(import, thread_of(import->profile, row));
+	return key == KEYS ||
+	       remarks_refuse(remarks, row->line,
+			      "these rows lack the column that `perf report --sort=%s` "
+			      "prints, which this report needs",
+			      sort_keys[key]);
 }
 
 static bool add_table(struct import *import, struct table *table, struct remarks *remarks)
