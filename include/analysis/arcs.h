@@ -1,6 +1,8 @@
-// A set of arcs between the rows of a table, with the samples that passed through each.
+// A set of arcs, with the samples that passed through each. They lead from the rows of one table to
+// those of the same or of another.
 #pragma once
 
+#include "analysis/figures.h"
 #include "analysis/groups.h"
 #include "analysis/rows.h"
 
@@ -20,19 +22,20 @@ static inline bool is_arc(const Rows *rows, struct arc arc)
 
 struct arc_entry {
 	struct arc key;
-	uint32_t stamp; // for whoever counts; it starts out as 0
+	uint32_t stamp; // see first_in_stack()
 };
 
 // Filled first, then finished, then read. Ids count from 0 in the order in which arcs were added.
 typedef struct {
-	const Rows *rows;
-	Catalog *each;              // struct arc_entry
-	Sums *sums;                 // by id
-	Groups *by_row[DIRECTIONS]; // once finished: the arcs to each row's callers, and callees
+	const Rows *rows[DIRECTIONS]; // that each end is one of
+	Catalog *each;                // struct arc_entry
+	Sums *sums;                   // by id
+	Groups *by_row[DIRECTIONS];   // once finished: the arcs to each row's callers, and callees
+	struct yardstick yardstick;   // set by the owner, for arc_measure()
 } Arcs;
 
 // More arcs than expected may be added.
-Arcs *arcs_new(const Rows *rows, uint32_t expected);
+Arcs *arcs_new(const Rows *from, const Rows *to, uint32_t expected);
 void arcs_free(Arcs *arcs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arcs, arcs_free)
 
@@ -53,4 +56,11 @@ void arcs_finish(Arcs *arcs);
 static inline const struct arc *arc_at(const Arcs *arcs, uint32_t id)
 {
 	return catalog_at(arcs->each, id);
+}
+
+// An arc as a share of all samples, and its change.
+static inline struct measure arc_measure(const Arcs *arcs, uint32_t arc, uint32_t class)
+{
+	return measure_of(&arcs->yardstick, sums_of(arcs->sums, arc), arcs->yardstick.totals,
+			  class);
 }

@@ -4,12 +4,18 @@
 #include "analysis/arcs.h"
 #include "analysis/table.h"
 
+// In the arcs that a block lists, these may stand in place of a row as the far end.
+#define HIDDEN_LINES NO_ID    // what the lines that the input does not show add up to
+#define SELF_LINE (NO_ID - 1) // marks the place of the [self] line among the callees
+
 typedef struct {
 	const Table *table;
-	Arcs *arcs;
-	// What blocks list in each direction: `arcs` itself, unless reports were pasted.
+	Arcs *arcs; // its yardstick is that of the lines of all blocks
+	// What blocks list in each direction: `arcs` itself, unless the input has blocks of its
+	// own.
 	Arcs *listed[DIRECTIONS];
-	struct yardstick yardstick; // of the lines of all blocks
+	// Equal lines stay in the order of their arcs, and only SELF_LINE gives a block that line.
+	bool keeps_order;
 } CallGraph;
 
 CallGraph *callgraph_new(const Table *table, GError **error);
@@ -36,21 +42,12 @@ typedef struct {
 void call_block_clear(CallBlock *block);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallBlock, call_block_clear)
 
-// Starts fetching what the blocks of these rows are made from.
-void callgraph_prefetch(const CallGraph *graph, const row_id *rows, uint32_t count);
 // Fills the block and returns it. Any thread may ask.
 const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *block);
 
 // The ids of the arcs that stand as a line in some shown block, each once, by the caller's and then
 // the callee's position. The caller frees the array.
 GArray *callgraph_shown_arcs(const CallGraph *graph);
-
-// An arc as a share of all samples, and its change.
-static inline struct measure arc_measure(const CallGraph *graph, uint32_t arc, uint32_t class)
-{
-	return measure_of(&graph->yardstick, sums_of(graph->arcs->sums, arc),
-			  graph->yardstick.totals, class);
-}
 
 // The line that a site stands for; unknown for NO_ID.
 static inline struct source_line site_line(const Scope *scope, location_id site)

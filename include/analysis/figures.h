@@ -12,7 +12,8 @@ struct figure {
 	double weight;
 	double whole;  // the weight that its share is one of
 	bool counted;  // false if the input does not count samples, so that `samples` says nothing
-	bool unlisted; // a cut report may hide some: it is at least this much
+	bool unlisted; // a cut report does not list it, so its bound has AT_LEAST
+	enum bound bound;
 };
 
 // As a fraction; 0 of an empty whole.
@@ -21,11 +22,18 @@ static inline double figure_share(struct figure figure)
 	return figure.whole != 0 ? figure.weight / figure.whole : 0;
 }
 
+// Whether some samples may have been counted more than once.
+static inline bool may_be_less(struct figure figure)
+{
+	return figure.bound & AT_MOST;
+}
+
 // For running totals, which start out zeroed.
 static inline void figure_add(struct figure *sum, struct figure part)
 {
 	part.samples = add_counts(sum->samples, part.samples);
 	part.weight += sum->weight;
+	part.bound |= sum->bound;
 	*sum = part;
 }
 
@@ -64,8 +72,10 @@ static inline struct figure figure_of(const struct class_side *side, struct amou
 				      struct amounts wholes)
 {
 	struct amount sum = side_amount(side, parts);
-	struct figure figure = { sum.samples, sum.weight, side_weight(side, wholes),
-				 !side->event.uncounted, false };
+	struct figure figure = {
+		sum.samples, sum.weight, side_weight(side, wholes), !side->event.uncounted,
+		false,       parts.bound
+	};
 	if (side->runs > 1) {
 		int64_t runs = side->runs;
 		figure.samples = sum.samples / runs + 2 * (sum.samples % runs) / runs; // rounded
@@ -79,6 +89,18 @@ struct measure measure_of(const struct yardstick *yardstick, struct amounts part
 // The same without the test of noise, which takes most of the time.
 struct measure untested_measure(const struct yardstick *yardstick, struct amounts parts,
 				struct amounts wholes, uint32_t class);
+
+// Sets a measure in place, as a printer of many lines needs. Outside a comparison only `now` is
+// written.
+static inline void measure_set(struct measure *measure, const struct yardstick *yardstick,
+			       struct amounts parts, struct amounts wholes, uint32_t class)
+{
+	const Scope *scope = yardstick->scope;
+	if (scope_compares(scope))
+		*measure = measure_of(yardstick, parts, wholes, class);
+	else
+		measure->now = figure_of(scope_side(scope, class, SIDE_MAIN), parts, wholes);
+}
 
 // Whether the parts reach that percentage of their whole on either side of the class.
 bool reaches(const Scope *scope, struct amounts parts, struct amounts wholes, uint32_t class,

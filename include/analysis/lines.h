@@ -28,7 +28,7 @@ typedef struct {
 	GArray *lines;
 	row_id row; // whose section it is, in the view's main table; NO_ID in a summary or a tree
 	CallBlock block;
-	uint32_t fetched; // the sections before this one have been fetched from memory
+	uint32_t fetched; // private to view_section()
 } Section;
 
 void section_clear(Section *section);
@@ -41,8 +41,13 @@ const GArray *view_section(const View *view, uint32_t index, Section *section);
 
 // On a line that is no row, `self` is a share of the list that the line is in, and `children` is
 // the same samples as a share of all.
-struct figures line_figures(const View *view, const struct line *line, uint32_t class);
-// The same for a printer of many lines. Outside a comparison it writes only what can differ from
-// the line before, so `figures` must be zeroed or that line's.
-void line_figures_update(const View *view, const struct line *line, uint32_t class,
-			 struct figures *figures);
+// Outside a comparison only the `now` of each measure is written.
+void line_figures_set(const View *view, const struct line *line, uint32_t class,
+		      struct figures *figures);
+
+static inline struct figures line_figures(const View *view, const struct line *line, uint32_t class)
+{
+	struct figures figures = { 0 };
+	line_figures_set(view, line, class, &figures);
+	return figures;
+}

@@ -7,6 +7,7 @@ typedef struct {
 	GArray *all;         // every row id, sorted
 	uint32_t *positions; // by row: its place in `all`
 	GArray *shown;       // those that are present, pass -i and -e, and reach the threshold
+	bool *is_shown;      // by row
 } Ordering;
 
 Ordering *ordering_new(const Totals *totals);
@@ -14,5 +15,3 @@ void ordering_free(Ordering *ordering);
 
 // What "by sample" sorts a row by, largest first: its weight, or the size of its change.
 double row_prominence(const Totals *totals, row_id row);
-// A row's place in the one pasted report that the profile is, counting from 1; or 0.
-uint32_t row_rank(const Rows *rows, row_id row);

@@ -21,11 +21,12 @@ struct row_key {
 
 struct row {
 	struct row_key key;
-	// The first location that falls in it, or NO_ID if it has no code, and whose that was.
+	// The first location that falls in it, or NO_ID if it has no code; and that location's
+	// owner.
 	location_id location;
 	owner_id owner;
-	// Each has a bit for each side. A function that a pasted report shows only as a caller or
-	// callee is in neither.
+	// Each has a bit for each side. A function that the input names without telling its own
+	// samples is in neither.
 	uint8_t sampled; // the side states its own samples, if only as 0
 	uint8_t known;   // it is on a stack or an arc of that side, so its own samples are known
 	bool excluded;   // by -i or -e
@@ -66,21 +67,16 @@ static inline row_id rows_of_frame(const Rows *rows, owner_id owner, location_id
 		       : rows_find(rows, owner, location);
 }
 
-static inline void rows_of_frames(const Rows *rows, owner_id owner, const location_id *frames,
-				  uint32_t count, row_id *restrict found)
-{
-	if (rows->usual_owner) {
-		for (uint32_t i = 0; i < count; i++)
-			found[i] = rows_of_frame(rows, owner, frames[i]);
-	} else {
-		for (uint32_t i = 0; i < count; i++)
-			found[i] = rows->usual_row[frames[i]];
-	}
-}
-
 static inline owner_id rows_owner_of(const Rows *rows, context_id context)
 {
 	return rows->owners->of_context[context];
+}
+
+// The row of one of a record's frames.
+static inline row_id record_row(const Rows *rows, const struct record *record, uint32_t frame)
+{
+	return rows_of_frame(rows, rows_owner_of(rows, record->head.context),
+			     record->frames[frame]);
 }
 
 // A call within one file or one image makes no arc, while a function may call itself.
@@ -111,8 +107,6 @@ struct row_names {
 	const struct owner *owner;
 };
 
-// Starts fetching what row_names() will read for these rows.
-void rows_prefetch(const Rows *rows, const row_id *ids, uint32_t count);
 struct row_names row_names(const Rows *rows, row_id row);
 
 // One text for pictures and stacks: the symbol, the symbol and its line, the file, the image or the

@@ -4,16 +4,21 @@
 
 #include "model/profile.h"
 
+// How a number stands to the true amount. One bit says that the truth may be more, and the other
+// that it may be less. So the bound of a sum is the union of the bits of its terms.
+enum bound { EXACT = 0, AT_LEAST = 1, AT_MOST = 2, UNKNOWN = AT_LEAST | AT_MOST };
+
 // One item's amounts. They borrow from whatever holds them.
 struct amounts {
 	const struct amount *values;
 	const uint32_t *series; // of each value, ascending; NULL if there is a value for each
 	uint32_t count;
+	enum bound bound; // holds for each of them
 };
 
 static inline struct amounts dense_amounts(const struct amount *values, uint32_t series_count)
 {
-	return (struct amounts){ values, NULL, series_count };
+	return (struct amounts){ values, NULL, series_count, EXACT };
 }
 
 struct amount sparse_amount(struct amounts amounts, uint32_t series);
@@ -23,11 +28,17 @@ static inline struct amount amounts_at(struct amounts amounts, uint32_t series)
 	return amounts.series ? sparse_amount(amounts, series) : amounts.values[series];
 }
 
+// The series of amounts.values[index].
+static inline uint32_t amounts_series(struct amounts amounts, uint32_t index)
+{
+	return amounts.series ? amounts.series[index] : index;
+}
+
 // `sums` has a place for every series.
 static inline void amounts_add_to(struct amount *sums, struct amounts amounts)
 {
 	for (uint32_t i = 0; i < amounts.count; i++)
-		amount_add(&sums[amounts.series ? amounts.series[i] : i], amounts.values[i]);
+		amount_add(&sums[amounts_series(amounts, i)], amounts.values[i]);
 }
 
 void amounts_take_from(struct amount *sums, struct amounts amounts);
@@ -40,6 +51,7 @@ typedef struct {
 	struct amount *values;
 	Interner *cells;           // while a sparse table is filled: (item, series) -> amount
 	uint32_t *starts, *series; // once it is finished: where each item's values are, and whose
+	GArray *bounds;            // a byte for each item up to the last that is not exact; or NULL
 } Sums;
 
 // More items than expected may be added.
@@ -61,28 +73,28 @@ static inline void sums_add(Sums *sums, uint32_t item, uint32_t series, struct a
 	amount_add(sums_cell(sums, item, series), amount);
 }
 
-// Starts fetching an item's amounts, if that is worth it.
-static inline void sums_prefetch(const Sums *sums, uint32_t item)
-{
-	if (item < sums->room)
-		prefetch(&sums->values[(size_t)item * sums->width]);
-}
-
+// Adds the bits of `bound` to the item's.
+void sums_loosen(Sums *sums, uint32_t item, enum bound bound);
+// Adds the amounts and their bound.
 void sums_add_all(Sums *sums, uint32_t item, struct amounts amounts);
 void sums_finish(Sums *sums, uint32_t item_count);
 
 static inline struct amounts sums_of(const Sums *sums, uint32_t item)
 {
+	enum bound bound = sums->bounds && item < sums->bounds->len
+				   ? g_array_index(sums->bounds, uint8_t, item)
+				   : EXACT;
 	if (!sums->starts)
-		return dense_amounts(sums->values + (size_t)item * sums->width, sums->width);
+		return (struct amounts){ sums->values + (size_t)item * sums->width, NULL,
+					 sums->width, bound };
 	uint32_t start = sums->starts[item];
 	return (struct amounts){ sums->values + start, sums->series + start,
-				 sums->starts[item + 1] - start };
+				 sums->starts[item + 1] - start, bound };
 }
 
-// Cuts finished sums down to `most`, and sets capped[item] for those that were more. `capped` may
-// be NULL. Arcs count a recursive call each time, so their sum may pass the total.
-void sums_cap(Sums *sums, uint32_t item_count, struct amounts most, bool *capped);
+// Cuts finished sums down to `most`, which makes them AT_MOST. Arcs count a recursive call each
+// time, so their sum may pass the total.
+void sums_cap(Sums *sums, uint32_t item_count, struct amounts most);
 
 // The weight of all items in all series.
 double sums_total_weight(const Sums *sums, uint32_t item_count);

@@ -24,6 +24,11 @@ static inline const GArray *table_shown(const Table *table)
 	return table->ordering->shown;
 }
 
+static inline bool table_shows(const Table *table, row_id row)
+{
+	return table->ordering->is_shown[row];
+}
+
 static inline struct row_names table_names(const Table *table, row_id row)
 {
 	return row_names(table->rows, row);
@@ -31,7 +36,9 @@ static inline struct row_names table_names(const Table *table, row_id row)
 
 static inline struct figures table_figures(const Table *table, row_id row, uint32_t class)
 {
-	return row_figures(table->totals, row, class);
+	struct figures figures = { 0 };
+	row_figures(table->totals, row, class, &figures);
+	return figures;
 }
 
 // What the rows' shares are of.

@@ -7,15 +7,15 @@
 typedef struct {
 	const Rows *rows;
 	Sums *self, *children; // by row; `children` is NULL unless the query needs it
-	bool *upper_bound;     // by row, beside `children`: they are at most that
 
 	// Each of these is by series.
-	struct amount *all;         // what the rows' shares are of
+	struct amount *selected;    // all samples that the scope selects
 	struct amount *included;    // the own samples that -i and -e leave
-	struct amount *unlisted;    // the part of `all` that no row holds
+	struct amount *unlisted;    // the part of the total that no row holds
 	struct amount *most_hidden; // the most that a row which a cut report leaves out can have
+	bool is_cut;                // whether any of `most_hidden` is not zero
 
-	struct yardstick of_self, of_children;
+	struct yardstick of_self, of_children; // their totals are what the rows' shares are of
 } Totals;
 
 Totals *totals_new(const Rows *rows, bool with_children);
@@ -28,13 +28,10 @@ enum presence { ON_BOTH_SIDES, ONLY_NEW, ONLY_OLD };
 struct figures {
 	struct measure self, children;
 	enum presence presence;
-	bool upper_bound;  // of the children
-	bool self_unknown; // a pasted report shows it only as a caller or callee
 };
 
-struct figures row_figures(const Totals *totals, row_id row, uint32_t class);
-// The same for a printer of many rows, outside a comparison. It writes only what can differ there.
-void row_figures_update(const Totals *totals, row_id row, uint32_t class, struct figures *figures);
+// Outside a comparison only the `now` of each measure is written.
+void row_figures(const Totals *totals, row_id row, uint32_t class, struct figures *figures);
 
 // What the query sorts, thresholds and compares by.
 static inline bool goes_by_children(const Totals *totals)

@@ -28,7 +28,12 @@ enum statement_kind {
 struct statement {
 	enum statement_kind kind;
 	context_id context;
-	location_id own, other;
+	union {
+		struct {
+			location_id own, other;
+		};
+		location_id frames[2];
+	};
 	struct amount amount;
 };
 
@@ -41,9 +46,8 @@ struct pasted_layout {
 
 struct Pasted {
 	GArray *statements; // in the order of the report's lines
-	GArray *ranks;      // by symbol, and maybe fewer: see pasted_rank()
+	GArray *ranks;      // by symbol, up to the last that has one: see pasted_set_rank()
 	struct pasted_layout layouts[SIDES];
-	location_id unlisted_frame; // see is_unlisted_frame(); NO_ID if no stack has it
 };
 
 // Marks the run being read as a pasted report, and returns the profile's part for those.
@@ -53,25 +57,19 @@ void pasted_free(Pasted *pasted);
 // Notes a symbol's place in its report, counting from 1.
 void pasted_set_rank(Pasted *pasted, symbol_id symbol, uint32_t rank);
 
-// Whether the profile is one report and nothing else. Only then does its order mean anything.
-static inline bool profile_is_one_paste(const Profile *profile)
+static inline uint32_t statement_count(const Profile *profile)
 {
-	return profile->pasted && profile->runs->len == 1;
+	return profile->pasted ? profile->pasted->statements->len : 0;
 }
 
-// The place of a symbol in the one report, which settles ties; or 0.
-static inline uint32_t pasted_rank(const Profile *profile, symbol_id symbol)
+// The one or two locations that a statement names, as a record without samples.
+static inline struct record statement_record(const Profile *profile, uint32_t index)
 {
-	return profile_is_one_paste(profile) && symbol < profile->pasted->ranks->len
-		       ? g_array_index(profile->pasted->ranks, uint32_t, symbol)
-		       : 0;
-}
-
-// Whether a frame is the one that ends the stacks of unlisted samples whose callers are known.
-// It is drawn like a function, but is none.
-static inline bool is_unlisted_frame(const Profile *profile, location_id location)
-{
-	return profile->pasted && location != NO_ID && location == profile->pasted->unlisted_frame;
+	const struct statement *statement =
+		&g_array_index(profile->pasted->statements, struct statement, index);
+	return (struct record){ .head = { statement->context, RECORD_STATEMENT, 0 },
+				.depth = statement->other == NO_ID ? 1 : 2,
+				.frames = statement->frames };
 }
 
 // All false for a side without pasted reports.

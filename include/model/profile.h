@@ -178,6 +178,7 @@ enum record_kind {
 	RECORD_BRANCH,
 	// The first and last address of code that ran straight through. The weight is cycles.
 	RECORD_BASIC_BLOCK,
+	RECORD_STATEMENT, // never stored; see statement_record()
 };
 
 enum record_flag {
@@ -227,7 +228,8 @@ typedef struct {
 	Interner *strings, *images, *labels, *contexts, *records;
 	Catalog *symbols, *locations;
 	GArray *events, *runs;
-	Pasted *pasted; // NULL unless an input is a pasted report
+	Pasted *pasted;             // NULL unless an input is a pasted report
+	location_id unlisted_frame; // see is_unlisted_frame(); NO_ID if no stack has it
 	struct machine machines[SIDES];
 	unsigned holds[SIDES]; // enum holding
 	// Whether each run has contexts of its own. If not, a side's first run stands for all of
@@ -332,6 +334,13 @@ const char *context_command(const Profile *profile, const struct context *contex
 static inline const struct symbol *location_symbol(const Profile *profile, location_id id)
 {
 	return profile_symbol(profile, profile_location(profile, id)->symbol);
+}
+
+// Whether a frame is the one that ends the stacks of unlisted samples whose callers are known.
+// It is drawn like a function, but is none.
+static inline bool is_unlisted_frame(const Profile *profile, location_id location)
+{
+	return location != NO_ID && location == profile->unlisted_frame;
 }
 
 // Whether either side holds any of these.

@@ -1,5 +1,7 @@
 #include "analysis/branches.h"
 
+#include "scan.h"
+
 #include <math.h>
 
 // Offsets are within the symbol, as in perf diff, so that code which only moved is still matched.
@@ -32,11 +34,9 @@ static uint32_t add_branch(Branches *branches, const struct record *record)
 static bool goes_by_cycles(const Scope *scope, enum record_kind kind)
 {
 	g_autofree struct amount *totals = scope_new_amounts(scope);
-	for (uint32_t id = 0; id < scope_records(scope)->count; id++) {
-		struct record record = records_get(scope_records(scope), id);
-		uint32_t series = scope_series(scope, record.head.context);
-		if (record.head.kind == kind && series != NO_ID)
-			amount_add(&totals[series], record.amount);
+	for (struct scan scan = scan_records(scope); scan_next(&scan);) {
+		if (scan.record.head.kind == kind)
+			amount_add(&totals[scan.series], scan.record.amount);
 	}
 	bool timed = kind == RECORD_BASIC_BLOCK;
 	for (uint32_t series = 0; series < scope->classes->series_count; series++)
@@ -48,12 +48,10 @@ static bool add_records(Branches *branches, enum record_kind kind, GError **erro
 {
 	const Scope *scope = branches->table->scope;
 	bool by_cycles = goes_by_cycles(scope, kind);
-	for (uint32_t i = 0; i < scope_records(scope)->count; i++) {
-		struct record record = records_get(scope_records(scope), i);
-		uint32_t series = scope_series(scope, record.head.context);
-		uint32_t id = record.head.kind == kind && series != NO_ID
-				      ? add_branch(branches, &record)
-				      : NO_ID;
+	for (struct scan scan = scan_records(scope); scan_next(&scan);) {
+		struct record record = scan.record;
+		uint32_t series = scan.series;
+		uint32_t id = record.head.kind == kind ? add_branch(branches, &record) : NO_ID;
 		if (id == NO_ID)
 			continue;
 		if (!scope_check_size(scope, branches->all->count, error))

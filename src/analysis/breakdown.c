@@ -1,5 +1,7 @@
 #include "analysis/breakdown.h"
 
+#include "pasted.h"
+
 static int compare_places(const void *left, const void *right, void *table)
 {
 	struct row_names a = table_names(table, *(const row_id *)left);
@@ -18,7 +20,7 @@ static int compare_in_summary(const void *left, const void *right, void *data)
 	int by_weight = COMPARE(row_prominence(table->totals, b), row_prominence(table->totals, a));
 	if (by_weight)
 		return table->scope->query->reverse ? -by_weight : by_weight;
-	return COMPARE(row_rank(table->rows, a), row_rank(table->rows, b))
+	return COMPARE(stated_rank(table->rows, a), stated_rank(table->rows, b))
 		       ?: COMPARE(one != x.application, other != y.application)
 		       ?: strcmp(one->path, other->path)
 		       ?: COMPARE(row_at(table->rows, a)->location, row_at(table->rows, b)->location);

@@ -5,7 +5,7 @@
 
 struct search {
 	Groups *callees;
-	bool *on_cycle;
+	Sums *children;
 	uint32_t *number, *low, *next; // by row; `number` is NO_ID before a visit
 	bool *open;
 	GArray *path, *component;
@@ -40,12 +40,13 @@ static void leave(struct search *search)
 		return;
 	for (uint32_t member; (member = pop(search->component)) != row;) {
 		search->open[member] = false;
-		search->on_cycle[member] = search->on_cycle[row] = true;
+		sums_loosen(search->children, member, AT_MOST);
+		sums_loosen(search->children, row, AT_MOST);
 	}
 	search->open[row] = false;
 }
 
-void mark_cycles(const GArray *calls, uint32_t count, bool *on_cycle)
+void bound_cycles(Sums *children, const GArray *calls, uint32_t count)
 {
 	const struct call *all = (const struct call *)calls->data;
 	g_autoptr(Groups) callees =
@@ -54,7 +55,7 @@ void mark_cycles(const GArray *calls, uint32_t count, bool *on_cycle)
 	g_autofree bool *open = g_new0(bool, count + 1);
 	g_autoptr(GArray) path = array_of(uint32_t);
 	g_autoptr(GArray) component = array_of(uint32_t);
-	struct search search = { callees, on_cycle, number, low, next, open, path, component, 0 };
+	struct search search = { callees, children, number, low, next, open, path, component, 0 };
 	for (uint32_t root = 0; root < count; root++) {
 		if (number[root] == NO_ID)
 			enter(&search, root);

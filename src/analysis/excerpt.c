@@ -1,43 +1,28 @@
 #include "analysis/excerpt.h"
 
-#include "model/pasted.h"
+#include "scan.h"
 
-// Marks the rows of some frames and of their owner, if a chosen function is among the frames.
-static void mark_if_chosen(bool *wanted, const Rows *rows, const Rows *chooser, context_id context,
-			   const location_id *frames, uint32_t depth)
+static bool has_chosen_frame(const Rows *chooser, const struct record *record)
 {
-	if (scope_series(rows->scope, context) == NO_ID)
-		return;
-	bool chosen = false;
-	owner_id owner = rows_owner_of(chooser, context);
-	for (uint32_t i = 0; i < depth && !chosen; i++)
-		chosen = !row_at(chooser, rows_of_frame(chooser, owner, frames[i]))->excluded;
-	if (!chosen)
-		return;
-	owner = rows_owner_of(rows, context);
-	for (uint32_t i = 0; i < depth; i++)
-		wanted[rows_of_frame(rows, owner, frames[i])] = true;
-	for (uint32_t i = 0; rows->roots && i < rows->roots[owner].count; i++)
-		wanted[rows->roots[owner].rows[i]] = true;
+	for (uint32_t i = 0; i < record->depth; i++) {
+		if (!row_at(chooser, record_row(chooser, record, i))->excluded)
+			return true;
+	}
+	return false;
 }
 
-// By row, whether it is on a stack, an arc or a pasted line with a chosen function.
+// By row, whether it shares a record with a chosen function, or is the owner of such a record.
 static bool *rows_around_chosen(const Rows *rows, const Rows *chooser)
 {
-	const Interner *records = scope_records(rows->scope);
-	const Pasted *pasted = rows->scope->profile->pasted;
 	bool *wanted = g_new0(bool, rows_count(rows) + 1);
-	for (uint32_t id = 0; id < records->count; id++) {
-		struct record record = records_get(records, id);
-		mark_if_chosen(wanted, rows, chooser, record.head.context, record.frames,
-			       record.depth);
-	}
-	if (!pasted)
-		return wanted;
-	for_each_in(const struct statement, statement, pasted->statements) {
-		const location_id ends[] = { statement->own, statement->other };
-		mark_if_chosen(wanted, rows, chooser, statement->context, ends,
-			       statement->other == NO_ID ? 1 : 2);
+	for (struct scan scan = scan_with_statements(rows->scope); scan_next(&scan);) {
+		if (!has_chosen_frame(chooser, &scan.record))
+			continue;
+		for (uint32_t i = 0; i < scan.record.depth; i++)
+			wanted[record_row(rows, &scan.record, i)] = true;
+		owner_id owner = rows_owner_of(rows, scan.record.head.context);
+		for (uint32_t i = 0; rows->roots && i < rows->roots[owner].count; i++)
+			wanted[rows->roots[owner].rows[i]] = true;
 	}
 	return wanted;
 }

@@ -31,7 +31,7 @@ static void find_caller(const CallGraph *graph, struct regression *regression)
 	for (uint32_t i = 0; i < group_size(callers, regression->row); i++) {
 		uint32_t arc = group_members(callers, regression->row)[i];
 		row_id caller = arc_at(graph->arcs, arc)->ends[CALLERS];
-		double growth = arc_measure(graph, arc, regression->class).change.growth;
+		double growth = arc_measure(graph->arcs, arc, regression->class).change.growth;
 		if (caller == regression->row || growth <= 0)
 			continue;
 		all += growth;

@@ -1,5 +1,7 @@
 #include "analysis/lines.h"
 
+#include "look_ahead.h"
+
 void section_clear(Section *section)
 {
 	g_clear_pointer(&section->lines, g_array_unref);
@@ -31,9 +33,9 @@ static void add_calls(const View *view, Section *section, enum direction directi
 	g_array_set_size(section->lines, first + calls->len);
 	struct line *line = &g_array_index(section->lines, struct line, first);
 	for_each_in(const struct call_line, call, calls) {
-		enum line_kind kind = direction == CALLERS ? LINE_CALLER
-				      : call->is_self      ? LINE_SELF
-							   : LINE_CALLEE;
+		enum line_kind kind = direction == CALLERS ? LINE_CALLER : LINE_CALLEE;
+		if (call->is_self)
+			kind = LINE_SELF;
 		*line++ = (struct line){ kind, view->table,   call->row, call->site,
 					 0,    call->amounts, wholes };
 	}
@@ -89,25 +91,6 @@ static void add_row(const View *view, Section *section, row_id row)
 		add_calls(view, section, CALLEES);
 }
 
-// Rows are shown in another order than they lie in memory. Fetching for several at once lets the
-// waits overlap.
-static void prefetch_rows(const View *view, uint32_t index, Section *section)
-{
-	enum { AT_ONCE = 16 };
-	const GArray *shown = table_shown(view->table);
-	uint32_t first = MAX(index, section->fetched);
-	if (first > index + AT_ONCE / 2 || first >= shown->len)
-		return;
-	const row_id *rows = &g_array_index(shown, row_id, first);
-	uint32_t count = MIN(AT_ONCE, shown->len - first);
-	section->fetched = first + count;
-	for (uint32_t i = 0; i < count; i++)
-		sums_prefetch(view->table->totals->self, rows[i]);
-	rows_prefetch(view->table->rows, rows, count);
-	if (view->graph)
-		callgraph_prefetch(view->graph, rows, count);
-}
-
 const GArray *view_section(const View *view, uint32_t index, Section *section)
 {
 	if (!section->lines)
@@ -124,7 +107,7 @@ const GArray *view_section(const View *view, uint32_t index, Section *section)
 		add_application(view, section,
 				g_array_index(table_shown(view->applications), row_id, index));
 	} else {
-		prefetch_rows(view, index, section);
+		look_ahead(view, index, &section->fetched);
 		add_row(view, section, g_array_index(table_shown(view->table), row_id, index));
 	}
 	return section->lines;
@@ -138,53 +121,36 @@ static enum presence presence_of(const Scope *scope, struct amounts parts)
 			present[side] |=
 				!amount_is_zero(side_amount(scope_side(scope, class, side), parts));
 	}
-	return present[SIDE_MAIN] == present[SIDE_BASELINE] ? ON_BOTH_SIDES
-	       : present[SIDE_MAIN]                         ? ONLY_NEW
-							    : ONLY_OLD;
+	if (present[SIDE_MAIN] == present[SIDE_BASELINE])
+		return ON_BOTH_SIDES;
+	return present[SIDE_MAIN] ? ONLY_NEW : ONLY_OLD;
 }
 
-static struct figures node_figures(const View *view, uint32_t node, uint32_t class)
+static void node_figures(const View *view, uint32_t node, uint32_t class, struct figures *figures)
 {
 	const TopDown *tree = view->top_down;
 	struct amounts total = sums_of(tree->children, node), wholes = table_wholes(view->table);
-	return (struct figures){
-		.self = measure_of(&tree->of_self, sums_of(tree->self, node), wholes, class),
-		.children = measure_of(&tree->of_children, total, wholes, class),
-		.presence = presence_of(view->scope, total),
-	};
+	measure_set(&figures->self, &tree->of_self, sums_of(tree->self, node), wholes, class);
+	measure_set(&figures->children, &tree->of_children, total, wholes, class);
+	figures->presence = presence_of(view->scope, total);
 }
 
-struct figures line_figures(const View *view, const struct line *line, uint32_t class)
+void line_figures_set(const View *view, const struct line *line, uint32_t class,
+		      struct figures *figures)
 {
 	if (line->kind == LINE_ROW)
-		return table_figures(line->table, line->row, class);
+		return row_figures(line->table->totals, line->row, class, figures);
 	if (line->kind == LINE_NODE)
-		return node_figures(view, line->node, class);
+		return node_figures(view, line->node, class, figures);
 	const struct query *query = view->scope->query;
-	const struct yardstick *yardstick =
-		line->kind == LINE_PART ? &line->table->totals->of_self : &view->graph->yardstick;
-	struct figures figures = { .self = measure_of(yardstick, line->parts, line->wholes,
-						      class) };
+	const struct yardstick *yardstick = line->kind == LINE_PART ? &line->table->totals->of_self
+								    : &view->graph->arcs->yardstick;
+	measure_set(&figures->self, yardstick, line->parts, line->wholes, class);
 	if (query->children)
-		figures.children = measure_of(yardstick, line->parts, yardstick->totals, class);
-	if (query->comparison == COMPARE_BRACES)
-		figures.presence = presence_of(view->scope, line->parts);
-	return figures;
-}
-
-void line_figures_update(const View *view, const struct line *line, uint32_t class,
-			 struct figures *figures)
-{
-	if (line->kind == LINE_NODE || scope_compares(view->scope)) {
-		*figures = line_figures(view, line, class);
-		return;
-	}
-	if (line->kind == LINE_ROW)
-		return row_figures_update(line->table->totals, line->row, class, figures);
-	const struct class_side *side = scope_side(view->scope, class, SIDE_MAIN);
-	figures->self.now = figure_of(side, line->parts, line->wholes);
-	if (view->scope->query->children)
-		figures->children.now = figure_of(side, line->parts, table_wholes(line->table));
-	figures->presence = ON_BOTH_SIDES;
-	figures->upper_bound = figures->self_unknown = false;
+		measure_set(&figures->children, yardstick, line->parts, yardstick->totals, class);
+	else if (view->table->totals->children)
+		figures->children = (struct measure){ 0 };
+	figures->presence = query->comparison == COMPARE_BRACES
+				    ? presence_of(view->scope, line->parts)
+				    : ON_BOTH_SIDES;
 }

@@ -1,6 +1,6 @@
 #include "analysis/ordering.h"
 
-#include "model/pasted.h"
+#include "pasted.h"
 
 #include <math.h>
 
@@ -23,7 +23,9 @@ struct sorting {
 
 static const char *file_name(const struct query *query, const char *path)
 {
-	return !path ? "" : query->long_filenames ? path : base_name(path);
+	if (!path)
+		return "";
+	return query->long_filenames ? path : base_name(path);
 }
 
 static int compare_images(const void *left, const void *right, void *data)
@@ -32,9 +34,8 @@ static int compare_images(const void *left, const void *right, void *data)
 	const char *a = profile_image(scope->profile, *(const image_id *)left)->path;
 	const char *b = profile_image(scope->profile, *(const image_id *)right)->path;
 	// XML groups its rows by image, so there namesakes must not mingle.
-	return strcmp(file_name(scope->query, a), file_name(scope->query, b))
-		       ?: scope->query->nests ? strcmp(a, b)
-					      : 0;
+	int by_name = strcmp(file_name(scope->query, a), file_name(scope->query, b));
+	return !by_name && scope->query->nests ? strcmp(a, b) : by_name;
 }
 
 // By image, its place in the order of names. Equal names share a place.
@@ -104,14 +105,6 @@ double row_prominence(const Totals *totals, row_id row)
 	       (total.samples ? total.weight / (double)total.samples : 1);
 }
 
-uint32_t row_rank(const Rows *rows, row_id row)
-{
-	const Profile *profile = rows->scope->profile;
-	if (!profile->pasted || row_at(rows, row)->location == NO_ID)
-		return 0;
-	return pasted_rank(profile, profile_location(profile, row_at(rows, row)->location)->symbol);
-}
-
 struct gathering {
 	const Totals *totals;
 	const uint32_t *places; // by image
@@ -129,7 +122,7 @@ static void gather_slice(void *data, size_t index, unsigned worker)
 		const struct row_key *key = &row_at(rows, id)->key;
 		image_id application = key->application == NO_ID ? key->image : key->application;
 		gathering->all[id] = (struct sortable){
-			row_prominence(gathering->totals, id), row_rank(rows, id),
+			row_prominence(gathering->totals, id), stated_rank(rows, id),
 			key->image == NO_ID ? NO_ID : gathering->places[key->image],
 			application == NO_ID ? NO_ID : gathering->places[application],
 			row_names(rows, id).shown ?: row_label(rows, id)
@@ -186,23 +179,18 @@ static bool passes_threshold(const Totals *totals, row_id row)
 
 Ordering *ordering_new(const Totals *totals)
 {
+	uint32_t count = rows_count(totals->rows);
 	Ordering *ordering = g_new(Ordering, 1);
-	*ordering =
-		(Ordering){ array_of(row_id), ids_new(rows_count(totals->rows)), array_of(row_id) };
+	*ordering = (Ordering){ array_of(row_id), ids_new(count), array_of(row_id),
+				g_new(bool, count + 1) };
 	sort_rows(ordering, totals);
-	// Rows are judged in the order in which they lie in memory.
-	uint32_t count = rows_count(totals->rows), kept = 0;
-	row_id *shown = (row_id *)g_array_set_size(ordering->shown, count)->data;
-	for (row_id row = 0; row < count; row++) {
-		bool is_shown = !row_at(totals->rows, row)->excluded && row_sides(totals, row) &&
-				passes_threshold(totals, row);
-		shown[ordering->positions[row]] = is_shown ? row : NO_ID;
+	for (row_id row = 0; row < count; row++)
+		ordering->is_shown[row] = !row_at(totals->rows, row)->excluded &&
+					  row_sides(totals, row) && passes_threshold(totals, row);
+	for_each_in(const row_id, row, ordering->all) {
+		if (ordering->is_shown[*row])
+			g_array_append_val(ordering->shown, *row);
 	}
-	for (uint32_t i = 0; i < count; i++) {
-		if (shown[i] != NO_ID)
-			shown[kept++] = shown[i];
-	}
-	g_array_set_size(ordering->shown, kept);
 	return ordering;
 }
 
@@ -211,5 +199,6 @@ void ordering_free(Ordering *ordering)
 	g_array_unref(ordering->all);
 	g_array_unref(ordering->shown);
 	g_free(ordering->positions);
+	g_free(ordering->is_shown);
 	g_free(ordering);
 }

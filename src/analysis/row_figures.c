@@ -9,86 +9,64 @@ unsigned row_sides(const Totals *totals, row_id row)
 	return by_calls ? row_at(rows, row)->known : row_at(rows, row)->sampled;
 }
 
-static bool may_be_unlisted(const Totals *totals, row_id row, uint32_t class, enum side side)
-{
-	const Scope *scope = totals->rows->scope;
-	return !(row_at(totals->rows, row)->sampled >> side & 1) &&
-	       !amount_is_zero(side_amount(scope_side(scope, class, side),
-					   scope_amounts(scope, totals->most_hidden)));
-}
-
-// A row that a cut report does not list is marked only if the most that it can have had would not
-// explain the change.
-static void allow_for_cuts(const Totals *totals, const struct yardstick *yardstick,
-			   struct amounts parts, row_id row, uint32_t class,
-			   struct measure *measure)
+// A change is marked only if the most that an unlisted row can have had would not explain it.
+static void doubt_change(const Totals *totals, const struct yardstick *yardstick,
+			 struct amounts parts, uint32_t class, struct measure *measure)
 {
 	const Scope *scope = yardstick->scope;
-	struct figure *figures[SIDES] = { &measure->now, &measure->base };
-	g_autofree struct amount *most = NULL;
+	g_autofree struct amount *most = scope_new_amounts(scope);
+	amounts_add_to(most, parts);
 	for (enum side side = 0; side < SIDES; side++) {
 		const struct class_side *runs = scope_side(scope, class, side);
-		if (!may_be_unlisted(totals, row, class, side))
-			continue;
-		figures[side]->unlisted = true;
-		if (!measure->change.marked)
-			continue;
-		if (!most)
-			amounts_add_to(most = scope_new_amounts(scope), parts);
-		for (uint32_t run = 0; run < runs->runs; run++)
+		bool unlisted = side == SIDE_MAIN ? measure->now.unlisted : measure->base.unlisted;
+		for (uint32_t run = 0; unlisted && run < runs->runs; run++)
 			amount_add(&most[runs->first_series + run],
 				   totals->most_hidden[runs->first_series + run]);
 	}
-	if (!most)
-		return;
 	struct change doubted =
 		measure_of(yardstick, scope_amounts(scope, most), yardstick->totals, class).change;
 	measure->change.marked = doubted.marked && doubted.growth * measure->change.growth > 0;
 }
 
-static struct measure row_measure(const Totals *totals, const struct yardstick *yardstick,
-				  const Sums *sums, row_id row, uint32_t class)
+// A cut report gives only a least amount for a function that it does not list. The same holds for
+// any sum over its functions or over several runs, of which an unlisted function may be part.
+static void allow_for_cut(const Totals *totals, row_id row, uint32_t class, enum side side,
+			  struct figure *figure)
+{
+	const Rows *rows = totals->rows;
+	const struct class_side *runs = scope_side(rows->scope, class, side);
+	if (amount_is_zero(side_amount(runs, scope_amounts(rows->scope, totals->most_hidden))))
+		return;
+	figure->unlisted = !(row_at(rows, row)->sampled >> side & 1);
+	if (figure->unlisted || !grain_has_symbols(rows->keys.grain) || runs->runs > 1)
+		figure->bound |= AT_LEAST;
+}
+
+static inline void measure_row(const Totals *totals, const struct yardstick *yardstick,
+			       const Sums *sums, row_id row, uint32_t class,
+			       struct measure *measure)
 {
 	struct amounts parts = sums_of(sums, row);
-	struct measure measure = measure_of(yardstick, parts, yardstick->totals, class);
-	allow_for_cuts(totals, yardstick, parts, row, class, &measure);
-	return measure;
+	measure_set(measure, yardstick, parts, yardstick->totals, class);
+	if (!totals->is_cut)
+		return;
+	allow_for_cut(totals, row, class, SIDE_MAIN, &measure->now);
+	allow_for_cut(totals, row, class, SIDE_BASELINE, &measure->base);
+	if (measure->change.marked && (measure->now.unlisted || measure->base.unlisted))
+		doubt_change(totals, yardstick, parts, class, measure);
 }
 
-static void describe_row(const Totals *totals, row_id row, struct figures *figures)
+void row_figures(const Totals *totals, row_id row, uint32_t class, struct figures *figures)
 {
-	unsigned sides = row_sides(totals, row);
-	figures->presence = !(sides >> SIDE_BASELINE & 1) ? ONLY_NEW
-			    : sides >> SIDE_MAIN & 1      ? ON_BOTH_SIDES
-							  : ONLY_OLD;
-	figures->self_unknown =
-		totals->rows->scope->profile->pasted && !row_at(totals->rows, row)->known;
-	figures->upper_bound = totals->children && totals->upper_bound[row];
-}
-
-struct figures row_figures(const Totals *totals, row_id row, uint32_t class)
-{
-	struct figures figures = { .self = row_measure(totals, &totals->of_self, totals->self, row,
-						       class) };
+	measure_row(totals, &totals->of_self, totals->self, row, class, &figures->self);
 	if (totals->children)
-		figures.children =
-			row_measure(totals, &totals->of_children, totals->children, row, class);
-	describe_row(totals, row, &figures);
-	return figures;
-}
-
-void row_figures_update(const Totals *totals, row_id row, uint32_t class, struct figures *figures)
-{
-	const Scope *scope = totals->rows->scope;
-	const struct class_side *side = scope_side(scope, class, SIDE_MAIN);
-	figures->self.now = figure_of(side, sums_of(totals->self, row), totals->of_self.totals);
-	figures->self.now.unlisted = may_be_unlisted(totals, row, class, SIDE_MAIN);
-	if (totals->children) {
-		figures->children.now =
-			figure_of(side, sums_of(totals->children, row), totals->of_children.totals);
-		figures->children.now.unlisted = figures->self.now.unlisted;
-	}
-	describe_row(totals, row, figures);
+		measure_row(totals, &totals->of_children, totals->children, row, class,
+			    &figures->children);
+	unsigned sides = row_sides(totals, row);
+	if (!(sides >> SIDE_BASELINE & 1))
+		figures->presence = ONLY_NEW;
+	else
+		figures->presence = sides >> SIDE_MAIN & 1 ? ON_BOTH_SIDES : ONLY_OLD;
 }
 
 struct measure total_measure(const Totals *totals, uint32_t class)

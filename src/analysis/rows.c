@@ -1,7 +1,13 @@
 #include "analysis/rows.h"
 
-#include "model/pasted.h"
-#include "uses.h"
+#include "scan.h"
+
+// What the records say of a location. `sampled` and `known` are as in struct row.
+struct use {
+	owner_id owner;
+	uint8_t sampled, known;
+	bool seen;
+};
 
 static struct row_key blank_key(owner_id owner)
 {
@@ -92,25 +98,29 @@ row_id rows_find_around(const Rows *rows, const Rows *finer, row_id part)
 	return rows_find(rows, row->owner, row->location);
 }
 
+static bool is_excluded(const Rows *rows, const struct row *row)
+{
+	const bool *excluded = rows->scope->selection->excluded;
+	if (!excluded || !grain_has_symbols(rows->keys.grain) || row->location == NO_ID)
+		return false;
+	if (row->key.symbol != NO_ID)
+		return excluded[row->key.symbol];
+	return excluded[profile_location(rows->scope->profile, row->location)->symbol];
+}
+
 static row_id add_row(Rows *rows, struct row_key key, location_id location, struct use use)
 {
 	row_id next = rows_count(rows), id = catalog_add(rows->all, &key);
 	struct row *row = catalog_at(rows->all, id);
-	const bool *excluded = rows->scope->selection->excluded;
 	if (id == next || location < row->location) {
 		row->location = location;
 		row->owner = use.owner;
-		row->excluded = excluded && grain_has_symbols(rows->keys.grain) &&
-				location != NO_ID &&
-				excluded[key.symbol != NO_ID
-						 ? key.symbol
-						 : profile_location(rows->scope->profile, location)
-							   ->symbol];
+		row->excluded = is_excluded(rows, row);
 	}
-	if (is_unlisted_frame(rows->scope->profile, location))
-		return id;
-	row->sampled |= use.sampled;
-	row->known |= use.known;
+	if (!is_unlisted_frame(rows->scope->profile, location)) {
+		row->sampled |= use.sampled;
+		row->known |= use.known;
+	}
 	return id;
 }
 
@@ -126,43 +136,20 @@ static inline void note_use(Rows *rows, struct use *uses, location_id location, 
 				       noted->known | use.known, true };
 }
 
-static void note_frameless(Rows *rows, struct use use)
+// Fills in the use of each location with its first owner, and adds the rows of all other owners.
+static void find_uses(Rows *rows, struct use *uses)
 {
-	if (has_frameless_row(rows, use.owner))
-		add_row(rows, key_without_code(rows, use.owner), NO_ID, use);
-}
-
-static void note_records(Rows *rows, struct use *uses)
-{
-	const Interner *records = scope_records(rows->scope);
-	for (uint32_t id = 0; id < records->count; id++) {
-		struct record record = records_get(records, id);
-		struct use use = use_in(rows, &record);
-		if (use.owner == NO_ID)
-			continue;
-		if (!record.depth)
-			note_frameless(rows, use);
-		for (uint32_t i = 0; i < record.depth; i++, use.sampled = 0)
-			note_use(rows, uses, record.frames[i], use);
-	}
-}
-
-static void note_records_of_one_owner(Rows *rows, struct use *uses)
-{
-	find_uses_of_one_owner(rows, uses);
-	struct use frameless = uses[rows->scope->profile->locations->count];
-	if (frameless.seen)
-		note_frameless(rows, frameless);
-}
-
-static void note_statements(Rows *rows, struct use *uses, const GArray *statements)
-{
-	for_each_in(const struct statement, statement, statements) {
-		struct use use = { .owner = rows_owner_of(rows, statement->context) };
-		if (use.owner != NO_ID)
-			note_use(rows, uses, statement->own, use);
-		if (use.owner != NO_ID && statement->other != NO_ID)
-			note_use(rows, uses, statement->other, use);
+	for (struct scan scan = scan_with_statements(rows->scope); scan_next(&scan);) {
+		const struct record *record = &scan.record;
+		uint8_t side = 1 << context_side(rows->scope->profile, record->head.context);
+		struct use use = { .owner = rows_owner_of(rows, record->head.context),
+				   .sampled = record->head.kind == RECORD_STACK ? side : 0,
+				   .known = holds_calls(record) ? side : 0 };
+		if (!record->depth && has_frameless_row(rows, use.owner))
+			add_row(rows, key_without_code(rows, use.owner), NO_ID, use);
+		// Only the leaf is sampled.
+		for (uint32_t i = 0; i < record->depth; i++, use.sampled = 0)
+			note_use(rows, uses, record->frames[i], use);
 	}
 }
 
@@ -215,14 +202,9 @@ Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error)
 					       ? NULL
 					       : ids_new(profile->locations->count) };
 	g_autofree struct use *uses = g_new0(struct use, profile->locations->count + 1);
-	if (owners->all->count == 1)
-		note_records_of_one_owner(rows, uses);
-	else
-		note_records(rows, uses);
+	find_uses(rows, uses);
 	if (grain_has_symbols(keys.grain))
 		catalog_expect(rows->all, profile->symbols->count);
-	if (profile->pasted)
-		note_statements(rows, uses, profile->pasted->statements);
 	for (location_id id = 0; id < profile->locations->count; id++) {
 		if (!uses[id].seen)
 			continue;
@@ -249,28 +231,6 @@ void rows_free(Rows *rows)
 	g_free(rows->usual_owner);
 	g_free(rows->roots);
 	g_free(rows);
-}
-
-// Each loop follows one more pointer, which the loop before it has fetched.
-void rows_prefetch(const Rows *rows, const row_id *ids, uint32_t count)
-{
-	const Profile *profile = rows->scope->profile;
-	for (uint32_t i = 0; i < count; i++) {
-		prefetch(row_at(rows, ids[i]));
-		prefetch(&row_at(rows, ids[i])->excluded);
-	}
-	for (uint32_t i = 0; i < count; i++) {
-		symbol_id symbol = row_at(rows, ids[i])->key.symbol;
-		if (symbol == NO_ID)
-			continue;
-		prefetch(profile_symbol(profile, symbol));
-		prefetch(&profile_symbol(profile, symbol)->line.number);
-	}
-	for (uint32_t i = 0; i < count; i++) {
-		symbol_id symbol = row_at(rows, ids[i])->key.symbol;
-		if (symbol != NO_ID)
-			prefetch(profile_symbol(profile, symbol)->shown);
-	}
 }
 
 struct row_names row_names(const Rows *rows, row_id id)

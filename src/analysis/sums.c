@@ -28,7 +28,7 @@ struct amount sparse_amount(struct amounts amounts, uint32_t series)
 void amounts_take_from(struct amount *sums, struct amounts amounts)
 {
 	for (uint32_t i = 0; i < amounts.count; i++) {
-		struct amount *sum = &sums[amounts.series ? amounts.series[i] : i];
+		struct amount *sum = &sums[amounts_series(amounts, i)];
 		sum->samples -= amounts.values[i].samples;
 		sum->weight -= amounts.values[i].weight;
 	}
@@ -62,6 +62,7 @@ void sums_free(Sums *sums)
 	g_free(sums->values);
 	g_free(sums->starts);
 	g_free(sums->series);
+	g_clear_pointer(&sums->bounds, g_array_unref);
 	g_free(sums);
 }
 
@@ -82,12 +83,21 @@ struct amount *sums_make_cell(Sums *sums, uint32_t item, uint32_t series)
 	return &sums->values[(size_t)item * sums->width + series];
 }
 
+void sums_loosen(Sums *sums, uint32_t item, enum bound bound)
+{
+	if (bound == EXACT)
+		return;
+	sums->bounds = sums->bounds ?: array_of(uint8_t);
+	g_array_set_size(sums->bounds, MAX(sums->bounds->len, item + 1));
+	g_array_index(sums->bounds, uint8_t, item) |= bound;
+}
+
 void sums_add_all(Sums *sums, uint32_t item, struct amounts amounts)
 {
+	sums_loosen(sums, item, amounts.bound);
 	for (uint32_t i = 0; i < amounts.count; i++) {
 		if (!amount_is_zero(amounts.values[i]))
-			sums_add(sums, item, amounts.series ? amounts.series[i] : i,
-				 amounts.values[i]);
+			sums_add(sums, item, amounts_series(amounts, i), amounts.values[i]);
 	}
 }
 
@@ -127,19 +137,18 @@ void sums_finish(Sums *sums, uint32_t item_count)
 		grow(sums, item_count);
 }
 
-void sums_cap(Sums *sums, uint32_t item_count, struct amounts most, bool *capped)
+void sums_cap(Sums *sums, uint32_t item_count, struct amounts most)
 {
 	for (uint32_t item = 0; item < item_count; item++) {
 		struct amounts own = sums_of(sums, item);
 		for (uint32_t i = 0; i < own.count; i++) {
-			struct amount limit = amounts_at(most, own.series ? own.series[i] : i);
+			struct amount limit = amounts_at(most, amounts_series(own, i));
 			struct amount *amount = (struct amount *)&own.values[i];
 			if (amount->samples <= limit.samples &&
 			    (limit.samples || amount->weight <= limit.weight))
 				continue;
 			*amount = limit;
-			if (capped)
-				capped[item] = true;
+			sums_loosen(sums, item, AT_MOST);
 		}
 	}
 }

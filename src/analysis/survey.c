@@ -1,84 +1,50 @@
 #include "analysis/survey.h"
 
 #include "base/notices.h"
+#include "calls/arc_counter.h"
+#include "scan.h"
 
-// Links while they are counted.
-struct linking {
-	Links *links;
-	Interner *ids;
-	const Rows *from, *to;
-};
+// Counts the arcs that one record makes between two tables.
+typedef void record_counter(ArcCounter *counter, const struct record *record,
+			    const struct sighting *seen);
 
-static void add_link(struct linking *linking, row_id from, row_id to, const struct record *record,
-		     uint32_t record_id)
+// From a group to the row that the sample fell in.
+static void count_leaf(ArcCounter *counter, const struct record *record,
+		       const struct sighting *seen)
 {
-	Links *links = linking->links;
-	const row_id key[] = { from, to };
-	uint32_t id = interner_add(linking->ids, key, sizeof key);
-	if (id == links->each->len)
-		g_array_append_vals(links->each, &(struct link){ from, to, NO_ID }, 1);
-	struct link *link = &g_array_index(links->each, struct link, id);
-	if (link->last_record != record_id)
-		sums_add(links->sums, id, scope_series(linking->to->scope, record->head.context),
-			 record->amount);
-	link->last_record = record_id;
-}
-
-typedef void record_linker(struct linking *linking, const struct record *record, uint32_t id);
-
-static row_id frame_row(const Rows *rows, const struct record *record, uint32_t frame)
-{
-	return rows_of_frame(rows, rows_owner_of(rows, record->head.context),
-			     record->frames[frame]);
-}
-
-static void link_leaf(struct linking *linking, const struct record *record, uint32_t id)
-{
-	if (record->head.kind == RECORD_STACK && record->depth)
-		add_link(linking, frame_row(linking->from, record, 0),
-			 frame_row(linking->to, record, 0), record, id);
-}
-
-static void link_calls(struct linking *linking, const struct record *record, uint32_t id)
-{
-	if (record->head.kind != RECORD_STACK && record->head.kind != RECORD_ARC)
+	const Rows *groups = counter->arcs->rows[CALLERS], *rows = counter->arcs->rows[CALLEES];
+	if (record->head.kind != RECORD_STACK || !record->depth)
 		return;
-	for (uint32_t i = 1; i < record->depth; i++) {
-		row_id line = frame_row(linking->from, record, i);
-		if (row_at(linking->from, line)->key.file)
-			add_link(linking, line, frame_row(linking->to, record, i - 1), record, id);
+	struct arc arc = { { record_row(groups, record, 0), record_row(rows, record, 0) }, NO_ID };
+	arc_counter_add(counter, arc, seen);
+}
+
+// From each source line to the function that it called.
+static void count_calls(ArcCounter *counter, const struct record *record,
+			const struct sighting *seen)
+{
+	const Rows *lines = counter->arcs->rows[CALLERS], *rows = counter->arcs->rows[CALLEES];
+	for (uint32_t i = 1; holds_calls(record) && i < record->depth; i++) {
+		struct arc arc = {
+			{ record_row(lines, record, i), record_row(rows, record, i - 1) }, NO_ID
+		};
+		if (row_at(lines, arc.ends[CALLERS])->key.file)
+			arc_counter_add(counter, arc, seen);
 	}
 }
 
-static Links *links_new(const Table *from, const Table *to, record_linker *link_record)
+static Arcs *arcs_between(const Table *from, const Table *to, record_counter *count_record)
 {
-	const Scope *scope = to->scope;
-	const Interner *records = scope_records(scope);
-	g_autoptr(Interner) ids = interner_new(0);
-	Links *links = g_new0(Links, 1);
-	links->each = array_of(struct link);
-	links->sums = sums_new(scope->classes->series_count, rows_count(to->rows));
-	struct linking linking = { links, ids, from->rows, to->rows };
-	for (uint32_t id = 0; id < records->count; id++) {
-		struct record record = records_get(records, id);
-		if (scope_series(scope, record.head.context) != NO_ID)
-			link_record(&linking, &record, id);
-	}
-	uint32_t count = links->each->len;
-	sums_finish(links->sums, count);
-	links->by_from = groups_new(&link_at(links, 0)->from, sizeof(struct link) / sizeof(row_id),
-				    count, rows_count(from->rows));
-	links->yardstick = (struct yardstick){ scope, table_wholes(to), count,
-					       sums_total_weight(links->sums, count) };
-	return links;
-}
-
-static void links_free(Links *links)
-{
-	g_array_unref(links->each);
-	sums_free(links->sums);
-	groups_free(links->by_from);
-	g_free(links);
+	ArcCounter *counter =
+		arc_counter_new(arcs_new(from->rows, to->rows, rows_count(to->rows)), false);
+	for (struct scan scan = scan_records(to->scope); scan_next(&scan);)
+		count_record(counter, &scan.record,
+			     &(struct sighting){ scan.record.amount, scan.series, scan.serial });
+	Arcs *arcs = arc_counter_finish(counter);
+	arcs_finish(arcs);
+	arcs->yardstick = (struct yardstick){ to->scope, table_wholes(to), arcs_count(arcs),
+					      sums_total_weight(arcs->sums, arcs_count(arcs)) };
+	return arcs;
 }
 
 // Whether the samples of each side have lines. With lines on one side only, each would look new.
@@ -117,7 +83,7 @@ static void add_grouping(Survey *survey, const Table *table, struct row_keys key
 	if (rows_count(groups->rows) < 2)
 		return;
 	struct grouping grouping = { .excerpt = excerpt_new(groups, table),
-				     .members = links_new(groups, table, link_leaf) };
+				     .members = arcs_between(groups, table, count_leaf) };
 	grouping.table = g_steal_pointer(&groups);
 	g_array_append_val(survey->groupings, grouping);
 }
@@ -129,7 +95,7 @@ static void add_lines(Survey *survey, const Table *table, GPtrArray *notices)
 	if (!survey->lines)
 		return add_notice(notices, NOTE "source lines are left out: %s", error->message);
 	survey->line_excerpt = excerpt_new(survey->lines->parts, table);
-	survey->calls = links_new(survey->lines->parts, table, link_calls);
+	survey->calls = arcs_between(survey->lines->parts, table, count_calls);
 }
 
 Survey *survey_new(const Table *table, GPtrArray *notices)
@@ -154,12 +120,12 @@ Survey *survey_new(const Table *table, GPtrArray *notices)
 void survey_free(Survey *survey)
 {
 	for_each_in(struct grouping, grouping, survey->groupings) {
-		links_free(grouping->members);
+		arcs_free(grouping->members);
 		excerpt_free(grouping->excerpt);
 		table_free(grouping->table);
 	}
 	g_array_unref(survey->groupings);
-	g_clear_pointer(&survey->calls, links_free);
+	g_clear_pointer(&survey->calls, arcs_free);
 	excerpt_free(survey->excerpt);
 	g_clear_pointer(&survey->line_excerpt, excerpt_free);
 	g_clear_pointer(&survey->lines, breakdown_free);

@@ -1,6 +1,7 @@
 #include "analysis/tree.h"
 
 #include "analysis/groups.h"
+#include "scan.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -60,7 +61,9 @@ static void add_stack(Paths *paths, const struct record *record, uint32_t series
 	row_id *first = paths->rows + paths->frame_count, *next = first;
 	for (uint32_t i = 0; i < record->depth; i++) {
 		*next = rows_of_frame(rows, owner, record->frames[i]);
-		next += next == first || rows_call_themselves(rows) || *next != next[-1];
+		// Calls within one file or image are one frame.
+		if (next == first || rows_call_themselves(rows) || *next != next[-1])
+			next++;
 	}
 	uint32_t code_depth = (uint32_t)(next - first);
 	for (uint32_t i = rows->roots ? rows->roots[owner].count : 0; i--;)
@@ -83,12 +86,9 @@ Paths *paths_new(const Table *table)
 	// The first place stays free, because a walk towards the leaf steps to just before it.
 	paths->rows = g_new(row_id, most + 1);
 	paths->frame_count = 1;
-	for (uint32_t id = 0; id < records->count; id++) {
-		struct record record = records_get(records, id);
-		uint32_t series = scope_series(table->scope, record.head.context);
-		if (record.head.kind == RECORD_STACK && series != NO_ID &&
-		    !amount_is_zero(record.amount))
-			add_stack(paths, &record, series);
+	for (struct scan scan = scan_records(table->scope); scan_next(&scan);) {
+		if (scan.record.head.kind == RECORD_STACK && !amount_is_zero(scan.record.amount))
+			add_stack(paths, &scan.record, scan.series);
 	}
 	paths->paths = g_array_sized_new(false, false, sizeof(struct path), 1);
 	paths->pending = g_array_sized_new(false, false, sizeof(struct child), 1);
@@ -356,10 +356,7 @@ static void index_starts(Paths *paths)
 	const Table *table = paths->table;
 	const struct query *query = table->scope->query;
 	g_autofree row_id *starts = ids_new(paths->frame_count);
-	g_autofree uint32_t *stamps = ids_new(rows_count(table->rows));
-	g_autofree bool *shown = g_new0(bool, rows_count(table->rows) + 1);
-	for_each_in(const row_id, row, table_shown(table))
-		shown[*row] = true;
+	g_autofree uint32_t *stamps = g_new0(uint32_t, rows_count(table->rows) + 1);
 	paths->stack_of = ids_new(paths->frame_count);
 	for (uint32_t id = 0; id < paths->stacks->len; id++) {
 		const struct stack *stack = &g_array_index(paths->stacks, struct stack, id);
@@ -367,9 +364,9 @@ static void index_starts(Paths *paths)
 		for (uint32_t i = 0; i < depth; i++) {
 			size_t frame = stack->first + (query->tree_from_caller ? depth - 1 - i : i);
 			row_id row = paths->rows[frame];
-			if (shown[row] && stamps[row] != id)
+			if (table_shows(table, row) && first_in_stack(&stamps[row], id + 1))
 				starts[frame] = row;
-			stamps[row] = paths->stack_of[frame] = id;
+			paths->stack_of[frame] = id;
 		}
 	}
 	paths->by_row = groups_new(starts, 1, paths->frame_count, rows_count(table->rows));

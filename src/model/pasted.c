@@ -6,7 +6,6 @@ Pasted *profile_paste(Profile *profile)
 		profile->pasted = g_new0(Pasted, 1);
 		profile->pasted->statements = array_of(struct statement);
 		profile->pasted->ranks = array_of(uint32_t);
-		profile->pasted->unlisted_frame = NO_ID;
 	}
 	profile_last_run(profile)->kind = RUN_PASTED;
 	return profile->pasted;

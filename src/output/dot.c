@@ -90,7 +90,7 @@ static void put_node(const struct dot *dot, row_id row)
 	struct figures figures = table_figures(dot->table, row, 0);
 	put_format(out, "  n%u [label=\"", table_position(dot->table, row));
 	put_names(dot, row);
-	put_format(out, "\\n%s%.2f%% with children", figures.upper_bound ? "~" : "",
+	put_format(out, "\\n%s%.2f%% with children", may_be_less(figures.children.now) ? "~" : "",
 		   percent_of(figures.children.now));
 	put_amount(dot, figures.children.now, false);
 	put_format(out, "\\n%.2f%% self", percent_of(figures.self.now));
@@ -111,16 +111,14 @@ static void put_node(const struct dot *dot, row_id row)
 static void put_edges(const struct dot *dot, const CallGraph *graph)
 {
 	const Table *table = dot->table;
-	g_autofree bool *shown = g_new0(bool, rows_count(table->rows) + 1);
-	for_each_in(const row_id, row, table_shown(table))
-		shown[*row] = true;
 	g_autoptr(GArray) ids = callgraph_shown_arcs(graph);
 	for_each_in(const uint32_t, id, ids) {
 		const struct arc *arc = arc_at(graph->arcs, *id);
-		struct measure measure = arc_measure(graph, *id, 0);
+		struct measure measure = arc_measure(graph->arcs, *id, 0);
 		double percent = percent_of(measure.now), least = dot->scope->query->threshold / 5;
 		// An arc may be lighter than its ends, so it is held to a fifth of their threshold.
-		if (!shown[arc->ends[CALLERS]] || !shown[arc->ends[CALLEES]] ||
+		if (!table_shows(table, arc->ends[CALLERS]) ||
+		    !table_shows(table, arc->ends[CALLEES]) ||
 		    (least > 0 && MAX(percent, percent_of(measure.base)) < least))
 			continue;
 		put_format(dot->out, "  n%u -> n%u [label=\" %.2f%%",

@@ -196,7 +196,7 @@ static void put_arcs(struct json *json)
 		with_place(object, "", NULL, site_line(json->scope, arc->site));
 		for (uint32_t class = 0; class < json->scope->classes->count; ++class)
 			append_measure(json->scope, object, "counts",
-				       arc_measure(graph, *id, class));
+				       arc_measure(graph->arcs, *id, class));
 		put_item(json, object);
 	}
 	put_char(json->out, ']');
@@ -379,9 +379,9 @@ static json_t *row_object(const struct json *json, row_id row)
 		struct figures figures = table_figures(json->table, row, class);
 		append_figures(scope, object, "self", figures.self);
 		append_figures(scope, object, "children", figures.children);
-		if (figures.upper_bound)
+		if (may_be_less(figures.children.now))
 			json_object_set_new(object, "children_upper_bound", json_true());
-		if (figures.self_unknown)
+		if (figures.self.now.bound == UNKNOWN)
 			json_object_set_new(object, "self_unknown", json_true());
 		if (scope_compares(scope))
 			append_to(object, "change",

@@ -30,7 +30,8 @@ static void assert_blocks(Profile *profile, double threshold, const char *expect
 			if (direction == CALLERS)
 				g_string_append_printf(text, "<%s%d%s>", row_label(rows, *row),
 						       (int)figures.children.now.samples,
-						       figures.upper_bound ? "~" : "");
+						       may_be_less(figures.children.now) ? "~"
+											 : "");
 		}
 		g_string_append_c(text, ' ');
 	}

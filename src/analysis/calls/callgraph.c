@@ -1,8 +1,7 @@
 #include "analysis/callgraph.h"
 
+#include "../pasted.h"
 #include "counting.h"
-#include "model/pasted.h"
-#include "pasted_lines.h"
 
 CallGraph *callgraph_new(const Table *table, GError **error)
 {
@@ -12,21 +11,14 @@ CallGraph *callgraph_new(const Table *table, GError **error)
 	if (!arcs)
 		return NULL;
 	graph->listed[CALLERS] = graph->listed[CALLEES] = arcs;
-	if (has_pasted_lines(table->scope->profile)) {
-		add_pasted_arcs(arcs);
-		for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-			graph->listed[direction] = count_arcs(table->rows, NULL);
-			add_pasted_lines(graph->listed[direction], direction);
-			arcs_finish(graph->listed[direction]);
-		}
-	}
+	add_stated_calls(graph);
 	arcs_finish(arcs);
 	// An arc is a line in two blocks, and a row has a [self] line. By cost, the two lines of an
 	// arc are one test.
-	graph->yardstick = table->totals->of_self;
-	graph->yardstick.count += 2 * (size_t)arcs_count(arcs);
+	arcs->yardstick = table->totals->of_self;
+	arcs->yardstick.count += 2 * (size_t)arcs_count(arcs);
 	if (table->scope->by_cost)
-		graph->yardstick.weight += sums_total_weight(arcs->sums, arcs_count(arcs));
+		arcs->yardstick.weight += sums_total_weight(arcs->sums, arcs_count(arcs));
 	return scope_check_size(table->scope, arcs_count(arcs), error) ? g_steal_pointer(&graph)
 								       : NULL;
 }
@@ -65,13 +57,7 @@ static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction 
 			     struct call_line *lines, struct amount *totals)
 {
 	const Table *table = graph->table;
-	const Profile *profile = table->scope->profile;
 	const Arcs *arcs = graph->listed[direction];
-	// One pasted report keeps its order among equals, and lacks the [self] lines that it
-	// lacked.
-	bool as_pasted = profile_is_one_paste(profile) &&
-			 pasted_layout(profile, SIDE_MAIN).lists_self_lines &&
-			 table->rows->keys.grain == GRAIN_SYMBOL;
 	uint32_t self_order = NO_ID;
 	unsigned count = 0;
 	const uint32_t *ids = group_members(arcs->by_row[direction], row);
@@ -80,7 +66,7 @@ static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction 
 		uint32_t id = ids[i];
 		row_id other = arc_at(arcs, id)->ends[direction];
 		if (other == SELF_LINE) {
-			self_order = as_pasted ? id : NO_ID;
+			self_order = graph->keeps_order ? id : NO_ID;
 			continue;
 		}
 		amounts_add_to(totals, sums_of(arcs->sums, id));
@@ -88,13 +74,13 @@ static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction 
 			continue;
 		set_line(&lines[count], table->scope, other, sums_of(arcs->sums, id));
 		lines[count].site = arc_at(arcs, id)->site;
-		lines[count++].order = as_pasted ? id : table_position(table, other);
+		lines[count++].order = graph->keeps_order ? id : table_position(table, other);
 	}
 	if (direction == CALLERS)
 		return count;
 	struct amounts own = sums_of(table->totals->self, row);
 	amounts_add_to(totals, own);
-	if (as_pasted ? self_order == NO_ID : !row_at(table->rows, row)->known)
+	if (graph->keeps_order ? self_order == NO_ID : !row_at(table->rows, row)->known)
 		return count;
 	set_line(&lines[count], table->scope, row, own);
 	lines[count].is_self = true;
@@ -141,33 +127,14 @@ static void fill_direction(const CallGraph *graph, row_id row, enum direction di
 	struct call_line *lines = (void *)g_array_set_size(block->lines[direction], most)->data;
 	unsigned count = gather_lines(graph, row, direction, lines, totals), kept = 0;
 	sort_lines(lines, count, direction);
-	for (unsigned i = 0; scope->query->threshold > 0 && i < count; i++) {
-		if (reaches(scope, lines[i].amounts, scope_amounts(scope, totals), 0,
-			    scope->query->threshold))
+	double threshold = scope->query->threshold;
+	for (unsigned i = 0; threshold > 0 && i < count; i++) {
+		if (reaches(scope, lines[i].amounts, scope_amounts(scope, totals), 0, threshold))
 			lines[kept++] = lines[i];
 	}
-	// As in opreport, callers none of which reaches the threshold are all kept.
-	g_array_set_size(block->lines[direction],
-			 scope->query->threshold > 0 && (kept || direction == CALLEES) ? kept
-										       : count);
-}
-
-void callgraph_prefetch(const CallGraph *graph, const row_id *rows, uint32_t count)
-{
-	for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-		const Arcs *arcs = graph->listed[direction];
-		const Groups *groups = arcs->by_row[direction];
-		for (uint32_t i = 0; i < count; i++)
-			prefetch(group_members(groups, rows[i]));
-		for (uint32_t i = 0; i < count; i++) {
-			const uint32_t *ids = group_members(groups, rows[i]);
-			for (const uint32_t *end = ids + group_size(groups, rows[i]); ids < end;
-			     ids++) {
-				prefetch(arc_at(arcs, *ids));
-				sums_prefetch(arcs->sums, *ids);
-			}
-		}
-	}
+	// As in opreport, if no caller reaches the threshold then all are kept.
+	bool keeps_all = threshold == 0 || (!kept && direction == CALLERS);
+	g_array_set_size(block->lines[direction], keeps_all ? count : kept);
 }
 
 const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *block)

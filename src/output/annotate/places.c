@@ -91,7 +91,7 @@ void places_finish(Places *places)
 	sums_finish(places->self, places->count);
 	if (places->children) {
 		sums_finish(places->children, places->count);
-		sums_cap(places->children, places->count, table_wholes(places->table), NULL);
+		sums_cap(places->children, places->count, table_wholes(places->table));
 	}
 }
 

@@ -126,9 +126,9 @@ static void pack_rows(struct page *page, struct listing listing)
 		uint32_t file = path_index(page, line.file);
 		pack_number(out, NULL, (int64_t)line.number);
 		g_array_append_val(files, file);
-		if (figures.self_unknown)
+		if (figures.self.now.bound == UNKNOWN)
 			g_array_append_val(unknown, i);
-		if (figures.upper_bound)
+		if (may_be_less(figures.children.now))
 			g_array_append_val(bounded, i);
 	}
 	pack_close(out, ']');
@@ -200,15 +200,12 @@ static const char *kind_of(struct row_keys keys)
 	return keys.grain == GRAIN_NONE && keys.owner & BY_THREAD ? "thread" : grains[keys.grain];
 }
 
-static void pack_table(struct page *page, const Excerpt *excerpt, const Links *members)
+static void pack_table(struct page *page, const Excerpt *excerpt, const Arcs *members)
 {
 	Writer *out = page->out;
 	const Table *table = excerpt->table;
 	const GArray *all = excerpt->rows;
 	struct listing listing = { table, all };
-	g_autofree bool *shown = g_new0(bool, rows_count(table->rows) + 1);
-	for_each_in(const row_id, row, table_shown(table))
-		shown[*row] = true;
 	pack_open(out, NULL, '{');
 	pack_text(out, "kind", kind_of(table->rows->keys));
 	pack_names(page, listing);
@@ -216,7 +213,7 @@ static void pack_table(struct page *page, const Excerpt *excerpt, const Links *m
 	pack_rows(page, listing);
 	pack_open(out, "listed", '[');
 	for_each_in(const row_id, row, all)
-		pack_number(out, NULL, shown[*row]);
+		pack_number(out, NULL, table_shows(table, *row));
 	pack_close(out, ']');
 	pack_open(out, "roots", '[');
 	for (uint32_t i = 0; table->rows->roots && i < all->len; i++) {

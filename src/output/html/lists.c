@@ -125,7 +125,7 @@ void pack_calls(Writer *out, const char *name, const View *view, enum direction 
 }
 
 struct chosen_links {
-	const Links *links;
+	const Arcs *links;
 	const Excerpt *excerpt; // of the table that they lead to
 	GArray *ids;
 };
@@ -133,12 +133,12 @@ struct chosen_links {
 static struct measure chosen_measure(const void *items, uint32_t index, uint32_t class)
 {
 	const struct chosen_links *chosen = items;
-	return link_measure(chosen->links, g_array_index(chosen->ids, uint32_t, index), class);
+	return arc_measure(chosen->links, g_array_index(chosen->ids, uint32_t, index), class);
 }
 
 static uint32_t target_of(const struct chosen_links *chosen, uint32_t id)
 {
-	return chosen->excerpt->positions[link_at(chosen->links, id)->to];
+	return chosen->excerpt->positions[arc_at(chosen->links, id)->ends[CALLEES]];
 }
 
 static int compare_targets(const void *left, const void *right, void *chosen)
@@ -147,7 +147,7 @@ static int compare_targets(const void *left, const void *right, void *chosen)
 		       target_of(chosen, *(const uint32_t *)right));
 }
 
-void pack_links(Writer *out, const char *name, const View *view, const Links *links,
+void pack_links(Writer *out, const char *name, const View *view, const Arcs *links,
 		const GArray *rows)
 {
 	g_autoptr(GArray) ids = array_of(uint32_t);
@@ -156,8 +156,8 @@ void pack_links(Writer *out, const char *name, const View *view, const Links *li
 	pack_open(out, "counts", '[');
 	for_each_in(const row_id, row, rows) {
 		uint32_t first = ids->len;
-		for (uint32_t i = 0; i < group_size(links->by_from, *row); i++) {
-			uint32_t id = group_members(links->by_from, *row)[i];
+		for (uint32_t i = 0; i < group_size(links->by_row[CALLEES], *row); i++) {
+			uint32_t id = group_members(links->by_row[CALLEES], *row)[i];
 			if (target_of(&chosen, id) != NO_ID)
 				g_array_append_val(ids, id);
 		}

@@ -8,7 +8,7 @@
 // Each row's callers or callees, with what their shares are of: the type PackedList of data.js.
 void pack_calls(Writer *out, const char *name, const View *view, enum direction direction);
 // The links of each of `rows`, in the same form.
-void pack_links(Writer *out, const char *name, const View *view, const Links *links,
+void pack_links(Writer *out, const char *name, const View *view, const Arcs *links,
 		const GArray *rows);
 // All stacks: the type PackedStacks. The lists are empty if the input has none.
 void pack_stacks(Writer *out, const View *view);

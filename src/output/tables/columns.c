@@ -93,8 +93,8 @@ static struct span samples_cell(struct source *source, int which)
 	const struct figure *figure = figure_for(source, which);
 	if (which == RUNNING && is_gone(source))
 		return span_of("---");
-	bool is_bound =
-		which == WITH_CHILDREN && source->figures.upper_bound && !source->for_machines;
+	bool is_bound = which == WITH_CHILDREN && may_be_less(source->figures.children.now) &&
+			!source->for_machines;
 	if (!figure->counted && (source->for_machines || !is_value_type(event_of(source, which))))
 		return is_bound ? span_of("~-") : unknown(source);
 	struct span digits = figure->counted ? cell_of_count(source, figure->samples)

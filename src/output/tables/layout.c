@@ -208,7 +208,7 @@ void fill_class(Filler *filler, uint32_t class)
 		source->branch = branch_figures(source->view->branches, filler->branch, class);
 		return;
 	}
-	line_figures_update(source->view, source->line, class, &source->figures);
+	line_figures_set(source->view, source->line, class, &source->figures);
 	if (filler->layout->accumulates) {
 		struct figure *sums =
 			source->line->kind == LINE_ROW ? filler->of_rows : filler->of_list;

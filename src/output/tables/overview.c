@@ -88,8 +88,9 @@ static char *figures_of(const View *view, row_id row)
 	struct figures figures = table_figures(view->table, row, 0);
 	char weight[NUMBER_SIZE];
 	format_quantity(weight, event, figures.self.now.weight, figures.self.now.weight);
-	g_autofree char *children = g_strdup_printf("%s%.1f%%", figures.upper_bound ? "~" : "",
-						    100 * figure_share(figures.children.now));
+	g_autofree char *children =
+		g_strdup_printf("%s%.1f%%", may_be_less(figures.children.now) ? "~" : "",
+				100 * figure_share(figures.children.now));
 	g_autofree char *change = describe_change(view->scope, 0, figures.self.change);
 	g_string_printf(text, "%5.1f%% %9s %9s  %-*s", 100 * figure_share(figures.self.now), weight,
 			has_calls(view) ? children : "", compares ? 22 : 0, compares ? change : "");

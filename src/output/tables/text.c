@@ -173,13 +173,6 @@ static void put_chunk(void *data, size_t index, Writer *out)
 	size_t end = MIN((index + 1) * printer->chunk, view_section_count(view));
 	for (size_t i = index * printer->chunk; i < end && !out->failure; i++) {
 		const GArray *lines = view_section(view, (uint32_t)i, &section);
-		// A large profile's names do not fit the cache, and lie in another order.
-		for (unsigned j = 0; printer->names && j < lines->len; j++) {
-			const size_t *start =
-				&printer->name_starts[g_array_index(lines, struct line, j).row];
-			prefetch(printer->names->data + start[0]);
-			prefetch(printer->names->data + start[1]);
-		}
 		for_each_in(const struct line, line, lines)
 			put_line(out, printer, filler, &section, line);
 		if (view->scope->query->tree)

@@ -209,8 +209,8 @@ static void state(const Transfer *transfer, uint32_t class, image_id application
 		  enum statement_kind kind, location_id own, location_id other,
 		  struct amount amount)
 {
-	struct statement statement = { kind, context_of(transfer, class, application), own, other,
-				       amount };
+	struct statement statement = { kind, context_of(transfer, class, application),
+				       .frames = { own, other }, amount };
 	if (statement.context != NO_ID)
 		import_statement(transfer->import, &statement);
 }

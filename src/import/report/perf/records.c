@@ -340,7 +340,7 @@ static share add_unlisted_callees(Transfer *transfer, share unlisted)
 		if (!is_callee || part <= DUST || transfer->locations[i] == NO_ID ||
 		    tally_of(transfer, context, transfer->locations[i], NO_ID)->own)
 			continue;
-		path[0] = profile->pasted->unlisted_frame = profile_locate_symbol(profile, &rest);
+		path[0] = profile->unlisted_frame = profile_locate_symbol(profile, &rest);
 		add_stack(transfer, context, path, 1 + path_of(transfer, row, i, omitted, path + 1),
 			  part, 0);
 		placed += part;
@@ -351,7 +351,8 @@ static share add_unlisted_callees(Transfer *transfer, share unlisted)
 static void state(const Transfer *transfer, enum statement_kind kind, context_id context,
 		  location_id own, location_id other, share part)
 {
-	struct statement statement = { kind, context, own, other, amount_of(transfer, part) };
+	struct statement statement = { kind, context, .frames = { own, other },
+				       amount_of(transfer, part) };
 	import_statement(transfer->import, &statement);
 }
 

@@ -1,0 +1,70 @@
+// Adds up arcs into a set, and hides two things that keep the processor from waiting for memory.
+//
+// Most functions call few others. So each caller's first three callees are counted in one cache
+// line, which takes half the memory accesses of a hash table, and no hashing. The other arcs are
+// looked up in the set many at a time, so that their cache misses overlap.
+#pragma once
+
+#include "analysis/arcs.h"
+
+enum { USUAL_CALLEES = 3 };
+
+// One occurrence of an arc. Those of one arc that have the same serial number count once.
+struct sighting {
+	struct amount amount;
+	uint32_t series, serial;
+};
+
+// Starts out zeroed.
+struct usual_callees {
+	row_id inverted[USUAL_CALLEES]; // with all bits inverted, so that zero reads as NO_ID
+	// A stamp for each callee would not fit the cache line. This is the last serial number,
+	// followed by a bit for each callee that has been counted for it.
+	uint32_t stamp;
+	struct amount amounts[USUAL_CALLEES];
+};
+
+typedef struct {
+	Arcs *arcs;
+	struct usual_callees *usual; // by caller; may be NULL
+	unsigned waiting;            // how many of the following are yet to be looked up
+	struct arc keys[CATALOG_BATCH];
+	struct sighting sightings[CATALOG_BATCH];
+} ArcCounter;
+
+// `by_caller` asks for the usual callees. They suit only arcs without sites that recur in many
+// stacks, and arcs_add() will not find them in the set afterwards.
+ArcCounter *arc_counter_new(Arcs *arcs, bool by_caller);
+// Frees the counter, and returns its set with all that was counted.
+Arcs *arc_counter_finish(ArcCounter *counter);
+
+// Says that arcs from this caller are about to be added.
+static inline void arc_counter_expect(const ArcCounter *counter, row_id caller)
+{
+	if (counter->usual)
+		prefetch(&counter->usual[caller]);
+}
+
+void arc_counter_add_to_set(ArcCounter *counter, struct arc arc, const struct sighting *seen);
+
+static inline void arc_counter_add(ArcCounter *counter, struct arc arc, const struct sighting *seen)
+{
+	if (!counter->usual)
+		return arc_counter_add_to_set(counter, arc, seen);
+	struct usual_callees *usual = &counter->usual[arc.ends[CALLERS]];
+	row_id wanted = ~arc.ends[CALLEES];
+	unsigned place = (usual->inverted[1] == wanted) + 2 * (usual->inverted[2] == wanted);
+	if (G_UNLIKELY(usual->inverted[place] != wanted)) {
+		while (place < USUAL_CALLEES && usual->inverted[place])
+			place++;
+		if (place == USUAL_CALLEES)
+			return arc_counter_add_to_set(counter, arc, seen);
+		usual->inverted[place] = wanted;
+	}
+	uint32_t stamp = usual->stamp >> USUAL_CALLEES == seen->serial
+				 ? usual->stamp
+				 : seen->serial << USUAL_CALLEES;
+	if (!(stamp >> place & 1))
+		amount_add(&usual->amounts[place], seen->amount);
+	usual->stamp = stamp | 1U << place;
+}
