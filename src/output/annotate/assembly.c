@@ -29,7 +29,7 @@ struct source {
 	} key;
 	SourceFile *text; // may be NULL
 	bool is_withheld;
-	place_id place;
+	bucket_id bucket;
 	uint32_t highest_line;
 	// The block that showed it last, the line that it showed last, and the highest.
 	uint32_t block, last_shown, highest_shown;
@@ -51,20 +51,20 @@ static struct source *source_named(AssemblyListing *listing, Binary *binary, con
 	if (id == next) {
 		source->text = source_file_open(binary, name, &listing->sheet.style->places,
 						&source->is_withheld);
-		source->place = places_add(listing->sheet.places);
+		source->bucket = buckets_add(listing->sheet.buckets);
 		source->block = NO_ID;
 	}
 	return source;
 }
 
-static void add_line(struct block *block, place_id place, const char *text)
+static void add_line(struct block *block, bucket_id bucket, const char *text)
 {
-	struct sheet_line line = { place, text, NULL };
+	struct sheet_line line = { bucket, text, NULL };
 	g_array_append_val(block->lines, line);
 }
 
-// Adds the source that leads up to an instruction. Returns the place of its file, or NO_ID.
-static place_id add_source_lines(AssemblyListing *listing, struct block *block, uint64_t address)
+// Adds the source that leads up to an instruction. Returns the bucket of its file, or NO_ID.
+static bucket_id add_source_lines(AssemblyListing *listing, struct block *block, uint64_t address)
 {
 	Binary *binary = block->in->image->binary;
 	struct code_line at = binary_line_at(binary, address);
@@ -76,14 +76,14 @@ static place_id add_source_lines(AssemblyListing *listing, struct block *block, 
 		source->last_shown = source->highest_shown = 0;
 	source->block = listing->blocks->len;
 	if (!source->text || at.number == source->last_shown)
-		return source->place;
+		return source->bucket;
 	uint32_t first = MAX(at.number, LEADING_LINES + 1) - LEADING_LINES;
 	first = MAX(first, MIN(source->highest_shown + 1, at.number));
 	for (uint32_t number = first; number <= MIN(at.number, source->text->lines->len); number++)
 		add_line(block, NO_ID, source->text->lines->pdata[number - 1]);
 	source->last_shown = at.number;
 	source->highest_shown = MAX(source->highest_shown, at.number);
-	return source->place;
+	return source->bucket;
 }
 
 // The spots of a function that have no line yet.
@@ -91,19 +91,19 @@ struct spots {
 	const struct spot *next, *end;
 };
 
-// Gives a line all the spots below `end`. `file` is the place of its source file, or NO_ID.
+// Gives a line all the spots below `end`. `file` is the bucket of its source file, or NO_ID.
 static void add_sampled_line(AssemblyListing *listing, struct block *block, struct spots *spots,
-			     uint64_t end, const char *text, place_id file)
+			     uint64_t end, const char *text, bucket_id file)
 {
-	Places *places = listing->sheet.places;
-	place_id place = NO_ID;
+	Buckets *buckets = listing->sheet.buckets;
+	bucket_id bucket = NO_ID;
 	for (; spots->next < spots->end && spots->next->address < end; spots->next++) {
-		place = place == NO_ID ? places_add(places) : place;
-		places_link(places, spots->next->location, place, true);
+		bucket = bucket == NO_ID ? buckets_add(buckets) : bucket;
+		buckets_put(buckets, spots->next->location, bucket, true);
 		if (file != NO_ID)
-			places_link(places, spots->next->location, file, true);
+			buckets_put(buckets, spots->next->location, file, true);
 	}
-	add_line(block, place, text);
+	add_line(block, bucket, text);
 }
 
 // No sample is dropped, even where objdump shows nothing. This adds those up to `last`.
@@ -149,9 +149,9 @@ static void add_range(AssemblyListing *listing, struct block *block, struct spot
 			continue;
 		if (line->address)
 			add_stray_spots(listing, block, spots, line->address - 1);
-		place_id file = listing->sheet.style->with_source
-					? add_source_lines(listing, block, line->address)
-					: NO_ID;
+		bucket_id file = listing->sheet.style->with_source
+					 ? add_source_lines(listing, block, line->address)
+					 : NO_ID;
 		add_sampled_line(listing, block, spots, end_of(line, end, range), line->text, file);
 	}
 }
@@ -207,7 +207,7 @@ static void tell_troubles(const AssemblyListing *listing, GPtrArray *notices)
 		for_each_in(const struct function, function, image->functions)
 			share += function->ranges->len
 					 ? 0
-					 : own_share(table, row_cells(table, function->row));
+					 : own_share(table, row_samples(table, function->row));
 		// An image that could not be used at all has been warned of.
 		if (share > 0 && (image->image->binary || image->image->problem == IMAGE_FINE))
 			troubles_add(&troubles, TROUBLE_NO_CODE, image->image->path, share);
@@ -217,7 +217,7 @@ static void tell_troubles(const AssemblyListing *listing, GPtrArray *notices)
 		troubles_check_source(
 			&troubles, source->text, source->is_withheld, source->key.name,
 			source->highest_line,
-			own_share(table, place_cells(listing->sheet.places, source->place)));
+			own_share(table, bucket_samples(listing->sheet.buckets, source->bucket)));
 	}
 	troubles_tell(&troubles, notices);
 }
@@ -229,7 +229,7 @@ AssemblyListing *assembly_listing_new(const Table *table, const struct annotatio
 	if (!images)
 		return NULL;
 	g_autoptr(AssemblyListing) listing = g_new(AssemblyListing, 1);
-	*listing = (AssemblyListing){ .sheet = { table, style, places_new(table) },
+	*listing = (AssemblyListing){ .sheet = { table, style, buckets_new(table) },
 				      .images = images,
 				      .blocks = array_of(struct block),
 				      .sources = catalog_of(struct source),
@@ -244,7 +244,7 @@ AssemblyListing *assembly_listing_new(const Table *table, const struct annotatio
 		for_each_in(const struct function, function, image->functions)
 			add_block(listing, image, function);
 	}
-	places_finish(listing->sheet.places);
+	buckets_finish(listing->sheet.buckets);
 	tell_troubles(listing, notices);
 	if (has_code || !images->len)
 		return g_steal_pointer(&listing);
@@ -259,7 +259,7 @@ void assembly_listing_free(AssemblyListing *listing)
 	for (uint32_t id = 0; id < listing->sources->count; id++)
 		g_clear_pointer(&((struct source *)catalog_at(listing->sources, id))->text,
 				source_file_free);
-	places_free(listing->sheet.places);
+	buckets_free(listing->sheet.buckets);
 	g_array_unref(listing->images);
 	g_array_unref(listing->blocks);
 	catalog_free(listing->sources);

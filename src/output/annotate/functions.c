@@ -1,8 +1,8 @@
 #include "functions.h"
 
 #include "../common/addresses.h"
+#include "analysis/buckets.h"
 #include "base/parallel.h"
-#include "places.h"
 
 // In code without names, samples that are further apart than this start another range.
 enum { WIDEST_GAP = 256 };
@@ -33,28 +33,16 @@ static GArray **gather_spots(const Table *table)
 	GArray **spots = g_new0(GArray *, rows_count(table->rows) + 1);
 	for_each_in(const row_id, row, table_shown(table))
 		spots[*row] = array_of(struct spot);
-	g_autofree row_id *rows = shown_rows_by_location(table);
 	for (location_id id = 0; id < profile->locations->count; id++) {
-		if (rows[id] == NO_ID || !has_code_address(profile, id))
+		row_id row = shown_row_at(table, id);
+		if (row == NO_ID || !has_code_address(profile, id))
 			continue;
 		struct spot spot = { code_address(profile, id), id };
-		g_array_append_val(spots[rows[id]], spot);
+		g_array_append_val(spots[row], spot);
 	}
 	for_each_in(const row_id, row, table_shown(table))
 		g_array_sort(spots[*row], compare_spots);
 	return spots;
-}
-
-// By location, whether a sample fell right there. The caller frees it.
-static bool *find_leaves(const Scope *scope)
-{
-	bool *leaves = g_new0(bool, scope->profile->locations->count + 1);
-	for (uint32_t id = 0; id < scope_records(scope)->count; id++) {
-		struct record record = records_get(scope_records(scope), id);
-		if (record.head.kind == RECORD_STACK && record.depth)
-			leaves[*record.frames] = true;
-	}
-	return leaves;
 }
 
 static void add_range(struct function *function, const Binary *binary, struct code_range range)
@@ -122,7 +110,7 @@ static GArray *gather_images(const Table *table)
 	GArray *images = array_of(struct listed_image);
 	g_array_set_clear_func(images, listed_image_clear);
 	g_autofree GArray **spots = gather_spots(table);
-	g_autofree bool *leaves = find_leaves(table->scope);
+	g_autofree bool *leaves = sampled_locations(table->scope);
 	g_autofree uint32_t *index_of = ids_new(profile->images->count);
 	for_each_in(const row_id, row, table_shown(table)) {
 		struct row_names names = table_names(table, *row);

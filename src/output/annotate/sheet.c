@@ -65,13 +65,13 @@ static size_t put_cell(Writer *out, struct figure figure, bool is_first)
 			  SPAN_ARG(count), percent);
 }
 
-size_t put_cells(Writer *out, const Table *table, struct cells cells)
+size_t put_cells(Writer *out, const Table *table, struct samples samples)
 {
 	size_t width = 0;
 	for (uint32_t class = 0; class < table->scope->classes->count; ++class) {
-		width += put_cell(out, table_measure(table, cells.self, class).now, !class);
+		width += put_cell(out, table_measure(table, samples.self, class).now, !class);
 		if (table->scope->query->children)
-			width += put_cell(out, table_measure(table, cells.children, class).now,
+			width += put_cell(out, table_measure(table, samples.children, class).now,
 					  false);
 	}
 	return width;
@@ -80,16 +80,16 @@ size_t put_cells(Writer *out, const Table *table, struct cells cells)
 void put_row_total(Writer *out, const Table *table, row_id row)
 {
 	put_format(out, " /* %s total: ", table_names(table, row).shown);
-	put_cells(out, table, row_cells(table, row));
+	put_cells(out, table, row_samples(table, row));
 	put_text(out, " */");
 }
 
-bool is_sampled(const struct sheet *sheet, place_id place)
+bool is_sampled(const struct sheet *sheet, bucket_id bucket)
 {
-	if (place == NO_ID)
+	if (bucket == NO_ID)
 		return false;
-	struct cells cells = place_cells(sheet->places, place);
-	return !amounts_are_zero(cells.self) || !amounts_are_zero(cells.children);
+	struct samples samples = bucket_samples(sheet->buckets, bucket);
+	return !amounts_are_zero(samples.self) || !amounts_are_zero(samples.children);
 }
 
 // Up to the colon. opannotate leaves two more blanks for each cell after the first.
@@ -99,25 +99,28 @@ static size_t gutter_width(const Scope *scope)
 	return cells * (CELL_WIDTH + 2) - 1;
 }
 
-static const char *colour_of(const struct sheet *sheet, place_id place)
+static const char *colour_of(const struct sheet *sheet, bucket_id bucket)
 {
 	double most = 0;
 	for (uint32_t class = 0; class < sheet->table->scope->classes->count; ++class) {
 		double share =
-			leading_share(sheet->table, place_cells(sheet->places, place), class);
+			leading_share(sheet->table, bucket_samples(sheet->buckets, bucket), class);
 		most = MAX(most, share);
 	}
-	return most >= HOT ? RED : most >= WARM ? YELLOW : NULL;
+	if (most >= HOT)
+		return RED;
+	return most >= WARM ? YELLOW : NULL;
 }
 
 void put_sheet_line(Writer *out, const struct sheet *sheet, struct sheet_line line)
 {
-	bool sampled = is_sampled(sheet, line.place);
-	const char *colour = sampled && sheet->style->colour ? colour_of(sheet, line.place) : NULL;
+	bool sampled = is_sampled(sheet, line.bucket);
+	const char *colour = sampled && sheet->style->colour ? colour_of(sheet, line.bucket) : NULL;
 	put_text(out, colour ?: "");
 	size_t width = gutter_width(sheet->table->scope);
 	size_t used =
-		sampled ? put_cells(out, sheet->table, place_cells(sheet->places, line.place)) : 0;
+		sampled ? put_cells(out, sheet->table, bucket_samples(sheet->buckets, line.bucket))
+			: 0;
 	put_repeated(out, ' ', used < width ? width - used : 1);
 	put_char(out, ':');
 	put_text(out, line.text);
@@ -140,7 +143,7 @@ void put_sheet_lines(Writer *out, const struct sheet *sheet, const GArray *lines
 	// Each round prints a stretch of cold lines, which may be empty, and the line behind it.
 	for (unsigned start = 0, end; start < lines->len; start = end + 1) {
 		for (end = start; end < lines->len; end++) {
-			if (all[end].remark || is_sampled(sheet, all[end].place))
+			if (all[end].remark || is_sampled(sheet, all[end].bucket))
 				break;
 		}
 		unsigned before = start ? CONTEXT_LINES : 0;

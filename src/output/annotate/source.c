@@ -8,16 +8,16 @@
 // A line that has samples, or on which functions start.
 struct line {
 	uint64_t key; // its number
-	place_id place;
-	GArray *rows;        // the functions that start there, or NULL
-	place_id rows_place; // all of their code
+	bucket_id bucket;
+	GArray *rows;          // the functions that start there, or NULL
+	bucket_id rows_bucket; // all of their code
 };
 
 struct file {
 	const char *name;
 	char *path;     // see struct listed_source
 	Binary *binary; // the first that names it; may be NULL
-	place_id place;
+	bucket_id bucket;
 	Catalog *lines;
 	SourceFile *text; // NULL if it is not listed, or cannot be read
 };
@@ -60,7 +60,7 @@ static struct file *file_named(SourceListing *listing, Binary *binary, const cha
 		**known = (struct file){ .name = name,
 					 .path = g_steal_pointer(&path),
 					 .binary = binary,
-					 .place = places_add(listing->sheet.places),
+					 .bucket = buckets_add(listing->sheet.buckets),
 					 .lines = catalog_of(struct line) };
 		g_hash_table_insert(listing->by_path, (*known)->path, *known);
 	}
@@ -72,7 +72,7 @@ static struct line *line_in(SourceListing *listing, struct file *file, uint64_t 
 	uint32_t next = file->lines->count, id = catalog_add(file->lines, &number);
 	struct line *line = catalog_at(file->lines, id);
 	if (id == next)
-		line->place = places_add(listing->sheet.places);
+		line->bucket = buckets_add(listing->sheet.buckets);
 	return line;
 }
 
@@ -80,8 +80,8 @@ static void link_line(SourceListing *listing, location_id id, Binary *binary, st
 		      bool own)
 {
 	struct file *file = file_named(listing, binary, at.file);
-	places_link(listing->sheet.places, id, file->place, own);
-	places_link(listing->sheet.places, id, line_in(listing, file, at.number)->place, own);
+	buckets_put(listing->sheet.buckets, id, file->bucket, own);
+	buckets_put(listing->sheet.buckets, id, line_in(listing, file, at.number)->bucket, own);
 }
 
 // A call costs the same whether or not the compiler inlined it.
@@ -101,11 +101,11 @@ static void link_inlined_calls(SourceListing *listing, location_id id, Binary *b
 	}
 }
 
-// Returns, by row, the place of all functions that start on the same line. The caller frees it.
-static place_id *add_functions(SourceListing *listing)
+// Returns, by row, the bucket of all functions that start on the same line. The caller frees it.
+static bucket_id *add_functions(SourceListing *listing)
 {
 	const Table *table = listing->sheet.table;
-	place_id *places = ids_new(rows_count(table->rows));
+	bucket_id *buckets = ids_new(rows_count(table->rows));
 	for_each_in(const row_id, row, table_shown(table)) {
 		struct row_names names = table_names(table, *row);
 		if (!names.line.file)
@@ -114,38 +114,35 @@ static place_id *add_functions(SourceListing *listing)
 		struct line *line = line_in(listing, file, names.line.number);
 		if (!line->rows) {
 			line->rows = array_of(row_id);
-			line->rows_place = places_add(listing->sheet.places);
+			line->rows_bucket = buckets_add(listing->sheet.buckets);
 		}
 		g_array_append_val(line->rows, *row);
-		places[*row] = line->rows_place;
+		buckets[*row] = line->rows_bucket;
 	}
-	return places;
+	return buckets;
 }
 
-// Returns the place of the code that has no file.
-static place_id add_locations(SourceListing *listing, place_id with_lines)
+// Returns the bucket of the code that has no file.
+static bucket_id add_locations(SourceListing *listing, bucket_id with_lines)
 {
 	const Table *table = listing->sheet.table;
 	const Profile *profile = table->scope->profile;
-	Places *places = listing->sheet.places;
-	g_autofree row_id *rows = shown_rows_by_location(table);
-	g_autofree place_id *functions = add_functions(listing);
-	place_id without_lines = places_add(places);
+	Buckets *buckets = listing->sheet.buckets;
+	g_autofree bucket_id *functions = add_functions(listing);
+	bucket_id without_lines = buckets_add(buckets);
 	for (location_id id = 0; id < profile->locations->count; id++) {
-		if (rows[id] == NO_ID)
+		row_id row = shown_row_at(table, id);
+		if (row == NO_ID)
 			continue;
 		const struct location *location = profile_location(profile, id);
 		Binary *binary =
 			profile_image(profile, location_symbol(profile, id)->image)->binary;
-		if (functions[rows[id]] != NO_ID)
-			places_link(places, id, functions[rows[id]], true);
+		if (functions[row] != NO_ID)
+			buckets_put(buckets, id, functions[row], true);
+		buckets_put(buckets, id, location->file ? with_lines : without_lines, true);
 		if (location->file)
 			link_line(listing, id, binary,
 				  (struct source_line){ location->file, location->line }, true);
-		else
-			places_link(places, id, without_lines, true);
-		if (location->file)
-			places_link(places, id, with_lines, true);
 		if (location->file && binary && table->scope->query->children)
 			link_inlined_calls(listing, id, binary);
 	}
@@ -172,8 +169,8 @@ static bool is_wanted(const struct sheet *sheet, const struct file *file)
 	    (has_any(style->include_files) && !matches_any(style->include_files, file->path)))
 		return false;
 	for (uint32_t class = 0; class < sheet->table->scope->classes->count; ++class) {
-		if (leading_share(sheet->table, place_cells(sheet->places, file->place), class) >=
-		    style->threshold / 100)
+		if (leading_share(sheet->table, bucket_samples(sheet->buckets, file->bucket),
+				  class) >= style->threshold / 100)
 			return true;
 	}
 	return false;
@@ -183,8 +180,8 @@ static int compare_files(const void *left, const void *right, void *data)
 {
 	const struct sheet *sheet = data;
 	const struct file *a = *(struct file *const *)left, *b = *(struct file *const *)right;
-	double x = leading_share(sheet->table, place_cells(sheet->places, a->place), 0);
-	double y = leading_share(sheet->table, place_cells(sheet->places, b->place), 0);
+	double x = leading_share(sheet->table, bucket_samples(sheet->buckets, a->bucket), 0);
+	double y = leading_share(sheet->table, bucket_samples(sheet->buckets, b->bucket), 0);
 	return COMPARE(y, x) ?: strcmp(a->name, b->name) ?: strcmp(a->path, b->path);
 }
 
@@ -195,7 +192,7 @@ static bool choose_files(SourceListing *listing)
 	GHashTableIter files;
 	g_hash_table_iter_init(&files, listing->by_path);
 	for (struct file *file; g_hash_table_iter_next(&files, NULL, (void **)&file);) {
-		bool sampled = is_sampled(&listing->sheet, file->place);
+		bool sampled = is_sampled(&listing->sheet, file->bucket);
 		any |= sampled;
 		if (sampled && is_wanted(&listing->sheet, file))
 			g_ptr_array_add(listing->listed, file);
@@ -216,9 +213,10 @@ static void read_texts(SourceListing *listing, GPtrArray *notices)
 		uint64_t last = 0;
 		for (uint32_t id = 0; id < file->lines->count; id++)
 			last = MAX(last, ((const struct line *)catalog_at(file->lines, id))->key);
-		troubles_check_source(
-			&troubles, file->text, is_withheld, file->name, last,
-			leading_share(sheet->table, place_cells(sheet->places, file->place), 0));
+		troubles_check_source(&troubles, file->text, is_withheld, file->name, last,
+				      leading_share(sheet->table,
+						    bucket_samples(sheet->buckets, file->bucket),
+						    0));
 	}
 	troubles_tell(&troubles, notices);
 }
@@ -228,15 +226,15 @@ SourceListing *source_listing_new(const Table *table, const struct annotation_st
 {
 	g_autoptr(SourceListing) listing = g_new(SourceListing, 1);
 	*listing = (SourceListing){
-		.sheet = { table, style, places_new(table) },
+		.sheet = { table, style, buckets_new(table) },
 		.by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, file_free),
 		.by_name = interner_new(sizeof(struct file *)),
 		.names = g_string_chunk_new(1 << 12),
 		.listed = g_ptr_array_new(),
 	};
-	place_id with_lines = places_add(listing->sheet.places);
-	place_id without_lines = add_locations(listing, with_lines);
-	places_finish(listing->sheet.places);
+	bucket_id with_lines = buckets_add(listing->sheet.buckets);
+	bucket_id without_lines = add_locations(listing, with_lines);
+	buckets_finish(listing->sheet.buckets);
 	if (!choose_files(listing)) {
 		(void)fail(error,
 			   "no debug information gives source lines for these samples; build "
@@ -244,9 +242,9 @@ SourceListing *source_listing_new(const Table *table, const struct annotation_st
 		return NULL;
 	}
 	read_texts(listing, notices);
-	double unlisted = own_share(table, place_cells(listing->sheet.places, without_lines));
+	double unlisted = own_share(table, bucket_samples(listing->sheet.buckets, without_lines));
 	// With children, a sample is listed at the line of any of its callers.
-	double listed = leading_share(table, place_cells(listing->sheet.places, with_lines), 0);
+	double listed = leading_share(table, bucket_samples(listing->sheet.buckets, with_lines), 0);
 	unlisted = MIN(unlisted, 1 - listed);
 	if (unlisted >= WORTH_TELLING)
 		add_notice(notices,
@@ -262,7 +260,7 @@ SourceListing *source_listing_new(const Table *table, const struct annotation_st
 
 void source_listing_free(SourceListing *listing)
 {
-	places_free(listing->sheet.places);
+	buckets_free(listing->sheet.buckets);
 	g_hash_table_unref(listing->by_path);
 	interner_free(listing->by_name);
 	g_string_chunk_free(listing->names);
@@ -304,11 +302,11 @@ static char *remark_on(const struct sheet *sheet, const struct line *line)
 	put_text(out, " /* ");
 	for_each_in(const row_id, row, rows) {
 		put_format(out, "%s ", table_names(sheet->table, *row).shown);
-		put_cells(out, sheet->table, row_cells(sheet->table, *row));
+		put_cells(out, sheet->table, row_samples(sheet->table, *row));
 		put_text(out, ", ");
 	}
 	put_text(out, "total: ");
-	put_cells(out, sheet->table, place_cells(sheet->places, line->rows_place));
+	put_cells(out, sheet->table, bucket_samples(sheet->buckets, line->rows_bucket));
 	put_text(out, " */");
 	return g_strndup(out->data, out->used);
 }
@@ -324,7 +322,7 @@ static void put_known_text(Writer *out, const struct sheet *sheet, const struct 
 	g_autoptr(GArray) lines = array_of(struct sheet_line);
 	for (unsigned number = 1; number <= file->text->lines->len; number++) {
 		const struct line *line = find_line(file, number);
-		struct sheet_line shown = { line ? line->place : NO_ID,
+		struct sheet_line shown = { line ? line->bucket : NO_ID,
 					    file->text->lines->pdata[number - 1],
 					    line ? remark_on(sheet, line) : NULL };
 		g_array_append_val(lines, shown);
@@ -364,9 +362,9 @@ static void put_unknown_text(Writer *out, const struct sheet *sheet, const struc
 		g_autofree char *text =
 			g_strdup_printf("<line %" PRIu64 "%s>", line->key,
 					file->text ? ", past the end of the file" : "");
-		if (remark || is_sampled(sheet, line->place))
+		if (remark || is_sampled(sheet, line->bucket))
 			put_sheet_line(out, sheet,
-				       (struct sheet_line){ line->place, text, remark });
+				       (struct sheet_line){ line->bucket, text, remark });
 	}
 }
 
@@ -380,13 +378,13 @@ static void put_file_text(Writer *out, const struct sheet *sheet, const struct f
 static void put_file_block(Writer *out, const struct sheet *sheet, const struct file *file)
 {
 	put_format(out, "/* \n * Total samples for file : \"%s\"\n * \n * ", file->name);
-	put_cells(out, sheet->table, place_cells(sheet->places, file->place));
+	put_cells(out, sheet->table, bucket_samples(sheet->buckets, file->bucket));
 	put_text(out, "\n */\n\n");
 	const struct line *zero = find_line(file, 0);
-	if (!zero || !is_sampled(sheet, zero->place))
+	if (!zero || !is_sampled(sheet, zero->bucket))
 		return put_char(out, '\n');
 	put_text(out, "<credited to line zero> ");
-	put_sheet_line(out, sheet, (struct sheet_line){ zero->place, "", NULL });
+	put_sheet_line(out, sheet, (struct sheet_line){ zero->bucket, "", NULL });
 }
 
 void source_listing_write(Writer *out, const SourceListing *listing)

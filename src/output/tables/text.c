@@ -4,6 +4,7 @@
 #include "../common/preamble.h"
 #include "../common/verdict.h"
 #include "base/parallel.h"
+#include "row_texts.h"
 
 enum { RULE_WIDTH = 79, LIST_INDENT = 2, CELLS_PER_CHUNK = 256, NAMES_PER_CHUNK = 2048 };
 
@@ -66,53 +67,45 @@ static void put_figures(struct pen *pen, Filler *filler)
 struct printer {
 	const Layout *layout;
 	bool colour;
-	size_t chunk; // how many sections a thread prints at a time
-	// In a call graph a row's names are laid out once, though it is on many lines.
-	Writer *names;       // NULL if they are not
-	size_t *name_starts; // by row, and one more
+	size_t chunk;    // how many sections a thread prints at a time
+	RowTexts *names; // of a call graph, in which a row is on many lines; may be NULL
 };
 
-// Leaves the size of each row's names where the next row's start belongs.
+struct naming {
+	const Layout *layout;
+	size_t *sizes; // by row
+};
+
 static void lay_out_some_names(void *data, size_t index, Writer *out)
 {
-	const struct printer *printer = data;
-	const Table *table = printer->layout->view->table;
-	g_autoptr(Filler) filler = filler_new(printer->layout);
+	const struct naming *naming = data;
+	const Table *table = naming->layout->view->table;
+	g_autoptr(Filler) filler = filler_new(naming->layout);
 	size_t end = MIN((index + 1) * NAMES_PER_CHUNK, rows_count(table->rows));
 	for (row_id row = (row_id)(index * NAMES_PER_CHUNK); row < end; row++) {
 		struct line line = { .kind = LINE_ROW, .table = table, .row = row };
 		size_t start = out->used;
 		fill_line(filler, &line);
 		fill_names(filler, row);
-		put_cells(&(struct pen){ out, 0 }, filler, printer->layout->names);
-		printer->name_starts[row + 1] = out->used - start;
+		put_cells(&(struct pen){ out, 0 }, filler, naming->layout->names);
+		naming->sizes[row] = out->used - start;
 	}
 }
 
-static void lay_out_names(struct printer *printer)
+static RowTexts *lay_out_names(const Layout *layout)
 {
-	const View *view = printer->layout->view;
-	size_t count = rows_count(view->table->rows);
-	printer->names = writer_new(-1);
-	printer->name_starts = g_new0(size_t, count + 1);
-	parallel_write(printer->names, view->scope->query->jobs,
+	uint32_t count = rows_count(layout->view->table->rows);
+	Writer *text = writer_new(-1);
+	struct naming naming = { layout, g_new0(size_t, (size_t)count + 1) };
+	parallel_write(text, layout->view->scope->query->jobs,
 		       (count + NAMES_PER_CHUNK - 1) / NAMES_PER_CHUNK, lay_out_some_names,
-		       printer);
-	for (row_id row = 0; row < count; row++)
-		printer->name_starts[row + 1] += printer->name_starts[row];
+		       &naming);
+	return row_texts_new(text, naming.sizes, count);
 }
 
 static void put_names(struct pen *pen, const struct printer *printer, Filler *filler)
 {
 	const struct line *line = filler->source.line;
-	if (printer->names) {
-		size_t start = printer->name_starts[line->row];
-		put_cell(pen,
-			 (struct span){ printer->names->data + start,
-					printer->name_starts[line->row + 1] - start },
-			 0);
-		return;
-	}
 	// An address has only its line; the row above has named the rest.
 	for_each_in(const struct column, column, printer->layout->names) {
 		if (line->kind != LINE_PART || column->cell == file_and_line_cell)
@@ -125,20 +118,23 @@ static const char *colour_of(const View *view, const struct line *line)
 {
 	struct figures figures = line_figures(view, line, 0);
 	const struct measure *measure = leading_measure(view->scope, &figures);
-	if (scope_compares(view->scope))
-		return !measure->change.marked ? "" : measure->change.growth > 0 ? RED : BLUE;
+	if (measure->change.marked)
+		return measure->change.growth > 0 ? RED : BLUE;
 	double share = figure_share(measure->now);
-	return share >= 0.05 ? RED : share >= 0.005 ? GREEN : "";
+	if (scope_compares(view->scope) || !(share >= 0.005))
+		return "";
+	return share >= 0.05 ? RED : GREEN;
 }
 
+// `names` is NULL unless they were laid out beforehand.
 static void put_line(Writer *out, const struct printer *printer, Filler *filler,
-		     const Section *section, const struct line *line)
+		     const Section *section, const struct line *line, const struct span *names)
 {
 	const Layout *layout = printer->layout;
 	bool is_own = line->kind == LINE_ROW || line->kind == LINE_NODE;
 	struct pen pen = { out, is_own ? 0 : LIST_INDENT };
 	fill_line(filler, line);
-	if (!printer->names || layout->front->len)
+	if (!names || layout->front->len)
 		fill_names(filler, section->row);
 	if (printer->colour && is_own)
 		put_format(out, "\033[%s%sm",
@@ -146,7 +142,10 @@ static void put_line(Writer *out, const struct printer *printer, Filler *filler,
 			   colour_of(layout->view, line));
 	put_cells(&pen, filler, layout->front);
 	put_figures(&pen, filler);
-	put_names(&pen, printer, filler);
+	if (names)
+		put_cell(&pen, *names, 0);
+	else
+		put_names(&pen, printer, filler);
 	if (line->kind == LINE_SELF)
 		put_text(out, " [self]");
 	if (printer->colour && is_own)
@@ -170,11 +169,14 @@ static void put_chunk(void *data, size_t index, Writer *out)
 	const View *view = printer->layout->view;
 	g_autoptr(Filler) filler = filler_new(printer->layout);
 	g_auto(Section) section = { 0 };
+	g_autoptr(GArray) spans = array_of(struct span);
 	size_t end = MIN((index + 1) * printer->chunk, view_section_count(view));
 	for (size_t i = index * printer->chunk; i < end && !out->failure; i++) {
 		const GArray *lines = view_section(view, (uint32_t)i, &section);
+		const struct span *names =
+			printer->names ? row_texts_of(printer->names, lines, spans) : NULL;
 		for_each_in(const struct line, line, lines)
-			put_line(out, printer, filler, &section, line);
+			put_line(out, printer, filler, &section, line, names ? names++ : NULL);
 		if (view->scope->query->tree)
 			put_tree(out, view, section.row);
 		if (view->graph)
@@ -188,19 +190,18 @@ static void put_sections(Writer *out, const Layout *layout, bool colour)
 	const struct query *query = view->scope->query;
 	size_t sections = view_section_count(view);
 	struct printer printer = { layout, colour, CELLS_PER_CHUNK / view->scope->classes->count,
-				   NULL, NULL };
+				   NULL };
 	// Running sums and the walk of a tree are for one thread. So are very wide lines, which
 	// would fill the memory while they wait for their turn.
 	if (layout->accumulates || query->tree || printer.chunk <= 1)
 		printer.chunk = MAX(sections, 1);
 	if (view->graph && !query->call_sites)
-		lay_out_names(&printer);
+		printer.names = lay_out_names(layout);
 	if (view->graph)
 		put_rule(out, colour);
 	parallel_write(out, query->jobs, (sections + printer.chunk - 1) / printer.chunk, put_chunk,
 		       &printer);
-	g_clear_pointer(&printer.names, writer_free);
-	g_free(printer.name_starts);
+	g_clear_pointer(&printer.names, row_texts_free);
 }
 
 static void put_branches(Writer *out, const Layout *layout)
