@@ -2,12 +2,9 @@
 
 #include "scan.h"
 
-// What the records say of a location. `sampled` and `known` are as in struct row.
-struct use {
-	owner_id owner;
-	uint8_t sampled, known;
-	bool seen;
-};
+// What the records say of a location fits one byte: the bits of a row's `sampled`, those of its
+// `known`, and whether any record names it at all.
+enum { SAMPLED_BITS = (1 << SIDES) - 1, KNOWN_SHIFT = SIDES, IS_USED = 1 << 2 * SIDES };
 
 static struct row_key blank_key(owner_id owner)
 {
@@ -108,49 +105,56 @@ static bool is_excluded(const Rows *rows, const struct row *row)
 	return excluded[profile_location(rows->scope->profile, row->location)->symbol];
 }
 
-static row_id add_row(Rows *rows, struct row_key key, location_id location, struct use use)
+static row_id add_row(Rows *rows, struct row_key key, location_id location, owner_id owner,
+		      uint8_t use)
 {
 	row_id next = rows_count(rows), id = catalog_add(rows->all, &key);
 	struct row *row = catalog_at(rows->all, id);
 	if (id == next || location < row->location) {
 		row->location = location;
-		row->owner = use.owner;
+		row->owner = owner;
 		row->excluded = is_excluded(rows, row);
 	}
 	if (!is_unlisted_frame(rows->scope->profile, location)) {
-		row->sampled |= use.sampled;
-		row->known |= use.known;
+		row->sampled |= use & SAMPLED_BITS;
+		row->known |= (use & ~IS_USED) >> KNOWN_SHIFT;
 	}
 	return id;
 }
 
-// The first owner that a location is seen with is only noted. That keeps the pass over all frames
-// within the processor's cache, and lets most rows be made in the order of their symbols.
-static inline void note_use(Rows *rows, struct use *uses, location_id location, struct use use)
+// The use of a record's leaf. Its other frames are not sampled.
+static uint8_t use_in(const Profile *profile, const struct record *record)
 {
-	struct use *noted = &uses[location];
-	if (noted->seen && noted->owner != use.owner)
-		add_row(rows, key_of(rows, use.owner, location), location, use);
-	else if (!noted->seen || use.sampled & ~noted->sampled || use.known & ~noted->known)
-		*noted = (struct use){ use.owner, noted->sampled | use.sampled,
-				       noted->known | use.known, true };
+	uint8_t side = 1 << context_side(profile, record->head.context);
+	return IS_USED | (record->head.kind == RECORD_STACK ? side : 0) |
+	       (holds_calls(record) ? side << KNOWN_SHIFT : 0);
 }
 
-// Fills in the use of each location with its first owner, and adds the rows of all other owners.
-static void find_uses(Rows *rows, struct use *uses)
+// Returns each location's use by its usual owner, the first that it is seen with. Only noting that
+// keeps this pass within the processor's cache, and lets most rows be made in the order of their
+// symbols. The rows of all other owners are added here.
+static uint8_t *find_uses(Rows *rows)
 {
+	const Profile *profile = rows->scope->profile;
+	uint8_t *uses = g_malloc0((size_t)profile->locations->count + 1);
+	owner_id *usual_owner = rows->usual_owner;
 	for (struct scan scan = scan_with_statements(rows->scope); scan_next(&scan);) {
-		const struct record *record = &scan.record;
-		uint8_t side = 1 << context_side(rows->scope->profile, record->head.context);
-		struct use use = { .owner = rows_owner_of(rows, record->head.context),
-				   .sampled = record->head.kind == RECORD_STACK ? side : 0,
-				   .known = holds_calls(record) ? side : 0 };
-		if (!record->depth && has_frameless_row(rows, use.owner))
-			add_row(rows, key_without_code(rows, use.owner), NO_ID, use);
-		// Only the leaf is sampled.
-		for (uint32_t i = 0; i < record->depth; i++, use.sampled = 0)
-			note_use(rows, uses, record->frames[i], use);
+		const struct record record = scan.record;
+		owner_id owner = rows_owner_of(rows, record.head.context);
+		uint8_t use = use_in(profile, &record);
+		if (!record.depth && has_frameless_row(rows, owner))
+			add_row(rows, key_without_code(rows, owner), NO_ID, owner, use);
+		for (uint32_t i = 0; i < record.depth; i++, use &= ~SAMPLED_BITS) {
+			location_id location = record.frames[i];
+			if (usual_owner && !uses[location])
+				usual_owner[location] = owner;
+			if (G_LIKELY(!usual_owner || usual_owner[location] == owner))
+				uses[location] |= use;
+			else
+				add_row(rows, key_of(rows, owner, location), location, owner, use);
+		}
 	}
+	return uses;
 }
 
 static void add_roots(Rows *rows)
@@ -163,7 +167,7 @@ static void add_roots(Rows *rows)
 			owner_id part = owners_narrow(rows->owners, owner, key);
 			if (part != NO_ID)
 				roots->rows[roots->count++] =
-					add_row(rows, blank_key(part), NO_ID, (struct use){ 0 });
+					add_row(rows, blank_key(part), NO_ID, 0, 0);
 		}
 	}
 }
@@ -201,16 +205,14 @@ Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error)
 			.usual_owner = owners->all->count == 1
 					       ? NULL
 					       : ids_new(profile->locations->count) };
-	g_autofree struct use *uses = g_new0(struct use, profile->locations->count + 1);
-	find_uses(rows, uses);
+	g_autofree uint8_t *uses = find_uses(rows);
 	if (grain_has_symbols(keys.grain))
 		catalog_expect(rows->all, profile->symbols->count);
 	for (location_id id = 0; id < profile->locations->count; id++) {
-		if (!uses[id].seen)
-			continue;
-		rows->usual_row[id] = add_row(rows, key_of(rows, uses[id].owner, id), id, uses[id]);
-		if (rows->usual_owner)
-			rows->usual_owner[id] = uses[id].owner;
+		owner_id owner = rows->usual_owner ? rows->usual_owner[id] : 0;
+		if (uses[id])
+			rows->usual_row[id] =
+				add_row(rows, key_of(rows, owner, id), id, owner, uses[id]);
 	}
 	if (keys.owner & ~BY_APPLICATION && keys.grain != GRAIN_NONE)
 		add_roots(rows);

@@ -30,6 +30,10 @@ static bool add_parts(View *view, GError **error)
 		return false;
 	if (wants_paths(view->scope->profile, query))
 		view->paths = paths_new(table);
+	// Arcs that came without stacks keep their addresses, for a format that asks for both.
+	if (query->graph_if_arcs && view->details &&
+	    !profile_holds(view->scope->profile, HOLDS_STACKS))
+		table = view->details->parts;
 	if (query->view == VIEW_CALLGRAPH || (query->graph_if_arcs && !view->paths))
 		return (view->graph = callgraph_new(table, error)) != NULL;
 	if (query->view == VIEW_TOP_DOWN)

@@ -81,10 +81,34 @@ static void put_address(const struct gmon *gmon, uint64_t address)
 	put_word(gmon, address, gmon->machine.is_64_bit ? sizeof(uint64_t) : sizeof(uint32_t));
 }
 
-struct bin {
-	uint64_t address;
+// The samples of a bin, or of an arc.
+struct count {
+	uint64_t address; // of the bin, or in the caller
+	uint64_t callee;  // 0 for a bin
 	int64_t samples;
 };
+
+static int compare_counts(const void *left, const void *right)
+{
+	const struct count *a = left, *b = right;
+	return COMPARE(a->address, b->address) ?: COMPARE(a->callee, b->callee);
+}
+
+// Sorts by address. The file has coarser addresses than the view, and no applications, so counts
+// that it cannot tell apart become one.
+static GArray *sort_counts(GArray *counts)
+{
+	g_array_sort(counts, compare_counts);
+	struct count *all = (struct count *)counts->data;
+	unsigned kept = 0;
+	for_each_in(const struct count, count, counts) {
+		if (kept && !compare_counts(&all[kept - 1], count))
+			all[kept - 1].samples = add_counts(all[kept - 1].samples, count->samples);
+		else
+			all[kept++] = *count;
+	}
+	return g_array_set_size(counts, kept);
+}
 
 // A function that starts at an odd address shares a bin with the one before, and gprof gives it
 // the whole bin. So the earlier function's last byte counts in the bin before.
@@ -98,16 +122,11 @@ static uint64_t bin_of(const struct gmon *gmon, uint64_t address, uint64_t funct
 	return is_shared && address > function ? bin - BIN_SIZE : bin;
 }
 
-static int compare_bins(const void *a, const void *b)
-{
-	return COMPARE(((const struct bin *)a)->address, ((const struct bin *)b)->address);
-}
-
 // The bins that have samples, by address.
 static GArray *gather_bins(const struct gmon *gmon, const View *view)
 {
 	const Table *parts = view->details->parts;
-	g_autoptr(GArray) hits = array_of(struct bin);
+	GArray *hits = array_of(struct count);
 	for_each_in(const row_id, row, table_shown(view->table)) {
 		struct row_names names = table_names(view->table, *row);
 		for (uint32_t i = 0;
@@ -115,27 +134,18 @@ static GArray *gather_bins(const struct gmon *gmon, const View *view)
 			row_id part = breakdown_part(view->details, *row, i);
 			uint64_t address =
 				code_address(gmon->profile, row_at(parts->rows, part)->location);
-			struct bin hit = { bin_of(gmon, address, names.address),
-					   samples_in(parts, sums_of(parts->totals->self, part)) };
+			struct count hit = { bin_of(gmon, address, names.address), 0,
+					     samples_in(parts,
+							sums_of(parts->totals->self, part)) };
 			if (hit.samples > 0)
 				g_array_append_val(hits, hit);
 		}
 	}
-	g_array_sort(hits, compare_bins);
-	GArray *bins = array_of(struct bin);
-	for_each_in(const struct bin, hit, hits) {
-		struct bin *last =
-			bins->len ? &g_array_index(bins, struct bin, bins->len - 1) : NULL;
-		if (last && last->address == hit->address)
-			last->samples += hit->samples;
-		else
-			g_array_append_val(bins, *hit);
-	}
-	return bins;
+	return sort_counts(hits);
 }
 
 // Takes as many samples out of each bin as 16 bits hold.
-static void put_histogram(const struct gmon *gmon, struct bin *first, const struct bin *last)
+static void put_histogram(const struct gmon *gmon, struct count *first, const struct count *last)
 {
 	static const char dimension[15] = "samples";
 	put_char(gmon->out, TAG_HISTOGRAM);
@@ -145,7 +155,7 @@ static void put_histogram(const struct gmon *gmon, struct bin *first, const stru
 	put_word(gmon, 1, sizeof(uint32_t)); // the rate, by which gprof divides
 	put_bytes(gmon->out, dimension, sizeof dimension);
 	put_char(gmon->out, '1'); // the dimension's abbreviation
-	for (struct bin *bin = first; bin <= last; bin++) {
+	for (struct count *bin = first; bin <= last; bin++) {
 		int64_t samples = MIN(bin->samples, UINT16_MAX);
 		if (bin > first)
 			put_repeated(gmon->out, 0,
@@ -163,8 +173,8 @@ static void put_histograms(const struct gmon *gmon, GArray *bins)
 	// gprof wants a histogram even where a threshold has left no samples.
 	if (!bins->len)
 		g_array_set_size(bins, 1);
-	struct bin *first = (struct bin *)bins->data, *end = first + bins->len;
-	for (struct bin *last; first < end; first = last + 1) {
+	struct count *first = (struct count *)bins->data, *end = first + bins->len;
+	for (struct count *last; first < end; first = last + 1) {
 		for (last = first; last + 1 < end; last++) {
 			if (MAX(last->samples, last[1].samples) > UINT16_MAX ||
 			    last[1].address - last->address > WIDEST_GAP)
@@ -176,75 +186,38 @@ static void put_histograms(const struct gmon *gmon, GArray *bins)
 	}
 }
 
-struct gmon_arc {
-	struct {
-		uint64_t caller, callee;
-	} key;
-	int64_t samples;
-};
-
-// Arcs to and from other images are left out, as their addresses would be taken for this one's.
-static void add_arc(const struct gmon *gmon, Catalog *arcs, location_id caller, location_id callee,
-		    int64_t samples)
+// Where an arc ends: at an address if the input tells it, or else at a function. NO_ID if that has
+// no name, or is in another image, whose addresses would be taken for this one's.
+static location_id end_in(const struct gmon *gmon, const Rows *rows, row_id id)
 {
-	const Profile *profile = gmon->profile;
-	if (samples <= 0 ||
-	    profile_image(profile, location_symbol(profile, caller)->image) != gmon->image ||
-	    profile_image(profile, location_symbol(profile, callee)->image) != gmon->image)
-		return;
-	struct gmon_arc arc = { .key = { code_address(profile, caller),
-					 code_address(profile, callee) } };
-	struct gmon_arc *sum = catalog_put(arcs, &arc.key);
-	sum->samples = add_counts(sum->samples, samples);
+	const struct row *row = row_at(rows, id);
+	struct row_names names = row_names(rows, id);
+	if (names.image != gmon->image)
+		return NO_ID;
+	if (rows->keys.grain == GRAIN_ADDRESS && row->key.place != ANYWHERE)
+		return row->location;
+	return names.name ? names.symbol->location : NO_ID;
 }
 
-// A session's arcs keep their addresses. An arc of whole stacks counts once in a sample, wherever
-// its function makes the call, and so goes from function to function.
-static void gather_arcs(const struct gmon *gmon, const View *view, Catalog *arcs)
+static void put_arcs(const struct gmon *gmon, const CallGraph *graph)
 {
-	const Scope *scope = view->scope;
-	if (profile_holds(gmon->profile, HOLDS_STACKS) || gmon->profile->pasted) {
-		const Arcs *calls = view->graph->arcs;
-		for (uint32_t id = 0; id < arcs_count(calls); id++) {
-			const row_id *ends = arc_at(calls, id)->ends;
-			if (table_names(view->table, ends[CALLERS]).name &&
-			    table_names(view->table, ends[CALLEES]).name)
-				add_arc(gmon, arcs,
-					table_names(view->table, ends[CALLERS]).symbol->location,
-					table_names(view->table, ends[CALLEES]).symbol->location,
-					samples_in(view->table, sums_of(calls->sums, id)));
-		}
-		return;
+	g_autoptr(GArray) counts = array_of(struct count);
+	for (uint32_t id = 0; id < arcs_count(graph->arcs); id++) {
+		const row_id *ends = arc_at(graph->arcs, id)->ends;
+		location_id caller = end_in(gmon, graph->table->rows, ends[CALLERS]);
+		location_id callee = end_in(gmon, graph->table->rows, ends[CALLEES]);
+		int64_t samples = samples_in(graph->table, sums_of(graph->arcs->sums, id));
+		if (caller == NO_ID || callee == NO_ID || samples <= 0)
+			continue;
+		struct count count = { code_address(gmon->profile, caller),
+				       code_address(gmon->profile, callee), samples };
+		g_array_append_val(counts, count);
 	}
-	for (uint32_t id = 0; id < scope_records(scope)->count; id++) {
-		struct record record = records_get(scope_records(scope), id);
-		if (record.head.kind == RECORD_ARC &&
-		    scope_series(scope, record.head.context) ==
-			    scope_side(scope, 0, SIDE_MAIN)->first_series)
-			add_arc(gmon, arcs, record.frames[1], record.frames[0],
-				record.amount.samples);
-	}
-}
-
-static int compare_arcs(const void *left, const void *right)
-{
-	const struct gmon_arc *a = left, *b = right;
-	return COMPARE(a->key.caller, b->key.caller) ?: COMPARE(a->key.callee, b->key.callee);
-}
-
-static void put_arcs(const struct gmon *gmon, const View *view)
-{
-	g_autoptr(Catalog) arcs = catalog_of(struct gmon_arc);
-	gather_arcs(gmon, view, arcs);
-	// The order in which arcs are found depends on how threads shared the work.
-	g_autoptr(GArray) sorted = array_of(struct gmon_arc);
-	for (uint32_t id = 0; id < arcs->count; id++)
-		g_array_append_vals(sorted, catalog_at(arcs, id), 1);
-	g_array_sort(sorted, compare_arcs);
-	for_each_in(const struct gmon_arc, arc, sorted) {
+	sort_counts(counts);
+	for_each_in(const struct count, arc, counts) {
 		put_char(gmon->out, TAG_ARC);
-		put_address(gmon, arc->key.caller);
-		put_address(gmon, arc->key.callee);
+		put_address(gmon, arc->address);
+		put_address(gmon, arc->callee);
 		put_word(gmon, (uint64_t)MIN(arc->samples, UINT32_MAX), sizeof(uint32_t));
 	}
 }
@@ -261,7 +234,7 @@ static void write_gmon(Writer *out, const View *view, const struct style *style)
 	put_repeated(out, 0, SPARE_BYTES);
 	g_autoptr(GArray) bins = gather_bins(&gmon, view);
 	put_histograms(&gmon, bins);
-	put_arcs(&gmon, view);
+	put_arcs(&gmon, view->graph);
 }
 
 static void adjust_for_gmon(struct query *query, const struct style *style, GPtrArray *notices)
