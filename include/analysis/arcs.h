@@ -50,6 +50,11 @@ static inline uint32_t arcs_add(Arcs *arcs, struct arc arc)
 	return catalog_add(arcs->each, &arc);
 }
 
+// The unfinished set of all calls in the scope's stacks and arc records. However often an arc
+// recurs in a stack, it counts once. `from` is `to`, or else has rows by line, and then only calls
+// from known lines count. NULL if there are more arcs than the limit allows.
+Arcs *count_arcs(const Rows *from, const Rows *to, GError **error);
+
 // An end that is no row has no list of arcs.
 void arcs_finish(Arcs *arcs);
 

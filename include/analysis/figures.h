@@ -92,8 +92,10 @@ struct measure untested_measure(const struct yardstick *yardstick, struct amount
 
 // Sets a measure in place, as a printer of many lines needs. Outside a comparison only `now` is
 // written.
-static inline void measure_set(struct measure *measure, const struct yardstick *yardstick,
-			       struct amounts parts, struct amounts wholes, uint32_t class)
+static inline ALWAYS_INLINE void measure_set(struct measure *measure,
+					     const struct yardstick *yardstick,
+					     struct amounts parts, struct amounts wholes,
+					     uint32_t class)
 {
 	const Scope *scope = yardstick->scope;
 	if (scope_compares(scope))

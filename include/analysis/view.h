@@ -4,7 +4,7 @@
 #include "analysis/branches.h"
 #include "analysis/breakdown.h"
 #include "analysis/callgraph.h"
-#include "analysis/survey.h"
+#include "analysis/page_data.h"
 #include "analysis/top_down.h"
 
 // The parts that the query does not ask for are NULL.
@@ -20,7 +20,7 @@ typedef struct {
 	Branches *branches;
 	Paths *paths; // also NULL if the profile has arcs, which are no stacks
 	TopDown *top_down;
-	Survey *survey;
+	PageData *page_data;
 } View;
 
 // The profile and the query must outlive the view. Fails, saying what is missing and how to record

@@ -55,8 +55,7 @@ static void judge(GArray *found, struct regression regression, double percent)
 static int compare_regressions(const void *left, const void *right)
 {
 	const struct regression *a = left, *b = right;
-	return COMPARE(a->row != NO_ID, b->row != NO_ID)
-?: COMPARE(b->own_growth, a->own_growth)
+	return COMPARE(a->row != NO_ID, b->row != NO_ID) ?: COMPARE(b->own_growth, a->own_growth)
 		       ?: COMPARE(b->measure.change.growth, a->measure.change.growth);
 }
 

@@ -2,7 +2,8 @@
 
 Groups *groups_new(const uint32_t *keys, size_t stride, size_t count, uint32_t group_count)
 {
-	// Counted two places on, so that filling moves each start to where it belongs.
+	// Group G is counted in starts[G + 2]. After summing up, starts[G + 1] is where G begins,
+	// and filling G moves it on to where G + 1 begins.
 	uint32_t *starts = g_new0(uint32_t, (size_t)group_count + 2);
 	for (size_t i = 0; i < count; i++) {
 		if (keys[i * stride] != NO_ID)

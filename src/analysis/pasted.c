@@ -1,6 +1,5 @@
 #include "pasted.h"
 
-#include "calls/counting.h"
 #include "cycles.h"
 #include "model/pasted.h"
 
@@ -193,7 +192,7 @@ void add_stated_calls(CallGraph *graph)
 			add_arc(graph->arcs, statement, CALLEES);
 	}
 	for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
-		Arcs *lines = graph->listed[direction] = count_arcs(rows, NULL);
+		Arcs *lines = graph->listed[direction] = count_arcs(rows, rows, NULL);
 		for_each_in(const struct statement, statement, profile->pasted->statements) {
 			enum statement_kind kind = statement->kind;
 			if (direction == CALLERS

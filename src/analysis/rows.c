@@ -11,19 +11,14 @@ static struct row_key blank_key(owner_id owner)
 	return (struct row_key){ owner, NO_ID, NO_ID, NO_ID, 0, 0 };
 }
 
-// Where a row tells apart only applications, an image of an unknown one counts as its own.
-static struct row_key application_key(image_id application)
-{
-	struct row_key key = blank_key(NO_ID);
-	key.application = application;
-	return key;
-}
-
+// The key of samples without frames.
 static struct row_key key_without_code(const Rows *rows, owner_id owner)
 {
-	return rows->keys.owner == BY_APPLICATION
-		       ? application_key(owner_at(rows->owners, owner)->key.application)
-		       : blank_key(owner);
+	if (rows->keys.owner != BY_APPLICATION)
+		return blank_key(owner);
+	struct row_key key = blank_key(NO_ID);
+	key.application = owner_at(rows->owners, owner)->key.application;
+	return key;
 }
 
 static void set_place(const Rows *rows, struct row_key *key, location_id id)
@@ -35,8 +30,8 @@ static void set_place(const Rows *rows, struct row_key *key, location_id id)
 				     : profile_location(profile, id)->address;
 		return;
 	}
-	// Samples without a line stay, in the row of their function; without a file, of their
-	// image.
+	// Samples without a line stay in the row of their function. Those without a file stay in
+	// the row of their image.
 	struct source_line line = identity_of_line(rows->scope->identities, profile, id);
 	if (rows->keys.grain == GRAIN_FILE && line.file)
 		key->image = NO_ID;
@@ -58,6 +53,7 @@ static struct row_key key_of(const Rows *rows, owner_id owner, location_id locat
 	key.application = owner_at(rows->owners, owner)->key.application;
 	if (rows->keys.owner == BY_APPLICATION) {
 		key.owner = NO_ID;
+		// In a summary, an image whose application is unknown counts as its own.
 		if (scope->query->merge_libraries ||
 		    (key.application == NO_ID && !grain_has_symbols(grain)))
 			key.application = key.image;

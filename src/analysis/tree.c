@@ -14,7 +14,7 @@ struct stack {
 	struct amount amount;
 };
 
-// What is left of a stack on the way down.
+// The frames of a stack that a walk has not reached yet.
 struct path {
 	const row_id *next;
 	uint32_t left, series;
@@ -177,9 +177,9 @@ static void find_children(Paths *paths, const struct walk *walk, const struct ch
 	}
 }
 
-// Moves each path one frame on, into the stretch of its child.
-static void deal_paths(Paths *paths, const struct walk *walk, const struct child *parent,
-		       struct child *children, unsigned count)
+// Sorts the parent's paths by child, and moves each of them one frame on.
+static void split_paths(Paths *paths, const struct walk *walk, const struct child *parent,
+			struct child *children, unsigned count)
 {
 	struct path *all = (struct path *)paths->paths->data;
 	uint32_t end = parent->first;
@@ -224,7 +224,7 @@ static void visit_child(Paths *paths, const struct walk *walk, const struct chil
 	find_children(paths, walk, parent, total, ending);
 	struct child *children = (struct child *)paths->pending->data + before;
 	unsigned count = paths->pending->len - before, kept = 0;
-	deal_paths(paths, walk, parent, children, count);
+	split_paths(paths, walk, parent, children, count);
 	for (unsigned i = 0; i < count; i++) {
 		const struct path *first =
 			(const struct path *)paths->paths->data + children[i].first;
@@ -252,8 +252,8 @@ static void visit_child(Paths *paths, const struct walk *walk, const struct chil
 	walk->visit(walk->data, &node);
 }
 
-// Most nodes have one path, which needs no dealing out. This visits them for as long as that goes
-// on to a child that is walked, and leaves *node at the one where it does not.
+// A short cut for a node with one path, as most are: its descendants need no splitting. This visits
+// all of them but the last, and leaves that one in *node.
 static void follow_only_path(Paths *paths, const struct walk *walk, struct child *node)
 {
 	uint32_t width = paths->table->scope->classes->series_count;

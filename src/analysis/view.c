@@ -63,13 +63,13 @@ View *view_new(const Profile *profile, const struct query *query, GPtrArray *not
 		return NULL;
 	tell_gaps(view->table, notices);
 	if (query->surveys)
-		view->survey = survey_new(view->table, notices);
+		view->page_data = page_data_new(view->table, notices);
 	return add_parts(view, error) ? g_steal_pointer(&view) : NULL;
 }
 
 void view_free(View *view)
 {
-	g_clear_pointer(&view->survey, survey_free);
+	g_clear_pointer(&view->page_data, page_data_free);
 	g_clear_pointer(&view->top_down, top_down_free);
 	g_clear_pointer(&view->paths, paths_free);
 	g_clear_pointer(&view->branches, branches_free);

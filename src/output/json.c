@@ -1,5 +1,5 @@
 // The chosen view as JSON, a row at a time, so that memory does not grow with the report.
-#include "analysis/lines.h"
+#include "analysis/sections.h"
 #include "common/labels.h"
 
 #include <jansson.h>

@@ -56,6 +56,44 @@ TEST(analysis, arcs_in_a_cycle_give_upper_bounds)
 	assert_blocks(profile, 0, "b9<a7~>.6b1 a1<b10~>a9.4 ");
 }
 
+TEST(analysis, a_sum_has_the_bounds_of_its_terms)
+{
+	static const enum bound cases[][3] = {
+		{ EXACT, EXACT, EXACT },       { EXACT, AT_LEAST, AT_LEAST },
+		{ AT_MOST, AT_MOST, AT_MOST }, { AT_LEAST, AT_MOST, UNKNOWN },
+		{ UNKNOWN, EXACT, UNKNOWN },
+	};
+	g_autoptr(Sums) sums = sums_new(1, 0);
+	for (uint32_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		for (int term = 0; term < 2; term++)
+			sums_add_all(sums, i,
+				     (struct amounts){ &(struct amount){ 1, 1 }, NULL, 1,
+						       cases[i][term] });
+	}
+	sums_finish(sums, G_N_ELEMENTS(cases));
+	for (uint32_t i = 0; i < G_N_ELEMENTS(cases); i++)
+		g_assert_cmpint(sums_of(sums, i).bound, ==, cases[i][2]);
+}
+
+static struct figures top_row(const Profile *profile, enum grain grain)
+{
+	struct query query = { .view = VIEW_ROWS, .keys = { grain }, .children = true };
+	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(View) view = view_new(profile, &query, notices, NULL);
+	return table_figures(view->table, g_array_index(table_shown(view->table), row_id, 0), 0);
+}
+
+TEST(analysis, unlisted_samples_may_belong_to_any_group_or_caller)
+{
+	g_autoptr(Profile) profile = profile_new();
+	add_letters(profile, RECORD_STACK, "f", 9);
+	add_letters(profile, RECORD_STACK, "", 1);
+	g_assert_true(profile_finish(profile, NULL));
+	g_assert_cmpint(top_row(profile, GRAIN_SYMBOL).self.now.bound, ==, EXACT);
+	g_assert_cmpint(top_row(profile, GRAIN_SYMBOL).children.now.bound, ==, AT_LEAST);
+	g_assert_cmpint(top_row(profile, GRAIN_IMAGE).self.now.bound, ==, AT_LEAST);
+}
+
 TEST(analysis, a_threshold_removes_blocks_and_lines)
 {
 	g_autoptr(Profile) profile = profile_new();

@@ -1,13 +1,12 @@
 #include "analysis/callgraph.h"
 
 #include "../pasted.h"
-#include "counting.h"
 
 CallGraph *callgraph_new(const Table *table, GError **error)
 {
 	g_autoptr(CallGraph) graph = g_new0(CallGraph, 1);
 	graph->table = table;
-	Arcs *arcs = graph->arcs = count_arcs(table->rows, error);
+	Arcs *arcs = graph->arcs = count_arcs(table->rows, table->rows, error);
 	if (!arcs)
 		return NULL;
 	graph->listed[CALLERS] = graph->listed[CALLEES] = arcs;

@@ -1,13 +1,11 @@
 // Each thread counts a slice of the records into a set of its own, and the sets are then merged.
-#include "counting.h"
-
 #include "../scan.h"
 #include "arc_counter.h"
 
 enum { RECORDS_PER_CHECK = 64 };
 
 struct counting {
-	const Rows *rows;
+	const Rows *from, *to;
 	const location_id *site_of; // by location; NULL unless call sites are told apart
 	bool by_caller;             // see arc_counter_new()
 	unsigned slices;
@@ -22,16 +20,18 @@ static void count_record(const struct counting *counting, const struct scan *sca
 	const struct sighting seen = { record.amount, scan->series, scan->serial };
 	if (room->len < record.depth)
 		g_array_set_size(room, record.depth);
-	row_id *rows = (row_id *)room->data;
-	owner_id owner = rows_owner_of(counting->rows, record.head.context);
+	row_id *callers = (row_id *)room->data;
+	const Rows *from = counting->from, *to = counting->to;
+	owner_id owner = rows_owner_of(from, record.head.context);
 	for (uint32_t i = 0; i < record.depth; i++) {
-		rows[i] = rows_of_frame(counting->rows, owner, record.frames[i]);
-		arc_counter_expect(counter, rows[i]);
+		callers[i] = rows_of_frame(from, owner, record.frames[i]);
+		arc_counter_expect(counter, callers[i]);
 	}
 	for (uint32_t i = 1; i < record.depth; i++) {
+		row_id callee = from == to ? callers[i - 1] : record_row(to, &record, i - 1);
 		location_id site = counting->site_of ? counting->site_of[record.frames[i]] : NO_ID;
-		struct arc arc = { { rows[i], rows[i - 1] }, site };
-		if (is_arc(counting->rows, arc))
+		struct arc arc = { { callers[i], callee }, site };
+		if (from == to ? is_arc(from, arc) : row_at(from, callers[i])->key.file != 0)
 			arc_counter_add(counter, arc, &seen);
 	}
 }
@@ -40,9 +40,9 @@ static void count_slice(void *data, size_t index, unsigned worker)
 {
 	(void)worker;
 	const struct counting *counting = data;
-	const Rows *rows = counting->rows;
+	const Rows *rows = counting->from;
 	const Scope *scope = rows->scope;
-	Arcs *arcs = arcs_new(rows, rows,
+	Arcs *arcs = arcs_new(rows, counting->to,
 			      (counting->by_caller ? USUAL_CALLEES + 1 : 1) * rows_count(rows));
 	if (profile_holds(scope->profile, HOLDS_ARCS) && scope->classes->series_count == 1)
 		catalog_expect(arcs->each, scope_records(scope)->count / 2);
@@ -98,20 +98,21 @@ static location_id *find_sites(const Scope *scope)
 	return site_of;
 }
 
-Arcs *count_arcs(const Rows *rows, GError **error)
+Arcs *count_arcs(const Rows *from, const Rows *to, GError **error)
 {
-	const Scope *scope = rows->scope;
+	const Scope *scope = from->scope;
 	uint32_t records = scope_records(scope)->count;
 	// Arc records hardly repeat, so slices would only have to be merged again.
 	bool repeats = !profile_holds(scope->profile, HOLDS_ARCS);
 	unsigned slices = repeats ? scope_record_slices(scope) : 1;
 	g_autofree ArcCounter **counters = g_new0(ArcCounter *, slices);
-	g_autofree location_id *site_of = scope->query->call_sites ? find_sites(scope) : NULL;
+	g_autofree location_id *site_of =
+		scope->query->call_sites && from == to ? find_sites(scope) : NULL;
 	// Statements add to the set later, and must find its arcs.
 	bool by_caller = repeats && !site_of && !statement_count(scope->profile) &&
-			 records >= (size_t)slices * rows_count(rows);
+			 records >= (size_t)slices * rows_count(from);
 	parallel_for(slices, slices, count_slice,
-		     &(struct counting){ rows, site_of, by_caller, slices, counters });
+		     &(struct counting){ from, to, site_of, by_caller, slices, counters });
 	for (unsigned i = 1; i < slices; i++) {
 		g_autoptr(Arcs) other = arc_counter_finish(counters[i]);
 		if (scope_check_size(scope, arcs_count(counters[0]->arcs), NULL))

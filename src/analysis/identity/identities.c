@@ -4,8 +4,10 @@
 
 static enum strictness strictness_of(const Profile *profile, const struct query *query)
 {
+	if (query->comparison == COMPARE_NONE && profile->runs->len > 1)
+		return ANY_RUN;
 	if (query->comparison == COMPARE_NONE)
-		return profile->runs->len > 1 ? ANY_RUN : query->inlines ? BY_PATH : AS_IS;
+		return query->inlines ? BY_PATH : AS_IS;
 	bool all_sessions = profile_count_kind(profile, RUN_SESSION) == profile->runs->len;
 	return query->comparison == COMPARE_BRACES && all_sessions ? BY_PATH : ANY_BUILD;
 }

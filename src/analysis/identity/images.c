@@ -4,6 +4,14 @@
 #include "base/notices.h"
 #include "model/names.h"
 
+// The caller frees it.
+static char *comparable_name(const char *path, enum strictness strictness)
+{
+	if (strictness == ANY_BUILD)
+		return image_name_of_any_build(path);
+	return strictness == ANY_RUN ? image_name_of_any_run(path) : g_strdup(path);
+}
+
 void match_images(const struct matching *matching, bool last_stands)
 {
 	const Profile *profile = matching->profile;
@@ -12,10 +20,7 @@ void match_images(const struct matching *matching, bool last_stands)
 	// The names that some input gives without a directory.
 	g_autoptr(Interner) bare = interner_new(0);
 	for (image_id id = 0; id < profile->images->count; id++) {
-		const char *path = profile_image(profile, id)->path;
-		char *name = strictness == ANY_BUILD ? image_name_of_any_build(path)
-			     : strictness == ANY_RUN ? image_name_of_any_run(path)
-						     : g_strdup(path);
+		char *name = comparable_name(profile_image(profile, id)->path, strictness);
 		g_ptr_array_add(names, name);
 		if (strictness == ANY_RUN && !strchr(name, '/'))
 			interner_add(bare, name, strlen(name));

@@ -11,10 +11,10 @@ struct member {
 	symbol_id id;
 	const char *unit;  // the source file that tells it from its namesakes, or ""
 	const char *build; // its image's build-id, or ""
-	// It counts for its image: it has no name and there are several builds, or the other side
-	// of a comparison has no names there.
-	bool dissolved;
-	bool declared; // its symbol is, and its image has only one build
+	// Its samples count for its image as a whole. That is so if it has no name and there are
+	// several builds, or if the other side of a comparison has no names in that image.
+	bool joins_image;
+	bool declared; // `copy` names its declaration, and its image has only one build
 };
 
 // By image: whether the images that it stands for may be of different builds.
@@ -39,7 +39,7 @@ static uint32_t name_key(const struct matching *matching, Interner *names,
 	const struct symbol *symbol = member->symbol;
 	bool any_build = matching->strictness == ANY_BUILD;
 	const char *path = NULL;
-	if (!symbol->name || !*symbol->name || member->dissolved)
+	if (!symbol->name || !*symbol->name || member->joins_image)
 		path = profile_image(matching->profile, matching->image_of[symbol->image])->path;
 	else if (member->image == NO_ID && *symbol->name == '/')
 		path = symbol->name;
@@ -50,8 +50,10 @@ static uint32_t name_key(const struct matching *matching, Interner *names,
 		any_build || matching->strictness == ANY_RUN ? g_string_new(NULL) : NULL;
 	if (method)
 		append_without_tier(method, symbol->shown);
-	const char *name = unnamed ?: method ? method->str : symbol->shown;
-	struct span key = any_build && !unnamed ? symbol_name_of_any_build(name) : span_of(name);
+	const char *name = method ? method->str : symbol->shown;
+	if (unnamed)
+		return interner_add(names, unnamed, strlen(unnamed));
+	struct span key = any_build ? symbol_name_of_any_build(name) : span_of(name);
 	return interner_add(names, key.at, key.size);
 }
 
@@ -115,12 +117,13 @@ static int compare_places(const void *left, const void *right)
 		?: COMPARE(a->symbol->address, b->symbol->address) ?: COMPARE(a->id, b->id);
 }
 
-// The new profile's spelling, with an image, and without a compiler's suffix if there is one.
+// Whether `a` is the better one to stand for both. Preferred is a symbol that has an image, is in
+// the new profile, and has no compiler's suffix.
 static bool stands_better(const struct matching *matching, const struct member *a,
 			  const struct member *b)
 {
 	const uint8_t *sides = matching->usage->symbols;
-	int order = COMPARE(a->dissolved, b->dissolved)
+	int order = COMPARE(a->joins_image, b->joins_image)
 			    ?: COMPARE(a->image == NO_ID, b->image == NO_ID)
 			    ?: COMPARE(sides[b->id] & ON_MAIN, sides[a->id] & ON_MAIN)
 			    ?: COMPARE(b->declared && b->symbol->placed, a->declared && a->symbol->placed)
@@ -135,7 +138,7 @@ static void unite_all(const struct matching *matching, const struct member *firs
 	for (const struct member *at = first; at < end; at++)
 		best = stands_better(matching, at, best) ? at : best;
 	for (const struct member *at = first; at < end; at++)
-		matching->symbol_of[at->id] = best->dissolved ? NO_ID : best->id;
+		matching->symbol_of[at->id] = best->joins_image ? NO_ID : best->id;
 }
 
 // Static functions of one name stay apart. Their source files tell them apart if all are known,
@@ -173,7 +176,8 @@ static bool are_twins(const struct member *a, const struct member *b)
 	return *a->build && a->build == b->build && !strcmp(a->symbol->shown, b->symbol->shown);
 }
 
-// Of two that have one key, only the compilations of a method are spelled differently in one build.
+// Whether two symbols of one key are different JIT compilations of a method. Within one build,
+// nothing else makes their names differ.
 static bool is_other_tier(const struct member *a, const struct member *b)
 {
 	return a->symbol->name && b->symbol->name &&
@@ -258,14 +262,14 @@ static void unite_namesakes(const struct matching *matching, struct member *firs
 	for (struct member *next; first < end; first = next) {
 		bool placed = true;
 		for (next = first; next < end && next->image == first->image; next++)
-			placed &= next->symbol->placed && !next->dissolved &&
+			placed &= next->symbol->placed && !next->joins_image &&
 				  !is_other_tier(first, next) &&
 				  (matching->strictness != ANY_BUILD || are_twins(first, next));
 		if (are_declared(first, next))
 			unite_by_declaration(matching, first, next);
 		else if (placed && next > first + 1)
 			unite_by_place(matching, first, next);
-		else if (!first->dissolved && are_told_apart_by_unit(matching, first, next))
+		else if (!first->joins_image && are_told_apart_by_unit(matching, first, next))
 			unite_by_unit(matching, first, next);
 		else
 			unite_all(matching, first, next);
@@ -287,9 +291,9 @@ static struct member member_of(const struct matching *matching, symbol_id id, co
 				.build = image->build_id,
 				.declared = symbol->declared &&
 					    !rebuilt[matching->image_of[symbol->image]],
-				.dissolved = !imageless && symbol->name &&
-					     rebuilt[matching->image_of[symbol->image]] &&
-					     is_made_up_name(symbol->name) };
+				.joins_image = !imageless && symbol->name &&
+					       rebuilt[matching->image_of[symbol->image]] &&
+					       is_made_up_name(symbol->name) };
 }
 
 void match_symbols(const struct matching *matching, GPtrArray *notices)
@@ -300,9 +304,9 @@ void match_symbols(const struct matching *matching, GPtrArray *notices)
 	g_autoptr(GArray) members = array_of(struct member);
 	for (symbol_id id = 0; id < matching->profile->symbols->count; id++) {
 		struct member member = member_of(matching, id, rebuilt);
-		member.dissolved |=
+		member.joins_image |=
 			member.image != NO_ID && member.symbol->name && whole[member.image];
-		member.declared &= !member.dissolved;
+		member.declared &= !member.joins_image;
 		member.name = name_key(matching, names, &member);
 		g_array_append_val(members, member);
 	}

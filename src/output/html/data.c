@@ -200,11 +200,11 @@ static const char *kind_of(struct row_keys keys)
 	return keys.grain == GRAIN_NONE && keys.owner & BY_THREAD ? "thread" : grains[keys.grain];
 }
 
-static void pack_table(struct page *page, const Excerpt *excerpt, const Arcs *members)
+static void pack_table(struct page *page, const ExportedRows *exported, const Arcs *members)
 {
 	Writer *out = page->out;
-	const Table *table = excerpt->table;
-	const GArray *all = excerpt->rows;
+	const Table *table = exported->table;
+	const GArray *all = exported->rows;
 	struct listing listing = { table, all };
 	pack_open(out, NULL, '{');
 	pack_text(out, "kind", kind_of(table->rows->keys));
@@ -241,31 +241,31 @@ static void pack_sources(struct page *page)
 }
 
 // Appends the parts of a row that the page may name, unless none has a line. Returns how many.
-static uint32_t add_lines_of(GArray *parts, const Survey *survey, row_id row)
+static uint32_t add_lines_of(GArray *parts, const PageData *data, row_id row)
 {
 	uint32_t first = parts->len;
 	bool has_line = false;
-	for (uint32_t i = 0; i < breakdown_count(survey->lines, row); i++) {
-		row_id part = breakdown_part(survey->lines, row, i);
-		if (!excerpt_has(survey->line_excerpt, part))
+	for (uint32_t i = 0; i < breakdown_count(data->lines, row); i++) {
+		row_id part = breakdown_part(data->lines, row, i);
+		if (!is_exported(data->exported_lines, part))
 			continue;
 		g_array_append_val(parts, part);
-		has_line |= table_names(survey->lines->parts, part).line.file != NULL;
+		has_line |= table_names(data->lines->parts, part).line.file != NULL;
 	}
 	return (has_line ? parts : g_array_set_size(parts, first))->len - first;
 }
 
-static void pack_lines(struct page *page, const Survey *survey)
+static void pack_lines(struct page *page, const PageData *data)
 {
 	Writer *out = page->out;
 	g_autoptr(GArray) parts = array_of(row_id);
 	pack_open(out, "lines", '{');
 	pack_open(out, "counts", '[');
-	for_each_in(const row_id, row, survey->excerpt->rows)
-		pack_number(out, NULL, add_lines_of(parts, survey, *row));
+	for_each_in(const row_id, row, data->exported->rows)
+		pack_number(out, NULL, add_lines_of(parts, data, *row));
 	pack_close(out, ']');
-	pack_rows(page, (struct listing){ survey->lines->parts, parts });
-	pack_links(out, "calls", page->view, survey->calls, parts);
+	pack_rows(page, (struct listing){ data->lines->parts, parts });
+	pack_links(out, "calls", page->view, data->calls, parts);
 	if (style_option(page->style, "with-sources"))
 		pack_sources(page);
 	pack_close(out, '}');
@@ -281,15 +281,15 @@ void pack_view(Writer *out, const View *view, const struct style *style)
 	pack_heading(&page);
 	pack_flag(out, "longPaths", view->scope->query->long_filenames);
 	pack_open(out, "tables", '[');
-	pack_table(&page, view->survey->excerpt, NULL);
-	for_each_in(const struct grouping, grouping, view->survey->groupings)
-		pack_table(&page, grouping->excerpt, grouping->members);
+	pack_table(&page, view->page_data->exported, NULL);
+	for_each_in(const struct grouping, grouping, view->page_data->groupings)
+		pack_table(&page, grouping->exported, grouping->members);
 	pack_close(out, ']');
 	pack_calls(out, "callers", view, CALLERS);
 	pack_calls(out, "callees", view, CALLEES);
 	pack_stacks(out, view);
-	if (view->survey->lines)
-		pack_lines(&page, view->survey);
+	if (view->page_data->lines)
+		pack_lines(&page, view->page_data);
 	pack_texts(out, "paths", paths);
 	pack_close(out, '}');
 	out->used--; // No comma follows the whole.

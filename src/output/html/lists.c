@@ -1,6 +1,6 @@
 #include "lists.h"
 
-#include "analysis/lines.h"
+#include "analysis/sections.h"
 #include "packing.h"
 #include "page.h"
 
@@ -76,13 +76,13 @@ static void add_list(struct calls *calls, uint32_t owner, const GArray *lines,
 		     const struct amount *totals)
 {
 	const View *view = calls->view;
-	const Excerpt *excerpt = view->survey->excerpt;
+	const ExportedRows *exported = view->page_data->exported;
 	g_autofree struct amount *listed = scope_new_amounts(view->scope);
 	for_each_in(const struct call_line, line, lines) {
-		if (!excerpt_has(excerpt, line->row))
+		if (!is_exported(exported, line->row))
 			continue;
 		add_line(calls, owner,
-			 line->is_self ? SELF_TARGET : (int64_t)excerpt->positions[line->row],
+			 line->is_self ? SELF_TARGET : (int64_t)exported->positions[line->row],
 			 line->amounts);
 		amounts_add_to(listed, line->amounts);
 	}
@@ -95,7 +95,7 @@ static void add_list(struct calls *calls, uint32_t owner, const GArray *lines,
 void pack_calls(Writer *out, const char *name, const View *view, enum direction direction)
 {
 	const Scope *scope = view->scope;
-	const GArray *rows = view->survey->excerpt->rows;
+	const GArray *rows = view->page_data->exported->rows;
 	g_autoptr(GArray) amounts = array_of(struct amounts);
 	g_autoptr(GArray) owners = array_of(uint32_t);
 	g_autoptr(GArray) targets = array_of(int64_t);
@@ -126,7 +126,7 @@ void pack_calls(Writer *out, const char *name, const View *view, enum direction 
 
 struct chosen_links {
 	const Arcs *links;
-	const Excerpt *excerpt; // of the table that they lead to
+	const ExportedRows *exported; // of the table that they lead to
 	GArray *ids;
 };
 
@@ -138,7 +138,7 @@ static struct measure chosen_measure(const void *items, uint32_t index, uint32_t
 
 static uint32_t target_of(const struct chosen_links *chosen, uint32_t id)
 {
-	return chosen->excerpt->positions[arc_at(chosen->links, id)->ends[CALLEES]];
+	return chosen->exported->positions[arc_at(chosen->links, id)->ends[CALLEES]];
 }
 
 static int compare_targets(const void *left, const void *right, void *chosen)
@@ -151,7 +151,7 @@ void pack_links(Writer *out, const char *name, const View *view, const Arcs *lin
 		const GArray *rows)
 {
 	g_autoptr(GArray) ids = array_of(uint32_t);
-	struct chosen_links chosen = { links, view->survey->excerpt, ids };
+	struct chosen_links chosen = { links, view->page_data->exported, ids };
 	pack_open(out, name, '{');
 	pack_open(out, "counts", '[');
 	for_each_in(const row_id, row, rows) {
@@ -178,7 +178,7 @@ void pack_links(Writer *out, const char *name, const View *view, const Arcs *lin
 
 struct stacks {
 	struct kept kept;
-	const Excerpt *excerpt;
+	const ExportedRows *exported;
 	GArray *shared, *added, *frames;
 	GArray *path;    // the frames down to the node that is visited
 	uint32_t common; // how many of them the last stack had too
@@ -201,7 +201,7 @@ static void visit(void *data, const struct tree_node *node)
 	struct stacks *stacks = data;
 	uint32_t *path = (uint32_t *)g_array_set_size(stacks->path, node->depth + 1)->data;
 	if (node->depth) {
-		path[node->depth - 1] = stacks->excerpt->positions[node->row];
+		path[node->depth - 1] = stacks->exported->positions[node->row];
 		stacks->common = MIN(stacks->common, node->depth - 1);
 	}
 	add_stack(stacks, node->depth, node->ending);
@@ -231,7 +231,7 @@ void pack_stacks(Writer *out, const View *view)
 	g_autoptr(GArray) frames = array_of(uint32_t);
 	g_autoptr(GArray) path = array_of(uint32_t);
 	struct stacks stacks = {
-		{ view->table, sums }, view->survey->excerpt, shared, added, frames, path, 0
+		{ view->table, sums }, view->page_data->exported, shared, added, frames, path, 0
 	};
 	if (view->paths)
 		paths_walk_all(view->paths, scope->query->threshold, SIBLINGS_BY_NAME, visit,

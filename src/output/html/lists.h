@@ -1,5 +1,5 @@
-// The lists that the page has for each row. Rows are named by their position in the survey's
-// excerpt.
+// The lists that the page has for each row. Rows are named by their position among the
+// exported rows.
 #pragma once
 
 #include "analysis/view.h"

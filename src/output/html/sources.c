@@ -22,7 +22,7 @@ static struct page_source read_source(struct row_names names, const struct style
 
 GArray *page_sources(const View *view, const struct style *style)
 {
-	const Breakdown *lines = view->survey->lines;
+	const Breakdown *lines = view->page_data->lines;
 	GArray *sources = array_of(struct page_source);
 	g_array_set_clear_func(sources, clear_source);
 	if (!lines || !style_option(style, "with-sources"))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "../common/numbers.h"
-#include "analysis/lines.h"
+#include "analysis/sections.h"
 #include "output/format.h"
 
 // What is true of a report. A column is due if all of its conditions are.

@@ -1,7 +1,7 @@
 // A text for each row of a table, laid out once for all the lines that show it.
 #pragma once
 
-#include "analysis/lines.h"
+#include "analysis/sections.h"
 
 typedef struct RowTexts RowTexts;
 

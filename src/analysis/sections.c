@@ -1,4 +1,4 @@
-#include "analysis/lines.h"
+#include "analysis/sections.h"
 
 #include "look_ahead.h"
 

@@ -1,5 +1,5 @@
 // The rows of a table that a file for other people may name. With -i they are those on a stack or
-// an arc through a chosen function; without, they are all.
+// an arc through a chosen function. Without it, every row is exported.
 #pragma once
 
 #include "analysis/table.h"
@@ -8,13 +8,13 @@ typedef struct {
 	const Table *table;
 	GArray *rows;        // in the table's order
 	uint32_t *positions; // by row: its index in `rows`, or NO_ID
-} Excerpt;
+} ExportedRows;
 
 // `chooser` is the table in which -i chose rows. It may be `table` itself.
-Excerpt *excerpt_new(const Table *table, const Table *chooser);
-void excerpt_free(Excerpt *excerpt);
+ExportedRows *exported_rows_new(const Table *table, const Table *chooser);
+void exported_rows_free(ExportedRows *exported);
 
-static inline bool excerpt_has(const Excerpt *excerpt, row_id row)
+static inline bool is_exported(const ExportedRows *exported, row_id row)
 {
-	return excerpt->positions[row] != NO_ID;
+	return exported->positions[row] != NO_ID;
 }

@@ -1,4 +1,4 @@
-#include "analysis/excerpt.h"
+#include "analysis/exported_rows.h"
 
 #include "scan.h"
 
@@ -27,23 +27,24 @@ static bool *rows_around_chosen(const Rows *rows, const Rows *chooser)
 	return wanted;
 }
 
-Excerpt *excerpt_new(const Table *table, const Table *chooser)
+ExportedRows *exported_rows_new(const Table *table, const Table *chooser)
 {
 	g_autofree bool *wanted = has_any(table->scope->query->include)
 					  ? rows_around_chosen(table->rows, chooser->rows)
 					  : NULL;
-	Excerpt *excerpt = g_new(Excerpt, 1);
-	*excerpt = (Excerpt){ table, array_of(row_id), ids_new(rows_count(table->rows)) };
+	ExportedRows *exported = g_new(ExportedRows, 1);
+	*exported = (ExportedRows){ table, array_of(row_id), ids_new(rows_count(table->rows)) };
 	for_each_in(const row_id, row, table->ordering->all) {
 		if (!wanted || wanted[*row])
-			excerpt->positions[*row] = g_array_append_val(excerpt->rows, *row)->len - 1;
+			exported->positions[*row] =
+				g_array_append_val(exported->rows, *row)->len - 1;
 	}
-	return excerpt;
+	return exported;
 }
 
-void excerpt_free(Excerpt *excerpt)
+void exported_rows_free(ExportedRows *exported)
 {
-	g_array_unref(excerpt->rows);
-	g_free(excerpt->positions);
-	g_free(excerpt);
+	g_array_unref(exported->rows);
+	g_free(exported->positions);
+	g_free(exported);
 }
