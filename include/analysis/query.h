@@ -57,30 +57,50 @@ enum computation {
 	COMPUTE_CYCLES,
 };
 
-// Whether a format wants the stacks themselves.
-enum stack_use { STACKS_UNUSED, STACKS_IF_ANY, STACKS_NEEDED };
+// What a format needs of the analysis, whichever view was asked for. None of these changes a
+// figure.
+enum format_part {
+	// Rows in place of a summary. Images will do for them where an input has no symbols.
+	PART_SYMBOLS = 1 << 0,
+	PART_GRAPH = 1 << 1,  // the same, and their arcs
+	PART_STACKS = 1 << 2, // the same, and whole stacks
+	PARTS_OF_ROWS = PART_SYMBOLS | PART_GRAPH | PART_STACKS,
 
+	PART_ANY_STACKS = 1 << 3,          // whole stacks if the input has them
+	PART_ARCS_WITHOUT_STACKS = 1 << 4, // arcs where there are no stacks to follow
+	PART_CHILDREN = 1 << 5,            // each row's samples with its callees
+	// A graph without the callers of its hot functions would fall apart, so rows are ranked by
+	// those
+	// samples: always, or where the threshold or -i leaves some out.
+	PART_CALLERS = 1 << 6,
+	PART_CALLERS_IF_CUT = 1 << 7,
+	PART_ADDRESSES = 1 << 8,          // each row's addresses, and rows for each application
+	PART_ADDRESSES_OF_SITES = 1 << 9, // the addresses, if calls are told apart by their sites
+	PART_SURVEY = 1 << 10,    // lines, call sites and groupings, as far as the input has them
+	PART_LABELS = 1 << 11,    // stacks stay apart by their named labels
+	PART_NO_OWNERS = 1 << 12, // a function is one row in whichever program it ran
+	PART_ONE_CLASS = 1 << 13, // threads and CPUs make classes only on request
+	PART_FLAT_SUMMARY = 1 << 14, // a summary is one list of images, each a share of the total
+	PART_NESTED =
+		1 << 15, // classes go by thread before CPU, and each image keeps its rows together
+};
+
+// query_add_parts() completes it, and from then on nothing changes it.
 struct query {
 	enum view_kind view;
 	struct row_keys keys;
 	const GPtrArray *label_names; // which named labels are keys of rows; NULL for all
 	unsigned separated, merged;   // sets of keys that are to have classes, and that are not
 	bool details, shows_addresses, call_sites;
-	bool children; // show them, and sort, threshold and compare by them
+	bool children; // the user asks about samples with callees, so those are compared and judged
 	bool inlines, short_names;
 	enum tree_kind tree;
 	bool tree_from_caller;
 
-	// What a format needs beyond the view.
-	bool sums_children;
-	enum stack_use stacks;
-	bool graph_if_arcs;   // a call graph is wanted where there are no stacks to follow
-	bool accepts_summary; // images will do where an input has no symbols
-	bool surveys;         // lines, call sites and groupings, as far as the input has them
-	bool one_class;       // threads and CPUs make classes only on request
-	bool keeps_labels;    // stacks stay apart by their named labels
-	bool flat_summary;    // a summary is one list of images, each a share of the total
-	bool nests; // classes go by thread before CPU, and each image keeps its rows together
+	unsigned parts;             // enum format_part
+	struct row_keys asked_keys; // as they were before those; filters and the gate go by them
+	bool ranks_by_children; // rows are sorted, and meet the threshold, by their samples with
+				// callees
 
 	enum sort_key sort[SORT_KEYS];
 	unsigned sort_count;
@@ -102,6 +122,9 @@ struct query {
 	unsigned jobs; // threads to use; 0 is 1
 };
 
+// Completes a query with what a format needs.
+void query_add_parts(struct query *query, unsigned parts);
+
 static inline bool has_any(const GPtrArray *list)
 {
 	return list && list->len;
@@ -117,6 +140,8 @@ static inline bool query_shows_branches(const struct query *query)
 	return query->view == VIEW_BRANCHES || query->view == VIEW_BASIC_BLOCKS;
 }
 
+// Whether anything that is shown depends on callers.
+bool query_shows_calls(const struct query *query);
 // Returns the set of keys that make classes, for an input with or without columns of its own.
 unsigned query_class_keys(const struct query *query, bool has_columns);
 // Returns the set of keys that rows may go by.

@@ -64,7 +64,7 @@ static inline struct measure table_unlisted(const Table *table, uint32_t class)
 	return table_measure(table, scope_amounts(table->scope, table->totals->unlisted), class);
 }
 
-// The one of a line's two measures that the query sorts, thresholds and compares by.
+// The one of a line's two measures that is compared and judged.
 static inline const struct measure *leading_measure(const Scope *scope,
 						    const struct figures *figures)
 {

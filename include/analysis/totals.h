@@ -15,7 +15,10 @@ typedef struct {
 	struct amount *most_hidden; // the most that a row which a cut report leaves out can have
 	bool is_cut;                // whether any of `most_hidden` is not zero
 
-	struct yardstick of_self, of_children; // their totals are what the rows' shares are of
+	struct yardstick of_self, of_children; // their totals are what shares are of
+	// What the rows' own samples are shares of. It is less only where -i or -e shrinks it, and
+	// a format has had rows ranked by their children.
+	struct amounts own_wholes;
 } Totals;
 
 Totals *totals_new(const Rows *rows, bool with_children);
@@ -33,10 +36,10 @@ struct figures {
 // Outside a comparison only the `now` of each measure is written.
 void row_figures(const Totals *totals, row_id row, uint32_t class, struct figures *figures);
 
-// What the query sorts, thresholds and compares by.
+// What the query sorts and thresholds by.
 static inline bool goes_by_children(const Totals *totals)
 {
-	return totals->children && totals->rows->scope->query->children;
+	return totals->children && totals->rows->scope->query->ranks_by_children;
 }
 
 static inline struct amounts row_amounts(const Totals *totals, row_id row)

@@ -9,7 +9,6 @@
 
 // The parts that the query does not ask for are NULL.
 typedef struct {
-	struct query query; // as it was asked, with what depends on the inputs settled
 	Scope *scope;
 	Table *table; // with the rows that the query asks for
 	// A summary lists applications, each broken down into its images.

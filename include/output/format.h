@@ -4,11 +4,13 @@
 #include "analysis/gate.h"
 #include "analysis/view.h"
 #include "base/writer.h"
+#include "output/features.h"
 #include "symbols/source_files.h"
 
 // How the user wants it printed. All texts are printable.
 struct style {
-	bool header, accumulated, lines, absolute, colour;
+	features asked;
+	bool header, colour;
 	unsigned width, height;     // of the terminal, in characters
 	const char *command;        // the arguments, each followed by a space
 	const char *quoted_command; // the same, as a shell would need them
@@ -25,26 +27,14 @@ static inline const char *style_option(const struct style *style, const char *na
 	return style->options ? g_hash_table_lookup(style->options, name) : NULL;
 }
 
-// What a format holds.
-enum content {
-	CONTENT_VIEW,    // whichever view was chosen
-	CONTENT_SYMBOLS, // the same, but symbols in place of a summary
-	CONTENT_GRAPH,   // always rows and arcs
-	CONTENT_STACKS,  // always whole stacks
-};
-
 struct format {
 	const char *name;
 	const char *file_names; // globs for the -o files that choose it, with blanks between them
-	// The options that it has no place for, with blanks between them: "--tree" for any value,
-	// "--compute=ratio" for one, and "{" for opreport's comparison.
-	const char *refused;
-	enum content content;
-	bool one_class; // it holds only the first
+	features lacks;         // those that it has no place for
+	unsigned parts;         // enum format_part: what it needs of the analysis
+	double threshold;       // unless the user gives one
 	bool binary;
 	bool reads_no_images; // it never looks at an image's Binary
-	// Adds to a query what the format needs. May be NULL.
-	void (*adjust)(struct query *query, const struct style *style, GPtrArray *notices);
 	// Whether it can hold that view. May be NULL.
 	bool (*check)(const View *view, GError **error);
 	// Adds the warnings that only this format has cause for. May be NULL.

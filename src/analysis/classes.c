@@ -46,7 +46,7 @@ static int compare_keys(const void *left, const void *right, void *query)
 	const struct class_key *a = left, *b = right;
 	int by_cpu = compare_ids(a, b, KEY_CPU);
 	int by_thread = compare_ids(a, b, KEY_PROCESS) ?: compare_ids(a, b, KEY_THREAD);
-	if (by_cpu && !((const struct query *)query)->nests)
+	if (by_cpu && !(((const struct query *)query)->parts & PART_NESTED))
 		return by_cpu;
 	return by_thread ?: COMPARE(a->event, b->event) ?: by_cpu;
 }
@@ -75,7 +75,7 @@ static bool find_keys(struct pairing *pairing, const struct query *query, GError
 		bool in_order =
 			profile_count_runs(profile, side) == 1 &&
 			profile_run(profile, side ? profile->runs->len - 1 : 0)->kind == RUN_PASTED;
-		if (!in_order || query->nests)
+		if (!in_order || query->parts & PART_NESTED)
 			g_array_sort_with_data(keys, compare_keys, (void *)query);
 	}
 	return true;

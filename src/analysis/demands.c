@@ -44,7 +44,7 @@ static bool has_lines(const Profile *profile)
 bool check_holdings(const Profile *profile, const struct query *query, GError **error)
 {
 	enum grain grain = query->keys.grain;
-	bool lists_symbols = query->view != VIEW_SUMMARY && !query->accepts_summary &&
+	bool lists_symbols = query->view != VIEW_SUMMARY && !(query->parts & PARTS_OF_ROWS) &&
 			     grain != GRAIN_IMAGE && grain != GRAIN_NONE;
 	bool needs_lines = grain == GRAIN_LINE || query->call_sites ||
 			   (grain == GRAIN_FILE && !has_lines(profile));
@@ -71,7 +71,7 @@ bool check_holdings(const Profile *profile, const struct query *query, GError **
 		  "use the recording itself, or a report made with `opreport -w`" },
 		{ query->tree != TREE_NONE || query->view == VIEW_TOP_DOWN, HOLDS_STACKS,
 		  HOLDS_ARCS, "--tree needs whole stacks", "record with `perf record -g`" },
-		{ query->stacks == STACKS_NEEDED, 0, HOLDS_ARCS, "this format needs whole stacks",
+		{ query->parts & PART_STACKS, 0, HOLDS_ARCS, "this format needs whole stacks",
 		  "use --format=html, dot or callgrind, or record with `perf record -g`" },
 		{ query_filters_stacks(query), 0, HOLDS_ARCS,
 		  "--focus, --ignore and --hide need whole stacks",
@@ -96,14 +96,14 @@ static void tell_missing_calls(const Scope *scope, enum side side, const char *n
 	const struct query *query = scope->query;
 	if (scope->profile->holds[side] & (HOLDS_ARCS | HOLDS_STACKS))
 		return;
-	if (query->surveys)
+	if (query->parts & PART_SURVEY)
 		add_notice(notices, NOTE "%s has no callers; " HOW_TO_RECORD_CALLS, name);
 	else if (query->view == VIEW_CALLGRAPH)
 		add_notice(notices,
 			   NOTE "%s has no call graph arcs, so each block has only its [self] "
 				"line; " HOW_TO_RECORD_CALLS,
 			   name);
-	else if (query->children && !pasted_layout(scope->profile, side).children_column)
+	else if (query->ranks_by_children && !pasted_layout(scope->profile, side).children_column)
 		add_notice(notices,
 			   NOTE "%s has no callers, so children are only own "
 				"samples; " HOW_TO_RECORD_CALLS,
@@ -146,12 +146,8 @@ static bool has_run_without_stacks(const Profile *profile, enum side side)
 static void tell_mixed_stacks(const Scope *scope, enum side side, const char *name,
 			      GPtrArray *notices)
 {
-	const struct query *query = scope->query;
 	const Profile *profile = scope->profile;
-	bool shows_calls = query->children || query->sums_children || query->tree ||
-			   query->stacks || query->view == VIEW_CALLGRAPH ||
-			   query->view == VIEW_TOP_DOWN || query_filters_stacks(query);
-	if (!shows_calls || !has_run_without_stacks(profile, side) ||
+	if (!query_shows_calls(scope->query) || !has_run_without_stacks(profile, side) ||
 	    (profile->holds[side] & (HOLDS_STACKS | HOLDS_ARCS)) != HOLDS_STACKS ||
 	    pasted_layout(profile, side).children_column)
 		return;

@@ -35,7 +35,7 @@ static int compare_images(const void *left, const void *right, void *data)
 	const char *b = profile_image(scope->profile, *(const image_id *)right)->path;
 	// XML groups its rows by image, so there namesakes must not mingle.
 	int by_name = strcmp(file_name(scope->query, a), file_name(scope->query, b));
-	return !by_name && scope->query->nests ? strcmp(a, b) : by_name;
+	return !by_name && scope->query->parts & PART_NESTED ? strcmp(a, b) : by_name;
 }
 
 // By image, its place in the order of names. Equal names share a place.

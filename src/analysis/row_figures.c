@@ -47,7 +47,8 @@ static inline void measure_row(const Totals *totals, const struct yardstick *yar
 			       struct measure *measure)
 {
 	struct amounts parts = sums_of(sums, row);
-	measure_set(measure, yardstick, parts, yardstick->totals, class);
+	measure_set(measure, yardstick, parts,
+		    sums == totals->self ? totals->own_wholes : yardstick->totals, class);
 	if (!totals->is_cut)
 		return;
 	allow_for_cut(totals, row, class, SIDE_MAIN, &measure->now);

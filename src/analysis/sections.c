@@ -69,11 +69,11 @@ static void add_application(const View *view, Section *section, row_id row)
 {
 	const struct query *query = view->scope->query;
 	bool broken_down = has_other_images(view, row);
-	if (!broken_down || !query->flat_summary)
+	if (!broken_down || !(query->parts & PART_FLAT_SUMMARY))
 		add_line(section, LINE_ROW, view->applications, row);
 	if (broken_down)
 		add_parts(section, view->applications, row, view->images,
-			  query->global_percent || query->flat_summary);
+			  query->global_percent || query->parts & PART_FLAT_SUMMARY);
 }
 
 static void add_row(const View *view, Section *section, row_id row)

@@ -61,7 +61,7 @@ static bool filter_record(const Profile *profile, const struct query *query, con
 	// A sample whose frames are all hidden still counts in the total.
 	if (seen & IGNORED || (has_any(query->focus) && !(seen & FOCUSED)) ||
 	    (!is_stack && depth < record->depth) ||
-	    (is_stack && of_leaf & UNWANTED_LEAF && !grain_has_symbols(query->keys.grain)))
+	    (is_stack && of_leaf & UNWANTED_LEAF && !grain_has_symbols(query->asked_keys.grain)))
 		return false;
 	record->frames = kept;
 	record->depth = depth;
@@ -109,7 +109,7 @@ Selection *selection_new(const Profile *profile, const struct query *query, GPtr
 		selection->excluded = excluded_symbols(profile, query, notices);
 	// Rows that are no symbols cannot be left out by name, so there -i and -e choose samples.
 	if (query_filters_stacks(query) || query->by_samples ||
-	    (selection->excluded && !grain_has_symbols(query->keys.grain))) {
+	    (selection->excluded && !grain_has_symbols(query->asked_keys.grain))) {
 		if (!filter_records(selection, profile, query, notices, error))
 			g_clear_pointer(&selection, selection_free);
 		return selection;

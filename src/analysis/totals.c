@@ -8,7 +8,7 @@
 // and a comparison must not judge a few rows by their own total.
 static bool total_shrinks(const struct query *query)
 {
-	return !query->children && query->comparison != COMPARE_BASELINE;
+	return !query->ranks_by_children && query->comparison != COMPARE_BASELINE;
 }
 
 // `leaf` is NO_ID for samples that are in no row.
@@ -160,6 +160,11 @@ Totals *totals_new(const Rows *rows, bool with_children)
 	bound_missing_rows(totals);
 	totals->of_self = yardstick_of(totals, totals->self);
 	totals->of_children = yardstick_of(totals, totals->children);
+	const struct query *query = rows->scope->query;
+	bool shrinks =
+		!query->children && query->comparison != COMPARE_BASELINE && !query->global_percent;
+	totals->own_wholes =
+		shrinks ? scope_amounts(rows->scope, totals->included) : totals->of_self.totals;
 	return totals;
 }
 

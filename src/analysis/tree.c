@@ -327,7 +327,7 @@ static bool is_in_table(const Paths *paths, const struct stack *stack)
 		return !has_any(query->include);
 	const row_id *rows = paths->rows + stack->first;
 	// -e takes out a function's own samples, while -i may ask for all that passes through it.
-	bool any_frame = query->children && has_any(query->include);
+	bool any_frame = query->ranks_by_children && has_any(query->include);
 	for (uint32_t i = 0; i < (any_frame ? stack->code_depth : 1); i++) {
 		if (!row_at(table->rows, rows[i])->excluded)
 			return true;

@@ -15,8 +15,8 @@ static bool add_summary(View *view, GError **error)
 
 static bool wants_paths(const Profile *profile, const struct query *query)
 {
-	return query->tree || query->view == VIEW_TOP_DOWN || query->stacks == STACKS_NEEDED ||
-	       (query->stacks == STACKS_IF_ANY && profile_holds(profile, HOLDS_STACKS) &&
+	return query->tree || query->view == VIEW_TOP_DOWN || query->parts & PART_STACKS ||
+	       (query->parts & PART_ANY_STACKS && profile_holds(profile, HOLDS_STACKS) &&
 		!profile_holds(profile, HOLDS_ARCS));
 }
 
@@ -31,10 +31,10 @@ static bool add_parts(View *view, GError **error)
 	if (wants_paths(view->scope->profile, query))
 		view->paths = paths_new(table);
 	// Arcs that came without stacks keep their addresses, for a format that asks for both.
-	if (query->graph_if_arcs && view->details &&
+	if (query->parts & PART_ARCS_WITHOUT_STACKS && view->details &&
 	    !profile_holds(view->scope->profile, HOLDS_STACKS))
 		table = view->details->parts;
-	if (query->view == VIEW_CALLGRAPH || (query->graph_if_arcs && !view->paths))
+	if (query->view == VIEW_CALLGRAPH || (query->parts & PART_ARCS_WITHOUT_STACKS && !view->paths))
 		return (view->graph = callgraph_new(table, error)) != NULL;
 	if (query->view == VIEW_TOP_DOWN)
 		return (view->top_down = top_down_new(table, view->paths, error)) != NULL;
@@ -53,16 +53,17 @@ View *view_new(const Profile *profile, const struct query *query, GPtrArray *not
 	       GError **error)
 {
 	g_autoptr(View) view = g_new0(View, 1);
-	view->query = *query;
-	if (query->keeps_labels && has_named_labels(profile))
-		view->query.keys.owner |= BY_NAMED;
+	struct row_keys keys = query->keys;
+	if (query->parts & PART_LABELS && has_named_labels(profile))
+		keys.owner |= BY_NAMED;
 	if (!check_holdings(profile, query, error) ||
-	    !(view->scope = scope_new(profile, &view->query, notices, error)) ||
-	    !(view->table = table_new(view->scope, view->query.keys,
-				      query->children || query->sums_children, error)))
+	    !(view->scope = scope_new(profile, query, notices, error)) ||
+	    !(view->table =
+		      table_new(view->scope, keys,
+				query->ranks_by_children || query->parts & PART_CHILDREN, error)))
 		return NULL;
 	tell_gaps(view->table, notices);
-	if (query->surveys)
+	if (query->parts & PART_SURVEY)
 		view->page_data = page_data_new(view->table, notices);
 	return add_parts(view, error) ? g_steal_pointer(&view) : NULL;
 }

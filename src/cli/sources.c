@@ -3,48 +3,61 @@
 #include "base/limits.h"
 #include "io/used_files.h"
 #include "specs.h"
-#include "values.h"
 
 enum { MOST_DEFAULT_JOBS = 8 };
 
+// The choices of --merge besides the keys of labels.
+enum { UNIT_MASKS = 1 << 16, LIBRARIES = 1 << 17, EVERYTHING = 1 << 18 };
+
+const struct choice merges[] = {
+	{ "cpu", .value = BY_CPU },
+	{ "tid", .value = BY_THREAD },
+	{ "tgid", .value = BY_PROCESS | BY_THREAD },
+	{ "unitmask", .value = UNIT_MASKS },
+	{ "lib", .value = LIBRARIES },
+	{ "library", .value = LIBRARIES },
+	{ "all", .value = EVERYTHING | LIBRARIES | UNIT_MASKS | BY_IDS },
+	{ 0 },
+};
+const struct choice separations[] = { { "tid", .value = BY_PROCESS | BY_THREAD },
+				      { "tgid", .value = BY_PROCESS },
+				      { "cpu", .value = BY_CPU },
+				      { 0 } };
+// Names are shortened only for display, so that overloads are still told apart.
+const struct choice demanglings[] = {
+	{ "normal", .value = DEMANGLE_NORMAL },
+	{ "none", .value = DEMANGLE_NONE },
+	{ "smart", .value = DEMANGLE_SMART },
+	{ "short", .value = DEMANGLE_NORMAL },
+	{ 0 },
+};
+static const struct choice unnamed[] = { { "functions", .value = UNNAMED_FUNCTIONS },
+					 { "image", .value = UNNAMED_IMAGE },
+					 { 0 } };
+
 const struct option_row source_options[] = {
-	{ "session-dir", 0, "DIR", "OProfile's session directory" },
-	{ "image-path", 'p', "PATHS", "images and debug files, or directories or tars of them" },
-	{ "root", 'R', "DIR", "take all images from this tree" },
-	{ "kallsyms", 0, "FILE", "the recorded kernel's symbols" },
-	{ "vmlinux", 0, "FILE", "the recorded kernel's image" },
-	{ "debuginfod", 0, NULL, "download from $DEBUGINFOD_URLS" },
-	{ "unnamed", 0, "ROWS", "code without symbols: a row for its functions, or its image" },
+	{ "session-dir", 0, "DIR", .help = "OProfile's session directory" },
+	{ "image-path", 'p', "PATHS",
+	  .help = "images and debug files, or directories or tars of them" },
+	{ "root", 'R', "DIR", .help = "take all images from this tree" },
+	{ "kallsyms", 0, "FILE", .help = "the recorded kernel's symbols" },
+	{ "vmlinux", 0, "FILE", .help = "the recorded kernel's image" },
+	{ "debuginfod", 0, NULL, .help = "download from $DEBUGINFOD_URLS" },
+	{ "unnamed", 0, "ROWS",
+	  .help = "code without symbols: a row for its functions, or its image",
+	  .choices = unnamed },
 	{ 0 },
 };
 
-static bool parse_axes(Sources *sources, const Options *options, GError **error)
+static bool parse_merges(Sources *sources, const Options *options, GError **error)
 {
-	enum {
-		UNIT_MASKS = 1 << 16,
-		LIBRARIES = 1 << 17,
-		ALL = 1 << 18,
-		THREADS = BY_PROCESS | BY_THREAD
-	};
-	static const unsigned merges[] = { BY_CPU,
-					   BY_THREAD,
-					   THREADS,
-					   UNIT_MASKS,
-					   LIBRARIES,
-					   LIBRARIES,
-					   ALL | LIBRARIES | UNIT_MASKS | BY_IDS };
-	static const unsigned separations[] = { THREADS, BY_PROCESS, BY_CPU };
-	unsigned merged = 0;
-	if (!option_choices(options, "merge", "cpu tid tgid unitmask lib library all", merges,
-			    &merged, error) ||
-	    !option_choices(options, "separate", "tid tgid cpu", separations, &sources->separated,
-			    error))
-		return false;
+	unsigned merged = option_choice(options, "merge");
+	sources->separated = option_choice(options, "separate");
 	sources->merged = merged & BY_IDS;
 	sources->import.merges_unit_masks = merged & UNIT_MASKS;
 	sources->merges_libraries = merged & LIBRARIES;
 	return !option_given(options, "exclude-dependent") ||
-	       (merged & (LIBRARIES | ALL)) != LIBRARIES ||
+	       (merged & (LIBRARIES | EVERYTHING)) != LIBRARIES ||
 	       fail(error, "--merge=lib is meaningless with --exclude-dependent");
 }
 
@@ -55,20 +68,6 @@ static bool parse_jobs(const Options *options, unsigned *jobs, GError **error)
 	if (value && (!span_to_number(span_of(value), 10, &number) || !number || number > MAX_JOBS))
 		return fail(error, "--jobs: expected a number from 1 to %d", MAX_JOBS);
 	*jobs = (unsigned)number;
-	return true;
-}
-
-static bool parse_verbosity(const Options *options, struct import_options *import, GError **error)
-{
-	enum { SOMETHING = 1, SAMPLE_FILES = 3 };
-	static const unsigned levels[] = { SAMPLE_FILES, SOMETHING, SOMETHING, SOMETHING,
-					   SAMPLE_FILES, SOMETHING, SOMETHING };
-	unsigned level = 0;
-	if (!option_choices(options, "verbose", "all debug bfd level1 sfile stats xml", levels,
-			    &level, error))
-		return false;
-	import->verbose = level != 0;
-	import->lists_sample_files = level == SAMPLE_FILES;
 	return true;
 }
 
@@ -86,28 +85,22 @@ static bool parse_file(const Options *options, const char *name, const char **pa
 
 bool sources_parse(Sources *sources, const Options *options, GError **error)
 {
-	// Names are shortened only for display, so that overloads are still told apart.
-	static const enum demangling styles[] = { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART,
-						  DEMANGLE_NORMAL };
 	struct import_options *import = &sources->import;
-	unsigned style = 0, unnamed = 0, order = 0;
 	import->session_dir = option_value(options, "session-dir");
 	import->root = option_value(options, "root");
 	import->image_paths = sources->image_paths = option_items(options, "image-path");
 	import->debuginfod = option_given(options, "debuginfod");
-	if (!option_choice(options, "demangle", "normal none smart short", &style, error) ||
-	    !option_choice(options, "unnamed", "functions image", &unnamed, error) ||
-	    !option_choice(options, "tree-order", "callee caller", &order, error))
-		return false;
-	import->demangling = styles[style];
-	import->unnamed = option_given(options, "unnamed") ? UNNAMED_FUNCTIONS + unnamed : 0;
-	import->paste_order = option_given(options, "tree-order") ? PASTE_ORDER_CALLEE + order : 0;
+	import->demangling = option_given(options, "demangle") ? option_choice(options, "demangle")
+							       : DEMANGLE_NORMAL;
+	import->unnamed = option_choice(options, "unnamed");
+	import->paste_order = option_choice(options, "tree-order");
+	import->verbose = option_choice(options, "verbose");
+	import->lists_sample_files = option_choice(options, "verbose") == TELLS_SAMPLE_FILES;
 	import->off_cpu = option_given(options, "off-cpu");
 	return parse_jobs(options, &import->jobs, error) &&
-	       parse_verbosity(options, import, error) &&
 	       parse_file(options, "kallsyms", &import->kallsyms, error) &&
 	       parse_file(options, "vmlinux", &import->vmlinux, error) &&
-	       parse_axes(sources, options, error) &&
+	       parse_merges(sources, options, error) &&
 	       parse_specs(options, sources->specs, &sources->comparison, error);
 }
 
@@ -129,6 +122,26 @@ void need_labels(struct needs *needs, const struct query *query)
 	// A thread's column or row can do without its process.
 	unsigned asked = query->separated | (query->keys.owner & BY_IDS);
 	needs->required_keys = asked & BY_THREAD ? asked & ~BY_PROCESS : asked;
+}
+
+struct needs needs_of(const struct query *query, features asked)
+{
+	enum grain grain = query->keys.grain;
+	bool by_line = grain == GRAIN_LINE || grain == GRAIN_FILE || query->call_sites ||
+		       query->parts & PART_SURVEY;
+	bool calls = query_shows_calls(query) || asked & GATE;
+	bool names_code =
+		query->view != VIEW_SUMMARY && grain != GRAIN_IMAGE && grain != GRAIN_NONE;
+	struct needs needs = {
+		.symbols = names_code || calls || asked & CHOSEN_SYMBOLS,
+		.calls = calls,
+		.addresses = query->details || query->view == VIEW_BASIC_BLOCKS || by_line,
+		.lines = asked & LINES || by_line,
+		.inlines = query->inlines,
+		.branches = query_shows_branches(query),
+	};
+	need_labels(&needs, query);
+	return needs;
 }
 
 void sources_clear(Sources *sources)

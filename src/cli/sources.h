@@ -7,6 +7,8 @@
 
 // The options that say where samples and names are.
 extern const struct option_row source_options[];
+// The words of --merge, --separate and --demangle.
+extern const struct choice merges[], separations[], demanglings[];
 
 typedef struct {
 	Spec *specs[SIDES]; // the baseline's is NULL unless there is a comparison
@@ -26,6 +28,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sources, sources_clear)
 
 // Sets the parts of a query that those options decide. The sources must outlive it.
 void sources_put_into(const Sources *sources, struct query *query);
+// Returns what must be read to answer a query for a report with those features.
+struct needs needs_of(const struct query *query, features asked);
 // Sets the keys of the labels that the query needs.
 void need_labels(struct needs *needs, const struct query *query);
 

@@ -1,45 +1,5 @@
 #include "values.h"
 
-#include "model/spec.h"
-
-GPtrArray *option_items(const Options *options, const char *name)
-{
-	GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
-	split_list(option_value(options, name) ?: "", items);
-	return items;
-}
-
-bool choose(const char *option, const char *value, const char *choices, unsigned *index,
-	    GError **error)
-{
-	struct span rest = span_of(choices), word;
-	for (unsigned i = 0; value && (word = span_take_word(&rest)).size; i++) {
-		if (span_is(word, value)) {
-			*index = i;
-			return true;
-		}
-	}
-	return !value || fail(error, "--%s: \"%s\" is not one of: %s", option, value, choices);
-}
-
-bool option_choice(const Options *options, const char *name, const char *choices, unsigned *index,
-		   GError **error)
-{
-	return choose(name, option_value(options, name), choices, index, error);
-}
-
-bool option_choices(const Options *options, const char *name, const char *choices,
-		    const unsigned *bits, unsigned *set, GError **error)
-{
-	g_autoptr(GPtrArray) items = option_items(options, name);
-	for (unsigned i = 0, index = 0; i < items->len; i++) {
-		if (!choose(name, items->pdata[i], choices, &index, error))
-			return false;
-		*set |= bits[index];
-	}
-	return true;
-}
-
 bool option_percent(const Options *options, const char *name, double most, double *number,
 		    GError **error)
 {

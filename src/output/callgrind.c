@@ -185,15 +185,6 @@ static void write_callgrind(Writer *out, const View *view, const struct style *s
 	}
 }
 
-static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	(void)style, (void)notices;
-	// A graph without the callers of its hot functions would fall apart.
-	query->children |= query->threshold > 0;
-	// Calls on their lines need the function's own samples on theirs.
-	query->details |= query->call_sites && query->keys.grain == GRAIN_SYMBOL;
-}
-
 static bool check(const View *view, GError **error)
 {
 	return !has_negative_amounts(view->table->totals) ||
@@ -203,9 +194,8 @@ static bool check(const View *view, GError **error)
 const struct format callgrind_format = {
 	.name = "callgrind",
 	.file_names = "*.callgrind callgrind.out*",
-	.refused = TABLE_OPTIONS " --show-address",
-	.content = CONTENT_GRAPH,
-	.adjust = adjust,
+	.lacks = OF_TABLES | ADDRESSES,
+	.parts = PART_GRAPH | PART_CALLERS_IF_CUT | PART_ADDRESSES_OF_SITES,
 	.check = check,
 	.write = write_callgrind,
 };

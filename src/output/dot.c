@@ -46,7 +46,7 @@ static void put_amount(const struct dot *dot, struct figure figure, bool counts)
 	char weight[NUMBER_SIZE];
 	format_quantity(weight, &scope_side(dot->scope, 0, SIDE_MAIN)->event, figure.weight,
 			figure.weight);
-	if (dot->style->absolute)
+	if (dot->style->asked & ABSOLUTE)
 		put_format(dot->out, " (%s)", weight);
 	else if (counts && figure.counted)
 		put_format(dot->out, " (%" PRId64 ")", figure.samples);
@@ -76,7 +76,7 @@ static void put_names(const struct dot *dot, row_id row)
 	g_autofree char *owner = owner_suffix(dot->table, row);
 	put_escaped(dot->out, dot->labels->pdata[row], LONGEST_LABEL);
 	put_escaped(dot->out, owner, LONGEST_LABEL);
-	if (dot->table->rows->keys.grain == GRAIN_SYMBOL && dot->style->lines)
+	if (dot->table->rows->keys.grain == GRAIN_SYMBOL && dot->style->asked & LINES)
 		put_source_line(dot, names.line);
 	if (names.shown)
 		put_image(dot, "\\n", names.image);
@@ -146,6 +146,8 @@ static void put_title(const struct dot *dot)
 		put_format(dot->out, ": %" PRId64 " samples", total.samples);
 	put_amount(dot, total, false);
 	put_format(dot->out, "; functions from %g%% with children", dot->scope->query->threshold);
+	if (table_measure(dot->table, dot->table->totals->own_wholes, 0).now.weight != total.weight)
+		put_text(dot->out, "; self is a share of what -i and -e leave");
 	if (verdict->len) {
 		put_text(dot->out, "\\n");
 		put_escaped(dot->out, verdict->pdata[0], LONGEST_TOOLTIP);
@@ -176,21 +178,11 @@ static void write_dot(Writer *out, const View *view, const struct style *style)
 	put_text(out, "}\n");
 }
 
-static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	(void)notices;
-	// A graph without the callers of its hot functions would fall apart.
-	query->children = true;
-	if (!style_option(style, "threshold"))
-		query->threshold = DEFAULT_THRESHOLD;
-}
-
 const struct format dot_format = {
 	.name = "dot",
 	.file_names = "*.dot *.gv",
-	.refused = LIST_OPTIONS,
-	.content = CONTENT_GRAPH,
-	.one_class = true,
-	.adjust = adjust,
+	.lacks = OF_LISTS,
+	.parts = PART_GRAPH | PART_CALLERS | PART_ONE_CLASS,
+	.threshold = DEFAULT_THRESHOLD,
 	.write = write_dot,
 };

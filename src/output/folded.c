@@ -98,8 +98,7 @@ static void write_folded(Writer *out, const View *view, const struct style *styl
 const struct format folded_format = {
 	.name = "folded",
 	.file_names = "*.folded *.collapsed",
-	.refused = LIST_OPTIONS " --debug-info --call-sites --absolute --global-percent",
-	.content = CONTENT_STACKS,
-	.one_class = true,
+	.lacks = OF_LISTS | LINES | CALL_SITES | ABSOLUTE | GLOBAL_SHARES,
+	.parts = PART_STACKS | PART_ONE_CLASS,
 	.write = write_folded,
 };

@@ -237,25 +237,14 @@ static void write_gmon(Writer *out, const View *view, const struct style *style)
 	put_arcs(&gmon, view->graph);
 }
 
-static void adjust_for_gmon(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	(void)style;
-	(void)notices;
-	query->view = VIEW_ROWS;
-	query->details = query->graph_if_arcs = query->sums_children = true;
-	// Which image is the program is told by the applications.
-	query->merge_libraries = false;
-}
-
 const struct format gmon_format = {
 	.name = "gmon",
 	.file_names = "gmon.out *.gmon",
-	.refused = LIST_OPTIONS " --by --inline --children --debug-info --call-sites --absolute "
-				"--baseline --off-cpu {",
-	.content = CONTENT_SYMBOLS,
-	.one_class = true,
+	.lacks = OF_LISTS | OTHER_KEYS | INLINED | CHILDREN | LINES | CALL_SITES | ABSOLUTE |
+		 BASELINE | BRACES | OFF_CPU,
+	.parts = PART_SYMBOLS | PART_ADDRESSES | PART_CHILDREN | PART_ARCS_WITHOUT_STACKS |
+		 PART_ONE_CLASS,
 	.binary = true,
-	.adjust = adjust_for_gmon,
 	.check = check_gmon,
 	.write = write_gmon,
 };

@@ -426,16 +426,10 @@ static void write_json(Writer *out, const View *view, const struct style *style)
 	put_text(out, "]}\n");
 }
 
-static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	flatten_summary(query, style, notices);
-	query->sums_children = true;
-}
-
 const struct format json_format = {
 	.name = "json",
 	.file_names = "*.json",
-	.refused = "--accumulated",
-	.adjust = adjust,
+	.lacks = ACCUMULATED,
+	.parts = PART_FLAT_SUMMARY | PART_CHILDREN,
 	.write = write_json,
 };

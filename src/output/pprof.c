@@ -129,7 +129,7 @@ static void put_head(struct pprof *pprof, const struct style *style)
 						   machine->directory ?: "", machine->mhz ?: ""));
 	if (scope->query->keys.grain == GRAIN_LINE)
 		put_comment(pprof, g_strdup(PPROF_FILES "\t" PPROF_LINES));
-	pprof->has_units = scope->query->keys.grain == GRAIN_SYMBOL && !style->lines;
+	pprof->has_units = scope->query->keys.grain == GRAIN_SYMBOL && !(style->asked & LINES);
 	if (pprof->has_units)
 		put_comment(pprof, g_strdup(PPROF_FILES "\t" PPROF_UNITS));
 	g_autofree uint32_t *slots = ids_new(scope->profile->events->len);
@@ -366,18 +366,11 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 	deflateEnd(&pprof.zip);
 }
 
-static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	(void)style, (void)notices;
-	query->keeps_labels = true;
-}
-
 const struct format pprof_format = {
 	.name = "pprof",
 	.file_names = "*.pprof *.pb *.pb.gz",
-	.refused = TABLE_OPTIONS " --details --sort --reverse-sort --call-sites --global-percent",
-	.content = CONTENT_STACKS,
+	.lacks = OF_TABLES | DETAILS | SORTED | REVERSED | CALL_SITES | GLOBAL_SHARES,
+	.parts = PART_STACKS | PART_LABELS,
 	.binary = true,
-	.adjust = adjust,
 	.write = write_pprof,
 };

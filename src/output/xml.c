@@ -237,10 +237,10 @@ static void collect_details(const struct xml *xml, row_id row, struct symbol_dat
 				continue;
 			put_format(out, "<detaildata  id=\"%u\"  vmaoffset=\"%0*" PRIx64 "\"",
 				   data->detail_count++, xml->address_digits, detail.address);
-			if (xml->style->lines && detail.line.file && own_file &&
+			if (xml->style->asked & LINES && detail.line.file && own_file &&
 			    own_file != detail.line.file)
 				put_markup(out, " file=\"%s\"", detail.line.file);
-			if (xml->style->lines && detail.line.file)
+			if (xml->style->asked & LINES && detail.line.file)
 				put_format(out, " line=\"%" PRIu64 "\"", detail.line.number);
 			put_text(out, ">\n");
 			put_count(xml, out, class, samples, "<count  class=\"\">\n");
@@ -407,7 +407,7 @@ static void put_tables(const struct xml *xml)
 		struct symbol_data *data = interner_value(xml->symbols, id);
 		struct row_names names = table_names(xml->table, data->row);
 		put_markup(out, "<symboldata  id=\"%u\"  name=\"%s\"", id, names.shown);
-		if (xml->style->lines && names.line.file)
+		if (xml->style->asked & LINES && names.line.file)
 			put_markup(out, " file=\"%s\" line=\"%" PRIu64 "\"", names.line.file,
 				   names.line.number);
 		put_format(out, "  startingaddr=\"%0*" PRIx64 "\"/>\n", xml->address_digits,
@@ -456,17 +456,6 @@ static void write_xml(Writer *out, const View *view, const struct style *style)
 	g_free(xml.subclass_of);
 }
 
-static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	(void)style;
-	if (query->sort_count)
-		add_notice(notices, WARNING "XML has a fixed order, so --sort is ignored");
-	query->sort[0] = SORT_APP;
-	query->sort[1] = SORT_IMAGE;
-	query->sort_count = 2;
-	query->nests = true;
-}
-
 static bool check(const View *view, GError **error)
 {
 	for (uint32_t class = 0; class < view->scope->classes->count; ++class) {
@@ -481,13 +470,20 @@ static bool check(const View *view, GError **error)
 	return true;
 }
 
+static void warn(const View *view, const struct style *style, GPtrArray *notices)
+{
+	(void)view;
+	if (style->asked & SORTED)
+		add_notice(notices, WARNING "XML has a fixed order, so --sort is ignored");
+}
+
 const struct format xml_format = {
 	.name = "xml",
 	.file_names = "*.xml",
-	.refused = TABLE_OPTIONS
-	" --global-percent --children --baseline { --by --call-sites --absolute",
-	.content = CONTENT_SYMBOLS,
-	.adjust = adjust,
+	.lacks = OF_TABLES | GLOBAL_SHARES | CHILDREN | BASELINE | BRACES | OTHER_KEYS |
+		 CALL_SITES | ABSOLUTE,
+	.parts = PART_SYMBOLS | PART_NESTED,
+	.warn = warn,
 	.check = check,
 	.write = write_xml,
 };

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 
 from support import FIXTURES, SCRATCH, Case, damage, needs, recording, run, tool, unpacked
+from support.page import page_data
 
 CHILDREN = (FIXTURES / "perf/report-children.txt").read_text()
 CALLERS = (FIXTURES / "perf/report-callers.txt").read_text()
@@ -217,11 +218,9 @@ class Tables(PasteCase):
         self.assertRegex(run("-l", "-", stdin=text).out, r"\n28 +0.9000 ")
 
     def test_a_page_has_no_class_for_each_thread(self):
-        def page(first, second):
-            return run("--format=html", "-", stdin=f" 9.00%  {first}:app  app  [.] f\n"
-                       f" 5.00%  {second}:app  app  [.] g\n").out
-
-        self.assertEqual(page(71, 72), page(71, 71))
+        page = page_data("-", stdin=" 9.00%  71:app  app  [.] f\n 5.00%  72:app  app  [.] g\n")
+        self.assertEqual([column["label"] for column in page["classes"]], ["unknown"])
+        self.assertIn("thread", [table["kind"] for table in page["tables"]])
 
     def test_doubtful_rows_are_told_with_their_line(self):
         for text, saying in [

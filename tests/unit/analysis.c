@@ -10,7 +10,7 @@
 static void assert_blocks(Profile *profile, double threshold, const char *expected)
 {
 	struct query query = { .view = VIEW_CALLGRAPH,
-			       .sums_children = true,
+			       .parts = PART_CHILDREN,
 			       .threshold = threshold };
 	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
 	g_assert_true(profile_finish(profile, NULL));

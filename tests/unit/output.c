@@ -79,6 +79,6 @@ TEST(output, a_block)
 
 TEST(output, folded_stacks)
 {
-	assert_written(&folded_format, (struct query){ .view = VIEW_ROWS, .stacks = STACKS_NEEDED },
+	assert_written(&folded_format, (struct query){ .view = VIEW_ROWS, .parts = PART_STACKS },
 		       "m 1\nm;f 3\n");
 }

@@ -8,35 +8,40 @@
 #include <unistd.h>
 
 static const struct option_row showing[] = {
-	{ "source", 's', NULL, "source files with samples" },
-	{ "assembly", 'a', NULL, "instructions with samples; with -s, source between them" },
-	{ "children", 0, NULL, "add the samples that passed through each line" },
-	{ "output-dir", 'o', "DIR", "write a file here for each source file" },
-	{ "demangle", 'D', "STYLE", "none, normal (default), smart or short" },
-	{ "objdump", 0, "PROGRAM", "disassemble with this program" },
-	{ "objdump-params", 0, "WORDS", "further arguments for objdump" },
-	{ "no-pager", 0, NULL, "do not page long output on a terminal" },
+	{ "source", 's', NULL, .help = "source files with samples" },
+	{ "assembly", 'a', NULL,
+	  .help = "instructions with samples; with -s, source between them" },
+	{ "children", 0, NULL, .help = "add the samples that passed through each line" },
+	{ "output-dir", 'o', "DIR", .help = "write a file here for each source file" },
+	{ "demangle", 'D', "STYLE", .help = "none, normal (default), smart or short",
+	  .choices = demanglings },
+	{ "objdump", 0, "PROGRAM", .help = "disassemble with this program" },
+	{ "objdump-params", 0, "WORDS", .help = "further arguments for objdump" },
+	{ "no-pager", 0, NULL, .help = "do not page long output on a terminal" },
 	{ 0 },
 };
 
 static const struct option_row choosing[] = {
-	{ "threshold", 't', "PERCENT", "leave out files, or with -a symbols, below this share" },
-	{ "include-symbols", 'i', "NAMES", "count only these symbols" },
-	{ "exclude-symbols", 'e', "NAMES", "leave out these symbols" },
-	{ "include-file", 0, "GLOBS", "show only these source files" },
-	{ "exclude-file", 0, "GLOBS", "leave out these source files" },
-	{ "exclude-dependent", 'x', NULL, "leave out libraries and the kernel" },
-	{ "focus", 0, "REGEX", "keep samples with such a frame" },
-	{ "ignore", 0, "REGEX", "drop samples with such a frame" },
-	{ "merge", 'm', "LIST", "add up by cpu,tid,tgid,unitmask,all" },
-	{ "separate", 0, "LIST", "a column for each tid, tgid or cpu" },
-	{ "off-cpu", 0, NULL, "weigh stacks by the time that they spent switched out" },
+	{ "threshold", 't', "PERCENT",
+	  .help = "leave out files, or with -a symbols, below this share" },
+	{ "include-symbols", 'i', "NAMES", .help = "count only these symbols" },
+	{ "exclude-symbols", 'e', "NAMES", .help = "leave out these symbols" },
+	{ "include-file", 0, "GLOBS", .help = "show only these source files" },
+	{ "exclude-file", 0, "GLOBS", .help = "leave out these source files" },
+	{ "exclude-dependent", 'x', NULL, .help = "leave out libraries and the kernel" },
+	{ "focus", 0, "REGEX", .help = "keep samples with such a frame" },
+	{ "ignore", 0, "REGEX", .help = "drop samples with such a frame" },
+	{ "merge", 'm', "LIST", .help = "add up by cpu,tid,tgid,unitmask,all", .choices = merges,
+	  .is_list = true },
+	{ "separate", 0, "LIST", .help = "a column for each tid, tgid or cpu",
+	  .choices = separations, .is_list = true },
+	{ "off-cpu", 0, NULL, .help = "weigh stacks by the time that they spent switched out" },
 	{ 0 },
 };
 
 static const struct option_row finding[] = {
-	{ "search-dirs", 'd', "DIRS", "look for source files here" },
-	{ "base-dirs", 'b', "DIRS", "cut these from the front of their names first" },
+	{ "search-dirs", 'd', "DIRS", .help = "look for source files here" },
+	{ "base-dirs", 'b', "DIRS", .help = "cut these from the front of their names first" },
 	{ 0 },
 };
 
@@ -156,6 +161,7 @@ static bool parse_query(AnnotateRequest *request, GError **error)
 		.exclude = keep(request, option_items(options, "exclude-symbols")),
 	};
 	sources_put_into(&request->sources, query);
+	query_add_parts(query, 0);
 	return (query->focus = keep(request, option_patterns(options, "focus", error))) &&
 	       (query->ignore = keep(request, option_patterns(options, "ignore", error))) &&
 	       option_percent(options, "threshold", 100,

@@ -11,17 +11,19 @@
 
 static const struct option_row own_options[] = {
 	{ "output-directory", 'o', "PLACE",
-	  "a directory, or a .tar, .tar.gz, .tar.xz or .tar.zst" },
-	{ "list-files", 'l', NULL, "list the files that are needed, and write nothing" },
-	{ "raw", 0, NULL, "store a recording as it is, with its stack copies and command line" },
-	{ "exclude-dependent", 'x', NULL, "leave out a session's libraries and kernel" },
+	  .help = "a directory, or a .tar, .tar.gz, .tar.xz or .tar.zst" },
+	{ "list-files", 'l', NULL, .help = "list the files that are needed, and write nothing" },
+	{ "raw", 0, NULL,
+	  .help = "store a recording as it is, with its stack copies and command line" },
+	{ "exclude-dependent", 'x', NULL, .help = "leave out a session's libraries and kernel" },
 	{ 0 },
 };
 
 static const struct option_row source_file_options[] = {
-	{ "with-sources", 0, NULL, "add the source files of the functions in the profile" },
-	{ "search-dirs", 0, "DIRS", "look for source files here" },
-	{ "base-dirs", 0, "DIRS", "cut these from the front of their names first" },
+	{ "with-sources", 0, NULL, .help = "add the source files of the functions in the profile" },
+	{ "search-dirs", 0, "DIRS", .help = "look for source files here", .needs = "with-sources" },
+	{ "base-dirs", 0, "DIRS", .help = "cut these from the front of their names first",
+	  .needs = "search-dirs" },
 	{ 0 },
 };
 
@@ -85,10 +87,6 @@ static bool check_options(Request *request, GError **error)
 			    "differential profiles not allowed; archive each side by itself");
 	if (option_given(options, "unnamed"))
 		return fail(error, "--unnamed changes no archive; give it when you read one");
-	if (option_given(options, "search-dirs") && !option_given(options, "with-sources"))
-		return fail(error, "--search-dirs needs --with-sources");
-	if (option_given(options, "base-dirs") && !option_given(options, "search-dirs"))
-		return fail(error, "--base-dirs needs --search-dirs");
 	return request->lists || check_destination(request, error);
 }
 

@@ -7,8 +7,9 @@
 #include "output/format.h"
 
 static const struct option_row own_options[] = {
-	{ "output-filename", 'o', "FILE", "write here, and not to gmon.out" },
-	{ "threshold", 't', "PERCENT", "leave out the samples of symbols below this share" },
+	{ "output-filename", 'o', "FILE", .help = "write here, and not to gmon.out" },
+	{ "threshold", 't', "PERCENT",
+	  .help = "leave out the samples of symbols below this share" },
 	{ 0 },
 };
 
@@ -56,11 +57,10 @@ int run_opgprof(int argc, const char **argv, BinaryCache *binaries, GError **err
 	    !option_percent(options, "threshold", 100, &query.threshold, error))
 		return EXIT_FAILURE;
 	sources_put_into(&sources, &query);
-	query.one_class = true;
-	gmon_format.adjust(&query, NULL, NULL);
+	query_add_parts(&query, gmon_format.parts);
 	sources.import.sessions_first = true;
 	sources.import.merges_unit_masks = true;
-	sources.import.needs = (struct needs){ .symbols = true, .calls = true, .addresses = true };
+	sources.import.needs = needs_of(&query, 0);
 
 	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
 	g_auto(Destination) destination = { 0 };

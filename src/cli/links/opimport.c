@@ -4,13 +4,13 @@
 #include "io/files.h"
 
 static const struct option_row rows[] = {
-	{ "abi", 'a', "FILE", "the recording machine's abi file; not needed" },
-	{ "output", 'o', "FILE", "write the sample file here" },
-	{ "force", 'f', NULL, "copy even if the ABI is this machine's, as is always done" },
-	{ "verbose", 'V', NULL, "tell what was copied" },
-	{ "version", 'v', NULL, "show the version" },
-	{ "help", '?', NULL, "show this help" },
-	{ "usage", 0, NULL, "show the options briefly" },
+	{ "abi", 'a', "FILE", .help = "the recording machine's abi file; not needed" },
+	{ "output", 'o', "FILE", .help = "write the sample file here" },
+	{ "force", 'f', NULL, .help = "copy even if the ABI is this machine's, as is always done" },
+	{ "verbose", 'V', NULL, .help = "tell what was copied" },
+	{ "version", 'v', NULL, .help = "show the version" },
+	{ "help", '?', NULL, .help = "show this help" },
+	{ "usage", 0, NULL, .help = "show the options briefly" },
 	{ 0 },
 };
 

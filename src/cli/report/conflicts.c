@@ -1,105 +1,54 @@
 #include "conflicts.h"
 
-// `word` is "{", "--name" or "--name=value", as struct format lists them.
-static bool is_given(const Options *options, const struct query *query, struct span word)
+bool check_conflicts(const Options *options, features asked, enum view_kind view,
+		     const struct query *query, const struct format *format, GError **error)
 {
-	if (!span_take(&word, "--"))
-		return query->comparison == COMPARE_BRACES;
-	const char *equals = span_find(word, "=");
-	g_autofree char *name = span_dup(span_between(word.at, equals ?: span_end(word)));
-	g_autofree char *wanted =
-		span_dup(equals ? span_between(equals + 1, span_end(word)) : span_of(""));
-	const char *value = option_value(options, name);
-	return (value && g_str_has_prefix(value, wanted)) ||
-	       (!strcmp(name, "blocks") && query->view == VIEW_BASIC_BLOCKS);
-}
-
-static bool check_format(const Options *options, const struct query *query,
-			 const struct format *format, GError **error)
-{
-	struct span refused = span_of(format->refused);
-	for (struct span word; (word = span_take_word(&refused)).size;) {
-		if (is_given(options, query, word))
-			return fail(error, "--format=%s has no place for %.*s%s", format->name,
-				    SPAN_ARG(word), span_is(word, "{") ? " } { }" : "");
-	}
-	return true;
-}
-
-static bool any_given(const Options *options, const struct query *query, const char *words)
-{
-	struct span rest = span_of(words);
-	for (struct span word; (word = span_take_word(&rest)).size;) {
-		if (is_given(options, query, word))
-			return true;
-	}
-	return false;
-}
-
-static bool sorts_by_address(const struct query *query)
-{
-	bool found = false;
-	for (unsigned i = 0; i < query->sort_count; i++)
-		found |= query->sort[i] == SORT_VMA;
-	return found;
-}
-
-bool check_conflicts(const Options *options, const struct query *query, const struct format *format,
-		     GError **error)
-{
-	enum grain grain = query->keys.grain;
-	bool summary = query->view == VIEW_SUMMARY;
-	bool filters =
-		query_filters_stacks(query) || has_any(query->include) || has_any(query->exclude);
-	// Where the condition holds, none of those options may be given.
+	bool filters = query_filters_stacks(query) || asked & CHOSEN_SYMBOLS;
+	// Where the condition holds, the report has no place for those features. Scripts know some
+	// of the messages from opreport.
 	const struct {
 		bool holds;
-		const char *options, *message;
-	} rules[] = {
-		{ option_given(options, "callgraph"), "--details",
-		  "--callgraph is incompatible with --details" },
-		{ option_given(options, "tree"), "--callgraph --details",
+		features lacks;
+		const char *message;
+	} limits[] = {
+		{ asked & CALLS, DETAILS, "--callgraph is incompatible with --details" },
+		{ asked & TREES, CALLS | DETAILS,
 		  "--tree is incompatible with --callgraph and --details" },
-		{ query->view == VIEW_TOP_DOWN, "--tree-order --accumulated --sort --reverse-sort",
+		{ view == VIEW_TOP_DOWN, TREE_ORDER | ACCUMULATED | SORTED | REVERSED,
 		  "--tree=top-down has one order, and no place for --accumulated" },
-		{ query_shows_branches(query),
-		  "--callgraph --children --tree --accumulated --by --absolute --sort",
+		{ asked & BRANCH_VIEWS,
+		  CALLS | CHILDREN | TREES | ACCUMULATED | OTHER_KEYS | ABSOLUTE | SORTED,
 		  "--branches and --blocks (which --compute=cycles implies) go with no other view, "
 		  "and have their own order and columns" },
-		{ query->view == VIEW_BRANCHES, "--blocks --compute=cycles --show-address",
+		{ asked & BRANCHES, BASIC_BLOCKS | ADDRESSES,
 		  "--branches goes with neither --blocks nor --compute=cycles, and -d adds its "
 		  "addresses" },
-		{ query_shows_branches(query), "--fail-above {",
+		{ asked & BRANCH_VIEWS, GATE | BRACES,
 		  "branches and blocks are compared with --baseline, and no gate judges them" },
-		{ format != &html_format, "--with-sources", "--with-sources needs --format=html" },
-		{ !option_given(options, "with-sources"), "--search-dirs",
-		  "--search-dirs needs --with-sources" },
-		{ !option_given(options, "search-dirs"), "--base-dirs",
-		  "--base-dirs needs --search-dirs" },
-		{ query->view != VIEW_CALLGRAPH, "--call-sites", "--call-sites needs --callgraph" },
-		{ grain != GRAIN_SYMBOL, "--details --show-address",
+		{ format != &html_format, SOURCES, "--with-sources needs --format=html" },
+		{ view != VIEW_CALLGRAPH, CALL_SITES, "--call-sites needs --callgraph" },
+		{ query->keys.grain != GRAIN_SYMBOL, DETAILS | ADDRESSES,
 		  "-d and -w need rows of symbols; see --by" },
-		{ !grain_has_symbols(grain), "--debug-info",
+		{ !grain_has_symbols(query->keys.grain), LINES,
 		  "-g needs rows of symbols or lines; see --by" },
-		{ summary || option_given(options, "details"), "{",
+		{ view == VIEW_SUMMARY || asked & DETAILS, BRACES,
 		  "{ } { } needs --symbols or --callgraph; --baseline works with any view" },
-		{ query->comparison != COMPARE_BASELINE, "--compute --fail-above",
+		{ !(asked & BASELINE), COMPUTATION | GATE,
 		  "--compute and --fail-above need --baseline" },
-		{ summary,
-		  sorts_by_address(query)
-			  ? "--sort"
-			  : "--show-address --debug-info --accumulated --include-symbols "
-			    "--exclude-symbols",
+		{ view == VIEW_SUMMARY,
+		  ADDRESSES | LINES | ACCUMULATED | CHOSEN_SYMBOLS | SORTED_BY_ADDRESS,
 		  "-w, -g, -a, -i, -e and --sort=vma are meaningless without --symbols" },
-		{ query->view == VIEW_ROWS && format->content == CONTENT_VIEW && !query->details &&
+		{ view == VIEW_ROWS && !(format->parts & PARTS_OF_ROWS) && !(asked & DETAILS) &&
 			  !filters,
-		  "--global-percent",
+		  GLOBAL_SHARES,
 		  "--global-percent is meaningless with --symbols and without --details, "
 		  "--callgraph or a filter" },
 	};
-	for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-		if (rules[i].holds && any_given(options, query, rules[i].options))
-			return fail(error, "%s", rules[i].message);
+	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+		if (limits[i].holds && asked & limits[i].lacks)
+			return fail(error, "%s", limits[i].message);
 	}
-	return check_format(options, query, format, error);
+	g_autofree char *option = option_asking(options, format->lacks);
+	return !(asked & format->lacks) ||
+	       fail(error, "--format=%s has no place for %s", format->name, option ?: "{ } { }");
 }

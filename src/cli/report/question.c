@@ -1,23 +1,20 @@
 #include "question.h"
 
 #include "../values.h"
+#include "import/import.h"
+#include "usage.h"
 
 #include <math.h>
 
 #define DEFAULT_TREE_THRESHOLD 0.5 // percent
 
-static bool parse_computation(struct query *query, const char *value, GError **error)
+static bool parse_computation(struct query *query, const Options *options, GError **error)
 {
-	if (!value || !g_str_has_prefix(value, "wdiff:")) {
-		unsigned index = 0;
-		if (!choose("compute", value, "cost delta ratio wdiff:W1,W2 cycles", &index, error))
-			return false;
-		query->computation = value ? COMPUTE_COST + index : COMPUTE_DEFAULT;
+	query->computation = option_choice(options, "compute");
+	if (query->computation != COMPUTE_WDIFF)
 		return true;
-	}
-	const char *first = value + strlen("wdiff:");
+	const char *value = option_value(options, "compute"), *first = strchr(value, ':') + 1;
 	char *comma, *end = NULL;
-	query->computation = COMPUTE_WDIFF;
 	query->baseline_factor = g_ascii_strtod(first, &comma);
 	if (comma != first && *comma == ',')
 		query->main_factor = g_ascii_strtod(comma + 1, &end);
@@ -26,18 +23,17 @@ static bool parse_computation(struct query *query, const char *value, GError **e
 	       fail(error, "--compute=%s: expected two numbers, such as wdiff:1,2", value);
 }
 
-static bool parse_sort(struct query *query, const Options *options, GError **error)
+static void parse_sort(struct query *query, const Options *options)
 {
-	g_autoptr(GPtrArray) keys = option_items(options, "sort");
-	for (unsigned i = 0, key = 0, seen = 0; i < keys->len; i++) {
-		if (!choose("sort", keys->pdata[i], "sample image app-name symbol debug vma", &key,
-			    error))
-			return false;
-		if (!(seen >> key & 1))
-			query->sort[query->sort_count++] = key;
-		seen |= 1U << key;
+	g_autoptr(GPtrArray) words = option_items(options, "sort");
+	for (unsigned i = 0, seen = 0; i < words->len; i++) {
+		const struct choice *key = sort_keys;
+		while (strcmp(key->word, words->pdata[i]) != 0)
+			key++;
+		if (!(seen >> key->value & 1))
+			query->sort[query->sort_count++] = key->value;
+		seen |= 1U << key->value;
 	}
-	return true;
 }
 
 static bool parse_key(struct query *query, const char *word, unsigned *grains, GError **error)
@@ -91,61 +87,57 @@ static bool parse_keys(struct query *query, const Options *options, GError **err
 	return true;
 }
 
-static bool parse_view(struct query *query, const Options *options, GError **error)
+enum view_kind view_asked_for(const Options *options)
 {
-	enum { TOP_DOWN = 3 };
-	unsigned tree = 0, order = 0;
-	if (!option_choice(options, "tree", "graph fractal flat top-down", &tree, error) ||
-	    !option_choice(options, "tree-order", "callee caller", &order, error))
-		return false;
-	query->tree =
-		option_given(options, "tree") && tree != TOP_DOWN ? TREE_GRAPH + tree : TREE_NONE;
-	query->tree_from_caller = order;
-	query->details = option_given(options, "details");
-	query->children = option_given(options, "children") || tree == TOP_DOWN;
-	if (option_given(options, "branches"))
-		query->view = VIEW_BRANCHES;
-	else if (option_given(options, "blocks") || query->computation == COMPUTE_CYCLES)
-		query->view = VIEW_BASIC_BLOCKS;
-	else if (option_given(options, "callgraph"))
-		query->view = VIEW_CALLGRAPH;
-	else if (tree == TOP_DOWN)
-		query->view = VIEW_TOP_DOWN;
-	else if (option_given(options, "symbols") || option_given(options, "by") ||
-		 query->details || query->children || query->tree)
-		query->view = VIEW_ROWS;
-	return true;
+	features asked = options_ask(options);
+	if (asked & BRANCH_VIEWS)
+		return asked & BRANCHES ? VIEW_BRANCHES : VIEW_BASIC_BLOCKS;
+	if (asked & (CALLS | TOP_DOWN))
+		return asked & CALLS ? VIEW_CALLGRAPH : VIEW_TOP_DOWN;
+	bool has_rows = option_given(options, "symbols") ||
+			asked & (OTHER_KEYS | DETAILS | CHILDREN | ROW_TREES);
+	return has_rows ? VIEW_ROWS : VIEW_SUMMARY;
 }
 
 static bool parse_filters(struct query *query, const Options *options, GError **error)
 {
-	unsigned by_samples = 0;
 	query->include = option_items(options, "include-symbols");
 	query->exclude = option_items(options, "exclude-symbols");
 	if (!(query->focus = option_patterns(options, "focus", error)) ||
 	    !(query->ignore = option_patterns(options, "ignore", error)) ||
 	    !(query->hide = option_patterns(options, "hide", error)) ||
-	    !option_choice(options, "weight", "period samples", &by_samples, error) ||
 	    !option_percent(options, "threshold", 100, &query->threshold, error))
 		return false;
-	query->by_samples = by_samples;
 	query->tree_threshold =
 		option_given(options, "threshold") ? query->threshold : DEFAULT_TREE_THRESHOLD;
-	query->global_percent = option_given(options, "global-percent");
 	return true;
 }
 
-bool parse_query(struct query *query, const Options *options, GError **error)
+bool parse_query(struct query *query, const Options *options, const struct format *format,
+		 GError **error)
 {
-	query->shows_addresses = option_given(options, "show-address");
-	query->call_sites = option_given(options, "call-sites");
-	query->inlines = option_given(options, "inline");
+	features asked = options_ask(options);
+	query->view = view_asked_for(options);
+	query->tree = option_choice(options, "tree");
+	query->tree_from_caller = option_choice(options, "tree-order") == PASTE_ORDER_CALLER;
+	query->details = asked & DETAILS;
+	query->children = asked & (CHILDREN | TOP_DOWN);
+	query->shows_addresses = asked & ADDRESSES;
+	query->call_sites = asked & CALL_SITES;
+	query->inlines = asked & INLINED;
 	query->short_names = !g_strcmp0(option_value(options, "demangle"), "short");
-	query->reverse = option_given(options, "reverse-sort");
+	query->reverse = asked & REVERSED;
 	query->long_filenames = option_given(options, "long-filenames");
-	return parse_computation(query, option_value(options, "compute"), error) &&
-	       parse_view(query, options, error) && parse_keys(query, options, error) &&
-	       parse_filters(query, options, error) && parse_sort(query, options, error);
+	query->by_samples = option_choice(options, "weight");
+	query->global_percent = asked & GLOBAL_SHARES;
+	query->threshold = format->threshold;
+	parse_sort(query, options);
+	if (!parse_computation(query, options, error) || !parse_keys(query, options, error) ||
+	    !parse_filters(query, options, error))
+		return false;
+	query_add_parts(query, format->parts);
+	return !(query->keys.owner & query->merged) ||
+	       fail(error, "--merge adds up what --by tells apart");
 }
 
 void query_clear(struct query *query)

@@ -15,12 +15,14 @@ typedef struct {
 	Profile *profile;
 	char *archive_root;
 	View *view;
+	Table *asked; // with the rows that the user asked for, if the format has others; else NULL
 	GArray *regressions; // NULL without --fail-above
 } Findings;
 
 static void findings_clear(Findings *findings)
 {
 	g_clear_pointer(&findings->regressions, g_array_unref);
+	g_clear_pointer(&findings->asked, table_free);
 	g_clear_pointer(&findings->view, view_free);
 	g_clear_pointer(&findings->profile, profile_free);
 	g_free(findings->archive_root);
@@ -54,6 +56,24 @@ static void close_binaries_if_done(const Request *request, Profile *profile, Bin
 	pages_give_back_freed();
 }
 
+static const Table *judged_table(const Findings *findings)
+{
+	return findings->asked ?: findings->view->table;
+}
+
+static bool run_gate(const Request *request, Findings *findings, GError **error)
+{
+	const struct query *query = &request->query;
+	const View *view = findings->view;
+	struct row_keys shown = view->table->rows->keys;
+	if ((shown.grain != query->asked_keys.grain || shown.owner != query->asked_keys.owner) &&
+	    !(findings->asked = table_new(view->scope, query->asked_keys, query->children, error)))
+		return false;
+	findings->regressions = find_regressions(judged_table(findings), request->fail_above,
+						 request->notices, error);
+	return findings->regressions != NULL;
+}
+
 static bool analyse(Request *request, BinaryCache *binaries, Findings *findings, GError **error)
 {
 	const struct format *format = request->format;
@@ -76,17 +96,14 @@ static bool analyse(Request *request, BinaryCache *binaries, Findings *findings,
 	warn_of_pitfalls(&request->sources, view->scope, request->notices);
 	if (format->warn)
 		format->warn(view, &request->style, request->notices);
-	if (format->one_class && view->scope->classes->count > 1)
+	if (format->parts & PART_ONE_CLASS && format != &overview_format &&
+	    view->scope->classes->count > 1)
 		add_notice(request->notices,
 			   NOTE "--format=%s holds the first of %u classes, of %s; choose another "
 				"with event:, tid: or cpu:",
 			   format->name, view->scope->classes->count,
 			   scope_side(view->scope, 0, SIDE_MAIN)->event.name);
-	if (isnan(request->fail_above))
-		return true;
-	findings->regressions =
-		find_regressions(view->table, request->fail_above, request->notices, error);
-	return findings->regressions != NULL;
+	return isnan(request->fail_above) || run_gate(request, findings, error);
 }
 
 static int judge(const Request *request, const Findings *findings)
@@ -99,7 +116,7 @@ static int judge(const Request *request, const Findings *findings)
 	tell("", verdict);
 	for (unsigned i = 0; i < MIN(regressions->len, MOST_REGRESSIONS_TOLD); i++) {
 		g_autofree char *line = describe_regression(
-			findings->view->table, &g_array_index(regressions, struct regression, i));
+			judged_table(findings), &g_array_index(regressions, struct regression, i));
 		tell("  ", line);
 	}
 	if (regressions->len > MOST_REGRESSIONS_TOLD) {

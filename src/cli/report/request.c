@@ -13,14 +13,8 @@
 // The overview is for a person who asked for nothing in particular.
 static bool wants_overview(const Request *request)
 {
-	static const char *const of_summary[] = { "sort",          "reverse-sort", "separate",
-						  "merge",         "no-header",    "global-percent",
-						  "long-filenames" };
-	for (size_t i = 0; i < G_N_ELEMENTS(of_summary); i++) {
-		if (option_given(request->options, of_summary[i]))
-			return false;
-	}
-	return request->query.view == VIEW_SUMMARY && request->query.comparison != COMPARE_BRACES &&
+	return view_asked_for(request->options) == VIEW_SUMMARY &&
+	       !(request->style.asked & overview_format.lacks) &&
 	       !request->sources.import.as_opreport && isatty(STDOUT_FILENO);
 }
 
@@ -47,43 +41,6 @@ static bool choose_format(Request *request, GError **error)
 	return !request->format->binary || request->output || !isatty(STDOUT_FILENO) ||
 	       fail(error, "--format=%s is binary; give -o FILE, or redirect it",
 		    request->format->name);
-}
-
-static void fit_query_to_format(struct query *query, const struct format *format)
-{
-	if (format->content == CONTENT_GRAPH && query->view <= VIEW_ROWS)
-		query->view = VIEW_CALLGRAPH;
-	if (format->content != CONTENT_VIEW && query->view == VIEW_SUMMARY)
-		query->view = VIEW_ROWS;
-	if (format->content == CONTENT_STACKS)
-		query->stacks = STACKS_NEEDED;
-	query->accepts_summary = format->content != CONTENT_VIEW;
-	// Commands and threads are the roots of stacks, which must have frames above them.
-	bool has_frames = format->content == CONTENT_GRAPH || format->content == CONTENT_STACKS ||
-			  query->tree || query->view == VIEW_TOP_DOWN;
-	if (query->keys.grain == GRAIN_NONE && has_frames)
-		query->keys.grain = GRAIN_SYMBOL;
-}
-
-static struct needs needs_of(const struct query *query, bool shows_lines, bool has_gate)
-{
-	enum grain grain = query->keys.grain;
-	bool by_line =
-		grain == GRAIN_LINE || grain == GRAIN_FILE || query->call_sites || query->surveys;
-	bool calls = query->view == VIEW_CALLGRAPH || query->children || query->tree ||
-		     query_filters_stacks(query) || query->sums_children || query->stacks ||
-		     has_gate;
-	bool names_code =
-		query->view != VIEW_SUMMARY && grain != GRAIN_IMAGE && grain != GRAIN_NONE;
-	return (struct needs){
-		.symbols =
-			names_code || calls || has_any(query->include) || has_any(query->exclude),
-		.calls = calls,
-		.addresses = query->details || query->view == VIEW_BASIC_BLOCKS || by_line,
-		.lines = shows_lines || by_line,
-		.inlines = query->inlines,
-		.branches = query_shows_branches(query),
-	};
 }
 
 // The caller frees it.
@@ -130,10 +87,9 @@ static GHashTable *given_options(const Options *options)
 static struct style style_of(const Request *request, int argc, const char **argv)
 {
 	const Options *options = request->options;
-	struct style style = { .header = !option_given(options, "no-header"),
-			       .accumulated = option_given(options, "accumulated"),
-			       .lines = option_given(options, "debug-info"),
-			       .absolute = option_given(options, "absolute"),
+	bool has_braces = request->sources.comparison == COMPARE_BRACES;
+	struct style style = { .asked = options_ask(options) | (has_braces ? BRACES : 0),
+			       .header = !option_given(options, "no-header"),
 			       .command = join_arguments(argc, argv, false),
 			       .quoted_command = join_arguments(argc, argv, true),
 			       .options = given_options(options),
@@ -159,28 +115,19 @@ bool request_parse(Request *request, int argc, const char **argv, GError **error
 	request->output = g_strcmp0(output, "-") ? output : NULL;
 	request->fail_above = NAN;
 	request->sources.import.as_opreport = as_opreport;
-	if (!sources_parse(&request->sources, options, error) ||
-	    !parse_query(query, options, error) ||
-	    !option_percent(options, "fail-above", MOST_GROWTH, &request->fail_above, error))
-		return false;
-	sources_put_into(&request->sources, query);
-	if (query->keys.owner & query->merged)
-		return fail(error, "--merge adds up what --by tells apart");
-	if (!choose_format(request, error))
-		return false;
-	fit_query_to_format(query, request->format);
-	// The overview takes what a summary takes, so that a command works in a pipe too.
-	struct query asked = *query;
-	asked.view = request->format == &overview_format ? VIEW_SUMMARY : query->view;
-	if (!check_conflicts(options, &asked, request->format, error))
+	if (!sources_parse(&request->sources, options, error))
 		return false;
 	request->style = style_of(request, argc, argv);
-	if (request->format->adjust)
-		request->format->adjust(query, &request->style, request->notices);
-	query->one_class = request->format->one_class || request->format == &overview_format;
-	request->sources.import.needs =
-		needs_of(query, request->style.lines, option_given(options, "fail-above"));
-	need_labels(&request->sources.import.needs, query);
+	sources_put_into(&request->sources, query);
+	if (!choose_format(request, error) ||
+	    !parse_query(query, options, request->format, error) ||
+	    !option_percent(options, "fail-above", MOST_GROWTH, &request->fail_above, error))
+		return false;
+	// The overview takes what a summary takes, so that a command works in a pipe too.
+	enum view_kind view = request->format == &overview_format ? VIEW_SUMMARY : query->view;
+	if (!check_conflicts(options, request->style.asked, view, query, request->format, error))
+		return false;
+	request->sources.import.needs = needs_of(query, request->style.asked);
 	request->pages = !request->output && !as_opreport && !option_given(options, "no-pager") &&
 			 request->format != &overview_format && is_capable_terminal(STDOUT_FILENO);
 	return true;

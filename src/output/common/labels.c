@@ -142,9 +142,3 @@ char *owner_suffix(const Table *table, row_id row)
 	g_autofree char *label = owner_label(names.owner);
 	return g_strdup_printf(" [%s]", label);
 }
-
-void flatten_summary(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	(void)style, (void)notices;
-	query->flat_summary = true;
-}

@@ -6,13 +6,6 @@
 // Stands in a stack for the subtrees that the threshold cut off.
 #define PRUNED_FRAME "[below threshold]"
 
-// The trees under rows, which are no table, as struct format lists options.
-#define ROW_TREES "--tree=graph --tree=fractal --tree=flat"
-// The options that only tables have a place for.
-#define TABLE_OPTIONS "--accumulated --branches --blocks --tree --compute=ratio --compute=wdiff"
-// The options that pictures and stacks have no place for either.
-#define LIST_OPTIONS TABLE_OPTIONS " --details --show-address --sort --reverse-sort"
-
 // What tells the classes apart.
 struct axes {
 	bool event;
@@ -53,6 +46,3 @@ GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct s
 
 // " [reader (tid 8)]" where rows of code also go by their owners, else "". The caller frees it.
 char *owner_suffix(const Table *table, row_id row);
-
-// For `adjust` in a format that lists a summary's images without their applications' own lines.
-void flatten_summary(struct query *query, const struct style *style, GPtrArray *notices);

@@ -54,6 +54,12 @@ static struct measure whole_measure(const void *table, uint32_t index, uint32_t 
 	return table_total(table, class);
 }
 
+static struct measure own_whole_measure(const void *table, uint32_t index, uint32_t class)
+{
+	(void)index;
+	return table_measure(table, ((const Table *)table)->totals->own_wholes, class);
+}
+
 static struct measure unlisted_measure(const void *table, uint32_t index, uint32_t class)
 {
 	(void)index;
@@ -72,7 +78,7 @@ static void pack_heading(const struct page *page)
 	pack_texts(out, "notices", style->notices);
 	pack_flag(out, "compares", scope_compares(scope));
 	pack_flag(out, "byCost", scope->by_cost);
-	pack_flag(out, "byTotal", style_option(style, "children"));
+	pack_flag(out, "byTotal", scope->query->children);
 	pack_flag(out, "filtered", scope->selection->excluded);
 	pack_flag(out, "globalShares", scope->query->global_percent);
 	pack_open(out, "classes", '[');
@@ -86,6 +92,8 @@ static void pack_heading(const struct page *page)
 	}
 	pack_close(out, ']');
 	pack_figures(out, "whole", scope, 1, whole_measure, page->view->table);
+	if (scope->selection->excluded)
+		pack_figures(out, "ownWhole", scope, 1, own_whole_measure, page->view->table);
 	pack_figures(out, "unlisted", scope, 1, unlisted_measure, page->view->table);
 }
 

@@ -46,6 +46,7 @@
  * @typedef {{command: string, machine: string, verdict: string[], notices: string[],
  *   compares: boolean, byCost: boolean, byTotal: boolean, filtered: boolean, longPaths: boolean,
  *   globalShares: boolean, classes: {label: string, now: Side, base: Side}[], whole: PackedFigures,
+ *   ownWhole?: PackedFigures,
  *   unlisted: PackedFigures, tables: PackedTable[], callers: PackedList, callees: PackedList,
  *   stacks: PackedStacks, lines?: PackedLines, paths: string[]}} Packed
  */
@@ -85,6 +86,8 @@ class Figures {
     this.profile = profile;
     this.packed = packed;
     this.doubtOf = doubtOf;
+    /** @type {Figures|null} What the items are shares of, unless that is the profile's whole. */
+    this.wholes = null;
     /** @type {Map<PackedSide, Set<number>>} */
     this.unlisted = new Map();
   }
@@ -137,7 +140,7 @@ class Figures {
    * An item as a share of an item of `wholes`.
    * @param {number} index @param {Figures} wholes @returns {Measure}
    */
-  measure(index, wholes = this.profile.whole, wholeIndex = 0) {
+  measure(index, wholes = this.wholes || this.profile.whole, wholeIndex = 0) {
     const figure = (/** @type {SideName} */ name) => ({
       samples: this.side(name).samples[index],
       weight: this.weight(index, name),
@@ -289,6 +292,7 @@ class Profile {
     /** The rows that the command asked for, and then the groupings. */
     this.tables = packed.tables.map(table => new Table(this, table));
     this.main = this.tables[0];
+    if (packed.ownWhole) this.main.self.wholes = new Figures(this, packed.ownWhole);
     /** @type {(index: number, side: Side) => Doubt} */
     const doubtOf = (index, side) => side.knowsCalls ? '' : 'unknown';
     this.callers = new Lists(this, packed.callers, doubtOf);

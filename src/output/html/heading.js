@@ -3,7 +3,7 @@
 /* global byId, element, figureText, percent */
 
 /** @param {Profile} profile */
-function legendOf({packed, compares, main, hasStacks}) {
+function legendOf({packed, compares, main, hasStacks, whole}) {
   const sides = packed.classes.flatMap(({now, base}) => compares ? [now, base] : [now]);
   const parts = [];
   if (compares) {
@@ -16,6 +16,9 @@ function legendOf({packed, compares, main, hasStacks}) {
   if (main.unknown.size || (compares && sides.some(side => !side.knowsCalls)) ||
       main.packed.self.some(({base}) => base && base.unlisted.length)) {
     parts.push('? not in the input');
+  }
+  if (main.self.wholes && main.self.wholes.weight(0) !== whole.weight(0)) {
+    parts.push('self is a share of what -i and -e leave');
   }
   if (hasStacks && packed.filtered) parts.push('graphs hold only the stacks that -i and -e leave');
   if (!compares && main.image(0)) parts.push('colours go by image');

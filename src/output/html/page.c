@@ -59,16 +59,6 @@ static void write_html(Writer *out, const View *view, const struct style *style)
 	put_text(out, rest);
 }
 
-static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	(void)style, (void)notices;
-	query->children = true;
-	query->stacks = STACKS_IF_ANY;
-	query->surveys = true;
-	// The page has the sites of each call from the survey, beside one line for the whole call.
-	query->call_sites = false;
-}
-
 static void warn(const View *view, const struct style *style, GPtrArray *notices)
 {
 	g_autoptr(GArray) sources = page_sources(view, style);
@@ -78,9 +68,8 @@ static void warn(const View *view, const struct style *style, GPtrArray *notices
 const struct format html_format = {
 	.name = "html",
 	.file_names = "*.html *.htm",
-	.refused = LIST_OPTIONS,
-	.content = CONTENT_GRAPH,
-	.adjust = adjust,
+	.lacks = OF_LISTS,
+	.parts = PART_GRAPH | PART_CALLERS | PART_ANY_STACKS | PART_SURVEY,
 	.warn = warn,
 	.write = write_html,
 };

@@ -83,7 +83,7 @@ static void put_amount(Writer *out, const struct flame *flame, struct figure fig
 	const struct event *event = &scope_side(flame->table->scope, 0, SIDE_MAIN)->event;
 	if (figure.counted)
 		put_format(out, "%" PRId64 " samples, ", figure.samples);
-	if (event->shares_only || (figure.counted && !flame->style->absolute))
+	if (event->shares_only || (figure.counted && !(flame->style->asked & ABSOLUTE)))
 		return;
 	char weight[NUMBER_SIZE];
 	format_quantity(weight, event, figure.weight, figure.weight);
@@ -280,18 +280,10 @@ static void write_svg(Writer *out, const View *view, const struct style *style)
 }
 
 // In a picture of stacks, -i asks for all that passes through a function.
-static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	(void)style, (void)notices;
-	query->children |= has_any(query->include);
-}
-
 const struct format svg_format = {
 	.name = "svg",
 	.file_names = "*.svg",
-	.refused = LIST_OPTIONS " --debug-info --call-sites",
-	.content = CONTENT_STACKS,
-	.one_class = true,
-	.adjust = adjust,
+	.lacks = OF_LISTS | LINES | CALL_SITES,
+	.parts = PART_STACKS | PART_CALLERS_IF_CUT | PART_ONE_CLASS,
 	.write = write_svg,
 };

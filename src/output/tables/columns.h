@@ -6,39 +6,24 @@
 #include "analysis/sections.h"
 #include "output/format.h"
 
-// What is true of a report. A column is due if all of its conditions are.
-enum condition {
-	ALWAYS = 0,
-	ACCUMULATED = 1 << 0,
-	ABSOLUTE = 1 << 1,
-	CHILDREN = 1 << 2,
-	NO_COMPARISON = 1 << 3,
-	COMPARISON = 1 << 4,
-	BRACES = 1 << 5,
-	BASELINE = 1 << 6,
-	COSTS = 1 << 7,    // the change of cost is shown
-	COMPUTED = 1 << 8, // a ratio, a weighted difference or cycles were asked for
-	CYCLES = 1 << 9,
-	SHARES = 1 << 10, // anything but cycles is compared
-	ADDRESSES = 1 << 11,
-	LINES = 1 << 12,
-	CALLS = 1 << 13,
-	CALL_SITES = 1 << 14,
-	TOP_DOWN = 1 << 15,
-	BRANCHES = 1 << 16,
-	BASIC_BLOCKS = 1 << 17,
-	// What rows have.
-	APPLICATIONS = 1 << 18,
-	IMAGES = 1 << 19,
-	SYMBOLS = 1 << 20,
-	FILES = 1 << 21,
-	ROWS_OF_LINES = 1 << 22,
-	ROWS_OF_FILES = 1 << 23,
-	OWNERS = 1 << 24,
-	// Which names a reader needs; CSV has them whether they are needed or not.
-	IMAGE_COLUMN = 1 << 25,
-	APP_COLUMN = 1 << 26,
-};
+// A column is due if the report has all of its features. These follow from the view.
+#define ALWAYS 0
+#define NO_COMPARISON FEATURE(FEATURE_COUNT)
+#define COMPARISON FEATURE(FEATURE_COUNT + 1)
+#define COSTS FEATURE(FEATURE_COUNT + 2) // the change of cost is shown
+#define CYCLES FEATURE(FEATURE_COUNT + 3)
+#define SHARES FEATURE(FEATURE_COUNT + 4) // anything but cycles is compared
+// What rows have.
+#define APPLICATIONS FEATURE(FEATURE_COUNT + 5)
+#define IMAGES FEATURE(FEATURE_COUNT + 6)
+#define SYMBOLS FEATURE(FEATURE_COUNT + 7)
+#define FILES FEATURE(FEATURE_COUNT + 8)
+#define ROWS_OF_LINES FEATURE(FEATURE_COUNT + 9)
+#define ROWS_OF_FILES FEATURE(FEATURE_COUNT + 10)
+#define OWNERS FEATURE(FEATURE_COUNT + 11)
+// Which names a reader needs; CSV has them whether they are needed or not.
+#define IMAGE_COLUMN FEATURE(FEATURE_COUNT + 12)
+#define APP_COLUMN FEATURE(FEATURE_COUNT + 13)
 
 // What a line's cells are made from.
 struct source {
@@ -65,7 +50,7 @@ enum { OWN, BLOCK };
 struct column {
 	const char *title, *csv_title; // NULL where that form lacks the column
 	unsigned width;                // in text
-	unsigned conditions;
+	features conditions;
 	// The result is valid until the next call. `which` picks among figures or names.
 	struct span (*cell)(struct source *source, int which);
 	int which;

@@ -86,7 +86,7 @@ static void write_csv(Writer *out, const View *view, const struct style *style)
 const struct format csv_format = {
 	.name = "csv",
 	.file_names = "*.csv",
-	.refused = ROW_TREES,
-	.adjust = flatten_summary,
+	.lacks = ROW_TREES,
+	.parts = PART_FLAT_SUMMARY,
 	.write = write_csv,
 };

@@ -2,24 +2,20 @@
 
 #include "../common/needed_names.h"
 
-static unsigned when(bool holds, unsigned conditions)
+static features when(bool holds, features conditions)
 {
 	return holds ? conditions : 0;
 }
 
-static unsigned comparison_conditions(const Scope *scope)
+static features comparison_conditions(const Scope *scope)
 {
-	enum comparison comparison = scope->query->comparison;
 	enum computation computation = scope->computation;
-	return when(comparison == COMPARE_NONE, NO_COMPARISON) |
-	       when(comparison == COMPARE_BRACES, COMPARISON | BRACES) |
-	       when(comparison == COMPARE_BASELINE, COMPARISON | BASELINE) |
+	return (scope_compares(scope) ? COMPARISON : NO_COMPARISON) |
 	       when(scope->by_cost && computation != COMPUTE_WDIFF, COSTS) |
-	       when(computation == COMPUTE_RATIO || computation == COMPUTE_WDIFF, COMPUTED) |
 	       (computation == COMPUTE_CYCLES ? CYCLES : SHARES);
 }
 
-static unsigned name_conditions(const View *view, const struct style *style)
+static features name_conditions(const View *view, const struct style *style)
 {
 	const Table *table = view->table;
 	struct row_keys keys = table->rows->keys;
@@ -27,12 +23,12 @@ static unsigned name_conditions(const View *view, const struct style *style)
 		return APPLICATIONS | IMAGES | IMAGE_COLUMN |
 		       when(!view->scope->identities->across_builds, APP_COLUMN);
 	bool has_symbols = grain_has_symbols(keys.grain);
-	unsigned conditions =
+	features conditions =
 		when(keys.owner == BY_APPLICATION, APPLICATIONS) |
 		when(keys.grain != GRAIN_NONE, IMAGES) | when(has_symbols, SYMBOLS) |
 		when(keys.grain == GRAIN_LINE, ROWS_OF_LINES | FILES | LINES) |
 		when(keys.grain == GRAIN_FILE, ROWS_OF_FILES | FILES) |
-		when(style->lines && has_symbols, FILES | LINES) |
+		when(style->asked & LINES && has_symbols, FILES | LINES) |
 		when(keys.grain == GRAIN_IMAGE || (has_symbols && needs_image_names(view)),
 		     IMAGE_COLUMN) |
 		when(needs_application_names(table), APP_COLUMN);
@@ -42,16 +38,12 @@ static unsigned name_conditions(const View *view, const struct style *style)
 	return conditions | OWNERS;
 }
 
-static unsigned conditions_of(const View *view, const struct style *style)
+static features conditions_of(const View *view, const struct style *style)
 {
-	const struct query *query = view->scope->query;
-	return comparison_conditions(view->scope) | name_conditions(view, style) |
-	       when(style->accumulated, ACCUMULATED) | when(style->absolute, ABSOLUTE) |
-	       when(query->children, CHILDREN) |
-	       when(query->shows_addresses || query->details, ADDRESSES) |
-	       when(view->graph, CALLS) | when(query->call_sites, CALL_SITES) |
-	       when(view->top_down, TOP_DOWN) | when(query->view == VIEW_BRANCHES, BRANCHES) |
-	       when(query->view == VIEW_BASIC_BLOCKS, BASIC_BLOCKS);
+	// Lines depend on what rows are, so name_conditions() has the last word on them.
+	return (style->asked & ~LINES) | when(style->asked & DETAILS, ADDRESSES) |
+	       when(style->asked & TOP_DOWN, CHILDREN) | comparison_conditions(view->scope) |
+	       name_conditions(view, style);
 }
 
 static void add_column(const Layout *layout, GArray *due, struct column column)
@@ -94,7 +86,7 @@ static void add_owner_columns(const Layout *layout, GArray *due)
 		add_owner_column(layout, due, names->pdata[i], NAMED_WIDTH, KEY_NAMED + i);
 }
 
-static GArray *due_columns(const Layout *layout, const struct column *columns, unsigned conditions)
+static GArray *due_columns(const Layout *layout, const struct column *columns, features conditions)
 {
 	GArray *due = array_of(struct column);
 	for (; columns && columns->cell; columns++) {
@@ -111,13 +103,13 @@ static GArray *due_columns(const Layout *layout, const struct column *columns, u
 
 Layout *layout_new(const View *view, const struct style *style, bool for_machines)
 {
-	unsigned conditions = conditions_of(view, style);
+	features conditions = conditions_of(view, style);
 	Layout *layout = g_new(Layout, 1);
 	*layout = (Layout){ .view = view,
 			    .for_machines = for_machines,
 			    .wide_addresses = conditions & (ADDRESSES | BASIC_BLOCKS) &&
 					      needs_wide_addresses(view),
-			    .accumulates = style->accumulated };
+			    .accumulates = style->asked & ACCUMULATED };
 	layout->front = due_columns(layout, view->branches ? NULL : address_columns, conditions);
 	layout->figures = due_columns(
 		layout, view->branches ? branch_figure_columns : figure_columns, conditions);

@@ -160,7 +160,7 @@ static void write_markdown(Writer *out, const View *view, const struct style *st
 const struct format markdown_format = {
 	.name = "markdown",
 	.file_names = "*.md *.markdown",
-	.refused = ROW_TREES,
-	.adjust = flatten_summary,
+	.lacks = ROW_TREES,
+	.parts = PART_FLAT_SUMMARY,
 	.write = write_markdown,
 };

@@ -319,21 +319,11 @@ static void write_overview(Writer *out, const View *view, const struct style *st
 	put_suggestions(&screen, suggestions);
 }
 
-static void adjust(struct query *query, const struct style *style, GPtrArray *notices)
-{
-	(void)style, (void)notices;
-	query->sums_children = true;
-	query->stacks = STACKS_IF_ANY;
-	query->graph_if_arcs = true;
-	// The hottest function is the same in whichever program it ran.
-	query->keys.owner = 0;
-}
-
 const struct format overview_format = {
 	.name = "text",
 	.file_names = "",
-	.refused = "",
-	.content = CONTENT_SYMBOLS,
-	.adjust = adjust,
+	.lacks = SORTED | REVERSED | PLAIN_TABLE | GLOBAL_SHARES | BRACES,
+	.parts = PART_SYMBOLS | PART_CHILDREN | PART_ANY_STACKS | PART_ARCS_WITHOUT_STACKS |
+		 PART_NO_OWNERS | PART_ONE_CLASS,
 	.write = write_overview,
 };

@@ -238,7 +238,6 @@ static void write_text(Writer *out, const View *view, const struct style *style)
 const struct format text_format = {
 	.name = "text",
 	.file_names = "*.txt",
-	.refused = "",
 	.reads_no_images = true,
 	.write = write_text,
 };
