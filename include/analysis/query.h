@@ -76,7 +76,7 @@ enum format_part {
 	PART_CALLERS_IF_CUT = 1 << 7,
 	PART_ADDRESSES = 1 << 8,          // each row's addresses, and rows for each application
 	PART_ADDRESSES_OF_SITES = 1 << 9, // the addresses, if calls are told apart by their sites
-	PART_SURVEY = 1 << 10,    // lines, call sites and groupings, as far as the input has them
+	PART_PAGE_DATA = 1 << 10, // lines, call sites and groupings, as far as the input has them
 	PART_LABELS = 1 << 11,    // stacks stay apart by their named labels
 	PART_NO_OWNERS = 1 << 12, // a function is one row in whichever program it ran
 	PART_ONE_CLASS = 1 << 13, // threads and CPUs make classes only on request

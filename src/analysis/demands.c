@@ -96,7 +96,7 @@ static void tell_missing_calls(const Scope *scope, enum side side, const char *n
 	const struct query *query = scope->query;
 	if (scope->profile->holds[side] & (HOLDS_ARCS | HOLDS_STACKS))
 		return;
-	if (query->parts & PART_SURVEY)
+	if (query->parts & PART_PAGE_DATA)
 		add_notice(notices, NOTE "%s has no callers; " HOW_TO_RECORD_CALLS, name);
 	else if (query->view == VIEW_CALLGRAPH)
 		add_notice(notices,

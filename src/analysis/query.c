@@ -24,8 +24,8 @@ void query_add_parts(struct query *query, unsigned parts)
 	query->details |=
 		parts & PART_ADDRESSES || (parts & PART_ADDRESSES_OF_SITES && query->call_sites &&
 					   query->keys.grain == GRAIN_SYMBOL);
-	// A survey has the sites of each call, beside one arc for the whole call.
-	query->call_sites &= !(parts & PART_SURVEY);
+	// The page has the sites of each call, beside one arc for the whole call.
+	query->call_sites &= !(parts & PART_PAGE_DATA);
 	if (parts & PART_NESTED) {
 		query->sort[0] = SORT_APP;
 		query->sort[1] = SORT_IMAGE;
@@ -61,10 +61,10 @@ unsigned query_class_keys(const struct query *query, bool has_columns)
 unsigned query_row_keys(const struct query *query)
 {
 	unsigned keys = query->keys.owner | (query->parts & PART_LABELS ? BY_NAMED : 0);
-	if (query->parts & PART_SURVEY)
+	if (query->parts & PART_PAGE_DATA)
 		keys |= BY_COMMAND;
-	// A survey groups by thread, unless the user has said what becomes of threads.
-	if (query->parts & PART_SURVEY && query->comparison != COMPARE_BASELINE &&
+	// The page groups by thread, unless the user has said what becomes of threads.
+	if (query->parts & PART_PAGE_DATA && query->comparison != COMPARE_BASELINE &&
 	    !((query->merged | query->separated) & (BY_PROCESS | BY_THREAD)))
 		keys |= BY_THREAD;
 	return with_related(keys) & BY_ALL_LABELS;

@@ -34,7 +34,8 @@ static bool add_parts(View *view, GError **error)
 	if (query->parts & PART_ARCS_WITHOUT_STACKS && view->details &&
 	    !profile_holds(view->scope->profile, HOLDS_STACKS))
 		table = view->details->parts;
-	if (query->view == VIEW_CALLGRAPH || (query->parts & PART_ARCS_WITHOUT_STACKS && !view->paths))
+	if (query->view == VIEW_CALLGRAPH ||
+	    (query->parts & PART_ARCS_WITHOUT_STACKS && !view->paths))
 		return (view->graph = callgraph_new(table, error)) != NULL;
 	if (query->view == VIEW_TOP_DOWN)
 		return (view->top_down = top_down_new(table, view->paths, error)) != NULL;
@@ -63,7 +64,7 @@ View *view_new(const Profile *profile, const struct query *query, GPtrArray *not
 				query->ranks_by_children || query->parts & PART_CHILDREN, error)))
 		return NULL;
 	tell_gaps(view->table, notices);
-	if (query->parts & PART_SURVEY)
+	if (query->parts & PART_PAGE_DATA)
 		view->page_data = page_data_new(view->table, notices);
 	return add_parts(view, error) ? g_steal_pointer(&view) : NULL;
 }

@@ -128,7 +128,7 @@ struct needs needs_of(const struct query *query, features asked)
 {
 	enum grain grain = query->keys.grain;
 	bool by_line = grain == GRAIN_LINE || grain == GRAIN_FILE || query->call_sites ||
-		       query->parts & PART_SURVEY;
+		       query->parts & PART_PAGE_DATA;
 	bool calls = query_shows_calls(query) || asked & GATE;
 	bool names_code =
 		query->view != VIEW_SUMMARY && grain != GRAIN_IMAGE && grain != GRAIN_NONE;

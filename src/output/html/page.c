@@ -69,7 +69,7 @@ const struct format html_format = {
 	.name = "html",
 	.file_names = "*.html *.htm",
 	.lacks = OF_LISTS,
-	.parts = PART_GRAPH | PART_CALLERS | PART_ANY_STACKS | PART_SURVEY,
+	.parts = PART_GRAPH | PART_CALLERS | PART_ANY_STACKS | PART_PAGE_DATA,
 	.warn = warn,
 	.write = write_html,
 };
