@@ -70,3 +70,6 @@ static inline const struct measure *leading_measure(const Scope *scope,
 {
 	return scope->query->children ? &figures->children : &figures->self;
 }
+
+// Returns advice for the image in which most of the samples without a source line lie.
+const char *how_to_get_lines(const Scope *scope);

@@ -32,7 +32,10 @@ struct content {
 enum secret {
 	SECRET_KERNEL_ADDRESSES = 1 << 0,
 	SECRET_STACK_COPIES = 1 << 1,
-	SECRET_COMMAND_LINE = 1 << 2
+	SECRET_COMMAND_LINE = 1 << 2,
+	SECRET_SAMPLE_DATA = 1 << 3, // fields of tracepoints, registers, or addresses of data
+	SECRETS_ALL_TOLD = 1 << 4,   // from an importer: the input's frames give away nothing more
+
 };
 
 typedef struct Contents Contents;

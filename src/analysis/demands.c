@@ -177,9 +177,12 @@ static void tell_cut(const Table *table, enum side side, const char *name, GPtrA
 		   name, listed, amount);
 }
 
-static const char *how_to_get_lines(enum image_kind kind)
+static const char *advice_on_lines(const struct image *image, bool has_some)
 {
-	switch (kind) {
+	if (has_some)
+		return "the compiler gave that code no line, or it came from a library without "
+		       "debug data";
+	switch (image_kind_of(span_of(image->path))) {
 	case IS_KERNEL:
 	case IS_MODULE:
 		return "for the kernel, install its debug package or give --vmlinux=FILE";
@@ -194,36 +197,45 @@ static const char *how_to_get_lines(enum image_kind kind)
 	}
 }
 
+const char *how_to_get_lines(const Scope *scope)
+{
+	const Profile *profile = scope->profile;
+	if (!profile->images->count)
+		return "the input names no code";
+	g_autofree double *without = g_new0(double, profile->images->count);
+	g_autofree bool *has_some = g_new0(bool, profile->images->count);
+	for (uint32_t id = 0; id < scope_records(scope)->count; id++) {
+		struct record record = records_get(scope_records(scope), id);
+		if (!record.depth || scope_series(scope, record.head.context) == NO_ID)
+			continue;
+		image_id image = location_symbol(profile, *record.frames)->image;
+		if (profile_location(profile, *record.frames)->file)
+			has_some[image] = true;
+		else
+			without[image] += record.amount.weight;
+	}
+	image_id most = 0;
+	for (image_id id = 0; id < profile->images->count; id++)
+		most = without[id] > without[most] ? id : most;
+	return advice_on_lines(profile_image(profile, most), has_some[most]);
+}
+
 // Rows by line or file keep the samples that have none, and the user should know why they do.
 static void tell_missing_lines(const Table *table, GPtrArray *notices)
 {
 	enum grain grain = table->rows->keys.grain;
-	double share = 0, by_kind[IS_UNKNOWN + 1] = { 0 };
+	double share = 0;
 	for (row_id row = 0;
 	     (grain == GRAIN_LINE || grain == GRAIN_FILE) && row < rows_count(table->rows); row++) {
-		const struct row *at = row_at(table->rows, row);
-		if (at->excluded || table_names(table, row).line.file)
-			continue;
-		double own = figure_share(
-			table_measure(table, sums_of(table->totals->self, row), 0).now);
-		share += own;
-		const Profile *profile = table->scope->profile;
-		const char *path =
-			at->location == NO_ID
-				? ""
-				: profile_image(profile,
-						location_symbol(profile, at->location)->image)
-					  ->path;
-		by_kind[image_kind_of(span_of(path))] += own;
+		if (!row_at(table->rows, row)->excluded && !table_names(table, row).line.file)
+			share += figure_share(
+				table_measure(table, sums_of(table->totals->self, row), 0).now);
 	}
-	enum image_kind most = IS_PROGRAM;
-	for (enum image_kind kind = 0; kind <= IS_UNKNOWN; kind++)
-		most = by_kind[kind] > by_kind[most] ? kind : most;
 	if (share >= WORTH_TELLING ||
 	    (table->scope->query->call_sites && !has_lines(table->scope->profile)))
 		add_notice(notices,
 			   NOTE "%.2f%% of the samples are in code without source lines; %s",
-			   share > 0 ? 100 * share : 100, how_to_get_lines(most));
+			   share > 0 ? 100 * share : 100, how_to_get_lines(table->scope));
 }
 
 void tell_gaps(const Table *table, GPtrArray *notices)

@@ -4,6 +4,7 @@ enum { MOST_NAMED = 3 };
 
 struct Concerns {
 	GPtrArray *notices;
+	bool is_stored;
 	GHashTable *by_text; // a text with its placeholders -> struct shared
 };
 
@@ -26,7 +27,15 @@ Concerns *concerns_new(GPtrArray *notices)
 {
 	Concerns *concerns = g_new(Concerns, 1);
 	concerns->notices = notices;
+	concerns->is_stored = false;
 	concerns->by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shared_free);
+	return concerns;
+}
+
+Concerns *concerns_new_stored(GPtrArray *stored)
+{
+	Concerns *concerns = concerns_new(stored);
+	concerns->is_stored = true;
 	return concerns;
 }
 
@@ -76,6 +85,10 @@ void add_concern(Concerns *concerns, const struct concern *concern, const char *
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	const char *where = concern->where ?: "";
+	if (concerns->is_stored)
+		return g_ptr_array_add(concerns->notices,
+				       g_strdup_printf("%.0f|%.0f|%s|%s", concern->part,
+						       concern->whole, where, text));
 	struct shared *shared = shared_of(concerns, text);
 	// Each place in one input gets a notice of its own.
 	const char *known = g_hash_table_lookup(shared->told, concern->input);
@@ -91,4 +104,18 @@ void add_concern(Concerns *concerns, const struct concern *concern, const char *
 	shared->whole += concern->whole;
 	g_free(concerns->notices->pdata[shared->notice]);
 	concerns->notices->pdata[shared->notice] = notice_of(shared, text, where);
+}
+
+void add_stored_concern(Concerns *concerns, const char *input, const char *stored,
+			const char *remark)
+{
+	enum { PART, WHOLE, WHERE, TEXT, FIELDS };
+	g_auto(GStrv) fields = g_strsplit(stored, "|", FIELDS);
+	uint64_t part, whole;
+	if (g_strv_length(fields) == FIELDS && span_to_number(span_of(fields[PART]), 10, &part) &&
+	    span_to_number(span_of(fields[WHOLE]), 10, &whole) &&
+	    (g_str_has_prefix(fields[TEXT], WARNING) || g_str_has_prefix(fields[TEXT], NOTE)))
+		add_concern(concerns,
+			    &(struct concern){ input, (double)part, (double)whole, fields[WHERE] },
+			    "%s%s", fields[TEXT], remark);
 }

@@ -70,7 +70,8 @@ static const struct complaint problems[IMAGE_PROBLEMS] = {
 			       "have the runtime write one, and keep it with the recording" },
 	[IMAGE_EARLIER_JIT_MAP] = { "written before the recorded process began, by an earlier one "
 				    "with that pid",
-				    "remove it, and have the runtime write one" },
+				    "have the runtime write one, or if it is the right map, put a "
+				    "copy beside the recording" },
 	[IMAGE_LATER_JIT_MAP] = { "written after the recording, perhaps by a later process with "
 				  "that pid",
 				  "if it is the right map, put a copy beside the recording" },

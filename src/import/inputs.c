@@ -64,6 +64,9 @@ static bool import_open_file(struct import *import, Stream *stream, const char *
 	import->spec = everything;
 	import->tag_keys = 0;
 	keep_profile(import, path);
+	// perf prints this with --header.
+	if (span_find(stream_head(stream), "# cmdline : "))
+		keep_secrets(import, SECRET_COMMAND_LINE);
 	bool done = import_stream(import, stream, error);
 	import->spec = spec;
 	import->tag_keys = tag_keys;

@@ -117,6 +117,35 @@ class Secrets(Archiving, test_perf.WithProgram):
             self.assertEqual(graph.own, {"leaf": 1})
             self.assertRegex(graph.err, r"perf.data: the last record is cut short.*\n.*killed.*\n$")
 
+    def test_an_archive_of_a_private_archive_is_private(self):
+        first = self.pack(*recording("fp-pie"), name="first.tar")
+        for mode in (0o600, 0o644):
+            first.chmod(mode)
+            self.assertEqual(self.pack(first, name=f"{mode}.tar").stat().st_mode & 0o777, mode)
+
+    def test_callers_that_are_lost_for_good_are_told(self):
+        root, data = recording("dwarf-shared")
+        saved = self.pack(f"--root={self.dir}/root", data)
+        self.assertIn("of the stacks end for good", self.told)
+        self.assertIn("end for good", run("-c", "-p", root.split("=")[1], saved).err)
+
+    def test_stored_warnings_of_several_archives_are_one(self):
+        made = self.start()
+        for _ in range(20):
+            made.sample(self.leaf, 0x1234)
+        args = f"--root={self.dir}/root", self.write("perf.data", made.file())
+        told = run("-c", self.pack(*args, name="a"), self.pack(*args, name="b"), *args).err
+        self.assertEqual(told.count("break off"), 1)
+        self.assertIn("of the whole recording", run("-c", self.dir / "a", "tid:1").err)
+
+    def test_what_other_inputs_give_away_is_told(self):
+        self.pack(self.write("script.txt", "# cmdline : perf record app\napp 1 1.0: 1 cycles:\n"))
+        self.assertIn("command line", self.told)
+        made = self.start(fields=perf.RAW)
+        made.sample(self.leaf, raw=bytes(8))
+        self.pack("--raw", self.write("perf.data", made.file()), name="raw")
+        self.assertIn("fields of tracepoints", self.told)
+
     def test_real_copies_of_stacks_shrink(self):
         saved = self.pack(*recording("dwarf-shared"))
         raw = self.pack("--raw", *recording("dwarf-shared"), name="raw")

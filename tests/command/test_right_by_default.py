@@ -100,6 +100,10 @@ class Advice(WithProgram):
         told = run("--by=line", *self.runs([perf.KERNEL_TEXT])).err
         self.assertRegex(told, "without source lines; for the kernel")
         self.assertNotIn("with -g", told)
+        made = self.start()
+        made.kernel()
+        made.sample(perf.KERNEL_TEXT)
+        self.refused("annotate", "-", stdin=made.file(), saying="source lines .*; for the kernel")
 
     def test_inputs_with_one_concern_get_one_note(self):
         args = self.runs(*[[self.leaf, 0x1234]] * 5)

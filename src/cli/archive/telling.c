@@ -78,6 +78,10 @@ void note_secrets(unsigned secrets, GPtrArray *notices)
 			   NOTE "the archive holds copies of the programs' stacks, with their "
 				"environment and any "
 				"passwords or other data that lay there; share it with care");
+	if (secrets & SECRET_SAMPLE_DATA)
+		add_notice(notices,
+			   NOTE "the archive holds the samples' own data, such as the fields of "
+				"tracepoints or addresses in memory");
 	if (secrets & SECRET_COMMAND_LINE)
 		add_notice(notices,
 			   NOTE "the archive holds the command line of `perf record`, with "

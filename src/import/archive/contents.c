@@ -146,6 +146,14 @@ bool keeps_rewritten(const struct import *import)
 	       !import->options->contents->is_only_listed;
 }
 
+// What was unpacked goes by its tar or zip.
+static void note_privacy(Contents *contents, const char *input)
+{
+	struct stat status;
+	contents->is_private |=
+		input && !stat(input, &status) && !(status.st_mode & (S_IRGRP | S_IROTH));
+}
+
 void keep_profile(struct import *import, const char *file)
 {
 	Contents *contents = import->options->contents;
@@ -161,10 +169,7 @@ void keep_profile(struct import *import, const char *file)
 		keep_profile_part(import, real, "data");
 	else
 		shelf_add_file(shelf, shelf->input->profile, real, CONTENT_PROFILE);
-	// Unpacked files are always private, whatever their tar said.
-	struct stat status;
-	contents->is_private |= !import->unpacked && !stat(real, &status) &&
-				!(status.st_mode & (S_IRGRP | S_IROTH));
+	note_privacy(contents, import->packed_name ?: real);
 }
 
 void keep_profile_part(struct import *import, const char *file, const char *name)
@@ -182,6 +187,7 @@ void keep_sessions(struct import *import, const char *session_dir)
 	if (!contents)
 		return;
 	contents_add_shelf(contents, import);
+	note_privacy(contents, import->packed_name);
 	contents->session_dir = contents->session_dir ?: g_strdup(session_dir);
 }
 
@@ -269,7 +275,7 @@ void keep_secrets(struct import *import, unsigned secrets)
 	if (!is_keeping(import))
 		return;
 	import->options->contents->secrets |= secrets;
-	current_shelf(import)->has_told_secrets = true;
+	current_shelf(import)->has_told_secrets |= secrets & SECRETS_ALL_TOLD;
 }
 
 static int rank_of(const struct content *content)

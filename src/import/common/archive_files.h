@@ -33,7 +33,7 @@ const char *kept_file(const struct import *import, enum content_kind kind);
 // it.
 Writer *keep_begin_replacement(struct import *import, enum content_kind kind, GError **error);
 bool keep_end_replacement(Writer *out, GError **error);
-// Takes a set of enum secret, which says all that the current input gives away.
+// Takes a set of enum secret.
 void keep_secrets(struct import *import, unsigned secrets);
 
 // Keeps the files of each module that has been opened. Call it once all addresses are named, as

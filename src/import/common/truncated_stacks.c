@@ -28,6 +28,7 @@ void cuts_add(struct cuts *sum, const struct cuts *part)
 {
 	sum->unwound += part->unwound;
 	sum->cut += part->cut;
+	sum->imageless += part->imageless;
 	sum->chained += part->chained;
 	sum->astray += part->astray;
 	cuts_note_chains(sum, part->longest, part->as_long);
@@ -41,7 +42,8 @@ static char *advice(const struct cuts *cuts)
 {
 	// The kernel shortens the largest copy by the sample's other fields.
 	enum { OTHER_FIELDS = 4096 };
-	const char *frame_pointers = "build with frame pointers and record with `--call-graph fp`";
+	const char *frame_pointers = "build with frame pointers, raise kernel.perf_event_max_stack "
+				     "to the depth, and record with `--call-graph fp`";
 	if (cuts->largest_copy + OTHER_FIELDS > sizes[LARGEST])
 		return g_strdup_printf("perf copies no more, so %s", frame_pointers);
 	uint64_t held = 0;
@@ -61,8 +63,9 @@ static const char *how_to_get_more_frames(struct frame_limits limits)
 {
 	if (limits.asked)
 		return "record with a larger max-stack";
-	return limits.is_printed ? "give the perf.data, which may hold more"
-				 : "raise it with `sysctl kernel.perf_event_max_stack=1024`, and "
+	return limits.is_printed ? "give the perf.data, and if that is cut too, raise "
+				   "kernel.perf_event_max_stack"
+				 : "raise it with `sysctl kernel.perf_event_max_stack=N`, and "
 				   "record again";
 }
 

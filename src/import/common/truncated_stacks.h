@@ -11,6 +11,7 @@ enum { COPY_SIZE_COUNT = 4 };
 
 struct cuts {
 	uint64_t unwound, cut;
+	uint64_t imageless;    // unwinding ended for want of an image
 	uint64_t largest_copy; // among those that were cut
 	// How many of them each size is the first to hold.
 	uint64_t held_by[COPY_SIZE_COUNT];

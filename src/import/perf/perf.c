@@ -1,5 +1,6 @@
 // Imports perf.data: a file, a pipe, or the directory that --threads writes.
 #include "read/losses.h"
+#include "rewrite/description.h"
 #include "rewrite/rewrite.h"
 
 #include "../common/archive_files.h"
@@ -104,8 +105,12 @@ static unsigned secrets_of(const PerfImages *images)
 	unsigned secrets = SECRET_COMMAND_LINE;
 	if (images->anchor_address || kept_file(import, CONTENT_KERNEL_SYMBOLS))
 		secrets |= SECRET_KERNEL_ADDRESSES;
-	for_each_in(const struct attr, attr, images->recording->attrs)
-		secrets |= attr->fields & SAMPLE_STACK_USER ? SECRET_STACK_COPIES : 0;
+	for_each_in(const struct attr, attr, images->recording->attrs) {
+		if (attr->fields & SAMPLE_STACK_USER)
+			secrets |= SECRET_STACK_COPIES;
+		else if (attr->fields & ~rewritten_fields(attr))
+			secrets |= SECRET_SAMPLE_DATA;
+	}
 	return secrets;
 }
 
@@ -182,7 +187,7 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
 	if (!check_needs(import, recording, name, error) || !stacks_commit(stacks, error))
 		return false;
-	keep_secrets(import, secrets_of(images));
+	keep_secrets(import, secrets_of(images) | SECRETS_ALL_TOLD);
 	return !keeps_rewritten(import) ||
 	       keep_rewritten(recording, stream, history, &losses, error);
 }

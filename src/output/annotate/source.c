@@ -237,8 +237,9 @@ SourceListing *source_listing_new(const Table *table, const struct annotation_st
 	buckets_finish(listing->sheet.buckets);
 	if (!choose_files(listing)) {
 		(void)fail(error,
-			   "no debug information gives source lines for these samples; build "
-			   "with -g, install the debug package, or use --assembly");
+			   "no debug information gives source lines for these samples; %s, or use "
+			   "--assembly",
+			   how_to_get_lines(table->scope));
 		return NULL;
 	}
 	read_texts(listing, notices);

@@ -2,6 +2,7 @@
 
 #include "../common/library_errors.h"
 #include "go_table.h"
+#include "plt_stubs.h"
 
 // Labels mark places within functions, such as where Arm code gives way to data.
 static bool is_label(const char *name)
@@ -101,6 +102,11 @@ static void read_section(struct reading *reading, const struct elf_file *file,
 			.unit = GELF_ST_BIND(entry.st_info) == STB_LOCAL ? unit : NULL,
 			.preference = preference(&entry, name, out->len),
 		};
+		// lld gives some stubs their target's name. Without a size, that would cover all
+		// behind them.
+		if (!symbol.size && symbol.name == name && type == STT_FUNC && section->end &&
+		    is_stub_section(elf_file_section_name(file, entry.st_shndx)))
+			continue;
 		// The low bit marks Thumb and microMIPS code.
 		if (type == STT_FUNC && (machine == EM_ARM || machine == EM_MIPS))
 			symbol.address &= ~(uint64_t)1;

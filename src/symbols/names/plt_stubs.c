@@ -173,7 +173,7 @@ GArray *stubs_find_sections(const struct elf_file *image)
 	for (unsigned i = 0; image->code && i < image->code->len; i++) {
 		struct range code = g_array_index(image->code, struct range, i);
 		const char *name = code.end ? elf_file_section_name(image, i) : "";
-		if (g_str_has_prefix(name, ".plt") || !strcmp(name, ".iplt"))
+		if (is_stub_section(name))
 			g_array_append_val(sections, code);
 	}
 	ranges_sort(sections);

@@ -267,6 +267,13 @@ static const UnwindRule *rule_from_jitdump(Frames *frames, struct spaces spaces,
 	return rule_of(frames, tally_frame(frames->tally, &site, sizeof site));
 }
 
+static bool lacks_image(const Frames *frames, uint32_t frame)
+{
+	const struct site *site = interner_key(frames->tally->frames, frame);
+	const struct perf_image *image = frames->history->images->modules->all->pdata[site->module];
+	return image->identity.kind == KIND_FILE && !image->module.binary;
+}
+
 static bool is_unmapped(const Frames *frames, uint32_t frame)
 {
 	return frame < frames->unmapped->len && g_array_index(frames->unmapped, bool, frame);
@@ -328,6 +335,7 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 		if (!leaf_is_user && frames->depth < MAX_STACK_DEPTH)
 			frames->stack[frames->depth++] = frame;
 		leaf_is_user = false;
+		frames->cuts->imageless += !rule && lacks_image(frames, frame);
 		if (!rule)
 			return;
 		uint64_t pc = state.pc, sp = state.registers[state.sp_register];

@@ -61,11 +61,15 @@ static struct frame_limits frame_limits_of(const PerfImages *images)
 
 static void tell_stored(const struct import *import, const GPtrArray *stored, const char *name)
 {
+	bool is_part = import->tag_keys || spec_has(import->spec, TAG_TIME);
 	for (unsigned i = 0; i < stored->len; i++) {
 		struct span text = span_of(stored->pdata[i]);
-		bool matters = !span_take(&text, ABOUT_STACKS) || import->options->needs.calls;
-		if (matters && (span_starts(text, WARNING) || span_starts(text, NOTE)))
-			import_tell(import, &(struct concern){ .input = name }, "%s", text.at);
+		bool is_about_stacks = span_take(&text, ABOUT_STACKS);
+		if (!is_about_stacks || import->options->needs.calls)
+			add_stored_concern(import->options->concerns, name, text.at,
+					   is_about_stacks && is_part
+						   ? " (the share is of the whole recording)"
+						   : "");
 	}
 }
 
@@ -99,16 +103,28 @@ void losses_tell(const struct losses *losses, const char *name)
 			"{input}: the kernel throttled the sampling; record at a lower frequency");
 }
 
+// From the original, a report would get these callers once it is given the image.
+static void tell_lost_callers(const struct cuts *cuts, Concerns *concerns, const char *name)
+{
+	enum { NOTABLE_PERCENT = 1 };
+	if (cuts->imageless && 100 * cuts->imageless >= NOTABLE_PERCENT * cuts->unwound)
+		add_concern(concerns,
+			    &(struct concern){ name, (double)cuts->imageless, (double)cuts->unwound,
+					       NULL },
+			    WARNING "{input}: in the archive, {share} of the stacks end for good "
+				    "at an image that was missing; "
+				    "make it with --image-path or --root, or else with --raw");
+}
+
 GPtrArray *losses_to_store(const struct losses *losses, const Stream *stream)
 {
-	// With its placeholder for a name, a notice can be told of any input later.
-	const char *any = "{input}";
+	const char *name = stream_name(stream);
 	GPtrArray *notices = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(Concerns) concerns = concerns_new(notices);
+	g_autoptr(Concerns) concerns = concerns_new_stored(notices);
 	if (stream_damage(stream))
-		add_concern(concerns, &(struct concern){ .input = any }, DAMAGED_STREAM,
+		add_concern(concerns, &(struct concern){ .input = name }, DAMAGED_STREAM,
 			    stream_damage(stream));
-	tell_damage(losses, concerns, any, any);
+	tell_damage(losses, concerns, name, name);
 	const GPtrArray *stored = losses->images->recording->stored_notices;
 	if (stored) {
 		for (unsigned i = 0; i < stored->len; i++)
@@ -116,7 +132,9 @@ GPtrArray *losses_to_store(const struct losses *losses, const Stream *stream)
 		return notices;
 	}
 	unsigned first = notices->len;
-	cuts_tell(&losses->left_out.cuts, frame_limits_of(losses->images), concerns, any);
+	cuts_tell(&losses->left_out.cuts, frame_limits_of(losses->images), concerns, name);
+	tell_lost_callers(&losses->left_out.cuts, concerns, name);
+	tell_lost_callers(&losses->left_out.cuts, losses->images->import->options->concerns, name);
 	for (unsigned i = first; i < notices->len; i++) {
 		g_autofree char *text = notices->pdata[i];
 		notices->pdata[i] = g_strconcat(ABOUT_STACKS, text, NULL);

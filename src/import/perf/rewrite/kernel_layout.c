@@ -1,8 +1,8 @@
 #include "kernel_layout.h"
 
 #define MEGABYTE ((uint64_t)1 << 20)
-// Where x86-64 has its kernel when nothing is randomized. Any other machine's may as well be there.
-#define NEW_ANCHOR ((uint64_t)0xffffffff81000000)
+// No kernel lies at these addresses, so nobody takes them for real ones.
+#define NEW_ANCHOR ((uint64_t)0xffffffff01000000)
 #define FIRST_MODULE ((uint64_t)0xffff900000000000)
 #define MODULE_ROOM (4096 * MEGABYTE)
 #define LARGEST_MODULE (256 * MEGABYTE)
