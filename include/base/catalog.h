@@ -24,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 void catalog_expect(Catalog *catalog, size_t more);
 // Frees what is needed for finding keys. From then on structs can only be read and appended.
 void catalog_seal(Catalog *catalog);
+// Undoes that, and makes the appended keys findable too.
+void catalog_unseal(Catalog *catalog);
 
 // The key is new if the id returned equals `count` before the call. The rest of a new struct is
 // zeroed.

@@ -26,6 +26,8 @@ void interner_expect(Interner *table, size_t more);
 
 // Frees what is needed for finding keys. From then on they can only be read and appended.
 void interner_seal(Interner *table);
+// Undoes that, and makes the appended keys findable too.
+void interner_unseal(Interner *table);
 
 // The key is new if the id returned equals `count` before the call.
 uint32_t interner_add(Interner *table, const void *key, size_t size);
@@ -33,6 +35,8 @@ uint32_t interner_add(Interner *table, const void *key, size_t size);
 void *interner_put(Interner *table, const void *key, size_t size);
 // Adds a key without looking for it, and such that no later call finds it. Returns its value.
 void *interner_append(Interner *table, const void *key, size_t size);
+// Gives the key that was last appended the id of an earlier one, which is dropped.
+void interner_move_last(Interner *table, uint32_t id);
 // Appends all keys and values of `other` in that way, without copying them, and frees it.
 void interner_adopt(Interner *table, Interner *other);
 // As interner_put() for each of up to INTERNER_BATCH keys, whose cache misses then overlap.

@@ -16,6 +16,10 @@ struct slots {
 
 struct slots slots_new(void);
 void slots_clear(struct slots *slots);
+// Forgets all ids, and makes room for that many.
+void slots_reset(struct slots *slots, size_t ids);
+// Adds an id, for which there must be room, behind any others with that hash.
+void slots_insert(struct slots *slots, uint32_t hash, uint32_t id);
 
 // At least doubles the slots, and makes room for that many ids in all.
 void slots_grow(struct slots *slots, size_t ids);

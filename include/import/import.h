@@ -60,6 +60,15 @@ bool import_is_input(const char *argument);
 bool import_side(Profile *profile, enum side side, const Spec *spec,
 		 const struct import_options *options, GPtrArray *notices, GError **error);
 
-// After the last side: demangles, finishes the profile, and tells which images lack names.
+// After the last side: adds the lines and inlined frames that are needed, demangles, finishes the
+// profile, and tells which images lack names.
 bool import_finish(Profile *profile, const struct import_options *options, GPtrArray *notices,
 		   GError **error);
+
+// Adds them to a finished profile, whose binaries are still open, without reading any input. The
+// options are those that it was read with, but for `needs.lines` and `needs.inlines`. It must have
+// been read with `needs.addresses`, unless only the lines of symbols are wanted. Inlined frames are
+// there to stay, so ask for lines before them or with them. A kernel that was named from kallsyms
+// has neither. Scopes and views of the profile must be made anew.
+bool import_add_lines(Profile *profile, const struct import_options *options, GPtrArray *notices,
+		      GError **error);

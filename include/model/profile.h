@@ -1,6 +1,6 @@
 // The one model that importers fill and analyses read. Everything measured is a weighted list of
 // locations, a record, whose kind says what may be concluded from it. Once the profile is
-// finished, nothing changes it.
+// finished, no analysis changes it.
 //
 // The profile owns its strings. They are interned, so equal strings are equal pointers, and
 // printable (see span_escape_unprintable), so no formatter can leak a control byte.
@@ -150,11 +150,18 @@ struct symbol {
 	bool declared;
 };
 
+// The file that holds a location's code, and can be asked for its line and inlined functions.
+struct code_origin {
+	Binary *binary; // see struct image
+	uint64_t shift; // turns the location's address into the binary's
+};
+
 struct location {
 	uint64_t address; // the symbol's own, unless addresses were asked for
 	symbol_id symbol;
 	uint32_t line;
 	const char *file;
+	const struct code_origin *origin; // NULL if there is nothing more to ask
 };
 
 // What the samples of a record have in common, besides their code.
@@ -226,7 +233,7 @@ struct context_total {
 
 typedef struct {
 	Interner *strings, *images, *labels, *contexts, *records;
-	Catalog *symbols, *locations;
+	Catalog *symbols, *locations, *origins;
 	GArray *events, *runs;
 	Pasted *pasted;             // NULL unless an input is a pasted report
 	location_id unlisted_frame; // see is_unlisted_frame(); NO_ID if no stack has it
@@ -262,6 +269,7 @@ symbol_id profile_add_symbol(Profile *profile, const struct symbol *symbol);
 location_id profile_add_location(Profile *profile, const struct location *location);
 // The context gets a copy of those of its labels that have one of the keys.
 context_id profile_add_context(Profile *profile, const struct context *context, unsigned keys);
+const struct code_origin *profile_origin(Profile *profile, Binary *binary, uint64_t shift);
 // Makes room for that many more symbols and their names, which spares growing step by step.
 void profile_expect_symbols(Profile *profile, size_t more);
 // These strings may be any. Without a `long_name` the path is displayed. `build_id` may be NULL.
@@ -275,6 +283,10 @@ void profile_note_period(Profile *profile, event_id id, uint64_t period, bool va
 // Several records may have the same head and frames.
 void profile_add_record(Profile *profile, const struct record *record);
 
+// Gives a record other frames. It keeps its id, its head and its amount.
+void profile_replace_frames(Profile *profile, uint32_t record, const location_id *frames,
+			    uint32_t depth);
+
 // Merging equal records only saves memory, and that only when inputs repeat each other.
 static inline bool profile_merges_records(const Profile *profile)
 {
@@ -284,6 +296,8 @@ static inline bool profile_merges_records(const Profile *profile)
 // After the last input: gives the samples of an unnamed event to the side's only named one, works
 // out totals and mean periods, and refuses a profile past a limit. Nothing can be added afterwards.
 bool profile_finish(Profile *profile, GError **error);
+// Lets strings, symbols and locations be added again, until the next profile_finish().
+void profile_reopen(Profile *profile);
 // Whether every id is in range and every record has the shape of its kind.
 bool profile_check(const Profile *profile, GError **error);
 

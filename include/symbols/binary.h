@@ -103,7 +103,7 @@ struct wanted_addresses {
 
 // What will be asked about them, and how to read it.
 struct read_ahead {
-	bool lines, inlines;
+	bool inlines; // besides lines
 	unsigned jobs;
 	Progress *progress; // may be NULL
 };
@@ -175,6 +175,7 @@ struct span binary_code_at(Binary *binary, uint64_t address);
 // Returns `size` bytes from an address on. They are empty if the binary does not hold them all.
 struct span binary_bytes(const Binary *binary, uint64_t address, uint64_t size);
 
+bool binary_has_dwarf(const Binary *binary);
 struct code_line binary_line_at(Binary *binary, uint64_t address);
 // Appends a struct inlined_call for each function inlined at the address, innermost first.
 void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls);

@@ -53,6 +53,13 @@ static inline uint32_t hash_of(const Catalog *catalog, const void *key)
 	return (uint32_t)XXH3_64bits(key, catalog->key_size);
 }
 
+void catalog_unseal(Catalog *catalog)
+{
+	slots_reset(&catalog->slots, catalog->count);
+	for (uint32_t id = 0; id < catalog->count; id++)
+		slots_insert(&catalog->slots, hash_of(catalog, catalog_at(catalog, id)), id);
+}
+
 // The slot that holds the key, or the free one where it belongs.
 static inline struct slot *probe(const Catalog *catalog, const void *key, uint32_t hash)
 {

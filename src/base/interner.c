@@ -111,6 +111,19 @@ void *interner_append(Interner *table, const void *key, size_t size)
 	return (char *)store(table, key, size) + aligned(size);
 }
 
+void interner_move_last(Interner *table, uint32_t id)
+{
+	table->keys[id] = table->keys[--table->count];
+}
+
+void interner_unseal(Interner *table)
+{
+	slots_reset(&table->slots, table->count);
+	for (uint32_t id = 0; id < table->count; id++)
+		slots_insert(&table->slots,
+			     hash_of(interner_key(table, id), interner_key_size(table, id)), id);
+}
+
 void interner_adopt(Interner *table, Interner *other)
 {
 	table->room += other->count;

@@ -1,8 +1,9 @@
-// The last step of importing: demangling, and telling the user which images have no names.
+// The last steps of importing: lines, demangling, and telling which images have no names.
 #include "import/import.h"
 
 #include "base/notices.h"
 #include "base/parallel.h"
+#include "common/debug_info.h"
 #include "common/packages.h"
 #include "model/names.h"
 
@@ -392,9 +393,18 @@ static void tell_problems(const Profile *profile, const struct import_options *o
 bool import_finish(Profile *profile, const struct import_options *options, GPtrArray *notices,
 		   GError **error)
 {
+	if (!debug_info_add(profile, options, error))
+		return false;
 	demangle_all(profile, options);
 	if (options->needs.inlines_later)
 		ask_for_inlined_calls(profile);
 	tell_problems(profile, options, notices);
 	return profile_finish(profile, error);
+}
+
+bool import_add_lines(Profile *profile, const struct import_options *options, GPtrArray *notices,
+		      GError **error)
+{
+	profile_reopen(profile);
+	return import_finish(profile, options, notices, error);
 }

@@ -97,6 +97,13 @@ bool profile_finish(Profile *profile, GError **error)
 	       adopt_unnamed_event(profile, SIDE_BASELINE, totals, error);
 }
 
+void profile_reopen(Profile *profile)
+{
+	interner_unseal(profile->strings);
+	catalog_unseal(profile->symbols);
+	catalog_unseal(profile->locations);
+}
+
 static bool has_shape(const struct record *record)
 {
 	if (record->head.kind == RECORD_STACK)

@@ -13,8 +13,8 @@ Profile *profile_new(void)
 	profile->strings = interner_new(0);
 	profile->images = interner_new(sizeof(struct image));
 	profile->symbols = catalog_new(sizeof(struct symbol), offsetof(struct symbol, shown));
-	profile->locations = catalog_new(sizeof(struct location),
-					 offsetof(struct location, file) + sizeof(const char *));
+	profile->locations = catalog_new(sizeof(struct location), sizeof(struct location));
+	profile->origins = catalog_new(sizeof(struct code_origin), sizeof(struct code_origin));
 	profile->labels = interner_new(0);
 	profile->contexts = interner_new(0);
 	profile->records = records_new();
@@ -30,6 +30,7 @@ void profile_free(Profile *profile)
 	interner_free(profile->images);
 	catalog_free(profile->symbols);
 	catalog_free(profile->locations);
+	catalog_free(profile->origins);
 	interner_free(profile->labels);
 	interner_free(profile->contexts);
 	interner_free(profile->records);
@@ -155,10 +156,15 @@ location_id profile_add_location(Profile *profile, const struct location *locati
 	return catalog_add(profile->locations, location);
 }
 
+const struct code_origin *profile_origin(Profile *profile, Binary *binary, uint64_t shift)
+{
+	return catalog_put(profile->origins, &(struct code_origin){ binary, shift });
+}
+
 location_id profile_locate_symbol(Profile *profile, const struct symbol *symbol)
 {
 	struct location location = { symbol->address, profile_add_symbol(profile, symbol),
-				     (uint32_t)symbol->line.number, symbol->line.file };
+				     (uint32_t)symbol->line.number, symbol->line.file, NULL };
 	struct symbol *known = profile_symbol(profile, location.symbol);
 	if (known->location == NO_ID)
 		known->location = catalog_append(profile->locations, &location);
@@ -207,4 +213,16 @@ void profile_add_record(Profile *profile, const struct record *record)
 {
 	store_record(profile->records, record,
 		     profile_merges_records(profile) ? interner_put : interner_append);
+}
+
+void profile_replace_frames(Profile *profile, uint32_t record, const location_id *frames,
+			    uint32_t depth)
+{
+	struct record old = records_get(profile->records, record);
+	if (depth == old.depth) {
+		memcpy((location_id *)old.frames, frames, depth * sizeof *frames);
+		return;
+	}
+	records_append(profile->records, &(struct record){ old.head, depth, frames, old.amount });
+	interner_move_last(profile->records, record);
 }

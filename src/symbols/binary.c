@@ -20,6 +20,7 @@ struct Binary {
 	GArray *segments;      // GElf_Phdr, the loaded ones
 	GArray *stub_sections; // struct range
 	struct elf_machine machine;
+	bool has_dwarf;
 	Generated *generated; // NULL unless the code is
 	struct binary_trouble
 		trouble; // with the symbols or, under the lock, with the unwind tables
@@ -70,6 +71,7 @@ Binary *binary_from_elf_file(const struct elf_file *image, const struct places *
 {
 	Binary *binary = binary_new(&(struct elf_build){ .image = *image, .places = places });
 	debug_files_attach(&binary->build);
+	binary->has_dwarf = elf_file_has_lines(elf_build_lines(&binary->build));
 	binary->machine = (struct elf_machine){ image->header.e_machine,
 						image->header.e_ident[EI_CLASS] == ELFCLASS64,
 						image->header.e_ident[EI_DATA] == ELFDATA2MSB };
@@ -311,6 +313,11 @@ struct span binary_bytes(const Binary *binary, uint64_t address, uint64_t size)
 				 : elf_file_bytes_at(&binary->build.image, address, size);
 }
 
+bool binary_has_dwarf(const Binary *binary)
+{
+	return binary->has_dwarf;
+}
+
 // The caller holds the lock.
 static Lines *lines_of(Binary *binary)
 {
@@ -359,6 +366,7 @@ void binaries_read_ahead(const GArray *wanted, const struct read_ahead *how)
 struct inlined_call binary_outermost_at(Binary *binary, uint64_t address)
 {
 	pthread_mutex_lock(&binary->lock);
+	binary->lines_asked = true;
 	struct inlined_call function = lines_find_outermost(lines_of(binary), address);
 	pthread_mutex_unlock(&binary->lock);
 	return function;

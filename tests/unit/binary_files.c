@@ -1,17 +1,6 @@
 // Binaries that the compilers of this machine make.
+#include "compiled.h"
 #include "unit.h"
-
-#include "symbols/finder.h"
-
-// Runs a shell command in a directory, and says whether it succeeded.
-static bool shell(const char *directory, const char *command)
-{
-	int status;
-	return g_spawn_sync(directory, (char *[]){ "sh", "-c", (char *)command, NULL }, NULL,
-			    G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL,
-			    NULL, &status, NULL) &&
-	       !status;
-}
 
 static char *new_directory_with_source(const char *source)
 {
@@ -27,14 +16,6 @@ static Binary *open_in(BinaryCache *cache, const char *root, const char *path)
 	g_autoptr(Finder) finder = finder_new(cache, &(struct search_places){ .root = root }, NULL);
 	g_autofree char *file = finder_at_path(finder, path);
 	return finder_open_elf(finder, file);
-}
-
-static uint64_t address_of_main(const Binary *binary)
-{
-	uint32_t index = 0;
-	while (strcmp(binary_symbol(binary, index)->name, "main") != 0)
-		g_assert_cmpuint(++index, <, binary_symbol_count(binary));
-	return binary_symbol(binary, index)->address;
 }
 
 TEST(binary_files, parts_are_found_again_at_their_places)
@@ -58,7 +39,7 @@ TEST(binary_files, parts_are_found_again_at_their_places)
 	Binary *again = open_in(cache, root, "/opt/app");
 	g_assert_true(g_str_has_prefix(binary_debug_file(again), binary_root(again)));
 	g_autoptr(GArray) calls = array_of(struct inlined_call);
-	binary_inlined_at(again, address_of_main(again), calls);
+	binary_inlined_at(again, symbol_named(again, "main")->address, calls);
 	g_assert_cmpuint(calls->len, ==, 1);
 	g_assert_cmpstr(g_array_index(calls, struct inlined_call, 0).name, ==, "square");
 	g_assert_true(shell(directory, "rm -r \"$PWD\""));
@@ -73,7 +54,8 @@ TEST(binary_files, a_source_has_the_sum_that_clang_noted)
 		g_autofree char *app = g_strconcat(directory, "/app", NULL);
 		Binary *binary = open_in(cache, NULL, app);
 		uint8_t md5[MD5_SIZE];
-		const char *file = binary_line_at(binary, address_of_main(binary)).file;
+		const char *file =
+			binary_line_at(binary, symbol_named(binary, "main")->address).file;
 		g_assert_true(binary_source_checksum(binary, file, md5));
 		g_autofree char *noted = hex_digits(md5, MD5_SIZE);
 		g_autofree char *actual = g_compute_checksum_for_string(G_CHECKSUM_MD5, source, -1);

@@ -26,8 +26,7 @@ Modules *modules_new(struct import *import, enum symbol_extent extent, module_op
 			      .extent = extent,
 			      .parts_unnamed = parts_unnamed,
 			      .open = open,
-			      .importer = importer,
-			      .calls = array_of(struct inlined_call) };
+			      .importer = importer };
 	return modules;
 }
 
@@ -42,11 +41,9 @@ void modules_free(Modules *modules)
 		g_free(module->only_name);
 		g_free(module->by_symbol);
 		g_free(module->announced);
-		g_clear_pointer(&module->announced_offsets, g_array_unref);
 		g_free(module);
 	}
 	g_ptr_array_unref(modules->all);
-	g_array_unref(modules->calls);
 	g_free(modules);
 }
 
@@ -167,27 +164,17 @@ image_id module_image(Modules *modules, struct module *module)
 	return module->image;
 }
 
-static struct source_line keep_line(Profile *profile, struct code_line line)
+static const struct code_origin *origin_of(Profile *profile, struct module *module, uint64_t shift)
 {
-	return (struct source_line){ profile_text(profile, line.file), line.number };
+	if (!module->origin || module->origin->shift != shift)
+		module->origin = profile_origin(profile, module->binary, shift);
+	return module->origin;
 }
 
-// Between builds, where lines move, the declaring file is what tells namesakes apart.
-static void note_declaration(Profile *profile, struct symbol *symbol,
-			     const struct inlined_call *function)
-{
-	symbol->declared = function->declaration != DECLARATION_UNKNOWN;
-	if (!symbol->declared || function->declaration == DECLARATION_GLOBAL)
-		return;
-	symbol->copy = function->declaration;
-	symbol->unit = profile_text(profile, base_name(function->declared.file));
-}
-
-static location_id add_symbol(Modules *modules, struct module *module,
+location_id module_add_symbol(Modules *modules, struct module *module,
 			      const struct code_symbol *code)
 {
 	Profile *profile = modules->import->profile;
-	const struct needs *needs = &modules->import->options->needs;
 	struct symbol symbol = {
 		.image = module_image(modules, module),
 		.name = profile_text(profile, code ? code->name : module->only_name),
@@ -195,13 +182,12 @@ static location_id add_symbol(Modules *modules, struct module *module,
 		.unit = code && !module->is_listing ? profile_text(profile, code->unit) : NULL,
 		.placed = true
 	};
-	if (code && needs->lines)
-		symbol.line = keep_line(profile, binary_line_at(module->binary, code->address));
-	if (code && needs->inlines) {
-		struct inlined_call function = binary_outermost_at(module->binary, code->address);
-		note_declaration(profile, &symbol, &function);
+	location_id next = profile->locations->count, id = profile_locate_symbol(profile, &symbol);
+	if (code && id == next) {
+		struct location *location = catalog_at(profile->locations, id);
+		location->origin = origin_of(profile, module, 0);
 	}
-	return profile_locate_symbol(profile, &symbol);
+	return id;
 }
 
 // One listing holds the kernel and all its modules. This drops a symbol that is another one's.
@@ -253,7 +239,8 @@ location_id module_symbol_location(Modules *modules, struct module *module, uint
 		module->by_symbol = ids_new(binary_symbol_count(module->binary));
 	location_id *location = &module->by_symbol[index];
 	if (*location == NO_ID)
-		*location = add_symbol(modules, module, binary_symbol(module->binary, index));
+		*location =
+			module_add_symbol(modules, module, binary_symbol(module->binary, index));
 	return *location;
 }
 
@@ -265,77 +252,18 @@ void module_announce_symbol(Modules *modules, struct module *module, uint32_t in
 	module->announced[index] = true;
 }
 
-static bool needs_debug_data(const Modules *modules)
-{
-	return modules->import->options->needs.lines || modules->import->options->needs.inlines;
-}
-
-void module_announce_offset(const Modules *modules, struct module *module, uint64_t offset)
-{
-	if (!needs_debug_data(modules))
-		return;
-	module->announced_offsets = module->announced_offsets ?: array_of(uint64_t);
-	g_array_append_val(module->announced_offsets, offset);
-}
-
-// The caller frees the array.
-static GArray *announced_addresses(const struct module *module)
-{
-	GArray *addresses = array_of(uint64_t);
-	for (unsigned i = 0; module->announced_offsets && i < module->announced_offsets->len; i++) {
-		uint64_t address;
-		if (module_address(module, g_array_index(module->announced_offsets, uint64_t, i),
-				   &address))
-			g_array_append_val(addresses, address);
-	}
-	for (uint32_t i = 0; module->announced && i < binary_symbol_count(module->binary); i++) {
-		if (module->announced[i])
-			g_array_append_val(addresses, binary_symbol(module->binary, i)->address);
-	}
-	return addresses;
-}
-
-static void clear_wanted(void *data)
-{
-	g_array_unref(((struct wanted_addresses *)data)->addresses);
-}
-
-static void read_debug_data_ahead(const Modules *modules)
-{
-	const struct import_options *options = modules->import->options;
-	g_autoptr(GArray) wanted = array_of(struct wanted_addresses);
-	g_array_set_clear_func(wanted, clear_wanted);
-	for (unsigned i = 0; i < modules->all->len; i++) {
-		const struct module *module = modules->all->pdata[i];
-		g_autoptr(GArray) addresses = announced_addresses(module);
-		if (!addresses->len)
-			continue;
-		struct wanted_addresses each = { module->binary, g_steal_pointer(&addresses) };
-		g_array_append_val(wanted, each);
-	}
-	binaries_read_ahead(wanted,
-			    &(struct read_ahead){ options->needs.lines, options->needs.inlines,
-						  options->jobs, options->progress });
-}
-
 void modules_add_announced(Modules *modules)
 {
-	if (needs_debug_data(modules))
-		read_debug_data_ahead(modules);
 	profile_expect_symbols(modules->import->profile, modules->announced);
-	// Names are scattered in memory, so each is fetched this many symbols ahead.
-	enum { AHEAD = 8 };
 	for (unsigned i = 0; i < modules->all->len; i++) {
 		struct module *module = modules->all->pdata[i];
-		size_t count = module->announced ? binary_symbol_count(module->binary) : 0;
-		for (uint32_t index = 0; index < count; index++) {
-			if (index + AHEAD < count && module->announced[index + AHEAD])
-				prefetch(binary_symbol(module->binary, index + AHEAD)->name);
+		if (!module->announced)
+			continue;
+		for (uint32_t index = 0; index < binary_symbol_count(module->binary); index++) {
 			if (module->announced[index])
 				module_symbol_location(modules, module, index);
 		}
-		if (count && !needs_debug_data(modules))
-			binary_release_pages(module->binary);
+		binary_release_pages(module->binary);
 	}
 }
 
@@ -344,7 +272,7 @@ static location_id without_symbol(Modules *modules, struct module *module, uint6
 {
 	const struct code_symbol *stub = binary_stub_at(module->binary, address);
 	if (stub)
-		return add_symbol(modules, module, stub);
+		return module_add_symbol(modules, module, stub);
 	struct code_symbol function;
 	uint64_t length;
 	if (!modules->parts_unnamed || module->only_name ||
@@ -352,7 +280,7 @@ static location_id without_symbol(Modules *modules, struct module *module, uint6
 		return NO_ID;
 	g_autofree char *made_up = made_up_name(module->path, function.address);
 	function.name = function.name ?: made_up;
-	return add_symbol(modules, module, &function);
+	return module_add_symbol(modules, module, &function);
 }
 
 static location_id symbol_location(Modules *modules, struct module *module, uint64_t offset)
@@ -367,92 +295,31 @@ static location_id symbol_location(Modules *modules, struct module *module, uint
 	if (location != NO_ID)
 		return location;
 	if (module->unnamed == NO_ID)
-		module->unnamed = add_symbol(modules, module, NULL);
+		module->unnamed = module_add_symbol(modules, module, NULL);
 	return module->unnamed;
-}
-
-static location_id at_address(Profile *profile, symbol_id symbol, uint64_t address,
-			      struct code_line line)
-{
-	struct location location = { address, symbol, line.number,
-				     profile_text(profile, line.file) };
-	return profile_add_location(profile, &location);
-}
-
-static struct code_line line_if_wanted(const Modules *modules, const struct module *module,
-				       uint64_t address)
-{
-	return modules->import->options->needs.lines && module->binary
-		       ? binary_line_at(module->binary, address)
-		       : (struct code_line){ 0 };
 }
 
 location_id module_location(Modules *modules, struct module *module, uint64_t offset)
 {
 	Profile *profile = modules->import->profile;
-	location_id location = symbol_location(modules, module, offset);
-	if (!modules->import->options->needs.addresses)
-		return location;
+	location_id whole = symbol_location(modules, module, offset);
 	uint64_t address;
-	module_address(module, offset, &address);
-	struct code_line line = line_if_wanted(modules, module, address);
-	// opreport shows an address without a name as it was recorded.
-	if (location == module->unnamed && modules->extent == EXTENT_TO_NEXT)
-		address = offset;
-	return at_address(profile, profile_location(profile, location)->symbol, address, line);
-}
-
-static struct symbol inlined_symbol(Modules *modules, const struct module *module,
-				    const struct inlined_call *call)
-{
-	Profile *profile = modules->import->profile;
-	struct symbol symbol = { .image = module->image,
-				 .name = profile_text(profile, call->name) };
-	if (modules->import->options->needs.lines)
-		symbol.line = keep_line(profile, call->declared);
-	note_declaration(profile, &symbol, call);
-	return symbol;
-}
-
-// Go does not say where an inlined function is declared, so it goes by the lowest line seen in it.
-static void place_undeclared(Profile *profile, location_id location, struct code_line line)
-{
-	struct source_line *known =
-		&profile_symbol(profile, profile_location(profile, location)->symbol)->line;
-	if (line.file && line.number &&
-	    (!known->file ||
-	     (COMPARE(line.number, known->number) ?: strcmp(line.file, known->file)) < 0))
-		*known = keep_line(profile, line);
-}
-
-void module_frames(Modules *modules, struct module *module, uint64_t offset, GArray *out)
-{
-	Profile *profile = modules->import->profile;
+	bool is_in_binary = module_address(module, offset, &address);
 	const struct needs *needs = &modules->import->options->needs;
-	location_id outermost = module_location(modules, module, offset);
-	uint64_t address = 0;
-	g_array_set_size(modules->calls, 0);
-	if (needs->inlines && module_address(module, offset, &address))
-		binary_inlined_at(module->binary, address, modules->calls);
-	if (modules->calls->len) {
-		// Each function is at the line from which it called the one inside it.
-		struct code_line line = line_if_wanted(modules, module, address);
-		for_each_in(const struct inlined_call, call, modules->calls) {
-			struct symbol symbol = inlined_symbol(modules, module, call);
-			location_id location =
-				needs->addresses
-					? at_address(profile, profile_add_symbol(profile, &symbol),
-						     address, line)
-					: profile_locate_symbol(profile, &symbol);
-			g_array_append_val(out, location);
-			if (!call->declared.file)
-				place_undeclared(profile, location, line);
-			line = needs->lines ? call->site : line;
-		}
-		if (needs->addresses)
-			outermost =
-				at_address(profile, profile_location(profile, outermost)->symbol,
-					   address, line);
-	}
-	g_array_append_val(out, outermost);
+	// Without DWARF nothing is known to be inlined. The binary is still asked about the symbol,
+	// or else about the address, so that it can tell what it lacks.
+	bool may_be_inlined = needs->inlines && is_in_binary &&
+			      (whole == module->unnamed || binary_has_dwarf(module->binary));
+	if (!needs->addresses && !may_be_inlined)
+		return whole;
+	// opreport shows an address without a name as it was recorded.
+	bool shows_offset = whole == module->unnamed && modules->extent == EXTENT_TO_NEXT;
+	struct location location = { .address = shows_offset ? offset : address,
+				     .symbol = profile_location(profile, whole)->symbol };
+	if (is_in_binary)
+		location.origin = origin_of(profile, module, address - location.address);
+	// An address that is kept only to find what is inlined there need not be unique.
+	if (!needs->addresses)
+		return catalog_append(profile->locations, &location);
+	return profile_add_location(profile, &location);
 }

@@ -28,9 +28,9 @@ struct module {
 	bool opened;
 	pthread_mutex_t lock;
 	image_id image;
-	location_id unnamed, *by_symbol; // each is NO_ID until it is in the profile
-	bool *announced;                 // by symbol
-	GArray *announced_offsets;       // uint64_t; may be NULL
+	location_id unnamed, *by_symbol;  // each is NO_ID until it is in the profile
+	const struct code_origin *origin; // the one that was last used
+	bool *announced;                  // by symbol
 };
 
 typedef void module_opener(void *importer, struct module *module);
@@ -49,7 +49,6 @@ typedef struct {
 	// change.
 	char *(*edition_of)(const struct module *module);
 	size_t announced; // how many symbols
-	GArray *calls;    // room for the inlined calls at one address
 } Modules;
 
 // A finder for the places that the options name. `archive` may be NULL.
@@ -100,15 +99,13 @@ uint32_t module_find_run(const struct module *module, uint64_t offset, uint32_t 
 void module_limit_unnamed_run(const struct module *module, uint64_t offset, uint64_t *length);
 
 // The rest add to the profile, and are for one thread.
+// `code` is NULL for all the code that has no name.
+location_id module_add_symbol(Modules *modules, struct module *module,
+			      const struct code_symbol *code);
 location_id module_symbol_location(Modules *modules, struct module *module, uint32_t index);
 // Symbols announced first are added in the order of their tables. That order is kind to the
 // processor's cache, here and in every later pass over symbols.
 void module_announce_symbol(Modules *modules, struct module *module, uint32_t index);
-// Says that an offset will be named. The debug data for all that was announced is read ahead on
-// all threads.
-void module_announce_offset(const Modules *modules, struct module *module, uint64_t offset);
 void modules_add_announced(Modules *modules);
 image_id module_image(Modules *modules, struct module *module);
 location_id module_location(Modules *modules, struct module *module, uint64_t offset);
-// Appends that location to `out`, after those of the functions inlined there if they are wanted.
-void module_frames(Modules *modules, struct module *module, uint64_t offset, GArray *out);

@@ -26,13 +26,7 @@ struct reading {
 	GArray *regions;         // by address
 	struct module *program;  // or NULL
 	struct module *unmapped; // where addresses in no region go
-	Interner *named;         // address -> struct frames
-	GArray *locations;
-};
-
-// The locations of one address, of which inlining makes several.
-struct frames {
-	uint32_t first, count;
+	Interner *named;         // address -> location_id
 };
 
 static uint64_t take_word(struct words *words)
@@ -135,22 +129,20 @@ static struct module *opened(const struct reading *reading, struct module *modul
 	return module;
 }
 
-static void append_frames(struct reading *reading, uint64_t address, GArray *stack)
+static void append_frame(struct reading *reading, uint64_t address, GArray *stack)
 {
-	struct frames *frames = interner_put(reading->named, &address, sizeof address);
-	if (!frames->count) {
+	uint32_t known = reading->named->count;
+	location_id *location = interner_put(reading->named, &address, sizeof address);
+	if (reading->named->count > known) {
 		const struct region *region =
 			bsearch(&address, reading->regions->data, reading->regions->len,
 				sizeof *region, compare_with_region);
-		frames->first = reading->locations->len;
-		module_frames(reading->files->modules,
-			      opened(reading, region ? region->module : reading->unmapped),
-			      region ? address - region->start + region->offset : address,
-			      reading->locations);
-		frames->count = reading->locations->len - frames->first;
+		*location = module_location(
+			reading->files->modules,
+			opened(reading, region ? region->module : reading->unmapped),
+			region ? address - region->start + region->offset : address);
 	}
-	g_array_append_vals(stack, &g_array_index(reading->locations, location_id, frames->first),
-			    frames->count);
+	g_array_append_vals(stack, location, 1);
 }
 
 // It stops once the stack is deeper than MAX_STACK_DEPTH.
@@ -160,18 +152,16 @@ static void name_stack(struct reading *reading, struct words addresses, GArray *
 	if (!cursor_left(&addresses.in))
 		return;
 	uint64_t leaf = take_word(&addresses);
-	append_frames(reading, leaf, stack);
-	if (!reading->import->options->needs.calls) {
-		g_array_set_size(stack, 1);
+	append_frame(reading, leaf, stack);
+	if (!reading->import->options->needs.calls)
 		return;
-	}
 	// The profiler has the leaf from the signal, and its unwinder may report it once more. All
 	// others are return addresses, which are looked up one byte back, in the call.
 	for (bool second = true; cursor_left(&addresses.in) && stack->len <= MAX_STACK_DEPTH;
 	     second = false) {
 		uint64_t address = take_word(&addresses);
 		if (address && !(second && address == leaf))
-			append_frames(reading, address - 1, stack);
+			append_frame(reading, address - 1, stack);
 	}
 }
 
@@ -234,8 +224,7 @@ bool gperftools_import(struct import *import, Stream *stream, GError **error)
 	if (!files)
 		return false;
 	g_autoptr(GArray) regions = array_of(struct region);
-	g_autoptr(GArray) locations = array_of(location_id);
-	g_autoptr(Interner) named = interner_new(sizeof(struct frames));
+	g_autoptr(Interner) named = interner_new(sizeof(location_id));
 	struct reading reading = {
 		.import = import,
 		.files = files,
@@ -243,7 +232,6 @@ bool gperftools_import(struct import *import, Stream *stream, GError **error)
 		.unmapped = mapped_files_add(files,
 					     (struct mapped_file){ UNKNOWN_IMAGE, "", 0, false }),
 		.named = named,
-		.locations = locations,
 	};
 	struct words words;
 	uint64_t period = read_header(span_of_bytes(bytes), &words) * NANOSECONDS_PER_MICROSECOND;

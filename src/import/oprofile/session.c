@@ -34,12 +34,9 @@ struct session_event {
 typedef struct {
 	struct import *import;
 	SessionImages *images;
-	GArray *files;    // struct loaded_file
-	Interner *events; // "NAME.COUNT.MASK" -> struct session_event
-	GArray *frames;   // room for the locations of one address
-	// Each struct code_place at which a call returns; NULL unless addresses or inlined code
-	// matter.
-	Interner *returns;
+	GArray *files;     // struct loaded_file
+	Interner *events;  // "NAME.COUNT.MASK" -> struct session_event
+	Catalog *arc_ends; // struct arc_end; NULL unless addresses or inlined code matter
 } Job;
 
 static void job_clear(Job *job)
@@ -49,9 +46,8 @@ static void job_clear(Job *job)
 		g_clear_error(&file->defect);
 	}
 	g_array_unref(job->files);
-	g_array_unref(job->frames);
 	interner_free(job->events);
-	interner_free(job->returns);
+	catalog_free(job->arc_ends);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
@@ -251,8 +247,13 @@ static void announce_symbols(const Job *job, const struct loaded_file *file)
 	}
 }
 
-struct code_place {
-	uint64_t module, offset;
+// An address at which arcs start or end.
+struct arc_end {
+	struct code_place {
+		uint64_t module, offset;
+	} key;
+	location_id location;
+	bool is_located, is_return_address;
 };
 
 static void note_returns(Job *job, const struct loaded_file *file)
@@ -261,84 +262,37 @@ static void note_returns(Job *job, const struct loaded_file *file)
 		struct code_place place;
 		place.module = (uintptr_t)module_of_end(file, &file->entries[i], END_CALLER,
 							&place.offset);
-		interner_add(job->returns, &place, sizeof place);
+		((struct arc_end *)catalog_put(job->arc_ends, &place))->is_return_address = true;
 	}
 }
 
 // A return address lies behind its call, and so maybe on the next line or past the inlined code
 // that called. An arc's caller always is one, and its callee unless the sample fell there.
-static struct module *place_of_end(const Job *job, const struct loaded_file *file,
-				   const struct entry *entry, enum end end, uint64_t *offset)
+static location_id locate_arc_end(const Job *job, struct module *module, uint64_t offset)
 {
-	const Modules *modules = job->images->modules;
-	struct module *module = module_of_end(file, entry, end, offset);
-	struct code_place place = { (uintptr_t)module, *offset };
-	if (job->returns && file->listed->callee && *offset &&
-	    interner_find(job->returns, &place, sizeof place) != NO_ID &&
-	    module_find_symbol(modules, module, *offset - 1) ==
-		    module_find_symbol(modules, module, *offset))
-		--*offset;
-	return module;
+	Modules *modules = job->images->modules;
+	struct arc_end *end =
+		catalog_put(job->arc_ends, &(struct code_place){ (uintptr_t)module, offset });
+	if (end->is_located)
+		return end->location;
+	if (end->is_return_address && offset &&
+	    module_find_symbol(modules, module, offset - 1) ==
+		    module_find_symbol(modules, module, offset))
+		offset--;
+	end->is_located = true;
+	return end->location = module_location(modules, module, offset);
 }
 
-// The function that holds one end of an entry, whatever was inlined there.
 static location_id locate_end(const Job *job, const struct loaded_file *file,
 			      const struct entry *entry, enum end end)
 {
 	uint64_t offset;
-	struct module *module = place_of_end(job, file, entry, end, &offset);
-	return entry->symbols[end] != NO_ID
-		       ? module_symbol_location(job->images->modules, module, entry->symbols[end])
-		       : module_location(job->images->modules, module, offset);
-}
-
-// Sets the job's frames to the functions at one end of an entry, innermost first.
-static void locate_frames(Job *job, const struct loaded_file *file, const struct entry *entry,
-			  enum end end)
-{
-	uint64_t offset;
-	struct module *module = place_of_end(job, file, entry, end, &offset);
-	module_frames(job->images->modules, module, offset, g_array_set_size(job->frames, 0));
-}
-
-// A sample in inlined code is a stack that ends in the function around that code.
-static void add_inlined_sample(Job *job, const struct loaded_file *file, const struct entry *entry,
-			       struct record record)
-{
-	locate_frames(job, file, entry, END_TARGET);
-	record.frames = &g_array_index(job->frames, location_id, 0);
-	record.depth = job->import->options->needs.calls ? job->frames->len : 1;
-	profile_add_record(job->import->profile, &record);
-}
-
-// A call from inlined code is an arc to the callee, and one for each inlined step on the way there.
-static void add_inlined_arcs(Job *job, const struct loaded_file *file, const struct entry *entry,
-			     struct record record)
-{
-	locate_frames(job, file, entry, END_TARGET);
-	location_id ends[ENDS] = { g_array_index(job->frames, location_id, job->frames->len - 1) };
-	record.frames = ends;
-	locate_frames(job, file, entry, END_CALLER);
-	for_each_in(const location_id, caller, job->frames) {
-		ends[END_CALLER] = *caller;
-		profile_add_record(job->import->profile, &record);
-		ends[END_TARGET] = *caller;
-	}
-}
-
-static void add_entry(Job *job, const struct loaded_file *file, const struct entry *entry,
-		      struct record record)
-{
-	bool inlines = job->import->options->needs.inlines;
-	if (inlines && file->listed->callee)
-		return add_inlined_arcs(job, file, entry, record);
-	if (inlines)
-		return add_inlined_sample(job, file, entry, record);
-	location_id ends[ENDS];
-	for (enum end end = 0; end < record.depth; end++)
-		ends[end] = locate_end(job, file, entry, end);
-	record.frames = ends;
-	profile_add_record(job->import->profile, &record);
+	struct module *module = module_of_end(file, entry, end, &offset);
+	if (entry->symbols[end] != NO_ID)
+		return module_symbol_location(job->images->modules, module, entry->symbols[end]);
+	if (job->arc_ends && file->listed->callee)
+		return locate_arc_end(job, module, offset);
+	return module_location(job->images->modules, module, offset);
 }
 
 static void add_file(Job *job, const struct loaded_file *file)
@@ -348,16 +302,20 @@ static void add_file(Job *job, const struct loaded_file *file)
 	struct context context = { .has_columns = true };
 	context.event = ((struct session_event *)interner_value(job->events, file->event))->id;
 	context.application = module_image(job->images->modules, &listed->app->module);
+	location_id ends[ENDS];
 	struct record record = { .head = { .context = import_thread_context(
 						   import, context,
 						   sample_name_thread(&listed->name)),
 					   .kind = listed->callee ? RECORD_ARC : RECORD_STACK },
-				 .depth = end_count(file) };
+				 .depth = end_count(file),
+				 .frames = ends };
 	double period = (double)MAX(listed->name.count, 1);
 	for (size_t i = 0; record.head.context != NO_ID && i < file->entry_count; i++) {
 		const struct entry *entry = &file->entries[i];
 		record.amount = (struct amount){ entry->count, entry->count * period };
-		add_entry(job, file, entry, record);
+		for (enum end end = 0; end < record.depth; end++)
+			ends[end] = locate_end(job, file, entry, end);
+		profile_add_record(import->profile, &record);
 	}
 	if (listed->callee && file->entry_count)
 		import_holds(import, HOLDS_ARCS);
@@ -394,9 +352,9 @@ static void add_files(Job *job)
 	if (modules_by_symbol(modules))
 		parallel_for(job->import->options->jobs, job->files->len, find_symbols, job);
 	else
-		job->returns = interner_new(0);
+		job->arc_ends = catalog_of(struct arc_end);
 	for_each_in(const struct loaded_file, file, job->files)
-		job->returns ? note_returns(job, file) : announce_symbols(job, file);
+		job->arc_ends ? note_returns(job, file) : announce_symbols(job, file);
 	pages_give_back_freed(); // what merging the entries has freed
 	modules_add_announced(modules);
 	for_each_in(struct loaded_file, file, job->files) {
@@ -417,8 +375,7 @@ static bool import_sessions(struct import *import, const GPtrArray *sessions, co
 	g_auto(Job) job = { .import = import,
 			    .images = listing->images,
 			    .files = array_of(struct loaded_file),
-			    .events = interner_new(sizeof(struct session_event)),
-			    .frames = array_of(location_id) };
+			    .events = interner_new(sizeof(struct session_event)) };
 	if (!read_files(&job, listing, error))
 		return false;
 	listing_print_as_opreport(listing);

@@ -2,6 +2,7 @@
 
 #include "units.h"
 
+#include "../common/debug_info.h"
 #include "base/limits.h"
 #include "model/names.h"
 
@@ -267,7 +268,13 @@ static void open_mapped_files(PprofFrames *frames)
 static void name_place(PprofFrames *frames, struct module *module, uint64_t offset,
 		       struct place *place)
 {
-	module_frames(frames->mapped->modules, module, offset, frames->ids);
+	location_id location = module_location(frames->mapped->modules, module, offset);
+	// A pattern may drop an inlined function, so those cannot wait until all is read.
+	if (frames->drop)
+		debug_info_frames(frames->import->profile, &frames->import->options->needs,
+				  location, frames->ids);
+	else
+		g_array_append_val(frames->ids, location);
 	place->count = frames->ids->len - place->first;
 	for (uint32_t i = 0; frames->drop && i < place->count; i++) {
 		location_id id = g_array_index(frames->ids, location_id, place->first + i);
@@ -297,7 +304,7 @@ static void add_frame(PprofFrames *frames, image_id image, uint64_t address,
 	location_id id;
 	if (frames->import->options->needs.addresses) {
 		struct location location = { address, profile_add_symbol(profile, &symbol), line,
-					     line || frames->is_ours ? file : NULL };
+					     line || frames->is_ours ? file : NULL, NULL };
 		id = profile_add_location(profile, &location);
 	} else {
 		id = profile_locate_symbol(profile, &symbol);

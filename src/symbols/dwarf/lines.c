@@ -222,9 +222,9 @@ struct binary_trouble lines_trouble(const Lines *lines)
 
 static void seek_split_unit(Lines *lines, struct unit *unit)
 {
-	if (!unit->split_sought && is_skeleton(&unit->die))
-		unit->split =
-			split_files_find(lines->split_files, &unit->die, &unit->split_refusal);
+	if (unit->split_sought || !is_skeleton(&unit->die))
+		return;
+	unit->split = split_files_find(lines->split_files, &unit->die, &unit->split_refusal);
 	unit->split_sought = true;
 }
 
@@ -434,6 +434,8 @@ static struct inlined_call describe(Lines *lines, struct unit *unit, struct code
 // Returns the unit at an address with its functions read, or NULL.
 static struct unit *unit_with_functions(Lines *lines, uint64_t address)
 {
+	if (lines->go_table)
+		note_trouble(lines, DEBUG_ONLY_GO_TABLE, NULL);
 	struct unit *unit = unit_at(lines, address);
 	if (!unit)
 		return NULL;
@@ -452,8 +454,6 @@ void lines_find_inlined(Lines *lines, uint64_t address, GArray *calls)
 {
 	if (lines->relocatable)
 		find_by_libbfd(lines, address, calls);
-	if (lines->go_table)
-		note_trouble(lines, DEBUG_ONLY_GO_TABLE, NULL);
 	struct unit *unit = unit_with_functions(lines, address);
 	const struct range *range = unit ? ranges_find(unit->code.calls, address) : NULL;
 	if (!range)

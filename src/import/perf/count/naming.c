@@ -57,10 +57,10 @@ static void resolve_frame(void *importer, struct span key, GArray *out)
 	const PerfImages *images = ((const struct naming *)importer)->history->images;
 	const struct site *site = (const struct site *)key.at;
 	struct module *module = perf_module(images, site->module);
-	if (!site->is_symbol || !module->binary)
-		return module_frames(images->modules, module, site->offset, out);
 	location_id location =
-		module_symbol_location(images->modules, module, (uint32_t)site->offset);
+		site->is_symbol && module->binary
+			? module_symbol_location(images->modules, module, (uint32_t)site->offset)
+			: module_location(images->modules, module, site->offset);
 	g_array_append_val(out, location);
 }
 
@@ -93,8 +93,6 @@ bool name_and_commit(const History *history, Tallies *tallies, GError **error)
 			if (site->is_symbol)
 				module_announce_symbol(images->modules, module,
 						       (uint32_t)site->offset);
-			else
-				module_announce_offset(images->modules, module, site->offset);
 		}
 		for (uint32_t id = 0; id < tally->contexts->count; id++) {
 			uint32_t executable =

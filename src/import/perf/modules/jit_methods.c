@@ -56,20 +56,16 @@ static void set_location(struct module *module, uint32_t symbol, location_id loc
 // A method keeps the name that the runtime gave it, unless it was given several.
 static location_id method_location(Modules *modules, const Interner *methods, uint32_t id)
 {
-	Profile *profile = modules->import->profile;
 	struct method *method = interner_value(methods, id);
 	if (method->location != NO_ID)
 		return method->location;
-	method->location =
-		module_symbol_location(modules, method->first.module, method->first.symbol);
-	if (method->has_tiers) {
-		struct symbol symbol = *location_symbol(profile, method->location);
-		symbol.shown = NULL;
-		symbol.name =
-			profile_span(profile, (struct span){ interner_key(methods, id),
-							     interner_key_size(methods, id) });
-		method->location = profile_locate_symbol(profile, &symbol);
-	}
+	struct code_symbol code =
+		*binary_symbol(method->first.module->binary, method->first.symbol);
+	g_autofree char *without_tier =
+		g_strndup(interner_key(methods, id), interner_key_size(methods, id));
+	if (method->has_tiers)
+		code.name = without_tier;
+	method->location = module_add_symbol(modules, method->first.module, &code);
 	return method->location;
 }
 

@@ -250,7 +250,7 @@ static void add_part(Transfer *transfer, image_id application, location_id own, 
 	const struct report_row *row = section_row(transfer->section, index);
 	struct location place = { row->address, profile_location(profile, own)->symbol,
 				  (uint32_t)row->file_line,
-				  row->file.size ? profile_span(profile, row->file) : NULL };
+				  row->file.size ? profile_span(profile, row->file) : NULL, NULL };
 	location_id location = row->role == ROLE_DETAIL ? profile_add_location(profile, &place)
 							: add_symbol(transfer, index, true);
 	for (uint32_t class = 0; class < transfer->section->layout.classes; ++class)
