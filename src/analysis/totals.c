@@ -129,8 +129,7 @@ static void finish_children(Totals *totals, GArray *calls)
 	const Rows *rows = totals->rows;
 	add_stated_children(totals, calls);
 	sums_finish(totals->children, rows_count(rows));
-	// Whole stacks give exact sums. Sums of arcs or of stated children may count a sample
-	// twice.
+	// Only sums of arcs, and stated children of several functions, can count a sample twice.
 	if (!calls->len && grain_has_symbols(rows->keys.grain))
 		return;
 	bound_cycles(totals->children, calls, rows_count(rows));

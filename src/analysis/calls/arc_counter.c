@@ -28,6 +28,10 @@ static void add_waiting(ArcCounter *counter)
 	uint32_t ids[CATALOG_BATCH];
 	catalog_add_many(arcs->each, counter->keys, counter->waiting, ids);
 	for (unsigned i = 0; i < counter->waiting; i++) {
+		if (ids[i] < arcs->sums->room)
+			prefetch(sums_cell(arcs->sums, ids[i], counter->sightings[i].series));
+	}
+	for (unsigned i = 0; i < counter->waiting; i++) {
 		struct arc_entry *entry = catalog_at(arcs->each, ids[i]);
 		const struct sighting *seen = &counter->sightings[i];
 		if (first_in_stack(&entry->stamp, seen->serial))

@@ -27,11 +27,16 @@ static void count_record(const struct counting *counting, const struct scan *sca
 		callers[i] = rows_of_frame(from, owner, record.frames[i]);
 		arc_counter_expect(counter, callers[i]);
 	}
-	for (uint32_t i = 1; i < record.depth; i++) {
-		row_id callee = from == to ? callers[i - 1] : record_row(to, &record, i - 1);
-		location_id site = counting->site_of ? counting->site_of[record.frames[i]] : NO_ID;
-		struct arc arc = { { callers[i], callee }, site };
-		if (from == to ? is_arc(from, arc) : row_at(from, callers[i])->key.file != 0)
+	const location_id *site_of = counting->site_of;
+	for (uint32_t i = 1; from == to && i < record.depth; i++) {
+		struct arc arc = { { callers[i], callers[i - 1] },
+				   site_of ? site_of[record.frames[i]] : NO_ID };
+		if (is_arc(from, arc))
+			arc_counter_add(counter, arc, &seen);
+	}
+	for (uint32_t i = 1; from != to && i < record.depth; i++) {
+		struct arc arc = { { callers[i], record_row(to, &record, i - 1) }, NO_ID };
+		if (row_at(from, callers[i])->key.file)
 			arc_counter_add(counter, arc, &seen);
 	}
 }
