@@ -77,7 +77,7 @@ TEST(analysis, a_sum_has_the_bounds_of_its_terms)
 
 static struct figures top_row(const Profile *profile, enum grain grain)
 {
-	struct query query = { .view = VIEW_ROWS, .keys.grain = grain, .children = true };
+	struct query query = { .view = VIEW_ROWS, .keys.grain = grain, .parts = PART_CHILDREN };
 	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(View) view = view_new(profile, &query, notices, NULL);
 	return table_figures(view->table, g_array_index(table_shown(view->table), row_id, 0), 0);
