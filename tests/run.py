@@ -36,7 +36,8 @@ class Outcome(NamedTuple):
 
 def run_unit(program, path):
     """Runs one unit test in a process of its own, since a failed assertion ends the process."""
-    done = subprocess.run([program, "-p", path], capture_output=True, text=True, errors="replace")
+    done = subprocess.run([Path(program).resolve(), "-p", path], cwd=HERE.parent,
+                          capture_output=True, text=True, errors="replace")
     if done.returncode:
         return Outcome(failed=1, text=f"FAIL: {path}\n{done.stdout}{done.stderr}")
     if skip := re.search(r"(?m)^ok .* # SKIP ?(.*)", done.stdout):

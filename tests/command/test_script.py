@@ -112,6 +112,11 @@ class Programs(Case):
 
 
 class Written(Case):
+    def test_lines_of_one_length_are_no_protocol_buffer(self):
+        # "2" is the tag of pprof's strings, and as a length it leads to the next line.
+        text = "22030/22030 U        1000000      55815e3a7165 add \n" * 100
+        self.assertEqual(samples_by("name", text), {"add": 100})
+
     def test_odd_thread_names(self):
         commands = ["#1 worker", "ksoftirqd/1", "tmux: server", "pool 12", "U", "dd", "w [2]",
                     "1.5: z", "abc 1/2", "v 2.0: a b"]

@@ -38,3 +38,22 @@ class Release010(Case):
 
     def test_text_with_children(self):
         self.check("children.txt")
+
+
+class Release030(Case):
+    place = FIXTURES / "stored/0.3.0"
+
+    def test_pprof_with_labels(self):
+        rows = Graph("--by=label:route,label:tenant", self.place / "labels.pb.gz").json["symbols"]
+        self.assertEqual({(row["labels"]["route"], row["labels"]["tenant"]):
+                          row["self"][0]["samples"] for row in rows},
+                         {("/search", "blue"): 37, ("/search", "green"): 20, ("/pay", "blue"): 19,
+                          ("/health", None): 9, (None, None): 10})
+
+    def test_archive_of_a_rewritten_recording(self):
+        graph = Graph("-c", self.place / "unwound.tar.xz")
+        self.assertEqual(sum(graph.own.values()), 2121)
+        self.assertEqual(graph.own["codec_checksum"], 562)
+        self.assertEqual(graph.arcs["verify", "codec_checksum"], 278)
+        self.assertEqual(graph.arcs["codec_encode", "codec_checksum"], 284)
+        self.assertEqual(graph.arcs["_start", "main"], 2119)

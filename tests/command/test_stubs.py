@@ -89,6 +89,14 @@ class Stubs(Case):
             for kind in ("-static", "-pie"):
                 self.check_indirect(kind, f"-fuse-ld={linker}")
 
+    @needs("ld.lld")
+    def test_a_stub_that_stands_for_its_function_names_no_other(self):
+        # Where the address of an indirect function is taken, lld moves its symbol to the stub.
+        path = self.compile("root/app", INDIRECT_CALLER + "int (*const kept)(void) = first;",
+                            self.write("indirect.c", INDIRECT), "-fno-pic", "-static",
+                            "-fuse-ld=lld")
+        self.assertEqual(self.names_of_calls(path), ["first@plt", "second@plt", "first@plt"])
+
     @needs("clang", "ld.lld", "llvm-objdump")
     def test_indirect_functions_of_other_machines(self):
         for target, *flags in (["aarch64", "-static"], ["aarch64", "-pie", "-Wl,-z,force-bti"],
