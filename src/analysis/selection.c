@@ -88,7 +88,9 @@ static bool filter_records(Selection *selection, const Profile *profile, const s
 		    !filter_record(profile, query, marks, &record, room))
 			continue;
 		records_append(selection->filtered, &record);
-		selection->used[record.head.context] = true;
+		// Arcs that are not shown get no columns.
+		selection->used[record.head.context] |=
+			record.head.kind != RECORD_ARC || query_shows_calls(query);
 	}
 	return true;
 }

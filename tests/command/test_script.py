@@ -114,7 +114,7 @@ class Programs(Case):
 class Written(Case):
     def test_lines_of_one_length_are_no_protocol_buffer(self):
         # "2" is the tag of pprof's strings, and as a length it leads to the next line.
-        text = "22030/22030 U        1000000      55815e3a7165 add \n" * 100
+        text = "22030/22030 U        1000000      55815e3a7165 add\n" * 100
         self.assertEqual(samples_by("name", text), {"add": 100})
 
     def test_odd_thread_names(self):

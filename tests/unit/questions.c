@@ -98,7 +98,7 @@ static bool parse(Request *request, const char *command)
 // Returns what the request prints, or NULL if it is refused. The caller frees the text.
 static char *answer(Request *request, const Profile *profile)
 {
-	g_ptr_array_set_size(request->notices, 0); // Those of the import are no part of an answer.
+	request->style.notices = NULL; // They speak of what was read.
 	g_autoptr(GError) error = NULL;
 	g_autoptr(View) view =
 		profile ? view_new(profile, &request->query, request->notices, &error) : NULL;
@@ -182,7 +182,7 @@ TEST(questions, of_a_recording)
 
 TEST(questions, of_an_archive_with_lines)
 {
-	load_once_and_ask(FIXTURE("guide/before.tar.xz"), true);
+	load_once_and_ask("archive:" FIXTURE("guide/before.tar.xz"), true);
 }
 
 TEST(questions, of_a_session)

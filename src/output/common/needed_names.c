@@ -62,9 +62,11 @@ static bool is_second(image_id *first, uint32_t series, image_id application)
 static bool images_share_a_class(const Scope *scope)
 {
 	g_autofree image_id *first = ids_new(scope->classes->series_count);
+	uint32_t most = query_shows_calls(scope->query) ? UINT32_MAX : 1;
 	for (uint32_t id = 0; id < scope_records(scope)->count; id++) {
 		struct record record = records_get(scope_records(scope), id);
-		for (uint32_t i = record.head.kind == RECORD_ARC ? 1 : 0; i < record.depth; i++) {
+		for (uint32_t i = record.head.kind == RECORD_ARC ? 1 : 0;
+		     i < MIN(record.depth, most); i++) {
 			if (is_second(first, scope_series(scope, record.head.context),
 				      image_of(scope, record.frames[i])))
 				return true;

@@ -78,8 +78,7 @@ static void read_section(struct reading *reading, const struct elf_file *file,
 	GElf_Sym entry;
 	for (int i = 1; gelf_getsym(data, i, &entry); i++) {
 		int type = GELF_ST_TYPE(entry.st_info);
-		if (type == STT_SECTION || (type != STT_FILE && entry.st_shndx == SHN_UNDEF) ||
-		    (reading->only_indirect && type != STT_GNU_IFUNC))
+		if (type == STT_SECTION || (type != STT_FILE && entry.st_shndx == SHN_UNDEF))
 			continue;
 		const char *name = elf_strptr(file->elf, header.sh_link, entry.st_name);
 		if (!name)
@@ -102,10 +101,12 @@ static void read_section(struct reading *reading, const struct elf_file *file,
 			.unit = GELF_ST_BIND(entry.st_info) == STB_LOCAL ? unit : NULL,
 			.preference = preference(&entry, name, out->len),
 		};
-		// lld gives some stubs their target's name. Without a size, that would cover all
-		// behind them.
-		if (!symbol.size && symbol.name == name && type == STT_FUNC && section->end &&
-		    is_stub_section(elf_file_section_name(file, entry.st_shndx)))
+		// lld moves the symbol of some indirect functions to their stub. It has no size, so
+		// as an ordinary symbol it would cover all stubs behind it.
+		bool is_moved = !symbol.size && symbol.name == name && type == STT_FUNC &&
+				section->end &&
+				is_stub_section(elf_file_section_name(file, entry.st_shndx));
+		if (reading->only_indirect ? type != STT_GNU_IFUNC && !is_moved : is_moved)
 			continue;
 		// The low bit marks Thumb and microMIPS code.
 		if (type == STT_FUNC && (machine == EM_ARM || machine == EM_MIPS))

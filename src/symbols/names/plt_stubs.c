@@ -66,20 +66,21 @@ static const char *name_at(const struct symbol_table *table, uint64_t address)
 	return range && range->start == address ? symbol_table_at(table, range->item)->name : NULL;
 }
 
-// Returns the name of the indirect function that has this resolver, or NULL.
-static const char *indirect_name(struct naming *naming, uint64_t resolver)
+// Returns the name of the indirect function that has this stub and this resolver, or NULL.
+static const char *indirect_name(struct naming *naming, uint64_t stub, uint64_t resolver)
 {
 	if (!naming->indirect.ranges) {
 		symbol_table_init(&naming->indirect);
 		elf_read_indirect_functions(&naming->indirect, naming->build);
 	}
-	return name_at(&naming->indirect, resolver) ?: name_at(naming->table, resolver);
+	const char *name = name_at(&naming->indirect, stub) ?: name_at(&naming->indirect, resolver);
+	return name ?: name_at(naming->table, resolver);
 }
 
 // The names are spelled as objdump's are.
 static void add_stub(struct naming *naming, uint64_t address, const struct relocation *target)
 {
-	const char *name = target->name ?: indirect_name(naming, target->resolver);
+	const char *name = target->name ?: indirect_name(naming, address, target->resolver);
 	g_autofree char *label =
 		name ? g_strconcat(name, "@plt", NULL)
 		     : g_strdup_printf("*ABS*+0x%" PRIx64 "@plt", target->resolver);
