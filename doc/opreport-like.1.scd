@@ -68,8 +68,15 @@ Lists are separated by commas.
 	The events to count. On a hybrid CPU, *cpu_core/cycles/* and *cpu_atom/cycles/*
 	are one event, unless *event:* names them.
 
-*tid:*_LIST_, *tgid:*_LIST_, *cpu:*_LIST_, *comm:*_GLOBS_
-	The threads, processes, CPUs and command names to count.
+*tid:*_LIST_, *tgid:*_LIST_, *pid:*_LIST_, *cpu:*_LIST_
+	The threads, processes and CPUs to count. *pid:* is *tgid:*.
+
+*comm:*_GLOBS_, *comm-exclude:*_GLOBS_
+	The command names to count, and to leave out.
+
+*label:*_NAME_=_GLOBS_
+	Count the samples of a pprof file whose label _NAME_ has one of these values. If there
+	are several such tags, all must hold.
 
 *time:*_START_-_END_
 	Seconds from the first sample.
@@ -95,8 +102,8 @@ Lists are separated by commas.
 
 *--by*=_KEYS_
 	What a row is: at most one of *symbol*, *line*, *file* and *image*, and any of
-	*command*, *process*, *thread* and *cpu*. Only the keys named count. Implies *-l*
-	unless another view is named. Samples without a line stay, as their function's
+	*command*, *process*, *thread*, *cpu* and *label:*_NAME_, a label of a pprof file.
+	Only the keys named count. Implies *-l* unless another view is named. Samples without a line stay, as their function's
 	row or, by file, their image's. In stacks, keys of the second list are root frames.
 
 *--call-sites*
@@ -132,7 +139,8 @@ Lists are separated by commas.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
 	Show only, or leave out, these symbols. A name may lack its parameters, and also
-	means its clones, such as *f.isra.0*, and a compiled method's other tiers. As in opreport, percentages are then shares of what is left, except with *--children*,
+	means its clones, such as *f.isra.0*, and a compiled method's other tiers. As in
+	opreport, percentages are then shares of what is left, except with *--children*,
 	*--global-percent* or *--baseline*.
 
 *-x*, *--exclude-dependent*

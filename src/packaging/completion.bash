@@ -38,7 +38,7 @@ _opreport_like() {
 	esac
 	case $prev in
 	--format) choices='text xml json csv markdown folded pprof callgrind dot svg html gmon' ;;
-	--by) choices='symbol line file image command process thread cpu' ;;
+	--by) choices='symbol line file image command process thread cpu label:' ;;
 	--tree) choices='top-down graph fractal flat' ;;
 	--tree-order) choices='callee caller' ;;
 	--weight) choices='period samples' ;;

@@ -3,7 +3,7 @@
 _opreport_like_input() {
 	compset -P 'archive:'
 	_files || compadd -S '' archive: session: session-exclude: image: image-exclude: lib-image: \
-		event: count: unit-mask: tid: tgid: cpu: comm: time: report:
+		event: count: unit-mask: tid: tgid: pid: cpu: comm: comm-exclude: label: time: report:
 }
 
 local -a about=(
@@ -41,7 +41,7 @@ local -a report=(
 	{-c,--callgraph}'[each symbol with its callers and callees]'
 	{-l,--symbols}'[each symbol]'
 	{-d,--details}'[each symbol and its addresses]'
-	'--by=[what a row is]:keys:_sequence compadd - symbol line file image command process thread cpu'
+	'--by=[what a row is]:keys:_sequence compadd - symbol line file image command process thread cpu label\:'
 	'--call-sites[with -c, a line for each source line that calls]'
 	'--tree=[call chains]:kind:(top-down graph fractal flat)'
 	'--tree-order=[where call chains start]:order:(callee caller)'
