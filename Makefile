@@ -76,7 +76,6 @@ $(SCHEMA).o: $(SCHEMA).c
 # The assembler embeds these, which link-time optimization cannot follow.
 $(BUILD)/src/output/html/page.o: $(PAGE_FILES)
 $(BUILD)/src/output/html/page.o: COMPILE += -fno-lto
-$(BUILD)/src/cli/report/usage.o: Makefile
 
 demo: $(PROGRAM)
 	$(PROGRAM) --callgraph --threshold=5 fixtures/indexer.tar.xz

@@ -17,10 +17,9 @@ const char *scratch_directory(GError **error);
 const char *scratch_directory_in(const char *parent, GError **error);
 // A new file beside `path`, open for writing; its name goes to *made. -1 on failure.
 int scratch_file_beside(const char *path, const char **made, GError **error);
-// Copies standard input to a new file, so that it can be read twice. The caller frees the path.
-char *scratch_save_standard_input(GError **error);
-// Does the same for a pipe that has a path. The copy has its base name.
-char *scratch_save_pipe(const char *pipe, GError **error);
+// Copies a pipe, or standard input for "-", to a new file of the same base name, so that it can be
+// read twice. The caller frees the copy's path.
+char *scratch_save_input(const char *path, GError **error);
 // A file without a name, under $TMPDIR. -1 on failure.
 int scratch_anonymous_file(GError **error);
 

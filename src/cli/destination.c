@@ -94,9 +94,10 @@ bool destination_finish(Destination *destination, GError **error)
 	}
 	if (!cause && destination->temporary && rename(destination->temporary, destination->path))
 		cause = errno;
-	return !cause || cause == EPIPE ||
-	       fail(error, "cannot write %s: %s", destination->path ?: "the report",
-		    g_strerror(cause));
+	bool written = !cause || cause == EPIPE ||
+		       fail(error, "cannot write %s: %s", destination->path ?: "the report",
+			    g_strerror(cause));
+	return pager_finish(&destination->pager, written ? error : NULL) && written;
 }
 
 void destination_clear(Destination *destination)

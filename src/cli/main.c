@@ -11,21 +11,31 @@
 #include <unistd.h>
 
 // Each is run through a link with the name of OProfile's tool, or by its subcommand.
-static const struct {
-	const char *link, *subcommand; // the second may be NULL
+static const struct command_row {
+	const struct usage *usage;
+	const char *subcommand; // may be NULL
 	command *run;
 } commands[] = {
-	{ "opreport", NULL, run_report },        { "opannotate", "annotate", run_annotate },
-	{ "oparchive", "archive", run_archive }, { "opgprof", NULL, run_opgprof },
-	{ "opimport", NULL, run_opimport },
+	{ &report_usage, NULL, run_report }, // the default
+	{ &annotate_usage, "annotate", run_annotate }, { &archive_usage, "archive", run_archive },
+	{ &opgprof_usage, NULL, run_opgprof },         { &opimport_usage, NULL, run_opimport },
 };
+
+static int run(const struct command_row *row, const char **words, BinaryCache *binaries,
+	       GError **error)
+{
+	g_autoptr(Task) task = task_new(row->usage, words, binaries, error);
+	if (!task)
+		return EXIT_FAILURE;
+	return task->options->answered ? EXIT_SUCCESS : row->run(task, error);
+}
 
 // Through a link there are no subcommands, as "annotate" may be the name of an image there.
 static int dispatch(int argc, const char **argv, BinaryCache *binaries, GError **error)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-		if (is_called(argv, commands[i].link))
-			return commands[i].run(argc, argv, binaries, error);
+		if (!strcmp(base_name(argv[0]), commands[i].usage->link))
+			return run(&commands[i], argv, binaries, error);
 	}
 	for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(commands); i++) {
 		if (g_strcmp0(argv[1], commands[i].subcommand) != 0)
@@ -33,9 +43,9 @@ static int dispatch(int argc, const char **argv, BinaryCache *binaries, GError *
 		g_autofree char *name = g_strconcat(base_name(argv[0]), " ", argv[1], NULL);
 		g_autofree const char **words = g_memdup2(argv + 1, (size_t)argc * sizeof *argv);
 		words[0] = name;
-		return commands[i].run(argc - 1, words, binaries, error);
+		return run(&commands[i], words, binaries, error);
 	}
-	int status = run_report(argc, argv, binaries, error);
+	int status = run(&commands[0], argv, binaries, error);
 	for (size_t i = 0; *error && i < G_N_ELEMENTS(commands); i++) {
 		const char *word = commands[i].subcommand;
 		if (word && g_strv_contains(argv + 1, word) &&

@@ -5,6 +5,10 @@
 #include <popt.h>
 #include <stdio.h>
 
+// The release whose tools we stand in for. Scripts read it from --version to learn which options
+// there are.
+#define OPROFILE_VERSION "1.4.0"
+
 static const struct choice verbosities[] = {
 	{ "all", .value = TELLS_SAMPLE_FILES },   { "debug", .value = TELLS_IMAGES },
 	{ "bfd", .value = TELLS_IMAGES },         { "level1", .value = TELLS_IMAGES },
@@ -22,13 +26,13 @@ const struct option_row common_options[] = {
 	{ 0 },
 };
 
-// popt reports an option by a positive number, which here leads into `rows`.
+// popt reports an option by a positive number, which here leads into Options.all.
 enum { FIRST_CODE = 1 };
 
-// Returns popt's table. `rows` gets each option in turn, and `tables` owns the memory.
-static const struct poptOption *make_table(const struct usage *usage, GPtrArray *rows,
-					   GPtrArray *tables)
+// Returns popt's table, and adds each of its options to `options`.
+static const struct poptOption *make_table(Options *options, const struct usage *usage)
 {
+	GPtrArray *tables = options_new_list(options, (GDestroyNotify)g_array_unref);
 	GArray *top = g_array_new(true, true, sizeof(struct poptOption));
 	g_ptr_array_add(tables, top);
 	for (const struct option_group *group = usage->groups; group->rows; group++) {
@@ -39,11 +43,12 @@ static const struct poptOption *make_table(const struct usage *usage, GPtrArray 
 						     .shortName = row->letter,
 						     .argInfo = row->argument ? POPT_ARG_STRING
 									      : POPT_ARG_NONE,
-						     .val = FIRST_CODE + (int)rows->len,
+						     .val = FIRST_CODE + (int)options->all->len,
 						     .descrip = row->help,
 						     .argDescrip = row->argument };
 			g_array_append_val(table, option);
-			g_ptr_array_add(rows, (void *)row);
+			struct command_option added = { row, options_new_list(options, g_free) };
+			g_array_append_val(options->all, added);
 		}
 		struct poptOption included = { .argInfo = POPT_ARG_INCLUDE_TABLE,
 					       .arg = table->data,
@@ -60,30 +65,32 @@ static bool takes_empty_for_none(const struct option_row *row)
 	return row->letter || !strcmp(row->name, "session-dir");
 }
 
-static void add_value(Options *options, const struct option_row *row, char *value)
+static void add_value(const struct command_option *option, char *value)
 {
-	GPtrArray *values = g_hash_table_lookup(options->values, row->name);
-	if (value && !*value && takes_empty_for_none(row)) {
-		g_ptr_array_set_size(values, 0);
+	if (value && !*value && takes_empty_for_none(option->row)) {
+		g_ptr_array_set_size(option->values, 0);
 		g_free(value);
 	} else {
-		g_ptr_array_add(values, value ?: g_strdup(""));
+		g_ptr_array_add(option->values, value ?: g_strdup(""));
 	}
 }
 
-static void answer(Options *options, const struct usage *usage, poptContext context)
+// Prints the answer to --help, --usage or --version. Returns whether one of them was given.
+static bool answer(const Options *options, const struct usage *usage, poptContext context)
 {
-	options->answered = true;
 	if (option_given(options, "help")) {
 		poptPrintHelp(context, stdout, 0);
 		fputs(usage->epilogue, stdout);
 	} else if (option_given(options, "usage")) {
 		poptPrintUsage(context, stdout, 0);
 	} else if (option_given(options, "version")) {
-		puts(usage->version);
+		if (options->through_link)
+			printf("%s: oprofile " OPROFILE_VERSION " compatible, ", usage->link);
+		puts("opreport-like " VERSION);
 	} else {
-		options->answered = false;
+		return false;
 	}
+	return true;
 }
 
 // NULL if the word is none of the row's choices.
@@ -96,12 +103,12 @@ static const struct choice *find_choice(const struct option_row *row, const char
 	return NULL;
 }
 
-// Returns the words that were given for an option with choices. The caller frees the array.
-static GPtrArray *chosen_words(const Options *options, const struct option_row *row)
+// Returns the words that were given for an option with choices.
+static const GPtrArray *chosen_words(const Options *options, const struct option_row *row)
 {
 	if (row->choices && row->is_list)
 		return option_items(options, row->name);
-	GPtrArray *words = g_ptr_array_new();
+	GPtrArray *words = options_new_list(options, NULL);
 	if (row->choices && option_given(options, row->name))
 		g_ptr_array_add(words, (char *)option_value(options, row->name));
 	return words;
@@ -117,12 +124,12 @@ static bool refuse_word(const struct option_row *row, const char *word, GError *
 
 static bool check_given(const Options *options, GError **error)
 {
-	for (unsigned i = 0; i < options->rows->len; i++) {
-		const struct option_row *row = options->rows->pdata[i];
+	for_each_in(const struct command_option, option, options->all) {
+		const struct option_row *row = option->row;
 		if (row->needs && option_given(options, row->name) &&
 		    !option_given(options, row->needs))
 			return fail(error, "--%s needs --%s", row->name, row->needs);
-		g_autoptr(GPtrArray) words = chosen_words(options, row);
+		const GPtrArray *words = chosen_words(options, row);
 		for (unsigned w = 0; w < words->len; w++) {
 			if (!find_choice(row, words->pdata[w]))
 				return refuse_word(row, words->pdata[w], error);
@@ -131,51 +138,74 @@ static bool check_given(const Options *options, GError **error)
 	return true;
 }
 
-Options *options_parse(const struct usage *usage, int argc, const char **argv, GError **error)
+static bool read_words(Options *options, const struct usage *usage, poptContext context,
+		       GError **error)
 {
-	GPtrArray *rows = g_ptr_array_new();
-	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-	poptContext context = poptGetContext(NULL, argc, argv, make_table(usage, rows, tables),
-					     POPT_CONTEXT_NO_EXEC);
-	poptSetOtherOptionHelp(context, usage->synopsis);
-	Options *options = g_new(Options, 1);
-	*options = (Options){ g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-						    (GDestroyNotify)g_ptr_array_unref),
-			      rows, g_ptr_array_new_with_free_func(g_free), false };
-	for (unsigned i = 0; i < rows->len; i++)
-		g_hash_table_insert(options->values,
-				    (char *)((const struct option_row *)rows->pdata[i])->name,
-				    g_ptr_array_new_with_free_func(g_free));
 	int code;
 	while ((code = poptGetNextOpt(context)) >= FIRST_CODE)
-		add_value(options, rows->pdata[code - FIRST_CODE], poptGetOptArg(context));
+		add_value(&g_array_index(options->all, struct command_option, code - FIRST_CODE),
+			  poptGetOptArg(context));
+	if (code != -1)
+		return fail(error, "%s: %s; see --help",
+			    poptBadOption(context, POPT_BADOPTION_NOALIAS), poptStrerror(code));
 	for (const char *argument; (argument = poptGetArg(context));)
 		g_ptr_array_add(options->arguments, g_strdup(argument));
-	if (code == -1) {
-		answer(options, usage, context);
-		if (!options->answered && !check_given(options, error))
-			g_clear_pointer(&options, options_free);
-	} else {
-		(void)fail(error, "%s: %s; see --help",
-			   poptBadOption(context, POPT_BADOPTION_NOALIAS), poptStrerror(code));
-		g_clear_pointer(&options, options_free);
-	}
+	options->answered = answer(options, usage, context);
+	return options->answered || check_given(options, error);
+}
+
+Options *options_parse(const struct usage *usage, const char **words, GError **error)
+{
+	g_autoptr(Options) options = g_new0(Options, 1);
+	options->words = g_strdupv((char **)words);
+	options->through_link = !strcmp(base_name(words[0]), usage->link);
+	options->all = array_of(struct command_option);
+	options->lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	options->arguments = options_new_list(options, g_free);
+	poptContext context = poptGetContext(NULL, (int)g_strv_length(options->words), words,
+					     make_table(options, usage), POPT_CONTEXT_NO_EXEC);
+	poptSetOtherOptionHelp(context, usage->synopsis);
+	bool valid = read_words(options, usage, context, error);
 	poptFreeContext(context);
-	return options;
+	return valid ? g_steal_pointer(&options) : NULL;
 }
 
 void options_free(Options *options)
 {
-	g_hash_table_unref(options->values);
-	g_ptr_array_unref(options->rows);
-	g_ptr_array_unref(options->arguments);
+	g_strfreev(options->words);
+	g_array_unref(options->all);
+	g_ptr_array_unref(options->lists);
 	g_free(options);
+}
+
+GPtrArray *options_new_list(const Options *options, GDestroyNotify free_item)
+{
+	GPtrArray *list = g_ptr_array_new_with_free_func(free_item);
+	g_ptr_array_add(options->lists, list);
+	return list;
+}
+
+const char *options_keep(const Options *options, char *text)
+{
+	g_ptr_array_add(options_new_list(options, g_free), text);
+	return text;
+}
+
+// NULL if the command has no such option.
+static const struct command_option *find_option(const Options *options, const char *name)
+{
+	for_each_in(const struct command_option, option, options->all) {
+		if (!strcmp(option->row->name, name))
+			return option;
+	}
+	return NULL;
 }
 
 const GPtrArray *option_values(const Options *options, const char *name)
 {
 	static const GPtrArray none = { NULL, 0 };
-	return g_hash_table_lookup(options->values, name) ?: &none;
+	const struct command_option *option = find_option(options, name);
+	return option ? option->values : &none;
 }
 
 const char *option_value(const Options *options, const char *name)
@@ -186,16 +216,45 @@ const char *option_value(const Options *options, const char *name)
 
 GPtrArray *option_items(const Options *options, const char *name)
 {
-	GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
+	GPtrArray *items = options_new_list(options, g_free);
 	split_list(option_value(options, name) ?: "", items);
 	return items;
+}
+
+bool option_percent(const Options *options, const char *name, double most, double *number,
+		    GError **error)
+{
+	const char *value = option_value(options, name);
+	if (!value)
+		return true;
+	char *end;
+	*number = g_ascii_strtod(value, &end);
+	return (end != value && (!*end || !strcmp(end, "%")) && *number >= 0 && *number <= most) ||
+	       fail(error, "--%s: \"%s\" is not a number from 0 to %g", name, value, most);
+}
+
+GPtrArray *option_patterns(const Options *options, const char *name, GError **error)
+{
+	const GPtrArray *values = option_values(options, name);
+	GPtrArray *patterns = options_new_list(options, (GDestroyNotify)g_regex_unref);
+	for (unsigned i = 0; i < values->len; i++) {
+		// Not G_REGEX_OPTIMIZE: the compiled form has a small stack, which long names
+		// overrun.
+		GRegex *pattern = g_regex_new(values->pdata[i], 0, 0, error);
+		if (!pattern) {
+			g_prefix_error(error, "--%s: ", name);
+			return NULL;
+		}
+		g_ptr_array_add(patterns, pattern);
+	}
+	return patterns;
 }
 
 // Returns the union of the values and features of what was chosen.
 static struct choice sum_of_choices(const Options *options, const struct option_row *row)
 {
 	struct choice sum = { 0 };
-	g_autoptr(GPtrArray) words = chosen_words(options, row);
+	const GPtrArray *words = chosen_words(options, row);
 	for (unsigned i = 0; i < words->len; i++) {
 		const struct choice *choice = find_choice(row, words->pdata[i]);
 		sum.value |= choice->value;
@@ -206,12 +265,8 @@ static struct choice sum_of_choices(const Options *options, const struct option_
 
 unsigned option_choice(const Options *options, const char *name)
 {
-	for (unsigned i = 0; i < options->rows->len; i++) {
-		const struct option_row *row = options->rows->pdata[i];
-		if (!strcmp(row->name, name))
-			return sum_of_choices(options, row).value;
-	}
-	return 0;
+	const struct command_option *option = find_option(options, name);
+	return option ? sum_of_choices(options, option->row).value : 0;
 }
 
 static features asked_by(const Options *options, const struct option_row *row)
@@ -222,15 +277,15 @@ static features asked_by(const Options *options, const struct option_row *row)
 features options_ask(const Options *options)
 {
 	features asked = 0;
-	for (unsigned i = 0; i < options->rows->len; i++)
-		asked |= asked_by(options, options->rows->pdata[i]);
+	for_each_in(const struct command_option, option, options->all)
+		asked |= asked_by(options, option->row);
 	return asked;
 }
 
 char *option_asking(const Options *options, features wanted)
 {
-	for (unsigned i = 0; i < options->rows->len; i++) {
-		const struct option_row *row = options->rows->pdata[i];
+	for_each_in(const struct command_option, option, options->all) {
+		const struct option_row *row = option->row;
 		if (!(asked_by(options, row) & wanted))
 			continue;
 		return row->asks & wanted ? g_strconcat("--", row->name, NULL)

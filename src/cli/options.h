@@ -29,14 +29,14 @@ struct option_group {
 };
 
 struct usage {
+	const char *link; // the name of OProfile's tool that the command stands in for
 	const char *synopsis;
 	const struct option_group *groups;
 	const char *epilogue; // printed after the options by --help
-	const char *version;  // the line that --version prints
 };
 
-// The release of OProfile whose tools we stand in for.
-#define OPROFILE_VERSION "1.4.0"
+// The synopsis of the commands that read profiles.
+#define TAKES_INPUTS "[OPTION...] [INPUT | PROFILE-SPEC]..."
 
 // What --verbose chooses. The second includes the first.
 enum { TELLS_IMAGES = 1, TELLS_SAMPLE_FILES = 3 };
@@ -44,18 +44,31 @@ enum { TELLS_IMAGES = 1, TELLS_SAMPLE_FILES = 3 };
 // --jobs, --verbose, --version, --help and --usage, which every command has.
 extern const struct option_row common_options[];
 
+struct command_option {
+	const struct option_row *row;
+	GPtrArray *values; // of each occurrence
+};
+
+// Owns every list that the functions below return.
 typedef struct {
-	GHashTable *values;   // an option's long name -> an array of the value of each occurrence
-	GPtrArray *rows;      // struct option_row, of all options
+	char **words;         // the whole command line, and then NULL
+	bool through_link;    // the program was run by the name of OProfile's tool
+	GArray *all;          // struct command_option, whether given or not
 	GPtrArray *arguments; // the words that are no options
 	bool answered;        // --help, --usage or --version was given, and has been printed
+	GPtrArray *lists;
 } Options;
 
 // Fails for a word that is none of its option's choices, and for an option without one that it
 // needs.
-Options *options_parse(const struct usage *usage, int argc, const char **argv, GError **error);
+Options *options_parse(const struct usage *usage, const char **words, GError **error);
 void options_free(Options *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Options, options_free)
+
+// An empty list that is freed with the options.
+GPtrArray *options_new_list(const Options *options, GDestroyNotify free_item);
+// Takes over a text, to be freed with the options, and returns it.
+const char *options_keep(const Options *options, char *text);
 
 // The values of every occurrence of an option; empty if it was not given.
 const GPtrArray *option_values(const Options *options, const char *name);
@@ -68,8 +81,13 @@ static inline bool option_given(const Options *options, const char *name)
 	return option_value(options, name) != NULL;
 }
 
-// The items of a list option; empty if it was not given. The caller frees the array.
+// The items of a list option; empty if it was not given.
 GPtrArray *option_items(const Options *options, const char *name);
+// A GRegex for each occurrence.
+GPtrArray *option_patterns(const Options *options, const char *name, GError **error);
+// A number from 0 to `most`, maybe with "%" behind it. If not given, *number stays as it is.
+bool option_percent(const Options *options, const char *name, double most, double *number,
+		    GError **error);
 // Returns the value of the choice that was made, or for a list the union of the values; or else 0.
 unsigned option_choice(const Options *options, const char *name);
 

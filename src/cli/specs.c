@@ -117,7 +117,7 @@ static bool share_standard_input(Spec *const specs[SIDES], GError **error)
 	}
 	if (!uses[SIDE_MAIN] || !uses[SIDE_BASELINE])
 		return true;
-	g_autofree char *copy = scratch_save_standard_input(error);
+	g_autofree char *copy = scratch_save_input("-", error);
 	for (enum side side = 0; copy && side < SIDES; side++) {
 		g_free(*uses[side]);
 		*uses[side] = g_strdup(copy);

@@ -300,19 +300,16 @@ static char *save(int fd, const char *name, GError **error)
 	return NULL;
 }
 
-char *scratch_save_standard_input(GError **error)
+char *scratch_save_input(const char *path, GError **error)
 {
-	return save(STDIN_FILENO, "standard input", error);
-}
-
-char *scratch_save_pipe(const char *pipe, GError **error)
-{
-	int fd = open(pipe, O_RDONLY | O_CLOEXEC);
+	if (!strcmp(path, "-"))
+		return save(STDIN_FILENO, "standard input", error);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0) {
-		(void)fail(error, "%s: %s", pipe, g_strerror(errno));
+		(void)fail(error, "%s: %s", path, g_strerror(errno));
 		return NULL;
 	}
-	char *copy = save(fd, base_name(pipe), error);
+	char *copy = save(fd, base_name(path), error);
 	close(fd);
 	return copy;
 }

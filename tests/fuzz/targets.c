@@ -1,5 +1,6 @@
 // One libFuzzer target for each parser; $FUZZ_TARGET picks it. Whole inputs go on through a view
 // and a formatter, so that what a parser lets in is also tried on the rest.
+#include "../../src/cli/commands.h"
 #include "../../src/cli/report/request.h"
 #include "../../src/import/common/manifest.h"
 #include "../../src/import/oprofile/session.h"
@@ -29,16 +30,15 @@ static const char *as_file(struct span data)
 static void run_command(const char *line)
 {
 	g_auto(GStrv) words = g_strsplit(line, " ", -1);
-	g_auto(Request) request = { 0 };
-	g_assert_true(
-		request_parse(&request, (int)g_strv_length(words), (const char **)words, NULL));
 	g_autoptr(BinaryCache) binaries = binary_cache_new();
-	g_autoptr(Profile) profile =
-		sources_read(&request.sources, binaries, NULL, request.notices, NULL);
-	if (!profile)
+	g_autoptr(Task) task = task_new(&report_usage, (const char **)words, binaries, NULL);
+	Request request = { 0 };
+	g_assert_true(task && request_parse(&request, task, NULL));
+	if (!task_read(task, NULL, NULL))
 		return;
-	g_assert_true(profile_check(profile, NULL));
-	g_autoptr(View) view = view_new(profile, &request.query, request.notices, NULL);
+	g_assert_true(profile_check(task->profile, NULL));
+	request.style.places = task->places;
+	g_autoptr(View) view = view_new(task->profile, &task->query, task->notices, NULL);
 	int sink = open("/dev/null", O_WRONLY);
 	g_autoptr(Writer) out = writer_new(sink);
 	if (view && (!request.format->check || request.format->check(view, NULL)))

@@ -2,6 +2,7 @@
 #include "compiled.h"
 #include "unit.h"
 
+#include "../../src/cli/commands.h"
 #include "../../src/cli/report/request.h"
 #include "io/scratch.h"
 
@@ -86,22 +87,23 @@ static void append_filter(GString *command, GRand *random, const Profile *profil
 				->shown);
 }
 
-static bool parse(Request *request, const char *command)
+// Returns NULL if the command is refused.
+static Task *parse(Request *request, const char *command, BinaryCache *binaries)
 {
 	g_auto(GStrv) words = NULL;
-	int count;
-	g_assert_true(g_shell_parse_argv(command, &count, &words, NULL));
+	g_assert_true(g_shell_parse_argv(command, NULL, &words, NULL));
 	g_autoptr(GError) error = NULL;
-	return request_parse(request, count, (const char **)words, &error);
+	g_autoptr(Task) task = task_new(&report_usage, (const char **)words, binaries, &error);
+	return task && request_parse(request, task, &error) ? g_steal_pointer(&task) : NULL;
 }
 
 // Returns what the request prints, or NULL if it is refused. The caller frees the text.
-static char *answer(Request *request, const Profile *profile)
+static char *answer(Request *request, const Task *task, const Profile *profile)
 {
 	request->style.notices = NULL; // They speak of what was read.
 	g_autoptr(GError) error = NULL;
 	g_autoptr(View) view =
-		profile ? view_new(profile, &request->query, request->notices, &error) : NULL;
+		profile ? view_new(profile, &task->query, task->notices, &error) : NULL;
 	if (!view || (request->format->check && !request->format->check(view, &error)))
 		return NULL;
 	g_autoptr(Writer) out = writer_new(-1);
@@ -112,18 +114,19 @@ static char *answer(Request *request, const Profile *profile)
 // Returns whether the question has an answer.
 static bool answers_alike(const Profile *loaded, const char *command)
 {
-	g_auto(Request) request = { 0 };
-	if (!parse(&request, command))
-		return false;
 	g_autoptr(BinaryCache) binaries = binary_cache_new();
+	Request request = { 0 };
+	g_autoptr(Task) task = parse(&request, command, binaries);
+	if (!task)
+		return false;
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Profile) own =
-		sources_read(&request.sources, binaries, NULL, request.notices, &error);
+	const Profile *own = task_read(task, NULL, &error) ? task->profile : NULL;
 	// A run refuses to go by a label that its input lacks. To a loaded profile it is one more
 	// that no sample has.
-	if (!own && request.sources.import.needs.required_keys)
+	if (!own && task->import.needs.required_keys)
 		return false;
-	g_autofree char *expected = answer(&request, own), *got = answer(&request, loaded);
+	g_autofree char *expected = answer(&request, task, own),
+			*got = answer(&request, task, loaded);
 	if (g_strcmp0(got, expected) != 0)
 		g_error("%s\ngives, run alone:\n%s\nand once loaded:\n%s", command, expected, got);
 	return expected != NULL;
@@ -152,23 +155,21 @@ static void ask_questions(const Profile *loaded, const char *start, bool of_line
 static void load_once_and_ask(const char *arguments, bool has_lines)
 {
 	g_autofree char *start = g_strconcat("opreport-like ", arguments, NULL);
-	g_auto(Request) request = { 0 };
-	g_assert_true(parse(&request, start));
-	struct import_options *options = &request.sources.import;
+	g_autoptr(BinaryCache) binaries = binary_cache_new();
+	g_autoptr(Task) task = parse(&(Request){ 0 }, start, binaries);
+	g_assert_nonnull(task);
+	struct import_options *options = &task->import;
 	options->needs = (struct needs){
 		.symbols = true, .calls = true, .addresses = true, .keys = BY_ALL_LABELS
 	};
-	g_autoptr(BinaryCache) binaries = binary_cache_new();
-	g_autoptr(Profile) loaded =
-		sources_read(&request.sources, binaries, NULL, request.notices, NULL);
-	g_assert_nonnull(loaded);
+	g_assert_true(task_read(task, NULL, NULL));
+	Profile *loaded = task->profile;
 	ask_questions(loaded, start, false);
 	if (has_lines) {
-		g_autoptr(Concerns) concerns = concerns_new(request.notices);
-		options->binaries = binaries;
+		g_autoptr(Concerns) concerns = concerns_new(task->notices);
 		options->concerns = concerns;
 		options->needs.lines = true;
-		g_assert_true(import_add_lines(loaded, options, request.notices, NULL));
+		g_assert_true(import_add_lines(loaded, options, task->notices, NULL));
 		ask_questions(loaded, start, true);
 	}
 	scratch_remove_all();

@@ -2,7 +2,6 @@
 
 #include "../commands.h"
 #include "../terminal.h"
-#include "../values.h"
 #include "io/files.h"
 
 #include <unistd.h>
@@ -59,11 +58,13 @@ static const char epilogue[] =
 	"  opreport-like annotate -b /build -d ~/src bug.tar.zst\n"
 	"\nSee opreport-like-annotate(1) for the rest.\n";
 
-static bool check_options(const AnnotateRequest *request, GError **error)
+const struct usage annotate_usage = { "opannotate", TAKES_INPUTS, groups, epilogue };
+
+static bool check_options(const AnnotateRequest *request, const Task *task, GError **error)
 {
-	const Options *options = request->options;
+	const Options *options = task->options;
 	bool assembly = request->assembly;
-	g_autoptr(GPtrArray) merged = option_items(options, "merge");
+	GPtrArray *merged = option_items(options, "merge");
 	g_autofree char *directory =
 		request->output_directory ? path_resolve("", request->output_directory) : NULL;
 	const struct {
@@ -86,7 +87,7 @@ static bool check_options(const AnnotateRequest *request, GError **error)
 		{ g_ptr_array_find_with_equal_func(merged, "lib", g_str_equal, NULL) ||
 			  g_ptr_array_find_with_equal_func(merged, "library", g_str_equal, NULL),
 		  "--merge=lib is meaningless here, as applications are always merged" },
-		{ request->sources.comparison != COMPARE_NONE,
+		{ task->query.comparison != COMPARE_NONE,
 		  "{ } { } compares reports; annotate shows one profile" },
 		{ !g_strcmp0(directory, "/"), "--output-dir=/ would overwrite the sources" },
 	};
@@ -97,18 +98,11 @@ static bool check_options(const AnnotateRequest *request, GError **error)
 	return true;
 }
 
-static GPtrArray *keep(AnnotateRequest *request, GPtrArray *list)
-{
-	if (list)
-		g_ptr_array_add(request->lists, list);
-	return list;
-}
-
 // As in opannotate, they are cut at commas and at blanks.
 static GPtrArray *objdump_parameters(const Options *options)
 {
-	GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) items = option_items(options, "objdump-params");
+	GPtrArray *words = options_new_list(options, g_free);
+	const GPtrArray *items = option_items(options, "objdump-params");
 	for (unsigned i = 0; i < items->len; i++) {
 		struct span rest = span_of(items->pdata[i]);
 		for (struct span word; (word = span_take_word(&rest)).size;)
@@ -117,94 +111,63 @@ static GPtrArray *objdump_parameters(const Options *options)
 	return words;
 }
 
-static char *printable_command(int argc, const char **argv)
+static const char *printable_command(const Options *options)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
-	for (int i = 0; i < argc; i++)
-		g_string_append_printf(text, "%s ", argv[i]);
-	return printable_line(span_of(text->str));
+	g_autofree char *words = g_strjoinv(" ", options->words);
+	g_autofree char *text = g_strconcat(words, " ", NULL);
+	return options_keep(options, printable_line(span_of(text)));
 }
 
-static void parse_style(AnnotateRequest *request, int argc, const char **argv)
+static void parse_style(AnnotateRequest *request, const Options *options)
 {
-	const Options *options = request->options;
-	bool as_opannotate = is_called(argv, "opannotate");
+	bool as_opannotate = options->through_link;
 	bool is_watched = !as_opannotate && !request->output_directory && isatty(STDOUT_FILENO);
 	request->pages = is_watched && is_capable_terminal(STDOUT_FILENO) &&
 			 !option_given(options, "no-pager");
 	request->style = (struct annotation_style){
-		.command = printable_command(argc, argv),
+		.command = printable_command(options),
 		.as_opannotate = as_opannotate,
 		.on_terminal = is_watched,
 		.colour = is_watched && wants_colour(STDOUT_FILENO),
-		.places = { keep(request, option_items(options, "search-dirs")),
-			    keep(request, option_items(options, "base-dirs")),
-			    option_value(options, "root") },
-		.include_files = keep(request, option_items(options, "include-file")),
-		.exclude_files = keep(request, option_items(options, "exclude-file")),
+		.include_files = option_items(options, "include-file"),
+		.exclude_files = option_items(options, "exclude-file"),
 		.with_source = option_given(options, "source"),
-		.objdump = { option_value(options, "objdump"),
-			     keep(request, objdump_parameters(options)) },
+		.objdump = { option_value(options, "objdump"), objdump_parameters(options) },
 	};
 }
 
-static bool parse_query(AnnotateRequest *request, GError **error)
+bool annotate_request_parse(AnnotateRequest *request, Task *task, GError **error)
 {
-	const Options *options = request->options;
-	struct query *query = &request->query;
-	*query = (struct query){
-		.view = VIEW_ROWS,
-		.keys = { GRAIN_SYMBOL, 0 },
-		.children = option_given(options, "children"),
-		.short_names = !g_strcmp0(option_value(options, "demangle"), "short"),
-		.include = keep(request, option_items(options, "include-symbols")),
-		.exclude = keep(request, option_items(options, "exclude-symbols")),
-	};
-	sources_put_into(&request->sources, query);
-	query_add_parts(query, 0);
-	return (query->focus = keep(request, option_patterns(options, "focus", error))) &&
-	       (query->ignore = keep(request, option_patterns(options, "ignore", error))) &&
-	       option_percent(options, "threshold", 100,
-			      request->assembly ? &query->threshold : &request->style.threshold,
-			      error);
-}
-
-bool annotate_request_parse(AnnotateRequest *request, int argc, const char **argv, GError **error)
-{
-	struct usage usage = { "[OPTION...] [INPUT | PROFILE-SPEC]...", groups, epilogue,
-			       is_called(argv, "opannotate") ? VERSION_OF_LINK("opannotate")
-							     : OWN_VERSION };
-	const Options *options = request->options = options_parse(&usage, argc, argv, error);
-	if (!options || options->answered)
-		return options != NULL;
-	request->lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	const Options *options = task->options;
 	request->assembly = option_given(options, "assembly");
 	request->output_directory = option_value(options, "output-dir");
-	parse_style(request, argc, argv);
-	if (!sources_parse(&request->sources, options, error) || !check_options(request, error) ||
-	    !parse_query(request, error))
+	parse_style(request, options);
+	if (!task_parse(task, error) || !check_options(request, task, error))
 		return false;
 
-	struct import_options *import = &request->sources.import;
-	import->as_companion = request->style.as_opannotate;
+	struct query *query = &task->query;
+	query->view = VIEW_ROWS;
+	query->keys = (struct row_keys){ GRAIN_SYMBOL, 0 };
+	query->children = option_given(options, "children");
+	// In a listing of source the threshold is one of files, and not of symbols.
+	if (!request->assembly) {
+		request->style.threshold = query->threshold;
+		query->threshold = 0;
+	}
+	query_add_parts(query, 0);
+
+	struct import_options *import = &task->import;
+	import->as_companion = options->through_link;
 	import->needs = (struct needs){
 		.symbols = true,
 		.addresses = true,
 		.lines = !request->assembly,
-		.inlines_later = !request->assembly && request->query.children,
-		.calls = request->query.children || query_filters_stacks(&request->query),
+		.inlines_later = !request->assembly && query->children,
+		.calls = query->children || query_filters_stacks(query),
 	};
-	need_labels(&import->needs, &request->query);
+	need_labels(&import->needs, query);
 	// Stripped code reads best function by function, from a session too.
 	if (request->assembly && import->unnamed == UNNAMED_BY_INPUT)
 		import->unnamed = UNNAMED_FUNCTIONS;
 	return true;
-}
-
-void annotate_request_clear(AnnotateRequest *request)
-{
-	sources_clear(&request->sources);
-	g_clear_pointer(&request->lists, g_ptr_array_unref);
-	g_clear_pointer(&request->options, options_free);
-	g_free((char *)request->style.command);
 }

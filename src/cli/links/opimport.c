@@ -16,9 +16,8 @@ static const struct option_row rows[] = {
 
 static const struct option_group groups[] = { { "Options:", rows }, { 0 } };
 
-static const struct usage usage = { "[OPTION...] SAMPLE-FILE", groups,
-				    "\nSee opreport-like-links(1) for the rest.\n",
-				    VERSION_OF_LINK("opimport") };
+const struct usage opimport_usage = { "opimport", "[OPTION...] SAMPLE-FILE", groups,
+				      "\nSee opreport-like-links(1) for the rest.\n" };
 
 static bool copy_sample_file(const Options *options, GError **error)
 {
@@ -48,10 +47,7 @@ static bool copy_sample_file(const Options *options, GError **error)
 	return true;
 }
 
-int run_opimport(int argc, const char **argv, BinaryCache *binaries, GError **error)
+int run_opimport(Task *task, GError **error)
 {
-	(void)binaries;
-	g_autoptr(Options) options = options_parse(&usage, argc, argv, error);
-	return options && (options->answered || copy_sample_file(options, error)) ? EXIT_SUCCESS
-										  : EXIT_FAILURE;
+	return copy_sample_file(task->options, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

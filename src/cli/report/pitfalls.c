@@ -47,10 +47,10 @@ static bool last_equally_long(const Spec *a, const Spec *b)
 	       (!spec_has(a, TAG_TIME) || a->end - a->start == b->end - b->start);
 }
 
-void warn_of_pitfalls(const Sources *sources, const Scope *scope, GPtrArray *notices)
+void warn_of_pitfalls(const Scope *scope, GPtrArray *notices)
 {
-	const Spec *old = sources->specs[SIDE_BASELINE], *new = sources->specs[SIDE_MAIN];
-	if (sources->comparison != COMPARE_BASELINE)
+	const Spec *old = scope->query->specs[SIDE_BASELINE], *new = scope->query->specs[SIDE_MAIN];
+	if (scope->query->comparison != COMPARE_BASELINE)
 		return;
 	check_inputs(old->values[TAG_INPUT], new->values[TAG_INPUT], notices);
 	if (scope->computation == COMPUTE_COST && !last_equally_long(old, new))

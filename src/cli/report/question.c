@@ -1,8 +1,6 @@
 #include "question.h"
 
-#include "../values.h"
 #include "import/import.h"
-#include "usage.h"
 
 #include <math.h>
 
@@ -25,7 +23,7 @@ static bool parse_computation(struct query *query, const Options *options, GErro
 
 static void parse_sort(struct query *query, const Options *options)
 {
-	g_autoptr(GPtrArray) words = option_items(options, "sort");
+	const GPtrArray *words = option_items(options, "sort");
 	for (unsigned i = 0, seen = 0; i < words->len; i++) {
 		const struct choice *key = sort_keys;
 		while (strcmp(key->word, words->pdata[i]) != 0)
@@ -36,7 +34,8 @@ static void parse_sort(struct query *query, const Options *options)
 	}
 }
 
-static bool parse_key(struct query *query, const char *word, unsigned *grains, GError **error)
+static bool parse_key(struct query *query, const char *word, GPtrArray *names, unsigned *grains,
+		      GError **error)
 {
 	static const char *const grain_words[] = { [GRAIN_SYMBOL] = "symbol",
 						   [GRAIN_LINE] = "line",
@@ -57,8 +56,6 @@ static bool parse_key(struct query *query, const char *word, unsigned *grains, G
 	struct span name = span_of(word);
 	if (!span_take(&name, "label:") || !name.size)
 		return fail(error, "--by: \"%s\" is not one of: %slabel:NAME", word, choices->str);
-	GPtrArray *names =
-		(GPtrArray *)query->label_names ?: g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *printable = span_escape_unprintable(name) ?: span_dup(name);
 	if (!g_ptr_array_find_with_equal_func(names, printable, g_str_equal, NULL))
 		g_ptr_array_add(names, g_steal_pointer(&printable));
@@ -69,12 +66,13 @@ static bool parse_key(struct query *query, const char *word, unsigned *grains, G
 
 static bool parse_keys(struct query *query, const Options *options, GError **error)
 {
-	g_autoptr(GPtrArray) words = option_items(options, "by");
+	const GPtrArray *words = option_items(options, "by");
+	GPtrArray *label_names = options_new_list(options, g_free);
 	unsigned grains = 0;
 	if (option_given(options, "by") && !words->len)
 		return fail(error, "--by needs a key, such as symbol, line or thread");
 	for (unsigned i = 0; i < words->len; i++) {
-		if (!parse_key(query, words->pdata[i], &grains, error))
+		if (!parse_key(query, words->pdata[i], label_names, &grains, error))
 			return false;
 	}
 	if (grains & (grains - 1))
@@ -99,20 +97,6 @@ enum view_kind view_asked_for(const Options *options)
 	return has_rows ? VIEW_ROWS : VIEW_SUMMARY;
 }
 
-static bool parse_filters(struct query *query, const Options *options, GError **error)
-{
-	query->include = option_items(options, "include-symbols");
-	query->exclude = option_items(options, "exclude-symbols");
-	if (!(query->focus = option_patterns(options, "focus", error)) ||
-	    !(query->ignore = option_patterns(options, "ignore", error)) ||
-	    !(query->hide = option_patterns(options, "hide", error)) ||
-	    !option_percent(options, "threshold", 100, &query->threshold, error))
-		return false;
-	query->tree_threshold =
-		option_given(options, "threshold") ? query->threshold : DEFAULT_TREE_THRESHOLD;
-	return true;
-}
-
 bool parse_query(struct query *query, const Options *options, const struct format *format,
 		 GError **error)
 {
@@ -125,27 +109,17 @@ bool parse_query(struct query *query, const Options *options, const struct forma
 	query->shows_addresses = asked & ADDRESSES;
 	query->call_sites = asked & CALL_SITES;
 	query->inlines = asked & INLINED;
-	query->short_names = !g_strcmp0(option_value(options, "demangle"), "short");
 	query->reverse = asked & REVERSED;
 	query->long_filenames = option_given(options, "long-filenames");
 	query->by_samples = option_choice(options, "weight");
 	query->global_percent = asked & GLOBAL_SHARES;
-	query->threshold = format->threshold;
+	bool has_threshold = option_given(options, "threshold");
+	query->tree_threshold = has_threshold ? query->threshold : DEFAULT_TREE_THRESHOLD;
+	query->threshold = has_threshold ? query->threshold : format->threshold;
 	parse_sort(query, options);
-	if (!parse_computation(query, options, error) || !parse_keys(query, options, error) ||
-	    !parse_filters(query, options, error))
+	if (!parse_computation(query, options, error) || !parse_keys(query, options, error))
 		return false;
 	query_add_parts(query, format->parts);
 	return !(query->keys.owner & query->merged) ||
 	       fail(error, "--merge adds up what --by tells apart");
-}
-
-void query_clear(struct query *query)
-{
-	const GPtrArray *lists[] = { query->include, query->exclude, query->focus,
-				     query->ignore,  query->hide,    query->label_names };
-	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-		if (lists[i])
-			g_ptr_array_unref((GPtrArray *)lists[i]);
-	}
 }

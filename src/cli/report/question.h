@@ -4,9 +4,11 @@
 #include "../options.h"
 #include "output/format.h"
 
+// The words of --sort.
+extern const struct choice sort_keys[];
+
 enum view_kind view_asked_for(const Options *options);
-// Completes a query that the sources have been put into, with the parts that the format needs.
-// Nothing changes it afterwards. Clear it whatever the outcome.
+// Completes a query that task_parse() has begun, with the parts that the format needs.
+// Nothing changes it afterwards.
 bool parse_query(struct query *query, const Options *options, const struct format *format,
 		 GError **error);
-void query_clear(struct query *query);

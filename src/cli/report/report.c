@@ -1,7 +1,6 @@
 // A report from end to end: import, analysis, output; then messages and the exit status.
 #include "../commands.h"
 #include "../destination.h"
-#include "../terminal.h"
 #include "base/notices.h"
 #include "base/pages.h"
 #include "pitfalls.h"
@@ -12,32 +11,28 @@
 enum { EXIT_REGRESSION = 3, MOST_REGRESSIONS_TOLD = 5 };
 
 typedef struct {
-	Profile *profile;
-	char *archive_root;
-	View *view;
-	Table *asked; // with the rows that the user asked for, if the format has others; else NULL
+	const Table *table;  // with the rows that the user asked for
+	Table *own_table;    // the same, if the format has other rows; else NULL
 	GArray *regressions; // NULL without --fail-above
-} Findings;
+} Gate;
 
-static void findings_clear(Findings *findings)
+static void gate_clear(Gate *gate)
 {
-	g_clear_pointer(&findings->regressions, g_array_unref);
-	g_clear_pointer(&findings->asked, table_free);
-	g_clear_pointer(&findings->view, view_free);
-	g_clear_pointer(&findings->profile, profile_free);
-	g_free(findings->archive_root);
+	g_clear_pointer(&gate->regressions, g_array_unref);
+	g_clear_pointer(&gate->own_table, table_free);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gate, gate_clear)
 
-static void tell_if_inseparable(const Request *request, const Profile *profile)
+static void tell_if_inseparable(const Task *task)
 {
-	unsigned lacking = request->query.separated & ~request->query.merged;
+	const Profile *profile = task->profile;
+	unsigned lacking = task->query.separated & ~task->query.merged;
 	for (context_id id = 0; id < profile->contexts->count; id++) {
 		unsigned keys = labels_keys(profile_context(profile, id)->labels);
 		lacking &= ~keys & ~(keys & (BY_PROCESS | BY_THREAD) ? BY_PROCESS | BY_THREAD : 0);
 	}
 	if (lacking)
-		add_notice(request->notices,
+		add_notice(task->notices,
 			   WARNING "--separate: the input does not say which %s a sample is of, so "
 				   "all are added up",
 			   lacking & BY_CPU ? "CPU" : "thread or process");
@@ -45,70 +40,60 @@ static void tell_if_inseparable(const Request *request, const Profile *profile)
 
 // Without calls, symbol tables are a large part of all memory. Several runs keep their binaries,
 // which tell which of their images are the same.
-static void close_binaries_if_done(const Request *request, Profile *profile, BinaryCache *binaries)
+static void close_binaries_if_done(const Task *task, const struct format *format)
 {
-	if (!request->format->reads_no_images || request->sources.import.needs.calls ||
-	    profile->runs->len > 1)
+	Profile *profile = task->profile;
+	if (!format->reads_no_images || task->import.needs.calls || profile->runs->len > 1)
 		return;
 	for (image_id id = 0; id < profile->images->count; id++)
 		profile_image(profile, id)->binary = NULL;
-	binary_cache_empty(binaries);
+	binary_cache_empty(task->import.binaries);
 	pages_give_back_freed();
 }
 
-static const Table *judged_table(const Findings *findings)
+static bool run_gate(const Task *task, double limit, Gate *gate, GError **error)
 {
-	return findings->asked ?: findings->view->table;
+	const struct query *query = &task->query;
+	gate->table = task->view->table;
+	struct row_keys shown = gate->table->rows->keys;
+	if (shown.grain != query->asked_keys.grain || shown.owner != query->asked_keys.owner)
+		gate->table = gate->own_table =
+			table_new(task->view->scope, query->asked_keys, query->children, error);
+	return gate->table &&
+	       (gate->regressions = find_regressions(gate->table, limit, task->notices, error));
 }
 
-static bool run_gate(const Request *request, Findings *findings, GError **error)
-{
-	const struct query *query = &request->query;
-	const View *view = findings->view;
-	struct row_keys shown = view->table->rows->keys;
-	if ((shown.grain != query->asked_keys.grain || shown.owner != query->asked_keys.owner) &&
-	    !(findings->asked = table_new(view->scope, query->asked_keys, query->children, error)))
-		return false;
-	findings->regressions = find_regressions(judged_table(findings), request->fail_above,
-						 request->notices, error);
-	return findings->regressions != NULL;
-}
-
-static bool analyse(Request *request, BinaryCache *binaries, Findings *findings, GError **error)
+static bool analyse(Task *task, Request *request, Gate *gate, GError **error)
 {
 	const struct format *format = request->format;
 	g_autoptr(Progress) progress = terminal_progress();
-	request->sources.import.archive_root = &findings->archive_root;
-	findings->profile =
-		sources_read(&request->sources, binaries, progress, request->notices, error);
-	if (!findings->profile)
+	if (!task_read(task, progress, error))
 		return false;
-	close_binaries_if_done(request, findings->profile, binaries);
-	request->style.places.root = findings->archive_root ?: request->sources.import.root;
-	if (option_given(request->options, "tree-order") && !request->query.tree &&
-	    !findings->profile->pasted)
+	close_binaries_if_done(task, format);
+	request->style.places = task->places;
+	if (option_given(task->options, "tree-order") && !task->query.tree &&
+	    !task->profile->pasted)
 		return fail(error, "--tree-order is meaningless without --tree");
-	tell_if_inseparable(request, findings->profile);
-	const View *view = findings->view =
-		view_new(findings->profile, &request->query, request->notices, error);
+	tell_if_inseparable(task);
+	const View *view = task->view = view_new(task->profile, &task->query, task->notices, error);
 	if (!view || (format->check && !format->check(view, error)))
 		return false;
-	warn_of_pitfalls(&request->sources, view->scope, request->notices);
+	warn_of_pitfalls(view->scope, task->notices);
 	if (format->warn)
-		format->warn(view, &request->style, request->notices);
+		format->warn(view, &request->style, task->notices);
 	if (format->parts & PART_ONE_CLASS && format != &overview_format &&
 	    view->scope->classes->count > 1)
-		add_notice(request->notices,
+		add_notice(task->notices,
 			   NOTE "--format=%s holds the first of %u classes, of %s; choose another "
 				"with event:, tid: or cpu:",
 			   format->name, view->scope->classes->count,
 			   scope_side(view->scope, 0, SIDE_MAIN)->event.name);
-	return isnan(request->fail_above) || run_gate(request, findings, error);
+	return isnan(request->fail_above) || run_gate(task, request->fail_above, gate, error);
 }
 
-static int judge(const Request *request, const Findings *findings)
+static int judge(const Request *request, const Gate *gate)
 {
-	const GArray *regressions = findings->regressions;
+	const GArray *regressions = gate->regressions;
 	if (!regressions || !regressions->len)
 		return EXIT_SUCCESS;
 	g_autofree char *verdict =
@@ -116,7 +101,7 @@ static int judge(const Request *request, const Findings *findings)
 	tell("", verdict);
 	for (unsigned i = 0; i < MIN(regressions->len, MOST_REGRESSIONS_TOLD); i++) {
 		g_autofree char *line = describe_regression(
-			judged_table(findings), &g_array_index(regressions, struct regression, i));
+			gate->table, &g_array_index(regressions, struct regression, i));
 		tell("  ", line);
 	}
 	if (regressions->len > MOST_REGRESSIONS_TOLD) {
@@ -129,33 +114,28 @@ static int judge(const Request *request, const Findings *findings)
 
 static bool print(Request *request, const View *view, Destination *destination, GError **error)
 {
-	Pager pager = { 0 };
 	request->style.colour = wants_colour(destination->out->fd);
 	if (request->pages)
-		pager_attach(&pager, destination->out);
+		pager_attach(&destination->pager, destination->out);
 	request->format->write(destination->out, view, &request->style);
-	bool written = destination_finish(destination, error);
-	return pager_finish(&pager, written ? error : NULL) && written;
+	return destination_finish(destination, error);
 }
 
-int run_report(int argc, const char **argv, BinaryCache *binaries, GError **error)
+int run_report(Task *task, GError **error)
 {
-	g_auto(Request) request = { 0 };
-	if (!request_parse(&request, argc, argv, error))
-		return EXIT_FAILURE;
-	if (request.options->answered)
-		return EXIT_SUCCESS;
+	Request request = { 0 };
 	g_auto(Destination) destination = { 0 };
-	g_auto(Findings) findings = { 0 };
-	bool ready = destination_open(&destination, request.output, error) &&
-		     analyse(&request, binaries, &findings, error);
+	g_auto(Gate) gate = { 0 };
+	bool ready = request_parse(&request, task, error) &&
+		     destination_open(&destination, request.output, error) &&
+		     analyse(task, &request, &gate, error);
 	// A pager would hide what was said before it.
 	if (!ready || !request.pages)
-		tell_notices(request.notices);
+		tell_notices(task->notices);
 	if (!ready)
 		return EXIT_FAILURE;
-	bool printed = print(&request, findings.view, &destination, error);
+	bool printed = print(&request, task->view, &destination, error);
 	if (request.pages)
-		tell_notices(request.notices);
-	return printed ? judge(&request, &findings) : EXIT_FAILURE;
+		tell_notices(task->notices);
+	return printed ? judge(&request, &gate) : EXIT_FAILURE;
 }

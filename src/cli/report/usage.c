@@ -1,7 +1,6 @@
-#include "usage.h"
-
+// The options of a report.
 #include "../commands.h"
-#include "../sources.h"
+#include "question.h"
 
 static const struct choice trees[] = {
 	{ "graph", TREE_GRAPH, ROW_TREES },
@@ -149,8 +148,4 @@ static const char epilogue[] =
 	"  opreport-like -o profile.html perf.data        a page to explore\n"
 	"\nSee opreport-like(1) for the rest.\n";
 
-struct usage report_usage(bool as_opreport)
-{
-	return (struct usage){ "[OPTION...] [INPUT | PROFILE-SPEC]...", groups, epilogue,
-			       as_opreport ? VERSION_OF_LINK("opreport") : OWN_VERSION };
-}
+const struct usage report_usage = { "opreport", TAKES_INPUTS, groups, epilogue };

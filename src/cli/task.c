@@ -1,4 +1,4 @@
-#include "sources.h"
+#include "task.h"
 
 #include "base/limits.h"
 #include "io/used_files.h"
@@ -49,13 +49,36 @@ const struct option_row source_options[] = {
 	{ 0 },
 };
 
-static bool parse_merges(Sources *sources, const Options *options, GError **error)
+Task *task_new(const struct usage *usage, const char **words, BinaryCache *binaries, GError **error)
+{
+	Options *options = options_parse(usage, words, error);
+	if (!options)
+		return NULL;
+	Task *task = g_new0(Task, 1);
+	task->options = options;
+	task->notices = options_new_list(options, g_free);
+	task->import.binaries = binaries;
+	return task;
+}
+
+void task_free(Task *task)
+{
+	g_clear_pointer(&task->view, view_free);
+	g_clear_pointer(&task->profile, profile_free);
+	for (enum side side = 0; side < SIDES; side++)
+		g_clear_pointer(&task->specs[side], spec_free);
+	g_free(task->archive_root);
+	options_free(task->options);
+	g_free(task);
+}
+
+static bool parse_merges(Task *task, const Options *options, GError **error)
 {
 	unsigned merged = option_choice(options, "merge");
-	sources->separated = option_choice(options, "separate");
-	sources->merged = merged & BY_IDS;
-	sources->import.merges_unit_masks = merged & UNIT_MASKS;
-	sources->merges_libraries = merged & LIBRARIES;
+	task->query.separated = option_choice(options, "separate");
+	task->query.merged = merged & BY_IDS;
+	task->import.merges_unit_masks = merged & UNIT_MASKS;
+	task->query.merge_libraries = merged & LIBRARIES;
 	return !option_given(options, "exclude-dependent") ||
 	       (merged & (LIBRARIES | EVERYTHING)) != LIBRARIES ||
 	       fail(error, "--merge=lib is meaningless with --exclude-dependent");
@@ -83,12 +106,11 @@ static bool parse_file(const Options *options, const char *name, const char **pa
 	return true;
 }
 
-bool sources_parse(Sources *sources, const Options *options, GError **error)
+static bool parse_import(struct import_options *import, const Options *options, GError **error)
 {
-	struct import_options *import = &sources->import;
 	import->session_dir = option_value(options, "session-dir");
 	import->root = option_value(options, "root");
-	import->image_paths = sources->image_paths = option_items(options, "image-path");
+	import->image_paths = option_items(options, "image-path");
 	import->debuginfod = option_given(options, "debuginfod");
 	import->demangling = option_given(options, "demangle") ? option_choice(options, "demangle")
 							       : DEMANGLE_NORMAL;
@@ -99,20 +121,30 @@ bool sources_parse(Sources *sources, const Options *options, GError **error)
 	import->off_cpu = option_given(options, "off-cpu");
 	return parse_jobs(options, &import->jobs, error) &&
 	       parse_file(options, "kallsyms", &import->kallsyms, error) &&
-	       parse_file(options, "vmlinux", &import->vmlinux, error) &&
-	       parse_merges(sources, options, error) &&
-	       parse_specs(options, sources->specs, &sources->comparison, error);
+	       parse_file(options, "vmlinux", &import->vmlinux, error);
 }
 
-void sources_put_into(const Sources *sources, struct query *query)
+static bool parse_filters(struct query *query, const Options *options, GError **error)
 {
-	query->specs[SIDE_MAIN] = sources->specs[SIDE_MAIN];
-	query->specs[SIDE_BASELINE] = sources->specs[SIDE_BASELINE];
-	query->comparison = sources->comparison;
-	query->separated = sources->separated;
-	query->merged = sources->merged;
-	query->merge_libraries = sources->merges_libraries;
-	query->jobs = sources->import.jobs;
+	query->include = option_items(options, "include-symbols");
+	query->exclude = option_items(options, "exclude-symbols");
+	return (query->focus = option_patterns(options, "focus", error)) &&
+	       (query->ignore = option_patterns(options, "ignore", error)) &&
+	       (query->hide = option_patterns(options, "hide", error)) &&
+	       option_percent(options, "threshold", 100, &query->threshold, error);
+}
+
+bool task_parse(Task *task, GError **error)
+{
+	const Options *options = task->options;
+	struct query *query = &task->query;
+	if (!parse_import(&task->import, options, error) || !parse_merges(task, options, error) ||
+	    !parse_specs(options, task->specs, &query->comparison, error))
+		return false;
+	memcpy(query->specs, task->specs, sizeof query->specs);
+	query->jobs = task->import.jobs;
+	query->short_names = !g_strcmp0(option_value(options, "demangle"), "short");
+	return parse_filters(query, options, error);
 }
 
 void need_labels(struct needs *needs, const struct query *query)
@@ -144,27 +176,22 @@ struct needs needs_of(const struct query *query, features asked)
 	return needs;
 }
 
-void sources_clear(Sources *sources)
+bool task_read(Task *task, Progress *progress, GError **error)
 {
-	for (enum side side = 0; side < SIDES; side++)
-		g_clear_pointer(&sources->specs[side], spec_free);
-	g_clear_pointer(&sources->image_paths, g_ptr_array_unref);
-}
-
-Profile *sources_read(const Sources *sources, BinaryCache *binaries, Progress *progress,
-		      GPtrArray *notices, GError **error)
-{
-	struct import_options options = sources->import;
-	options.binaries = binaries;
-	options.progress = progress;
-	g_autoptr(Concerns) concerns = concerns_new(notices);
-	options.concerns = concerns;
-	g_autoptr(Profile) profile = profile_new();
-	profile->keeps_runs_apart = sources->comparison == COMPARE_BASELINE;
-	for (enum side side = 0; side < SIDES && sources->specs[side]; side++) {
-		if (!import_side(profile, side, sources->specs[side], &options, notices, error))
-			return NULL;
+	g_autoptr(Concerns) concerns = concerns_new(task->notices);
+	struct import_options import = task->import;
+	import.progress = progress;
+	import.concerns = concerns;
+	import.archive_root = &task->archive_root;
+	Profile *profile = task->profile = profile_new();
+	profile->keeps_runs_apart = task->query.comparison == COMPARE_BASELINE;
+	for (enum side side = 0; side < SIDES && task->specs[side]; side++) {
+		if (!import_side(profile, side, task->specs[side], &import, task->notices, error))
+			return false;
 	}
+	task->places = (struct source_places){ option_items(task->options, "search-dirs"),
+					       option_items(task->options, "base-dirs"),
+					       task->archive_root ?: import.root };
 	progress_set(progress, "adding up", 0, 0);
-	return import_finish(profile, &options, notices, error) ? g_steal_pointer(&profile) : NULL;
+	return import_finish(profile, &import, task->notices, error);
 }
