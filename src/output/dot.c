@@ -43,11 +43,9 @@ static double percent_of(struct figure figure)
 // Under --absolute its weight in brackets; else, if `counts`, its samples.
 static void put_amount(const struct dot *dot, struct figure figure, bool counts)
 {
-	char weight[NUMBER_SIZE];
-	format_quantity(weight, &scope_side(dot->scope, 0, SIDE_MAIN)->event, figure.weight,
-			figure.weight);
+	const struct event *event = &scope_side(dot->scope, 0, SIDE_MAIN)->event;
 	if (dot->style->asked & ABSOLUTE)
-		put_format(dot->out, " (%s)", weight);
+		put_format(dot->out, " (%s)", quantity_text(event, figure.weight).text);
 	else if (counts && figure.counted)
 		put_format(dot->out, " (%" PRId64 ")", figure.samples);
 }
@@ -126,11 +124,10 @@ static void put_edges(const struct dot *dot, const CallGraph *graph)
 			   table_position(table, arc->ends[CALLEES]), percent);
 		put_amount(dot, measure.now, true);
 		put_source_line(dot, site_line(dot->scope, arc->site));
-		g_autofree char *change = scope_compares(dot->scope)
-						  ? describe_change(dot->scope, 0, measure.change)
-						  : NULL;
-		if (change)
+		if (scope_compares(dot->scope)) {
+			g_autofree char *change = describe_change(dot->scope, 0, measure.change);
 			put_format(dot->out, "\\n %s", change);
+		}
 		put_format(dot->out, "\", penwidth=%.2f];\n",
 			   0.6 + 0.5 * sqrt(CLAMP(percent, 0, 100)));
 	}

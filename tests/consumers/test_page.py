@@ -1,9 +1,11 @@
 """The HTML page and the SVG flame graph, in headless Chromium and Firefox."""
 import os
+import re
 
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select
 
+from command.test_pprof import pprof
 from support import FIXTURES, Case, needs, recording, run, unpacked
 from support.browsers import Firefox, chromium, until
 from support.page import CUT_REPORT, SOURCE, STACKS, two_threads
@@ -235,6 +237,36 @@ class Reading(InChromium):
         self.open(stacks="a 31\nb 1\n")
         self.assertEqual(self.texts("#table-body .share"), ["96.88%", "3.12%"])
 
+    def test_units_are_those_of_the_text(self):
+        weights = [7, 999, 1000, 1024, 1125, 1280, 9994, 9996, 10000, 99940, 99960, 999400, 999600,
+                   3355443, 72 * 10**11, 2 * 10**15][::-1]
+        for unit in ("nanoseconds", "bytes", "widgets"):
+            with self.subTest(unit=unit):
+                made = self.write(unit, pprof([("cost", unit)],
+                                              [(f"f{weight}", weight) for weight in weights]))
+                self.open(made)
+                amounts = [each.replace(",", "").replace("µ", "u")
+                           for each in self.texts("#table-body .self .amount")]
+                text = run("-l", "--absolute", "-n", made).out
+                self.assertEqual(amounts, re.findall(r"(\d+(?:\.\d+)?(?: [^\d ]+)?) +f\d+$", text,
+                                                     re.MULTILINE))
+                self.assertEqual(len(amounts), len(weights))
+
+    def test_changes_are_those_of_the_picture(self):
+        old = self.write("old", "a 30000\nb 1600\nc 77\n")
+        new = self.write("new", "a 12345\nb 1700\nc 70\nd 5\n")
+        for how in ("--compute=cost", "--compute=delta"):
+            with self.subTest(how=how):
+                self.open(how, "--baseline", old, new)
+                titles = self.evaluate("[...document.querySelectorAll('#table-body .self.change')]"
+                                       ".map(e => e.title)")
+                changes = [re.search("[−+].*", title)[0].replace("−", "-").replace("*", "")
+                           for title in titles]
+                picture = run("--format=svg", how, "--baseline", old, new).out
+                self.assertCountEqual(changes, re.findall(r"<title>[a-d] .*%, ([-+].*?)\)</title>",
+                                                          picture))
+                self.assertEqual(len(changes), 4)
+
     def test_the_callees_of_a_line_are_no_chain(self):
         self.open(*two_threads(self))
         self.assertEqual(self.evaluate(
@@ -410,6 +442,18 @@ class Picture(InChromium):
             self.assertEqual(self.texts(".found"), [f"Matched: {matched}"])
         self.one("#next").click()
         self.assertEqual(self.labels(), ["all", "main", "a_narrow_one"])
+
+    def test_the_script_cuts_labels_as_they_were_drawn(self):
+        names = ["a_plain_function", "/usr/lib/libz.so", "space::Class::f", "lib.so+0x1234",
+                 "space::Class::f [x]", "é𝛼" * 9, "ab"]
+        self.draw("".join(f"w{weight};{name} {weight}\n"
+                          for name in names for weight in (1, 5, 7, 13, 20)))
+        drawn = self.texts("#boxes text")
+        self.assertEqual({(each[0] == "…", each[-1] == "…") for each in drawn},
+                         {(False, False), (True, False), (False, True)})
+        self.press(Keys.ESCAPE)
+        self.assertGreater(len(self.all("#boxes text")), len(drawn))
+        self.assertEqual([each for each in self.texts("#boxes text") if each], drawn)
 
     @at_each_width
     def test_a_tall_one_opens_on_its_root_even_without_scripts(self):

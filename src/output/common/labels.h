@@ -44,5 +44,9 @@ char *picture_label(const Table *table, row_id row, const struct style *style);
 // for the rows that are not among `rows`. A row may be given several times.
 GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct style *style);
 
+// A text in at most `room` characters, of which `dots` stand for what is cut off. The caller frees
+// it.
+char *fitted(const char *text, long room, const char *dots, bool keeps_end);
+
 // " [reader (tid 8)]" where rows of code also go by their owners, else "". The caller frees it.
 char *owner_suffix(const Table *table, row_id row);

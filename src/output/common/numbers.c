@@ -40,17 +40,13 @@ size_t format_percent(char text[NUMBER_SIZE], double percent, bool signed_)
 	return strlen(text);
 }
 
-static const struct scale {
-	const char *unit, *title;
-	double step;
-	const char *names[7]; // from the smallest
-} scales[] = {
+static const struct scale scales[] = {
 	{ UNIT_NANOSECONDS, "time", 1000, { " ns", " us", " ms", " s" } },
 	{ UNIT_BYTES, "size", 1024, { " B", " KiB", " MiB", " GiB", " TiB", " PiB" } },
 	{ NULL, "weight", 1000, { "", " k", " M", " G", " T", " P" } },
 };
 
-static const struct scale *scale_of(const struct event *event)
+const struct scale *scale_of(const struct event *event)
 {
 	const struct scale *scale = scales;
 	while (scale->unit && g_strcmp0(scale->unit, event->unit))
@@ -82,11 +78,17 @@ size_t format_quantity(char text[NUMBER_SIZE], const struct event *event, double
 	return strlen(text);
 }
 
+struct number_text quantity_text(const struct event *event, double weight)
+{
+	struct number_text quantity;
+	format_quantity(quantity.text, event, weight, weight);
+	return quantity;
+}
+
 size_t format_difference(char text[NUMBER_SIZE], const struct event *event, double weight)
 {
-	char size[NUMBER_SIZE];
-	format_quantity(size, event, weight, weight);
-	g_snprintf(text, NUMBER_SIZE, "%s%s", weight > 0 ? "+" : "", size);
+	g_snprintf(text, NUMBER_SIZE, "%s%s", weight > 0 ? "+" : "",
+		   quantity_text(event, weight).text);
 	return strlen(text);
 }
 
@@ -99,9 +101,4 @@ size_t format_decimal(char text[NUMBER_SIZE], double number)
 	while (strchr(text, '.') && strchr(".0", end[-1]))
 		*--end = '\0';
 	return (size_t)(end - text);
-}
-
-const char *quantity_title(const struct event *event)
-{
-	return scale_of(event)->title;
 }

@@ -2,6 +2,7 @@
 
 #include "../common/labels.h"
 #include "../common/needed_names.h"
+#include "../common/numbers.h"
 #include "../common/verdict.h"
 #include "lists.h"
 #include "model/pasted.h"
@@ -30,6 +31,18 @@ static uint32_t path_index(struct page *page, const char *path)
 	return page->paths->len - 1;
 }
 
+static void pack_scale(Writer *out, const struct scale *scale)
+{
+	pack_open(out, "scale", '{');
+	pack_text(out, "title", scale->title);
+	pack_number(out, "step", scale->step);
+	pack_open(out, "names", '[');
+	for (const char *const *name = scale->names; *name; name++)
+		pack_text(out, NULL, *name);
+	pack_close(out, ']');
+	pack_close(out, '}');
+}
+
 static void pack_class_side(const struct page *page, uint32_t class, enum side side)
 {
 	const Table *table = page->view->table;
@@ -38,7 +51,7 @@ static void pack_class_side(const struct page *page, uint32_t class, enum side s
 	bool has_calls = profile->holds[side] & (HOLDS_STACKS | HOLDS_ARCS);
 	Writer *out = page->out;
 	pack_open(out, side == SIDE_MAIN ? "now" : "base", '{');
-	pack_text(out, "unit", event->unit);
+	pack_scale(out, scale_of(event));
 	pack_number(out, "runs", MAX(scope_side(table->scope, class, side)->runs, 1));
 	pack_flag(out, "counted", !event->uncounted);
 	pack_flag(out, "weighed", !event->shares_only);
@@ -274,7 +287,7 @@ static void pack_lines(struct page *page, const PageData *data)
 	pack_close(out, ']');
 	pack_rows(page, (struct listing){ data->lines->parts, parts });
 	pack_links(out, "calls", page->view, data->calls, parts);
-	if (style_option(page->style, "with-sources"))
+	if (page->style->asked & SOURCES)
 		pack_sources(page);
 	pack_close(out, '}');
 }

@@ -1,6 +1,5 @@
 // The profile behind the page. data.c writes it as named arrays, which hold one value for each row,
 // line or stack; this file turns their entries into objects when they are asked for.
-'use strict';
 /* exported Profile, REST, SELF, loadProfile */
 
 /**
@@ -41,7 +40,9 @@
  * @typedef {{shared: number[], added: number[], frames: number[],
  *   figures: PackedFigures}} PackedStacks
  *
- * @typedef {{unit: string, counted: boolean, weighed: boolean, cut: boolean, knowsCalls: boolean,
+ * A scale is a `struct scale` of numbers.h.
+ * @typedef {{title: 'time'|'size'|'weight', step: number, names: string[]}} Scale
+ * @typedef {{scale: Scale, counted: boolean, weighed: boolean, cut: boolean, knowsCalls: boolean,
  *   knowsTotals: boolean, runs: number}} Side
  * @typedef {{command: string, machine: string, verdict: string[], notices: string[],
  *   compares: boolean, byCost: boolean, byTotal: boolean, filtered: boolean, longPaths: boolean,

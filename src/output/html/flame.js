@@ -1,6 +1,6 @@
 // A flame graph on a canvas, with zoom by mouse and keyboard.
 /* exported Flame */
-/* global keepsEnd */
+/* global fitted */
 
 const FRAME_HEIGHT = 22;
 
@@ -15,16 +15,6 @@ const FRAME_HEIGHT = 22;
  * @property {(node: CallNode) => void} zoom asks the page to zoom to it
  * @property {(node: CallNode) => void} open
  */
-
-/**
- * A label in so many characters.
- * @param {string} label @param {number} room
- */
-function fitted(label, room) {
-  if (label.length <= room) return label;
-  if (room < 3) return '';
-  return keepsEnd(label) ? `…${label.slice(1 - room)}` : `${label.slice(0, room - 1)}…`;
-}
 
 class Flame {
   /** @param {HTMLCanvasElement} canvas @param {boolean} upward @param {FlameHost} host */

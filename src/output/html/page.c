@@ -17,12 +17,12 @@
 EMBED(page_html, ASSET("page.html"));
 EMBED(page_css, ASSET("page.css"));
 // clang-format off
-EMBED(page_js, ASSET("data.js") ASSET("stacks.js") ASSET("wording.js") ASSET("elements.js")
-	       ASSET("address.js") ASSET("search.js") ASSET("flame.js") ASSET("graphs.js")
-	       ASSET("table.js") ASSET("lines.js") ASSET("copy.js") ASSET("detail.js")
-	       ASSET("heading.js") ASSET("page.js"));
+EMBED(page_js, ASSET("labels.js") ASSET("data.js") ASSET("stacks.js") ASSET("wording.js")
+	       ASSET("elements.js") ASSET("address.js") ASSET("search.js") ASSET("flame.js")
+	       ASSET("graphs.js") ASSET("table.js") ASSET("lines.js") ASSET("copy.js")
+	       ASSET("detail.js") ASSET("heading.js") ASSET("page.js"));
 // clang-format on
-EMBED(svg_js, ASSET("svg.js"));
+EMBED(svg_js, ASSET("labels.js") ASSET("svg.js"));
 
 const char *svg_script(void)
 {

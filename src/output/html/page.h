@@ -3,7 +3,7 @@
 
 #include "analysis/table.h"
 
-// The text of svg.js, which page.c embeds.
+// The script of the SVG flame graph, which page.c embeds.
 const char *svg_script(void);
 
 // Whether a side is a cut report, so that what it does not show may have had samples all the same.

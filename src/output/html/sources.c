@@ -25,7 +25,7 @@ GArray *page_sources(const View *view, const struct style *style)
 	const Breakdown *lines = view->page_data->lines;
 	GArray *sources = array_of(struct page_source);
 	g_array_set_clear_func(sources, clear_source);
-	if (!lines || !style_option(style, "with-sources"))
+	if (!lines || !(style->asked & SOURCES))
 		return sources;
 	g_autoptr(Interner) indexes = interner_new(0);
 	for_each_in(const row_id, row, table_shown(view->table)) {

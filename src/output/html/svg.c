@@ -19,8 +19,8 @@ struct box {
 	uint32_t depth;
 	double start; // the weight to its left
 	struct measure measure;
-	struct measure
-		compared; // the same, or the function's own samples: see compares_functions()
+	// The same, or the function's own samples: see compares_functions().
+	struct measure compared;
 };
 
 struct flame {
@@ -83,11 +83,8 @@ static void put_amount(Writer *out, const struct flame *flame, struct figure fig
 	const struct event *event = &scope_side(flame->table->scope, 0, SIDE_MAIN)->event;
 	if (figure.counted)
 		put_format(out, "%" PRId64 " samples, ", figure.samples);
-	if (event->shares_only || (figure.counted && !(flame->style->asked & ABSOLUTE)))
-		return;
-	char weight[NUMBER_SIZE];
-	format_quantity(weight, event, figure.weight, figure.weight);
-	put_format(out, "%s, ", weight);
+	if (!event->shares_only && (!figure.counted || flame->style->asked & ABSOLUTE))
+		put_format(out, "%s, ", quantity_text(event, figure.weight).text);
 }
 
 static void put_comparison(Writer *out, const Table *table, const struct box *box)
@@ -127,7 +124,7 @@ static unsigned colour_of(const struct flame *flame, const struct box *box)
 		       : name_colour(box->name);
 }
 
-// The end of a path, a scope or an address says more than its start.
+// The end of a path, a scope or an address says more than its start. labels.js does the same.
 static bool keeps_end(const char *label)
 {
 	return *label == '/' || strstr(label, "+0x") ||
@@ -150,14 +147,10 @@ static void put_box(Writer *out, const struct flame *flame, const struct box *bo
 		   "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" rx=\"2\" "
 		   "fill=\"#%06x\"/>",
 		   x, y, width > 3 ? width - 0.6 : width, ROW - 1, colour_of(flame, box));
-	long room = (long)(MIN(width - 6, WIDTH) / CHARACTER), length = g_utf8_strlen(label, -1);
-	if (room >= 3 || room >= length) {
-		bool cut = length > room, at_front = cut && keeps_end(label);
-		g_autofree char *kept =
-			at_front ? g_utf8_substring(label, length - room + 1, length)
-				 : g_utf8_substring(label, 0, cut ? room - 1 : length);
-		put_markup(out, "<text x=\"%.1f\" y=\"%u\">%s%s%s</text>", x + 3, y + 13,
-			   at_front ? "…" : "", kept, cut && !at_front ? "…" : "");
+	long room = (long)(MIN(width - 6, WIDTH) / CHARACTER);
+	if (room >= 3 || room >= g_utf8_strlen(label, -1)) {
+		g_autofree char *text = fitted(label, room, "…", keeps_end(label));
+		put_markup(out, "<text x=\"%.1f\" y=\"%u\">%s</text>", x + 3, y + 13, text);
 	}
 	put_text(out, "</g>\n");
 }
@@ -206,11 +199,9 @@ static void put_title(Writer *out, const Table *table)
 		   strcmp(label, UNKNOWN_EVENT) ? label : "Flame graph");
 	if (total.counted)
 		put_format(out, ": %" PRId64 " samples", total.samples);
-	if (!side->event.shares_only && (side->event.unit || !total.counted)) {
-		char weight[NUMBER_SIZE];
-		format_quantity(weight, &side->event, total.weight, total.weight);
-		put_format(out, "%s %s", total.counted ? "," : ":", weight);
-	}
+	if (!side->event.shares_only && (side->event.unit || !total.counted))
+		put_format(out, "%s %s", total.counted ? "," : ":",
+			   quantity_text(&side->event, total.weight).text);
 	put_text(out, "</text>\n");
 }
 

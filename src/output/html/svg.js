@@ -1,6 +1,6 @@
 // Zoom and search for the flame graph of svg.c. It adds its own controls, so that a picture
 // without scripts shows none that would not work.
-'use strict';
+/* global fitted */
 {
   const graph = /** @type {HTMLElement} */ (document.getElementById('boxes'));
   const margin = Number(graph.dataset.margin);
@@ -47,14 +47,9 @@
   const place = ({group, rect, y, label}, x, width) => {
     rect.setAttribute('x', String(x));
     rect.setAttribute('width', String(width > 3 ? width - 0.6 : width));
-    const room = Math.floor((width - 6) / character);
-    const letters = Array.from(label);
-    const keepsEnd = /^\/|\+0x/.test(label) || (label.includes('::') && !label.endsWith(']'));
-    const cut = keepsEnd ? `…${letters.slice(1 - room).join('')}`
-      : `${letters.slice(0, room - 1).join('')}…`;
     const text = group.querySelector('text') || add(group, 'text', {y: y + 13});
     text.setAttribute('x', String(x + 3));
-    text.textContent = letters.length <= room ? label : room >= 3 ? cut : '';
+    text.textContent = fitted(label, Math.floor((width - 6) / character));
   };
 
   /** @param {SvgBox} target */

@@ -1,15 +1,9 @@
-// Figures as text.
+// Figures as text. The page adds up stacks as it zooms, so it cannot take these texts from C. A
+// test compares them with those of the other formats.
 /* exported percent, count, plural, baseName, shareText, amountText, figureText, changeText,
-   changeInFull, keepsEnd */
+   changeInFull */
 
 const COUNTS = new Intl.NumberFormat('en', {maximumFractionDigits: 2});
-
-/** The steps of format_quantity(), so that the page and the text report say the same. */
-const SCALES = [
-  {unit: 'nanoseconds', step: 1000, names: [' ns', ' µs', ' ms', ' s']},
-  {unit: 'bytes', step: 1024, names: [' B', ' KiB', ' MiB', ' GiB', ' TiB', ' PiB']},
-];
-const PLAIN_SCALE = {unit: '', step: 1000, names: ['', ' k', ' M', ' G', ' T', ' P']};
 
 /** @param {number} number */
 const count = number => COUNTS.format(number);
@@ -19,17 +13,6 @@ const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 
 const baseName = path => path.slice(path.lastIndexOf('/') + 1);
 /** @param {number} number */
 const sign = number => number < 0 ? '−' : '+';
-/** @param {Side} side */
-const scaleOf = side => SCALES.find(scale => scale.unit === side.unit) || PLAIN_SCALE;
-
-/**
- * Whether a name that must be cut loses its front: the end of a path, a scope or an address
- * says more.
- * @param {string} name
- */
-function keepsEnd(name) {
-  return /^\/|\+0x/.test(name) || (name.includes('::') && !name.endsWith(']'));
-}
 
 /**
  * With so many decimals. An exact half goes to the even digit, as in C, and so in the text report.
@@ -52,15 +35,15 @@ function percent(share) {
  */
 function quantity(weight, side) {
   if (!weight) return '0';
-  const {unit, step, names} = scaleOf(side);
+  const {title, step, names} = side.scale;
   // A small count is shorter than its rounded form.
-  if (!unit && Math.abs(weight) < 10000) return count(weight);
+  if (title === 'weight' && Math.abs(weight) < 10000) return count(weight);
   let steps = 0;
   for (; Math.abs(weight) >= 999.5 && steps + 1 < names.length; steps++) weight /= step;
   if (!steps) return count(weight) + names[0];
   const size = Math.abs(weight);
-  const decimals = unit !== 'nanoseconds' ? 1 : size < 9.995 ? 2 : size < 99.95 ? 1 : 0;
-  return fixed(weight, decimals) + names[steps];
+  const decimals = title !== 'time' ? 1 : size < 9.995 ? 2 : size < 99.95 ? 1 : 0;
+  return fixed(weight, decimals) + names[steps].replace('us', 'µs');
 }
 
 /** @param {Figure} figure */
@@ -79,7 +62,8 @@ function shareText(figure) {
 function amountText(/** @type {Figure} */ figure) {
   const {side} = figure;
   if (isUnsaid(figure)) return '';
-  if (side.weighed && (scaleOf(side).unit || !side.counted)) return quantity(figure.weight, side);
+  const hasUnit = side.scale.title !== 'weight';
+  if (side.weighed && (hasUnit || !side.counted)) return quantity(figure.weight, side);
   return side.counted ? count(figure.samples) : '';
 }
 

@@ -215,7 +215,7 @@ char *column_title(const struct column *column, const Scope *scope, uint32_t cla
 	const struct event *event = &scope_side(scope, class, SIDE_MAIN)->event;
 	GString *title = g_string_new(for_machines ? column->csv_title : column->title);
 	g_string_replace(title, "{computed}", computations[scope->computation], 0);
-	g_string_replace(title, "{quantity}", quantity_title(event), 0);
+	g_string_replace(title, "{quantity}", scale_of(event)->title, 0);
 	if (column->which == BASE && scope->query->children && !for_machines)
 		g_string_replace(title, "samples", "children", 0);
 	if (is_value_type(event) && !for_machines) {

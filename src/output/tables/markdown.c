@@ -48,13 +48,12 @@ static void put_head(Writer *out, const View *view, const struct style *style)
 		const struct class_side *side = scope_side(scope, class, SIDE_MAIN);
 		g_autofree char *label = class_label(side);
 		struct figure total = table_total(view->table, class).now;
-		char weight[NUMBER_SIZE];
-		format_quantity(weight, &side->event, total.weight, total.weight);
 		put_code(out, span_of(label));
 		if (total.counted)
 			put_format(out, ": %" PRId64 " samples", total.samples);
 		if (side->event.unit || is_value_type(&side->event))
-			put_format(out, "%s %s", total.counted ? "," : ":", weight);
+			put_format(out, "%s %s", total.counted ? "," : ":",
+				   quantity_text(&side->event, total.weight).text);
 		put_text(out, "\n\n");
 	}
 	for (unsigned i = 0; style->notices && i < style->notices->len; i++)

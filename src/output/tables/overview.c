@@ -4,7 +4,8 @@
 #include "../common/numbers.h"
 #include "../common/verdict.h"
 
-enum { FEWEST_ROWS = 6, MOST_ROWS = 20, IMAGE_WIDTH = 20, MOST_STEPS = 64, PATH_LINES = 3 };
+enum { FEWEST_ROWS = 6, MOST_ROWS = 20, MOST_STEPS = 64, PATH_LINES = 3 };
+enum { CHANGE_WIDTH = 22, IMAGE_WIDTH = 20 };
 
 #define LEAST_PATH_SHARE 0.02 // A path that fewer samples took tells nothing.
 
@@ -17,23 +18,15 @@ struct screen {
 // At most `room` characters, and blanks up to `width`.
 static void put_fitted(Writer *out, const char *text, long room, long width)
 {
-	long length = g_utf8_strlen(text, -1);
-	room = MAX(room, (long)strlen("a..."));
-	g_autofree char *start = g_utf8_substring(text, 0, MIN(room - 3, length));
-	if (length <= room)
-		put_text(out, text);
-	else if (*text == '/') // The end of a path says the most.
-		put_format(out, "...%s", g_utf8_offset_to_pointer(text, length - (room - 3)));
-	else
-		put_format(out, "%s...", start);
-	put_repeated(out, ' ', (size_t)MAX(width - MIN(length, room), 0));
+	bool is_path = *text == '/'; // Its end says the most.
+	g_autofree char *kept = fitted(text, MAX(room, (long)strlen("a...")), "...", is_path);
+	put_text(out, kept);
+	put_repeated(out, ' ', (size_t)MAX(width - g_utf8_strlen(kept, -1), 0));
 }
 
 static void put_heading(const struct screen *screen, const char *text)
 {
-	put_text(screen->out, screen->style->colour ? "\033[1m" : "");
-	put_text(screen->out, text);
-	put_text(screen->out, screen->style->colour ? "\033[0m\n" : "\n");
+	put_format(screen->out, screen->style->colour ? "\n\033[1m%s\033[0m\n" : "\n%s\n", text);
 }
 
 // Returns the number of lines that it takes on the screen.
@@ -46,10 +39,9 @@ static unsigned put_totals(const struct screen *screen)
 		struct figure total = table_total(table, 0).now;
 		GString *line = g_string_new(
 			strcmp(side->event.name, UNKNOWN_EVENT) ? side->event.name : "In all");
-		char weight[NUMBER_SIZE];
-		format_quantity(weight, &side->event, total.weight, total.weight);
 		if (total.weight != (double)total.samples && !side->event.shares_only)
-			g_string_append_printf(line, ": %s", weight);
+			g_string_append_printf(line, ": %s",
+					       quantity_text(&side->event, total.weight).text);
 		if (total.counted)
 			g_string_append_printf(line, "%s %" PRId64 " samples",
 					       total.weight != (double)total.samples ? " in" : ":",
@@ -73,28 +65,25 @@ static bool has_calls(const View *view)
 	return profile_holds(view->scope->profile, HOLDS_STACKS | HOLDS_ARCS);
 }
 
-// The figures of a row; with NO_ID, their titles. The caller frees them.
-static char *figures_of(const View *view, row_id row)
+// The columns before a name, for the titles and the rows alike. The caller frees them.
+static char *join_columns(const View *view, const char *self, const char *weight,
+			  const char *children, const char *change)
 {
-	const struct event *event = &scope_side(view->scope, 0, SIDE_MAIN)->event;
 	bool compares = scope_compares(view->scope);
-	GString *text = g_string_new(NULL);
-	if (row == NO_ID) {
-		g_string_printf(text, "%6s %9s %9s ", "self", quantity_title(event),
-				has_calls(view) ? "children" : "");
-		g_string_append_printf(text, " %-*s", compares ? 22 : 0, compares ? "change" : "");
-		return g_string_free(text, false);
-	}
+	return g_strdup_printf("%6s %9s %9s  %-*s", self, weight, has_calls(view) ? children : "",
+			       compares ? CHANGE_WIDTH : 0, compares ? change : "");
+}
+
+static char *figures_of(const View *view, const struct event *event, row_id row)
+{
 	struct figures figures = table_figures(view->table, row, 0);
-	char weight[NUMBER_SIZE];
-	format_quantity(weight, event, figures.self.now.weight, figures.self.now.weight);
+	g_autofree char *self = g_strdup_printf("%.1f%%", 100 * figure_share(figures.self.now));
 	g_autofree char *children =
 		g_strdup_printf("%s%.1f%%", may_be_less(figures.children.now) ? "~" : "",
 				100 * figure_share(figures.children.now));
 	g_autofree char *change = describe_change(view->scope, 0, figures.self.change);
-	g_string_printf(text, "%5.1f%% %9s %9s  %-*s", 100 * figure_share(figures.self.now), weight,
-			has_calls(view) ? children : "", compares ? 22 : 0, compares ? change : "");
-	return g_string_free(text, false);
+	return join_columns(view, self, quantity_text(event, figures.self.now.weight).text,
+			    children, change);
 }
 
 static void put_rows(const struct screen *screen, unsigned count)
@@ -102,7 +91,9 @@ static void put_rows(const struct screen *screen, unsigned count)
 	const Table *table = screen->view->table;
 	const row_id *rows = (const row_id *)table_shown(table)->data;
 	g_autoptr(GArray) listed = array_of(row_id);
-	g_autofree char *titles = figures_of(screen->view, NO_ID);
+	const struct event *event = &scope_side(table->scope, 0, SIDE_MAIN)->event;
+	g_autofree char *titles =
+		join_columns(screen->view, "self", scale_of(event)->title, "children", "change");
 	long longest = (long)strlen("function");
 	for (unsigned i = 0; i < MIN(count, table_shown(table)->len); i++) {
 		struct measure self = table_figures(table, rows[i], 0).self;
@@ -117,10 +108,9 @@ static void put_rows(const struct screen *screen, unsigned count)
 	long room = (long)screen->style->width - (long)strlen(titles) - 1;
 	long width = MIN(longest, MAX(room - IMAGE_WIDTH, room * 2 / 3));
 	g_autofree char *heading = g_strdup_printf("%s%-*s  image", titles, (int)width, "function");
-	put_char(screen->out, '\n');
 	put_heading(screen, heading);
 	for (unsigned i = 0; i < listed->len; i++) {
-		g_autofree char *figures = figures_of(screen->view, rows[i]);
+		g_autofree char *figures = figures_of(screen->view, event, rows[i]);
 		put_text(screen->out, figures);
 		put_fitted(screen->out, labels->pdata[rows[i]], width, width + 2);
 		put_fitted(screen->out, table_names(table, rows[i]).image->name, room - width - 2,
@@ -218,7 +208,6 @@ static void put_path(const struct screen *screen)
 	g_autofree char *heading =
 		view->paths ? g_strdup_printf("%s, with %.1f%% of all", what, 100 * path.share)
 			    : g_strdup_printf("%s, by each function's heaviest caller", what);
-	put_char(screen->out, '\n');
 	put_heading(screen, heading);
 	put_steps(screen, rows);
 }
@@ -288,7 +277,6 @@ static void put_suggestions(const struct screen *screen, const GArray *suggestio
 	int width = 0;
 	for_each_in(const struct suggestion, suggestion, suggestions)
 		width = MAX(width, (int)strlen(suggestion->options));
-	put_char(screen->out, '\n');
 	put_heading(screen, "Next");
 	for_each_in(const struct suggestion, suggestion, suggestions) {
 		g_autofree char *line =
