@@ -12,8 +12,9 @@ struct folder {
 	bool must_mark;       // the numbers are weights, and nothing has said so yet
 };
 
-// The format cannot say whether its numbers count samples, which a test of noise must know. A zero
-// in front of the first weight tells us, and changes nothing for other readers.
+// A test of noise must know whether the numbers count samples or are weights, and the format cannot
+// say. So the first weight is written with a leading zero, as in "012". Our importer takes that as
+// the sign of weights, and other readers see the same number.
 static void put_value(struct folder *folder, struct figure figure)
 {
 	double value = plain_value(folder->table->scope, 0, figure);

@@ -47,7 +47,8 @@ static const char *printable(const Options *options, const char *text)
 	return options_keep(options, span_escape_unprintable(span_of(text)) ?: g_strdup(text));
 }
 
-// The output never depends on the number of threads, so neither does its title.
+// The command line, as titles repeat it. It leaves out --jobs, so that the output is the same with
+// any number of threads.
 static const char *join_arguments(const Options *options, bool quoted)
 {
 	static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "%+,-./:=@_";

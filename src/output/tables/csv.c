@@ -28,14 +28,30 @@ static void put_titles(Writer *out, const Layout *layout)
 	put_text(out, "\r\n");
 }
 
-static void put_record(Writer *out, Filler *filler, uint32_t class, const char *label)
+struct labelled_class {
+	uint32_t index;
+	const char *label;
+};
+
+// So that each column can be added up, a row that has addresses is given by those alone, and a
+// [self] line, which would repeat its row, is left out.
+static bool is_repetition(const View *view, const Section *section, const struct line *line)
 {
-	put_name(out, span_of(label));
+	return line->kind == LINE_SELF ||
+	       (line->kind == LINE_ROW && view->details && section->lines->len > 1);
+}
+
+static void put_record(Writer *out, Filler *filler, const Section *section, void *data)
+{
+	const struct labelled_class *class = data;
+	if (section && is_repetition(filler->layout->view, section, filler->source.line))
+		return;
+	put_name(out, span_of(class->label));
 	for_each_in(const struct column, column, filler->layout->names) {
 		put_char(out, ',');
 		put_name(out, filled_cell(filler, column));
 	}
-	fill_class(filler, class);
+	fill_class(filler, class->index);
 	for_each_in(const struct column, column, filler->layout->figures) {
 		struct span cell = filled_cell(filler, column);
 		put_char(out, ',');
@@ -44,42 +60,14 @@ static void put_record(Writer *out, Filler *filler, uint32_t class, const char *
 	put_text(out, "\r\n");
 }
 
-// A row comes before its callers. One that has addresses is given by those alone, and its [self]
-// line would only repeat it, so that each column can be added up.
-static void put_section(Writer *out, Filler *filler, const Section *section, uint32_t class,
-			const char *label)
-{
-	bool has_addresses = filler->layout->view->details && section->lines->len > 1;
-	for (int own = 1; own >= 0; own--) {
-		for_each_in(const struct line, line, section->lines) {
-			bool is_row = line->kind == LINE_ROW;
-			if (is_row != own || line->kind == LINE_SELF)
-				continue;
-			fill_line(filler, line);
-			fill_names(filler, section->row);
-			if (!is_row || !has_addresses)
-				put_record(out, filler, class, label);
-		}
-	}
-}
-
 static void write_csv(Writer *out, const View *view, const struct style *style)
 {
 	g_autoptr(Layout) layout = layout_new(view, style, true);
-	g_autoptr(Filler) filler = filler_new(layout);
-	g_auto(Section) section = { 0 };
 	if (style->header)
 		put_titles(out, layout);
 	for (uint32_t class = 0; class < view->scope->classes->count; ++class) {
 		g_autofree char *label = class_label(scope_side(view->scope, class, SIDE_MAIN));
-		for (uint32_t i = 0; i < view_section_count(view) && !out->failure; i++) {
-			view_section(view, i, &section);
-			put_section(out, filler, &section, class, label);
-		}
-		for (uint32_t i = 0; view->branches && i < view->branches->shown->len; i++) {
-			fill_branch(filler, g_array_index(view->branches->shown, uint32_t, i));
-			put_record(out, filler, class, label);
-		}
+		put_each_line(out, layout, put_record, &(struct labelled_class){ class, label });
 	}
 }
 

@@ -158,7 +158,7 @@ static void draw_guides(Filler *filler, const struct top_down_node *node)
 	GString *guides = filler->guides;
 	size_t *indents = (size_t *)g_array_set_size(filler->indents, node->depth + 1)->data;
 	g_string_truncate(guides, node->depth ? indents[node->depth - 1] : 0);
-	// What led to the parent now only leads past it.
+	// Below the parent's own line, its "|- " goes on as "|  ", and its "`- " as blanks.
 	if (g_str_has_suffix(guides->str, "- "))
 		g_string_overwrite(guides, guides->len - strlen("|- "),
 				   g_str_has_suffix(guides->str, "|- ") ? "|  " : "   ");
@@ -209,9 +209,28 @@ void fill_class(Filler *filler, uint32_t class)
 	}
 }
 
-void fill_branch(Filler *filler, uint32_t id)
+void put_each_line(Writer *out, const Layout *layout, line_printer *put, void *data)
 {
-	filler->branch = id;
-	for (int end = 0; end < BRANCH_ENDS; end++)
-		filler->source.names[end] = branch_names(filler->source.view->branches, id, end);
+	const View *view = layout->view;
+	g_autoptr(Filler) filler = filler_new(layout);
+	g_auto(Section) section = { 0 };
+	for (uint32_t i = 0; i < view_section_count(view) && !out->failure; i++) {
+		const GArray *lines = view_section(view, i, &section);
+		for (int own = 1; own >= 0; own--) {
+			for_each_in(const struct line, line, lines) {
+				if ((line->kind == LINE_ROW) != own)
+					continue;
+				fill_line(filler, line);
+				fill_names(filler, section.row);
+				put(out, filler, &section, data);
+			}
+		}
+	}
+	for (uint32_t i = 0; view->branches && i < view->branches->shown->len; i++) {
+		filler->branch = g_array_index(view->branches->shown, uint32_t, i);
+		for (int end = 0; end < BRANCH_ENDS; end++)
+			filler->source.names[end] =
+				branch_names(view->branches, filler->branch, end);
+		put(out, filler, NULL, data);
+	}
 }

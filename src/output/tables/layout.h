@@ -33,8 +33,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filler, filler_free)
 void fill_line(Filler *filler, const struct line *line);
 void fill_names(Filler *filler, row_id block);
 void fill_class(Filler *filler, uint32_t class);
-// For a branch, this stands for the first two.
-void fill_branch(Filler *filler, uint32_t id);
+
+// Goes to each line and its names, or to each branch, and calls `put`. Each section starts with its
+// own row, as in a table without rules between them. `section` is NULL for a branch.
+typedef void line_printer(Writer *out, Filler *filler, const Section *section, void *data);
+void put_each_line(Writer *out, const Layout *layout, line_printer *put, void *data);
 
 static inline struct span filled_cell(Filler *filler, const struct column *column)
 {

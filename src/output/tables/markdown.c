@@ -102,8 +102,9 @@ static void put_cells(Writer *out, Filler *filler, const GArray *columns, bool a
 	}
 }
 
-static void put_row(Writer *out, Filler *filler)
+static void put_row(Writer *out, Filler *filler, const Section *section, void *data)
 {
+	(void)section, (void)data;
 	static const char *const relations[] = { [LINE_ROW] = "",
 						 [LINE_CALLER] = "called by",
 						 [LINE_CALLEE] = "calls",
@@ -124,36 +125,13 @@ static void put_row(Writer *out, Filler *filler)
 	put_char(out, '\n');
 }
 
-// There are no rules between the blocks of a call graph, so each starts with its own row.
-static void put_section(Writer *out, Filler *filler, const Section *section)
-{
-	for (int own = 1; own >= 0; own--) {
-		for_each_in(const struct line, line, section->lines) {
-			if ((line->kind == LINE_ROW) != own)
-				continue;
-			fill_line(filler, line);
-			fill_names(filler, section->row);
-			put_row(out, filler);
-		}
-	}
-}
-
 static void write_markdown(Writer *out, const View *view, const struct style *style)
 {
 	g_autoptr(Layout) layout = layout_new(view, style, false);
-	g_autoptr(Filler) filler = filler_new(layout);
-	g_auto(Section) section = { 0 };
 	if (style->header)
 		put_head(out, view, style);
 	put_titles(out, layout);
-	for (uint32_t i = 0; i < view_section_count(view) && !out->failure; i++) {
-		view_section(view, i, &section);
-		put_section(out, filler, &section);
-	}
-	for (uint32_t i = 0; view->branches && i < view->branches->shown->len; i++) {
-		fill_branch(filler, g_array_index(view->branches->shown, uint32_t, i));
-		put_row(out, filler);
-	}
+	put_each_line(out, layout, put_row, NULL);
 }
 
 const struct format markdown_format = {

@@ -212,10 +212,6 @@ static void put_path(const struct screen *screen)
 	put_steps(screen, rows);
 }
 
-struct suggestion {
-	const char *options, *purpose;
-};
-
 // Whether the rows that the suggested views would show have names that fill whole lines.
 static bool has_long_names(const struct screen *screen)
 {
@@ -246,47 +242,39 @@ static bool has_several_programs(const Profile *profile)
 	return false;
 }
 
-// The caller frees them.
-static GArray *suggestions_for(const struct screen *screen)
+// The lines that suggest further commands. The caller frees them.
+static GPtrArray *suggestions_for(const struct screen *screen)
 {
 	const Profile *profile = screen->view->scope->profile;
 	unsigned holds = profile->holds[SIDE_MAIN];
 	bool shorten = has_long_names(screen);
 	const struct {
 		bool applies;
-		struct suggestion suggestion;
+		const char *options, *purpose;
 	} all[] = {
-		{ has_several_programs(profile), { "--by=command", "the busy programs" } },
-		{ has_calls(screen->view),
-		  { shorten ? "-c -t 1 -D short" : "-c -t 1", "callers and callees" } },
-		{ !has_calls(screen->view) && holds & HOLDS_SYMBOLS, { "-l", "every function" } },
+		{ has_several_programs(profile), "--by=command", "the busy programs" },
+		{ has_calls(screen->view), shorten ? "-c -t 1 -D short" : "-c -t 1",
+		  "callers and callees" },
+		{ !has_calls(screen->view) && holds & HOLDS_SYMBOLS, "-l", "every function" },
 		{ holds & HOLDS_SAMPLE_ADDRESSES,
-		  { shorten ? "--by=line -t 1 -D short" : "--by=line -t 1", "the hot lines" } },
-		{ true, { "-o profile.html", "a page to explore" } },
+		  shorten ? "--by=line -t 1 -D short" : "--by=line -t 1", "the hot lines" },
+		{ true, "-o profile.html", "a page to explore" },
 	};
-	GArray *suggestions = array_of(struct suggestion);
-	for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
-		if (all[i].applies)
-			g_array_append_val(suggestions, all[i].suggestion);
-	}
-	return suggestions;
-}
-
-static void put_suggestions(const struct screen *screen, const GArray *suggestions)
-{
 	int width = 0;
-	for_each_in(const struct suggestion, suggestion, suggestions)
-		width = MAX(width, (int)strlen(suggestion->options));
-	put_heading(screen, "Next");
-	for_each_in(const struct suggestion, suggestion, suggestions) {
-		g_autofree char *line =
-			g_strdup_printf("  opreport-like %-*s %s # %s", width, suggestion->options,
-					screen->style->quoted_command, suggestion->purpose);
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+		width = MAX(width, all[i].applies ? (int)strlen(all[i].options) : 0);
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
+		if (!all[i].applies)
+			continue;
+		char *line = g_strdup_printf("  opreport-like %-*s %s # %s", width, all[i].options,
+					     screen->style->quoted_command, all[i].purpose);
 		// The purpose gives way on a narrow screen.
 		if (strlen(line) >= screen->style->width)
 			*strrchr(line, '#') = '\0';
-		put_format(screen->out, "%s\n", g_strchomp(line));
+		g_ptr_array_add(lines, g_strchomp(line));
 	}
+	return lines;
 }
 
 static void write_overview(Writer *out, const View *view, const struct style *style)
@@ -294,7 +282,7 @@ static void write_overview(Writer *out, const View *view, const struct style *st
 	// The rows' titles, the path, the next heading and the prompt, with the gaps between them.
 	enum { FIXED_LINES = 2 + (2 + PATH_LINES) + 2 + 2 };
 	struct screen screen = { out, view, style };
-	g_autoptr(GArray) suggestions = suggestions_for(&screen);
+	g_autoptr(GPtrArray) suggestions = suggestions_for(&screen);
 	int spare =
 		(int)style->height - FIXED_LINES - (int)suggestions->len - (int)put_totals(&screen);
 	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
@@ -304,7 +292,9 @@ static void write_overview(Writer *out, const View *view, const struct style *st
 		put_rows(&screen, (unsigned)CLAMP(spare, FEWEST_ROWS, MOST_ROWS));
 		put_path(&screen);
 	}
-	put_suggestions(&screen, suggestions);
+	put_heading(&screen, "Next");
+	for (unsigned i = 0; i < suggestions->len; i++)
+		put_format(out, "%s\n", (char *)suggestions->pdata[i]);
 }
 
 const struct format overview_format = {

@@ -204,16 +204,13 @@ static void put_sections(Writer *out, const Layout *layout, bool colour)
 	g_clear_pointer(&printer.names, row_texts_free);
 }
 
-static void put_branches(Writer *out, const Layout *layout)
+static void put_branch(Writer *out, Filler *filler, const Section *section, void *data)
 {
-	g_autoptr(Filler) filler = filler_new(layout);
-	for_each_in(const uint32_t, id, layout->view->branches->shown) {
-		struct pen pen = { out, 0 };
-		fill_branch(filler, *id);
-		put_figures(&pen, filler);
-		put_cells(&pen, filler, layout->names);
-		put_char(out, '\n');
-	}
+	(void)section, (void)data;
+	struct pen pen = { out, 0 };
+	put_figures(&pen, filler);
+	put_cells(&pen, filler, filler->layout->names);
+	put_char(out, '\n');
 }
 
 static void write_text(Writer *out, const View *view, const struct style *style)
@@ -230,7 +227,7 @@ static void write_text(Writer *out, const View *view, const struct style *style)
 	if (style->header)
 		put_titles(out, layout);
 	if (view->branches)
-		put_branches(out, layout);
+		put_each_line(out, layout, put_branch, NULL);
 	else
 		put_sections(out, layout, style->colour);
 }
