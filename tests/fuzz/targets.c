@@ -265,8 +265,8 @@ static void fuzz_spec(struct span data)
 	struct image image = { .path = "/lib/libc.so.6", .file = "/a/lib/libc.so.6" };
 	spec_takes_image(spec, &image, &image);
 	spec_takes_event(spec, &(struct event){ .name = "cycles:u" });
-	spec_takes_thread(spec, 1, 2, ANY);
-	spec_takes_command(spec, "app");
+	const struct label thread = { .key = KEY_THREAD, .id = 2 };
+	spec_takes_labels(spec, (struct labels){ &thread, 1 }, "app");
 	g_assert_cmpuint(spec->start, <, UINT64_MAX);
 }
 
