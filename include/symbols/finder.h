@@ -32,7 +32,6 @@ Finder *finder_new(BinaryCache *cache, const struct search_places *wanted, GErro
 void finder_free(Finder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finder, finder_free)
 
-BinaryCache *finder_cache(const Finder *finder);
 // Whether paths lead into an archive or root rather than to this host's own files.
 bool finder_is_confined(const Finder *finder);
 

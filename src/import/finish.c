@@ -245,10 +245,8 @@ static void complain(const struct survey *survey, struct complaint complaint, do
 	// What most systems draw a warning for is kept short. Elsewhere the path is what went
 	// wrong.
 	bool briefly = least_percent > 0 && !verbose;
-	g_autofree char *list = list_images(listed, briefly,
-					    verbose   ? UINT_MAX
-					    : briefly ? MOST_LISTED_BRIEFLY
-						      : MOST_LISTED);
+	unsigned most = briefly ? MOST_LISTED_BRIEFLY : MOST_LISTED;
+	g_autofree char *list = list_images(listed, briefly, verbose ? UINT_MAX : most);
 	// A warning that is held back below some share gives the share that it was judged by.
 	g_autofree char *share =
 		describe_share(survey, samples, survey->options->needs.calls && least_percent == 0);

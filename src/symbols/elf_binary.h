@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files/elf_file.h"
+#include "files/search_places.h"
 #include "symbols/binary.h"
 
 // Takes over the image, finds its debug files and reads the symbols. Without `places`, which must

@@ -227,11 +227,6 @@ void finder_free(Finder *finder)
 	g_free(finder);
 }
 
-BinaryCache *finder_cache(const Finder *finder)
-{
-	return finder->cache;
-}
-
 bool finder_is_confined(const Finder *finder)
 {
 	return finder->places->confined;
@@ -372,6 +367,15 @@ static Binary *open_own_vdso(void)
 
 enum kind { ELF_FILE, KALLSYMS, JIT_MAP, OWN_VDSO };
 
+static Binary *open_as(const Finder *finder, enum kind kind, const char *file)
+{
+	if (kind == ELF_FILE)
+		return open_elf(finder, file);
+	if (kind == OWN_VDSO)
+		return open_own_vdso();
+	return open_listing(file, kind == KALLSYMS ? binary_from_kallsyms : binary_from_jit_map);
+}
+
 static Binary *open_once(Finder *finder, enum kind kind, const char *file)
 {
 	BinaryCache *cache = finder->cache;
@@ -389,10 +393,7 @@ static Binary *open_once(Finder *finder, enum kind kind, const char *file)
 
 	pthread_mutex_lock(&entry->lock);
 	if (!entry->opened)
-		entry->binary = kind == ELF_FILE   ? open_elf(finder, file)
-				: kind == KALLSYMS ? open_listing(file, binary_from_kallsyms)
-				: kind == JIT_MAP  ? open_listing(file, binary_from_jit_map)
-						   : open_own_vdso();
+		entry->binary = open_as(finder, kind, file);
 	entry->opened = true;
 	pthread_mutex_unlock(&entry->lock);
 	return entry->binary;

@@ -1,5 +1,7 @@
 """The source keeps to doc/architecture.md, and the manual to the program."""
 import re
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 from support import PROJECT, Case, run
 
@@ -38,6 +40,18 @@ class Layout(Case):
                     self.assertIn(folder, visible_folders(path), path)
             if "<bfd.h>" in text:
                 self.assertEqual(layer, "symbols")
+
+    def test_no_files_include_each_other_in_a_circle(self):
+        """A source file and the private header of its name count as one."""
+        uses = defaultdict(set)
+        for path in [*PROJECT.glob("src/symbols/**/*.[ch]"),
+                     *PROJECT.glob("src/import/**/*.[ch]")]:
+            for name in re.findall(r'#include "(.*)"', path.read_text()):
+                header = (path.parent / name).resolve()
+                if header.exists() and header != path.with_suffix(".h"):
+                    uses[path.with_suffix("")].add(header.with_suffix(""))
+        # Sorting raises an error that lists the files of a circle.
+        self.assertIn(PROJECT / "src/symbols/binary", TopologicalSorter(uses).static_order())
 
     def test_the_man_page_and_completions_have_every_option(self):
         options = set(re.findall(r"(?m)^ +(?:-., )?(--[a-z-]+)", run("--help").out))

@@ -1,12 +1,13 @@
 // The part of an archive that belongs to one input, and is the root directory for its images.
 #pragma once
 
-#include "../common/archive_files.h"
+#include "../common/importer.h"
 #include "../common/manifest.h"
+#include "import/contents.h"
 
 #include <pthread.h>
 
-struct shelf {
+struct input_root {
 	struct archived_input *input; // what the manifest will say
 	GPtrArray *items;             // struct content, with places as seen from this root
 	GHashTable *by_place;         // a place -> its item
@@ -19,29 +20,31 @@ struct shelf {
 
 struct Contents {
 	pthread_mutex_t lock; // for what is added while modules are opened
-	GPtrArray *shelves;
+	GPtrArray *roots;
 	struct content *manifest;
 	char *session_dir;
 	unsigned secrets;
 	bool is_private, is_raw, is_only_listed;
 };
 
-// Begins the shelf of a new input.
-struct shelf *contents_add_shelf(Contents *contents, const struct import *import);
+// Begins the root of a new input.
+struct input_root *contents_add_root(Contents *contents, const struct import *import);
+void root_free(void *root);
+void content_free(void *content);
 
-static inline struct shelf *current_shelf(const struct import *import)
+static inline struct input_root *current_root(const struct import *import)
 {
-	const GPtrArray *shelves = import->options->contents->shelves;
-	return shelves->pdata[shelves->len - 1];
+	const GPtrArray *roots = import->options->contents->roots;
+	return roots->pdata[roots->len - 1];
 }
 
 // Whether anything is at the place, below it, or in its way.
-bool shelf_is_taken(const struct shelf *shelf, const char *place);
+bool root_is_taken(const struct input_root *root, const char *place);
 
 // These take any spelling of a place, and ".." cannot lead out of the root. They return the new
 // item, or NULL if the place is taken. If it holds that very file, its item is returned.
-struct content *shelf_add_file(struct shelf *shelf, const char *place, const char *file,
+struct content *root_add_file(struct input_root *root, const char *place, const char *file,
+			      enum content_kind kind);
+struct content *root_add_bytes(struct input_root *root, const char *place, struct span bytes,
 			       enum content_kind kind);
-struct content *shelf_add_bytes(struct shelf *shelf, const char *place, struct span bytes,
-				enum content_kind kind);
-struct content *shelf_add_link(struct shelf *shelf, const char *place, const char *target);
+struct content *root_add_link(struct input_root *root, const char *place, const char *target);

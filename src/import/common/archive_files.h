@@ -1,5 +1,5 @@
-// How importers put the files that they read into the contents of an archive, and find them there
-// again. The keep_ functions do nothing unless an archive is being made.
+// How importers put the files that they read into the contents of an archive. The keep_ functions
+// do nothing unless an archive is being made.
 #pragma once
 
 #include "base/writer.h"
@@ -36,13 +36,7 @@ bool keep_end_replacement(Writer *out, GError **error);
 // Takes a set of enum secret.
 void keep_secrets(struct import *import, unsigned secrets);
 
-// Keeps the files of each module that has been opened. Call it once all addresses are named, as
-// only then is it known which debug files were needed.
+// Keeps the files of each module that has been opened. An importer calls it last of all.
 void keep_modules(const Modules *modules);
 // Does what finder_open_kallsyms() does, and keeps the file if it has symbols. Any thread may ask.
 Binary *open_and_keep_kallsyms(struct import *import, Finder *finder, const char *file);
-
-// Returns the place of a module's file in the archive that is being read. That is "" if the
-// archive has only another edition, and `otherwise` if it says nothing or there is none.
-const char *module_archived_place(const Modules *modules, const struct module *module,
-				  const char *otherwise);

@@ -21,23 +21,23 @@ void archived_input_free(struct archived_input *input)
 }
 
 // An image's key is the two fields that name it in the file.
-static char *key_of(const char *path, const char *edition)
+static char *key_of(const char *path, const char *version)
 {
 	g_autofree char *first = g_strescape(path, NULL);
-	g_autofree char *second = g_strescape(edition, NULL);
+	g_autofree char *second = g_strescape(version, NULL);
 	return g_strconcat(first, "\t", second, NULL);
 }
 
-void archived_input_set_place(struct archived_input *input, const char *path, const char *edition,
+void archived_input_set_place(struct archived_input *input, const char *path, const char *version,
 			      const char *place)
 {
-	g_hash_table_insert(input->images, key_of(path, edition), g_strdup(place));
+	g_hash_table_insert(input->images, key_of(path, version), g_strdup(place));
 }
 
 const char *archived_input_place(const struct archived_input *input, const char *path,
-				 const char *edition)
+				 const char *version)
 {
-	g_autofree char *key = key_of(path, edition);
+	g_autofree char *key = key_of(path, version);
 	return g_hash_table_lookup(input->images, key);
 }
 

@@ -19,13 +19,13 @@ struct archived_input {
 struct archived_input *archived_input_new(void);
 void archived_input_free(struct archived_input *input);
 
-// An edition tells apart the files that were at one recorded path at different times. The place ""
+// A version tells apart the files that were at one recorded path at different times. The place ""
 // says that the archive lacks this one.
-void archived_input_set_place(struct archived_input *input, const char *path, const char *edition,
+void archived_input_set_place(struct archived_input *input, const char *path, const char *version,
 			      const char *place);
 // Returns NULL if nothing is said of that image.
 const char *archived_input_place(const struct archived_input *input, const char *path,
-				 const char *edition);
+				 const char *version);
 
 // Takes an array of struct archived_input.
 GBytes *manifest_write(const GPtrArray *inputs);

@@ -1,23 +1,13 @@
 #include "mapped_files.h"
 
-#include "archive_files.h"
+#include "image_search.h"
 #include "io/files.h"
 #include "model/names.h"
 
 struct mapped_module {
 	struct module module;
 	const char *build_id; // NULL if the profile has none
-	uint64_t inode;
 };
-
-// Without a build-id, all that speaks for a file is that it has not changed since.
-static bool is_replaced(const MappedFiles *files, uint64_t inode, const char *file)
-{
-	struct stat status;
-	if (stat(file, &status) || (inode && inode != status.st_ino))
-		return true;
-	return files->written > 0 && seconds_of(status.st_mtim) > files->written;
-}
 
 static void open_mapped(void *data, struct module *module)
 {
@@ -27,46 +17,34 @@ static void open_mapped(void *data, struct module *module)
 	enum image_kind kind = image_kind_of(span_of(module->path));
 	if (kind != IS_PROGRAM && kind != IS_LIBRARY && !(kind == IS_UNKNOWN && id))
 		return;
-	module->problem = IMAGE_MISSING;
-	g_autofree char *own = finder_at_path(
-		files->finder, module_archived_place(files->modules, module, module->path));
-	if (own && !id && !finder_is_confined(files->finder) &&
-	    is_replaced(files, mapped->inode, own)) {
-		module->problem = IMAGE_REPLACED;
-		g_clear_pointer(&own, g_free);
-	}
-	if (!module_try_elf(module, files->finder, own, id))
-		module_search_elf(module, files->finder, module->path, id);
+	module_find_elf(files->modules, module, module->path, module->path, id);
 }
 
-static char *edition_of(const struct module *module)
+static char *version_of(const struct module *module)
 {
 	const struct mapped_module *mapped = (const struct mapped_module *)module;
-	return g_strdup(mapped->build_id) ?: g_strdup_printf("%" PRIu64, mapped->inode);
+	return g_strdup(mapped->build_id) ?: g_strdup_printf("%" PRIu64, module->recorded.inode);
 }
 
 MappedFiles *mapped_files_new(struct import *import, const Stream *stream, double stated_end,
 			      GError **error)
 {
-	Finder *finder = import_finder(import, import->archive, error);
-	if (!finder)
+	g_autofree MappedFiles *files = g_new(MappedFiles, 1);
+	Modules *modules = modules_new(import, import->archive, EXTENT_STATED, open_mapped,
+				       version_of, files, error);
+	if (!modules)
 		return NULL;
-	MappedFiles *files = g_new(MappedFiles, 1);
-	*files = (MappedFiles){ modules_new(import, EXTENT_STATED, open_mapped, files), finder,
-				interner_new(0), stated_end };
+	*files = (MappedFiles){ modules, interner_new(0), stated_end };
 	// The date of a download or a copy is too late.
 	const struct stat *status = stream_status(stream);
 	if (status && (stated_end <= 0 || seconds_of(status->st_mtim) < stated_end))
 		files->written = seconds_of(status->st_mtim);
-	files->modules->shows_recorded_paths = true;
-	files->modules->edition_of = edition_of;
-	return files;
+	return g_steal_pointer(&files);
 }
 
 void mapped_files_free(MappedFiles *files)
 {
 	modules_free(files->modules);
-	finder_free(files->finder);
 	interner_free(files->known);
 	g_free(files);
 }
@@ -85,7 +63,8 @@ struct module *mapped_files_add(MappedFiles *files, struct mapped_file file)
 		bool is_hex = digits && strspn(file.build_id, "0123456789abcdef") == digits;
 		const char *kept = interner_key(files->known, index);
 		mapped->build_id = is_hex ? kept + strlen(kept) - digits : NULL;
-		mapped->inode = file.inode;
+		mapped->module.recorded =
+			(struct file_facts){ .inode = file.inode, .used_by = files->written };
 		mapped->module.base = file.is_unplaced ? FROM_BIAS : FROM_FILE_START;
 	}
 	return files->modules->all->pdata[index];

@@ -13,7 +13,6 @@ struct mapped_file {
 
 typedef struct {
 	Modules *modules;
-	Finder *finder;
 	Interner *known;
 	double written; // when the profile was complete, in seconds since 1970; 0 if unknown
 } MappedFiles;

@@ -1,23 +1,20 @@
 #include "modules.h"
 
-#include "archive_files.h"
-#include "base/limits.h"
 #include "base/parallel.h"
 #include "model/names.h"
 
-Finder *import_finder(const struct import *import, const char *archive, GError **error)
+Modules *modules_new(struct import *import, const char *archive, enum symbol_extent extent,
+		     module_opener *open, module_version *version_of, void *importer,
+		     GError **error)
 {
 	const struct import_options *options = import->options;
 	struct search_places places = { archive, options->root, options->image_paths,
 					options->debuginfod };
-	return finder_new(import->binaries, &places, error);
-}
-
-Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
-		     void *importer)
-{
+	Finder *finder = finder_new(import->binaries, &places, error);
+	if (!finder)
+		return NULL;
 	// By default, what is read as opreport reads it also has its one row for each image.
-	enum unnamed unnamed = import->options->unnamed;
+	enum unnamed unnamed = options->unnamed;
 	bool parts_unnamed = unnamed == UNNAMED_BY_INPUT ? extent == EXTENT_STATED
 							 : unnamed == UNNAMED_FUNCTIONS;
 	Modules *modules = g_new(Modules, 1);
@@ -25,14 +22,15 @@ Modules *modules_new(struct import *import, enum symbol_extent extent, module_op
 			      .all = g_ptr_array_new(),
 			      .extent = extent,
 			      .parts_unnamed = parts_unnamed,
+			      .finder = finder,
 			      .open = open,
+			      .version_of = version_of,
 			      .importer = importer };
 	return modules;
 }
 
 void modules_free(Modules *modules)
 {
-	keep_modules(modules);
 	for (unsigned i = 0; i < modules->all->len; i++) {
 		struct module *module = modules->all->pdata[i];
 		g_free(module->path);
@@ -44,6 +42,7 @@ void modules_free(Modules *modules)
 		g_free(module);
 	}
 	g_ptr_array_unref(modules->all);
+	finder_free(modules->finder);
 	g_free(modules);
 }
 
@@ -84,51 +83,6 @@ void modules_open_used(Modules *modules)
 		parallel_for(options->jobs, modules->all->len, open_if_used, modules);
 }
 
-void module_use_elf(struct module *module, Finder *finder, const char *file)
-{
-	module->binary = finder_open_elf(finder, file);
-	module->problem = module->binary ? IMAGE_FINE : IMAGE_DAMAGED;
-	g_free(module->found);
-	module->found = g_strdup(file);
-}
-
-bool module_try_elf(struct module *module, Finder *finder, const char *file, const char *build_id)
-{
-	if (!file)
-		return false;
-	Binary *binary = finder_open_elf(finder, file);
-	if (binary && (!build_id || build_ids_match(build_id, binary_build_id(binary)))) {
-		module_use_elf(module, finder, file);
-		return true;
-	}
-	module->problem = binary ? IMAGE_REBUILT : IMAGE_DAMAGED;
-	return false;
-}
-
-bool module_search_elf(struct module *module, Finder *finder, const char *path,
-		       const char *build_id)
-{
-	const GPtrArray *namesakes = finder_by_name(finder, path);
-	const char *only = namesakes ? finder_only_build(namesakes) : NULL;
-	bool by_name = module_try_elf(module, finder, only, build_id);
-	// A debug file has no unwind tables, so the image itself is better if it can be found.
-	if (by_name && binary_bytes(module->binary, binary_text_address(module->binary), 1).size)
-		return true;
-	if (namesakes && !only)
-		module->problem = build_id ? IMAGE_REBUILT : IMAGE_AMBIGUOUS;
-	g_autofree char *file = build_id ? finder_by_build_id(finder, build_id, "elf") : NULL;
-	bool found = module_try_elf(module, finder, file, build_id) || by_name;
-	module->problem = found ? IMAGE_FINE : module->problem;
-	return found;
-}
-
-enum image_problem listing_problem(const char *file)
-{
-	struct stat status;
-	return !stat(file, &status) && status.st_size > MAX_WHOLE_BYTES ? IMAGE_LISTING_TOO_LARGE
-									: IMAGE_LISTING_UNREADABLE;
-}
-
 bool module_address(const struct module *module, uint64_t offset, uint64_t *address)
 {
 	*address = offset + module->bias;
@@ -136,7 +90,7 @@ bool module_address(const struct module *module, uint64_t offset, uint64_t *addr
 				  binary_address_of_offset(module->binary, offset, address));
 }
 
-static char *shown_path(const struct import *import, const char *file)
+char *shown_image_path(const struct import *import, const char *file)
 {
 	return binary_cache_shown_path(import->binaries, file) ?: import_shown_path(import, file);
 }
@@ -146,9 +100,9 @@ image_id module_image(Modules *modules, struct module *module)
 	if (module->image != NO_ID)
 		return module->image;
 	struct import *import = modules->import;
-	g_autofree char *found = module->found ? shown_path(import, module->found) : NULL;
+	g_autofree char *found = module->found ? shown_image_path(import, module->found) : NULL;
 	module->image = profile_add_image(import->profile, module->path,
-					  modules->shows_recorded_paths ? NULL : found,
+					  modules_show_found_paths(modules) ? found : NULL,
 					  module->binary ? binary_build_id(module->binary) : NULL);
 	struct image *image = profile_image(import->profile, module->image);
 	image->file = found ? profile_text(import->profile, found) : image->file;
@@ -156,7 +110,7 @@ image_id module_image(Modules *modules, struct module *module)
 	image->problem = module->problem ?: image->problem;
 	if (import->options->verbose && found) {
 		const char *debug = module->binary ? binary_debug_file(module->binary) : NULL;
-		g_autofree char *also = debug ? shown_path(import, debug) : NULL;
+		g_autofree char *also = debug ? shown_image_path(import, debug) : NULL;
 		import_note(import, "%s: %zu symbols from %s%s%s", module->path,
 			    module->binary ? binary_symbol_count(module->binary) : 0, found,
 			    also ? " and " : "", also ?: "");

@@ -10,10 +10,19 @@ enum offset_base {
 	FROM_BIAS, // address = offset + bias
 };
 
+// What a recording says of the file that ran, besides its build-id. Absent parts are zero.
+struct file_facts {
+	enum { HOST_TRUSTED, HOST_OTHER, HOST_UNKNOWN } host; // for the last, the inode must vouch
+	uint64_t inode, generation;
+	uint64_t mtime;
+	double used_by; // it was not written after this time, in seconds since 1970
+};
+
 // An importer embeds this as the first member of its own struct, and decides what file it is.
 struct module {
 	char *path; // as recorded
-	bool used;  // set before modules_open_used()
+	struct file_facts recorded;
+	bool used; // set before modules_open_used()
 
 	// Set by the importer's opener.
 	Binary *binary; // NULL if there are no names
@@ -34,28 +43,26 @@ struct module {
 };
 
 typedef void module_opener(void *importer, struct module *module);
+// Returns what tells a module's file from others that were at its path, which the caller frees.
+// Archives store that text, so it must not change.
+typedef char *module_version(const struct module *module);
 
 typedef struct {
 	struct import *import;
 	GPtrArray *all;
 	enum symbol_extent extent;
 	bool parts_unnamed; // code without a symbol gets a row for each function
+	Finder *finder;
 	module_opener *open;
+	module_version *version_of;
 	void *importer;
-	// Set this to show images as they were recorded, and not where their files were found.
-	bool shows_recorded_paths;
-	// Set this if several files may have been at one path. It returns what tells a module's
-	// file from the others, which the caller frees. Archives store that text, so it must not
-	// change.
-	char *(*edition_of)(const struct module *module);
 	size_t announced; // how many symbols
 } Modules;
 
-// A finder for the places that the options name. `archive` may be NULL.
-Finder *import_finder(const struct import *import, const char *archive, GError **error);
-
-Modules *modules_new(struct import *import, enum symbol_extent extent, module_opener *open,
-		     void *importer);
+// Files are looked for in the places that the options name, and in `archive`, which may be NULL.
+Modules *modules_new(struct import *import, const char *archive, enum symbol_extent extent,
+		     module_opener *open, module_version *version_of, void *importer,
+		     GError **error);
 void modules_free(Modules *modules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Modules, modules_free)
 
@@ -66,18 +73,17 @@ void *modules_add(Modules *modules, struct span path, size_t size);
 void module_open(Modules *modules, struct module *module);
 // Opens those marked as used, on all threads, if the view needs symbols.
 void modules_open_used(Modules *modules);
-// For openers: takes `file` as the module's ELF image, or notes that it is damaged.
-void module_use_elf(struct module *module, Finder *finder, const char *file);
-// For openers: takes `file` if it has the build-id, and else notes why not. Either may be NULL.
-bool module_try_elf(struct module *module, Finder *finder, const char *file, const char *build_id);
-// For openers, when the recorded path will not do: looks under --image-path for the base name of
-// `path`, and then everywhere for the build-id, which may be NULL.
-bool module_search_elf(struct module *module, Finder *finder, const char *path,
-		       const char *build_id);
-// For openers: says why a kallsyms file or JIT map that is there could not be read.
-enum image_problem listing_problem(const char *file);
 // Turns an offset into an address of the module's binary. Fails if it has no binary, or none there.
 bool module_address(const struct module *module, uint64_t offset, uint64_t *address);
+
+// opreport shows images where their files were found, and other tools as they were recorded.
+static inline bool modules_show_found_paths(const Modules *modules)
+{
+	return modules->extent == EXTENT_TO_NEXT;
+}
+
+// Returns the path by which the user knows a file that a finder gave. The caller frees it.
+char *shown_image_path(const struct import *import, const char *file);
 
 // Whether the view can do with a sample's symbol, and needs nothing that varies within one.
 static inline bool modules_by_symbol(const Modules *modules)

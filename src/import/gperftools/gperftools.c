@@ -3,6 +3,7 @@
 // /proc/self/maps follows.
 #include "../common/mapped_files.h"
 
+#include "../common/archive_files.h"
 #include "base/cursor.h"
 #include "base/limits.h"
 #include "io/files.h"
@@ -245,8 +246,10 @@ bool gperftools_import(struct import *import, Stream *stream, GError **error)
 			"ProfilerStop()");
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES |
 				     HOLDS_STACKS);
-	if (read_stacks(&reading, words, period, error))
-		return true;
-	g_prefix_error(error, "%s: ", name);
-	return false;
+	if (!read_stacks(&reading, words, period, error)) {
+		g_prefix_error(error, "%s: ", name);
+		return false;
+	}
+	keep_modules(files->modules);
+	return true;
 }

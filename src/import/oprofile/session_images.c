@@ -1,23 +1,18 @@
 #include "session_images.h"
 
 #include "../common/archive_files.h"
+#include "../common/image_search.h"
 #include "io/files.h"
 #include "model/names.h"
 
 #include <sys/sysinfo.h>
-
-static bool has_other_time(const struct session_image *image, const char *file)
-{
-	struct stat status;
-	return image->mtime && !stat(file, &status) && image->mtime != (uint64_t)status.st_mtime;
-}
 
 // Returns the only file with the recorded time, or else any if all are of one build, or NULL.
 static const char *choose_copy(const struct session_image *image, const GPtrArray *files)
 {
 	const char *chosen = NULL;
 	for (unsigned i = 0; i < files->len; i++) {
-		if (has_other_time(image, files->pdata[i]))
+		if (judge_host_file(&image->module, files->pdata[i]))
 			continue;
 		if (chosen)
 			return finder_only_build(files);
@@ -39,16 +34,12 @@ static char *locate(SessionImages *images, const struct session_image *image,
 	const char *vmlinux = images->import->options->vmlinux;
 	if (vmlinux && image_kind_of(span_of(path)) == IS_KERNEL)
 		return path_resolve("", vmlinux);
-	// A session has no build-ids, so only the time tells that a file of this host is still the
-	// one that ran. For a file in an archive, a root or an image path, we have the user's word.
-	g_autofree char *file = finder_at_path(
-		images->finder, module_archived_place(images->modules, &image->module, path));
-	if (file && (finder_is_confined(images->finder) || !has_other_time(image, file)))
-		return g_steal_pointer(&file);
-	const GPtrArray *copies = finder_by_name(images->finder, path);
-	const char *copy = copies ? choose_copy(image, copies) : NULL;
-	if (!copy)
-		*problem = copies ? IMAGE_AMBIGUOUS : file ? IMAGE_MODIFIED : IMAGE_MISSING;
+	char *file = module_trusted_file(images->modules, &image->module, path, NULL, problem);
+	const GPtrArray *copies = file ? NULL : finder_by_name(images->modules->finder, path);
+	if (!copies)
+		return file;
+	const char *copy = choose_copy(image, copies);
+	*problem = copy ? IMAGE_FINE : IMAGE_AMBIGUOUS;
 	return g_strdup(copy);
 }
 
@@ -56,20 +47,22 @@ static char *locate(SessionImages *images, const struct session_image *image,
 static bool recorded_in_this_boot(const SessionImages *images)
 {
 	struct sysinfo system;
-	return !finder_is_confined(images->finder) && !images->import->unpacked &&
+	return !finder_is_confined(images->modules->finder) && !images->import->unpacked &&
 	       !sysinfo(&system) && images->recorded > time(NULL) - system.uptime;
 }
 
 static void open_kallsyms(SessionImages *images, struct module *module)
 {
 	const struct import_options *options = images->import->options;
-	g_autofree char *saved = finder_saved_kallsyms(images->finder);
-	const char *listing = saved ?: recorded_in_this_boot(images) ? KALLSYMS : NULL;
-	listing = options->kallsyms ?: options->vmlinux ? NULL : listing;
+	Finder *finder = images->modules->finder;
+	g_autofree char *saved = finder_saved_kallsyms(finder);
+	const char *listing = options->kallsyms;
+	if (!listing && !options->vmlinux)
+		listing = !saved && recorded_in_this_boot(images) ? KALLSYMS : saved;
 	if (listing)
-		module->binary = open_and_keep_kallsyms(images->import, images->finder, listing);
+		module->binary = open_and_keep_kallsyms(images->import, finder, listing);
 	else if (options->vmlinux)
-		module->binary = finder_open_elf(images->finder, options->vmlinux);
+		module->binary = finder_open_elf(finder, options->vmlinux);
 	module->base = FROM_BIAS;
 	if (!module->binary || !binary_anchor(module->binary, "_text", &module->bias)) {
 		module->problem = listing && !module->binary ? listing_problem(listing)
@@ -85,38 +78,34 @@ static void open_image(void *importer, struct module *module)
 	if (!strcmp(module->path, KALLSYMS))
 		return open_kallsyms(images, module);
 	g_autofree char *file = locate(images, image, &module->problem);
-	if (!file)
-		return;
-	module_use_elf(module, images->finder, file);
-	if (!module->binary)
+	module->found = g_strdup(file); // It is shown even if it is damaged.
+	if (!module_try_elf(images->modules, module, file, NULL))
 		return;
 	module->base = image->jit_object || image->is_kernel ? FROM_BIAS : FROM_FILE_START;
 	if (image->is_kernel && !image->jit_object)
 		module->bias = binary_text_address(module->binary);
-	if (has_other_time(image, file))
+	if (judge_host_file(module, file) == IMAGE_MODIFIED)
 		module->problem = IMAGE_TOUCHED;
 }
 
-static char *edition_of(const struct module *module)
+static char *version_of(const struct module *module)
 {
-	return g_strdup_printf("%" PRIu64, ((const struct session_image *)module)->mtime);
+	return g_strdup_printf("%" PRIu64, module->recorded.mtime);
 }
 
 SessionImages *session_images_new(struct import *import, const char *archive, GError **error)
 {
-	Finder *finder = import_finder(import, archive, error);
-	if (!finder)
-		return NULL;
-	SessionImages *images = g_new0(SessionImages, 1);
+	g_autofree SessionImages *images = g_new0(SessionImages, 1);
 	images->import = import;
-	images->modules = modules_new(import, EXTENT_TO_NEXT, open_image, images);
-	images->modules->edition_of = edition_of;
-	images->finder = finder;
+	images->modules =
+		modules_new(import, archive, EXTENT_TO_NEXT, open_image, version_of, images, error);
+	if (!images->modules)
+		return NULL;
 	images->by_name = interner_new(sizeof(struct session_image *));
 	images->builds = interner_new(sizeof(struct session_image *));
 	images->stated = interner_new(sizeof(struct session_image *));
 	images->archive = archive;
-	return images;
+	return g_steal_pointer(&images);
 }
 
 void session_images_free(SessionImages *images)
@@ -124,7 +113,6 @@ void session_images_free(SessionImages *images)
 	for (unsigned i = 0; i < images->modules->all->len; i++)
 		g_free(((struct session_image *)images->modules->all->pdata[i])->jit_object);
 	modules_free(images->modules);
-	finder_free(images->finder);
 	interner_free(images->by_name);
 	interner_free(images->builds);
 	interner_free(images->stated);
@@ -179,10 +167,11 @@ struct session_image *session_image_built_at(SessionImages *images, unsigned ses
 		return *stated ?: image;
 	struct session_image **build = slot_for(images->builds, image, mtime);
 	if (!*build) {
-		*build = image->mtime ? modules_add(images->modules, span_of(image->module.path),
-						    sizeof **build)
-				      : image;
-		(*build)->mtime = mtime;
+		*build = image->module.recorded.mtime
+				 ? modules_add(images->modules, span_of(image->module.path),
+					       sizeof **build)
+				 : image;
+		(*build)->module.recorded.mtime = mtime;
 	}
 	*stated = *stated ?: *build;
 	return *build;

@@ -8,13 +8,11 @@ struct session_image {
 	struct module module;
 	char *jit_object; // the real path of its .jo file, or NULL
 	bool is_kernel;   // offsets count from .text
-	uint64_t mtime;   // as the sample files have it; 0 if none does
 };
 
 typedef struct {
 	struct import *import;
 	Modules *modules;
-	Finder *finder;
 	Interner *by_name; // -> struct session_image *
 	Interner *builds;  // (image by name, time) -> struct session_image *
 	Interner *stated;  // (image by name, session) -> the build that the session first stated

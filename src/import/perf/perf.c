@@ -1,4 +1,6 @@
 // Imports perf.data: a file, a pipe, or the directory that --threads writes.
+#include "modules/kernel_files.h"
+#include "modules/open_images.h"
 #include "read/losses.h"
 #include "rewrite/description.h"
 #include "rewrite/rewrite.h"
@@ -188,6 +190,8 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 	if (!check_needs(import, recording, name, error) || !stacks_commit(stacks, error))
 		return false;
 	keep_secrets(import, secrets_of(images) | SECRETS_ALL_TOLD);
-	return !keeps_rewritten(import) ||
-	       keep_rewritten(recording, stream, history, &losses, error);
+	if (keeps_rewritten(import) && !keep_rewritten(recording, stream, history, &losses, error))
+		return false;
+	keep_modules(images->modules);
+	return true;
 }

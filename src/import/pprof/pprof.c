@@ -2,6 +2,7 @@
 // event, except that a count of samples goes with the type after it, as its weight.
 #include "labels.h"
 
+#include "../common/archive_files.h"
 #include "base/limits.h"
 
 #include <math.h>
@@ -343,6 +344,7 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 			event->resolution =
 				MAX(event->resolution, measure->total / measure->entries);
 	}
+	keep_modules(mapped->modules);
 	tell_stored_notices(&reading);
 	if (reading.has_baseline)
 		import_tell(import, &(struct concern){ .input = name },

@@ -42,8 +42,10 @@ static char *choose_program(const Binary *binary, const struct objdump *objdump)
 {
 	const char *triplet = foreign_triplet(binary_machine(binary));
 	g_autofree char *cross = triplet ? g_strconcat(triplet, "-objdump", NULL) : NULL;
-	return g_strdup(objdump->program) ?: (cross ? g_find_program_in_path(cross) : NULL)
-						     ?: g_strdup("objdump");
+	if (objdump->program)
+		return g_strdup(objdump->program);
+	char *found = cross ? g_find_program_in_path(cross) : NULL;
+	return found ?: g_strdup("objdump");
 }
 
 static char *advice_on_failure(const Binary *binary, const struct objdump *objdump, bool ran)
@@ -130,7 +132,7 @@ static const char *keep(Disassembly *disassembly, struct span text)
 }
 
 // objdump names the target in "call 7f28c840 <work+0x1fe469>" after the nearest symbol before it.
-// The excerpt of code without a file has only the shown functions, so the binary names it anew.
+// The input of code without a file has only the shown functions, so the binary names it anew.
 // Returns NULL if the instruction has no target. The caller frees the line.
 static char *with_true_target(const Binary *binary, struct span line)
 {
@@ -191,7 +193,7 @@ static void parse_output(Disassembly *disassembly, const Binary *binary, struct 
 }
 
 // Returns the file's path, which the caller frees.
-static char *make_excerpt(Binary *binary, const GArray *ranges, bool with_lines, GError **error)
+static char *make_input(Binary *binary, const GArray *ranges, bool with_lines, GError **error)
 {
 	const char *directory = scratch_directory(error);
 	if (!directory)
@@ -204,7 +206,7 @@ static char *make_excerpt(Binary *binary, const GArray *ranges, bool with_lines,
 		(void)fail(error, "cannot write %s: %s", path, g_strerror(cause));
 		return NULL;
 	}
-	bool written = excerpt_write(fd, binary, ranges, with_lines, error);
+	bool written = objdump_input_write(fd, binary, ranges, with_lines, error);
 	close(fd);
 	return written ? g_steal_pointer(&path) : NULL;
 }
@@ -224,7 +226,7 @@ Disassembly *disassemble(Binary *binary, const GArray *ranges, const struct objd
 			 GError **error)
 {
 	g_autofree char *file =
-		make_excerpt(binary, ranges, may_want_lines(objdump->parameters), error);
+		make_input(binary, ranges, may_want_lines(objdump->parameters), error);
 	g_autofree char *output = file ? run_objdump(binary, ranges, objdump, file, error) : NULL;
 	if (file)
 		unlink(file);

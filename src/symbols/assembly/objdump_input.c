@@ -20,29 +20,29 @@ typedef struct {
 	uint64_t room;                // how many more bytes may be copied
 } ObjdumpInput;
 
-static void excerpt_clear(ObjdumpInput *excerpt)
+static void objdump_input_clear(ObjdumpInput *input)
 {
-	elf_end(excerpt->elf);
-	elf_file_close(&excerpt->image);
-	elf_file_close(&excerpt->debug);
-	g_array_unref(excerpt->ranges);
-	g_string_free(excerpt->strings, true);
-	g_ptr_array_unref(excerpt->buffers);
-	g_array_unref(excerpt->code);
+	elf_end(input->elf);
+	elf_file_close(&input->image);
+	elf_file_close(&input->debug);
+	g_array_unref(input->ranges);
+	g_string_free(input->strings, true);
+	g_ptr_array_unref(input->buffers);
+	g_array_unref(input->code);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ObjdumpInput, excerpt_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ObjdumpInput, objdump_input_clear)
 
-static uint32_t add_string(ObjdumpInput *excerpt, const char *text)
+static uint32_t add_string(ObjdumpInput *input, const char *text)
 {
-	size_t offset = excerpt->strings->len;
-	g_string_append_len(excerpt->strings, text, (gssize)strlen(text) + 1);
+	size_t offset = input->strings->len;
+	g_string_append_len(input->strings, text, (gssize)strlen(text) + 1);
 	return (uint32_t)offset;
 }
 
-static char *new_buffer(ObjdumpInput *excerpt, size_t size)
+static char *new_buffer(ObjdumpInput *input, size_t size)
 {
 	char *buffer = g_malloc0(size + 1);
-	g_ptr_array_add(excerpt->buffers, buffer);
+	g_ptr_array_add(input->buffers, buffer);
 	return buffer;
 }
 
@@ -59,13 +59,13 @@ static Elf_Data *add_data(Elf_Scn *section, Elf_Type type, struct span bytes)
 }
 
 // A section of type SHT_NOBITS has the size in its header, and no bytes.
-static Elf_Scn *add_section(ObjdumpInput *excerpt, const char *name, GElf_Shdr header,
+static Elf_Scn *add_section(ObjdumpInput *input, const char *name, GElf_Shdr header,
 			    struct span bytes)
 {
-	Elf_Scn *section = elf_newscn(excerpt->elf);
+	Elf_Scn *section = elf_newscn(input->elf);
 	if (!section)
 		g_error("out of memory");
-	header.sh_name = add_string(excerpt, name);
+	header.sh_name = add_string(input, name);
 	header.sh_addralign = ALIGNMENT;
 	header.sh_flags &= ~(GElf_Xword)(SHF_GROUP | SHF_LINK_ORDER);
 	gelf_update_shdr(section, &header);
@@ -75,44 +75,44 @@ static Elf_Scn *add_section(ObjdumpInput *excerpt, const char *name, GElf_Shdr h
 }
 
 // The sections of a damaged file may overlap, and so add up to any size. `room` bounds that.
-static struct span take_contents(ObjdumpInput *excerpt, Elf_Scn *section)
+static struct span take_contents(ObjdumpInput *input, Elf_Scn *section)
 {
 	const Elf_Data *data = elf_rawdata(section, NULL);
-	if (!data || !data->d_buf || data->d_size > excerpt->room)
+	if (!data || !data->d_buf || data->d_size > input->room)
 		return span_of("");
-	excerpt->room -= data->d_size;
+	input->room -= data->d_size;
 	return (struct span){ data->d_buf, data->d_size };
 }
 
-static void note_code(ObjdumpInput *excerpt, Elf_Scn *section, uint64_t start, uint64_t size)
+static void note_code(ObjdumpInput *input, Elf_Scn *section, uint64_t start, uint64_t size)
 {
 	struct range code = { .start = start,
 			      .end = start + size,
 			      .item = (uint32_t)elf_ndxscn(section) };
-	g_array_append_val(excerpt->code, code);
+	g_array_append_val(input->code, code);
 }
 
 // Returns a copy of the code at `start` with zeros outside the ranges, or NULL if none is in it.
-static const char *wanted_code(ObjdumpInput *excerpt, uint64_t start, struct span code)
+static const char *wanted_code(ObjdumpInput *input, uint64_t start, struct span code)
 {
 	char *copy = NULL;
-	for_each_in(const struct code_range, range, excerpt->ranges) {
+	for_each_in(const struct code_range, range, input->ranges) {
 		if (range->end <= start || range->start >= start + code.size)
 			continue;
 		uint64_t first = MAX(range->start, start) - start;
 		uint64_t end = MIN(range->end - start + LONGEST_INSTRUCTION, code.size);
-		copy = copy ?: new_buffer(excerpt, code.size);
+		copy = copy ?: new_buffer(input, code.size);
 		memcpy(copy + first, code.at + first, end - first);
 	}
 	return copy;
 }
 
 // A section without wanted code becomes data, which objdump passes over.
-static void copy_code(ObjdumpInput *excerpt, Elf_Scn *section, const char *name, GElf_Shdr header)
+static void copy_code(ObjdumpInput *input, Elf_Scn *section, const char *name, GElf_Shdr header)
 {
-	struct range place = g_array_index(excerpt->image.code, struct range, elf_ndxscn(section));
-	struct span code = take_contents(excerpt, section);
-	const char *wanted = place.end ? wanted_code(excerpt, place.start, code) : NULL;
+	struct range place = g_array_index(input->image.code, struct range, elf_ndxscn(section));
+	struct span code = take_contents(input, section);
+	const char *wanted = place.end ? wanted_code(input, place.start, code) : NULL;
 	// In a kernel module every section is at 0 until it is given its place.
 	header.sh_addr = place.end ? place.start : header.sh_addr;
 	header.sh_flags &= wanted ? UINT64_MAX : ~(GElf_Xword)SHF_EXECINSTR;
@@ -120,10 +120,10 @@ static void copy_code(ObjdumpInput *excerpt, Elf_Scn *section, const char *name,
 	bool has_stubs = strstr(name, "plt") || !strcmp(name, ".glink");
 	if (!wanted && !has_stubs)
 		header.sh_type = SHT_NOBITS;
-	Elf_Scn *copy = add_section(excerpt, name, header,
+	Elf_Scn *copy = add_section(input, name, header,
 				    has_stubs ? code : (struct span){ wanted, code.size });
 	if (wanted)
-		note_code(excerpt, copy, place.start, code.size);
+		note_code(input, copy, place.start, code.size);
 }
 
 static bool is_debug_section(const char *name)
@@ -152,46 +152,46 @@ static bool is_kept(const struct elf_file *image, size_t index, bool with_lines)
 }
 
 // Every section keeps its index, by which symbols and other sections refer to it.
-static void copy_sections(ObjdumpInput *excerpt, bool with_lines)
+static void copy_sections(ObjdumpInput *input, bool with_lines)
 {
-	const struct elf_file *image = &excerpt->image;
+	const struct elf_file *image = &input->image;
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 		const char *name = elf_file_section_name(image, elf_ndxscn(section));
 		if (!gelf_getshdr(section, &header) ||
 		    !is_kept(image, elf_ndxscn(section), with_lines))
-			add_section(excerpt, "", (GElf_Shdr){ .sh_type = SHT_NULL }, span_of(""));
+			add_section(input, "", (GElf_Shdr){ .sh_type = SHT_NULL }, span_of(""));
 		else if (header.sh_flags & SHF_EXECINSTR)
-			copy_code(excerpt, section, name, header);
+			copy_code(input, section, name, header);
 		else
-			add_section(excerpt, name, header, take_contents(excerpt, section));
+			add_section(input, name, header, take_contents(input, section));
 	}
 }
 
-static void copy_split_lines(ObjdumpInput *excerpt)
+static void copy_split_lines(ObjdumpInput *input)
 {
-	const struct elf_file *debug = &excerpt->debug;
+	const struct elf_file *debug = &input->debug;
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(debug->elf, section));) {
 		const char *name = elf_file_section_name(debug, elf_ndxscn(section));
 		if (is_debug_section(name) && gelf_getshdr(section, &header))
-			add_section(excerpt, name, header, take_contents(excerpt, section));
+			add_section(input, name, header, take_contents(input, section));
 	}
 }
 
 // For code that no file holds: the vDSO, and what a compiler generated as the program ran.
-static void make_sections(ObjdumpInput *excerpt, const Binary *binary)
+static void make_sections(ObjdumpInput *input, const Binary *binary)
 {
-	const struct code_range *ranges = (const struct code_range *)excerpt->ranges->data;
-	for (unsigned first = 0, next; first < excerpt->ranges->len; first = next) {
+	const struct code_range *ranges = (const struct code_range *)input->ranges->data;
+	for (unsigned first = 0, next; first < input->ranges->len; first = next) {
 		uint64_t start = ranges[first].start, end = ranges[first].end;
 		for (next = first + 1;
-		     next < excerpt->ranges->len &&
+		     next < input->ranges->len &&
 		     ranges[next].start - MIN(end, ranges[next].start) < SHARED_GAP;
 		     next++)
 			end = MAX(end, ranges[next].end);
 		size_t size = end - start + LONGEST_INSTRUCTION;
-		char *code = new_buffer(excerpt, size);
+		char *code = new_buffer(input, size);
 		for (const struct code_range *range = ranges + first; range < ranges + next;
 		     range++) {
 			struct span bytes = { 0 };
@@ -204,9 +204,8 @@ static void make_sections(ObjdumpInput *excerpt, const Binary *binary)
 		GElf_Shdr header = { .sh_type = SHT_PROGBITS,
 				     .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
 				     .sh_addr = start };
-		note_code(excerpt,
-			  add_section(excerpt, ".text", header, (struct span){ code, size }), start,
-			  size);
+		note_code(input, add_section(input, ".text", header, (struct span){ code, size }),
+			  start, size);
 	}
 }
 
@@ -217,9 +216,9 @@ struct best_symbols {
 	GElf_Shdr header;
 };
 
-static struct best_symbols find_best_symbols(const ObjdumpInput *excerpt)
+static struct best_symbols find_best_symbols(const ObjdumpInput *input)
 {
-	const struct elf_file *files[] = { &excerpt->image, &excerpt->debug, &excerpt->image };
+	const struct elf_file *files[] = { &input->image, &input->debug, &input->image };
 	static const char *const names[] = { ".symtab", ".symtab", ".dynsym" };
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		struct best_symbols best = { files[i]->elf,
@@ -232,16 +231,16 @@ static struct best_symbols find_best_symbols(const ObjdumpInput *excerpt)
 }
 
 // Returns the set of the addresses in wanted sections at which that table has a symbol.
-static GHashTable *labelled_addresses(const ObjdumpInput *excerpt, const struct best_symbols *best)
+static GHashTable *labelled_addresses(const ObjdumpInput *input, const struct best_symbols *best)
 {
 	GHashTable *set = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	const GElf_Ehdr *file = &excerpt->image.header;
+	const GElf_Ehdr *file = &input->image.header;
 	Elf_Data *data = best->section ? elf_getdata(best->section, NULL) : NULL;
 	GElf_Sym symbol;
 	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
 		GElf_Shdr section;
 		if (!symbol.st_name || GELF_ST_TYPE(symbol.st_info) == STT_SECTION ||
-		    !gelf_getshdr(elf_getscn(excerpt->elf, symbol.st_shndx), &section) ||
+		    !gelf_getshdr(elf_getscn(input->elf, symbol.st_shndx), &section) ||
 		    !(section.sh_flags & SHF_EXECINSTR))
 			continue;
 		uint64_t address = symbol.st_value + (file->e_type == ET_REL ? section.sh_addr : 0);
@@ -253,21 +252,20 @@ static GHashTable *labelled_addresses(const ObjdumpInput *excerpt, const struct 
 }
 
 // objdump starts afresh at each symbol, so every range must begin with one.
-static void add_labels(ObjdumpInput *excerpt, Elf_Scn *table, const struct best_symbols *best)
+static void add_labels(ObjdumpInput *input, Elf_Scn *table, const struct best_symbols *best)
 {
-	g_autoptr(GHashTable) labelled = labelled_addresses(excerpt, best);
-	size_t entry_size = gelf_fsize(excerpt->elf, ELF_T_SYM, 1, EV_CURRENT);
-	size_t size = (excerpt->ranges->len + 1) * entry_size;
-	Elf_Data *data =
-		add_data(table, ELF_T_SYM, (struct span){ new_buffer(excerpt, size), size });
+	g_autoptr(GHashTable) labelled = labelled_addresses(input, best);
+	size_t entry_size = gelf_fsize(input->elf, ELF_T_SYM, 1, EV_CURRENT);
+	size_t size = (input->ranges->len + 1) * entry_size;
+	Elf_Data *data = add_data(table, ELF_T_SYM, (struct span){ new_buffer(input, size), size });
 	int count = best->section ? 0 : 1; // A table starts with a blank entry.
-	ranges_sort(excerpt->code);
-	for_each_in(const struct code_range, range, excerpt->ranges) {
-		const struct range *section = ranges_find(excerpt->code, range->start);
+	ranges_sort(input->code);
+	for_each_in(const struct code_range, range, input->ranges) {
+		const struct range *section = ranges_find(input->code, range->start);
 		if (!section || g_hash_table_contains(labelled, &range->start))
 			continue;
-		uint64_t base = excerpt->image.header.e_type == ET_REL ? section->start : 0;
-		GElf_Sym symbol = { .st_name = add_string(excerpt, range->name),
+		uint64_t base = input->image.header.e_type == ET_REL ? section->start : 0;
+		GElf_Sym symbol = { .st_name = add_string(input, range->name),
 				    .st_info = GELF_ST_INFO(STB_GLOBAL, STT_FUNC),
 				    .st_shndx = (GElf_Section)section->item,
 				    .st_value = range->start - base };
@@ -277,60 +275,57 @@ static void add_labels(ObjdumpInput *excerpt, Elf_Scn *table, const struct best_
 }
 
 // Returns the index of the one table of strings, which comes last.
-static size_t add_tables(ObjdumpInput *excerpt, const struct best_symbols *best)
+static size_t add_tables(ObjdumpInput *input, const struct best_symbols *best)
 {
-	Elf_Scn *own = elf_file_section(&excerpt->image, ".symtab");
+	Elf_Scn *own = elf_file_section(&input->image, ".symtab");
 	GElf_Shdr header = { .sh_type = SHT_SYMTAB, .sh_info = best->header.sh_info ?: 1 };
-	Elf_Scn *symbols = own ? elf_getscn(excerpt->elf, elf_ndxscn(own))
-			       : add_section(excerpt, ".symtab", header,
-					     take_contents(excerpt, best->section));
-	add_labels(excerpt, symbols, best);
+	Elf_Scn *symbols =
+		own ? elf_getscn(input->elf, elf_ndxscn(own))
+		    : add_section(input, ".symtab", header, take_contents(input, best->section));
+	add_labels(input, symbols, best);
 	Elf_Scn *strings =
-		add_section(excerpt, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB }, span_of(""));
-	add_data(strings, ELF_T_BYTE,
-		 (struct span){ excerpt->strings->str, excerpt->strings->len });
+		add_section(input, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB }, span_of(""));
+	add_data(strings, ELF_T_BYTE, (struct span){ input->strings->str, input->strings->len });
 	gelf_getshdr(symbols, &header);
 	header.sh_link = (GElf_Word)elf_ndxscn(strings);
 	gelf_update_shdr(symbols, &header);
 	return elf_ndxscn(strings);
 }
 
-static bool write_file(ObjdumpInput *excerpt, const Binary *binary, bool with_lines)
+static bool write_file(ObjdumpInput *input, const Binary *binary, bool with_lines)
 {
 	struct elf_machine machine = binary_machine(binary);
 	GElf_Ehdr header;
-	if (!excerpt->elf ||
-	    !gelf_newehdr(excerpt->elf, machine.is_64_bit ? ELFCLASS64 : ELFCLASS32) ||
-	    !gelf_getehdr(excerpt->elf, &header))
+	if (!input->elf || !gelf_newehdr(input->elf, machine.is_64_bit ? ELFCLASS64 : ELFCLASS32) ||
+	    !gelf_getehdr(input->elf, &header))
 		return false;
 	// The copied symbols refer to their names by offset, so those come first.
-	struct best_symbols best = find_best_symbols(excerpt);
-	struct span names = take_contents(excerpt, elf_getscn(best.elf, best.header.sh_link));
-	g_string_append_c(g_string_append_len(excerpt->strings, names.at, (gssize)names.size), 0);
-	if (excerpt->image.elf)
-		copy_sections(excerpt, with_lines);
+	struct best_symbols best = find_best_symbols(input);
+	struct span names = take_contents(input, elf_getscn(best.elf, best.header.sh_link));
+	g_string_append_c(g_string_append_len(input->strings, names.at, (gssize)names.size), 0);
+	if (input->image.elf)
+		copy_sections(input, with_lines);
 	else
-		make_sections(excerpt, binary);
-	if (with_lines && excerpt->debug.elf && !elf_file_has_lines(&excerpt->image))
-		copy_split_lines(excerpt);
-	size_t strings = add_tables(excerpt, &best);
+		make_sections(input, binary);
+	if (with_lines && input->debug.elf && !elf_file_has_lines(&input->image))
+		copy_split_lines(input);
+	size_t strings = add_tables(input, &best);
 
 	header.e_ident[EI_DATA] = machine.big_endian ? ELFDATA2MSB : ELFDATA2LSB;
-	header.e_ident[EI_OSABI] = excerpt->image.header.e_ident[EI_OSABI];
+	header.e_ident[EI_OSABI] = input->image.header.e_ident[EI_OSABI];
 	header.e_version = EV_CURRENT;
-	header.e_type = excerpt->image.header.e_type ?: ET_EXEC;
+	header.e_type = input->image.header.e_type ?: ET_EXEC;
 	header.e_machine = machine.number;
-	header.e_flags = excerpt->image.header.e_flags;
+	header.e_flags = input->image.header.e_flags;
 	header.e_shstrndx = (GElf_Half)strings;
-	elf_flagelf(excerpt->elf, ELF_C_SET, ELF_F_PERMISSIVE);
-	return gelf_update_ehdr(excerpt->elf, &header) &&
-	       elf_update(excerpt->elf, ELF_C_WRITE) >= 0;
+	elf_flagelf(input->elf, ELF_C_SET, ELF_F_PERMISSIVE);
+	return gelf_update_ehdr(input->elf, &header) && elf_update(input->elf, ELF_C_WRITE) >= 0;
 }
 
-static void open_original(ObjdumpInput *excerpt, struct elf_file *file, const char *path)
+static void open_original(ObjdumpInput *input, struct elf_file *file, const char *path)
 {
 	if (path && elf_file_open(file, path))
-		excerpt->room += 2 * span_of_bytes(file->bytes).size;
+		input->room += 2 * span_of_bytes(file->bytes).size;
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -339,19 +334,20 @@ static int compare_starts(const void *a, const void *b)
 		       ((const struct code_range *)b)->start);
 }
 
-bool excerpt_write(int fd, Binary *binary, const GArray *ranges, bool with_lines, GError **error)
+bool objdump_input_write(int fd, Binary *binary, const GArray *ranges, bool with_lines,
+			 GError **error)
 {
 	// Generated code may be all that a profile has, and then no ELF file has been opened yet.
 	libelf_start();
-	g_auto(ObjdumpInput) excerpt = { .elf = elf_begin(fd, ELF_C_WRITE, NULL),
-					 .ranges = g_array_copy((GArray *)ranges),
-					 .strings = g_string_new(NULL),
-					 .buffers = g_ptr_array_new_with_free_func(g_free),
-					 .code = array_of(struct range) };
-	g_array_sort(excerpt.ranges, compare_starts);
-	open_original(&excerpt, &excerpt.image, binary_file(binary));
-	if (excerpt.image.elf)
-		open_original(&excerpt, &excerpt.debug, binary_debug_file(binary));
-	return write_file(&excerpt, binary, with_lines) ||
+	g_auto(ObjdumpInput) input = { .elf = elf_begin(fd, ELF_C_WRITE, NULL),
+				       .ranges = g_array_copy((GArray *)ranges),
+				       .strings = g_string_new(NULL),
+				       .buffers = g_ptr_array_new_with_free_func(g_free),
+				       .code = array_of(struct range) };
+	g_array_sort(input.ranges, compare_starts);
+	open_original(&input, &input.image, binary_file(binary));
+	if (input.image.elf)
+		open_original(&input, &input.debug, binary_debug_file(binary));
+	return write_file(&input, binary, with_lines) ||
 	       fail(error, "cannot copy its code to %s: %s", g_get_tmp_dir(), elf_errmsg(-1));
 }

@@ -69,8 +69,9 @@ static const char *name_of(struct describer *describer, Dwarf_Die *die)
 		made = name_of_closure(describer, die, mangled);
 	else if (has_scopes(describer))
 		made = scopes_qualify(describer->scopes, die, place_as_text, describer);
-	return made ? g_string_chunk_insert_const(describer->strings, made)
-		    : mangled ?: entry_name(die);
+	if (made)
+		return g_string_chunk_insert_const(describer->strings, made);
+	return mangled ?: entry_name(die);
 }
 
 // Whether no other function of the image can have its name. Rust calls a function external in one

@@ -1,6 +1,7 @@
 #include "lines.h"
 
 #include "../files/bfd_file.h"
+#include "../files/search_places.h"
 #include "../names/go_table.h"
 #include "base/parallel.h"
 #include "call_names.h"

@@ -1,6 +1,7 @@
 #include "split_dwarf.h"
 
 #include "../common/dwarf_numbers.h"
+#include "../files/search_places.h"
 #include "symbols/binary.h"
 
 #include <dwarf.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "elf_file.h"
+#include "search_places.h"
 
 // Gives a build that has only its image the richest debug file or unstripped copy that matches it,
 // the dwz file that goes with that, and the MiniDebugInfo inside the image if it is needed.

@@ -3,10 +3,11 @@
 
 #include "../common/ranges.h"
 #include "base/cursor.h"
-#include "search_places.h"
 
 #include <gelf.h>
 #include <sys/stat.h>
+
+struct places; // see search_places.h
 
 struct elf_file {
 	Elf *elf;   // NULL if there is no such file; it then has no sections and no bytes

@@ -2,7 +2,6 @@
 
 #include "../common/library_errors.h"
 #include "go_table.h"
-#include "plt_stubs.h"
 
 // Labels mark places within functions, such as where Arm code gives way to data.
 static bool is_label(const char *name)

@@ -11,3 +11,8 @@ const char *elf_read_symbols(struct symbol_table *table, const struct elf_build 
 // Does the same with only the indirect functions (ifuncs). Each lies at the code that chooses its
 // implementation, which may have a name of its own too.
 void elf_read_indirect_functions(struct symbol_table *table, const struct elf_build *build);
+
+static inline bool is_stub_section(const char *name)
+{
+	return g_str_has_prefix(name, ".plt") || !strcmp(name, ".iplt");
+}

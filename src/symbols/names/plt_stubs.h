@@ -10,8 +10,3 @@ GArray *stubs_find_sections(const struct elf_file *image);
 // array, and the names are added to the table's strings.
 GArray *stubs_read(const struct elf_build *build, const GArray *sections,
 		   struct symbol_table *table);
-
-static inline bool is_stub_section(const char *name)
-{
-	return g_str_has_prefix(name, ".plt") || !strcmp(name, ".iplt");
-}

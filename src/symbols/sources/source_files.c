@@ -198,7 +198,7 @@ void source_file_free(SourceFile *file)
 
 const char *source_doubt_text(enum source_doubt doubt)
 {
-	return doubt == SOURCE_NEWER     ? "newer than its image"
-	       : doubt == SOURCE_DIFFERS ? "checksum differs from the one in its image"
-					 : NULL;
+	if (doubt == SOURCE_NEWER)
+		return "newer than its image";
+	return doubt == SOURCE_DIFFERS ? "checksum differs from the one in its image" : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "../format/registers.h"
 #include "../modules/jit_methods.h"
+#include "../modules/open_images.h"
 #include "code_pages.h"
 #include "events.h"
 

@@ -77,7 +77,7 @@ static const struct mapping *mapping_at(const Frames *frames, struct spaces spac
 	const struct mapping *found =
 		mode == MODE_USER ? maps_find(maps, spaces.user, address) : NULL;
 	if (found && spaces.generated != EMPTY_SPACE &&
-	    generated_may_lie_in(frames->history->images, found->module))
+	    jit_code_may_lie_in(frames->history->images, found->module))
 		return maps_find(maps, spaces.generated, address) ?: found;
 	return found;
 }

@@ -156,11 +156,18 @@ static void read_command_line(Recording *recording, struct cursor *in)
 
 char **text_feature(Recording *recording, uint64_t feature)
 {
-	return feature == FEATURE_HOST           ? &recording->host
-	       : feature == FEATURE_RELEASE      ? &recording->release
-	       : feature == FEATURE_ARCHITECTURE ? &recording->architecture
-	       : feature == FEATURE_CPU          ? &recording->cpu
-						 : NULL;
+	switch (feature) {
+	case FEATURE_HOST:
+		return &recording->host;
+	case FEATURE_RELEASE:
+		return &recording->release;
+	case FEATURE_ARCHITECTURE:
+		return &recording->architecture;
+	case FEATURE_CPU:
+		return &recording->cpu;
+	default:
+		return NULL;
+	}
 }
 
 static void read_feature(Recording *recording, uint64_t feature, struct cursor *in)

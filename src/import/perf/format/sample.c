@@ -136,9 +136,10 @@ ALWAYS_INLINE static inline bool parse(const struct attr *attr, bool swapped, co
 	sample->time = places->time ? FIELD(record, places->time, swapped, 64) : 0;
 	if (places->cpu)
 		sample->cpu = (int32_t)FIELD(record, places->cpu, swapped, 32);
-	sample->period = places->period       ? FIELD(record, places->period, swapped, 64)
-			 : attr->by_frequency ? 1
-					      : attr->period;
+	if (places->period)
+		sample->period = FIELD(record, places->period, swapped, 64);
+	else
+		sample->period = attr->by_frequency ? 1 : attr->period;
 	sample->narrow_registers = sample->stack_is_full = sample->is_sum = false;
 	if (G_UNLIKELY(attr->is_off_cpu)) {
 		sample->mode = MODE_USER; // the record's own mode is that of the scheduler

@@ -120,9 +120,10 @@ const struct mapping *history_kernel_mapping(const History *history, space_id mo
 					     uint64_t address)
 {
 	const struct mapping *main = &history->kernel;
-	return maps_find(history->maps, modules, address)
-		       ?: address >= main->start && address < main->end ? main
-									: NULL;
+	const struct mapping *module = maps_find(history->maps, modules, address);
+	if (module)
+		return module;
+	return address >= main->start && address < main->end ? main : NULL;
 }
 
 static struct moment latest(const History *history, int32_t id)
@@ -245,10 +246,10 @@ static uint32_t user_module(History *history, int32_t pid, struct mapping *mappi
 	if (image_kind_of(name) == IS_ANONYMOUS) {
 		struct moment process = latest(history, pid);
 		mapping->to_offset = 0;
-		return generated_add_map(history->images, pid, process.life, process.born);
+		return jit_add_map(history->images, pid, process.life, process.born);
 	}
-	if (generated_is_injected(name))
-		return generated_add_injected(history->images, name, identity);
+	if (jit_is_injected(name))
+		return jit_add_injected(history->images, name, identity);
 	if (span_is(name, "[vdso]")) {
 		mapping->to_offset = -mapping->start;
 		identity->kind = KIND_VDSO;
@@ -269,8 +270,8 @@ static int compare_changes(const void *left, const void *right)
 static void map_dump(History *history, const struct waiting *record, int32_t pid, struct span name)
 {
 	g_autoptr(GArray) placements = array_of(struct placement);
-	uint32_t module = generated_add_dump(history->images, name, pid,
-					     record->made_up ? 0 : record->time, placements);
+	uint32_t module = jit_add_dump(history->images, name, pid,
+				       record->made_up ? 0 : record->time, placements);
 	if (module == NO_ID)
 		return;
 	struct moment *process = change(history, pid, record->time);
@@ -343,17 +344,17 @@ static void apply_mmap(History *history, const struct waiting *record, struct cu
 	if (pid == KERNEL_TASK)
 		return;
 
-	if (!(record->misc & MISC_MMAP_DATA) && generated_is_dump(cursor_text(in)))
+	if (!(record->misc & MISC_MMAP_DATA) && jit_is_dump(cursor_text(in)))
 		return map_dump(history, record, pid, cursor_text(in));
 
 	mapping.to_offset = offset - mapping.start;
 	if (!(record->misc & MISC_MMAP_DATA))
 		mapping.module = user_module(history, pid, &mapping, cursor_text(in), &identity);
 	// `perf inject` writes its libraries along with the recording, long after their code ran.
-	if (identity.kind == KIND_FILE && identity.inode && !generated_is_injected(cursor_text(in)))
-		editions_add(history->images->editions, mapping.module,
-			     perf_module(history->images, mapping.module)->path, device,
-			     record->made_up ? 0 : record->time);
+	if (identity.kind == KIND_FILE && identity.inode && !jit_is_injected(cursor_text(in)))
+		replaced_files_add(history->images->replaced, mapping.module,
+				   perf_module(history->images, mapping.module)->path, device,
+				   record->made_up ? 0 : record->time);
 	struct moment *process = change(history, pid, record->time);
 	process->space = maps_add(history->maps, process->space, &mapping);
 	if (process->program == NO_ID)

@@ -99,9 +99,8 @@ static char *process_key(const struct perf_image *image, uint32_t index)
 	const char *path = image->module.path;
 	if (image->identity.kind == KIND_JIT_MAP || image->identity.kind == KIND_JIT_DUMP)
 		return g_strdup_printf("%u", index);
-	return generated_is_injected(span_of(path))
-		       ? span_dup(span_between(path, strrchr(path, '-')))
-		       : NULL;
+	return jit_is_injected(span_of(path)) ? span_dup(span_between(path, strrchr(path, '-')))
+					      : NULL;
 }
 
 void methods_unite(PerfImages *images)

@@ -1,5 +1,6 @@
 #include "jit_modules.h"
 
+#include "../../common/image_search.h"
 #include "io/files.h"
 #include "jit_files.h"
 #include "jitdump.h"
@@ -7,7 +8,7 @@
 // A runtime maps its jitdump file and begins to write it within this many nanoseconds.
 #define OPENING_TIME ((uint64_t)10 * 1000 * 1000 * 1000)
 
-uint32_t generated_add_map(PerfImages *images, int32_t pid, uint64_t life, uint64_t born)
+uint32_t jit_add_map(PerfImages *images, int32_t pid, uint64_t life, uint64_t born)
 {
 	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", pid);
 	return perf_images_add(
@@ -15,14 +16,14 @@ uint32_t generated_add_map(PerfImages *images, int32_t pid, uint64_t life, uint6
 		&(struct file_identity){ .generation = life, .start = born, .kind = KIND_JIT_MAP });
 }
 
-bool generated_may_lie_in(const PerfImages *images, uint32_t module)
+bool jit_code_may_lie_in(const PerfImages *images, uint32_t module)
 {
 	const struct perf_image *image = images->modules->all->pdata[module];
 	return image->identity.kind == KIND_JIT_MAP ||
 	       g_str_has_prefix(image->module.path, "/memfd:");
 }
 
-void generated_open(PerfImages *images, struct perf_image *image)
+void jit_open_map(PerfImages *images, struct perf_image *image)
 {
 	struct module *module = &image->module;
 	int32_t pid;
@@ -41,7 +42,7 @@ void generated_open(PerfImages *images, struct perf_image *image)
 	image->is_where_written = file.is_where_written;
 }
 
-bool generated_map_is_stale(const PerfImages *images, const struct perf_image *image)
+bool jit_map_is_stale(const PerfImages *images, const struct perf_image *image)
 {
 	int32_t pid;
 	return image->is_where_written &&
@@ -49,14 +50,13 @@ bool generated_map_is_stale(const PerfImages *images, const struct perf_image *i
 	       jit_file_predates(images, image->module.found, pid, image->identity.start);
 }
 
-bool generated_is_injected(struct span path)
+bool jit_is_injected(struct span path)
 {
 	g_autofree char *copy = span_find(path, "/jitted-") ? span_dup(path) : NULL;
 	return copy && g_regex_match_simple("/jitted-[0-9]+-[0-9]+(\\.so)?$", copy, G_REGEX_RAW, 0);
 }
 
-uint32_t generated_add_injected(PerfImages *images, struct span path,
-				struct file_identity *identity)
+uint32_t jit_add_injected(PerfImages *images, struct span path, struct file_identity *identity)
 {
 	// perf makes up the generation, and leaves out the extension for code that has moved.
 	identity->generation = 0;
@@ -66,7 +66,7 @@ uint32_t generated_add_injected(PerfImages *images, struct span path,
 	return perf_images_add(images, span_of(whole), identity);
 }
 
-bool generated_is_dump(struct span path)
+bool jit_is_dump(struct span path)
 {
 	int32_t pid;
 	return jit_file_is(path, "jit-", ".dump", &pid);
@@ -134,8 +134,8 @@ static bool read_dump(PerfImages *images, const char *file, struct jitdump *dump
 	return true;
 }
 
-uint32_t generated_add_dump(PerfImages *images, struct span path, int32_t pid, uint64_t time,
-			    GArray *placements)
+uint32_t jit_add_dump(PerfImages *images, struct span path, int32_t pid, uint64_t time,
+		      GArray *placements)
 {
 	g_autofree char *recorded = span_dup(path);
 	struct jit_file file = jit_file_find(images, recorded, pid);

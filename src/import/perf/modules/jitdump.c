@@ -171,9 +171,9 @@ static bool read_record(struct reading *reading, struct cursor *file, uint64_t *
 		uint64_t address = cursor_u64(&in);
 		*(struct cursor *)interner_put(reading->line_lists, &address, sizeof address) = in;
 	}
-	return type == CODE_LOAD   ? read_load(reading, *time, in)
-	       : type == CODE_MOVE ? read_move(reading, *time, in)
-				   : true;
+	if (type == CODE_LOAD)
+		return read_load(reading, *time, in);
+	return type != CODE_MOVE || read_move(reading, *time, in);
 }
 
 static int compare_starts(const void *left, const void *right)

@@ -1,4 +1,4 @@
-// The images of a recording, and which file may lend its names to each.
+// The images that a recording names. open_images.h finds their files.
 #pragma once
 
 #include "../../common/modules.h"
@@ -38,9 +38,9 @@ typedef struct {
 	struct import *import;
 	const Recording *recording;
 	Modules *modules;
-	Finder *finder;
+	Finder *finder; // that of the modules
 	Interner *known;
-	Editions *editions;
+	ReplacedFiles *replaced;
 	const char *directory;     // or NULL
 	const struct stat *status; // of the recording; NULL for a pipe
 	// The recording places the kernel by this symbol. Its address is 0 if it was hidden.
@@ -52,25 +52,14 @@ typedef struct {
 
 enum { UNKNOWN_MODULE }; // where addresses in no mapping go
 
-PerfImages *perf_images_new(struct import *import, const Recording *recording, const Stream *stream,
-			    const char *directory, GError **error);
-void perf_images_free(PerfImages *images);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfImages, perf_images_free)
-
 // Adds an image unless it is known, and returns its index among the modules. In the kernel and in
 // JIT code an offset is the address itself. Elsewhere it counts from the start of the file or of
 // the kernel module.
 uint32_t perf_images_add(PerfImages *images, struct span path,
 			 const struct file_identity *identity);
 
-// A file may be opened before the recording shows that it was replaced. Once all is read and
-// opened, this takes the binary from each such module, whose sites of symbols then mean nothing.
-void perf_images_drop_superseded(PerfImages *images);
-
-// Works out how far the addresses of a vmlinux or listing lie from those of the recorded boot.
-// `binary` may be NULL.
-bool kernel_shift(const PerfImages *images, const Binary *binary, uint64_t *shift);
-
+// Returns the build-id from its mapping or from the header, or NULL.
+const char *recorded_id(const PerfImages *images, const struct perf_image *image);
 bool made_on_this_host(const PerfImages *images);
 
 static inline struct module *perf_module(const PerfImages *images, uint32_t index)

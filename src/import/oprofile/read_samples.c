@@ -1,6 +1,7 @@
 // Reads the sample files of a listing, and adds their counts to the profile.
 #include "listing.h"
 
+#include "../common/archive_files.h"
 #include "base/limits.h"
 #include "base/pages.h"
 #include "base/parallel.h"
@@ -380,6 +381,7 @@ static bool import_sessions(struct import *import, const GPtrArray *sessions, co
 		return false;
 	listing_print_as_opreport(listing);
 	add_files(&job);
+	keep_modules(job.images->modules);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
 	profile_last_run(import->profile)->kind = RUN_SESSION;
 	return true;
