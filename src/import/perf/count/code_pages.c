@@ -1,5 +1,7 @@
 #include "code_pages.h"
 
+#include "base/pages.h"
+
 enum { HEAD_WORDS = sizeof(struct cut) / sizeof(uint32_t) };
 
 struct page {
@@ -29,15 +31,13 @@ void code_pages_free(CodePages *pages)
 	g_free(pages);
 }
 
-static void cut_page(CodePages *pages, uint32_t id)
+static void cut_page(CodePages *pages, struct page *page)
 {
-	struct page *page = catalog_at(pages->pages, id);
 	const struct module *module = perf_module(pages->images, (uint32_t)page->key.module);
 	page->cut = pages->words->len;
 	g_array_set_size(pages->words, page->cut + HEAD_WORDS);
 	g_array_set_size(pages->symbols, page->cut + HEAD_WORDS);
 	struct cut *cut = code_cut_at(pages, page->cut);
-	cut->page = id;
 	uint32_t pieces[CODE_PAGE], symbols[CODE_PAGE], count = 0, near = NO_ID;
 	for (uint32_t within = 0, bucket = 0; within < CODE_PAGE; count++) {
 		uint64_t offset = page->key.offset + within, length;
@@ -53,17 +53,17 @@ static void cut_page(CodePages *pages, uint32_t id)
 	g_array_append_vals(pages->symbols, symbols, count);
 }
 
-uint32_t code_page_cut(CodePages *pages, uint32_t module, uint64_t offset)
+static struct page *page_at(CodePages *pages, uint32_t module, uint64_t offset)
 {
-	uint32_t next = pages->pages->count;
-	uint32_t id = catalog_add(pages->pages, &(struct page_key){ module, offset });
-	if (id == next) {
+	uint32_t known = pages->pages->count;
+	struct page *page = catalog_put(pages->pages, &(struct page_key){ module, offset });
+	if (pages->pages->count > known) {
 		Modules *modules = pages->images->modules;
 		if (modules->import->options->needs.symbols)
 			module_open(modules, perf_module(pages->images, module));
-		cut_page(pages, id);
+		cut_page(pages, page);
 	}
-	return ((const struct page *)catalog_at(pages->pages, id))->cut;
+	return page;
 }
 
 // Where a piece ends in its page.
@@ -94,11 +94,9 @@ static bool is_unnamed_code(const CodePages *pages, const struct site *site)
 	       !binary_stub_at(module->binary, address);
 }
 
-uint32_t code_page_frame(CodePages *pages, uint32_t *cut, unsigned within)
+static uint32_t frame_in_page(CodePages *pages, struct page *page, unsigned within)
 {
-	uint32_t id = code_cut_at(pages, *cut)->page;
-	struct page *page = catalog_at(pages->pages, id);
-	uint32_t *piece = code_piece_at(code_cut_at(pages, *cut = page->cut), within);
+	uint32_t *piece = code_piece_at(code_cut_at(pages, page->cut), within);
 	if ((*piece & NO_FRAME) != NO_FRAME)
 		return *piece & NO_FRAME;
 	struct site site = site_of(pages, page, piece);
@@ -106,16 +104,26 @@ uint32_t code_page_frame(CodePages *pages, uint32_t *cut, unsigned within)
 	// page is cut again by them, only once such a gap is hit.
 	if (!page->parts_unnamed && is_unnamed_code(pages, &site)) {
 		page->parts_unnamed = true;
-		cut_page(pages, id);
-		piece = code_piece_at(code_cut_at(pages, *cut = page->cut), within);
+		cut_page(pages, page);
+		piece = code_piece_at(code_cut_at(pages, page->cut), within);
 		site = site_of(pages, page, piece);
 	}
 	// A symbol inside a page is not likely to have a frame yet, and a second one does no harm.
-	bool is_inside = site.is_symbol && piece != code_cut_at(pages, *cut)->pieces &&
+	bool is_inside = site.is_symbol && piece != code_cut_at(pages, page->cut)->pieces &&
 			 end_of(*piece) < CODE_PAGE;
 	uint32_t frame = is_inside && pages->tally->frames->count < NO_FRAME
 				 ? tally_append_frame(pages->tally, &site, sizeof site)
 				 : tally_frame(pages->tally, &site, sizeof site);
 	*piece -= NO_FRAME - MIN(frame, NO_FRAME);
+	return frame;
+}
+
+uint32_t code_page_frame(CodePages *pages, uint32_t tag, uint64_t address, uint32_t module,
+			 uint64_t offset)
+{
+	struct page *page = page_at(pages, module, offset);
+	uint32_t frame = frame_in_page(pages, page, address % CODE_PAGE);
+	pages->recent[code_recent_place(tag, address)] =
+		(struct recent_page){ address / CODE_PAGE, tag, page->cut };
 	return frame;
 }

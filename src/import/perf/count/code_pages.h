@@ -3,7 +3,6 @@
 // a large program fits the processor's cache, where one entry for each address would not.
 #pragma once
 
-#include "../../common/memo.h"
 #include "../../common/tally.h"
 #include "../modules/recorded_images.h"
 
@@ -21,10 +20,14 @@ enum { FRAME_BITS = 20, NO_FRAME = (1 << FRAME_BITS) - 1 };
 
 // How one page is cut. It is known by its place among the words of all cuts.
 struct cut {
-	uint32_t page;
 	// For each CODE_BUCKET bytes: the piece in which they start, or an earlier one.
 	uint8_t buckets[CODE_PAGE / CODE_BUCKET];
 	uint32_t pieces[];
+};
+
+struct recent_page {
+	uint64_t number; // its address, in pages
+	uint32_t tag, cut;
 };
 
 typedef struct {
@@ -33,18 +36,16 @@ typedef struct {
 	Catalog *pages;
 	GArray *words;   // the cuts, end to end
 	GArray *symbols; // for each word that is a piece: the index of its symbol, or NO_ID
-	struct memo_entry recent[RECENT_PAGES]; // the cuts of pages, by their numbers
+	struct recent_page recent[RECENT_PAGES];
 } CodePages;
 
 CodePages *code_pages_new(PerfImages *images, struct tally *tally);
 void code_pages_free(CodePages *pages);
 
-// Returns the cut of the page that starts at that offset. It opens the module if need be.
-uint32_t code_page_cut(CodePages *pages, uint32_t module, uint64_t offset);
-
-// Returns the frame of an offset in a page, and makes one if need be. If the page has been cut
-// again, *cut changes.
-uint32_t code_page_frame(CodePages *pages, uint32_t *cut, unsigned within);
+// Returns the frame of an address whose page starts at `offset` in a module. It opens the module
+// and makes the frame if need be. `tag` stands for the address space, and must not be 0.
+uint32_t code_page_frame(CodePages *pages, uint32_t tag, uint64_t address, uint32_t module,
+			 uint64_t offset);
 
 // Neighbouring pages get neighbouring places, and so share cache lines.
 static inline size_t code_recent_place(uint32_t tag, uint64_t address)
@@ -70,18 +71,12 @@ static inline uint32_t *code_piece_at(struct cut *cut, unsigned within)
 	return &cut->pieces[index];
 }
 
-// The quick part of code_page_frame(), for an address that a tag tells from others, as in a memo.
+// The quick part of code_page_frame().
 // Returns NO_FRAME unless the page is among the recent ones, and the piece has its frame.
 static inline uint32_t code_recent_frame(const CodePages *pages, uint32_t tag, uint64_t address)
 {
-	const struct memo_entry *recent = &pages->recent[code_recent_place(tag, address)];
-	if (G_UNLIKELY(recent->key != address / CODE_PAGE || recent->tag != tag))
+	const struct recent_page *recent = &pages->recent[code_recent_place(tag, address)];
+	if (G_UNLIKELY(recent->number != address / CODE_PAGE || recent->tag != tag))
 		return NO_FRAME;
-	return *code_piece_at(code_cut_at(pages, recent->value), address % CODE_PAGE) & NO_FRAME;
-}
-
-static inline void code_note_recent(CodePages *pages, uint32_t tag, uint64_t address, uint32_t cut)
-{
-	pages->recent[code_recent_place(tag, address)] =
-		(struct memo_entry){ address / CODE_PAGE, tag, cut };
+	return *code_piece_at(code_cut_at(pages, recent->cut), address % CODE_PAGE) & NO_FRAME;
 }

@@ -1,5 +1,6 @@
 #include "stack_walk.h"
 
+#include "../../common/memo.h"
 #include "../format/registers.h"
 #include "../modules/jit_modules.h"
 #include "base/limits.h"
@@ -15,12 +16,10 @@ struct Frames {
 	struct cuts *cuts;
 	// Where the view allows it, all addresses of a symbol are one frame. That leaves few to
 	// name afterwards on one thread, and lets more stacks be equal.
-	CodePages *pages; // or NULL
-	// This remembers the cut of an address's page if there are pages, or else its frame.
-	struct memo memo;
+	CodePages *pages;             // or NULL
+	struct memo memo;             // without pages: the frames of addresses
 	struct memo in_link_register; // by space and address: whether the return address is there
 	GArray *rules;                // struct cached_rule, by frame
-	uint64_t last_reach;          // how far into its copy the last sample was unwound
 	GArray *unmapped;             // bool, by frame; it may end before the last frame
 	GArray *user_chain;           // if set, what registers add to a chain is written down here
 	uint32_t depth, stack[MAX_STACK_DEPTH];
@@ -33,7 +32,6 @@ Frames *frames_new(const History *history, struct tally *tally, struct cuts *cut
 	frames->tally = tally;
 	frames->cuts = cuts;
 	frames->user_chain = NULL;
-	frames->last_reach = 0;
 	frames->memo = memo_new(MEMO_SMALLEST);
 	frames->in_link_register = memo_new(MEMO_SMALLEST);
 	// Unwind rules differ within a symbol, so unwinding needs a frame for each address.
@@ -97,20 +95,12 @@ static uint32_t look_up_in_page(Frames *frames, struct spaces spaces, enum cpu_m
 				uint64_t address)
 {
 	uint64_t start = address - address % CODE_PAGE;
-	uint32_t tag = tag_of(spaces, mode);
-	uint32_t remembered = memo_find(&frames->memo, start, tag), cut = remembered;
-	if (cut == NO_ID) {
-		const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
-		if (!mapping || mapping->start > start ||
-		    mapping != mapping_at(frames, spaces, mode, start + CODE_PAGE - 1))
-			return NO_ID;
-		cut = code_page_cut(frames->pages, mapping->module, start + mapping->to_offset);
-	}
-	uint32_t frame = code_page_frame(frames->pages, &cut, address % CODE_PAGE);
-	if (cut != remembered)
-		memo_store(&frames->memo, start, tag, cut);
-	code_note_recent(frames->pages, tag, address, cut);
-	return frame;
+	const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
+	if (!mapping || mapping->start > start ||
+	    mapping != mapping_at(frames, spaces, mode, start + CODE_PAGE - 1))
+		return NO_ID;
+	return code_page_frame(frames->pages, tag_of(spaces, mode), address, mapping->module,
+			       start + mapping->to_offset);
 }
 
 NEVER_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode,
@@ -315,10 +305,6 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 	if (!sample_unwind_state(frames->history->recording, attr, sample, &state, &address_mask))
 		return;
 	frames->cuts->unwound++;
-	// Each step waits for the one before, so the memory that they will read is fetched at once.
-	for (size_t at = 0; at < MIN(frames->last_reach, cursor_left(&sample->stack));
-	     at += CACHE_LINE)
-		prefetch(sample->stack.at + at);
 	if (!leaf_is_user)
 		spaces = spaces_of_entry(frames->history->maps, spaces, state.pc & address_mask);
 	// Each frame but the innermost takes room in the copy. That limits the steps, in case
@@ -339,7 +325,6 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 		if (!rule)
 			return;
 		uint64_t pc = state.pc, sp = state.registers[state.sp_register];
-		frames->last_reach = sp - state.stack_address;
 		if (unwind_step(rule, &state))
 			continue;
 		// A step that has changed nothing did not find the return address in the copy.
