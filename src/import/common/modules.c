@@ -209,11 +209,16 @@ void module_announce_symbol(Modules *modules, struct module *module, uint32_t in
 void modules_add_announced(Modules *modules)
 {
 	profile_expect_symbols(modules->import->profile, modules->announced);
+	// Names are scattered in memory, so each is fetched this many symbols ahead.
+	enum { AHEAD = 8 };
 	for (unsigned i = 0; i < modules->all->len; i++) {
 		struct module *module = modules->all->pdata[i];
 		if (!module->announced)
 			continue;
-		for (uint32_t index = 0; index < binary_symbol_count(module->binary); index++) {
+		size_t count = binary_symbol_count(module->binary);
+		for (uint32_t index = 0; index < count; index++) {
+			if (index + AHEAD < count && module->announced[index + AHEAD])
+				prefetch(binary_symbol(module->binary, index + AHEAD)->name);
 			if (module->announced[index])
 				module_symbol_location(modules, module, index);
 		}
