@@ -8,14 +8,8 @@
 enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
 enum { WIRE_TYPE_BITS = 3, LONGEST_VARINT = 10 };
 
-// The numbers of the fields of Profile in profile.proto.
-enum field {
-	FIELD_SAMPLE = 2,
-	FIELD_MAPPING = 3,
-	FIELD_LOCATION = 4,
-	FIELD_FUNCTION = 5,
-	FIELD_STRING = 6,
-	LAST_FIELD = 15,
+struct entry {
+	uint64_t offset, repeats;
 };
 
 enum {
@@ -60,7 +54,7 @@ static bool take_field_start(struct cursor *in, struct field_start *field)
 }
 
 // There is no magic number: the head must be fields of a profile, with the empty first string
-// among them or else so many that chance is out.
+// among them or else too many to be there by chance.
 bool pprof_recognizes(struct span head)
 {
 	enum { CONVINCING = 16 };
@@ -88,14 +82,11 @@ bool pprof_recognizes(struct span head)
 
 void pprof_file_free(PprofFile *file)
 {
-	if (file->head)
-		pprof_message_free(file->head);
-	if (file->extras)
-		pprof_message_free(file->extras);
-	interner_free(file->samples);
-	interner_free(file->mappings);
-	interner_free(file->locations);
-	interner_free(file->functions);
+	protobuf_c_message_free_unpacked((ProtobufCMessage *)file->head, NULL);
+	protobuf_c_message_free_unpacked((ProtobufCMessage *)file->extras, NULL);
+	protobuf_c_message_free_unpacked(file->message, NULL);
+	for (enum field field = FIELD_SAMPLE; field < FIELD_STRING; field++)
+		interner_free(file->entries[field]);
 	interner_free(file->texts);
 	g_array_unref(file->text_ids);
 	g_clear_error(&file->defect);
@@ -119,15 +110,30 @@ struct span pprof_file_text(PprofFile *file, int64_t index)
 	return (struct span){ interner_key(file->texts, id), interner_key_size(file->texts, id) };
 }
 
-void *pprof_file_unpack(PprofFile *file, const Entries *entries, uint32_t id,
-			const ProtobufCMessageDescriptor *type)
+const void *pprof_file_next(PprofFile *file, enum field field)
 {
-	file->offset = ((const struct entry *)interner_value(entries, id))->offset;
-	void *message = protobuf_c_message_unpack(type, NULL, interner_key_size(entries, id),
-						  interner_key(entries, id));
-	if (!message)
+	static const ProtobufCMessageDescriptor *const types[] = {
+		[FIELD_SAMPLE] = &pprof__sample__descriptor,
+		[FIELD_MAPPING] = &pprof__mapping__descriptor,
+		[FIELD_LOCATION] = &pprof__location__descriptor,
+		[FIELD_FUNCTION] = &pprof__function__descriptor,
+	};
+	const Interner *entries = file->entries[field];
+	uint32_t index = file->unpacked++;
+	if (index >= entries->count || file->defect || file->profile->name_too_long) {
+		file->unpacked = 0;
+		return NULL;
+	}
+	const struct entry *entry = interner_value(entries, index);
+	file->offset = entry->offset;
+	file->repeats = entry->repeats;
+	protobuf_c_message_free_unpacked(file->message, NULL);
+	file->message =
+		protobuf_c_message_unpack(types[field], NULL, interner_key_size(entries, index),
+					  interner_key(entries, index));
+	if (!file->message)
 		pprof_file_blame(file, "is damaged");
-	return message;
+	return file->message;
 }
 
 // What reading needs beside the file itself.
@@ -137,22 +143,6 @@ struct reader {
 	uint64_t table_bytes; // what all but the samples have cost so far
 };
 
-static Entries *entries_of(const PprofFile *file, uint64_t field)
-{
-	switch (field) {
-	case FIELD_SAMPLE:
-		return file->samples;
-	case FIELD_MAPPING:
-		return file->mappings;
-	case FIELD_LOCATION:
-		return file->locations;
-	case FIELD_FUNCTION:
-		return file->functions;
-	default:
-		return NULL;
-	}
-}
-
 // `whole` is all bytes of the field, from its tag on.
 static void keep_field(struct reader *reader, const struct field_start *field, struct span whole)
 {
@@ -160,7 +150,7 @@ static void keep_field(struct reader *reader, const struct field_start *field, s
 	enum { ENTRY_COST = 16 };
 	PprofFile *file = reader->file;
 	struct span content = span_skip(whole, whole.size - field->size);
-	Entries *entries = entries_of(file, field->number);
+	Interner *entries = field->number < FIELD_STRING ? file->entries[field->number] : NULL;
 	if (field->number != FIELD_SAMPLE)
 		reader->table_bytes += whole.size + ENTRY_COST;
 	if ((entries || field->number == FIELD_STRING) && field->type != WIRE_BYTES) {
@@ -211,16 +201,15 @@ static struct span keep_fields(struct reader *reader, struct span data, bool is_
 	return data;
 }
 
-PprofFile *pprof_file_read(Stream *stream, GError **error)
+PprofFile *pprof_file_read(Stream *stream, const Profile *profile, GError **error)
 {
 	g_autoptr(PprofFile) file = g_new(PprofFile, 1);
 	*file = (PprofFile){ .name = stream_name(stream),
-			     .samples = interner_new(sizeof(struct entry)),
-			     .mappings = interner_new(sizeof(struct entry)),
-			     .locations = interner_new(sizeof(struct entry)),
-			     .functions = interner_new(sizeof(struct entry)),
+			     .profile = profile,
 			     .texts = interner_new(0),
 			     .text_ids = array_of(uint32_t) };
+	for (enum field field = FIELD_SAMPLE; field < FIELD_STRING; field++)
+		file->entries[field] = interner_new(sizeof(struct entry));
 	g_autoptr(GByteArray) head = g_byte_array_sized_new(1);
 	g_autofree char *buffer = g_malloc(BUFFER_SIZE);
 	struct reader reader = { file, head, 0 };

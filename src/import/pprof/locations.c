@@ -57,11 +57,6 @@ static void *find(PprofFrames *frames, const Interner *table, uint64_t id)
 	return found == NO_ID ? NULL : interner_value(table, found);
 }
 
-static bool may_go_on(const PprofFrames *frames)
-{
-	return !frames->file->defect && !frames->import->profile->name_too_long;
-}
-
 static image_id add_image(PprofFrames *frames, const char *path, const char *build_id)
 {
 	if (*path == '[' && image_kind_of(span_of(path)) == IS_KERNEL)
@@ -86,13 +81,9 @@ image_id pprof_frames_image_at(PprofFrames *frames, int64_t path)
 	return *image;
 }
 
-static void read_mapping(PprofFrames *frames, uint32_t entry)
+static void read_mapping(PprofFrames *frames, const Pprof__Mapping *message)
 {
 	PprofFile *file = frames->file;
-	g_autoptr(Pprof__Mapping) message =
-		pprof_file_unpack(file, file->mappings, entry, &pprof__mapping__descriptor);
-	if (!message)
-		return;
 	const char *path = pprof_file_text(file, message->file).at;
 	const char *build_id = pprof_file_text(file, message->build_id).at;
 	image_id image = add_image(frames, path, build_id);
@@ -175,13 +166,9 @@ static struct symbol own_symbol(PprofFrames *frames, struct span name, struct sp
 	return (struct symbol){ .shown = name.size ? profile_span(profile, name) : NULL };
 }
 
-static void read_function(PprofFrames *frames, uint32_t entry)
+static void read_function(PprofFrames *frames, const Pprof__Function *message)
 {
 	PprofFile *file = frames->file;
-	g_autoptr(Pprof__Function) message =
-		pprof_file_unpack(file, file->functions, entry, &pprof__function__descriptor);
-	if (!message)
-		return;
 	struct span name = pprof_file_text(file, message->name);
 	struct span system_name = pprof_file_text(file, message->linkage_name);
 	struct span source = pprof_file_text(file, message->file);
@@ -202,29 +189,20 @@ static void read_function(PprofFrames *frames, uint32_t entry)
 					      (uint32_t)message->first_line };
 }
 
-// Until now each function's unit was the file of its entry.
 static void tell_namesakes_apart(PprofFrames *frames)
 {
-	g_autoptr(Interner) units = pprof_units_new();
-	for (uint32_t id = 0; id < frames->functions->count; id++) {
-		const struct function *function = interner_value(frames->functions, id);
-		pprof_units_add(units, function->symbol.name, function->symbol.unit);
-	}
+	g_autoptr(GPtrArray) symbols = g_ptr_array_new();
 	for (uint32_t id = 0; id < frames->functions->count; id++) {
 		struct function *function = interner_value(frames->functions, id);
-		struct symbol *symbol = &function->symbol;
-		symbol->unit = pprof_units_find(units, symbol->name, symbol->unit);
-		symbol->copy = symbol->unit ? g_str_hash(symbol->unit) : 0;
+		g_ptr_array_add(symbols, &function->symbol);
 	}
+	pprof_settle_units(symbols);
 }
 
 // A function whose first line is not given is placed at the lowest line that its locations have.
-static void note_lines(PprofFrames *frames, uint32_t entry)
+static void note_lines(PprofFrames *frames, const Pprof__Location *message)
 {
-	PprofFile *file = frames->file;
-	g_autoptr(Pprof__Location) message =
-		pprof_file_unpack(file, file->locations, entry, &pprof__location__descriptor);
-	for (size_t i = 0; message && i < message->n_lines; i++) {
+	for (size_t i = 0; i < message->n_lines; i++) {
 		struct function *function =
 			find(frames, frames->functions, message->lines[i]->function);
 		uint32_t number = (uint32_t)message->lines[i]->number;
@@ -235,22 +213,18 @@ static void note_lines(PprofFrames *frames, uint32_t entry)
 	}
 }
 
-static void note_if_nameless(PprofFrames *frames, uint32_t entry)
-{
-	PprofFile *file = frames->file;
-	g_autoptr(Pprof__Location) message =
-		pprof_file_unpack(file, file->locations, entry, &pprof__location__descriptor);
-	const struct mapping *mapping = message && !message->n_lines
-						? find(frames, frames->mappings, message->mapping)
-						: NULL;
-	if (mapping && mapping->module)
-		mapping->module->used = true;
-}
-
-// An image that is not found keeps the build-id that the file states.
+// Opens those that hold locations without names. An image that is not found keeps the build-id that
+// the file states.
 static void open_mapped_files(PprofFrames *frames)
 {
 	Modules *modules = frames->mapped->modules;
+	for (const Pprof__Location *message;
+	     (message = pprof_file_next(frames->file, FIELD_LOCATION));) {
+		const struct mapping *mapping =
+			message->n_lines ? NULL : find(frames, frames->mappings, message->mapping);
+		if (mapping && mapping->module)
+			mapping->module->used = true;
+	}
 	modules_open_used(modules);
 	for (uint32_t id = 0; id < frames->mappings->count; id++) {
 		struct mapping *mapping = interner_value(frames->mappings, id);
@@ -312,13 +286,8 @@ static void add_frame(PprofFrames *frames, image_id image, uint64_t address,
 	g_array_append_val(frames->ids, id);
 }
 
-static void read_location(PprofFrames *frames, uint32_t entry)
+static void read_location(PprofFrames *frames, const Pprof__Location *message)
 {
-	PprofFile *file = frames->file;
-	g_autoptr(Pprof__Location) message =
-		pprof_file_unpack(file, file->locations, entry, &pprof__location__descriptor);
-	if (!message)
-		return;
 	const struct mapping *mapping = find(frames, frames->mappings, message->mapping);
 	image_id image = mapping ? mapping->image : add_image(frames, "", "");
 	uint64_t address = message->address - (mapping ? mapping->bias : 0);
@@ -337,13 +306,6 @@ static void read_location(PprofFrames *frames, uint32_t entry)
 	}
 }
 
-static void read_each(PprofFrames *frames, const Entries *entries,
-		      void (*read)(PprofFrames *, uint32_t))
-{
-	for (uint32_t entry = 0; entry < entries->count && may_go_on(frames); entry++)
-		read(frames, entry);
-}
-
 PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, MappedFiles *mapped,
 			       bool is_ours, bool has_units)
 {
@@ -360,17 +322,21 @@ PprofFrames *pprof_frames_read(struct import *import, PprofFile *file, MappedFil
 				 .ids = array_of(location_id) };
 	frames->drop = compile_pattern(frames, file->extras->drop_frames);
 	frames->keep = frames->drop ? compile_pattern(frames, file->extras->keep_frames) : NULL;
-	read_each(frames, file->mappings, read_mapping);
-	if (mapped->modules->all->len && import->options->needs.symbols) {
-		read_each(frames, file->locations, note_if_nameless);
+	for (const Pprof__Mapping *message; (message = pprof_file_next(file, FIELD_MAPPING));)
+		read_mapping(frames, message);
+	if (mapped->modules->all->len && import->options->needs.symbols)
 		open_mapped_files(frames);
-	}
-	read_each(frames, file->functions, read_function);
+	for (const Pprof__Function *message; (message = pprof_file_next(file, FIELD_FUNCTION));)
+		read_function(frames, message);
 	if (!is_ours)
 		tell_namesakes_apart(frames);
-	if (import->options->needs.lines && !is_ours)
-		read_each(frames, file->locations, note_lines);
-	read_each(frames, file->locations, read_location);
+	if (import->options->needs.lines && !is_ours) {
+		for (const Pprof__Location *message;
+		     (message = pprof_file_next(file, FIELD_LOCATION));)
+			note_lines(frames, message);
+	}
+	for (const Pprof__Location *message; (message = pprof_file_next(file, FIELD_LOCATION));)
+		read_location(frames, message);
 	return frames;
 }
 

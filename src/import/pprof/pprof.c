@@ -12,12 +12,11 @@ struct measure {
 	size_t count, weight; // places among a sample's values; they may be the same
 	unsigned number;      // its place among the file's events
 	event_id event;
-	bool has_count;         // else its values are weights alone, such as bytes
-	bool period_stated;     // by our comment on the event
-	bool sampled_by_period; // the file's period is in this value's unit, as in a heap profile
-	bool is_value;          // its numbers, even if they count something, do not count samples
-	double scale;           // what its weights are multiplied by
-	double entries, total;  // of the samples that have a value for it
+	bool has_count;        // else its values are weights alone, such as bytes
+	bool period_stated;    // by our comment on the event
+	bool lacks_resolution; // its numbers count no samples, and no period says what one weighs
+	double scale;          // what its weights are multiplied by
+	double entries, total; // of the samples that have a value for it
 };
 
 typedef struct {
@@ -52,18 +51,13 @@ enum {
 	MOST_FIELDS = 16
 };
 
-static bool is_comment(char **comment, const char *kind, unsigned fields)
-{
-	return g_strv_length(comment) >= fields && !strcmp(comment[0], kind);
-}
-
 // Our comment of that kind which has `number` such comments before it, or NULL.
 static char **find_comment(const Reading *reading, const char *kind, unsigned fields,
 			   unsigned number)
 {
 	for (unsigned i = 0; reading->is_ours && i < reading->comments->len; i++) {
 		char **comment = reading->comments->pdata[i];
-		if (is_comment(comment, kind, fields) && !number--)
+		if (g_strv_length(comment) >= fields && !strcmp(comment[0], kind) && !number--)
 			return comment;
 	}
 	return NULL;
@@ -88,14 +82,11 @@ static void read_comments(Reading *reading)
 
 static void tell_stored_notices(const Reading *reading)
 {
-	for (unsigned i = 0; reading->is_ours && i < reading->comments->len; i++) {
-		char **comment = reading->comments->pdata[i];
-		if (!is_comment(comment, PPROF_NOTICE, NOTICE_FIELDS))
-			continue;
+	char **comment;
+	for (unsigned i = 0; (comment = find_comment(reading, PPROF_NOTICE, NOTICE_FIELDS, i)); i++)
 		import_tell(reading->import, &(struct concern){ .input = reading->file->name },
 			    "%sstored in {input}: %s", strcmp(comment[1], "note") ? WARNING : NOTE,
 			    comment[2]);
-	}
 }
 
 static struct span type_name(const Reading *reading, size_t index)
@@ -187,12 +178,14 @@ static bool declare_event(Reading *reading, struct measure *measure)
 			       .period = (uint64_t)head->period };
 	measure->has_count =
 		measure->count != measure->weight || is_count || span_ends(name, "samples");
-	measure->is_value = measure->count == measure->weight && !span_ends(name, "samples");
+	measure->lacks_resolution =
+		measure->count == measure->weight && !span_ends(name, "samples");
 	measure->scale = normalize_unit(&event.unit);
 	event.uncounted = !measure->has_count;
+	// The file's period may be in this value's unit, as in a heap profile.
 	if (event.uncounted && head->period > 0 && head->period_type &&
 	    span_equal(unit, pprof_file_text(reading->file, head->period_type->unit))) {
-		measure->sampled_by_period = true;
+		measure->lacks_resolution = false;
 		event.resolution = (double)head->period * measure->scale;
 	}
 	char **stated = find_comment(reading, PPROF_EVENT, EVENT_FIELDS, measure->number);
@@ -214,15 +207,6 @@ static bool declare_event(Reading *reading, struct measure *measure)
 	return true;
 }
 
-static void read_measures(Reading *reading)
-{
-	g_autoptr(GArray) all = find_measures(reading);
-	for_each_in(struct measure, measure, all) {
-		if (declare_event(reading, measure))
-			g_array_append_vals(reading->measures, measure, 1);
-	}
-}
-
 // The file states one period for all its types, so each event's is worked out from its samples.
 static void note_period(Profile *profile, const struct measure *measure, int64_t count,
 			int64_t weight)
@@ -237,9 +221,9 @@ static void note_period(Profile *profile, const struct measure *measure, int64_t
 }
 
 // Adds a record of the current stack for each event that the sample has a value for.
-static void add_records(Reading *reading, const Pprof__Sample *sample, uint64_t repeats,
-			struct context context)
+static void add_records(Reading *reading, const Pprof__Sample *sample, struct context context)
 {
+	uint64_t repeats = reading->file->repeats;
 	struct import *import = reading->import;
 	const GArray *stack = reading->stack;
 	for_each_in(struct measure, measure, reading->measures) {
@@ -265,14 +249,10 @@ static void add_records(Reading *reading, const Pprof__Sample *sample, uint64_t 
 	}
 }
 
-static void read_sample(Reading *reading, uint32_t id)
+static void read_sample(Reading *reading, const Pprof__Sample *sample)
 {
 	struct import *import = reading->import;
 	PprofFile *file = reading->file;
-	g_autoptr(Pprof__Sample) sample =
-		pprof_file_unpack(file, file->samples, id, &pprof__sample__descriptor);
-	if (!sample)
-		return;
 	if (sample->n_values != file->head->n_value_types)
 		return pprof_file_blame(file, "does not have a value for each value type");
 	struct sample_labels *labels = &reading->labels;
@@ -290,8 +270,7 @@ static void read_sample(Reading *reading, uint32_t id)
 					       labels->all->len },
 				   .application = labels->application,
 				   .has_columns = reading->is_ours };
-	const struct entry *entry = interner_value(file->samples, id);
-	add_records(reading, sample, entry->repeats, context);
+	add_records(reading, sample, context);
 }
 
 // In seconds since 1970, or 0 if the file does not say.
@@ -307,8 +286,9 @@ static double stated_end(const PprofFile *file)
 bool pprof_import(struct import *import, Stream *stream, GError **error)
 {
 	const char *name = stream_name(stream);
-	g_autoptr(PprofFile) file =
-		import_check_timeless(import, name, error) ? pprof_file_read(stream, error) : NULL;
+	g_autoptr(PprofFile) file = import_check_timeless(import, name, error)
+					    ? pprof_file_read(stream, import->profile, error)
+					    : NULL;
 	g_autoptr(MappedFiles) mapped =
 		file ? mapped_files_new(import, stream, stated_end(file), error) : NULL;
 	if (!mapped)
@@ -324,23 +304,25 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 				    .stack = array_of(location_id),
 				    .labels.all = array_of(struct label) };
 	read_comments(&reading);
-	read_measures(&reading);
+	g_autoptr(GArray) offered = find_measures(&reading);
+	for_each_in(struct measure, measure, offered) {
+		if (declare_event(&reading, measure))
+			g_array_append_vals(reading.measures, measure, 1);
+	}
 	char **files = find_comment(&reading, PPROF_FILES, FILES_FIELDS, 0);
 	import_holds(import, files && !strcmp(files[1], PPROF_LINES) ? HOLDS_SAMPLE_LINES : 0);
 	reading.frames = pprof_frames_read(import, file, mapped, reading.is_ours,
 					   files && !strcmp(files[1], PPROF_UNITS));
-	// A name past the limit ends the reading too, and profile_finish() tells of it.
-	for (uint32_t id = 0;
-	     id < file->samples->count && !file->defect && !import->profile->name_too_long; id++)
-		read_sample(&reading, id);
+	for (const Pprof__Sample *sample; (sample = pprof_file_next(file, FIELD_SAMPLE));)
+		read_sample(&reading, sample);
 	if (file->defect) {
 		g_propagate_error(error, g_steal_pointer(&file->defect));
 		return false;
 	}
-	// Of any other value, all that is known is that each entry had at least one sample.
+	// Of such a value, all that is known is that each entry had at least one sample.
 	for_each_in(const struct measure, measure, reading.measures) {
 		struct event *event = profile_event(import->profile, measure->event);
-		if (measure->is_value && !measure->sampled_by_period && measure->entries > 0)
+		if (measure->lacks_resolution && measure->entries > 0)
 			event->resolution =
 				MAX(event->resolution, measure->total / measure->entries);
 	}

@@ -6,11 +6,6 @@ struct sources {
 	bool has_several;
 };
 
-PprofUnits *pprof_units_new(void)
-{
-	return interner_new(sizeof(struct sources));
-}
-
 bool pprof_is_mangled(struct span name)
 {
 	return span_starts(name, "_Z") || span_starts(name, "__Z") || span_starts(name, "_R");
@@ -42,22 +37,26 @@ static bool is_unique(const char *name, const char *file)
 	       has_extension(file, with_packages);
 }
 
-void pprof_units_add(PprofUnits *units, const char *name, const char *file)
+void pprof_settle_units(const GPtrArray *symbols)
 {
-	if (!name || !file || is_included(file))
-		return;
-	struct sources *sources = interner_put(units, &name, sizeof name);
-	sources->first = sources->first ?: file;
-	sources->has_several |= sources->first != file;
-}
-
-const char *pprof_units_find(const PprofUnits *units, const char *name, const char *file)
-{
-	uint32_t id = interner_find(units, &name, sizeof name);
-	if (id == NO_ID)
-		return NULL;
-	const struct sources *sources = interner_value(units, id);
-	if (is_unique(name, sources->first))
-		return NULL;
-	return sources->has_several ? file : sources->first;
+	// Names and files are the profile's own strings, so their addresses tell them apart.
+	g_autoptr(Interner) by_name = interner_new(sizeof(struct sources));
+	for (unsigned i = 0; i < symbols->len; i++) {
+		const struct symbol *symbol = symbols->pdata[i];
+		if (!symbol->name || !symbol->unit || is_included(symbol->unit))
+			continue;
+		struct sources *sources = interner_put(by_name, &symbol->name, sizeof symbol->name);
+		sources->first = sources->first ?: symbol->unit;
+		sources->has_several |= sources->first != symbol->unit;
+	}
+	for (unsigned i = 0; i < symbols->len; i++) {
+		struct symbol *symbol = symbols->pdata[i];
+		const struct sources *sources =
+			interner_put(by_name, &symbol->name, sizeof symbol->name);
+		if (!sources->first || is_unique(symbol->name, sources->first))
+			symbol->unit = NULL;
+		else if (!sources->has_several)
+			symbol->unit = sources->first;
+		symbol->copy = symbol->unit ? g_str_hash(symbol->unit) : 0;
+	}
 }

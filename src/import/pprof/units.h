@@ -3,17 +3,10 @@
 // entry for each file that its lines were inlined from.
 #pragma once
 
-#include "base/interner.h"
-#include "base/span.h"
+#include "model/profile.h"
 
-// Names and files must be the profile's own strings.
-typedef Interner PprofUnits;
-
-PprofUnits *pprof_units_new(void);
-// Notes an entry. `file` may be NULL.
-void pprof_units_add(PprofUnits *units, const char *name, const char *file);
-// After the last entry: the file that tells an entry's function from its namesakes, or NULL if its
-// name alone must do.
-const char *pprof_units_find(const PprofUnits *units, const char *name, const char *file);
+// `symbols` are those of all entries, each with the entry's file as its unit. Afterwards a unit is
+// the file that tells a function from its namesakes, or NULL if its name alone must do.
+void pprof_settle_units(const GPtrArray *symbols);
 
 bool pprof_is_mangled(struct span name);
