@@ -68,13 +68,10 @@ void deferred_join(Deferred *deferred, void (*take)(void *data, struct span samp
 	for_each_in(const struct waiting_sample, sample, deferred->samples) {
 		g_string_append_len(g_string_truncate(text, 0), sample->text.at,
 				    (gssize)sample->text.size);
-		// The recording may have ended before the thread left the kernel.
-		uint32_t id =
-			interner_find(deferred->frames, &sample->cookie, sizeof sample->cookie);
+		// There are no frames if the recording ended before the thread left the kernel.
 		const struct span *frames =
-			id == NO_ID ? NULL : interner_value(deferred->frames, id);
-		if (frames)
-			g_string_append_len(text, frames->at, (gssize)frames->size);
+			interner_put(deferred->frames, &sample->cookie, sizeof sample->cookie);
+		g_string_append_len(text, frames->at, (gssize)frames->size);
 		take(data, (struct span){ text->str, text->len });
 	}
 }

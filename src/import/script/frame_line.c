@@ -7,10 +7,9 @@
 
 bool script_is_aligned_address(const char *gap, struct span word)
 {
-	uint64_t address;
 	return word.size && span_end(word) - gap > ADDRESS_COLUMNS &&
 	       word.size <= ADDRESS_COLUMNS && (word.size == 1 || *word.at != '0') &&
-	       span_to_number(word, 16, &address);
+	       is_number(word, 16);
 }
 
 // An entry of a branch stack is FROM/TO/PREDICTION/TRANSACTION/ABORT/CYCLES.
@@ -41,10 +40,9 @@ struct span script_cut_trailers(struct span text)
 
 static struct span cut_offset(struct span name)
 {
-	uint64_t offset;
 	const char *plus = name.size ? memrchr(name.at, '+', name.size) : NULL;
 	bool has_offset = plus && span_starts(span_between(plus, span_end(name)), "+0x") &&
-			  span_to_number(span_between(plus + 1, span_end(name)), 16, &offset);
+			  is_number(span_between(plus + 1, span_end(name)), 16);
 	return has_offset ? span_between(name.at, plus) : name;
 }
 
@@ -109,10 +107,8 @@ bool script_parse_frame(struct span line, bool with_image, struct script_frame *
 // A page size is "4K", "2M" or "N/A".
 static bool is_page_size(struct span word)
 {
-	uint64_t size;
-	return span_is(word, "N/A") ||
-	       (word.size > 1 && strchr("BKMG", word.at[word.size - 1]) &&
-		span_to_number((struct span){ word.at, word.size - 1 }, 10, &size));
+	return span_is(word, "N/A") || (word.size > 1 && strchr("BKMG", word.at[word.size - 1]) &&
+					is_number((struct span){ word.at, word.size - 1 }, 10));
 }
 
 // The physical address and the page sizes are trailers without a label.
@@ -124,9 +120,7 @@ static struct span cut_unlabelled_trailers(struct span text)
 			return text;
 		struct span word = span_between(blank + 1, span_end(text));
 		struct span before = span_trim(span_between(text.at, blank));
-		uint64_t address;
-		bool is_physical = span_end(word) - span_end(before) == ADDRESS_COLUMNS &&
-				   span_to_number(word, 16, &address);
+		bool is_physical = fills_address_columns(span_end(before), word);
 		if (!before.size || !(is_physical || is_page_size(word)))
 			return text;
 		text = span_between(text.at, span_end(before));
@@ -173,9 +167,8 @@ bool script_find_frame(struct span rest, bool with_image, struct script_frame *f
 static bool is_place_in_image(struct span line)
 {
 	const char *open = span_ends(line, "]") ? memrchr(line.at, '[', line.size) : NULL;
-	uint64_t offset;
 	return open && span_starts(line, "  ") && line.at[2] != ' ' && open[-1] != ' ' &&
-	       span_to_number(span_between(open + 1, span_end(line) - 1), 16, &offset);
+	       is_number(span_between(open + 1, span_end(line) - 1), 16);
 }
 
 bool script_is_annotation(struct span line)
@@ -189,13 +182,13 @@ bool script_is_annotation(struct span line)
 	if (is_place_in_image(text))
 		return true;
 	for (struct span word, rest = text; (word = span_take_word(&rest)).size;) {
-		uint64_t number;
 		bool is_first = word.at == span_trim(text).at;
 		// `srcline` prints "main.c:12", or "libc.so.6[2724a]" where it knows no line.
 		bool is_source = is_first && !span_ends(word, ":") &&
 				 (span_find(word, ":") || span_ends(word, "]"));
-		bool is_physical = (!is_first || span_end(word) - text.at == ADDRESS_COLUMNS) &&
-				   rest.size < ADDRESS_COLUMNS && span_to_number(word, 16, &number);
+		bool is_physical =
+			rest.size < ADDRESS_COLUMNS &&
+			(is_first ? fills_address_columns(text.at, word) : is_number(word, 16));
 		if (!is_source && !is_physical && !is_page_size(word) && !span_is(word, INLINED))
 			return false;
 	}

@@ -19,8 +19,7 @@ struct words {
 
 static struct span last_word(const struct words *words)
 {
-	struct span word = words->each[words->count ? words->count - 1 : 0];
-	return words->count && word.size ? word : span_of("");
+	return words->count ? words->each[words->count - 1] : span_of("");
 }
 
 // Where the last word ends, or the line starts.
@@ -108,7 +107,7 @@ static void set_event(struct script_header *header, struct span word)
 static void take_fields_after_time(struct script_header *header)
 {
 	struct span rest = header->rest, word = span_take_word(&rest);
-	uint64_t period, address;
+	uint64_t period;
 	if (span_to_number(word, 10, &period)) {
 		struct span after = rest, next = span_take_word(&after);
 		// With no event behind it, the number may be the address of the frame.
@@ -116,7 +115,7 @@ static void take_fields_after_time(struct script_header *header)
 			is_event(next) ||
 			(!script_is_aligned_address(header->rest.at, word) &&
 			 (!next.size || span_end(word) - header->rest.at > PERIOD_COLUMNS ||
-			  span_to_number(next, 16, &address)));
+			  is_number(next, 16)));
 		if (!is_period)
 			return;
 		header->fields |= FIELD_PERIOD;
@@ -179,9 +178,7 @@ static bool split_at_time(struct span line, struct words *words, struct script_h
 // same columns, and "dd" is a command. So is "123" if `rest` goes on with a field of the header.
 static bool is_leading_address(const struct words *words, struct span word, struct span rest)
 {
-	uint64_t address;
-	if (words->count || span_end(word) - words->start != ADDRESS_COLUMNS ||
-	    !span_to_number(word, 16, &address))
+	if (words->count || !fills_address_columns(words->start, word))
 		return false;
 	struct span next = span_take_word(&rest);
 	int32_t pid, id;

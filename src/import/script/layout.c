@@ -19,9 +19,9 @@ static bool is_comment(struct span line)
 
 static bool is_other_record(struct span line, const struct script_header *header)
 {
+	// Both marks hold an R, and most samples have none, so that is looked for first.
 	if (!(header->fields & FIELD_TIME))
-		return memchr(line.at, 'R',
-			      line.size) && // both have one, and most samples have none
+		return memchr(line.at, 'R', line.size) &&
 		       (span_find(line, "PERF_RECORD_") || span_find(line, DEFERRED_MARK));
 	if (header->fields & FIELD_EVENT)
 		return span_starts(header->event, "PERF_RECORD_");
@@ -32,13 +32,11 @@ static bool is_other_record(struct span line, const struct script_header *header
 uint64_t script_deferred_cookie(struct span line)
 {
 	const char *label = span_find(line, "[cookie: ");
-	struct span digits = span_trim(span_between(label ?: span_end(line), span_end(line)));
+	if (!label || !span_ends(line = span_trim(line), "]"))
+		return 0;
+	struct span digits = span_between(label + strlen("[cookie: "), span_end(line) - 1);
 	uint64_t cookie;
-	return span_take(&digits, "[cookie: ") && span_ends(digits, "]") &&
-			       span_to_number((struct span){ digits.at, digits.size - 1 }, 16,
-					      &cookie)
-		       ? cookie
-		       : 0;
+	return span_to_number(digits, 16, &cookie) ? cookie : 0;
 }
 
 // Whether a header's rest holds a frame in perf's own columns. The rows of an opreport text can
@@ -47,10 +45,8 @@ static bool has_aligned_frame(struct span rest)
 {
 	for (const char *gap = rest.at; rest.size; gap = rest.at) {
 		struct span word = span_take_word(&rest), after = rest;
-		uint64_t count;
 		if (script_is_aligned_address(gap, word) &&
-		    (span_starts(rest, "  ") ||
-		     !span_to_number(span_take_word(&after), 10, &count)))
+		    (span_starts(rest, "  ") || !is_number(span_take_word(&after), 10)))
 			return true;
 	}
 	return false;

@@ -63,7 +63,20 @@ struct span script_cut_trailers(struct span text);
 
 // perf right-aligns an address in 16 columns, behind a blank.
 enum { ADDRESS_COLUMNS = 16 };
-// Whether a word is an address in those columns. The blanks before it begin at `gap`.
+
+static inline bool is_number(struct span word, unsigned base)
+{
+	uint64_t number;
+	return span_to_number(word, base, &number);
+}
+
+// Whether a word is an address that ends those columns, if they start right at `start`.
+static inline bool fills_address_columns(const char *start, struct span word)
+{
+	return span_end(word) - start == ADDRESS_COLUMNS && is_number(word, 16);
+}
+
+// Whether a word is such an address, with the blank before it. All its blanks begin at `gap`.
 bool script_is_aligned_address(const char *gap, struct span word);
 
 // What all samples of one text have in common.

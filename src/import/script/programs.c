@@ -15,11 +15,11 @@ struct counts {
 	uint64_t samples, in_user_code, without_image;
 };
 
-// The samples that may vouch for a thread's program, from the surest to the least sure.
-enum circle { SAME_THREAD, SAME_PROCESS, SAME_COMMAND, CIRCLES };
+// Whose samples may tell a thread's program, from the surest to the least sure.
+enum scope { SAME_THREAD, SAME_PROCESS, SAME_COMMAND, SCOPES };
 
-struct circle_key {
-	enum circle circle;
+struct scope_key {
+	enum scope scope;
 	int32_t pid, tid;
 	uint32_t command;
 };
@@ -31,19 +31,17 @@ struct choice {
 };
 
 struct Programs {
-	Interner *names;     // of commands and programs, each with its NUL
+	Interner *names;     // of commands and programs
 	Interner *sightings; // struct sighting -> struct counts
-	Interner *choices;   // struct circle_key -> struct choice
+	Interner *choices;   // struct scope_key -> struct choice
 	Spec *named;         // takes the images that any tag for applications gives
-	GString *scratch;
 };
 
 Programs *programs_new(void)
 {
 	Programs *programs = g_new(Programs, 1);
-	*programs =
-		(Programs){ interner_new(0), interner_new(sizeof(struct counts)),
-			    interner_new(sizeof(struct choice)), spec_new(), g_string_new(NULL) };
+	*programs = (Programs){ interner_new(0), interner_new(sizeof(struct counts)),
+				interner_new(sizeof(struct choice)), spec_new() };
 	return programs;
 }
 
@@ -53,15 +51,12 @@ void programs_free(Programs *programs)
 	interner_free(programs->sightings);
 	interner_free(programs->choices);
 	spec_free(programs->named);
-	g_string_free(programs->scratch, true);
 	g_free(programs);
 }
 
 static uint32_t add_name(Programs *programs, struct span name)
 {
-	GString *text = g_string_truncate(programs->scratch, 0);
-	g_string_append_len(text, name.at, (gssize)name.size);
-	return interner_add(programs->names, text->str, strlen(text->str) + 1);
+	return interner_add(programs->names, name.at, strnlen(name.at, name.size));
 }
 
 static const char *name_of(const Programs *programs, uint32_t id)
@@ -109,24 +104,24 @@ void programs_add_all(Programs *programs, const Programs *other)
 	}
 }
 
-static struct circle_key circle_of(enum circle circle, const struct sighting *thread)
+static struct scope_key scope_of(enum scope scope, const struct sighting *thread)
 {
-	return (struct circle_key){ circle, circle == SAME_COMMAND ? ANY : thread->pid,
-				    circle == SAME_THREAD ? thread->tid : ANY,
-				    circle == SAME_PROCESS ? NO_ID : thread->command };
+	return (struct scope_key){ scope, scope == SAME_COMMAND ? ANY : thread->pid,
+				   scope == SAME_THREAD ? thread->tid : ANY,
+				   scope == SAME_PROCESS ? NO_ID : thread->command };
 }
 
 // A thread can show several programs: a plug-in may have any name, and during an exec the stack is
 // still that of the program before. The one that gave the thread its name wins, or else the one
 // with the most samples.
-static void propose(Programs *programs, enum circle circle, const struct sighting *seen,
+static void propose(Programs *programs, enum scope scope, const struct sighting *seen,
 		    uint64_t samples)
 {
 	const char *path = name_of(programs, seen->program);
 	struct choice next = { seen->program, samples,
 			       .has_its_name = !strncmp(name_of(programs, seen->command),
 							base_name(path), LONGEST_COMMAND) };
-	struct circle_key key = circle_of(circle, seen);
+	struct scope_key key = scope_of(scope, seen);
 	struct choice *best = interner_put(programs->choices, &key, sizeof key);
 	bool has_rival = best->has_rival || (best->samples && best->program != next.program);
 	int order = COMPARE(next.has_its_name, best->has_its_name)
@@ -140,15 +135,15 @@ static void propose(Programs *programs, enum circle circle, const struct sightin
 // NO_ID if the text does not tell.
 static uint32_t program_of(const Programs *programs, const struct sighting *thread)
 {
-	for (enum circle circle = 0; circle < CIRCLES; circle++) {
+	for (enum scope scope = 0; scope < SCOPES; scope++) {
 		// A first thread with another name may have run another program before an exec.
-		if (circle == SAME_PROCESS && (thread->pid == ANY || thread->pid == thread->tid))
+		if (scope == SAME_PROCESS && (thread->pid == ANY || thread->pid == thread->tid))
 			continue;
-		struct circle_key key = circle_of(circle, thread);
+		struct scope_key key = scope_of(scope, thread);
 		uint32_t id = interner_find(programs->choices, &key, sizeof key);
 		const struct choice *choice =
 			id == NO_ID ? NULL : interner_value(programs->choices, id);
-		if (choice && (circle == SAME_THREAD || !choice->has_rival))
+		if (choice && (scope == SAME_THREAD || !choice->has_rival))
 			return choice->program;
 	}
 	return NO_ID;
@@ -207,8 +202,8 @@ void programs_settle(Programs *programs, struct import *import, const char *name
 	for (uint32_t id = 0; id < programs->sightings->count; id++) {
 		const struct sighting *seen = interner_key(programs->sightings, id);
 		const struct counts *counts = interner_value(programs->sightings, id);
-		for (enum circle circle = 0; circle < CIRCLES && seen->program != NO_ID; circle++)
-			propose(programs, circle, seen, counts->samples);
+		for (enum scope scope = 0; scope < SCOPES && seen->program != NO_ID; scope++)
+			propose(programs, scope, seen, counts->samples);
 	}
 	tell_doubts(programs, import, name);
 }

@@ -14,7 +14,7 @@
 #include <xxhash.h>
 
 struct worker {
-	_Alignas(64) struct memo memo; // by a line's 95-bit fingerprint
+	_Alignas(64) struct memo memo; // the frames of recent lines, by their 95-bit fingerprints
 	unsigned holds;
 	uint32_t *frames;
 	struct frame_line *lines;
@@ -49,6 +49,11 @@ struct frame_line {
 	struct fingerprint print;
 };
 
+// A context's key: these, then the command, a NUL, and the event's name.
+struct context_key {
+	int32_t pid, tid, cpu;
+};
+
 // The state between the lines of one sample.
 struct parser {
 	const struct script *script;
@@ -56,11 +61,10 @@ struct parser {
 	struct tally *tally;
 	struct piece *piece;
 	struct script_header header;
-	struct thread kept; // what is to be told apart of its thread
-	const char *start;  // of the header's line
+	struct context_key ids; // ANY for those that need not be told apart
+	const char *start;      // of the header's line
 	enum { NO_SAMPLE, LEFT_OUT, TAKEN, DEFERRED_FRAMES } state;
 	uint64_t cookie; // of the deferred frames
-	uint32_t *frames;
 	// The sample's lines are looked up together, at its end, so that their cache misses
 	// overlap.
 	struct frame_line *lines;
@@ -73,9 +77,7 @@ struct parser {
 static bool is_edge(struct span line)
 {
 	struct span rest = script_cut_trailers(line), word = span_take_word(&rest);
-	uint64_t address;
-	return !word.size || (*line.at != '\t' && span_end(word) - line.at == ADDRESS_COLUMNS &&
-			      span_to_number(word, 16, &address));
+	return !word.size || (*line.at != '\t' && fills_address_columns(line.at, word));
 }
 
 static bool starts_sample(const void *importer, struct span line, struct span below)
@@ -121,12 +123,6 @@ static struct fingerprint fingerprint_of(struct span text, enum text_place place
 {
 	XXH128_hash_t hash = XXH3_128bits(text.at, text.size);
 	return (struct fingerprint){ hash.low64 + place, (uint32_t)hash.high64 | 1 };
-}
-
-// NO_ID if the text is new, or was forgotten.
-static uint32_t recall_frame(struct parser *parser, struct fingerprint print)
-{
-	return memo_find(&parser->worker->memo, print.key, print.tag);
 }
 
 static uint32_t remember_frame(struct parser *parser, struct fingerprint print,
@@ -176,7 +172,7 @@ static bool place_inlined(const struct parser *parser, uint32_t index, struct sc
 static uint32_t frame_of_line(struct parser *parser, uint32_t index)
 {
 	const struct frame_line *line = &parser->lines[index];
-	uint32_t id = recall_frame(parser, line->print);
+	uint32_t id = memo_find(&parser->worker->memo, line->print.key, line->print.tag);
 	if (id != NO_ID)
 		return id;
 	struct script_frame frame;
@@ -203,18 +199,13 @@ static void add_line(struct parser *parser, struct span line)
 		prefetch(memo_slot(&parser->worker->memo, next->print.key, next->print.tag));
 }
 
-// A context's key: these, then the command, a NUL, and the event's name.
-struct context_key {
-	int32_t pid, tid, cpu;
-};
-
 // Without a call chain, the one frame is in the header. A tracepoint's sample has none by default.
 static uint32_t frame_of_header(struct parser *parser)
 {
 	const struct script_layout *layout = &parser->script->layout;
 	struct span rest = parser->header.rest;
 	struct fingerprint print = fingerprint_of(rest, IN_HEADER);
-	uint32_t id = recall_frame(parser, print);
+	uint32_t id = memo_find(&parser->worker->memo, print.key, print.tag);
 	if (id != NO_ID)
 		return id;
 	struct script_frame frame;
@@ -249,7 +240,7 @@ static void note_program(struct parser *parser, uint32_t depth)
 	const Interner *keys = parser->tally->frames;
 	struct sighted sample = { 0 };
 	for (uint32_t i = 0; i < depth; i++) {
-		uint32_t id = parser->frames[i];
+		uint32_t id = parser->worker->frames[i];
 		struct script_frame frame = frame_of_key(
 			(struct span){ interner_key(keys, id), interner_key_size(keys, id) });
 		programs_see_frame(&sample, frame.image);
@@ -278,22 +269,19 @@ static void count_sample(struct parser *parser)
 	bool needs_calls = parser->script->import->options->needs.calls;
 	uint32_t depth = 0, most = needs_calls || parser->worker->programs ? MAX_STACK_DEPTH : 1;
 	for (uint32_t i = 0; i < parser->line_count && depth < most; i++)
-		depth += (parser->frames[depth] = frame_of_line(parser, i)) != NO_ID;
+		depth += (parser->worker->frames[depth] = frame_of_line(parser, i)) != NO_ID;
 	parser->worker->holds |= depth ? HOLDS_STACKS : 0;
 	if (depth && needs_calls)
 		count_chain(parser, depth);
 	if (!depth)
-		parser->frames[depth++] = frame_of_header(parser);
-	struct context_key ids = { parser->kept.pid, parser->kept.tid, parser->kept.cpu };
+		parser->worker->frames[depth++] = frame_of_header(parser);
 	if (parser->worker->programs) {
 		note_program(parser, depth);
 		depth = needs_calls ? depth : 1;
-		ids.pid = header->pid;
-		ids.tid = header->tid;
 	}
 	Writer *key = parser->key;
 	key->used = 0;
-	put_bytes(key, &ids, sizeof ids);
+	put_bytes(key, &parser->ids, sizeof parser->ids);
 	put_bytes(key, header->command.at, header->command.size);
 	put_char(key, '\0');
 	put_bytes(key, header->event.at, header->event.size);
@@ -301,7 +289,7 @@ static void count_sample(struct parser *parser)
 						 header->period),
 				   RECORD_STACK, 0 },
 				 depth,
-				 parser->frames,
+				 parser->worker->frames,
 				 { 1, (double)header->period } };
 	tally_add(parser->tally, &record);
 }
@@ -322,14 +310,16 @@ static void end_sample(struct parser *parser)
 static void begin_sample(struct parser *parser, struct span line,
 			 const struct script_header *header)
 {
-	const Spec *spec = parser->script->import->spec;
-	uint64_t start = parser->script->layout.first.time;
-	uint64_t since = header->time - MIN(header->time, start);
 	const struct import *import = parser->script->import;
+	uint64_t since = header->time - MIN(header->time, parser->script->layout.first.time);
 	g_autofree char *command = import->tag_keys & BY_COMMAND ? span_dup(header->command) : NULL;
-	parser->kept = (struct thread){ command, header->pid, header->tid, header->cpu };
-	bool taken = since >= spec->start && since <= spec->end &&
-		     import_sifts_thread(import, &parser->kept);
+	struct thread kept = { command, header->pid, header->tid, header->cpu };
+	bool taken = since >= import->spec->start && since <= import->spec->end &&
+		     import_sifts_thread(import, &kept);
+	// Programs are worked out by thread, so they need its ids whatever the view shows.
+	parser->ids = parser->worker->programs
+			      ? (struct context_key){ header->pid, header->tid, kept.cpu }
+			      : (struct context_key){ kept.pid, kept.tid, kept.cpu };
 	parser->header = *header;
 	parser->state = taken ? TAKEN : LEFT_OUT;
 	parser->start = line.at;
@@ -396,7 +386,6 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 				 .worker = own,
 				 .tally = &script->tallies->each[worker],
 				 .piece = piece,
-				 .frames = own->frames,
 				 .lines = own->lines,
 				 .key = key };
 	bool lacks_newline = piece->is_last && !span_ends(piece->rest, "\n");
