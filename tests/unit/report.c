@@ -36,8 +36,7 @@ TEST(report, a_header_gives_the_layout_of_rows)
 
 TEST(report, percentages_give_the_total_away)
 {
-	struct bounds bounds;
-	bounds_reset(&bounds, 1);
+	struct bounds bounds = ANY_TOTAL;
 	g_assert_true(
 		bounds_add(&bounds, &(struct cell){ .count = 956, .share = { 67.6096, 5e-5 } }, 1));
 	g_assert_cmpfloat(bounds_total(&bounds), ==, 1414);
@@ -53,8 +52,8 @@ TEST(report, a_block_without_indentation_is_assembled)
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(64);
 	g_autoptr(GArray) lines = strip_surroundings(span_of(text), strings, NULL);
 	g_autoptr(GArray) strays = array_of(uint32_t);
-	bool has_annotation;
-	g_autoptr(GPtrArray) sections = find_sections(lines, strings, strays, &has_annotation);
+	struct findings findings = { .strays = strays };
+	g_autoptr(GPtrArray) sections = find_sections(lines, strings, &findings);
 	struct section *section = sections->pdata[0];
 	g_assert_true(sections->len == 1 && !strays->len && split_names(section) &&
 		      assign_roles(section));

@@ -94,16 +94,16 @@ bool report_import(struct import *import, Stream *stream, bool *found, GError **
 	find_opreport_reports(lines, strings, &findings);
 	find_perf_reports(lines, strings, &findings);
 	g_array_sort(reports, compare_candidates);
-	if (!reports->len &&
-	    (!refuse_other_text(lines, name, error) ||
-	     (!findings.has_opannotate && !refuse_flawed_perf_rows(lines, name, error))))
+	if (!reports->len && !refuse_other_text(lines, name, error))
 		return false;
-	g_clear_pointer(&lines, g_array_unref);
 	if (findings.has_opannotate && !reports->len)
 		return fail(error,
 			    "%s is opannotate's text, which cannot be read as a profile; give the "
 			    "session, or the text of `opreport -l`",
 			    name);
+	if (!reports->len && !refuse_flawed_perf_rows(lines, name, error))
+		return false;
+	g_clear_pointer(&lines, g_array_unref);
 	if (strays->len) {
 		g_autofree char *list = list_numbers(strays);
 		g_autofree char *where =

@@ -27,19 +27,6 @@ static const struct {
 	{ "self function", OURS("the overview") },
 };
 
-bool take_words(struct span *text, const char *phrase)
-{
-	struct span rest = *text, wanted = span_of(phrase);
-	if (rest.size && *rest.at != *phrase && !g_ascii_isspace(*rest.at))
-		return false;
-	for (struct span word; (word = span_take_word(&wanted)).size;) {
-		if (!span_equal(word, span_take_word(&rest)))
-			return false;
-	}
-	*text = rest;
-	return true;
-}
-
 bool refuse_other_text(const GArray *lines, const char *name, GError **error)
 {
 	for_each_in(const struct text_line, line, lines) {

@@ -61,3 +61,15 @@ bool refuse_flawed_perf_rows(const GArray *lines, const char *name, GError **err
 
 // Takes the words of `phrase` off the front, however they are spaced, or takes nothing.
 bool take_words(struct span *text, const char *phrase);
+// Blanks separate the words of `list`.
+bool is_one_of(struct span word, const char *list);
+// The number of a process, thread or CPU; ANY if the text is none.
+int32_t id_of(struct span text);
+// How many more brackets open than close.
+int count_unclosed(struct span text, char open, char close);
+
+static inline image_id image_named(Profile *profile, struct span name)
+{
+	g_autofree char *path = span_dup(name.size ? name : span_of(UNKNOWN_IMAGE));
+	return profile_add_image(profile, path, NULL, NULL);
+}

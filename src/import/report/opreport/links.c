@@ -8,10 +8,10 @@ struct linker {
 	const struct report *report;
 	struct link *links;  // by row of the section
 	uint32_t *name_of;   // by row
-	uint32_t *next;      // by row or by group: the next one under the same key
+	uint32_t *next;      // by row: the next one in its queue, + 1, or 0
 	Catalog *taken;      // (group, role, node): no block lists a function twice on one side
-	Interner *ghosts;    // (name, copy) of functions without a block
-	Interner *ghosts_in; // (group, role, name) -> how many such it has so far
+	Interner *blockless; // (name, copy) of functions without a block
+	Interner *copies;    // (group, role, name) -> how many such it has so far
 };
 
 static const struct group *group_at(const struct linker *linker, uint32_t index)
@@ -105,6 +105,8 @@ static void pair_lines(struct linker *linker)
 				continue;
 			uint32_t *at = queue_for(linker, queues, linker->name_of[group->own],
 						 linker->name_of[i], i);
+			// The search gives up at an own row's entry, as that is in no queue and so
+			// is 0.
 			for (int tried = 0;
 			     *at && is_taken(linker, g, ROLE_CALLEE, group_of[*at - 1]); tried++)
 				at = tried < MOST_TRIED ? &linker->next[*at - 1]
@@ -119,12 +121,12 @@ static void pair_lines(struct linker *linker)
 	}
 }
 
-static uint32_t ghost_for(struct linker *linker, uint32_t group, enum role role, uint32_t name)
+static uint32_t blockless_node(struct linker *linker, uint32_t group, enum role role, uint32_t name)
 {
 	uint32_t place[] = { group, role, name };
 	uint32_t key[] = { name,
-			   (*(uint32_t *)interner_put(linker->ghosts_in, place, sizeof place))++ };
-	return linker->report->groups->len + interner_add(linker->ghosts, key, sizeof key);
+			   (*(uint32_t *)interner_put(linker->copies, place, sizeof place))++ };
+	return linker->report->groups->len + interner_add(linker->blockless, key, sizeof key);
 }
 
 static void place_lone_lines(struct linker *linker, struct remainders *remainders,
@@ -142,22 +144,22 @@ static void place_lone_lines(struct linker *linker, struct remainders *remainder
 			const struct report_row *row = section_row(linker->report->section, i);
 			if (!is_line(linker, i, ROLE_CALLER) && !is_line(linker, i, ROLE_CALLEE))
 				continue;
-			// A caller would list us among its callees, which are the second part.
-			int part = row->role == ROLE_CALLER, tried = 0;
+			// A caller would list this function among its callees, and the reverse.
+			enum part part = row->role == ROLE_CALLER ? BELOW : ABOVE;
+			int tried = 0;
 			uint32_t block = first_block[linker->name_of[i]];
 			while (block != NO_ID &&
 			       (remainders->of_group[block][part].room <
 					(double)row->cells->count ||
 				is_taken(linker, g, row->role, block) ||
-				is_taken(linker, block, part ? ROLE_CALLEE : ROLE_CALLER, g)))
+				is_taken(linker, block, part == BELOW ? ROLE_CALLEE : ROLE_CALLER,
+					 g)))
 				block = tried++ < MOST_TRIED ? next_block[block] : NO_ID;
 			if (block != NO_ID)
 				remainders->of_group[block][part].room -= (double)row->cells->count;
-			set_link(linker, g, i,
-				 block != NO_ID
-					 ? block
-					 : ghost_for(linker, g, row->role, linker->name_of[i]),
-				 false);
+			else
+				block = blockless_node(linker, g, row->role, linker->name_of[i]);
+			set_link(linker, g, i, block, false);
 		}
 	}
 }
@@ -169,17 +171,17 @@ struct link *link_blocks(const struct report *report, struct remainders *first_c
 	g_autoptr(Interner) names = interner_new(0);
 	g_autoptr(Catalog) taken = catalog_new(3 * sizeof(uint32_t), 3 * sizeof(uint32_t));
 	catalog_expect(taken, rows - report->groups->len);
-	g_autoptr(Interner) ghosts = interner_new(0);
-	g_autoptr(Interner) ghosts_in = interner_new(sizeof(uint32_t));
+	g_autoptr(Interner) blockless = interner_new(0);
+	g_autoptr(Interner) copies = interner_new(sizeof(uint32_t));
 	g_autofree uint32_t *name_of = ids_new(rows), *next = g_new0(uint32_t, rows + 1);
 	struct linker linker = {
-		report, g_new0(struct link, rows + 1), name_of, next, taken, ghosts, ghosts_in
+		report, g_new0(struct link, rows + 1), name_of, next, taken, blockless, copies
 	};
 	for (uint32_t i = 0; i < rows; i++)
 		linker.links[i] = (struct link){ NO_ID, false };
 	number_names(&linker, names);
 	pair_lines(&linker);
 	place_lone_lines(&linker, first_class, names->count);
-	*node_count = report->groups->len + ghosts->count;
+	*node_count = report->groups->len + blockless->count;
 	return linker.links;
 }

@@ -9,25 +9,21 @@ enum { NAME_WIDTH = 25, MOST_NAME_WORDS = 8 };
 
 static bool take_location(struct span *tail, struct report_row *row)
 {
-	struct span rest = *tail, wanted = span_of(NO_LOCATION), word;
-	while ((word = span_take_word(&wanted)).size && span_equal(word, span_take_word(&rest)))
-		continue;
+	struct span rest = *tail;
 	row->file = span_of("");
-	if (word.size)
-		rest = *tail;
-	for (int i = 0; word.size; i++) {
-		word = span_take_word(&rest);
-		if (!word.size || i == MOST_NAME_WORDS)
-			return false;
+	bool found = take_words(&rest, NO_LOCATION);
+	for (int i = 0; !found && i < MOST_NAME_WORDS && rest.size; i++) {
+		struct span word = span_take_word(&rest);
 		const char *colon = memrchr(word.at, ':', word.size);
-		if (colon && colon > tail->at && colon[-1] != ':' &&
-		    span_to_number(span_between(colon + 1, span_end(word)), 10, &row->file_line)) {
+		found = colon && colon > tail->at && colon[-1] != ':' &&
+			span_to_number(span_between(colon + 1, span_end(word)), 10,
+				       &row->file_line);
+		if (found)
 			row->file = span_between(tail->at, colon);
-			break;
-		}
 	}
-	*tail = span_trim(rest);
-	return true;
+	if (found)
+		*tail = span_trim(rest);
+	return found;
 }
 
 // Whether the text's first `size` bytes are a whole column: padded to its width, or past it.
@@ -38,12 +34,10 @@ static bool fills_column(struct span text, size_t size)
 }
 
 // Takes a word, and what OProfile and Linux put behind an image's name.
-static void take_known_form(struct span *rest)
+static void take_name_part(struct span *rest)
 {
 	span_take_word(rest);
-	for (;;) {
-		if (!span_starts(span_trim(*rest), "("))
-			return;
+	while (span_starts(span_trim(*rest), "(")) {
 		struct span ahead = *rest;
 		struct span word = span_take_word(&ahead);
 		if (span_starts(word, "(tgid:"))
@@ -79,7 +73,7 @@ static struct span take_name(struct span *tail, bool is_padded, const Interner *
 	struct span rest = *tail, chosen = { tail->at, 0 };
 	*is_sure = false;
 	for (int words = 0; words < MOST_NAME_WORDS && !*is_sure && span_trim(rest).size; words++) {
-		take_known_form(&rest);
+		take_name_part(&rest);
 		struct span name = span_between(tail->at, rest.at);
 		bool ends_here =
 			span_starts(rest, "  ") || (is_padded && fills_column(*tail, name.size));
@@ -127,16 +121,10 @@ bool tail_is_unfinished(struct span tail, const struct layout *layout)
 	if (span_ends(tail, " [self]"))
 		return false;
 	split_tail(&row, layout, NULL);
-	int depth = 0;
-	for (size_t i = 0; i < tail.size; i++)
-		depth += (tail.at[i] == '(') - (tail.at[i] == ')');
 	// A template's arguments may be cut too, but "<" is also an operator's name.
-	int angles = 0;
-	for (size_t i = 0; i < row.symbol.size; i++)
-		angles += (row.symbol.at[i] == '<') - (row.symbol.at[i] == '>');
-	return !row.symbol.size || depth > 0 ||
-	       (angles > 0 && !span_find(row.symbol, "operator")) || span_ends(tail, ",") ||
-	       span_ends(tail, "[clone");
+	return !row.symbol.size || count_unclosed(tail, '(', ')') > 0 ||
+	       (count_unclosed(row.symbol, '<', '>') > 0 && !span_find(row.symbol, "operator")) ||
+	       span_ends(tail, ",") || span_ends(tail, "[clone");
 }
 
 // How many columns of names a padded row shows before its symbol, counting none that overflowed.
@@ -166,7 +154,7 @@ static int guess_columns(const struct section *section, bool has_location)
 			if (has_location)
 				take_location(&rest, row);
 			for (int i = 0; i < columns; i++)
-				take_known_form(&rest);
+				take_name_part(&rest);
 			struct span word = span_take_word(&rest);
 			if (row->tail.size && (!span_trim(rest).size || span_is(word, "(no")))
 				return columns;

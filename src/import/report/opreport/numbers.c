@@ -126,19 +126,12 @@ static bool is_decimal(struct span word)
 
 bool take_quantity(struct span *text)
 {
-	static const char *const units[] = { "ns",  "us",  "ms", "s", "B", "KiB", "MiB", "GiB",
-					     "TiB", "PiB", "k",  "M", "G", "T",   "P" };
 	struct span rest = *text;
-	if (!is_decimal(span_take_word(&rest)) || span_starts(rest, "  "))
+	if (!is_decimal(span_take_word(&rest)) || span_starts(rest, "  ") ||
+	    !is_one_of(span_take_word(&rest), "ns us ms s B KiB MiB GiB TiB PiB k M G T P"))
 		return false;
-	struct span unit = span_take_word(&rest);
-	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-		if (span_is(unit, units[i])) {
-			*text = rest;
-			return true;
-		}
-	}
-	return false;
+	*text = rest;
+	return true;
 }
 
 // The weight follows from the count and the period, so this column is only passed over.
@@ -182,12 +175,17 @@ static void take_cell(struct scan *scan, const struct layout *layout, struct cel
 		expect(scan, parse_diff(next_word(scan)));
 }
 
-static bool starts_with_pair(struct span text)
+// Takes a count and a percentage off the front, or takes nothing.
+static bool take_pair(struct span *text)
 {
+	struct span rest = *text;
 	int64_t count;
 	struct percent percent;
-	return parse_count(span_take_word(&text), &count) &&
-	       parse_percent(span_take_word(&text), true, &percent);
+	if (!parse_count(span_take_word(&rest), &count) ||
+	    !parse_percent(span_take_word(&rest), true, &percent))
+		return false;
+	*text = rest;
+	return true;
 }
 
 static struct scan begin_scan(struct span text, const struct layout *layout, struct report_row *row)
@@ -210,9 +208,9 @@ enum parse_result parse_numbers(struct span text, const struct layout *layout,
 	struct scan scan = begin_scan(text, layout, row);
 	for (uint32_t class = 0; class < layout->classes && scan.result == PARSED; ++class)
 		take_cell(&scan, layout, &cells[class], text.at);
-	expect(&scan, !starts_with_pair(scan.rest));
 	row->tail = span_trim(scan.rest);
 	row->is_padded = span_starts(scan.rest, "  ") || (!row->tail.size && span_find(text, "  "));
+	expect(&scan, !take_pair(&scan.rest));
 	return scan.result;
 }
 
@@ -240,15 +238,10 @@ bool infer_layout(struct span text, struct layout *best)
 
 bool is_annotated_line(struct span text)
 {
-	struct span word = span_take_word(&text);
-	int64_t count;
-	struct percent percent;
 	bool has_samples = false;
-	for (; parse_count(word, &count); word = span_take_word(&text)) {
-		has_samples = parse_percent(span_take_word(&text), true, &percent);
-		if (!has_samples)
-			return false;
-	}
+	while (take_pair(&text))
+		has_samples = true;
+	struct span word = span_take_word(&text);
 	// A symbol may start with "::", but not with one colon.
 	return has_samples && span_starts(word, ":") && !span_starts(word, "::");
 }

@@ -134,10 +134,8 @@ static inline bool section_is_weighted(const struct section *section)
 	return false;
 }
 
-// The sections that have rows or a defect. Lines that resemble rows and are in none are appended
-// to `strays`, as numbers. *has_annotation says whether lines of opannotate were passed over.
-GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, GArray *strays,
-			 bool *has_annotation);
+// The sections that have rows or a defect. Notes stray rows and opannotate's lines in `findings`.
+GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, struct findings *findings);
 
 // Whether a tail lacks a column or stops in the middle of one.
 bool tail_is_unfinished(struct span tail, const struct layout *layout);
@@ -149,7 +147,9 @@ struct bounds {
 	double low, high, sum;
 };
 
-void bounds_reset(struct bounds *bounds, uint32_t classes);
+#define LARGEST_TOTAL 0x1p62
+#define ANY_TOTAL ((struct bounds){ 0, LARGEST_TOTAL, 0 })
+
 // Narrows them by a row, unless it misses them.
 bool bounds_add(struct bounds *bounds, const struct cell *cells, uint32_t classes);
 // The same for one class, without adding to the sum.
@@ -171,14 +171,17 @@ struct report {
 // Appends the section's reports: a row that misses the total so far begins another.
 void find_reports(struct section *section, GPtrArray *reports);
 
+// The two parts of a group: the callers above its own row, and whatever stands below that.
+enum part { ABOVE, BELOW, PARTS };
+
 // What the rows leave unsaid, for one class.
 struct remainders {
 	struct amount unlisted;
-	// By group: what its callers leave of their total, and what the rows under its own leave.
+	// By group and part: what its rows leave of their total.
 	struct remainder {
 		struct amount amount;
 		double room; // how many samples hidden lines may have at most
-	} (*of_group)[2];
+	} (*of_group)[PARTS];
 };
 
 // Sets the weight of each cell of a class. The caller frees remainders->of_group.

@@ -4,31 +4,25 @@
 
 #include "base/limits.h"
 
-static const char *find_last(struct span text, const char *needle)
+// Cuts the text off at its last `marker`, and sets *behind to what followed that.
+static bool cut_at_last(struct span *text, const char *marker, struct span *behind)
 {
-	const char *last = NULL;
-	for (const char *at; (at = span_find(text, needle));
-	     text = span_between(at + 1, span_end(text)))
+	const char *last = NULL, *end = span_end(*text);
+	for (const char *at = text->at; (at = span_find(span_between(at, end), marker)); at++)
 		last = at;
-	return last;
-}
-
-static struct span after(struct span text, const char *at, const char *marker)
-{
-	return span_between(at + strlen(marker), span_end(text));
+	*behind = span_between(last ? last + strlen(marker) : end, end);
+	*text = span_between(text->at, last ?: end);
+	return last != NULL;
 }
 
 bool parse_cpu_line(struct span text, struct span *name, struct span *mhz)
 {
 	if (!take_words(&text, "CPU:") && !take_words(&text, "Cpu type:"))
 		return false;
-	const char *speed = find_last(text, ", speed ");
-	*name = span_trim(span_between(text.at, speed ?: span_end(text)));
-	*mhz = span_of("");
-	if (speed) {
-		text = after(text, speed, ", speed ");
-		*mhz = span_take_word(&text);
-	}
+	struct span speed;
+	cut_at_last(&text, ", speed ", &speed);
+	*name = span_trim(text);
+	*mhz = span_take_word(&speed);
 	return name->size > 0;
 }
 
@@ -79,23 +73,20 @@ bool parse_event_line(struct span text, struct stated_event *event)
 	struct span first_word = text;
 	event->name = span_dup(events ? span_trim(span_between(text.at, events))
 				      : span_take_word(&first_word));
-	const char *count = events ? find_last(text, " count ") : NULL;
-	if (!count || count < events + strlen(" events "))
+	if (!events)
 		return false;
-	struct span end = after(text, count, " count "),
-		    middle = span_between(events + strlen(" events "), count);
+	struct span middle = span_between(events + strlen(" events "), span_end(text)), end;
 	uint64_t period, mask = 0;
-	if (!span_to_number(span_take_word(&end), 10, &period) ||
-	    (take_words(&end, "(weighted by period)"), end.size))
+	if (!cut_at_last(&middle, " count ", &end) ||
+	    !span_to_number(span_take_word(&end), 10, &period))
 		return false;
-	const char *with = find_last(middle, " with a unit mask of ");
-	if (with) {
-		struct span rest = after(middle, with, " with a unit mask of ");
-		if (!span_to_number(span_take_word(&rest), 16, &mask) ||
-		    !(event->mask_description = in_parentheses(rest)))
-			return false;
-		middle = span_between(middle.at, with);
-	}
+	take_words(&end, "(weighted by period)");
+	if (end.size)
+		return false;
+	if (cut_at_last(&middle, " with a unit mask of ", &end) &&
+	    (!span_to_number(span_take_word(&end), 16, &mask) ||
+	     !(event->mask_description = in_parentheses(end))))
+		return false;
 	event->description = in_parentheses(middle);
 	event->unit_mask = (uint32_t)mask;
 	event->period = event->description ? period : 0;
@@ -113,11 +104,9 @@ void stated_event_clear(void *data)
 static bool take_id(struct span *text, int32_t *id)
 {
 	struct span word = span_take_word(text);
-	uint64_t number = 0;
 	word.size -= span_ends(word, ",");
-	bool numbered = span_to_number(word, 10, &number) && number <= INT32_MAX;
-	*id = numbered ? (int32_t)number : ANY;
-	return numbered || span_is(word, "all");
+	*id = id_of(word);
+	return *id != ANY || span_is(word, "all");
 }
 
 bool parse_column_line(struct span text, struct stated_column *column)
@@ -163,12 +152,9 @@ static bool take_class_titles(struct span *text, struct layout *layout)
 
 static bool has_only_title_words(struct span text)
 {
-	static const char words[] = " vma samples cum. % children diff linenr info image app name "
-				    "symbol time size weight ";
 	for (struct span word; (word = span_take_word(&text)).size;) {
-		g_autofree char *spaced =
-			word.size < 16 ? g_strdup_printf(" %.*s ", SPAN_ARG(word)) : NULL;
-		if (!spaced || !strstr(words, spaced))
+		if (!is_one_of(word, "vma samples cum. % children diff linenr info image app name "
+				     "symbol time size weight"))
 			return false;
 	}
 	return true;
@@ -191,8 +177,7 @@ static const char *other_columns(struct span text)
 		return "it is a comparison with a baseline; give the two profiles themselves";
 	if (take_words(&text, "call site"))
 		return "it was made with --call-sites" GIVE_PROFILE;
-	if (take_words(&text, "pid") || take_words(&text, "tid") || take_words(&text, "cpu") ||
-	    take_words(&text, "command") || span_ends(text, "file name"))
+	if (span_ends(text, "file name") || is_one_of(span_take_word(&text), "pid tid cpu command"))
 		return "it was made with --by" GIVE_PROFILE;
 	return NULL;
 }

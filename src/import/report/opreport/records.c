@@ -86,19 +86,16 @@ static bool prepare_classes(Transfer *transfer)
 	g_autofree event_id *declared = ids_new(section->events->len + 1);
 	for (uint32_t class = 0; class < section->layout.classes; ++class) {
 		uint32_t index = event_index(section, class);
-		struct stated_event unknown = { .name = UNKNOWN_EVENT,
-						.period = 1,
-						.weighted = section_is_weighted(section) };
-		const struct stated_event *event =
-			index == NO_ID
-				? &unknown
-				: &g_array_index(section->events, struct stated_event, index);
+		struct stated_event event = { .name = UNKNOWN_EVENT,
+					      .period = 1,
+					      .weighted = section_is_weighted(section) };
+		if (index != NO_ID)
+			event = g_array_index(section->events, struct stated_event, index);
 		// Without counts, the weights are the percentages themselves.
-		struct stated_event of_shares = *event;
-		of_shares.weighted = of_shares.uncounted = true;
-		of_shares.period = 0;
-		if (section_row(section, 0)->cells[class].is_uncounted)
-			event = &of_shares;
+		if (section_row(section, 0)->cells[class].is_uncounted) {
+			event.weighted = event.uncounted = true;
+			event.period = 0;
+		}
 		if (index == NO_ID && section->events->len && !class)
 			section_warn(transfer->report->section, section->first_line,
 				     "%u events are named for %u columns, which stay unnamed",
@@ -108,12 +105,12 @@ static bool prepare_classes(Transfer *transfer)
 				    : (struct stated_column){ ANY, ANY, ANY, 0 };
 		event_id *known = &declared[MIN(index, section->events->len)];
 		if (*known == NO_ID || !has_columns)
-			*known = declare_event(import, event);
+			*known = declare_event(import, &event);
 		transfer->contexts[class].context =
 			(struct context){ .event = *known, .has_columns = true };
 		transfer->contexts[class].thread =
 			(struct thread){ NULL, column.pid, column.tid, column.cpu };
-		if (!weigh_report(transfer->report, class, event, &transfer->remainders[class]))
+		if (!weigh_report(transfer->report, class, &event, &transfer->remainders[class]))
 			return false;
 	}
 	return true;
@@ -134,12 +131,6 @@ static int direction_of(const struct report *report)
 		before = cell;
 	}
 	return falls - rises;
-}
-
-static image_id image_named(Profile *profile, struct span name)
-{
-	g_autofree char *path = span_dup(name.size ? name : span_of(UNKNOWN_IMAGE));
-	return profile_add_image(profile, path, NULL, NULL);
 }
 
 // "(no symbols)" up to OProfile 0.9.3; since then the image's own path or description.
@@ -268,12 +259,13 @@ static void add_own(Transfer *transfer, image_id application, uint32_t group_ind
 	location_id own = transfer->nodes[group_index];
 	if (section->kind == REPORT_CALLGRAPH) {
 		add_samples(transfer, class, application, own, amount_of(row, class));
-		state(transfer, class, application, STATES_CALLER, own, NO_ID, left[0].amount);
-		state(transfer, class, application, STATES_CALLEE, own, NO_ID, left[1].amount);
+		state(transfer, class, application, STATES_CALLER, own, NO_ID, left[ABOVE].amount);
+		state(transfer, class, application, STATES_CALLEE, own, NO_ID, left[BELOW].amount);
 	} else {
 		// What an application's images leave of it lies in unknown ones, not in itself.
 		bool has_images = section->kind == REPORT_SUMMARY && group->end > group->own + 1;
-		add_samples(transfer, class, application, has_images ? NO_ID : own, left[1].amount);
+		add_samples(transfer, class, application, has_images ? NO_ID : own,
+			    left[BELOW].amount);
 	}
 	const struct cell *cell = &row->cells[class];
 	struct amount more = { cell->children, cell->children_weight };

@@ -34,6 +34,7 @@ static bool is_complete(struct stretch rows, uint32_t first, uint32_t end)
 	return sum == 0 || fabs(sum - 100) <= slack;
 }
 
+// The index of the [self] line, or rows.end.
 static uint32_t find_self(struct stretch rows)
 {
 	while (rows.first < rows.end && !row_at(rows, rows.first)->is_self)
@@ -83,9 +84,8 @@ static uint32_t own_row_by_indent(const struct block_reader *reader, struct stre
 	}
 	uint32_t indent = row_at(rows, own)->indent, self = find_self(rows);
 	// The first line of a paste often loses its indentation.
-	for (uint32_t i = own + 1; own == 0 && i < MIN(self, rows.end); i++) {
-		bool fits =
-			self < rows.end ? same_function(row_at(rows, i), row_at(rows, self)) : true;
+	for (uint32_t i = own + 1; own == 0 && i < self; i++) {
+		bool fits = self == rows.end || same_function(row_at(rows, i), row_at(rows, self));
 		if (fits && row_at(rows, i)->indent < deepest)
 			return i;
 	}
@@ -131,8 +131,8 @@ static bool read_block(struct block_reader *reader, struct stretch rows)
 	return true;
 }
 
-// Whether a second block begins before the next rule.
-static uint32_t second_block_by(const struct block_reader *reader, struct stretch rows)
+// A row before the next rule that must belong to a second block, or NO_ID.
+static uint32_t row_of_second_block(const struct block_reader *reader, struct stretch rows)
 {
 	uint32_t self = find_self(rows), least = UINT32_MAX, owns = 0;
 	for (uint32_t i = rows.first; i < MIN(self + 1, rows.end); i++)
@@ -177,8 +177,7 @@ static uint32_t end_of_block(const struct block_reader *reader, struct stretch r
 
 static bool read_blocks(struct section *section)
 {
-	struct block_reader reader = { .section = section, .own_indent = UINT32_MAX };
-	bounds_reset(&reader.total, 1);
+	struct block_reader reader = { section, .own_indent = UINT32_MAX, .total = ANY_TOTAL };
 	for (uint32_t i = 1; i < section->rows->len; i++) {
 		reader.has_indents |=
 			!section_row(section, i)->after_prose &&
@@ -190,7 +189,7 @@ static bool read_blocks(struct section *section)
 		     rows.end < section->rows->len && !row_at(rows, rows.end)->after_rule;)
 			rows.end++;
 		struct stretch block = rows;
-		uint32_t second = second_block_by(&reader, rows);
+		uint32_t second = row_of_second_block(&reader, rows);
 		if (second != NO_ID && (block.end = end_of_block(&reader, rows, second)) == NO_ID)
 			return section_refuse(section, row_at(rows, second)->line,
 					      "a block ends somewhere above this line, but its "
@@ -222,8 +221,7 @@ static bool read_summary(struct section *section)
 	g_autofree int64_t *used = g_new0(int64_t, classes);
 	const struct report_row *parent = NULL;
 	bool inside = false, by_share = false, weighted = section_is_weighted(section);
-	struct bounds total;
-	bounds_reset(&total, 1);
+	struct bounds total = ANY_TOTAL;
 	for_each_in(struct report_row, row, section->rows) {
 		bool aligned = parent && row->right_aligned && parent->right_aligned;
 		bool fits = parent && fits_parent(row, parent, used, classes, false);

@@ -46,39 +46,33 @@ static bool is_lone_row(const struct section *section)
 	return section->rows->len == 1 && !section->has_header && !section->events->len;
 }
 
-static void collect_reports(GPtrArray *sections, GPtrArray *reports, GArray *strays)
+void find_opreport_reports(const GArray *lines, GStringChunk *strings, struct findings *findings)
 {
+	GPtrArray *sections = find_sections(lines, strings, findings);
+	GPtrArray *reports = g_ptr_array_new_with_free_func(report_free);
+	g_ptr_array_add(findings->owned, sections);
+	g_ptr_array_add(findings->owned, reports);
 	bool all_lone = true;
 	for (unsigned i = 0; i < sections->len; i++)
 		all_lone &= is_lone_row(sections->pdata[i]);
 	for (unsigned i = 0; i < sections->len; i++) {
 		struct section *section = sections->pdata[i];
 		if (is_lone_row(section) && !all_lone) {
-			g_array_append_val(strays, section_row(section, 0)->line);
+			g_array_append_val(findings->strays, section_row(section, 0)->line);
 			continue;
 		}
 		if (!section->remarks.defect && split_names(section))
 			assign_roles(section);
 		find_reports(section, reports);
 	}
-}
-
-void find_opreport_reports(const GArray *lines, GStringChunk *strings, struct findings *findings)
-{
-	GPtrArray *sections =
-		find_sections(lines, strings, findings->strays, &findings->has_opannotate);
-	GPtrArray *reports = g_ptr_array_new_with_free_func(report_free);
-	g_ptr_array_add(findings->owned, sections);
-	g_ptr_array_add(findings->owned, reports);
-	collect_reports(sections, reports, findings->strays);
 	for (unsigned i = 0; i < reports->len; i++) {
 		struct report *report = reports->pdata[i];
-		struct candidate candidate = { first_line_of(report),
-					       report->section->kind != REPORT_SUMMARY,
-					       &report->section->remarks,
-					       add_report,
-					       report,
-					       false };
+		struct candidate candidate = { .line = first_line_of(report),
+					       .has_symbols =
+						       report->section->kind != REPORT_SUMMARY,
+					       .remarks = &report->section->remarks,
+					       .add = add_report,
+					       .report = report };
 		g_array_append_val(findings->candidates, candidate);
 	}
 }

@@ -17,7 +17,7 @@ struct scanner {
 	uint32_t at, count;
 	GStringChunk *strings;
 	GPtrArray *sections;
-	GArray *strays;
+	struct findings *findings;
 	GString *joined;
 	struct cell *cells;
 
@@ -25,9 +25,8 @@ struct scanner {
 	struct report_row next; // the marks for the next row
 	GArray *followers;
 	size_t widest_row;
-	bool next_stands_alone; // unwrap_row() has found so of the line behind its row
+	bool next_stands_alone; // unwrap_row() has already found that of the next line
 	bool any_joined;
-	bool saw_annotation;
 	char patch_mark;
 	uint32_t titles_indent;
 };
@@ -220,9 +219,8 @@ static bool take_header(struct scanner *scanner)
 	if (!kind)
 		return false;
 	struct section *section = section_for_heading(scanner);
+	start_joining(scanner);
 	uint32_t first = scanner->at++;
-	g_string_append_len(g_string_truncate(scanner->joined, 0), scanner->lines[first].text.at,
-			    (gssize)scanner->lines[first].text.size);
 	for (struct span more; kind == PARTIAL_HEADER && scanner->at < first + MOST_JOINED &&
 			       (more = continuation(scanner, first, scanner->at)).size &&
 			       (longer_kind = parse_header(join(scanner, more), &longer, &why));
@@ -354,6 +352,7 @@ static void add_row(struct scanner *scanner, struct report_row *row, uint32_t ne
 	row->right_aligned = row->tail.size && row->tail.at[-2] != ' ' &&
 			     row->count_end + row->indent >= 9 && next == first + 1;
 	row->is_self = span_ends(row->tail, " [self]");
+	section->has_self |= row->is_self;
 	row->tail = span_trim((struct span){
 		row->tail.at, row->tail.size - (row->is_self ? strlen("[self]") : 0) });
 	// The tail lies in the joined text, which the next row overwrites.
@@ -434,7 +433,6 @@ static bool take_row(struct scanner *scanner)
 			return false;
 	}
 	add_row(scanner, &row, next);
-	section->has_self |= row.is_self;
 	return true;
 }
 
@@ -464,20 +462,19 @@ static void take_line(struct scanner *scanner)
 		scanner->next.after_rule = true;
 	} else if (is_opannotates(scanner->lines, scanner->at)) {
 		end_section(scanner);
-		scanner->saw_annotation = true;
+		scanner->findings->has_opannotate = true;
 	} else if (take_row(scanner) || take_cpu(scanner) || take_event(scanner) ||
 		   take_column(scanner) || take_header(scanner) || take_titles(scanner)) {
 		return;
 	} else {
 		scanner->next.after_prose = true;
 		if (resembles_row(line->text))
-			g_array_append_val(scanner->strays, line->number);
+			g_array_append_val(scanner->findings->strays, line->number);
 	}
 	scanner->at++;
 }
 
-GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, GArray *strays,
-			 bool *has_annotation)
+GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, struct findings *findings)
 {
 	g_autoptr(GString) joined = g_string_new(NULL);
 	g_autoptr(GArray) followers = array_of(struct follower);
@@ -487,13 +484,12 @@ GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, GArray *str
 				   .count = lines->len,
 				   .strings = strings,
 				   .sections = g_ptr_array_new_with_free_func(section_free),
-				   .strays = strays,
+				   .findings = findings,
 				   .joined = joined,
 				   .cells = cells,
 				   .followers = followers };
 	while (scanner.at < scanner.count)
 		take_line(&scanner);
 	end_section(&scanner);
-	*has_annotation = scanner.saw_annotation;
 	return scanner.sections;
 }

@@ -5,13 +5,6 @@
 #include <math.h>
 
 #define ROUNDING 1e-12 // of our own arithmetic
-#define LARGEST_TOTAL 0x1p62
-
-void bounds_reset(struct bounds *bounds, uint32_t classes)
-{
-	while (classes--)
-		bounds[classes] = (struct bounds){ 0, LARGEST_TOTAL, 0 };
-}
 
 // Totals are whole numbers. The bounds cross if the cell misses them.
 static struct bounds narrowed(struct bounds bounds, const struct cell *cell)
@@ -103,7 +96,8 @@ void find_reports(struct section *section, GPtrArray *reports)
 		const struct report_row *own = section_row(section, group.own),
 					*first = section_row(section, group.first);
 		if (!groups || !add(bounds, own->cells, classes)) {
-			// Only other text parts two reports. Within one, this is a damaged number.
+			// Only other text separates two reports. Within one, this is a damaged
+			// number.
 			if (groups && !first->after_prose && !first->after_gap) {
 				section_refuse(section, own->line,
 					       "this row's count and percentage do not fit the "
@@ -112,7 +106,8 @@ void find_reports(struct section *section, GPtrArray *reports)
 					       "before it");
 				break;
 			}
-			bounds_reset(bounds, classes);
+			for (uint32_t class = 0; class < classes; ++class)
+				bounds[class] = ANY_TOTAL;
 			if (!add(bounds, own->cells, classes)) {
 				section_refuse(section, own->line,
 					       "this row's count and percentage fit no total");
@@ -122,9 +117,9 @@ void find_reports(struct section *section, GPtrArray *reports)
 		}
 		g_array_append_val(groups, group);
 	}
-	if (!groups && !section->remarks.defect)
+	if (!groups) {
 		section_refuse(section, section->first_line,
 			       "no symbol's own row is among these rows");
-	if (!groups)
 		begin_report(section, reports);
+	}
 }

@@ -29,13 +29,14 @@ static struct cell *listed(const struct weighing *weighing, unsigned index)
 	return weighing->list->pdata[index];
 }
 
-// The group's callers (0) or its other members (1). Returns its [self] line if that is among them.
-static struct cell *list_members(struct weighing *weighing, const struct group *group, int part)
+// Lists the cells of one part of a group. Returns its [self] line if that is among them.
+static struct cell *list_members(struct weighing *weighing, const struct group *group,
+				 enum part part)
 {
 	struct cell *self = NULL;
 	g_ptr_array_set_size(weighing->list, 0);
-	for (uint32_t i = part ? group->own + 1 : group->first;
-	     i < (part ? group->end : group->own); i++) {
+	for (uint32_t i = part == ABOVE ? group->first : group->own + 1;
+	     i < (part == ABOVE ? group->own : group->end); i++) {
 		if (section_row(weighing->section, i)->role == ROLE_UNUSED)
 			continue;
 		g_ptr_array_add(weighing->list, cell_of(weighing, i));
@@ -49,7 +50,7 @@ static bool counts_are_global(struct weighing *weighing, const struct bounds *to
 {
 	unsigned lists = 0;
 	for_each_in(const struct group, group, weighing->report->groups) {
-		for (int part = 0; part < 2; part++) {
+		for (enum part part = ABOVE; part < PARTS; part++) {
 			const struct cell *self = list_members(weighing, group, part);
 			bool counted = false;
 			for (unsigned i = 0; i < weighing->list->len; i++) {
@@ -63,15 +64,14 @@ static bool counts_are_global(struct weighing *weighing, const struct bounds *to
 	return lists > 1;
 }
 
-static bool count_members(struct weighing *weighing, const struct group *group, int part,
+static bool count_members(struct weighing *weighing, const struct group *group, enum part part,
 			  struct remainder *left)
 {
 	const struct cell *self = list_members(weighing, group, part),
 			  *own = cell_of(weighing, group->own);
 	uint32_t line = section_row(weighing->section, group->own)->line;
 	bool is_block = weighing->section->kind == REPORT_CALLGRAPH;
-	struct bounds bounds;
-	bounds_reset(&bounds, 1);
+	struct bounds bounds = ANY_TOTAL;
 	for (unsigned i = 0; i < weighing->list->len; i++) {
 		struct cell *cell = listed(weighing, i);
 		cell->weight = (double)cell->count * weighing->period;
@@ -81,20 +81,20 @@ static bool count_members(struct weighing *weighing, const struct group *group, 
 			return section_refuse(
 				weighing->report->section, line,
 				"the counts and percentages of this block's %s fit no common total",
-				part ? "callees" : "callers");
+				part == BELOW ? "callees" : "callers");
 	}
 	double hidden = (double)own->count - bounds.sum;
 	if (is_block) {
 		// A [self] line that the threshold hid is part of the callees' total all the same.
-		double own_samples = part && !self ? (double)own->count : 0;
+		double own_samples = part == BELOW && !self ? (double)own->count : 0;
 		bounds.sum += own_samples;
 		hidden = weighing->is_global ? 0 : bounds_total(&bounds) - bounds.sum;
-		bool is_cut = !part && group->first == 0 &&
+		bool is_cut = part == ABOVE && group->first == 0 &&
 			      !section_row(weighing->section, 0)->after_rule;
-		bool is_unknown =
-			weighing->is_global || is_cut || (part && bounds.sum == own_samples);
+		bool is_unknown = weighing->is_global || is_cut ||
+				  (part == BELOW && bounds.sum == own_samples);
 		left->room = is_unknown ? INFINITY : bounds.sum > 0 ? bounds.high - bounds.sum : 0;
-	} else if (part && hidden < 0) {
+	} else if (part == BELOW && hidden < 0) {
 		return section_refuse(weighing->report->section, line,
 				      "the rows under this one have more samples than it has");
 	}
@@ -104,8 +104,7 @@ static bool count_members(struct weighing *weighing, const struct group *group, 
 
 static bool weigh_by_counts(struct weighing *weighing, struct remainders *remainders)
 {
-	struct bounds total;
-	bounds_reset(&total, 1);
+	struct bounds total = ANY_TOTAL;
 	for_each_in(const struct group, group, weighing->report->groups) {
 		struct cell *own = cell_of(weighing, group->own);
 		own->weight = (double)own->count * weighing->period;
@@ -123,7 +122,7 @@ static bool weigh_by_counts(struct weighing *weighing, struct remainders *remain
 	for (uint32_t i = 0; i < weighing->report->groups->len; i++) {
 		const struct group *group =
 			&g_array_index(weighing->report->groups, struct group, i);
-		for (int part = 0; part < 2; part++) {
+		for (enum part part = ABOVE; part < PARTS; part++) {
 			if (!count_members(weighing, group, part, &remainders->of_group[i][part]))
 				return false;
 			for (unsigned j = 0; weighing->is_global && j < weighing->list->len; j++)
@@ -198,25 +197,32 @@ static void fit_running_sums(const struct weighing *weighing)
 	}
 }
 
+static struct percent sum_of_listed(const struct weighing *weighing)
+{
+	struct percent sum = { 0 };
+	for (unsigned i = 0; i < weighing->list->len; i++) {
+		sum.value += listed(weighing, i)->share.value;
+		sum.slack += listed(weighing, i)->share.slack;
+	}
+	return sum;
+}
+
 // Sets each listed cell's weight to its percentage, nudged within its rounding so that a complete
 // list adds up to 100. Returns the sum, which is exactly 100 for such a list.
 static double fit_shares(const struct weighing *weighing)
 {
-	double sum = 0, slack = 0;
-	for (unsigned i = 0; i < weighing->list->len; i++) {
-		sum += listed(weighing, i)->share.value;
-		slack += listed(weighing, i)->share.slack;
-	}
-	bool complete = fabs(100 - sum) <= INSIDE * slack + 1e-9;
+	struct percent sum = sum_of_listed(weighing);
+	bool complete = fabs(100 - sum.value) <= INSIDE * sum.slack + 1e-9;
 	for (unsigned i = 0; i < weighing->list->len; i++) {
 		struct cell *cell = listed(weighing, i);
-		cell->weight =
-			cell->share.value +
-			(complete && slack > 0 ? (100 - sum) * cell->share.slack / slack : 0);
+		cell->weight = cell->share.value +
+			       (complete && sum.slack > 0
+					? (100 - sum.value) * cell->share.slack / sum.slack
+					: 0);
 	}
 	if (weighing->section->layout.cumulative)
 		fit_running_sums(weighing);
-	return complete ? 100 : sum;
+	return complete ? 100 : sum.value;
 }
 
 static double quantize(const struct weighing *weighing, double weight)
@@ -262,7 +268,7 @@ static double whole_of_side(const struct weighing *weighing, const struct cell *
 	return listed_percent > 0 ? 100 * samples * weighing->period / listed_percent : 0;
 }
 
-static void weigh_side(struct weighing *weighing, const struct group *group, int part,
+static void weigh_side(struct weighing *weighing, const struct group *group, enum part part,
 		       struct remainder *left)
 {
 	struct cell *self = list_members(weighing, group, part),
@@ -281,7 +287,7 @@ static void weigh_side(struct weighing *weighing, const struct group *group, int
 	left->room = INFINITY;
 	if (self)
 		own->weight = self->weight;
-	else if (part)
+	else if (part == BELOW)
 		left->amount = (struct amount){ MAX(left->amount.samples - own->count, 0),
 						left->amount.weight - own->weight };
 	if (weighing->is_global || !weighing->list->len)
@@ -292,18 +298,15 @@ static bool shares_are_global(struct weighing *weighing)
 {
 	bool telling = false;
 	for_each_in(const struct group, group, weighing->report->groups) {
-		const struct cell *self = list_members(weighing, group, 1),
+		const struct cell *self = list_members(weighing, group, BELOW),
 				  *own = cell_of(weighing, group->own);
-		double sum = 0, slack = own->share.slack + 1e-9;
-		for (unsigned i = 0; i < weighing->list->len; i++) {
-			sum += listed(weighing, i)->share.value;
-			slack += listed(weighing, i)->share.slack;
-		}
+		struct percent sum = sum_of_listed(weighing);
+		double slack = sum.slack + own->share.slack + 1e-9;
 		if (self ? self->share.value != own->share.value
 			 : weighing->section->kind != REPORT_CALLGRAPH &&
-				    sum > own->share.value + slack)
+				    sum.value > own->share.value + slack)
 			return false;
-		telling |= sum > 0 && fabs(sum - 100) > slack;
+		telling |= sum.value > 0 && fabs(sum.value - 100) > slack;
 	}
 	return telling;
 }
@@ -332,17 +335,17 @@ static void weigh_by_shares(struct weighing *weighing, struct remainders *remain
 			quantize(weighing, own->children_share.value * weighing->total / 100);
 		remainders->unlisted.weight += own->weight;
 		if (weighing->section->kind == REPORT_CALLGRAPH) {
-			weigh_side(weighing, group, 0, &remainders->of_group[i][0]);
-			weigh_side(weighing, group, 1, &remainders->of_group[i][1]);
+			for (enum part part = ABOVE; part < PARTS; part++)
+				weigh_side(weighing, group, part, &remainders->of_group[i][part]);
 		} else {
-			list_members(weighing, group, 1);
+			list_members(weighing, group, BELOW);
 			scale_shares(weighing, weighing->is_global ? weighing->total : own->weight,
 				     fit_shares(weighing));
 			struct amount left = { own->count, own->weight };
 			for (unsigned j = 0; j < weighing->list->len; j++)
 				amount_add(&left, (struct amount){ -listed(weighing, j)->count,
 								   -listed(weighing, j)->weight });
-			remainders->of_group[i][1].amount = left;
+			remainders->of_group[i][BELOW].amount = left;
 		}
 		remainders->unlisted.weight -= own->weight;
 	}

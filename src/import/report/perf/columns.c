@@ -86,10 +86,10 @@ static void place_names(struct table *table)
 		last_has_images |= is_image_name(row->image);
 		has_kernel |= row->mode == 'k';
 	}
+	if (last_has_images || (!first_has_images && !has_kernel))
+		return;
 	for_each_in(struct row, row, table->rows) {
 		struct span first = row->command, last = row->image;
-		if (last_has_images || (!first_has_images && !has_kernel))
-			return;
 		row->command = first.size && !first_has_images
 				       ? span_between(first.at, span_end(last))
 				       : last;

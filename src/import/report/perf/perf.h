@@ -84,10 +84,13 @@ static inline share row_rounding(const struct row *row)
 	return row->is_coarse ? 10 * ROUNDING : ROUNDING;
 }
 
-enum row_result { ROW_WHOLE, ROW_UNFINISHED, ROW_GARBLED, ROW_NONE };
+enum row_result { ROW_WHOLE, ROW_UNFINISHED, ROW_NONE };
 
 // Takes a percentage such as "31.25%" or "4,07%" off the front.
 bool take_share(struct span *text, share *value);
+bool starts_with_share(struct span text);
+// Without the "- " that the screen puts before what is unfolded.
+struct span without_fold_mark(struct span text);
 // `values` has room for 2 * MOST_SHARES. The names borrow from `text`.
 enum row_result parse_row(struct span text, const struct header *header, struct row *row,
 			  int64_t *values);
@@ -98,7 +101,7 @@ struct span bare_name(struct span text);
 // Whether a name stops where no whole one does.
 bool name_is_unfinished(struct span name);
 // Whether a name is an address that stands for a missing symbol.
-bool parse_address(struct span name, uint64_t *address);
+bool is_address(struct span name);
 bool is_image_name(struct span name);
 
 #define HIDDEN_BRANCHES "[...]"

@@ -36,7 +36,6 @@ typedef struct {
 	event_id event;
 	enum paste_order order; // unsaid if the trees are not read
 	double total, samples;  // `samples` is 0 if the table counts none
-	Interner *frames;       // name -> the location that a frame of that name means
 	Catalog *tallies;
 	location_id *locations; // by node
 	share *endings;         // by node: the part of its weight that goes no further
@@ -46,7 +45,6 @@ typedef struct {
 
 static void transfer_clear(Transfer *transfer)
 {
-	interner_free(transfer->frames);
 	catalog_free(transfer->tallies);
 	g_free(transfer->locations);
 	g_free(transfer->endings);
@@ -67,22 +65,13 @@ static struct amount amount_of(const Transfer *transfer, share part)
 				transfer->has_whole_weights ? round(weight) : weight };
 }
 
-static image_id image_named(Profile *profile, struct span name)
-{
-	bool is_kernel = span_is(name, "[kernel]") || span_starts(name, "[kernel.") ||
-			 image_kind_of(name) == IS_KERNEL;
-	g_autofree char *path = span_dup(!name.size  ? span_of(UNKNOWN_IMAGE)
-					 : is_kernel ? span_of(KERNEL_IMAGE)
-						     : name);
-	return profile_add_image(profile, path, NULL, NULL);
-}
-
 static location_id locate(Profile *profile, struct span image, struct span name)
 {
-	uint64_t address;
-	bool is_named =
-		name.size && !parse_address(name, &address) && !span_is(name, UNKNOWN_IMAGE);
-	struct symbol symbol = { .image = image_named(profile, image),
+	bool is_kernel = span_is(image, "[kernel]") || span_starts(image, "[kernel.") ||
+			 image_kind_of(image) == IS_KERNEL;
+	bool is_named = name.size && !is_address(name) && !span_is(name, UNKNOWN_IMAGE);
+	struct symbol symbol = { .image = image_named(profile,
+						      is_kernel ? span_of(KERNEL_IMAGE) : image),
 				 .name = is_named ? profile_span(profile, name) : NULL };
 	return profile_locate_symbol(profile, &symbol);
 }
@@ -97,8 +86,7 @@ static location_id locate_row(const Transfer *transfer, const struct row *row)
 // Rows pad an address with zeros, and frames do not.
 static struct span frame_key(struct span name)
 {
-	uint64_t address;
-	if (parse_address(name, &address)) {
+	if (is_address(name)) {
 		span_take(&name, "0x");
 		while (name.size > 1 && span_take(&name, "0"))
 			continue;
@@ -110,12 +98,13 @@ static struct span frame_key(struct span name)
 static void locate_frames(Transfer *transfer)
 {
 	const struct table *table = transfer->table;
+	g_autoptr(Interner) meanings = interner_new(sizeof(location_id)); // by a frame's name
 	for_each_in(const struct row, row, table->rows) {
 		struct span key = frame_key(row->symbol);
-		uint32_t known = transfer->frames->count;
-		location_id *meant = interner_put(transfer->frames, key.at, key.size),
+		uint32_t known = meanings->count;
+		location_id *meant = interner_put(meanings, key.at, key.size),
 			    own = locate_row(transfer, row);
-		*meant = transfer->frames->count > known || *meant == own
+		*meant = meanings->count > known || *meant == own
 				 ? own
 				 : locate(transfer->import->profile, span_of(""), row->symbol);
 	}
@@ -123,9 +112,9 @@ static void locate_frames(Transfer *transfer)
 		for (uint32_t i = row->first_node; i < row->end_node; i++) {
 			const struct node *node = table_node(table, i);
 			struct span key = frame_key(node->name);
-			uint32_t known = transfer->frames->count;
-			location_id *meant = interner_put(transfer->frames, key.at, key.size);
-			if (transfer->frames->count > known)
+			uint32_t known = meanings->count;
+			location_id *meant = interner_put(meanings, key.at, key.size);
+			if (meanings->count > known)
 				*meant = locate(transfer->import->profile, span_of(""), node->name);
 			bool is_at_end = !node->depth || (transfer->order == PASTE_ORDER_CALLER &&
 							  !node->has_children);
@@ -434,28 +423,21 @@ static double count_samples(Transfer *transfer, uint64_t stated)
 	return counted;
 }
 
-// Whether every count gives its row's percentage, so that all samples weigh the same.
+// A row's share if all samples weigh the same.
+static double share_by_count(const Transfer *transfer, const struct row *row)
+{
+	return (double)EVERYTHING / transfer->samples *
+	       (double)value_of(transfer, row, transfer->table->samples_column);
+}
+
 static bool counts_give_shares(const Transfer *transfer)
 {
-	const struct table *table = transfer->table;
-	double each = (double)EVERYTHING / transfer->samples;
-	for_each_in(const struct row, row, table->rows) {
-		double by_count = each * (double)value_of(transfer, row, table->samples_column);
-		if (fabs(by_count - (double)value_of(transfer, row, table->self_column)) >
-		    (double)(2 * row_rounding(row)))
+	for_each_in(const struct row, row, transfer->table->rows) {
+		double printed = (double)value_of(transfer, row, transfer->table->self_column);
+		if (fabs(share_by_count(transfer, row) - printed) > (double)(2 * row_rounding(row)))
 			return false;
 	}
 	return true;
-}
-
-// Such counts are more exact than the percentages.
-static void sharpen_shares(const Transfer *transfer)
-{
-	const struct table *table = transfer->table;
-	double each = (double)EVERYTHING / transfer->samples;
-	for_each_in(const struct row, row, table->rows)
-		*row_value(table, row, table->self_column + (int)transfer->event_index) =
-			(share)(each * (double)value_of(transfer, row, table->samples_column));
 }
 
 static void add_event(struct import *import, const struct table *table, unsigned index,
@@ -465,7 +447,6 @@ static void add_event(struct import *import, const struct table *table, unsigned
 				      .table = table,
 				      .event_index = index,
 				      .order = order,
-				      .frames = interner_new(sizeof(location_id)),
 				      .tallies = catalog_of(struct tally),
 				      .locations = ids_new(table->nodes->len),
 				      .endings = g_new0(share, table->nodes->len + 1) };
@@ -473,8 +454,12 @@ static void add_event(struct import *import, const struct table *table, unsigned
 	struct banner banner = table->events == 1 ? table->banner : (struct banner){ 0 };
 	double counted = count_samples(&transfer, banner.samples);
 	bool weigh_alike = counted > 0 && counts_give_shares(&transfer);
-	if (weigh_alike && table->children_column < 0 && !table_row(table, 0)->is_coarse)
-		sharpen_shares(&transfer);
+	if (weigh_alike && table->children_column < 0 && !table_row(table, 0)->is_coarse) {
+		// Such counts are more exact than the percentages.
+		for_each_in(const struct row, row, table->rows)
+			*row_value(table, row, table->self_column + (int)index) =
+				(share)share_by_count(&transfer, row);
+	}
 	share unlisted = unlisted_share(&transfer);
 	transfer.total = banner.weight ? (double)banner.weight
 			 : counted > 0 ? transfer.samples

@@ -25,6 +25,18 @@ bool take_share(struct span *text, share *value)
 	return true;
 }
 
+bool starts_with_share(struct span text)
+{
+	share value;
+	return take_share(&text, &value);
+}
+
+struct span without_fold_mark(struct span text)
+{
+	span_take(&text, "- ");
+	return span_trim(text);
+}
+
 static bool is_share(struct span word, share *value)
 {
 	return take_share(&word, value) && !word.size;
@@ -68,13 +80,14 @@ bool holds_perf_report(struct span text)
 	return false;
 }
 
-bool parse_address(struct span name, uint64_t *address)
+bool is_address(struct span name)
 {
 	enum { NARROW = 8, WIDE = 16 };
+	uint64_t address;
 	return name.size && g_ascii_isxdigit(*name.at) &&
 	       (g_ascii_isdigit(*name.at) || name.size == WIDE ||
 		(name.size == NARROW && g_ascii_isdigit(name.at[NARROW - 1]))) &&
-	       span_to_number(name, 16, address);
+	       span_to_number(name, 16, &address);
 }
 
 bool is_image_name(struct span name)
@@ -118,10 +131,7 @@ struct span bare_name(struct span text)
 
 bool name_is_unfinished(struct span name)
 {
-	int depth = 0;
-	for (size_t i = 0; i < name.size; i++)
-		depth += (name.at[i] == '(' || name.at[i] == '<') -
-			 (name.at[i] == ')' || name.at[i] == '>');
+	int depth = count_unclosed(name, '(', ')') + count_unclosed(name, '<', '>');
 	return !name.size || span_ends(name, ",") || (depth > 0 && !span_find(name, "operator"));
 }
 
@@ -153,12 +163,6 @@ static struct span take_last_image(struct span *text)
 	while (more--)
 		image = span_between(take_last_word(text).at, span_end(image));
 	return image;
-}
-
-static int32_t id_of(struct span text)
-{
-	uint64_t id;
-	return span_to_number(span_trim(text), 10, &id) && id <= INT32_MAX ? (int32_t)id : ANY;
 }
 
 // "pid:command", or of old "command:pid".
@@ -276,14 +280,14 @@ static enum row_result parse_keys(struct span text, const struct header *header,
 		return ROW_WHOLE;
 	if (symbol < 0 ? !guess_keys(keys, row)
 		       : !split_keys(keys, titles, (unsigned)symbol - first, row))
-		return ROW_GARBLED;
+		return ROW_NONE;
 	unsigned later = symbol < 0 ? 0 : header->count - (unsigned)symbol - 1;
 	if (later && !span_trim(behind).size && span_find(row->symbol, " ") &&
 	    header->titles[symbol + 1] != TITLE_OTHER) {
 		for (unsigned i = later; i; i--)
 			set_key(row, header->titles[(unsigned)symbol + i],
 				take_last_image(&row->symbol));
-		return row->symbol.size ? ROW_WHOLE : ROW_GARBLED;
+		return row->symbol.size ? ROW_WHOLE : ROW_NONE;
 	}
 	for (unsigned i = 1; i <= later; i++) {
 		struct span cell = take_cell(&behind);
@@ -315,7 +319,6 @@ static bool take_old_top_numbers(struct span *text, int64_t *values)
 // perf top of Linux 2.6: "2405.00 68.8% [ADDRESS] function image", or with " - " and " : " between.
 static bool parse_old_top_row(struct span text, struct row *row, int64_t *values)
 {
-	uint64_t address;
 	if (!take_old_top_numbers(&text, values))
 		return false;
 	for (struct span later = text; span_take_word(&later).size;) {
@@ -324,7 +327,7 @@ static bool parse_old_top_row(struct span text, struct row *row, int64_t *values
 	}
 	take_words(&text, "-");
 	struct span rest = text;
-	if (parse_address(span_take_word(&rest), &address) && span_trim(rest).size)
+	if (is_address(span_take_word(&rest)) && span_trim(rest).size)
 		text = rest;
 	take_words(&text, ":");
 	row->symbol = span_trim(text);
@@ -347,11 +350,9 @@ static bool parse_old_top_row(struct span text, struct row *row, int64_t *values
 // People put line numbers and marks before a row, but a word makes it part of a sentence.
 static bool skip_marks(struct span *text)
 {
-	share value;
 	unsigned letters = 0;
 	for (size_t i = 0; i < MIN(text->size, LONGEST_MARKS) && letters < 3; i++) {
-		struct span rest = span_skip(*text, i);
-		if ((!i || text->at[i - 1] == ' ') && take_share(&rest, &value)) {
+		if ((!i || text->at[i - 1] == ' ') && starts_with_share(span_skip(*text, i))) {
 			*text = span_skip(*text, i);
 			return true;
 		}
@@ -409,10 +410,8 @@ static void take_numbers(struct span *text, const struct header *header, struct 
 // The column behind the percentage of a line that has one share and one key far from it; else 0.
 static size_t hierarchy_column(const struct text_line *line)
 {
-	struct span text = line->text;
+	struct span text = without_fold_mark(line->text);
 	share value;
-	span_take(&text, "- ");
-	text = span_trim(text);
 	return take_share(&text, &value) && span_starts(text, "    ") && count_cells(text) == 1
 		       ? (size_t)(text.at - line->whole.at)
 		       : 0;
@@ -430,8 +429,7 @@ bool opens_hierarchy(const struct text_line *upper, const struct text_line *lowe
 static const char *flaw_of(struct span text)
 {
 	share value;
-	span_take(&text, "- ");
-	text = span_trim(text);
+	text = without_fold_mark(text);
 	if (!take_share(&text, &value))
 		return NULL;
 	struct span rest = span_trim(text);
@@ -477,7 +475,7 @@ enum row_result parse_row(struct span text, const struct header *header, struct 
 	struct span rest = text;
 	row->label = take_label(&rest);
 	if (!skip_marks(&rest))
-		return resembles_perf_row(text) ? ROW_GARBLED : ROW_NONE;
+		return ROW_NONE;
 	take_numbers(&rest, header, row, values);
 	return row->share_count ? parse_keys(span_trim(rest), header, row) : ROW_NONE;
 }

@@ -10,9 +10,8 @@
 bool is_own_frame(const struct row *row, const struct node *node)
 {
 	// A row has the address within its image, and a frame the one in memory.
-	uint64_t address;
 	return span_equal(row->symbol, node->name) ||
-	       (parse_address(row->symbol, &address) && parse_address(node->name, &address));
+	       (is_address(row->symbol) && is_address(node->name));
 }
 
 const struct node *top_of(const struct table *table, const struct node *node)
@@ -137,22 +136,9 @@ static void weigh_chains(struct table *table, const struct row *row)
 // Functions that nothing calls.
 static bool is_root(struct span name)
 {
-	static const char *const roots[] = { "_start",
-					     "clone3",
-					     "__clone",
-					     "__clone3",
-					     "__GI___clone",
-					     "__GI___clone3",
-					     "thread_start",
-					     "ret_from_fork_asm",
-					     "common_startup_64",
-					     "secondary_startup_64",
-					     "secondary_startup_64_no_verify" };
-	for (size_t i = 0; i < G_N_ELEMENTS(roots); i++) {
-		if (span_is(name, roots[i]))
-			return true;
-	}
-	return false;
+	return is_one_of(name, "_start clone3 __clone __clone3 __GI___clone __GI___clone3 "
+			       "thread_start ret_from_fork_asm common_startup_64 "
+			       "secondary_startup_64 secondary_startup_64_no_verify");
 }
 
 // Calls that most profiles of Linux hold, and never the other way round.
@@ -193,9 +179,8 @@ static enum paste_order order_of_row(const struct table *table, const struct row
 			node->depth ? table_node(table, node->parent)->name : span_of("");
 		if (is_known_call(node->name, above))
 			return PASTE_ORDER_CALLEE;
-		if (is_known_call(above, node->name))
-			return PASTE_ORDER_CALLER;
-		if (!node->depth && node->has_children && is_root(node->name))
+		if (is_known_call(above, node->name) ||
+		    (!node->depth && node->has_children && is_root(node->name)))
 			return PASTE_ORDER_CALLER;
 		if (!node->depth && !span_is(node->name, HIDDEN_BRANCHES))
 			*(is_own ? &own_tops : &other_tops) += node->weight;
@@ -206,9 +191,8 @@ static enum paste_order order_of_row(const struct table *table, const struct row
 			continue;
 		under_own += node->weight;
 		// A caller has spent at least the branch's weight in its callees.
-		uint32_t id = interner_find(rows, node->name.at, node->name.size);
 		const struct row *other =
-			id == NO_ID ? NULL : *(const struct row **)interner_value(rows, id);
+			*(const struct row **)interner_put(rows, node->name.at, node->name.size);
 		must_be_callee |=
 			other && !is_own && table->children_column >= 0 &&
 			row_children(table, other) - row_self(table, other) + SLACK < node->weight;
@@ -236,8 +220,7 @@ static enum paste_order order_of_table(const struct table *table)
 	}
 	unsigned votes[PASTE_ORDER_CALLER + 1] = { 0 };
 	for_each_in(const struct row, row, table->rows) {
-		uint64_t address;
-		if (!parse_address(row->symbol, &address))
+		if (!is_address(row->symbol))
 			votes[order_of_row(table, row, rows)]++;
 	}
 	if (votes[PASTE_ORDER_CALLEE] > CLEAR_MAJORITY * votes[PASTE_ORDER_CALLER])

@@ -101,12 +101,6 @@ static void refuse_table(struct scanner *scanner, const char *refusal)
 	remarks_refuse(&last_paste(scanner)->remarks, scanner->table->first_line, "%s", refusal);
 }
 
-static void note_heading(struct scanner *scanner)
-{
-	scanner->heading_line = scanner->heading_line ?: scanner->lines[scanner->at].number;
-	scanner->table = NULL;
-}
-
 static bool take_heading(struct scanner *scanner)
 {
 	struct span text = scanner->lines[scanner->at].text;
@@ -126,7 +120,8 @@ static bool take_heading(struct scanner *scanner)
 	} else if (!scanner->heading_line || !parse_weight_banner(text, &scanner->banner)) {
 		return false;
 	}
-	note_heading(scanner);
+	scanner->heading_line = scanner->heading_line ?: scanner->lines[scanner->at].number;
+	scanner->table = NULL;
 	if (header.refusal) {
 		begin_table(scanner);
 		refuse_table(scanner, header.refusal);
@@ -159,39 +154,31 @@ static unsigned quoting_of(const struct text_line *line)
 	return depth;
 }
 
-static const struct header *current_header(const struct scanner *scanner)
-{
-	return scanner->table ? &scanner->table->header : &scanner->header;
-}
-
 // The text of a line that may be the rest of the one above; else empty.
 static struct span continuation(const struct scanner *scanner, uint32_t index)
 {
 	if (index >= scanner->count)
 		return span_of("");
 	const struct text_line *line = &scanner->lines[index];
-	struct span text = line->text, rest = text;
-	share value;
-	span_take(&rest, "- ");
-	rest = span_trim(rest);
-	if (is_filler(text) && !span_is(text, "[.]"))
-		return span_of("");
-	if (take_share(&rest, &value) || resembles_perf_row(text) || is_branch_line(line))
+	struct span text = line->text;
+	if ((is_filler(text) && !span_is(text, "[.]")) ||
+	    starts_with_share(without_fold_mark(text)) || resembles_perf_row(text) ||
+	    is_branch_line(line))
 		return span_of("");
 	// A path starts with what was taken for quoting.
 	return span_ends(line->prefix, "/") ? span_between(text.at - 1, span_end(text)) : text;
 }
 
 // Parses the current line with as many of the next ones as belong to it. *end is the line after.
-static enum row_result unwrap_row(struct scanner *scanner, const struct header *header,
-				  struct row *row, int64_t *values, uint32_t *end)
+// False if they make no whole row.
+static bool unwrap_row(struct scanner *scanner, const struct header *header, struct row *row,
+		       int64_t *values, uint32_t *end)
 {
 	struct span text = scanner->lines[scanner->at].text;
 	enum row_result result = parse_row(text, header, row, values);
 	GString *joined = g_string_truncate(scanner->joined, 0);
-	for (*end = scanner->at + 1; *end < scanner->at + MOST_JOINED; ++*end) {
-		if (result != ROW_UNFINISHED && result != ROW_WHOLE)
-			break;
+	for (*end = scanner->at + 1; result != ROW_NONE && *end < scanner->at + MOST_JOINED;
+	     ++*end) {
 		const struct text_line *above = &scanner->lines[*end - 1];
 		struct span more = continuation(scanner, *end);
 		bool in_name = result == ROW_WHOLE && span_end(row->symbol) == span_end(text) &&
@@ -213,7 +200,7 @@ static enum row_result unwrap_row(struct scanner *scanner, const struct header *
 		text.at = g_string_chunk_insert_len(scanner->strings, text.at, (gssize)text.size);
 		parse_row(text, header, row, values);
 	}
-	return result;
+	return result == ROW_WHOLE;
 }
 
 // The caller frees it.
@@ -323,18 +310,17 @@ static bool take_row(struct scanner *scanner)
 	int64_t values[2 * MOST_SHARES + 1];
 	uint32_t end;
 	// Behind other text, a header holds only for rows that show by their mode what they are.
-	const struct header *header = current_header(scanner);
+	const struct header *header = scanner->table ? &scanner->table->header : &scanner->header;
 	if (scanner->table && scanner->other_lines && scanner->at != scanner->after_row + 1)
 		header = &no_header;
-	enum row_result result = unwrap_row(scanner, header, &row, values, &end);
-	if (result == ROW_WHOLE && !continues_table(scanner, &row, values)) {
-		if (scanner->table && header->count)
-			result = unwrap_row(scanner, &no_header, &row, values, &end);
-		if (result == ROW_WHOLE)
-			begin_table(scanner);
-	}
-	if (result != ROW_WHOLE)
+	if (!unwrap_row(scanner, header, &row, values, &end))
 		return false;
+	if (!continues_table(scanner, &row, values)) {
+		if (scanner->table && header->count &&
+		    !unwrap_row(scanner, &no_header, &row, values, &end))
+			return false;
+		begin_table(scanner);
+	}
 	// A key that we do not keep, such as the source line, tells apart rows that look alike.
 	if (scanner->table->rows->len && header_find(header, TITLE_OTHER) < 0 &&
 	    follows_break(scanner))
@@ -371,17 +357,16 @@ static void take_other_line(struct scanner *scanner)
 {
 	const struct text_line *line = &scanner->lines[scanner->at];
 	struct span text = line->text;
-	share value;
 	bool in_table = has_open_tree(scanner);
 	bool is_stray =
 		resembles_perf_row(text) || ((in_table || scanner->heading_line) &&
-					     !scanner->after_gap && take_share(&text, &value));
+					     !scanner->after_gap && starts_with_share(text));
 	// Behind other text, nothing says which row a branch belongs to.
 	struct span branch = line->text;
 	span_take(&branch, "- ");
 	if (scanner->table && (scanner->table->nodes->len || in_table) &&
 	    !scanner->table->damaged_tree && !is_stray &&
-	    (is_branch_line(line) || (fold_mark_of(line) && take_share(&branch, &value))))
+	    (is_branch_line(line) || (fold_mark_of(line) && starts_with_share(branch))))
 		scanner->table->damaged_tree = line->number;
 	scanner->after_break |= is_stray;
 	if (is_stray)
@@ -417,22 +402,17 @@ static bool ends_table(struct span text)
 {
 	share value;
 	if (take_share(&text, &value))
-		return take_words(&text, "total") || take_words(&text, "Total")
-			       ? !span_trim(text).size
-			       : false;
+		return is_one_of(span_trim(text), "total Total");
 	return span_ends(text, ":") && !span_find(text, "::") && !span_find(text, "%");
 }
 
 // A table that is not read goes on up to a heading, or to a sentence behind a blank line.
-static bool is_in_refused_table(const struct scanner *scanner)
+static bool continues_refused_table(const struct scanner *scanner)
 {
 	const struct text_line *line = &scanner->lines[scanner->at];
 	struct span text = line->text;
-	share value;
-	if (!scanner->table || !scanner->table->header.refusal)
-		return false;
 	return !scanner->after_gap || !span_find(text, " ") || is_branch_line(line) ||
-	       resembles_perf_row(text) || take_share(&text, &value);
+	       resembles_perf_row(text) || starts_with_share(text);
 }
 
 // Without its header, such a table shows by its indentation.
@@ -461,7 +441,7 @@ static void take_line(struct scanner *scanner)
 		scanner->after_gap = false;
 		return;
 	} else if (!ends_table(line->text) &&
-		   (is_in_refused_table(scanner) || take_hierarchy(scanner) ||
+		   ((is_refused && continues_refused_table(scanner)) || take_hierarchy(scanner) ||
 		    (!is_refused && has_open_tree(scanner) && !starts_row(scanner) &&
 		     tree_take_line(&scanner->tree, line)))) {
 		scanner->after_gap = false;
@@ -493,12 +473,13 @@ void find_perf_reports(const GArray *lines, GStringChunk *strings, struct findin
 	for (unsigned i = 0; i < scanner.pastes->len; i++) {
 		struct paste *paste = scanner.pastes->pdata[i];
 		const struct table *first = paste->tables->pdata[0];
-		struct candidate candidate = { first->first_line,
-					       first->rows->len && table_row(first, 0)->symbol.size,
-					       &paste->remarks,
-					       add_paste,
-					       paste,
-					       paste->remarks.defect != NULL };
+		struct candidate candidate = { .line = first->first_line,
+					       .has_symbols = first->rows->len &&
+							      table_row(first, 0)->symbol.size,
+					       .remarks = &paste->remarks,
+					       .add = add_paste,
+					       .report = paste,
+					       .is_other_kind = paste->remarks.defect != NULL };
 		g_array_append_val(findings->candidates, candidate);
 	}
 }
