@@ -53,7 +53,7 @@ void pprof_settle_units(const GPtrArray *symbols)
 		struct symbol *symbol = symbols->pdata[i];
 		const struct sources *sources =
 			interner_put(by_name, &symbol->name, sizeof symbol->name);
-		if (!sources->first || is_unique(symbol->name, sources->first))
+		if (!symbol->name || !sources->first || is_unique(symbol->name, sources->first))
 			symbol->unit = NULL;
 		else if (!sources->has_several)
 			symbol->unit = sources->first;
