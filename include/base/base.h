@@ -34,6 +34,8 @@ GQuark error_domain(void);
 
 // `count` ids, all NO_ID. The caller frees them.
 uint32_t *ids_new(size_t count);
+// The same with the ids 0, 1, 2 and so on.
+uint32_t *ids_in_order(uint32_t count);
 
 // A sum that would overflow stays at the end of the range, where profile_finish() refuses it.
 static inline int64_t add_counts(int64_t a, int64_t b)

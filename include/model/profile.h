@@ -298,8 +298,6 @@ static inline bool profile_merges_records(const Profile *profile)
 bool profile_finish(Profile *profile, GError **error);
 // Lets strings, symbols and locations be added again, until the next profile_finish().
 void profile_reopen(Profile *profile);
-// Whether every id is in range and every record has the shape of its kind.
-bool profile_check(const Profile *profile, GError **error);
 
 static inline struct event *profile_event(const Profile *profile, event_id id)
 {
@@ -362,6 +360,9 @@ static inline bool profile_holds(const Profile *profile, unsigned holdings)
 {
 	return (profile->holds[SIDE_MAIN] | profile->holds[SIDE_BASELINE]) & holdings;
 }
+
+// Whether any location has a source file.
+bool profile_has_lines(const Profile *profile);
 
 // Tables of records, such as the profile's own.
 Interner *records_new(void);

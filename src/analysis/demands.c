@@ -32,22 +32,13 @@ static bool require(const Profile *profile, const struct query *query, unsigned 
 		    contents(holds[SIDE_BASELINE]), contents(holds[SIDE_MAIN]), advice);
 }
 
-static bool has_lines(const Profile *profile)
-{
-	for (location_id id = 0; id < profile->locations->count; id++) {
-		if (profile_location(profile, id)->file)
-			return true;
-	}
-	return false;
-}
-
 bool check_holdings(const Profile *profile, const struct query *query, GError **error)
 {
 	enum grain grain = query->keys.grain;
 	bool lists_symbols = query->view != VIEW_SUMMARY && !(query->parts & PARTS_OF_ROWS) &&
 			     grain != GRAIN_IMAGE && grain != GRAIN_NONE;
 	bool needs_lines = grain == GRAIN_LINE || query->call_sites ||
-			   (grain == GRAIN_FILE && !has_lines(profile));
+			   (grain == GRAIN_FILE && !profile_has_lines(profile));
 	const struct {
 		bool asked;
 		unsigned needed, unwanted;
@@ -232,7 +223,7 @@ static void tell_missing_lines(const Table *table, GPtrArray *notices)
 				table_measure(table, sums_of(table->totals->self, row), 0).now);
 	}
 	if (share >= WORTH_TELLING ||
-	    (table->scope->query->call_sites && !has_lines(table->scope->profile)))
+	    (table->scope->query->call_sites && !profile_has_lines(table->scope->profile)))
 		add_notice(notices,
 			   NOTE "%.2f%% of the samples are in code without source lines; %s",
 			   share > 0 ? 100 * share : 100, how_to_get_lines(table->scope));

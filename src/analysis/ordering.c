@@ -42,9 +42,7 @@ static int compare_images(const void *left, const void *right, void *data)
 static uint32_t *image_places(const Scope *scope)
 {
 	uint32_t count = scope->profile->images->count, *places = ids_new(count);
-	g_autofree image_id *sorted = ids_new(count);
-	for (image_id id = 0; id < count; id++)
-		sorted[id] = id;
+	g_autofree image_id *sorted = ids_in_order(count);
 	qsort_r(sorted, count, sizeof *sorted, compare_images, (void *)scope);
 	for (uint32_t i = 0; i < count; i++)
 		places[sorted[i]] = i && !compare_images(&sorted[i - 1], &sorted[i], (void *)scope)

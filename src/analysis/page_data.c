@@ -34,11 +34,7 @@ static bool knows_lines(const Scope *scope)
 		if (!(profile->holds[side] & HOLDS_SAMPLE_LINES))
 			return false;
 	}
-	for (location_id id = 0; id < profile->locations->count; id++) {
-		if (profile_location(profile, id)->file)
-			return true;
-	}
-	return false;
+	return profile_has_lines(profile);
 }
 
 // Whether the samples have several owners of that kind. Asking is far cheaper than a table.

@@ -12,6 +12,14 @@ uint32_t *ids_new(size_t count)
 	return ids;
 }
 
+uint32_t *ids_in_order(uint32_t count)
+{
+	uint32_t *ids = g_new(uint32_t, MAX(count, 1));
+	for (uint32_t id = 0; id < count; id++)
+		ids[id] = id;
+	return ids;
+}
+
 void *cache_aligned_new(size_t count, size_t size)
 {
 	size_t bytes;

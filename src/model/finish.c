@@ -1,4 +1,4 @@
-// What is settled once all inputs are in, and the model's validity check.
+// What is settled once all inputs are in.
 #include "base/limits.h"
 #include "model/pasted.h"
 
@@ -102,53 +102,4 @@ void profile_reopen(Profile *profile)
 	interner_unseal(profile->strings);
 	catalog_unseal(profile->symbols);
 	catalog_unseal(profile->locations);
-}
-
-static bool has_shape(const struct record *record)
-{
-	if (record->head.kind == RECORD_STACK)
-		return record->depth <= MAX_STACK_DEPTH;
-	return record->head.kind <= RECORD_BASIC_BLOCK && record->depth == 2;
-}
-
-static bool check_statements(const Profile *profile, GError **error)
-{
-	uint32_t locations = profile->locations->count;
-	for_each_in(const struct statement, statement, profile->pasted->statements) {
-		if (statement->context >= profile->contexts->count || statement->own >= locations ||
-		    (statement->other != NO_ID && statement->other >= locations) ||
-		    !isfinite(statement->amount.weight))
-			return fail(error, "a statement of a pasted report is malformed");
-	}
-	return true;
-}
-
-bool profile_check(const Profile *profile, GError **error)
-{
-	for (symbol_id id = 0; id < profile->symbols->count; id++) {
-		if (profile_symbol(profile, id)->image >= profile->images->count)
-			return fail(error, "symbol %u has no image", id);
-	}
-	for (location_id id = 0; id < profile->locations->count; id++) {
-		if (profile_location(profile, id)->symbol >= profile->symbols->count)
-			return fail(error, "location %u has no symbol", id);
-	}
-	for (context_id id = 0; id < profile->contexts->count; id++) {
-		const struct context *context = profile_context(profile, id);
-		if (context->event >= profile->events->len ||
-		    (context->application != NO_ID &&
-		     context->application >= profile->images->count))
-			return fail(error, "context %u has no event or application", id);
-	}
-	for (uint32_t id = 0; id < profile->records->count; id++) {
-		struct record record = records_get(profile->records, id);
-		if (record.head.context >= profile->contexts->count || !has_shape(&record) ||
-		    !isfinite(record.amount.weight))
-			return fail(error, "record %u is malformed", id);
-		for (uint32_t i = 0; i < record.depth; i++) {
-			if (record.frames[i] >= profile->locations->count)
-				return fail(error, "record %u has a frame that is no location", id);
-		}
-	}
-	return !profile->pasted || check_statements(profile, error);
 }

@@ -187,6 +187,15 @@ const char *context_command(const Profile *profile, const struct context *contex
 	return image_brief_path(profile_image(profile, context->application));
 }
 
+bool profile_has_lines(const Profile *profile)
+{
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		if (profile_location(profile, id)->file)
+			return true;
+	}
+	return false;
+}
+
 Interner *records_new(void)
 {
 	return interner_new(sizeof(struct amount));

@@ -7,6 +7,7 @@
 #include "../../src/import/perf/modules/jitdump.h"
 #include "../../src/symbols/files/packed_sections.h"
 #include "../../src/symbols/names/go_table.h"
+#include "../unit/profile_check.h"
 #include "io/files.h"
 #include "symbols/unwind.h"
 

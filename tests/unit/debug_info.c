@@ -1,5 +1,6 @@
 // Lines and inlined frames that are added to a profile after it was loaded.
 #include "compiled.h"
+#include "profile_check.h"
 #include "unit.h"
 
 #include "import/import.h"

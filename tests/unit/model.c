@@ -1,3 +1,4 @@
+#include "profile_check.h"
 #include "unit.h"
 
 #include "model/names.h"

@@ -12,20 +12,12 @@ static enum strictness strictness_of(const Profile *profile, const struct query 
 	return query->comparison == COMPARE_BRACES && all_sessions ? BY_PATH : ANY_BUILD;
 }
 
-static uint32_t *each_itself(uint32_t count)
-{
-	uint32_t *ids = g_new(uint32_t, count + 1);
-	for (uint32_t id = 0; id < count; id++)
-		ids[id] = id;
-	return ids;
-}
-
 Identities *identities_new(const Profile *profile, const struct query *query, GPtrArray *notices)
 {
 	enum strictness strictness = strictness_of(profile, query);
 	Identities *identities = g_new(Identities, 1);
-	*identities = (Identities){ .image_of = each_itself(profile->images->count),
-				    .symbol_of = each_itself(profile->symbols->count),
+	*identities = (Identities){ .image_of = ids_in_order(profile->images->count),
+				    .symbol_of = ids_in_order(profile->symbols->count),
 				    .across_builds = strictness == ANY_BUILD };
 	if (strictness == AS_IS)
 		return identities;

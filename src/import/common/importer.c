@@ -3,29 +3,6 @@
 #include "base/limits.h"
 #include "base/notices.h"
 
-G_GNUC_PRINTF(3, 0)
-static void tell(struct import *import, const char *kind, const char *format, va_list arguments)
-{
-	g_autofree char *text = g_strdup_vprintf(format, arguments);
-	add_notice(import->notices, "%s%s", kind, text);
-}
-
-void import_warn(struct import *import, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	tell(import, WARNING, format, arguments);
-	va_end(arguments);
-}
-
-void import_note(struct import *import, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	tell(import, NOTE, format, arguments);
-	va_end(arguments);
-}
-
 char *import_shown_path(const struct import *import, const char *path)
 {
 	if (import->unpacked && g_str_has_prefix(path, import->unpacked))

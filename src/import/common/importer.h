@@ -40,8 +40,9 @@ struct import {
 	const char *beside;
 };
 
-void import_warn(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void import_note(struct import *import, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// These take a literal format for printf(), and its arguments.
+#define import_warn(import, ...) add_notice((import)->notices, WARNING __VA_ARGS__)
+#define import_note(import, ...) add_notice((import)->notices, NOTE __VA_ARGS__)
 // Tells what other inputs may have to tell too. The arguments are those of add_concern().
 #define import_tell(import, ...) add_concern((import)->options->concerns, __VA_ARGS__)
 // A real path as the user knows it. The caller frees it.

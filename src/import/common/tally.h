@@ -18,10 +18,14 @@ struct tally {
 
 	// Other records wait here until there are enough to add at once.
 	Writer *queue;
-	uint32_t deepest; // of all that have come through the queue
 	unsigned queued;
 	size_t sizes[INTERNER_BATCH];
 	struct amount amounts[INTERNER_BATCH];
+
+	// What the frames and contexts have been resolved to, and whether that is NO_ID for some.
+	location_id *location_of;
+	context_id *context_of;
+	bool drops_some;
 };
 
 typedef struct {
@@ -48,19 +52,18 @@ uint32_t tally_context(struct tally *tally, const void *key, size_t size, uint64
 // Notes the period of another sample in that context.
 void tally_note_period(struct tally *tally, uint32_t context, uint64_t period);
 
+// A stack must be within MAX_STACK_DEPTH.
 void tally_add(struct tally *tally, const struct record *record);
 // Adds samples that each have one frame and a period.
 void tally_add_leaves(struct tally *tally, uint32_t context, const uint32_t *frames,
 		      const uint64_t *periods, size_t count);
 
 struct resolvers {
-	// Appends the location ids, innermost first; there may be none.
-	void (*frame)(void *importer, struct span key, GArray *out);
+	location_id (*frame)(void *importer, struct span key);
 	// NO_ID drops the context's records. `period` is 0 if its samples differ in it.
 	context_id (*context)(void *importer, struct span key, uint64_t period);
 	void *importer;
 };
 
 // Moves all records to the profile.
-bool tallies_commit(Tallies *tallies, struct import *import, const struct resolvers *resolvers,
-		    GError **error);
+void tallies_commit(Tallies *tallies, struct import *import, const struct resolvers *resolvers);

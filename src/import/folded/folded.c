@@ -133,7 +133,7 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 	folded->findings[worker] = found;
 }
 
-static void resolve_frame(void *importer, struct span name, GArray *out)
+static location_id resolve_frame(void *importer, struct span name)
 {
 	const struct folded *folded = importer;
 	Profile *profile = folded->import->profile;
@@ -141,8 +141,7 @@ static void resolve_frame(void *importer, struct span name, GArray *out)
 				 .name = span_is(name, UNKNOWN_IMAGE)
 						 ? NULL
 						 : profile_span(profile, name) };
-	location_id location = profile_locate_symbol(profile, &symbol);
-	g_array_append_val(out, location);
+	return profile_locate_symbol(profile, &symbol);
 }
 
 static context_id resolve_context(void *importer, struct span key, uint64_t period)
@@ -216,9 +215,8 @@ bool folded_import(struct import *import, Stream *stream, GError **error)
 		import_warn(import, "some folded stacks seem to hold counts of samples and others "
 				    "weights, which are "
 				    "added up as they stand; write them all in one way");
-	if (!tallies_commit(tallies, import,
-			    &(struct resolvers){ resolve_frame, resolve_context, &folded }, error))
-		return false;
+	tallies_commit(tallies, import,
+		       &(struct resolvers){ resolve_frame, resolve_context, &folded });
 	if (profile_event(import->profile, context.event)->uncounted)
 		forget_counts(import->profile, context.event);
 	return true;

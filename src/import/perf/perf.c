@@ -187,8 +187,9 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 		return false;
 	import_machine(import, recording->cpu ?: recording->architecture, NULL, NULL);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
-	if (!check_needs(import, recording, name, error) || !stacks_commit(stacks, error))
+	if (!check_needs(import, recording, name, error))
 		return false;
+	stacks_commit(stacks);
 	keep_secrets(import, secrets_of(images) | SECRETS_ALL_TOLD);
 	if (keeps_rewritten(import) && !keep_rewritten(recording, stream, history, &losses, error))
 		return false;

@@ -414,7 +414,7 @@ static image_id image_of(Profile *profile, struct span name)
 	return profile_add_image(profile, path, NULL, NULL);
 }
 
-static void resolve_frame(void *importer, struct span key, GArray *out)
+static location_id resolve_frame(void *importer, struct span key)
 {
 	const struct import *import = ((const struct script *)importer)->import;
 	Profile *profile = import->profile;
@@ -426,13 +426,11 @@ static void resolve_frame(void *importer, struct span key, GArray *out)
 		symbol.name = profile_span(profile, frame.symbol);
 	if (!frame.symbol.size)
 		symbol.shown = profile_image(profile, symbol.image)->path;
-	location_id location =
-		frame.address ? profile_add_location(
-					profile, &(struct location){ .address = frame.address,
-								     .symbol = profile_add_symbol(
-									     profile, &symbol) })
-			      : profile_locate_symbol(profile, &symbol);
-	g_array_append_val(out, location);
+	if (!frame.address)
+		return profile_locate_symbol(profile, &symbol);
+	struct location location = { frame.address,
+				     .symbol = profile_add_symbol(profile, &symbol) };
+	return profile_add_location(profile, &location);
 }
 
 static struct span event_in(struct span key)
@@ -526,10 +524,9 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 		  stream_name(stream));
 	if (done && needs_programs)
 		programs_settle(workers[0].programs, import, stream_name(stream));
-	done = done &&
-	       tallies_commit(tallies, import,
-			      &(struct resolvers){ resolve_frame, resolve_context, &script },
-			      error);
+	if (done)
+		tallies_commit(tallies, import,
+			       &(struct resolvers){ resolve_frame, resolve_context, &script });
 	for (unsigned i = 0; i < jobs; i++)
 		g_clear_pointer(&workers[i].programs, programs_free);
 	return done;

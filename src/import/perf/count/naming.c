@@ -53,16 +53,14 @@ static context_id resolve_context(void *importer, struct span bytes, uint64_t pe
 	return id;
 }
 
-static void resolve_frame(void *importer, struct span key, GArray *out)
+static location_id resolve_frame(void *importer, struct span key)
 {
 	const PerfImages *images = ((const struct naming *)importer)->history->images;
 	const struct site *site = (const struct site *)key.at;
 	struct module *module = perf_module(images, site->module);
-	location_id location =
-		site->is_symbol && module->binary
-			? module_symbol_location(images->modules, module, (uint32_t)site->offset)
-			: module_location(images->modules, module, site->offset);
-	g_array_append_val(out, location);
+	return site->is_symbol && module->binary
+		       ? module_symbol_location(images->modules, module, (uint32_t)site->offset)
+		       : module_location(images->modules, module, site->offset);
 }
 
 static void warn_of_foreign_stacks(const struct naming *naming)
@@ -81,7 +79,7 @@ static void warn_of_foreign_stacks(const struct naming *naming)
 	}
 }
 
-bool name_and_commit(const History *history, Tallies *tallies, GError **error)
+void name_and_commit(const History *history, Tallies *tallies)
 {
 	PerfImages *images = history->images;
 	struct naming naming = { images->import, history, NULL };
@@ -111,5 +109,5 @@ bool name_and_commit(const History *history, Tallies *tallies, GError **error)
 	naming.events = events;
 	warn_of_foreign_stacks(&naming);
 	struct resolvers resolvers = { resolve_frame, resolve_context, &naming };
-	return tallies_commit(tallies, images->import, &resolvers, error);
+	tallies_commit(tallies, images->import, &resolvers);
 }

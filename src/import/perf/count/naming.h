@@ -16,4 +16,4 @@ struct context_key {
 };
 
 // The tallies' contexts are such keys, and their frames are struct site.
-bool name_and_commit(const History *history, Tallies *tallies, GError **error);
+void name_and_commit(const History *history, Tallies *tallies);

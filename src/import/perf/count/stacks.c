@@ -446,10 +446,10 @@ struct left_out stacks_left_out(const Stacks *stacks)
 	return sum;
 }
 
-bool stacks_commit(Stacks *stacks, GError **error)
+void stacks_commit(Stacks *stacks)
 {
 	dismiss_workers(stacks);
 	for (unsigned i = 0; i < stacks->tallies->count; i++)
 		import_holds(stacks->import, stacks->workers[i].holds);
-	return name_and_commit(stacks->history, stacks->tallies, error);
+	name_and_commit(stacks->history, stacks->tallies);
 }

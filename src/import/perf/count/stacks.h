@@ -43,4 +43,4 @@ struct left_out {
 
 struct left_out stacks_left_out(const Stacks *stacks);
 // Names everything, and moves it to the profile.
-bool stacks_commit(Stacks *stacks, GError **error);
+void stacks_commit(Stacks *stacks);
