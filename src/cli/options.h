@@ -11,6 +11,7 @@ struct choice {
 	features asks; // besides those of the option
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the tables read best in this order.
 struct option_row {
 	const char *name;
 	char letter;          // or 0

@@ -47,6 +47,7 @@ struct source {
 
 enum { OWN, BLOCK };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the tables read best in this order.
 struct column {
 	const char *title, *csv_title; // NULL where that form lacks the column
 	unsigned width;                // in text
