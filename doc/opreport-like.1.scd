@@ -51,7 +51,7 @@ through the links, the session comes first.
 
 # PROFILE SPECIFICATION
 
-Lists are separated by commas.
+Lists are separated by commas. A backslash before a comma makes it part of an item.
 
 *archive:*_PATH_
 	Take the profile and all images from this archive. One that *opreport-like archive*
@@ -114,7 +114,7 @@ Lists are separated by commas.
 	them. *~* marks an upper bound.
 
 *--tree*=top-down
-	One call tree, from the roots.
+	One call tree, from the roots. Implies *--children*, also for *--fail-above*.
 
 *--tree*=graph|fractal|flat
 	The call chains under each symbol, with shares of the total (graph), of the

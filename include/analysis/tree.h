@@ -15,6 +15,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Paths, paths_free)
 // How many different stacks have samples in the first class.
 uint32_t paths_count_stacks(const Paths *paths);
 
+struct leaving_stack {
+	context_id context;
+	struct amount amount;
+};
+
 // The amounts are valid during the visit.
 struct tree_node {
 	row_id row;            // NO_ID for the root
@@ -23,6 +28,10 @@ struct tree_node {
 	struct amounts total;
 	struct amounts ending; // the stacks that end here
 	struct amounts pruned; // the children below the threshold
+	// With PART_LABELS: the stacks of `ending`, and then those of `pruned`. They may be
+	// reordered.
+	GArray *leaving;
+	unsigned ending_count;
 };
 
 // Called for each node, parents first.

@@ -36,10 +36,13 @@ struct label_key {
 // By enum key, without KEY_NAMED.
 extern const struct label_key label_keys[KEY_NAMED];
 
+// The text is a list of values for split_list().
+enum { LABEL_LIST = 1 };
+
 // Its bytes are compared, so it has no padding. In a profile the strings are the profile's own.
 struct label {
 	uint32_t key;     // enum key
-	int32_t id;       // the value where that is an id; else 0
+	int32_t id;       // the value where that is an id; of KEY_NAMED, LABEL_LIST or 0
 	const char *name; // of KEY_NAMED; else NULL
 	const char *text; // the value where that is no id; else NULL
 	const char *unit; // if `text` is a number: its unit, which may be empty; else NULL
@@ -69,11 +72,25 @@ static inline const char *label_command(struct labels labels)
 // Returns the set of their keys.
 unsigned labels_keys(struct labels labels);
 
-// Returns those of the labels that have one of the keys, as kept by `table`, which has no values.
-// Equal results of one table are equal in all their bytes. Of named labels, only those in `names`
-// are taken, unless that is NULL.
-struct labels labels_narrow(Interner *table, struct labels labels, unsigned keys,
-			    const GPtrArray *names);
+// Adds those of the labels that have one of the keys to a table without values, and returns the id
+// of that set. Of named labels, only those in `names` are taken, unless that is NULL.
+uint32_t labels_add(Interner *table, struct labels labels, unsigned keys, const GPtrArray *names);
+
+static inline struct labels labels_in(const Interner *table, uint32_t id)
+{
+	return (struct labels){ interner_key(table, id),
+				interner_key_size(table, id) / sizeof(struct label) };
+}
+
+// Equal results of one table are equal in all their bytes.
+static inline struct labels labels_narrow(Interner *table, struct labels labels, unsigned keys,
+					  const GPtrArray *names)
+{
+	return labels_in(table, labels_add(table, labels, keys, names));
+}
+
+// Returns the values of a named label, as texts. The caller frees them.
+GPtrArray *label_values(const struct label *label);
 
 // Takes a set of names, and says for a message which labels there are. The caller frees the text.
 char *describe_label_names(GHashTable *names);

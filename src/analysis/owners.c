@@ -153,8 +153,7 @@ static struct labels labels_of_owner(Owners *owners, const Scope *scope, struct 
 		g_array_append_vals(all, &(struct label){ .key = KEY_COMMAND, .text = command }, 1);
 	g_array_append_vals(all, labels.each + skipped, (unsigned)(labels.count - skipped));
 	return labels_narrow(owners->labels, (struct labels){ (struct label *)all->data, all->len },
-			     owners->keys,
-			     scope->query->parts & PART_LABELS ? NULL : scope->query->label_names);
+			     owners->keys, scope->query->label_names);
 }
 
 Owners *owners_new(const Scope *scope, unsigned keys, GError **error)

@@ -60,7 +60,7 @@ unsigned query_class_keys(const struct query *query, bool has_columns)
 
 unsigned query_row_keys(const struct query *query)
 {
-	unsigned keys = query->keys.owner | (query->parts & PART_LABELS ? BY_NAMED : 0);
+	unsigned keys = query->keys.owner | (query->parts & PART_LABELS ? STORED_KEYS : 0);
 	if (query->parts & PART_PAGE_DATA)
 		keys |= BY_COMMAND;
 	// The page groups by thread, unless the user has said what becomes of threads.

@@ -10,14 +10,15 @@ struct stack {
 	size_t first; // in `rows`, leaf first
 	uint32_t depth;
 	uint32_t code_depth; // without the roots that stand for its owner
-	uint32_t series;
+	context_id context;
 	struct amount amount;
 };
 
 // The frames of a stack that a walk has not reached yet.
 struct path {
 	const row_id *next;
-	uint32_t left, series;
+	uint32_t left;
+	context_id context;
 	struct amount amount;
 };
 
@@ -49,12 +50,13 @@ struct Paths {
 
 	// Working space of a walk.
 	GArray *paths, *pending;
+	GArray *leaving; // struct leaving_stack; NULL without PART_LABELS
 	struct path *spare;
 	uint32_t *child_of; // by row; NO_ID between splits
 	struct amount *sums;
 };
 
-static void add_stack(Paths *paths, const struct record *record, uint32_t series)
+static void add_stack(Paths *paths, const struct record *record)
 {
 	const Rows *rows = paths->table->rows;
 	owner_id owner = rows_owner_of(rows, record->head.context);
@@ -68,8 +70,8 @@ static void add_stack(Paths *paths, const struct record *record, uint32_t series
 	uint32_t code_depth = (uint32_t)(next - first);
 	for (uint32_t i = rows->roots ? rows->roots[owner].count : 0; i--;)
 		*next++ = rows->roots[owner].rows[i];
-	struct stack stack = { paths->frame_count, (uint32_t)(next - first), code_depth, series,
-			       record->amount };
+	struct stack stack = { paths->frame_count, (uint32_t)(next - first), code_depth,
+			       record->head.context, record->amount };
 	paths->frame_count += stack.depth;
 	g_array_append_val(paths->stacks, stack);
 }
@@ -88,10 +90,12 @@ Paths *paths_new(const Table *table)
 	paths->frame_count = 1;
 	for (struct scan scan = scan_records(table->scope); scan_next(&scan);) {
 		if (scan.record.head.kind == RECORD_STACK && !amount_is_zero(scan.record.amount))
-			add_stack(paths, &scan.record, scan.series);
+			add_stack(paths, &scan.record);
 	}
 	paths->paths = g_array_sized_new(false, false, sizeof(struct path), 1);
 	paths->pending = g_array_sized_new(false, false, sizeof(struct child), 1);
+	if (table->scope->query->parts & PART_LABELS)
+		paths->leaving = array_of(struct leaving_stack);
 	paths->spare = g_new(struct path, paths->stacks->len + 1);
 	paths->child_of = ids_new(rows_count(table->rows));
 	paths->sums = g_new(struct amount, 3 * (size_t)table->scope->classes->series_count);
@@ -104,6 +108,7 @@ void paths_free(Paths *paths)
 	g_array_unref(paths->stacks);
 	g_array_unref(paths->paths);
 	g_array_unref(paths->pending);
+	g_clear_pointer(&paths->leaving, g_array_unref);
 	g_free(paths->rows);
 	g_free(paths->stack_of);
 	g_free(paths->spare);
@@ -112,10 +117,10 @@ void paths_free(Paths *paths)
 	g_free(paths);
 }
 
-static bool is_of_side(const Scope *scope, uint32_t series, enum side side)
+static bool is_of_side(const Scope *scope, context_id context, enum side side)
 {
 	const struct class_side *runs = scope_side(scope, 0, side);
-	return series - runs->first_series < runs->runs;
+	return scope_series(scope, context) - runs->first_series < runs->runs;
 }
 
 uint32_t paths_count_stacks(const Paths *paths)
@@ -126,8 +131,8 @@ uint32_t paths_count_stacks(const Paths *paths)
 	for_each_in(const struct stack, stack, paths->stacks) {
 		uint64_t hash =
 			XXH3_64bits(paths->rows + stack->first, stack->depth * sizeof(row_id));
-		if (is_of_side(scope, stack->series, SIDE_MAIN) ||
-		    is_of_side(scope, stack->series, SIDE_BASELINE))
+		if (is_of_side(scope, stack->context, SIDE_MAIN) ||
+		    is_of_side(scope, stack->context, SIDE_BASELINE))
 			catalog_add(hashes, &hash);
 	}
 	return hashes->count;
@@ -145,9 +150,18 @@ static int compare_siblings(const void *left, const void *right, void *by_name)
 static void add_weight(const Scope *scope, double weights[SIDES], const struct path *path)
 {
 	for (enum side side = 0; side < SIDES; side++) {
-		if (is_of_side(scope, path->series, side))
+		if (is_of_side(scope, path->context, side))
 			weights[side] += path->amount.weight;
 	}
+}
+
+// Adds a path that goes no further to a node's `ending` or `pruned`.
+static void add_leaving(Paths *paths, struct amount *sums, const struct path *path)
+{
+	amount_add(&sums[scope_series(paths->table->scope, path->context)], path->amount);
+	if (paths->leaving)
+		g_array_append_vals(paths->leaving,
+				    &(struct leaving_stack){ path->context, path->amount }, 1);
 }
 
 // Appends a child for each next frame of the parent's paths, and adds up `total` and `ending`.
@@ -156,9 +170,9 @@ static void find_children(Paths *paths, const struct walk *walk, const struct ch
 {
 	const struct path *first = (const struct path *)paths->paths->data + parent->first;
 	for (const struct path *path = first; path < first + parent->count; path++) {
-		amount_add(&total[path->series], path->amount);
+		amount_add(&total[scope_series(paths->table->scope, path->context)], path->amount);
 		if (!path->left) {
-			amount_add(&ending[path->series], path->amount);
+			add_leaving(paths, ending, path);
 			continue;
 		}
 		row_id row = *path->next;
@@ -195,7 +209,7 @@ static void split_paths(Paths *paths, const struct walk *walk, const struct chil
 		struct child *child =
 			&g_array_index(paths->pending, struct child, paths->child_of[*path->next]);
 		all[child->first + child->count++] =
-			(struct path){ path->next + walk->step, path->left - 1, path->series,
+			(struct path){ path->next + walk->step, path->left - 1, path->context,
 				       path->amount };
 	}
 	for (const struct child *child = children; child < children + count; child++)
@@ -222,6 +236,7 @@ static void visit_child(Paths *paths, const struct walk *walk, const struct chil
 	struct amount *total = paths->sums, *ending = total + width, *pruned = ending + width;
 	memset(paths->sums, 0, 3 * (size_t)width * sizeof *total);
 	find_children(paths, walk, parent, total, ending);
+	unsigned ending_count = paths->leaving ? paths->leaving->len : 0;
 	struct child *children = (struct child *)paths->pending->data + before;
 	unsigned count = paths->pending->len - before, kept = 0;
 	split_paths(paths, walk, parent, children, count);
@@ -233,7 +248,7 @@ static void visit_child(Paths *paths, const struct walk *walk, const struct chil
 			continue;
 		}
 		for (const struct path *path = first; path < first + children[i].count; path++)
-			amount_add(&pruned[path->series], path->amount);
+			add_leaving(paths, pruned, path);
 	}
 	if (kept > 1)
 		qsort_r(children, kept, sizeof *children, compare_siblings, (void *)walk->ranks);
@@ -248,8 +263,12 @@ static void visit_child(Paths *paths, const struct walk *walk, const struct chil
 				  parent->is_only,
 				  dense_amounts(total, width),
 				  dense_amounts(ending, width),
-				  dense_amounts(pruned, width) };
+				  dense_amounts(pruned, width),
+				  paths->leaving,
+				  ending_count };
 	walk->visit(walk->data, &node);
+	if (paths->leaving)
+		g_array_set_size(paths->leaving, 0);
 }
 
 // A short cut for a node with one path, as most are: its descendants need no splitting. This visits
@@ -260,17 +279,17 @@ static void follow_only_path(Paths *paths, const struct walk *walk, struct child
 	struct path *path = &g_array_index(paths->paths, struct path, node->first);
 	struct amount *total = paths->sums, *nothing = total + width;
 	memset(total, 0, 2 * (size_t)width * sizeof *total);
-	total[path->series] = path->amount;
+	total[scope_series(paths->table->scope, path->context)] = path->amount;
 	struct child child = { .first = node->first, .count = 1, .is_last = true, .is_only = true };
 	add_weight(paths->table->scope, child.weights, path);
 	if (!is_walked(paths, walk, &child, total))
 		return;
 	for (; path->left; path->left--, path->next += walk->step) {
 		walk->visit(walk->data,
-			    &(struct tree_node){ node->row, node->depth, node->is_last,
-						 node->is_only, dense_amounts(total, width),
-						 dense_amounts(nothing, width),
-						 dense_amounts(nothing, width) });
+			    &(struct tree_node){
+				    node->row, node->depth, node->is_last, node->is_only,
+				    dense_amounts(total, width), dense_amounts(nothing, width),
+				    dense_amounts(nothing, width), paths->leaving, 0 });
 		child.row = *path->next;
 		child.depth = node->depth + 1;
 		*node = child;
@@ -342,7 +361,7 @@ void paths_walk_all(Paths *paths, double threshold, enum sibling_order order, tr
 	g_array_set_size(paths->paths, 0);
 	for_each_in(const struct stack, stack, paths->stacks) {
 		struct path path = { paths->rows + stack->first + stack->depth - 1, stack->depth,
-				     stack->series, stack->amount };
+				     stack->context, stack->amount };
 		if (!paths->table->scope->selection->excluded || is_in_table(paths, stack))
 			g_array_append_val(paths->paths, path);
 	}
@@ -393,7 +412,7 @@ void paths_walk_row(Paths *paths, row_id row, tree_visitor *visit, void *data)
 			frame += stack->depth - 1;
 		size_t left = query->tree_from_caller ? frame - stack->first + 1
 						      : stack->first + stack->depth - frame;
-		struct path path = { paths->rows + frame, (uint32_t)left, stack->series,
+		struct path path = { paths->rows + frame, (uint32_t)left, stack->context,
 				     stack->amount };
 		g_array_append_val(paths->paths, path);
 	}

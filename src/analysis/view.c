@@ -42,25 +42,14 @@ static bool add_parts(View *view, GError **error)
 	return query->view != VIEW_SUMMARY || add_summary(view, error);
 }
 
-static bool has_named_labels(const Profile *profile)
-{
-	unsigned keys = 0;
-	for (context_id id = 0; id < profile->contexts->count; id++)
-		keys |= labels_keys(profile_context(profile, id)->labels);
-	return keys & BY_NAMED;
-}
-
 View *view_new(const Profile *profile, const struct query *query, GPtrArray *notices,
 	       GError **error)
 {
 	g_autoptr(View) view = g_new0(View, 1);
-	struct row_keys keys = query->keys;
-	if (query->parts & PART_LABELS && has_named_labels(profile))
-		keys.owner |= BY_NAMED;
 	if (!check_holdings(profile, query, error) ||
 	    !(view->scope = scope_new(profile, query, notices, error)) ||
 	    !(view->table =
-		      table_new(view->scope, keys,
+		      table_new(view->scope, query->keys,
 				query->ranks_by_children || query->parts & PART_CHILDREN, error)))
 		return NULL;
 	tell_gaps(view->table, notices);

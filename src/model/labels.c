@@ -1,6 +1,7 @@
 #include "model/labels.h"
 
 #include "base/notices.h"
+#include "model/spec.h"
 
 const struct label_key label_keys[] = {
 	[KEY_COMMAND] = { "command", "command", "command", NULL, 16, "use the recording itself" },
@@ -35,8 +36,7 @@ static bool is_listed(const struct label *label, const GPtrArray *names)
 	       g_ptr_array_find_with_equal_func((GPtrArray *)names, label->name, g_str_equal, NULL);
 }
 
-struct labels labels_narrow(Interner *table, struct labels labels, unsigned keys,
-			    const GPtrArray *names)
+uint32_t labels_add(Interner *table, struct labels labels, unsigned keys, const GPtrArray *names)
 {
 	g_autofree struct label *kept = g_new(struct label, labels.count + 1);
 	size_t count = 0;
@@ -44,9 +44,17 @@ struct labels labels_narrow(Interner *table, struct labels labels, unsigned keys
 		if (keys >> labels.each[i].key & 1 && is_listed(&labels.each[i], names))
 			kept[count++] = labels.each[i];
 	}
-	return (struct labels){
-		interner_key(table, interner_add(table, kept, count * sizeof *kept)), count
-	};
+	return interner_add(table, kept, count * sizeof *kept);
+}
+
+GPtrArray *label_values(const struct label *label)
+{
+	GPtrArray *values = g_ptr_array_new_with_free_func(g_free);
+	if (label->id == LABEL_LIST)
+		split_list(label->text, values);
+	else
+		g_ptr_array_add(values, g_strdup(label->text));
+	return values;
 }
 
 char *describe_label_names(GHashTable *names)
@@ -54,7 +62,8 @@ char *describe_label_names(GHashTable *names)
 	enum { MOST_NAMED = 12 };
 	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(names), (GCompareFunc)strcmp);
 	if (!sorted)
-		return g_strdup("it has no labels, which only pprof files hold");
+		return g_strdup("it has no labels with names of their own, which only some pprof "
+				"files hold");
 	struct name_list list = name_list_new(MOST_NAMED);
 	for (const GList *at = sorted; at; at = at->next)
 		name_list_add(&list, span_of(at->data));

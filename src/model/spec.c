@@ -240,7 +240,12 @@ static bool has_named_label(struct labels labels, const char *tag_value)
 	g_autoptr(GPtrArray) globs = g_ptr_array_new_with_free_func(g_free);
 	split_list(equals + 1, globs);
 	const struct label *label = labels_find(labels, KEY_NAMED, name);
-	return label && any_glob_matches(globs, label->text);
+	g_autoptr(GPtrArray) values = label ? label_values(label) : NULL;
+	for (unsigned i = 0; values && i < values->len; i++) {
+		if (any_glob_matches(globs, values->pdata[i]))
+			return true;
+	}
+	return false;
 }
 
 unsigned spec_keys(const Spec *spec)

@@ -162,7 +162,7 @@ static void put_head(const struct callgrind *file, const struct style *style)
 			put_event(file->out, scope, class, side, taken, events);
 	}
 	put_format(file->out, "positions: line\n%s\nsummary:", events->str);
-	put_costs(file, table_wholes(file->table));
+	put_costs(file, file->table->totals->own_wholes);
 }
 
 static void write_callgrind(Writer *out, const View *view, const struct style *style)

@@ -18,7 +18,11 @@ struct pprof {
 	uint64_t *mapping_ids, *location_ids; // by image and by row; 0 until written
 	Interner *places;                     // a row's key without its owner -> its location's id
 	uint64_t mapping_count, location_count, pruned_id;
-	row_id leaf;  // of the current stack; NO_ID if it has none
+	Interner *label_sets;
+	uint32_t *set_of;     // by context: which of those sets is stored with its stacks
+	struct amount *sums;  // by series, of the current sample
+	struct labels stored; // of the current sample
+	row_id leaf;          // of the current stack; NO_ID if it has none
 	GArray *path; // location ids, outermost first; 0 for a root that stands for an owner
 	GArray *leaf_first;
 	GArray *labels; // Pprof__Label, of the current sample
@@ -229,11 +233,13 @@ static void add_named_label(struct pprof *pprof, const struct label *named)
 	for (enum key key = 0; key < KEY_NAMED; key++)
 		is_reserved |= !strcmp(named->name, label_keys[key].stored);
 	g_autofree char *name = g_strconcat(is_reserved ? PPROF_NAMED : "", named->name, NULL);
-	if (!named->unit)
-		return add_text_label(pprof, name, named->text);
-	Pprof__Label *label = add_label(pprof, name);
-	label->number = g_ascii_strtoll(named->text, NULL, 10);
-	label->unit = string_of(pprof, named->unit);
+	g_autoptr(GPtrArray) values = label_values(named);
+	for (unsigned i = 0; i < values->len; i++) {
+		Pprof__Label *label = add_label(pprof, name);
+		label->text = named->unit ? 0 : string_of(pprof, values->pdata[i]);
+		label->number = named->unit ? g_ascii_strtoll(values->pdata[i], NULL, 10) : 0;
+		label->unit = string_of(pprof, named->unit ?: "");
+	}
 }
 
 static void add_labels(struct pprof *pprof, const struct class_side *side)
@@ -246,8 +252,9 @@ static void add_labels(struct pprof *pprof, const struct class_side *side)
 	if (row && row->application != NO_ID)
 		add_text_label(pprof, PPROF_APPLICATION,
 			       profile_image(rows->scope->profile, row->application)->path);
-	if (owner.name)
-		add_text_label(pprof, label_keys[KEY_COMMAND].stored, owner.name);
+	const char *command = owner.name ?: label_command(pprof->stored);
+	if (command)
+		add_text_label(pprof, label_keys[KEY_COMMAND].stored, command);
 	for (enum key key = KEY_PROCESS; key < KEY_NAMED; key++) {
 		int32_t id = key == KEY_PROCESS ? owner.pid : label_id(owner.key.labels, key);
 		id = id == ANY ? label_id(side->labels, key) : id;
@@ -255,9 +262,9 @@ static void add_labels(struct pprof *pprof, const struct class_side *side)
 		if (text)
 			add_text_label(pprof, label_keys[key].stored, text);
 	}
-	for (size_t i = 0; i < owner.key.labels.count; i++) {
-		if (owner.key.labels.each[i].name)
-			add_named_label(pprof, &owner.key.labels.each[i]);
+	for (size_t i = 0; i < pprof->stored.count; i++) {
+		if (pprof->stored.each[i].name)
+			add_named_label(pprof, &pprof->stored.each[i]);
 	}
 }
 
@@ -287,18 +294,36 @@ static void put_sample(struct pprof *pprof, uint32_t class, enum side side, stru
 	PUT_ONE(pprof, samples, &sample);
 }
 
-// Of the current path's first `depth` locations.
-static void put_samples(struct pprof *pprof, uint32_t depth, struct amounts amounts)
+static int compare_by_labels(const void *left, const void *right, void *set_of)
+{
+	const struct leaving_stack *a = left, *b = right;
+	return COMPARE(((const uint32_t *)set_of)[a->context],
+		       ((const uint32_t *)set_of)[b->context]);
+}
+
+// Writes the current path's first `depth` locations, once for each set of labels among the stacks.
+static void put_samples(struct pprof *pprof, uint32_t depth, struct leaving_stack *stacks,
+			unsigned count)
 {
 	const Scope *scope = pprof->table->scope;
 	g_array_set_size(pprof->leaf_first, 0);
 	for (; depth && g_array_index(pprof->path, uint64_t, depth - 1); depth--)
 		g_array_append_val(pprof->leaf_first,
 				   g_array_index(pprof->path, uint64_t, depth - 1));
-	for (enum side side = 0; side < (scope_compares(scope) ? SIDES : 1); side++) {
-		for (uint32_t class = 0; class < scope->classes->count; ++class)
-			put_sample(pprof, class, side,
-				   figure_of(scope_side(scope, class, side), amounts, amounts));
+	qsort_r(stacks, count, sizeof *stacks, compare_by_labels, pprof->set_of);
+	for (unsigned next = 0; next < count;) {
+		uint32_t set = pprof->set_of[stacks[next].context];
+		memset(pprof->sums, 0, scope->classes->series_count * sizeof *pprof->sums);
+		for (; next < count && pprof->set_of[stacks[next].context] == set; next++)
+			amount_add(&pprof->sums[scope_series(scope, stacks[next].context)],
+				   stacks[next].amount);
+		pprof->stored = labels_in(pprof->label_sets, set);
+		struct amounts sums = scope_amounts(scope, pprof->sums);
+		for (enum side side = 0; side < (scope_compares(scope) ? SIDES : 1); side++) {
+			for (uint32_t class = 0; class < scope->classes->count; ++class)
+				put_sample(pprof, class, side,
+					   figure_of(scope_side(scope, class, side), sums, sums));
+		}
 	}
 }
 
@@ -306,19 +331,21 @@ static void visit(void *data, const struct tree_node *node)
 {
 	struct pprof *pprof = data;
 	uint64_t *path = (uint64_t *)g_array_set_size(pprof->path, node->depth + 1)->data;
+	struct leaving_stack *stacks = (struct leaving_stack *)node->leaving->data;
 	pprof->leaf = node->row;
 	if (node->depth)
 		path[node->depth - 1] = location_of(pprof, node->row);
-	if (!amounts_are_zero(node->ending))
-		put_samples(pprof, node->depth, node->ending);
-	if (amounts_are_zero(node->pruned))
+	if (node->ending_count)
+		put_samples(pprof, node->depth, stacks, node->ending_count);
+	if (node->leaving->len == node->ending_count)
 		return;
 	if (!pprof->pruned_id)
 		pprof->pruned_id = put_location(
 			pprof, &(struct symbol){ .name = PRUNED_FRAME, .shown = PRUNED_FRAME }, 0,
 			0);
 	path[node->depth] = pprof->pruned_id;
-	put_samples(pprof, node->depth + 1, node->pruned);
+	put_samples(pprof, node->depth + 1, stacks + node->ending_count,
+		    node->leaving->len - node->ending_count);
 }
 
 static void write_pprof(Writer *out, const View *view, const struct style *style)
@@ -337,7 +364,17 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 		g_new0(uint64_t, view->scope->profile->images->count + 1);
 	g_autofree uint64_t *location_ids = g_new0(uint64_t, rows_count(table->rows) + 1);
 	g_autofree int64_t *values = g_new(int64_t, 2 * (size_t)classes);
+	const Profile *profile = view->scope->profile;
+	g_autoptr(Interner) label_sets = interner_new(0);
+	g_autofree uint32_t *set_of = ids_new(profile->contexts->count);
+	for (context_id id = 0; id < profile->contexts->count; id++)
+		set_of[id] = labels_add(label_sets, profile_context(profile, id)->labels,
+					STORED_KEYS, NULL);
+	g_autofree struct amount *sums = scope_new_amounts(view->scope);
 	struct pprof pprof = { .buffer = { append },
+			       .label_sets = label_sets,
+			       .set_of = set_of,
+			       .sums = sums,
 			       .out = out,
 			       .pending = pending,
 			       .table = table,

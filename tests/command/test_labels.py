@@ -76,6 +76,27 @@ class Labels(Case):
         self.assertEqual(Graph("-l", "-", stdin=stored).json["classes"][0]["samples"], 3)
         self.assertNotIn(b"128", gzip.decompress(stored))
 
+    def test_a_threshold_prunes_stacks_and_not_labels(self):
+        data = profile(*((name, count, ("user", str(user)))
+                         for user in range(10) for name, count in (("hot", 9), ("cold", 1))))
+        stored = run("--format=pprof", "-t", "20", "-", stdin=data).stdout
+        self.assertEqual(Graph("-l", "-", stdin=stored).own, {"hot": 90, "[below threshold]": 10})
+        self.assertEqual(by(["user"], stdin=stored), {(str(user),): 10 for user in range(10)})
+
+    def test_a_copy_selects_like_its_original(self):
+        data = profile(("f", 1, ("pid", 7), ("tid", 8), ("comm", "a"), ("k", "x,y"), ("k", "z")),
+                       ("g", 2, ("pid", 9), ("tid", 9), ("comm", "b"), ("k", "x")))
+        for _ in range(3):
+            for tag in ("pid:7", "tid:8", "comm:a", "comm-exclude:b", "label:k=z", r"label:k=x\,y"):
+                self.assertEqual(Graph("-l", tag, "-", stdin=data).own, {"f": 1}, tag)
+            self.assertEqual(Graph("-l", "label:k=x", "-", stdin=data).own, {"g": 2})
+            self.assertEqual(len(Graph("-l", "-", stdin=data).json["classes"]), 1)
+            data = run("--format=pprof", "-", stdin=data).stdout
+
+    def test_an_empty_value_is_no_label(self):
+        data = profile(("f", 1, ("route", "")), ("f", 2, ("route", "/")))
+        self.assertEqual(by(["route"], stdin=data), {(None,): 1, ("/",): 2})
+
     def test_names_and_values_stay_text(self):
         data = profile(("f", 1, ("=a;|", "=b|\x1b[2J")))
         for form, wanted in (("csv", "\"'=a;|\""), ("markdown", "=a;&#124;"), ("text", "\\x1b")):
@@ -86,6 +107,8 @@ class Labels(Case):
     def test_tags_of_threads_are_alike_on_text_and_pprof(self):
         text = "".join(f"{name} {pid}/{pid} 1.0: 1 cycles:\n\t1 {name}_work (/app)\n\n"
                        for name, pid in (("reader", 7), ("writer", 8)))
+        stored = run("--format=pprof", "-", stdin=text).stdout
+        self.assertEqual(Graph("-l", "comm:writer", "-", stdin=stored).own, {"writer_work": 1})
         for data in (text, run("--format=pprof", "--by=thread", "-", stdin=text).stdout):
             for tag in ("pid:8", "comm-exclude:r*"):
                 self.assertEqual(Graph("-l", tag, "-", stdin=data).own, {"writer_work": 1})
@@ -96,6 +119,7 @@ class Formats(Case):
         args = "-l", "-e", "c", self.write("in", "main;a 35\nmain;b 15\nmain;c 50\n")
         self.assertRegex(run(*args).out, r"35 +70.0000 +a")
         self.assertRegex(run("--format=dot", *args).out, r'"a\\n.*35.00% with children\\n70.00% self')
+        self.assertIn("summary: 50\n", run("--format=callgrind", "-i", "a,b", args[-1]).out)
         self.assertEqual(page_data(*args)["ownWhole"][0]["now"]["samples"], [50])
 
     def test_the_verdict_is_that_of_the_text(self):

@@ -4,15 +4,15 @@
 #include "base/writer.h"
 
 // Returns the key that a label of that name stands for, or KEY_NAMED.
-static enum key key_of(const char *name, bool is_ours)
+static enum key key_of(const char *name)
 {
 	for (enum key key = 0; key < KEY_NAMED; key++) {
 		if (!strcmp(name, label_keys[key].stored))
 			return key;
 	}
-	if (!is_ours && (!strcmp(name, "comm") || !strcmp(name, "thread")))
+	if (!strcmp(name, "comm") || !strcmp(name, "thread"))
 		return KEY_COMMAND;
-	return !is_ours && !strcmp(name, "pid") ? KEY_PROCESS : KEY_NAMED;
+	return !strcmp(name, "pid") ? KEY_PROCESS : KEY_NAMED;
 }
 
 static struct label named_label(Profile *profile, PprofFile *file, const Pprof__Label *stated,
@@ -50,26 +50,30 @@ static int compare_labels(const void *left, const void *right)
 	return COMPARE(a->key, b->key) ?: g_strcmp0(a->name, b->name);
 }
 
-// A name may have several values, which become one list. Of a key's values the last one counts.
+static struct label list_of(Profile *profile, const struct label *first, const struct label *end)
+{
+	struct label label = { KEY_NAMED, LABEL_LIST, first->name, NULL, first->unit };
+	g_autoptr(GString) list = g_string_new(NULL);
+	for (const struct label *at = first; at < end && list->len <= MAX_NAME_BYTES; at++) {
+		g_autoptr(GString) value = g_string_new(at->text);
+		g_string_replace(value, ",", "\\,", 0);
+		g_string_append_printf(list, "%s%s", at > first ? "," : "", value->str);
+		label.unit = at->unit == label.unit ? label.unit : NULL;
+	}
+	label.text = profile_text(profile, list->str);
+	return label;
+}
+
+// A name may have several values, which become one list. Of a key's values the first one counts.
 static void join_repeated(Profile *profile, GArray *all)
 {
-	struct label *each = (struct label *)all->data;
-	unsigned kept = 0;
-	for (unsigned first = 0, next; first < all->len; first = next) {
-		for (next = first + 1;
-		     next < all->len && !compare_labels(&each[first], &each[next]);)
+	struct label *each = (struct label *)all->data, *end = each + all->len, *kept = each;
+	for (struct label *first = each, *next = each; first < end; first = next) {
+		while (next < end && !compare_labels(first, next))
 			next++;
-		struct label label = each[next - 1];
-		if (label.name && next - first > 1) {
-			g_autoptr(GString) list = g_string_new(each[first].text);
-			for (unsigned i = first + 1; i < next && list->len <= MAX_NAME_BYTES; i++)
-				g_string_append_printf(list, ",%s", each[i].text);
-			label.text = profile_text(profile, list->str);
-			label.unit = NULL;
-		}
-		each[kept++] = label;
+		*kept++ = first->name && next - first > 1 ? list_of(profile, first, next) : *first;
 	}
-	g_array_set_size(all, kept);
+	g_array_set_size(all, (unsigned)(kept - each));
 }
 
 void pprof_read_labels(Profile *profile, PprofFile *file, PprofFrames *frames, bool is_ours,
@@ -77,23 +81,31 @@ void pprof_read_labels(Profile *profile, PprofFile *file, PprofFrames *frames, b
 {
 	g_array_set_size(labels->all, 0);
 	labels->application = is_ours ? NO_ID : pprof_frames_main_image(frames);
-	labels->is_baseline = false;
+	labels->is_baseline = labels->has_columns = false;
 	for (size_t i = 0; i < sample->n_labels; i++) {
 		const Pprof__Label *stated = sample->labels[i];
 		struct span name = pprof_file_text(file, stated->key);
-		enum key key = key_of(name.at, is_ours);
 		labels->is_baseline |= span_is(name, PPROF_BASELINE);
 		if (is_ours && span_is(name, PPROF_APPLICATION)) {
 			labels->application = pprof_frames_image_at(frames, stated->text);
 			continue;
 		}
-		if (is_ours)
-			span_take(&name, PPROF_NAMED);
+		bool is_copied = !is_ours || span_take(&name, PPROF_NAMED);
+		enum key key = key_of(name.at);
+		// Go writes an empty value like this, and pprof takes it for no label. An id may be
+		// 0.
+		if (!stated->text && !stated->number && !stated->unit &&
+		    (key == KEY_NAMED || key == KEY_COMMAND))
+			continue;
+		is_copied |= key == KEY_NAMED || !span_is(name, label_keys[key].stored);
 		struct label named = named_label(profile, file, stated, name);
 		if (key != KEY_NAMED)
 			add_keyed(labels->all, key, &named);
-		if (key == KEY_NAMED || !is_ours)
+		if (is_copied)
 			g_array_append_val(labels->all, named);
+		// Our own threads and CPUs are the columns that were asked for when the file was
+		// written.
+		labels->has_columns |= !is_copied && key != KEY_COMMAND;
 	}
 	g_array_sort(labels->all, compare_labels);
 	join_repeated(profile, labels->all);

@@ -6,7 +6,7 @@
 struct sample_labels {
 	GArray *all;          // struct label, in the order that struct labels wants
 	image_id application; // NO_ID if the sample names none
-	bool is_baseline;
+	bool is_baseline, has_columns;
 };
 
 // `labels->all` is emptied first. `is_ours` says that this program wrote the file.

@@ -116,7 +116,7 @@ static GArray *find_measures(const Reading *reading)
 		struct span name = type_name(reading, i);
 		if (i + 1 < types &&
 		    (span_is(name, "samples") || span_ends(name, PPROF_SAMPLES_SUFFIX)) &&
-		    !span_ends(type_name(reading, i + 1), "samples"))
+		    (reading->is_ours || !span_ends(type_name(reading, i + 1), "samples")))
 			i++;
 		measure.weight = i;
 		bool is_default = measure.count == shown || measure.weight == shown;
@@ -265,11 +265,10 @@ static void read_sample(Reading *reading, const Pprof__Sample *sample)
 		return pprof_file_blame(file, "has a stack deeper than the limit of " G_STRINGIFY(
 						      MAX_STACK_DEPTH) " frames");
 	import_holds(import, reading->stack->len > 1 ? HOLDS_STACKS : 0);
-	// Our threads and CPUs are the columns that were asked for when the file was written.
 	struct context context = { .labels = { (const struct label *)labels->all->data,
 					       labels->all->len },
 				   .application = labels->application,
-				   .has_columns = reading->is_ours };
+				   .has_columns = labels->has_columns };
 	add_records(reading, sample, context);
 }
 
