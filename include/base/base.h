@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -17,6 +18,8 @@
 
 // Sets *error and returns false, so that a failure is one statement.
 #define fail(error, ...) (g_set_error((error), error_domain(), 0, __VA_ARGS__), false)
+// The same for a function that returns a pointer.
+#define fail_null(error, ...) (g_set_error((error), error_domain(), 0, __VA_ARGS__), NULL)
 GQuark error_domain(void);
 
 // -1, 0 or 1, for sorting.
@@ -27,6 +30,11 @@ GQuark error_domain(void);
 #define for_each_in(type, item, array)                                                             \
 	for (type *item = (type *)(array)->data, *item##_end = item ? item + (array)->len : NULL;  \
 	     item != item##_end; item++)
+// Runs with `item` as each pointer of a GPtrArray, which must not be NULL, nor change meanwhile.
+#define for_each_pointer(type, item, array)                                                        \
+	for (type * item, **item##_at = (type **)(array)->pdata,                                   \
+			  **item##_end = item##_at ? item##_at + (array)->len : NULL;              \
+	     item##_at != item##_end && (item = *item##_at, true); item##_at++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // With room for one, so that `data` is never NULL and may be added to.
@@ -43,6 +51,16 @@ static inline int64_t add_counts(int64_t a, int64_t b)
 	int64_t sum;
 	return G_UNLIKELY(__builtin_add_overflow(a, b, &sum)) ? a < 0 ? INT64_MIN : INT64_MAX : sum;
 }
+
+static inline void release_lock(pthread_mutex_t *const *held)
+{
+	pthread_mutex_unlock(*held);
+}
+
+// Holds a mutex to the end of the enclosing block.
+#define hold_lock(mutex)                                                                           \
+	pthread_mutex_t *const held_lock __attribute__((cleanup(release_lock))) = (mutex);         \
+	pthread_mutex_lock(held_lock)
 
 #define ALWAYS_INLINE __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))

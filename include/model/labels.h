@@ -101,7 +101,5 @@ struct thread {
 	int32_t pid, tid, cpu;
 };
 
-#define NO_THREAD ((struct thread){ NULL, ANY, ANY, ANY })
-
 // The result lies in `room`.
 struct labels labels_of_thread(struct thread thread, struct label room[KEYS]);

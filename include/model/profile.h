@@ -366,8 +366,13 @@ bool profile_has_lines(const Profile *profile);
 
 // Tables of records, such as the profile's own.
 Interner *records_new(void);
-// Adds the record as one more, whether or not the table has its like.
-void records_append(Interner *records, const struct record *record);
+// Returns the record's id. If it `merges`, its amount is added to that of an equal record.
+uint32_t records_add(Interner *records, const struct record *record, bool merges);
+
+static inline void records_append(Interner *records, const struct record *record)
+{
+	records_add(records, record, false);
+}
 
 // The frames borrow from the table.
 static inline struct record records_get(const Interner *records, uint32_t id)

@@ -95,10 +95,11 @@ static void tell_missing_calls(const Scope *scope, enum side side, const char *n
 				"line; " HOW_TO_RECORD_CALLS,
 			   name);
 	else if (query->ranks_by_children && !pasted_layout(scope->profile, side).children_column)
-		add_notice(notices,
-			   NOTE "%s has no callers, so children are only own "
-				"samples; " HOW_TO_RECORD_CALLS,
-			   name);
+		add_notice(
+			notices,
+			NOTE
+			"%s has no callers, so children are only own samples; " HOW_TO_RECORD_CALLS,
+			name);
 }
 
 // The share of a side's samples that are a lone frame, in a function where no deeper stack starts.

@@ -133,8 +133,7 @@ void mark_named_symbols(const Profile *profile, const GPtrArray *items, const ch
 	mark_found(profile, wanted, AS_SPELLED, marks, value);
 	mark_found(profile, wanted, AS_ORIGINAL, marks, value);
 	unsigned strays = 0;
-	for (unsigned i = 0; i < names->len; i++) {
-		const char *name = names->pdata[i];
+	for_each_pointer(const char, name, names) {
 		const enum finding *found = interner_put(wanted, name, strlen(name));
 		if (!*found && strays++ < MOST_WARNINGS)
 			warn_of_stray(profile, name, option, notices);

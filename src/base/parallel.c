@@ -1,7 +1,6 @@
 // POSIX threads rather than GLib's, whose locks ThreadSanitizer cannot see.
 #include "base/parallel.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 struct loop {

@@ -1,6 +1,5 @@
 #include "base/progress.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
@@ -92,18 +91,16 @@ void progress_set(Progress *progress, const char *task, uint64_t done, uint64_t 
 {
 	if (!progress)
 		return;
-	pthread_mutex_lock(&progress->lock);
+	hold_lock(&progress->lock);
 	progress->task = task;
 	progress->done = done;
 	progress->total = total;
-	pthread_mutex_unlock(&progress->lock);
 }
 
 void progress_add(Progress *progress, uint64_t more)
 {
 	if (!progress)
 		return;
-	pthread_mutex_lock(&progress->lock);
+	hold_lock(&progress->lock);
 	progress->done += more;
-	pthread_mutex_unlock(&progress->lock);
 }

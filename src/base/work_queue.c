@@ -1,7 +1,5 @@
 #include "base/work_queue.h"
 
-#include <pthread.h>
-
 struct helper {
 	WorkQueue *queue;
 	pthread_t thread;

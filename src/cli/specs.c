@@ -84,8 +84,7 @@ static bool add_baseline(Spec *spec, const GPtrArray *common, const GPtrArray *b
 	for (unsigned i = 0; i < baselines->len; i++)
 		spec_drop_label(spec, baselines->pdata[i]);
 	unsigned tags_seen = 0;
-	for (unsigned i = 0; i < baselines->len; i++) {
-		const char *value = baselines->pdata[i];
+	for_each_pointer(const char, value, baselines) {
 		enum tag tag = spec_tag_of(value);
 		if (tag == TAG_ARCHIVE)
 			spec_add_value(spec, tag, strchr(value, ':') + 1);

@@ -188,8 +188,7 @@ char *place_find_archived(const struct import *import, const Place *archive,
 		return g_steal_pointer(&root);
 	g_autofree char *shown = import_shown_path(import, archive->directory);
 	g_autofree char *lacking = g_build_filename(input->root, place, NULL);
-	(void)fail(error, "%s: the archive is incomplete, as it lacks %s", shown, lacking);
-	return NULL;
+	return fail_null(error, "%s: the archive is incomplete, as it lacks %s", shown, lacking);
 }
 
 // What cannot be read is taken to have samples, so that reading it tells the user why.

@@ -91,8 +91,7 @@ static const struct complaint debug_troubles[DEBUG_TROUBLES] = {
 				  "functions are missing",
 				  "point --image-path at the files of the build that ran" },
 	[DEBUG_NO_ALTERNATE_FILE] = { "the debug file shared by dwz could not be found, so lines "
-				      "or "
-				      "inlined functions are missing",
+				      "or inlined functions are missing",
 				      "point --image-path at it, or use --debuginfod" },
 	[DEBUG_BAD_UNWIND_TABLES] = { "unwind tables cannot be read, so stacks end early",
 				      "point --image-path at a good copy" },

@@ -316,8 +316,7 @@ static bool explain_empty(const struct import *import, GError **error)
 		return fail(error, "no samples match the event tags; the events are:%s",
 			    import->deselected->str);
 	g_autofree char *labels = describe_label_names(import->label_names);
-	for (unsigned i = 0; i < spec->values[TAG_LABEL]->len; i++) {
-		const char *tag = spec->values[TAG_LABEL]->pdata[i];
+	for_each_pointer(const char, tag, spec->values[TAG_LABEL]) {
 		g_autofree char *name = g_strndup(tag, strcspn(tag, "="));
 		if (!g_hash_table_contains(import->label_names, name))
 			return fail(error, "label:%s: no sample of the input has that label; %s",

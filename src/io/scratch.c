@@ -8,7 +8,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -295,9 +294,8 @@ static char *save(int fd, const char *name, GError **error)
 		close(out->fd);
 	if (!cause && !out->failure)
 		return g_steal_pointer(&path);
-	(void)fail(error, "cannot keep %s in %s: %s", name, directory,
-		   g_strerror(cause ?: out->failure));
-	return NULL;
+	return fail_null(error, "cannot keep %s in %s: %s", name, directory,
+			 g_strerror(cause ?: out->failure));
 }
 
 char *scratch_save_input(const char *path, GError **error)
@@ -305,10 +303,8 @@ char *scratch_save_input(const char *path, GError **error)
 	if (!strcmp(path, "-"))
 		return save(STDIN_FILENO, "standard input", error);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0) {
-		(void)fail(error, "%s: %s", path, g_strerror(errno));
-		return NULL;
-	}
+	if (fd < 0)
+		return fail_null(error, "%s: %s", path, g_strerror(errno));
 	char *copy = save(fd, base_name(path), error);
 	close(fd);
 	return copy;

@@ -80,10 +80,8 @@ static Stream *open_stream(const char *path, const char *name, GError **error)
 	g_autoptr(Stream) stream = g_new0(Stream, 1);
 	stream->name = g_strdup(name ?: is_stdin ? "standard input" : path);
 	stream->fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	if (stream->fd < 0 || fstat(stream->fd, &stream->status)) {
-		(void)fail(error, "%s: %s", stream->name, g_strerror(errno));
-		return NULL;
-	}
+	if (stream->fd < 0 || fstat(stream->fd, &stream->status))
+		return fail_null(error, "%s: %s", stream->name, g_strerror(errno));
 	return start_reading(stream, error) ? g_steal_pointer(&stream) : NULL;
 }
 

@@ -56,9 +56,8 @@ static bool adopt_unnamed_event(Profile *profile, enum side side, const struct a
 	if (profile_event(profile, unnamed)->resolution > 0)
 		return fail(error,
 			    "folded stacks with weights do not say what they weigh or how many "
-			    "samples they had, so they "
-			    "cannot be added to %s; keep such a profile with -o FILE.pb.gz, or "
-			    "read it by itself",
+			    "samples they had, so they cannot be added to %s; keep such a profile "
+			    "with -o FILE.pb.gz, or read it by itself",
 			    profile_event(profile, named)->name);
 	double mean = totals[named].weight / (double)totals[named].samples;
 	profile_event(profile, unnamed)->counts_as = named;

@@ -201,27 +201,25 @@ Interner *records_new(void)
 	return interner_new(sizeof(struct amount));
 }
 
-static void store_record(Interner *records, const struct record *record,
-			 void *(*put)(Interner *, const void *, size_t))
+uint32_t records_add(Interner *records, const struct record *record, bool merges)
 {
-	uint32_t small[256], count = RECORD_HEAD_WORDS + record->depth;
+	uint32_t small[256], count = RECORD_HEAD_WORDS + record->depth, id = records->count;
 	g_autofree uint32_t *large = count > G_N_ELEMENTS(small) ? g_new(uint32_t, count) : NULL;
 	uint32_t *words = large ?: small;
 	memcpy(words, &record->head, sizeof record->head);
 	if (record->depth)
 		memcpy(words + RECORD_HEAD_WORDS, record->frames, record->depth * sizeof *words);
-	amount_add(put(records, words, count * sizeof *words), record->amount);
-}
-
-void records_append(Interner *records, const struct record *record)
-{
-	store_record(records, record, interner_append);
+	if (merges)
+		id = interner_add(records, words, count * sizeof *words);
+	else
+		interner_append(records, words, count * sizeof *words);
+	amount_add(interner_value(records, id), record->amount);
+	return id;
 }
 
 void profile_add_record(Profile *profile, const struct record *record)
 {
-	store_record(profile->records, record,
-		     profile_merges_records(profile) ? interner_put : interner_append);
+	records_add(profile->records, record, profile_merges_records(profile));
 }
 
 void profile_replace_frames(Profile *profile, uint32_t record, const location_id *frames,

@@ -304,8 +304,7 @@ static bool names_module(const char *glob, const struct image *image)
 static bool lists_image(const Spec *spec, enum tag tag, const struct image *image)
 {
 	const GPtrArray *globs = spec->values[tag];
-	for (unsigned i = 0; i < globs->len; i++) {
-		const char *glob = globs->pdata[i];
+	for_each_pointer(const char, glob, globs) {
 		if (glob_matches(glob, image->path) || glob_matches(glob, image->file) ||
 		    glob_matches(glob, base_name(image->path)) || names_module(glob, image))
 			return true;

@@ -327,8 +327,7 @@ static void add_owner(const struct query *query, json_t *object, unsigned keys,
 	if (!(keys & BY_NAMED))
 		return;
 	json_t *named = json_object();
-	for (unsigned i = 0; i < query->label_names->len; i++) {
-		const char *name = query->label_names->pdata[i];
+	for_each_pointer(const char, name, query->label_names) {
 		json_object_set_new(named, name,
 				    label_value(labels_find(owner->key.labels, KEY_NAMED, name)));
 	}

@@ -12,7 +12,6 @@
 #include "names/text_symbols.h"
 
 #include <elfutils/libdwelf.h>
-#include <pthread.h>
 
 struct Binary {
 	struct elf_build build; // a listing has no files here
@@ -330,19 +329,16 @@ struct code_line binary_line_at(Binary *binary, uint64_t address)
 {
 	if (binary->generated)
 		return generated_line(binary->generated, address);
-	pthread_mutex_lock(&binary->lock);
+	hold_lock(&binary->lock);
 	binary->lines_asked = true;
-	struct code_line line = lines_find(lines_of(binary), address);
-	pthread_mutex_unlock(&binary->lock);
-	return line;
+	return lines_find(lines_of(binary), address);
 }
 
 void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls)
 {
-	pthread_mutex_lock(&binary->lock);
+	hold_lock(&binary->lock);
 	binary->lines_asked = true;
 	lines_find_inlined(lines_of(binary), address, calls);
-	pthread_mutex_unlock(&binary->lock);
 }
 
 void binaries_read_ahead(const GArray *wanted, const struct read_ahead *how)
@@ -357,27 +353,22 @@ void binaries_read_ahead(const GArray *wanted, const struct read_ahead *how)
 	dwarf_views_prepare(files, how->jobs, how->progress);
 	progress_set(how->progress, "reading debug data", 0, addresses);
 	for_each_in(const struct wanted_addresses, each, wanted) {
-		pthread_mutex_lock(&each->binary->lock);
+		hold_lock(&each->binary->lock);
 		lines_read_ahead(lines_of(each->binary), each->addresses, how);
-		pthread_mutex_unlock(&each->binary->lock);
 	}
 }
 
 struct inlined_call binary_outermost_at(Binary *binary, uint64_t address)
 {
-	pthread_mutex_lock(&binary->lock);
+	hold_lock(&binary->lock);
 	binary->lines_asked = true;
-	struct inlined_call function = lines_find_outermost(lines_of(binary), address);
-	pthread_mutex_unlock(&binary->lock);
-	return function;
+	return lines_find_outermost(lines_of(binary), address);
 }
 
 bool binary_source_checksum(Binary *binary, const char *path, uint8_t md5[MD5_SIZE])
 {
-	pthread_mutex_lock(&binary->lock);
-	bool found = lines_find_checksum(lines_of(binary), path, md5);
-	pthread_mutex_unlock(&binary->lock);
-	return found;
+	hold_lock(&binary->lock);
+	return lines_find_checksum(lines_of(binary), path, md5);
 }
 
 char *binary_fetch_source(const Binary *binary, const char *path)
@@ -389,11 +380,10 @@ char *binary_fetch_source(const Binary *binary, const char *path)
 
 struct binary_trouble binary_debug_trouble(Binary *binary)
 {
-	pthread_mutex_lock(&binary->lock);
+	hold_lock(&binary->lock);
 	struct binary_trouble trouble = binary->trouble;
 	if (!trouble.kind && binary->lines_asked)
 		trouble = lines_trouble(binary->lines);
-	pthread_mutex_unlock(&binary->lock);
 	return trouble;
 }
 
@@ -411,9 +401,8 @@ GArray *binary_parts(Binary *binary, const char *image_path)
 	struct binary_part image = { binary_file(binary), g_strdup(image_path) };
 	g_array_append_val(parts, image);
 	debug_files_list(&binary->build, image_path, parts);
-	pthread_mutex_lock(&binary->lock);
+	hold_lock(&binary->lock);
 	lines_list_split_files(lines_of(binary), image_path, parts);
-	pthread_mutex_unlock(&binary->lock);
 	return parts;
 }
 
@@ -426,7 +415,7 @@ UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)
 							address - function->address)
 				: NULL;
 	}
-	pthread_mutex_lock(&binary->lock);
+	hold_lock(&binary->lock);
 	if (!binary->unwind_tables) {
 		mend_debug_frame(binary);
 		binary->unwind_tables = unwind_tables_new(&binary->build);
@@ -436,6 +425,5 @@ UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)
 		binary->trouble = frame_tables_check(&binary->build);
 		binary->unwind_tables_checked = true;
 	}
-	pthread_mutex_unlock(&binary->lock);
 	return rule;
 }

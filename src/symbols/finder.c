@@ -4,7 +4,6 @@
 #include "io/files.h"
 
 #include <link.h>
-#include <pthread.h>
 #include <sys/auxv.h>
 
 struct cached {
@@ -80,9 +79,8 @@ void binary_cache_empty(BinaryCache *cache)
 
 Binary *binary_cache_adopt(BinaryCache *cache, Binary *binary)
 {
-	pthread_mutex_lock(&cache->lock);
+	hold_lock(&cache->lock);
 	g_ptr_array_add(cache->adopted, binary);
-	pthread_mutex_unlock(&cache->lock);
 	return binary;
 }
 
@@ -90,11 +88,10 @@ char *binary_cache_shown_path(BinaryCache *cache, const char *file)
 {
 	char *shown = NULL;
 	GHashTableIter trees;
-	pthread_mutex_lock(&cache->lock);
+	hold_lock(&cache->lock);
 	g_hash_table_iter_init(&trees, cache->trees);
 	for (void *tree; !shown && g_hash_table_iter_next(&trees, NULL, &tree);)
 		shown = image_tree_shown_path(tree, file);
-	pthread_mutex_unlock(&cache->lock);
 	return shown;
 }
 
@@ -391,11 +388,10 @@ static Binary *open_once(Finder *finder, enum kind kind, const char *file)
 	}
 	pthread_mutex_unlock(&cache->lock);
 
-	pthread_mutex_lock(&entry->lock);
+	hold_lock(&entry->lock);
 	if (!entry->opened)
 		entry->binary = open_as(finder, kind, file);
 	entry->opened = true;
-	pthread_mutex_unlock(&entry->lock);
 	return entry->binary;
 }
 

@@ -11,6 +11,7 @@ TEST(io, no_path_leaves_its_root)
 {
 	g_autofree char *root = realpath(scratch_directory(NULL), NULL);
 	g_autofree char *file = g_build_filename(root, "file", NULL);
+	g_autofree char *before = g_get_current_dir();
 	g_assert_true(!chdir(root) && g_file_set_contents("file", "", 0, NULL));
 	g_assert_true(!symlink("/file", "absolute") && !symlink("../../..", "up") &&
 		      !symlink("loop", "loop"));
@@ -21,6 +22,7 @@ TEST(io, no_path_leaves_its_root)
 	}
 	g_assert_null(path_resolve(root, "/up/etc"));
 	g_assert_null(path_resolve(root, "/loop"));
+	g_assert_false(chdir(before));
 	scratch_remove_all();
 	g_assert_false(is_directory(root));
 }

@@ -48,8 +48,7 @@ void note_what_was_packed(const Pack *pack, const GPtrArray *items, GPtrArray *n
 {
 	unsigned counts[CONTENT_KINDS] = { 0 };
 	uint64_t sizes[CONTENT_KINDS] = { 0 }, total = 0;
-	for (unsigned i = 0; i < items->len; i++) {
-		const struct content *content = items->pdata[i];
+	for_each_pointer(const struct content, content, items) {
 		counts[content->kind] += content->entry.size > 0;
 		sizes[content->kind] += content->entry.size;
 		total += content->entry.size;
@@ -76,14 +75,13 @@ void note_secrets(unsigned secrets, GPtrArray *notices)
 	if (secrets & SECRET_STACK_COPIES)
 		add_notice(notices,
 			   NOTE "the archive holds copies of the programs' stacks, with their "
-				"environment and any "
-				"passwords or other data that lay there; share it with care");
+				"environment and any passwords or other data that lay there; share "
+				"it with care");
 	if (secrets & SECRET_SAMPLE_DATA)
 		add_notice(notices,
 			   NOTE "the archive holds the samples' own data, such as the fields of "
 				"tracepoints or addresses in memory");
 	if (secrets & SECRET_COMMAND_LINE)
-		add_notice(notices,
-			   NOTE "the archive holds the command line of `perf record`, with "
-				"the program's arguments");
+		add_notice(notices, NOTE "the archive holds the command line of `perf record`, "
+					 "with the program's arguments");
 }

@@ -87,8 +87,7 @@ void keep_file(struct import *import, const char *file, const char *place, enum 
 static struct content *first_of_kind(const struct import *import, enum content_kind kind)
 {
 	const GPtrArray *items = current_root(import)->items;
-	for (unsigned i = 0; i < items->len; i++) {
-		struct content *content = items->pdata[i];
+	for_each_pointer(struct content, content, items) {
 		if (content->kind == kind)
 			return content;
 	}

@@ -87,8 +87,7 @@ static bool is_kernel_address(const Profile *profile, location_id id)
 unsigned contents_secrets(const Contents *contents, const Profile *profile)
 {
 	bool has_others = false, by_frames = false;
-	for (unsigned i = 0; i < contents->roots->len; i++) {
-		const struct input_root *root = contents->roots->pdata[i];
+	for_each_pointer(const struct input_root, root, contents->roots) {
 		has_others |= root->input->profile && !root->has_told_secrets;
 	}
 	for (location_id id = 0; has_others && id < profile->locations->count; id++)

@@ -14,12 +14,11 @@ Binary *open_and_keep_kallsyms(struct import *import, Finder *finder, const char
 	Binary *listing = finder_open_kallsyms(finder, file);
 	Contents *contents = import->options->contents;
 	if (contents && listing && binary_symbol_count(listing)) {
-		pthread_mutex_lock(&contents->lock);
+		hold_lock(&contents->lock);
 		keep_file(import, file, KALLSYMS, CONTENT_KERNEL_SYMBOLS);
 		// A recording's importer tells its own secrets, as it may rewrite the listing.
 		if (current_root(import)->input->sessions->len)
 			keep_secrets(import, SECRET_KERNEL_ADDRESSES);
-		pthread_mutex_unlock(&contents->lock);
 	}
 	return listing;
 }

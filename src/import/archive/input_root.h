@@ -5,8 +5,6 @@
 #include "../common/manifest.h"
 #include "import/contents.h"
 
-#include <pthread.h>
-
 struct input_root {
 	struct archived_input *input; // what the manifest will say
 	GPtrArray *items;             // struct content, with places as seen from this root

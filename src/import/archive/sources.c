@@ -32,8 +32,7 @@ static enum source_state pack_source(const struct gathering *job, Binary *binary
 		return is_withheld ? WITHHELD : MISSING;
 	// Nothing tells which input a line without an image file came from, so each gets the file.
 	bool has_file = binary && binary_file(binary);
-	for (unsigned i = 0; i < job->contents->roots->len; i++) {
-		struct input_root *root = job->contents->roots->pdata[i];
+	for_each_pointer(struct input_root, root, job->contents->roots) {
 		struct content *content =
 			!has_file || g_hash_table_contains(root->binaries, binary)
 				? root_add_file(root, name, source->found, CONTENT_SOURCE)

@@ -53,8 +53,7 @@ GBytes *manifest_write(const GPtrArray *inputs)
 {
 	GString *text = g_string_new(NULL);
 	g_string_printf(text, SIGNATURE "%d\n", MANIFEST_VERSION);
-	for (unsigned i = 0; i < inputs->len; i++) {
-		const struct archived_input *input = inputs->pdata[i];
+	for_each_pointer(const struct archived_input, input, inputs) {
 		write_line(text, "input", input->root);
 		write_line(text, "profile", input->profile);
 		for (unsigned s = 0; s < input->sessions->len; s++)

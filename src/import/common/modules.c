@@ -31,8 +31,7 @@ Modules *modules_new(struct import *import, const char *archive, enum symbol_ext
 
 void modules_free(Modules *modules)
 {
-	for (unsigned i = 0; i < modules->all->len; i++) {
-		struct module *module = modules->all->pdata[i];
+	for_each_pointer(struct module, module, modules->all) {
 		g_free(module->path);
 		g_free(module->found);
 		g_free(module->unit);
@@ -58,11 +57,10 @@ void *modules_add(Modules *modules, struct span path, size_t size)
 
 void module_open(Modules *modules, struct module *module)
 {
-	pthread_mutex_lock(&module->lock);
+	hold_lock(&module->lock);
 	if (!module->opened)
 		modules->open(modules->importer, module);
 	module->opened = true;
-	pthread_mutex_unlock(&module->lock);
 }
 
 static void open_if_used(void *data, size_t index, unsigned worker)
@@ -211,8 +209,7 @@ void modules_add_announced(Modules *modules)
 	profile_expect_symbols(modules->import->profile, modules->announced);
 	// Names are scattered in memory, so each is fetched this many symbols ahead.
 	enum { AHEAD = 8 };
-	for (unsigned i = 0; i < modules->all->len; i++) {
-		struct module *module = modules->all->pdata[i];
+	for_each_pointer(struct module, module, modules->all) {
 		if (!module->announced)
 			continue;
 		size_t count = binary_symbol_count(module->binary);

@@ -3,8 +3,6 @@
 
 #include "importer.h"
 
-#include <pthread.h>
-
 enum offset_base {
 	FROM_FILE_START,
 	FROM_BIAS, // address = offset + bias

@@ -3,8 +3,6 @@
 #include "base/limits.h"
 #include "base/parallel.h"
 
-#include <pthread.h>
-
 enum { PIECE_SIZE = 1 << 18 };
 
 struct job {

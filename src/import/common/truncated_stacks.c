@@ -79,15 +79,13 @@ void cuts_tell(const struct cuts *cuts, struct frame_limits limits, Concerns *co
 {
 	if (cuts->astray >= FEWEST_ASTRAY &&
 	    is_notable(cuts->astray, cuts->chained, NOTABLE_SHARE_ASTRAY))
-		add_concern(
-			concerns,
-			&(struct concern){ name, (double)cuts->astray, (double)cuts->chained,
-					   NULL },
-			NOTE
-			"{input}: {share} of the user stacks break off above their innermost "
-			"function, in "
-			"code without frame pointers, so their callers are unknown; record with "
-			"`--call-graph dwarf`");
+		add_concern(concerns,
+			    &(struct concern){ name, (double)cuts->astray, (double)cuts->chained,
+					       NULL },
+			    NOTE
+			    "{input}: {share} of the user stacks break off above their innermost "
+			    "function, in code without frame pointers, so their callers are "
+			    "unknown; record with `--call-graph dwarf`");
 	bool is_at_limit =
 		limits.asked ? cuts->longest == limits.asked
 			     : cuts->longest == limits.system || cuts->longest == USUAL_FRAME_LIMIT;

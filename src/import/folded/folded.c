@@ -212,9 +212,9 @@ bool folded_import(struct import *import, Stream *stream, GError **error)
 	struct event *known = profile_event(import->profile, context.event);
 	if (judge_numbers(&folded, known) != (earlier.resolution > 0) && earlier.period_noted &&
 	    !known->uncounted)
-		import_warn(import, "some folded stacks seem to hold counts of samples and others "
-				    "weights, which are "
-				    "added up as they stand; write them all in one way");
+		import_warn(import,
+			    "some folded stacks seem to hold counts of samples and others "
+			    "weights, which are added up as they stand; write them all in one way");
 	tallies_commit(tallies, import,
 		       &(struct resolvers){ resolve_frame, resolve_context, &folded });
 	if (profile_event(import->profile, context.event)->uncounted)

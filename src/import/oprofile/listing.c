@@ -33,8 +33,7 @@ GPtrArray *sessions_choose(const Spec *spec, const char *samples, const char *ar
 	}
 	if (sessions->len)
 		return g_steal_pointer(&sessions);
-	(void)fail(error, "no session is left to read in %s", samples);
-	return NULL;
+	return fail_null(error, "no session is left to read in %s", samples);
 }
 
 void listing_skip(Listing *listing, const char *path, const char *defect)

@@ -38,8 +38,7 @@ void warn_of_losses(struct import *import, const char *session)
 	g_autoptr(GPtrArray) names = directory_names_checked(directory, &stats.unreadable);
 	double total = number_in(&stats, "total_samples", NULL), lost = 0, lost_frames = 0;
 	double overflows = number_in(&stats, "event_lost_overflow", NULL);
-	for (unsigned i = 0; i < names->len; i++) {
-		const char *name = names->pdata[i];
+	for_each_pointer(const char, name, names) {
 		if (g_str_has_prefix(name, "lost_bt_"))
 			lost_frames += number_in(&stats, name, NULL);
 		else if (g_str_has_prefix(name, "lost_"))
@@ -62,8 +61,7 @@ void warn_of_losses(struct import *import, const char *session)
 	if (total > 0 && lost + lost_frames > LEAST_TOLD_LOSS * total)
 		import_tell(import, &(struct concern){ shown, lost, total, frames },
 			    WARNING "the recorder lost {part} of {whole} samples ({share}){where} "
-				    "(see {input}); a larger "
-				    "event count loses fewer");
+				    "(see {input}); a larger event count loses fewer");
 	if (overflows > 0)
 		import_tell(import, &(struct concern){ .input = shown, .part = overflows },
 			    WARNING

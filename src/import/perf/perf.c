@@ -79,8 +79,7 @@ static void tell_of_switches(struct import *import, const Recording *recording, 
 	if (any)
 		import_tell(import, &(struct concern){ .input = name },
 			    NOTE "{input}: these shares count switches, not time; --off-cpu weighs "
-				 "each by how "
-				 "long its thread waited");
+				 "each by how long its thread waited");
 }
 
 static bool weigh_waits(struct import *import, const Recording *recording, const char *name,

@@ -41,16 +41,14 @@ void pprof_settle_units(const GPtrArray *symbols)
 {
 	// Names and files are the profile's own strings, so their addresses tell them apart.
 	g_autoptr(Interner) by_name = interner_new(sizeof(struct sources));
-	for (unsigned i = 0; i < symbols->len; i++) {
-		const struct symbol *symbol = symbols->pdata[i];
+	for_each_pointer(const struct symbol, symbol, symbols) {
 		if (!symbol->name || !symbol->unit || is_included(symbol->unit))
 			continue;
 		struct sources *sources = interner_put(by_name, &symbol->name, sizeof symbol->name);
 		sources->first = sources->first ?: symbol->unit;
 		sources->has_several |= sources->first != symbol->unit;
 	}
-	for (unsigned i = 0; i < symbols->len; i++) {
-		struct symbol *symbol = symbols->pdata[i];
+	for_each_pointer(struct symbol, symbol, symbols) {
 		const struct sources *sources =
 			interner_put(by_name, &symbol->name, sizeof symbol->name);
 		if (!symbol->name || !sources->first || is_unique(symbol->name, sources->first))

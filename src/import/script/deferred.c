@@ -2,8 +2,6 @@
 
 #include "base/interner.h"
 
-#include <pthread.h>
-
 struct waiting_sample {
 	uint64_t cookie, position;
 	struct span text;
@@ -41,18 +39,16 @@ static struct span keep_text(Deferred *deferred, struct span text)
 
 void deferred_add_sample(Deferred *deferred, uint64_t cookie, uint64_t position, struct span sample)
 {
-	pthread_mutex_lock(&deferred->lock);
+	hold_lock(&deferred->lock);
 	struct waiting_sample waiting = { cookie, position, keep_text(deferred, sample) };
 	g_array_append_val(deferred->samples, waiting);
-	pthread_mutex_unlock(&deferred->lock);
 }
 
 void deferred_add_frames(Deferred *deferred, uint64_t cookie, struct span frames)
 {
-	pthread_mutex_lock(&deferred->lock);
+	hold_lock(&deferred->lock);
 	struct span *kept = interner_put(deferred->frames, &cookie, sizeof cookie);
 	*kept = keep_text(deferred, frames);
-	pthread_mutex_unlock(&deferred->lock);
 }
 
 static int compare_positions(const void *left, const void *right)

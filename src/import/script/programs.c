@@ -177,18 +177,17 @@ static void tell_doubts(const Programs *programs, struct import *import, const c
 	if (unplaced && spec_has(programs->named, TAG_BARE_IMAGE))
 		import_tell(import,
 			    &(struct concern){ name, (double)unplaced, (double)all, such_as },
-			    WARNING "{input}: {share} of the samples are of threads whose program "
-				    "the text does not "
-				    "show{where}, so they are selected by thread name; give the "
-				    "perf.data, or print it with `perf script -F +pid,+dso`");
+			    WARNING
+			    "{input}: {share} of the samples are of threads whose program "
+			    "the text does not show{where}, so they are selected by thread name; "
+			    "give the perf.data, or print it with `perf script -F +pid,+dso`");
 	const Spec *spec = import->spec;
 	if (without_image && (spec->exclude_dependent || spec_has(spec, TAG_LIB_IMAGE) ||
 			      spec_has(spec, TAG_IMAGE_EXCLUDE) || spec_has(spec, TAG_BARE_IMAGE)))
 		import_tell(import,
 			    &(struct concern){ name, (double)without_image, (double)all, NULL },
 			    WARNING "{input}: {share} of the samples have no image to be selected "
-				    "by; print the text "
-				    "with `perf script --no-inline -F +dso`");
+				    "by; print the text with `perf script --no-inline -F +dso`");
 }
 
 void programs_settle(Programs *programs, struct import *import, const char *name)

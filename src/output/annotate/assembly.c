@@ -248,8 +248,8 @@ AssemblyListing *assembly_listing_new(const Table *table, const struct annotatio
 	tell_troubles(listing, notices);
 	if (has_code || !images->len)
 		return g_steal_pointer(&listing);
-	(void)fail(error, "none of these samples is in code that could be found and disassembled");
-	return NULL;
+	return fail_null(error,
+			 "none of these samples is in code that could be found and disassembled");
 }
 
 void assembly_listing_free(AssemblyListing *listing)

@@ -205,8 +205,7 @@ static void read_texts(SourceListing *listing, GPtrArray *notices)
 {
 	const struct sheet *sheet = &listing->sheet;
 	struct troubles troubles = { .with_children = sheet->table->scope->query->children };
-	for (unsigned i = 0; i < listing->listed->len; i++) {
-		struct file *file = listing->listed->pdata[i];
+	for_each_pointer(struct file, file, listing->listed) {
 		bool is_withheld;
 		file->text = source_file_open(file->binary, file->name, &sheet->style->places,
 					      &is_withheld);
@@ -235,13 +234,12 @@ SourceListing *source_listing_new(const Table *table, const struct annotation_st
 	bucket_id with_lines = buckets_add(listing->sheet.buckets);
 	bucket_id without_lines = add_locations(listing, with_lines);
 	buckets_finish(listing->sheet.buckets);
-	if (!choose_files(listing)) {
-		(void)fail(error,
-			   "no debug information gives source lines for these samples; %s, or use "
-			   "--assembly",
-			   how_to_get_lines(table->scope));
-		return NULL;
-	}
+	if (!choose_files(listing))
+		return fail_null(
+			error,
+			"no debug information gives source lines for these samples; %s, or use "
+			"--assembly",
+			how_to_get_lines(table->scope));
 	read_texts(listing, notices);
 	double unlisted = own_share(table, bucket_samples(listing->sheet.buckets, without_lines));
 	// With children, a sample is listed at the line of any of its callers.

@@ -61,11 +61,10 @@ static char *noise_line(const Table *table)
 	if (old + new == SIDES)
 		return g_strdup("Noise: one run a side, so only sampling noise is known; for more, "
 				"give several: --baseline='old/*' new/*");
-	return g_strdup_printf(
-		"Noise: figures are means of %u run%s before and %u after, whose totals "
-		"vary by %.1f%%",
-		old, old == 1 ? "" : "s", new,
-		100 * spread_between_runs(scope, table_wholes(table), 0));
+	return g_strdup_printf("Noise: figures are means of %u run%s before and %u after, whose "
+			       "totals vary by %.1f%%",
+			       old, old == 1 ? "" : "s", new,
+			       100 * spread_between_runs(scope, table_wholes(table), 0));
 }
 
 GPtrArray *verdict_lines(const Table *table)

@@ -100,9 +100,8 @@ static char *run_objdump(const Binary *binary, const GArray *ranges, const struc
 	g_autofree char *advice = advice_on_failure(binary, objdump, ran);
 	struct span said = span_trim(span_of(messages ?: "")), first = span_of(cause->message);
 	span_take_line(&said, &first);
-	(void)fail(error, "%s %s: %.*s%s", (char *)words->pdata[0],
-		   ran ? "failed" : "cannot be run", SPAN_ARG(first), advice);
-	return NULL;
+	return fail_null(error, "%s %s: %.*s%s", (char *)words->pdata[0],
+			 ran ? "failed" : "cannot be run", SPAN_ARG(first), advice);
 }
 
 // An instruction reads "  11a8:\tret", or "11a8 <scan+0x4> ret" under --prefix-addresses. A label
@@ -202,10 +201,8 @@ static char *make_input(Binary *binary, const GArray *ranges, bool with_lines, G
 	scratch_lock();
 	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), cause = errno;
 	scratch_unlock();
-	if (fd < 0) {
-		(void)fail(error, "cannot write %s: %s", path, g_strerror(cause));
-		return NULL;
-	}
+	if (fd < 0)
+		return fail_null(error, "cannot write %s: %s", path, g_strerror(cause));
 	bool written = objdump_input_write(fd, binary, ranges, with_lines, error);
 	close(fd);
 	return written ? g_steal_pointer(&path) : NULL;
@@ -240,8 +237,7 @@ Disassembly *disassemble(Binary *binary, const GArray *ranges, const struct objd
 		if (line->kind == LISTED_INSTRUCTION)
 			return g_steal_pointer(&disassembly);
 	}
-	(void)fail(error, "objdump printed no instructions with their addresses");
-	return NULL;
+	return fail_null(error, "objdump printed no instructions with their addresses");
 }
 
 void disassembly_free(Disassembly *disassembly)

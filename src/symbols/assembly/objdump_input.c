@@ -170,12 +170,9 @@ static void copy_sections(ObjdumpInput *input, bool with_lines)
 
 static void copy_split_lines(ObjdumpInput *input)
 {
-	const struct elf_file *debug = &input->debug;
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(debug->elf, section));) {
-		const char *name = elf_file_section_name(debug, elf_ndxscn(section));
-		if (is_debug_section(name) && gelf_getshdr(section, &header))
-			add_section(input, name, header, take_contents(input, section));
+	for (struct elf_section at = { 0 }; elf_file_next_section(&input->debug, &at);) {
+		if (is_debug_section(at.name))
+			add_section(input, at.name, at.header, take_contents(input, at.handle));
 	}
 }
 

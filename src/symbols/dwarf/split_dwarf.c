@@ -256,8 +256,7 @@ void split_files_list(const SplitFiles *files, const char *image_path, GArray *p
 					    g_strconcat(image_path, ".dwp", NULL) };
 		g_array_append_val(parts, part);
 	}
-	for (unsigned i = 0; i < files->units->len; i++) {
-		const SplitUnit *unit = files->units->pdata[i];
+	for_each_pointer(const SplitUnit, unit, files->units) {
 		if (!unit->file.path)
 			continue;
 		struct binary_part part = { unit->file.path,

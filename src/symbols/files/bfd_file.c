@@ -2,7 +2,6 @@
 
 #define PACKAGE "opreport-like" // bfd.h refuses to compile without one
 #include <bfd.h>
-#include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -73,7 +72,7 @@ void bfd_file_free(BfdFile *file)
 
 void bfd_file_stubs(BfdFile *file, GArray *stubs, GStringChunk *strings)
 {
-	pthread_mutex_lock(&lock);
+	hold_lock(&lock);
 	long room = bfd_get_dynamic_symtab_upper_bound(file->handle);
 	g_autofree asymbol **dynamic = room > 0 ? g_try_malloc((size_t)room) : NULL;
 	long count = dynamic ? bfd_canonicalize_dynamic_symtab(file->handle, dynamic) : 0;
@@ -85,13 +84,12 @@ void bfd_file_stubs(BfdFile *file, GArray *stubs, GStringChunk *strings)
 					    .name = g_string_chunk_insert(strings, made[i].name) };
 		g_array_append_val(stubs, stub);
 	}
-	pthread_mutex_unlock(&lock);
 }
 
 struct code_line bfd_file_line(BfdFile *file, const char *section_name, uint64_t offset,
 			       GStringChunk *strings, GArray *calls)
 {
-	pthread_mutex_lock(&lock);
+	hold_lock(&lock);
 	if (!file->symbols_read) {
 		long room = bfd_get_symtab_upper_bound(file->handle);
 		file->symbols = room > 0 ? g_try_malloc0((size_t)room) : NULL;
@@ -119,6 +117,5 @@ struct code_line bfd_file_line(BfdFile *file, const char *section_name, uint64_t
 		};
 		g_array_append_val(calls, call);
 	}
-	pthread_mutex_unlock(&lock);
 	return line;
 }

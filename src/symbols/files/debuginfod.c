@@ -1,7 +1,6 @@
 #include "debuginfod.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <unistd.h>
 
 typedef int find_function(void *client, const unsigned char *build_id, int size, char **path);
@@ -18,17 +17,14 @@ struct Debuginfod {
 Debuginfod *debuginfod_open(GError **error)
 {
 	const char *urls = g_getenv("DEBUGINFOD_URLS");
-	if (!urls || !*urls) {
-		(void)fail(error, "--debuginfod needs a server: set DEBUGINFOD_URLS");
-		return NULL;
-	}
+	if (!urls || !*urls)
+		return fail_null(error, "--debuginfod needs a server: set DEBUGINFOD_URLS");
 	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW);
 	void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
 	void *client = begin ? begin() : NULL;
-	if (!client) {
-		(void)fail(error, "--debuginfod needs libdebuginfod (Debian: libdebuginfod1)");
-		return NULL;
-	}
+	if (!client)
+		return fail_null(error,
+				 "--debuginfod needs libdebuginfod (Debian: libdebuginfod1)");
 	Debuginfod *self = g_new(Debuginfod, 1);
 	*self = (Debuginfod){ client,
 			      dlsym(library, "debuginfod_end"),

@@ -5,7 +5,6 @@
 #include "packed_sections.h"
 
 #include <elfutils/libdwelf.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -24,6 +23,15 @@ const char *elf_file_section_name(const struct elf_file *file, size_t index)
 								   : "";
 }
 
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)
+{
+	do
+		section->handle = elf_nextscn(file->elf, section->handle);
+	while (section->handle && !gelf_getshdr(section->handle, &section->header));
+	section->name = section->handle ? section_name(file, &section->header) : NULL;
+	return section->handle != NULL;
+}
+
 static bool is_named(const char *actual, const char *wanted)
 {
 	return !strcmp(actual, wanted) ||
@@ -32,11 +40,9 @@ static bool is_named(const char *actual, const char *wanted)
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
 {
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; file->elf && (section = elf_nextscn(file->elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-		    is_named(section_name(file, &header), name))
-			return section;
+	for (struct elf_section at = { 0 }; elf_file_next_section(file, &at);) {
+		if (at.header.sh_type != SHT_NOBITS && is_named(at.name, name))
+			return at.handle;
 	}
 	return NULL;
 }
@@ -103,9 +109,8 @@ struct cursor elf_file_read_section(const struct elf_file *file, const char *nam
 void elf_file_replace_section(const struct elf_file *file, const char *name, GBytes *bytes)
 {
 	Elf_Scn *section = elf_file_section(file, name);
-	pthread_mutex_lock(&unpacked_lock);
+	hold_lock(&unpacked_lock);
 	g_hash_table_insert(file->unpacked, section, bytes);
-	pthread_mutex_unlock(&unpacked_lock);
 }
 
 struct cursor elf_file_read_loaded(const struct elf_file *file, uint64_t address)
@@ -126,10 +131,9 @@ bool elf_file_has_lines(const struct elf_file *file)
 
 bool elf_file_is_debug_only(const struct elf_file *file)
 {
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (gelf_getshdr(section, &header) && !strcmp(section_name(file, &header), ".text"))
-			return header.sh_type == SHT_NOBITS;
+	for (struct elf_section at = { 0 }; elf_file_next_section(file, &at);) {
+		if (!strcmp(at.name, ".text"))
+			return at.header.sh_type == SHT_NOBITS;
 	}
 	return false;
 }
@@ -183,13 +187,10 @@ static bool is_kernel_module(const struct elf_file *file)
 	if (file->header.e_type != ET_REL)
 		return false;
 	bool has_addresses = false;
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, &header))
-			continue;
-		if (!strcmp(section_name(file, &header), ".modinfo"))
+	for (struct elf_section at = { 0 }; elf_file_next_section(file, &at);) {
+		if (!strcmp(at.name, ".modinfo"))
 			return true;
-		has_addresses |= header.sh_flags & SHF_EXECINSTR && header.sh_addr;
+		has_addresses |= at.header.sh_flags & SHF_EXECINSTR && at.header.sh_addr;
 	}
 	return !has_addresses;
 }
@@ -206,22 +207,18 @@ static bool is_sized_by_kernel(const char *name)
 static void place_module_code(struct elf_file *file)
 {
 	uint64_t end = 0;
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, &header))
-			continue;
-		const char *name = section_name(file, &header);
-		if (is_sized_by_kernel(name))
+	for (struct elf_section at = { 0 }; elf_file_next_section(file, &at);) {
+		if (is_sized_by_kernel(at.name))
 			return;
-		if (!(header.sh_flags & SHF_EXECINSTR) || !(header.sh_flags & SHF_ALLOC) ||
-		    g_str_has_prefix(name, ".init"))
+		if (!(at.header.sh_flags & SHF_EXECINSTR) || !(at.header.sh_flags & SHF_ALLOC) ||
+		    g_str_has_prefix(at.name, ".init"))
 			continue;
-		uint64_t start, alignment = MAX(header.sh_addralign, 1);
+		uint64_t start, alignment = MAX(at.header.sh_addralign, 1);
 		if (__builtin_add_overflow(end, (alignment - end % alignment) % alignment,
 					   &start) ||
-		    __builtin_add_overflow(start, header.sh_size, &end))
+		    __builtin_add_overflow(start, at.header.sh_size, &end))
 			return;
-		g_array_index(file->code, struct range, elf_ndxscn(section)) =
+		g_array_index(file->code, struct range, elf_ndxscn(at.handle)) =
 			(struct range){ .start = start, .end = end };
 	}
 }
@@ -229,14 +226,13 @@ static void place_module_code(struct elf_file *file)
 // The linker leaves code that it discarded at address 0, where only .text may really lie.
 static void place_linked_code(struct elf_file *file)
 {
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
-		    header.sh_size <= UINT64_MAX - header.sh_addr &&
-		    (header.sh_addr || !strcmp(section_name(file, &header), ".text")))
-			g_array_index(file->code, struct range, elf_ndxscn(section)) =
-				(struct range){ .start = header.sh_addr,
-						.end = header.sh_addr + header.sh_size };
+	for (struct elf_section at = { 0 }; elf_file_next_section(file, &at);) {
+		if (at.header.sh_flags & SHF_EXECINSTR &&
+		    at.header.sh_size <= UINT64_MAX - at.header.sh_addr &&
+		    (at.header.sh_addr || !strcmp(at.name, ".text")))
+			g_array_index(file->code, struct range, elf_ndxscn(at.handle)) =
+				(struct range){ .start = at.header.sh_addr,
+						.end = at.header.sh_addr + at.header.sh_size };
 	}
 }
 
@@ -360,19 +356,18 @@ bool elf_file_is_cut_short(const struct elf_file *file)
 
 struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address, uint64_t size)
 {
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; file->elf && (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS)
+	for (struct elf_section at = { 0 }; elf_file_next_section(file, &at);) {
+		if (at.header.sh_type != SHT_PROGBITS)
 			continue;
-		struct range code = g_array_index(file->code, struct range, elf_ndxscn(section));
-		bool is_loaded_data = header.sh_addr && file->header.e_type != ET_REL;
-		uint64_t start = code.end ? code.start : header.sh_addr;
+		struct range code = g_array_index(file->code, struct range, elf_ndxscn(at.handle));
+		bool is_loaded_data = at.header.sh_addr && file->header.e_type != ET_REL;
+		uint64_t start = code.end ? code.start : at.header.sh_addr;
 		if ((!code.end && !is_loaded_data) || address < start ||
-		    address - start >= header.sh_size)
+		    address - start >= at.header.sh_size)
 			continue;
 		struct span whole = span_of_bytes(file->bytes);
 		struct cursor in = cursor_over(whole.at, whole.size, false);
-		cursor_skip(&in, header.sh_offset);
+		cursor_skip(&in, at.header.sh_offset);
 		cursor_skip(&in, address - start);
 		in = cursor_take(&in, size, 1);
 		return (struct span){ (const char *)in.at, cursor_left(&in) };

@@ -46,6 +46,16 @@ void elf_file_release_pages(const struct elf_file *file);
 // Returns the build-id of the file at a path, or NULL. The caller frees it.
 char *elf_build_id_of(const char *path);
 
+// A section on a walk: for (struct elf_section at = { 0 }; elf_file_next_section(file, &at);)
+struct elf_section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	const char *name;
+};
+
+// Moves on to the next section whose header can be read. The file may be closed.
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+
 // Whether the file ends before its table of sections does.
 bool elf_file_is_cut_short(const struct elf_file *file);
 // Returns the section of that name if its contents are in this file, or else NULL. A ".debug_"

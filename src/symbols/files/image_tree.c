@@ -4,8 +4,6 @@
 #include "io/files.h"
 #include "io/unpack.h"
 
-#include <pthread.h>
-
 // No linker's build-id is shorter by default, and recordings keep at least this much of any.
 enum { SHORTEST_ID = 16 };
 
@@ -25,29 +23,17 @@ static char *unpack(const char *file, GError **error)
 	g_autoptr(Stream) stream = stream_open(file, NULL, error);
 	if (!stream)
 		return NULL;
-	if (!stream_is_archive(stream)) {
-		(void)fail(error, "%s is not a directory, nor an ELF, tar or zip file", file);
-		return NULL;
-	}
+	if (!stream_is_archive(stream))
+		return fail_null(error, "%s is not a directory, nor an ELF, tar or zip file", file);
 	const char *directory = stream_unpack(stream, error);
-	if (directory && stream_damage(stream)) {
-		(void)fail(error, "%s: %s", file, stream_damage(stream));
-		return NULL;
-	}
+	if (directory && stream_damage(stream))
+		return fail_null(error, "%s: %s", file, stream_damage(stream));
 	return directory ? path_resolve("", directory) ?: g_strdup(directory) : NULL;
-}
-
-static bool is_elf(const char *path)
-{
-	struct elf_file file = { 0 };
-	bool opened = elf_file_open(&file, path);
-	elf_file_close(&file);
-	return opened;
 }
 
 ImageTree *image_tree_new(const char *root, const char *path, GError **error)
 {
-	bool is_packed = !is_directory(path) && !is_elf(path);
+	bool is_packed = !is_directory(path) && !is_elf_file(path);
 	char *directory = is_packed ? unpack(path, error) : g_strdup(path);
 	if (!directory)
 		return NULL;
@@ -168,8 +154,7 @@ static void walk(ImageTree *tree)
 
 static void read_build_ids(ImageTree *tree)
 {
-	for (unsigned i = 0; i < tree->anonymous->len; i++) {
-		const char *path = tree->anonymous->pdata[i];
+	for_each_pointer(const char, path, tree->anonymous) {
 		g_autofree char *build_id = elf_build_id_of(path);
 		if (build_id)
 			add_file(tree, build_id_key(build_id, false), path);
@@ -179,7 +164,7 @@ static void read_build_ids(ImageTree *tree)
 
 static void find(ImageTree *tree, const char *key, bool by_contents, GPtrArray *files)
 {
-	pthread_mutex_lock(&tree->lock);
+	hold_lock(&tree->lock);
 	if (!tree->files)
 		walk(tree);
 	if (by_contents)
@@ -189,7 +174,6 @@ static void find(ImageTree *tree, const char *key, bool by_contents, GPtrArray *
 		if (!g_ptr_array_find_with_equal_func(files, found->pdata[i], g_str_equal, NULL))
 			g_ptr_array_add(files, found->pdata[i]);
 	}
-	pthread_mutex_unlock(&tree->lock);
 }
 
 void image_tree_by_name(ImageTree *tree, const char *name, GPtrArray *files)

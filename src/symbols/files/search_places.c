@@ -4,8 +4,7 @@
 
 const char *places_root_of(const struct places *places, const char *file)
 {
-	for (unsigned i = 0; i < places->roots->len; i++) {
-		const char *root = places->roots->pdata[i];
+	for_each_pointer(const char, root, places->roots) {
 		if (g_str_has_prefix(file, root) && file[strlen(root)] == '/')
 			return root;
 	}

@@ -398,8 +398,7 @@ void stacks_count(Stacks *stacks, const GPtrArray *blocks, uint64_t start)
 {
 	// What is left of the blocks before keeps the other threads busy until these are queued.
 	work_queue_help(stacks->counting, stacks->tallies->count);
-	for (unsigned i = 0; i < blocks->len; i++) {
-		struct block *block = blocks->pdata[i];
+	for_each_pointer(struct block, block, blocks) {
 		block->number = stacks->blocks_so_far++;
 		block->start = start;
 		work_queue_push(stacks->counting, block);

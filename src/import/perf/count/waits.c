@@ -31,7 +31,6 @@ struct wait {
 struct begun {
 	Interner *stacks; // as a table of records
 	GArray *waits;
-	GArray *key;
 	Interner *first_samples; // a CPU -> the time of its first sample
 };
 
@@ -49,9 +48,8 @@ Waits *waits_new(Tallies *tallies)
 	*waits = (Waits){ tallies, g_new(struct begun, tallies->count), array_of(struct mark),
 			  false, false };
 	for (unsigned i = 0; i < tallies->count; i++)
-		waits->begun[i] =
-			(struct begun){ records_new(), array_of(struct wait), array_of(uint32_t),
-					interner_new(sizeof(uint64_t)) };
+		waits->begun[i] = (struct begun){ records_new(), array_of(struct wait),
+						  interner_new(sizeof(uint64_t)) };
 	return waits;
 }
 
@@ -60,7 +58,6 @@ void waits_free(Waits *waits)
 	for (unsigned i = 0; i < waits->tallies->count; i++) {
 		interner_free(waits->begun[i].stacks);
 		g_array_unref(waits->begun[i].waits);
-		g_array_unref(waits->begun[i].key);
 		interner_free(waits->begun[i].first_samples);
 	}
 	g_free(waits->begun);
@@ -125,13 +122,10 @@ static void add_wait(Waits *waits, unsigned tally, const struct sample *sample,
 	if (sample->tid <= 0)
 		return;
 	struct begun *begun = &waits->begun[tally];
-	g_array_set_size(begun->key, 0);
-	g_array_append_vals(begun->key, &stack->head, RECORD_HEAD_WORDS);
-	g_array_append_vals(begun->key, stack->frames, stack->depth);
+	struct record empty = { stack->head, stack->depth, stack->frames, { 0 } };
 	struct wait wait = { { sample->time, sample->tid },
 			     tally,
-			     interner_add(begun->stacks, begun->key->data,
-					  begun->key->len * sizeof(uint32_t)),
+			     records_add(begun->stacks, &empty, true),
 			     is_sampled };
 	g_array_append_val(begun->waits, wait);
 }
@@ -285,8 +279,7 @@ static void tell_sums(const Waits *waits, struct import *import, const char *nam
 	if (sums.unfinished > NOTABLE_SHARE * sums.all)
 		import_tell(import, &(struct concern){ name, sums.unfinished, sums.all, NULL },
 			    NOTE "{input}: {share} of the time is in waits that outlasted the "
-				 "recording, and "
-				 "count up to its last record");
+				 "recording, and count up to its last record");
 	if (sums.preempted > NOTABLE_SHARE * sums.all)
 		import_tell(
 			import, &(struct concern){ name, sums.preempted, sums.all, NULL },

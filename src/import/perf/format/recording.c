@@ -337,11 +337,10 @@ Recording *recording_open(Stream *stream, GError **error)
 	recording->ids = interner_new(sizeof(uint32_t));
 	recording->build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct span head = stream_head(stream);
-	if (span_starts(head, "PERFFILE")) {
-		(void)fail(error, "%s: written by a perf older than 3.2, whose format is not read",
-			   stream_name(stream));
-		return NULL;
-	}
+	if (span_starts(head, "PERFFILE"))
+		return fail_null(error,
+				 "%s: written by a perf older than 3.2, whose format is not read",
+				 stream_name(stream));
 	recording->swapped = span_starts(head, "2ELIFREP") != (G_BYTE_ORDER == G_BIG_ENDIAN);
 	struct cursor in = cursor_ahead(cursor_over(head.at, head.size, recording->swapped),
 					strlen("PERFILE2"));

@@ -189,8 +189,7 @@ static void mark_shared(GArray *stays)
 		g_ptr_array_add(by_start, &stay->placement);
 	g_ptr_array_sort(by_start, compare_starts);
 	struct placement *furthest = NULL;
-	for (unsigned i = 0; i < by_start->len; i++) {
-		struct placement *next = by_start->pdata[i];
+	for_each_pointer(struct placement, next, by_start) {
 		if (furthest && next->start < furthest->end)
 			next->is_shared = furthest->is_shared = true;
 		if (!furthest || next->end > furthest->end)

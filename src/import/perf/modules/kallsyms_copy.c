@@ -2,7 +2,6 @@
 
 #include "io/files.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 // This reaches past the per-CPU variables, which some kernels list before their code.

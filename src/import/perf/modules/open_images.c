@@ -69,8 +69,7 @@ static bool has_wrong_file(const PerfImages *images, const struct perf_image *im
 
 void perf_images_drop_superseded(PerfImages *images)
 {
-	for (uint32_t index = 0; index < images->modules->all->len; index++) {
-		struct perf_image *image = images->modules->all->pdata[index];
+	for_each_pointer(struct perf_image, image, images->modules->all) {
 		struct module *module = &image->module;
 		bool is_stale = jit_map_is_stale(images, image);
 		if (!is_stale && (!module->opened || !has_wrong_file(images, image)))

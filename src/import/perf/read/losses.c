@@ -32,8 +32,7 @@ static void tell_damage(const struct losses *losses, Concerns *concerns, const c
 	if (!recording->is_pipe && !recording->declared_end)
 		tell_damage_at(concerns, name, recording->data_end,
 			       "perf was killed before it finished the file, which ends{where} "
-			       "without event names "
-			       "or build-ids");
+			       "without event names or build-ids");
 	else if (is_cut || recording->damaged_feature)
 		tell_damage_at(
 			concerns, name, is_cut ? recording->data_end : recording->damaged_feature,
@@ -90,8 +89,7 @@ void losses_tell(const struct losses *losses, const char *name)
 		import_tell(import,
 			    &(struct concern){ name, (double)losses->left_out.timeless, all, NULL },
 			    WARNING "{input}: left out {part} off-CPU samples ({share}) that are "
-				    "sums over the whole recording; "
-				    "drop time: to see them");
+				    "sums over the whole recording; drop time: to see them");
 	if (stored)
 		tell_stored(import, stored, name);
 	else if (import->options->needs.calls)
@@ -112,8 +110,8 @@ static void tell_lost_callers(const struct cuts *cuts, Concerns *concerns, const
 			    &(struct concern){ name, (double)cuts->imageless, (double)cuts->unwound,
 					       NULL },
 			    WARNING "{input}: in the archive, {share} of the stacks end for good "
-				    "at an image that was missing; "
-				    "make it with --image-path or --root, or else with --raw");
+				    "at an image that was missing; make it with --image-path or "
+				    "--root, or else with --raw");
 }
 
 GPtrArray *losses_to_store(const struct losses *losses, const Stream *stream)

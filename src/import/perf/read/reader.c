@@ -149,8 +149,7 @@ static void count_ready_blocks(Reader *reader)
 	// Once the whole recording is read, no deferred call chain can still be coming.
 	bool streaming = reader->horizon != UINT64_MAX && reader->import->options->needs.calls &&
 			 defers_chains(reader->recording);
-	for (unsigned i = 0; i < all->len; i++) {
-		struct block *block = all->pdata[i];
+	for_each_pointer(struct block, block, all) {
 		if (block->latest <= reader->horizon && streaming)
 			hold_back_overdue(reader, block);
 		g_ptr_array_add(block->latest <= reader->horizon ? ready : reader->waiting, block);
@@ -478,8 +477,8 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 		if (reader->waiting->len > MAX_WAITING_BYTES / BLOCK_SIZE)
 			return fail(error,
 				    "%s: more than the limit of %" PRIu64
-				    " bytes of samples wait for their "
-				    "mappings; record to a file instead of a pipe",
+				    " bytes of samples wait for their mappings; record to a file "
+				    "instead of a pipe",
 				    stream_name(stream), (uint64_t)MAX_WAITING_BYTES);
 	}
 	close_lane(reader, &reader->outer);

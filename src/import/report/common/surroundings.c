@@ -326,11 +326,9 @@ GArray *strip_surroundings(struct span text, GStringChunk *strings, GError **err
 				number++;
 			raw = (struct span){ unquoted->str, unquoted->len };
 		}
-		if (raw.size > MAX_LINE_BYTES) {
-			(void)fail(error, "%u: a line is longer than the limit of %d bytes", first,
-				   MAX_LINE_BYTES);
-			return NULL;
-		}
+		if (raw.size > MAX_LINE_BYTES)
+			return fail_null(error, "%u: a line is longer than the limit of %d bytes",
+					 first, MAX_LINE_BYTES);
 		struct span rest = raw;
 		if (markup.quoted_printable || !is_plain(raw)) {
 			decode(raw, &markup, g_string_truncate(decoded, 0));
@@ -350,11 +348,9 @@ GArray *strip_surroundings(struct span text, GStringChunk *strings, GError **err
 			line.number = first;
 			g_array_append_val(lines, line);
 		}
-		if (MAX(lines->len, number) > MAX_REPORT_LINES) {
-			(void)fail(error, "%u: more lines than the limit of %d", number,
-				   MAX_REPORT_LINES);
-			return NULL;
-		}
+		if (MAX(lines->len, number) > MAX_REPORT_LINES)
+			return fail_null(error, "%u: more lines than the limit of %d", number,
+					 MAX_REPORT_LINES);
 	}
 	cut_shared_prefixes(lines);
 	undo_double_spacing(lines);

@@ -55,8 +55,7 @@ void find_opreport_reports(const GArray *lines, GStringChunk *strings, struct fi
 	bool all_lone = true;
 	for (unsigned i = 0; i < sections->len; i++)
 		all_lone &= is_lone_row(sections->pdata[i]);
-	for (unsigned i = 0; i < sections->len; i++) {
-		struct section *section = sections->pdata[i];
+	for_each_pointer(struct section, section, sections) {
 		if (is_lone_row(section) && !all_lone) {
 			g_array_append_val(findings->strays, section_row(section, 0)->line);
 			continue;

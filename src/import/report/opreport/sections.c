@@ -269,8 +269,7 @@ static bool take_titles(struct scanner *scanner)
 		if (classes == NO_ID)
 			section_refuse(section, scanner->lines[at].number,
 				       "it is a comparison, has a value type or has too many "
-				       "columns; give the "
-				       "profiles themselves");
+				       "columns; give the profiles themselves");
 	}
 	scanner->next.after_titles = nested;
 	scanner->at = at + 1;

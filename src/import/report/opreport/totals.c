@@ -101,9 +101,8 @@ void find_reports(struct section *section, GPtrArray *reports)
 			if (groups && !first->after_prose && !first->after_gap) {
 				section_refuse(section, own->line,
 					       "this row's count and percentage do not fit the "
-					       "total of the rows above; "
-					       "if another report starts here, put a blank line "
-					       "before it");
+					       "total of the rows above; if another report starts "
+					       "here, put a blank line before it");
 				break;
 			}
 			for (uint32_t class = 0; class < classes; ++class)

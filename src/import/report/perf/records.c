@@ -502,11 +502,10 @@ static bool check_keys(const struct import *import, const struct row *row, struc
 						     [KEY_THREAD] = "pid",
 						     [KEY_CPU] = "cpu" };
 	enum key key = import_missing_key(import, thread_of(import->profile, row));
-	return key == KEYS ||
-	       remarks_refuse(remarks, row->line,
-			      "these rows lack the column that `perf report --sort=%s` "
-			      "prints, which this report needs",
-			      sort_keys[key]);
+	return key == KEYS || remarks_refuse(remarks, row->line,
+					     "these rows lack the column that `perf report "
+					     "--sort=%s` prints, which this report needs",
+					     sort_keys[key]);
 }
 
 static bool add_table(struct import *import, struct table *table, struct remarks *remarks)
@@ -520,8 +519,8 @@ static bool add_table(struct import *import, struct table *table, struct remarks
 		return remarks_refuse(
 			remarks, table->first_line,
 			"the trees do not tell whether they list callers or callees; give "
-			"--tree-order=callee if "
-			"they run from a function up to its callers, else --tree-order=caller");
+			"--tree-order=callee if they run from a function up to its callers, else "
+			"--tree-order=caller");
 	if (needs_calls && table->damaged_tree)
 		remarks_warn(remarks, table->damaged_tree,
 			     "left out this part of a tree, and any others like it; a tree needs "

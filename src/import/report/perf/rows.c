@@ -440,8 +440,7 @@ static const char *flaw_of(struct span text)
 		       "report` without it";
 	if (span_starts(text, "  ") && count_cells(text) > 1 && !find_mode(text))
 		return "this looks like a row of `perf report` without its symbol, such as `[k] "
-		       "name`; "
-		       "paste whole lines, or put perf's header line above";
+		       "name`; paste whole lines, or put perf's header line above";
 	return NULL;
 }
 

@@ -62,8 +62,7 @@ static bool is_next_event(const struct scanner *scanner)
 	if (!paste || scanner->other_lines || !scanner->banner.event.size ||
 	    paste->tables->len == MOST_EVENTS)
 		return false;
-	for (unsigned i = 0; i < paste->tables->len; i++) {
-		const struct table *table = paste->tables->pdata[i];
+	for_each_pointer(const struct table, table, paste->tables) {
 		if (!table->banner.event.size || table->banner.decays ||
 		    span_equal(table->banner.event, scanner->banner.event))
 			return false;
@@ -470,8 +469,7 @@ void find_perf_reports(const GArray *lines, GStringChunk *strings, struct findin
 	tree_reader_clear(&scanner.tree);
 	g_clear_pointer(&scanner.last_break.keys, interner_free);
 	g_ptr_array_add(findings->owned, scanner.pastes);
-	for (unsigned i = 0; i < scanner.pastes->len; i++) {
-		struct paste *paste = scanner.pastes->pdata[i];
+	for_each_pointer(struct paste, paste, scanner.pastes) {
 		const struct table *first = paste->tables->pdata[0];
 		struct candidate candidate = { .line = first->first_line,
 					       .has_symbols = first->rows->len &&
