@@ -50,8 +50,10 @@ uint32_t code_page_frame(CodePages *pages, uint32_t tag, uint64_t address, uint3
 // Neighbouring pages get neighbouring places, and so share cache lines.
 static inline size_t code_recent_place(uint32_t tag, uint64_t address)
 {
-	enum { SPREAD = 1237 }; // keeps the same pages of different tags apart
-	return (address / CODE_PAGE + (uint64_t)tag * SPREAD) % RECENT_PAGES;
+	// This keeps apart the same pages of different tags, and of images at round addresses.
+	enum { SPREAD = 1237 };
+	uint64_t page = address / CODE_PAGE;
+	return (page + (page / RECENT_PAGES + tag) * SPREAD) % RECENT_PAGES;
 }
 
 static inline struct cut *code_cut_at(const CodePages *pages, uint32_t cut)
