@@ -64,6 +64,13 @@ static inline struct measure table_unlisted(const Table *table, uint32_t class)
 	return table_measure(table, scope_amounts(table->scope, table->totals->unlisted), class);
 }
 
+// Whether a side is a cut report, so that what it does not show may have had samples all the same.
+static inline bool is_cut(const Table *table, uint32_t class, enum side side)
+{
+	return side_weight(scope_side(table->scope, class, side),
+			   scope_amounts(table->scope, table->totals->most_hidden)) != 0;
+}
+
 // The one of a line's two measures that is compared and judged.
 static inline const struct measure *leading_measure(const Scope *scope,
 						    const struct figures *figures)

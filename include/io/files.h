@@ -33,6 +33,12 @@ static inline bool is_same_inode(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+// Whether a path leads through a directory, going by their texts.
+static inline bool is_below(const char *path, const char *directory)
+{
+	return g_str_has_prefix(path, directory) && path[strlen(directory)] == '/';
+}
+
 // The canonical path of what `path` names for a process whose root directory is `root`: neither
 // ".." nor a link leads out. `root` is canonical, or "" for the real root. NULL, with the cause
 // in errno, if nothing is there or it cannot be reached.

@@ -239,7 +239,7 @@ bool scratch_holds(const char *file)
 	scratch_lock();
 	for (const GSList *path = paths; path && !holds; path = path->next) {
 		g_autofree char *real = path_resolve("", path->data);
-		holds = real && g_str_has_prefix(file, real) && file[strlen(real)] == '/';
+		holds = real && is_below(file, real);
 	}
 	scratch_unlock();
 	return holds;

@@ -44,8 +44,7 @@ class Layout(Case):
     def test_no_files_include_each_other_in_a_circle(self):
         """A source file and the private header of its name count as one."""
         uses = defaultdict(set)
-        for path in [*PROJECT.glob("src/symbols/**/*.[ch]"),
-                     *PROJECT.glob("src/import/**/*.[ch]")]:
+        for path in PROJECT.glob("src/**/*.[ch]"):
             for name in re.findall(r'#include "(.*)"', path.read_text()):
                 header = (path.parent / name).resolve()
                 if header.exists() and header != path.with_suffix(".h"):

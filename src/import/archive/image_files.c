@@ -35,7 +35,7 @@ static char *wanted_place(const Modules *modules, const struct module *module, c
 	if (!modules_show_found_paths(modules))
 		return has_own_path(module) ? g_strdup(module->path) : NULL;
 	const char *top = binary_root(module->binary);
-	if (top && g_str_has_prefix(file, top) && file[strlen(top)] == '/')
+	if (top && is_below(file, top))
 		return g_strdup(file + strlen(top));
 	return shown_image_path(modules->import, file);
 }

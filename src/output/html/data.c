@@ -7,7 +7,6 @@
 #include "lists.h"
 #include "model/pasted.h"
 #include "packing.h"
-#include "page.h"
 #include "sources.h"
 
 struct page {

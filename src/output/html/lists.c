@@ -2,7 +2,6 @@
 
 #include "analysis/sections.h"
 #include "packing.h"
-#include "page.h"
 
 #include <math.h>
 

@@ -4,7 +4,6 @@
 #include "../common/preamble.h"
 #include "../common/verdict.h"
 #include "base/parallel.h"
-#include "row_texts.h"
 
 enum { RULE_WIDTH = 79, LIST_INDENT = 2, CELLS_PER_CHUNK = 256, NAMES_PER_CHUNK = 2048 };
 
@@ -67,8 +66,10 @@ static void put_figures(struct pen *pen, Filler *filler)
 struct printer {
 	const Layout *layout;
 	bool colour;
-	size_t chunk;    // how many sections a thread prints at a time
-	RowTexts *names; // of a call graph, in which a row is on many lines; may be NULL
+	size_t chunk; // how many sections a thread prints at a time
+	// In a call graph a row is on many lines, so its names are laid out beforehand. Else NULL.
+	Writer *names;
+	size_t *name_ends; // by row, after a first 0
 };
 
 struct naming {
@@ -92,15 +93,17 @@ static void lay_out_some_names(void *data, size_t index, Writer *out)
 	}
 }
 
-static RowTexts *lay_out_names(const Layout *layout)
+static void lay_out_names(struct printer *printer)
 {
+	const Layout *layout = printer->layout;
 	uint32_t count = rows_count(layout->view->table->rows);
-	Writer *text = writer_new(-1);
-	struct naming naming = { layout, g_new0(size_t, (size_t)count + 1) };
-	parallel_write(text, layout->view->scope->query->jobs,
+	size_t *ends = printer->name_ends = g_new0(size_t, (size_t)count + 1);
+	printer->names = writer_new(-1);
+	parallel_write(printer->names, layout->view->scope->query->jobs,
 		       (count + NAMES_PER_CHUNK - 1) / NAMES_PER_CHUNK, lay_out_some_names,
-		       &naming);
-	return row_texts_new(text, naming.sizes, count);
+		       &(struct naming){ layout, ends + 1 });
+	for (row_id row = 0; row < count; row++)
+		ends[row + 1] += ends[row];
 }
 
 static void put_names(struct pen *pen, const struct printer *printer, Filler *filler)
@@ -126,15 +129,15 @@ static const char *colour_of(const View *view, const struct line *line)
 	return share >= 0.05 ? RED : GREEN;
 }
 
-// `names` is NULL unless they were laid out beforehand.
 static void put_line(Writer *out, const struct printer *printer, Filler *filler,
-		     const Section *section, const struct line *line, const struct span *names)
+		     const Section *section, const struct line *line)
 {
+	const size_t *ends = printer->names ? &printer->name_ends[line->row] : NULL;
 	const Layout *layout = printer->layout;
 	bool is_own = line->kind == LINE_ROW || line->kind == LINE_NODE;
 	struct pen pen = { out, is_own ? 0 : LIST_INDENT };
 	fill_line(filler, line);
-	if (!names || layout->front->len)
+	if (!ends || layout->front->len)
 		fill_names(filler, section->row);
 	if (printer->colour && is_own)
 		put_format(out, "\033[%s%sm",
@@ -142,8 +145,9 @@ static void put_line(Writer *out, const struct printer *printer, Filler *filler,
 			   colour_of(layout->view, line));
 	put_cells(&pen, filler, layout->front);
 	put_figures(&pen, filler);
-	if (names)
-		put_cell(&pen, *names, 0);
+	if (ends)
+		put_cell(&pen, (struct span){ printer->names->data + ends[0], ends[1] - ends[0] },
+			 0);
 	else
 		put_names(&pen, printer, filler);
 	if (line->kind == LINE_SELF)
@@ -169,14 +173,11 @@ static void put_chunk(void *data, size_t index, Writer *out)
 	const View *view = printer->layout->view;
 	g_autoptr(Filler) filler = filler_new(printer->layout);
 	g_auto(Section) section = { 0 };
-	g_autoptr(GArray) spans = array_of(struct span);
 	size_t end = MIN((index + 1) * printer->chunk, view_section_count(view));
 	for (size_t i = index * printer->chunk; i < end && !out->failure; i++) {
 		const GArray *lines = view_section(view, (uint32_t)i, &section);
-		const struct span *names =
-			printer->names ? row_texts_of(printer->names, lines, spans) : NULL;
 		for_each_in(const struct line, line, lines)
-			put_line(out, printer, filler, &section, line, names ? names++ : NULL);
+			put_line(out, printer, filler, &section, line);
 		if (view->scope->query->tree)
 			put_tree(out, view, section.row);
 		if (view->graph)
@@ -190,18 +191,19 @@ static void put_sections(Writer *out, const Layout *layout, bool colour)
 	const struct query *query = view->scope->query;
 	size_t sections = view_section_count(view);
 	struct printer printer = { layout, colour, CELLS_PER_CHUNK / view->scope->classes->count,
-				   NULL };
+				   .names = NULL };
 	// Running sums and the walk of a tree are for one thread. So are very wide lines, which
 	// would fill the memory while they wait for their turn.
 	if (layout->accumulates || query->tree || printer.chunk <= 1)
 		printer.chunk = MAX(sections, 1);
 	if (view->graph && !query->call_sites)
-		printer.names = lay_out_names(layout);
+		lay_out_names(&printer);
 	if (view->graph)
 		put_rule(out, colour);
 	parallel_write(out, query->jobs, (sections + printer.chunk - 1) / printer.chunk, put_chunk,
 		       &printer);
-	g_clear_pointer(&printer.names, row_texts_free);
+	g_clear_pointer(&printer.names, writer_free);
+	g_free(printer.name_ends);
 }
 
 static void put_branch(Writer *out, Filler *filler, const Section *section, void *data)

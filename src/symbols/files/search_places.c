@@ -5,7 +5,7 @@
 const char *places_root_of(const struct places *places, const char *file)
 {
 	for_each_pointer(const char, root, places->roots) {
-		if (g_str_has_prefix(file, root) && file[strlen(root)] == '/')
+		if (is_below(file, root))
 			return root;
 	}
 	return NULL;

@@ -84,8 +84,7 @@ char *source_file_path(Binary *binary, const char *name, const struct source_pla
 {
 	g_autofree char *found = find_locally(binary, name, places) ?: fetch(binary, name);
 	const char *root = root_for(binary, places);
-	bool is_inside =
-		found && root && g_str_has_prefix(found, root) && found[strlen(root)] == '/';
+	bool is_inside = found && root && is_below(found, root);
 	return g_canonicalize_filename(found && !is_inside ? found : name, "/");
 }
 

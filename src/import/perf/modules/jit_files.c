@@ -131,9 +131,8 @@ static char *file_beside_recording(const PerfImages *images, const char *path)
 	// An archive holds its recording, but a root may not.
 	if (!import->archive && import->options->root) {
 		g_autofree char *root = path_resolve("", import->options->root);
-		size_t size = root && strcmp(root, "/") != 0 ? strlen(root) : 0;
-		if (!root || strncmp(import->beside, root, size) != 0 ||
-		    (import->beside[size] && import->beside[size] != '/'))
+		if (!root || (strcmp(root, "/") != 0 && strcmp(root, import->beside) != 0 &&
+			      !is_below(import->beside, root)))
 			return NULL;
 	}
 	return file_within(import->beside, base_name(path));
