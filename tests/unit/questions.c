@@ -211,6 +211,21 @@ TEST(questions, of_a_pasted_report)
 	load_once_and_ask(FIXTURE("expected/callgraph-threads.txt"), false);
 }
 
+TEST(questions, of_a_perf_report_that_is_cut_short)
+{
+	const char *text = "# Samples: 1K of event 'cycles'\n"
+			   "# Event count (approx.): 1000\n"
+			   "# Children      Self  Command  Shared Object  Symbol\n"
+			   "    50.00%     2.00%  server   server         [.] main\n"
+			   "    40.00%    30.00%  worker   libwork.so     [.] hash\n"
+			   "    35.00%    25.00%  server   libwork.so     [.] parse\n"
+			   "    20.00%     1.00%  worker   worker         [.] main\n"
+			   "    10.00%    10.00%  backup   libwork.so     [.] store\n";
+	g_autofree char *path = g_strconcat(scratch_directory(NULL), "/report.txt", NULL);
+	g_assert_true(g_file_set_contents(path, text, -1, NULL));
+	load_once_and_ask(path, false);
+}
+
 TEST(questions, of_script_text_with_many_threads)
 {
 	static const char *const commands[] = { "server", "worker", "backup" };
