@@ -235,7 +235,8 @@ class Recompilations(Generated):
     def test_code_that_is_entered_within_a_loop_is_the_same_function(self):
         made, marks = self.start(), ["^", "o+", "o*", "o*'"]
         names = [f"JS:{mark}open a.js:1:2" for mark in marks] + ["JS:other a.js:5:2"]
-        self.write("perf-1.map", "".join(f"{CODE + 16 * i:x} 10 {n}\n" for i, n in enumerate(names)))
+        lines = (f"{CODE + 16 * i:x} 10 {name}\n" for i, name in enumerate(names))
+        self.write("perf-1.map", "".join(lines))
         for i in range(len(names)):
             made.sample(CODE + 16 * i)
         self.assertEqual(rows(self.save(made)), [("JS:open a.js:1:2", 4), ("JS:other a.js:5:2", 1)])

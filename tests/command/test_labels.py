@@ -15,12 +15,14 @@ def profile(*samples):
         return strings.setdefault(value, len(strings))
 
     def label(name, value):
-        return 3, message((1, text(name)), (3, value) if isinstance(value, int) else (2, text(value)))
+        key = 1, text(name)
+        return 3, message(key, (3, value) if isinstance(value, int) else (2, text(value)))
 
     fields = [(2, message((1, functions.setdefault(name, len(functions) + 1)), (2, count),
                           *(label(*pair) for pair in labels))) for name, count, *labels in samples]
     for name, i in functions.items():
-        fields += [(4, message((1, i), (4, message((1, i))))), (5, message((1, i), (2, text(name))))]
+        fields.append((4, message((1, i), (4, message((1, i))))))
+        fields.append((5, message((1, i), (2, text(name)))))
     return message((1, message((1, 1), (2, 2))), *fields, *((6, s.encode()) for s in strings))
 
 
@@ -118,7 +120,8 @@ class Formats(Case):
     def test_own_shares_are_those_of_the_text(self):
         args = "-l", "-e", "c", self.write("in", "main;a 35\nmain;b 15\nmain;c 50\n")
         self.assertRegex(run(*args).out, r"35 +70.0000 +a")
-        self.assertRegex(run("--format=dot", *args).out, r'"a\\n.*35.00% with children\\n70.00% self')
+        self.assertRegex(run("--format=dot", *args).out,
+                         r'"a\\n.*35.00% with children\\n70.00% self')
         self.assertIn("summary: 50\n", run("--format=callgrind", "-i", "a,b", args[-1]).out)
         self.assertEqual(page_data(*args)["ownWhole"][0]["now"]["samples"], [50])
 

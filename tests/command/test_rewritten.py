@@ -82,7 +82,8 @@ class Secrets(Archiving, test_perf.WithProgram):
             (boot + 0x40, "T run_filter"), (boot + 0x60, "T _etext"),
             (MODULE + slide + 0x100, "t ext4_read\t[ext4]"),
             (MODULE + slide + 0x80000, "t unused\t[other]")]))
-        return f"--root={self.dir}/root", f"--kallsyms={listing}", self.write("perf.data", made.file())
+        data = self.write("perf.data", made.file())
+        return f"--root={self.dir}/root", f"--kallsyms={listing}", data
 
     def test_two_boots_give_one_archive(self):
         for hidden in (False, True):
@@ -111,7 +112,8 @@ class Secrets(Archiving, test_perf.WithProgram):
         made = self.start()
         made.sample(self.leaf)
         made.sample(self.leaf)
-        saved = self.pack(f"--root={self.dir}/root", self.write("perf.data", made.file(killed=True)[:-8]))
+        data = self.write("perf.data", made.file(killed=True)[:-8])
+        saved = self.pack(f"--root={self.dir}/root", data)
         for archive in (saved, self.pack(saved, name="again")):
             graph = Graph("-l", archive)
             self.assertEqual(graph.own, {"leaf": 1})

@@ -108,5 +108,7 @@ class Advice(WithProgram):
     def test_inputs_with_one_concern_get_one_note(self):
         args = self.runs(*[[self.leaf, 0x1234]] * 5)
         for more in ([], [f"--baseline={args[2]}"]):
-            note, = (line for line in run("-c", *more, *args).err.splitlines() if "break off" in line)
-            self.assertRegex(note, r"(\d\.data, .*){2}\d\.data and 2 more: 96.77% of the user stacks")
+            notes = run("-c", *more, *args).err.splitlines()
+            note, = (line for line in notes if "break off" in line)
+            self.assertRegex(note,
+                             r"(\d\.data, .*){2}\d\.data and 2 more: 96.77% of the user stacks")

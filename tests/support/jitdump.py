@@ -30,7 +30,8 @@ class Dump:
     def unwinding(self, time, frame_size=None, code_size=16):
         """Describes the function that is loaded next: it has a frame of that size, with its return
         address, or else a frame pointer."""
-        common = self.pack("II8B8B", 20, 0, 1, *b"zR\0", 1, 0x78, 16, 1, 0x1b, 0x0c, 7, 8, 0x90, 1, 0, 0)
+        common = self.pack("II8B8B", 20, 0, 1, *b"zR\0", 1, 0x78, 16, 1,
+                           0x1b, 0x0c, 7, 8, 0x90, 1, 0, 0)
         own = self.pack("IIiI4B", 16, 28, -(code_size + 32), code_size, 0, 0x0e, frame_size or 0, 0)
         table = common + own if frame_size else b""
         self.record(4, time, self.pack("3Q", len(table) + 20, 20, 0) + table + bytes(20))
