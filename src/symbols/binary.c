@@ -257,7 +257,8 @@ bool binary_find_function(Binary *binary, uint64_t address, struct code_symbol *
 	pthread_mutex_unlock(&binary->lock);
 	const struct range *bounds =
 		ranges_find_run(binary->function_bounds, address, NULL, length);
-	if (!bounds)
+	// Only a damaged table has a function of 4 GB.
+	if (!bounds || bounds->end - bounds->start > UINT32_MAX)
 		return false;
 	// Assembly code often has a symbol that states no size, or too small a one.
 	const struct range *named = ranges_floor(binary->table.ranges, bounds->start);

@@ -65,6 +65,18 @@ class Unnamed(Shipped):
         tool("strip", self.app)
         self.assertEqual(Graph("-l", self.record()).own, {str(self.app): 6})
 
+    def test_a_damaged_table_makes_up_no_function(self):
+        self.build("-g", "-fno-asynchronous-unwind-tables")
+        tool("strip", "-s", "--keep-section=.debug_frame", self.app)
+        image = bytearray(self.app.read_bytes())
+        frames = self.dir / "frames"
+        tool("objcopy", f"--dump-section=.debug_frame={frames}", self.app, self.dir / "unused")
+        entry = image.index(struct.pack("Q", self.image.symbols["leaf"]),
+                            image.index(frames.read_bytes()))
+        struct.pack_into("Q", image, entry + 8, 1 << 35)
+        self.app.write_bytes(image)
+        self.assertEqual(Graph("-l", self.record("leaf")).own, {str(self.app): 1})
+
     def test_one_warning_gives_the_share_and_the_remedy(self):
         self.build("-Wl,--export-dynamic-symbol=main")
         tool("strip", self.app)
