@@ -36,7 +36,7 @@ class Stubs(Case):
         code = tool(objdump, "-d", f"--start-address={image.symbols['caller']}",
                     f"--stop-address={image.symbols['caller'] + image.sizes['caller']}", path)
         names = []
-        for target in re.findall(r"\t(?:call[lq]?|bl)\s+(?:0x)?(\w+) <", code):
+        for target in re.findall(r"\t(?:call[lq]?|bl)\s+(?:0x)?([0-9a-f]+)\b", code):
             away = int(target, 16) - image.symbols["caller"]
             if 0 <= away < image.sizes["caller"]:  # how 32-bit x86 learns where it is
                 continue
