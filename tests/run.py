@@ -47,7 +47,10 @@ def run_unit(program, path):
 
 def unit_jobs(program):
     listed = subprocess.run([program, "-l"], check=True, capture_output=True, text=True).stdout
-    return [(path, partial(run_unit, program, path)) for path in re.findall(r"(?m)^/\S+", listed)]
+    paths = re.findall(r"(?m)^(?:# )?(/\S+)", listed)  # a newer GLib lists them as comments
+    if f"\n1..{len(paths)}\n" not in listed:
+        sys.exit(f"cannot read the list of tests that {program} -l prints")
+    return [(path, partial(run_unit, program, path)) for path in paths]
 
 
 def whole_tests(results):
