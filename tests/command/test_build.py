@@ -53,7 +53,7 @@ class Example(unittest.TestCase):
         for part in range(2):
             with self.subTest(part): self.skipTest("no tool")
 """)
-        unit = self.write("unit", '#!/bin/sh\n[ "$1" = -l ] && echo /a/b ||'
+        unit = self.write("unit", '#!/bin/sh\n[ "$1" = -l ] && printf "#\\n1..1\\n/a/b\\n" ||'
                           ' echo "ok 1 /a/b # SKIP no tool"\n')
         unit.chmod(0o755)
         for args, line in [(["example", f"--unit={unit}"], "1 passed, 1 failed, 2 skipped"),

@@ -189,8 +189,8 @@ TEST(questions, of_an_archive_with_lines)
 TEST(questions, of_a_session)
 {
 	const char *directory = scratch_directory(NULL);
-	g_autofree char *unpack =
-		g_strconcat("tar xf " FIXTURE("threads.tar.xz") " -C ", directory, NULL);
+	g_autofree char *unpack = g_strconcat(
+		"python3 -m tarfile -e " FIXTURE("threads.tar.xz") " ", directory, NULL);
 	g_autofree char *session = g_strconcat("archive:", directory, "/threads", NULL);
 	g_assert_true(shell(".", unpack));
 	load_once_and_ask(session, true);
