@@ -17,7 +17,7 @@ static const char *const views[] = {
 	"-l",
 	"-c",
 	"-c",
-	"--top-down",
+	"--tree=top-down",
 	"--tree=graph",
 	"-l --children",
 	"--by=cpu",
@@ -87,14 +87,15 @@ static void append_filter(GString *command, GRand *random, const Profile *profil
 				->shown);
 }
 
-// Returns NULL if the command is refused.
+// Returns NULL if its options do not go together. Each of them must exist.
 static Task *parse(Request *request, const char *command, BinaryCache *binaries)
 {
 	g_auto(GStrv) words = NULL;
 	g_assert_true(g_shell_parse_argv(command, NULL, &words, NULL));
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Task) task = task_new(&report_usage, (const char **)words, binaries, &error);
-	return task && request_parse(request, task, &error) ? g_steal_pointer(&task) : NULL;
+	g_assert_no_error(error);
+	return request_parse(request, task, &error) ? g_steal_pointer(&task) : NULL;
 }
 
 // Returns what the request prints, or NULL if it is refused. The caller frees the text.
