@@ -70,8 +70,7 @@ enum format_part {
 	PART_ARCS_WITHOUT_STACKS = 1 << 4, // arcs where there are no stacks to follow
 	PART_CHILDREN = 1 << 5,            // each row's samples with its callees
 	// A graph without the callers of its hot functions would fall apart, so rows are ranked by
-	// those
-	// samples: always, or where the threshold or -i leaves some out.
+	// their samples with callees: always, or where the threshold or -i leaves some out.
 	PART_CALLERS = 1 << 6,
 	PART_CALLERS_IF_CUT = 1 << 7,
 	PART_ADDRESSES = 1 << 8,          // each row's addresses, and rows for each application
@@ -101,8 +100,8 @@ struct query {
 
 	unsigned parts;             // enum format_part
 	struct row_keys asked_keys; // as they were before those; filters and the gate go by them
-	bool ranks_by_children; // rows are sorted, and meet the threshold, by their samples with
-				// callees
+	// Rows are sorted, and meet the threshold, by their samples with callees.
+	bool ranks_by_children;
 
 	enum sort_key sort[SORT_KEYS];
 	unsigned sort_count;

@@ -55,6 +55,11 @@ static inline size_t interner_key_size(const Interner *table, uint32_t id)
 	return ((const uint64_t *)table->keys[id])[-1];
 }
 
+static inline struct span interner_span(const Interner *table, uint32_t id)
+{
+	return (struct span){ interner_key(table, id), interner_key_size(table, id) };
+}
+
 static inline void *interner_value(const Interner *table, uint32_t id)
 {
 	return (char *)table->keys[id] + ((interner_key_size(table, id) + 7) & ~(size_t)7);

@@ -3,6 +3,7 @@
 #include "base/notices.h"
 #include "model/names.h"
 #include "model/pasted.h"
+#include "scan.h"
 
 #define HOW_TO_RECORD_CALLS "record with `operf --callgraph` or `perf record -g`"
 
@@ -196,9 +197,9 @@ const char *how_to_get_lines(const Scope *scope)
 		return "the input names no code";
 	g_autofree double *without = g_new0(double, profile->images->count);
 	g_autofree bool *has_some = g_new0(bool, profile->images->count);
-	for (uint32_t id = 0; id < scope_records(scope)->count; id++) {
-		struct record record = records_get(scope_records(scope), id);
-		if (!record.depth || scope_series(scope, record.head.context) == NO_ID)
+	for (struct scan scan = scan_records(scope); scan_next(&scan);) {
+		struct record record = scan.record;
+		if (!record.depth)
 			continue;
 		image_id image = location_symbol(profile, *record.frames)->image;
 		if (profile_location(profile, *record.frames)->file)

@@ -93,11 +93,11 @@ static bool check_named(const Scope *scope, GError **error)
 	}
 	const GPtrArray *names = scope->query->label_names;
 	for (unsigned i = 0; names && i < names->len; i++) {
+		if (g_hash_table_contains(known, names->pdata[i]))
+			continue;
 		g_autofree char *others = describe_label_names(known);
-		if (!g_hash_table_contains(known, names->pdata[i]))
-			return fail(error,
-				    "--by=label:%s: no sample of the input has that label; %s",
-				    (char *)names->pdata[i], others);
+		return fail(error, "--by=label:%s: no sample of the input has that label; %s",
+			    (char *)names->pdata[i], others);
 	}
 	return true;
 }

@@ -254,7 +254,7 @@ static void complain(const struct survey *survey, struct complaint complaint, do
 }
 
 // The vDSO is stripped too, but nothing can be done about that.
-static bool is_elf_file(const struct image *image)
+static bool has_elf_file(const struct image *image)
 {
 	return image->binary && binary_file(image->binary) &&
 	       image_kind_of(span_of(image->path)) != IS_VDSO;
@@ -262,7 +262,7 @@ static bool is_elf_file(const struct image *image)
 
 static bool is_stripped(const struct image *image)
 {
-	return is_elf_file(image) && binary_is_stripped(image->binary);
+	return has_elf_file(image) && binary_is_stripped(image->binary);
 }
 
 // Says how to get debug files for the listed image with the most samples.
@@ -365,7 +365,7 @@ static void tell_problems(const Profile *profile, const struct import_options *o
 	g_autoptr(GArray) images = array_of(struct troubled);
 	for (image_id id = 0; id < profile->images->count; id++) {
 		struct troubled image = { .image = profile_image(profile, id) };
-		if (is_elf_file(image.image)) {
+		if (has_elf_file(image.image)) {
 			struct binary_trouble trouble = binary_debug_trouble(image.image->binary);
 			image.debug_trouble = trouble.kind;
 			image.refusal = trouble.refusal;

@@ -228,8 +228,7 @@ double last_written(const char *path)
 	for (unsigned i = 0; i < files->len; i++) {
 		struct stat file;
 		if (!stat(files->pdata[i], &file) && S_ISREG(file.st_mode))
-			latest = MAX(latest, (double)file.st_mtim.tv_sec +
-						     (double)file.st_mtim.tv_nsec / 1e9);
+			latest = MAX(latest, seconds_of(file.st_mtim));
 	}
 	return latest;
 }

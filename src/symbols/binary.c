@@ -21,8 +21,8 @@ struct Binary {
 	struct elf_machine machine;
 	bool has_dwarf;
 	Generated *generated; // NULL unless the code is
-	struct binary_trouble
-		trouble; // with the symbols or, under the lock, with the unwind tables
+	// What went wrong with the symbols or, under the lock, with the unwind tables.
+	struct binary_trouble trouble;
 
 	// The lock guards the parts below, which are NULL until they are needed, and the table's
 	// strings, to which they add.

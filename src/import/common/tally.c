@@ -176,11 +176,6 @@ static struct tally *next_tally(const Tallies *tallies, bool of_contexts, uint32
 	return earliest;
 }
 
-static struct span key_of(const Interner *keys, uint32_t id)
-{
-	return (struct span){ interner_key(keys, id), interner_key_size(keys, id) };
-}
-
 // Returns the number of frames.
 static uint64_t resolve_keys(Tallies *tallies, const struct resolvers *resolvers,
 			     Progress *progress)
@@ -198,13 +193,13 @@ static uint64_t resolve_keys(Tallies *tallies, const struct resolvers *resolvers
 	for (struct tally *tally; (tally = next_tally(tallies, true, taken, &id));) {
 		const struct sighting *seen = interner_value(tally->contexts, id);
 		tally->context_of[id] = resolvers->context(
-			resolvers->importer, key_of(tally->contexts, id), seen->period);
+			resolvers->importer, interner_span(tally->contexts, id), seen->period);
 		tally->drops_some |= tally->context_of[id] == NO_ID;
 	}
 	for (struct tally *tally;
 	     (tally = next_tally(tallies, false, taken + tallies->count, &id));) {
 		tally->location_of[id] =
-			resolvers->frame(resolvers->importer, key_of(tally->frames, id));
+			resolvers->frame(resolvers->importer, interner_span(tally->frames, id));
 		if (++named % FRAMES_PER_STEP == 0)
 			progress_add(progress, FRAMES_PER_STEP);
 	}

@@ -20,12 +20,12 @@ struct sample_name {
 	int32_t tgid, tid, cpu;
 };
 
-// `path` starts at the session's "/{root}" or "/{kern}".
 static inline struct thread sample_name_thread(const struct sample_name *name)
 {
 	return (struct thread){ NULL, name->tgid, name->tid, name->cpu };
 }
 
+// `path` starts at the session's "/{root}" or "/{kern}".
 bool sample_name_parse(const char *path, struct sample_name *name);
 // The path, or "NAME (tgid:TGID range:0xSTART-0xEND)". The caller frees it.
 char *named_image_text(const struct named_image *image);

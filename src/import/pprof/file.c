@@ -107,7 +107,7 @@ struct span pprof_file_text(PprofFile *file, int64_t index)
 		return span_of("");
 	}
 	uint32_t id = g_array_index(file->text_ids, uint32_t, index);
-	return (struct span){ interner_key(file->texts, id), interner_key_size(file->texts, id) };
+	return interner_span(file->texts, id);
 }
 
 const void *pprof_file_next(PprofFile *file, enum field field)

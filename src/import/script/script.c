@@ -14,7 +14,8 @@
 #include <xxhash.h>
 
 struct worker {
-	_Alignas(64) struct memo memo; // the frames of recent lines, by their 95-bit fingerprints
+	// The frames of recent lines, by their 95-bit fingerprints.
+	_Alignas(CACHE_LINE) struct memo memo;
 	unsigned holds;
 	uint32_t *frames;
 	struct frame_line *lines;
@@ -240,9 +241,8 @@ static void note_program(struct parser *parser, uint32_t depth)
 	const Interner *keys = parser->tally->frames;
 	struct sighted sample = { 0 };
 	for (uint32_t i = 0; i < depth; i++) {
-		uint32_t id = parser->worker->frames[i];
-		struct script_frame frame = frame_of_key(
-			(struct span){ interner_key(keys, id), interner_key_size(keys, id) });
+		struct script_frame frame =
+			frame_of_key(interner_span(keys, parser->worker->frames[i]));
 		programs_see_frame(&sample, frame.image);
 		sample.lacks_image |=
 			!i && !frame.image.size && !span_is(frame.symbol, UNKNOWN_SYMBOL);
@@ -441,7 +441,7 @@ static struct span event_in(struct span key)
 static void note_events(ScriptEvents *events, const Interner *contexts)
 {
 	for (uint32_t id = 0; id < contexts->count; id++) {
-		struct span key = { interner_key(contexts, id), interner_key_size(contexts, id) };
+		struct span key = interner_span(contexts, id);
 		script_events_note(events, event_in(key));
 	}
 }

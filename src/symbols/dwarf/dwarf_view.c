@@ -114,7 +114,7 @@ struct dwarf_view dwarf_view_of_eh_frame(struct elf_machine machine, struct span
 			    .e_machine = machine.number }
 	};
 	struct dwarf_section section = { ".eh_frame", cursor_over(bytes.at, bytes.size, false) };
-	elf_version(EV_CURRENT);
+	libelf_start();
 	return show_to_libelf(&like, &section, 1, address);
 }
 

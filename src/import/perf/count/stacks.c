@@ -148,8 +148,7 @@ bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample)
 static const struct moment *process_of(const History *history, const struct sample *sample,
 				       uint64_t time, struct time_span *times)
 {
-	const GArray *task = sample->pid == KERNEL_TASK ? NULL : history_task(history, sample->pid);
-	return history_moment_within(task, time, times);
+	return history_moment_within(history_process(history, sample->pid), time, times);
 }
 
 static const char *command_of(const History *history, const struct sample *sample, uint64_t time,

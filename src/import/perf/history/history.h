@@ -65,6 +65,12 @@ const struct moment *history_moment_within(const GArray *task, uint64_t time,
 					   struct time_span *span);
 const struct mapping *history_kernel_mapping(const History *history, space_id modules,
 					     uint64_t address);
+// The task of a sample's process, or NULL. A sample without a process has the kernel's pid.
+static inline const GArray *history_process(const History *history, int32_t pid)
+{
+	return pid == KERNEL_TASK ? NULL : history_task(history, pid);
+}
+
 // Some versions of perf's BPF program write the thread's id before that of its process. Only a
 // process runs a program, which tells the two apart.
 void order_off_cpu_ids(const History *history, struct sample *sample, uint64_t time);

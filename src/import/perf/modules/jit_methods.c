@@ -61,8 +61,7 @@ static location_id method_location(Modules *modules, const Interner *methods, ui
 		return method->location;
 	struct code_symbol code =
 		*binary_symbol(method->first.module->binary, method->first.symbol);
-	g_autofree char *without_tier =
-		g_strndup(interner_key(methods, id), interner_key_size(methods, id));
+	g_autofree char *without_tier = span_dup(interner_span(methods, id));
 	if (method->has_tiers)
 		code.name = without_tier;
 	method->location = module_add_symbol(modules, method->first.module, &code);

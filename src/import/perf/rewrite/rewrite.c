@@ -59,7 +59,7 @@ static struct spaces spaces_of(Rewriter *rewriter, const struct sample *sample, 
 	uint64_t time = recording_has_times(rewriter->recording)
 				? sample->time ?: rewriter->latest_time
 				: serial;
-	const GArray *task = sample->pid == KERNEL_TASK ? NULL : history_task(history, sample->pid);
+	const GArray *task = history_process(history, sample->pid);
 	return spaces_at(history, history_moment(task, time), time, &(struct time_span){ 0 });
 }
 
