@@ -40,5 +40,15 @@ struct span without_parameters(struct span name);
 // parameters or return type. NULL if it is so already; else the caller frees it.
 char *short_name(const char *shown);
 
+// Stands for what is left out of a name.
+#define ELLIPSIS "…"
+
+// If the name of a C++ operator starts at `at` in `name`, its end; else NULL. Its brackets are part
+// of it, and so is a blank before its template arguments.
+const char *skip_operator(const char *name, const char *at);
+// Whether the bracket at `at` opens template arguments or parameters. Others are part of the name,
+// as in "(anonymous namespace)", Go's "(*T)" and Rust's "<T as Trait>".
+bool opens_list(const char *name, const char *at);
+
 // Appends the name of a compiled method, without what says which of a runtime's compilers made it.
 void append_without_tier(GString *out, const char *compiled);

@@ -25,19 +25,30 @@ static bool starts_word(const GString *out)
 	return !out->len || strchr(": ", out->str[out->len - 1]);
 }
 
-// If an operator's name starts at `at`, its end; else NULL. Its brackets are part of the name.
-static const char *skip_operator(const char *at)
+bool opens_list(const char *name, const char *at)
+{
+	if (at == name || *at == '{')
+		return false;
+	if (at[-1] == ':') // Rust's name::<T>
+		return *at == '<' && !g_str_has_prefix(at, "<impl ");
+	return !strchr(" .,&*<([{", at[-1]);
+}
+
+const char *skip_operator(const char *name, const char *at)
 {
 	static const char *const spellings[] = {
 		"()", "[]", "<=>", "<<=", ">>=",    "->*",       "<<",   ">>",     "<=",
 		">=", "->", "<",   ">",   " new[]", " delete[]", " new", " delete"
 	};
-	if (!g_str_has_prefix(at, "operator"))
+	if (*at != 'o' || (at > name && !strchr(": &", at[-1])) ||
+	    !g_str_has_prefix(at, "operator"))
 		return NULL;
 	at += strlen("operator");
 	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-		if (g_str_has_prefix(at, spellings[i]))
-			return at + strlen(spellings[i]);
+		if (!g_str_has_prefix(at, spellings[i]))
+			continue;
+		at += strlen(spellings[i]);
+		return at + g_str_has_prefix(at, " <");
 	}
 	if (*at == ' ') // A conversion goes on with a type.
 		return at + strcspn(at, "<(");
@@ -131,10 +142,10 @@ char *short_name(const char *shown)
 	size_t start = 0; // of the name, behind its return type
 	bool past_name = false;
 	for (const char *at = shown; *at;) {
-		const char *end = starts_word(out) ? skip_operator(at) : NULL;
+		const char *end = skip_operator(shown, at);
 		if (end) {
-			g_string_append_len(out, at, end - at);
-			at = end + g_str_has_prefix(end, " <");
+			g_string_append_len(out, at, end - at - (end[-1] == ' '));
+			at = end;
 		} else if (strchr("<([{", *at)) {
 			if (!(end = skip_brackets(at)))
 				return NULL;

@@ -44,6 +44,16 @@ char *picture_label(const Table *table, row_id row, const struct style *style);
 // for the rows that are not among `rows`. A row may be given several times.
 GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct style *style);
 
+// How many columns of a terminal a text takes.
+long text_width(const char *text);
+
+// A function's label in at most `room` columns. It gives up template arguments and parameters, the
+// innermost first, then its outer scopes, and the file of a closing " (file:line)". The function's
+// own name goes last. The caller frees it.
+char *name_fitted(const char *name, long room);
+// The same for any other text. It loses its end, or its start if it is a path or an address.
+char *text_fitted(const char *text, long room);
+
 // A text in at most `room` characters, of which `dots` stand for what is cut off. The caller frees
 // it.
 char *fitted(const char *text, long room, const char *dots, bool keeps_end);

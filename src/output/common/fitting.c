@@ -1,0 +1,240 @@
+// Cuts names to a width. html/labels.js has the same rule, and a test compares the two.
+#include "labels.h"
+
+#include "model/names.h"
+
+enum { DEEPEST = 16 }; // lists within more lists than this go all at once
+
+static int width_at(const char *at)
+{
+	if (!(*at & 0x80))
+		return 1;
+	gunichar letter = g_utf8_get_char_validated(at, -1);
+	if (!g_unichar_validate(letter)) // as are the later bytes of any character
+		return 0;
+	return g_unichar_iszerowidth(letter) ? 0 : 1 + g_unichar_iswide(letter);
+}
+
+long text_width(const char *text)
+{
+	long width = 0;
+	for (; *text; text++)
+		width += width_at(text);
+	return width;
+}
+
+struct byte {
+	uint8_t lists; // how many lists of arguments it stands in
+	bool enclosed; // in brackets of any kind, or part of an operator's name
+	bool gone;
+};
+
+// A text that loses parts until it fits. Each run of lost bytes is written as one ELLIPSIS.
+struct cutting {
+	const char *text;
+	long size;
+	struct byte *bytes; // there is a spare one at -1 and at `size`
+	long excess;        // in columns
+};
+
+static void lose(struct cutting *cutting, long from, long to)
+{
+	for (struct byte *byte = cutting->bytes + from; from < to; from++, byte++) {
+		if (!byte->gone)
+			cutting->excess +=
+				1 - byte[-1].gone - byte[1].gone - width_at(cutting->text + from);
+		byte->gone = true;
+	}
+}
+
+static struct cutting cutting_of(const char *text, long room)
+{
+	size_t size = strlen(text);
+	struct cutting cutting = { text, (long)size, g_new0(struct byte, size + 2) + 1,
+				   text_width(text) - room };
+	for (const char *at = text; (at = strstr(at, ELLIPSIS)); at++)
+		lose(&cutting, at - text, at - text + (long)strlen(ELLIPSIS));
+	return cutting;
+}
+
+// Also frees the cutting.
+static char *what_is_left(struct cutting *cutting)
+{
+	GString *out = g_string_new(NULL);
+	for (long i = 0; i < cutting->size; i++) {
+		if (!cutting->bytes[i].gone)
+			g_string_append_c(out, cutting->text[i]);
+		else if (!cutting->bytes[i - 1].gone)
+			g_string_append(out, ELLIPSIS);
+	}
+	g_free(cutting->bytes - 1);
+	return g_string_free(out, false);
+}
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+static void shave_end(struct cutting *cutting, long from, long to)
+{
+	for (; to > from && (cutting->excess > 0 || continues_character(cutting->text[to])); to--)
+		lose(cutting, to - 1, to);
+}
+
+static void shave_start(struct cutting *cutting, long from, long to)
+{
+	for (; from < to && (cutting->excess > 0 || !width_at(cutting->text + from)); from++)
+		lose(cutting, from, from + 1);
+}
+
+char *text_fitted(const char *text, long room)
+{
+	if (room < 1)
+		return g_strdup("");
+	struct cutting cutting = cutting_of(text, room);
+	if (cutting.excess > 0 && (*text == '/' || is_made_up_name(text)))
+		shave_start(&cutting, 0, cutting.size);
+	shave_end(&cutting, 0, cutting.size);
+	return what_is_left(&cutting);
+}
+
+// Fills in `lists` and `enclosed`. A bracket counts as outside what it encloses.
+static void find_brackets(struct cutting *cutting, long end)
+{
+	const char *text = cutting->text, *operator_end = text;
+	g_autoptr(GString) open = g_string_new(NULL); // for each bracket, whether it is a list's
+	int lists = 0;
+	for (const char *at = text; at < text + end; at++) {
+		operator_end = skip_operator(text, at) ?: operator_end;
+		bool is_plain = at < operator_end || (at > text && !strncmp(at - 1, "->", 2));
+		if (!is_plain && open->len && strchr(">)]}", *at)) {
+			lists -= open->str[open->len - 1];
+			g_string_truncate(open, open->len - 1);
+		}
+		cutting->bytes[at - text].lists = (uint8_t)MIN(lists, DEEPEST);
+		cutting->bytes[at - text].enclosed = open->len || at < operator_end;
+		if (!is_plain && strchr("<([{", *at)) {
+			bool is_list = (at > text && at == operator_end) || opens_list(text, at);
+			g_string_append_c(open, is_list);
+			lists += is_list;
+		}
+	}
+}
+
+static bool is_of_word(char byte)
+{
+	return g_ascii_isalnum(byte) || byte == '_' || byte & 0x80;
+}
+
+// Whether this part of a name says too little without the one before it: a closure, a compiler's
+// suffix, a qualifier or a file's extension.
+static bool is_minor(const char *part)
+{
+	static const char *const words[] = { "func", "gowrap", "deferwrap", "isra",  "part",
+					     "cold", "llvm",   "constprop", "const", "lto_priv",
+					     "so",   "ko",     "c",         "cc",    "cpp",
+					     "h",    "hpp",    "rs",        "go",    "py",
+					     "js",   "java" };
+	if (strchr("{[(&" G_CSET_DIGITS, *part) || g_str_has_prefix(part, "operator()"))
+		return true;
+	size_t size = strspn(part, G_CSET_a_2_z "_");
+	bool is_whole = !is_of_word(part[size + strspn(part + size, G_CSET_DIGITS)]);
+	for (size_t i = 0; is_whole && part[-1] != ':' && i < G_N_ELEMENTS(words); i++) {
+		if (span_is((struct span){ part, size }, words[i]))
+			return true;
+	}
+	return false;
+}
+
+// Whether a scope, a directory or a return type ends just before `i`.
+static bool starts_part(const struct cutting *cutting, long i)
+{
+	const char *at = cutting->text + i;
+	return !cutting->bytes[i - 1].enclosed &&
+	       (strchr("./ ", at[-1]) || (i > 1 && at[-1] == ':' && at[-2] == ':'));
+}
+
+// Where the function's own name starts. A script's has its kind or its file behind a lone ":".
+static long find_own_name(const struct cutting *cutting, long end)
+{
+	const char *text = cutting->text;
+	long own = 0;
+	for (long i = 1; i < end; i++) {
+		if (text[i] == ':' && text[i - 1] != ':' && text[i + 1] != ':' &&
+		    !cutting->bytes[i].enclosed)
+			break;
+		if (starts_part(cutting, i) && !is_minor(text + i))
+			own = i;
+	}
+	return own;
+}
+
+// The "std::" of an argument says less than what follows it.
+static void lose_scopes_of_arguments(struct cutting *cutting, long end)
+{
+	for (long i = 0, word = 0; i < end && cutting->excess > 0; i++) {
+		if (cutting->bytes[i].lists && !strncmp(cutting->text + i, "::", 2) && word < i)
+			lose(cutting, word, i + 2);
+		if (!is_of_word(cutting->text[i]))
+			word = i + 1;
+	}
+}
+
+// The innermost go first. The two brackets of a list that is empty by then go together.
+static void lose_arguments(struct cutting *cutting, long end)
+{
+	const struct byte *bytes = cutting->bytes;
+	for (int depth = DEEPEST; depth > 0; depth--) {
+		for (long to = end, from; to > 0 && cutting->excess > 0; to = from) {
+			from = to - 1;
+			if (bytes[from].lists < depth)
+				continue;
+			while (from &&
+			       (bytes[from - 1].lists > depth || bytes[from].lists > depth ||
+				continues_character(cutting->text[from])))
+				from--;
+			lose(cutting, from, to);
+		}
+	}
+}
+
+// Where a closing " (file:line)" starts, or else the end.
+static long find_place(const char *name, long size)
+{
+	const char *open = g_strrstr(name, " ("), *colon = open ? strrchr(open, ':') : NULL;
+	bool is_place = colon && g_ascii_isdigit(colon[1]) &&
+			!strcmp(colon + 1 + strspn(colon + 1, G_CSET_DIGITS), ")");
+	return is_place ? open - name : size;
+}
+
+char *name_fitted(const char *name, long room)
+{
+	if (*name == '/' || is_made_up_name(name) || text_width(name) <= room)
+		return text_fitted(name, room);
+	struct cutting cutting = cutting_of(name, room);
+	long end = find_place(name, cutting.size), file = MIN(end + 2, cutting.size);
+	find_brackets(&cutting, end);
+	long own = find_own_name(&cutting, end);
+	long own_end = (skip_operator(name, name + own) ?: name + own) - name;
+	while (own_end < end && (own_end == own || !strchr("<([:. ", name[own_end])))
+		own_end++;
+
+	lose(&cutting, file, base_name(name + file) - name);
+	lose_scopes_of_arguments(&cutting, end);
+	lose_arguments(&cutting, end);
+	for (long i = 1, from = 0; i <= own && cutting.excess > 0; i++) {
+		if (starts_part(&cutting, i)) {
+			lose(&cutting, from, i);
+			from = i;
+		}
+	}
+	shave_end(&cutting, own_end, end);
+	if (end < cutting.size)
+		shave_start(&cutting, file, strrchr(name, ':') - name);
+	g_autofree char *left = what_is_left(&cutting);
+	if (cutting.excess <= 0)
+		return g_steal_pointer(&left);
+	g_autofree char *bare = span_dup(span_between(name + own, name + own_end));
+	return text_fitted(bare, room);
+}
