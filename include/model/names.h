@@ -1,7 +1,7 @@
 // What the names of images and functions say, and which parts of them last.
 #pragma once
 
-#include "base/span.h"
+#include "base/interner.h"
 
 enum { LONGEST_COMMAND = 15 }; // the kernel cuts thread names to this many bytes
 
@@ -36,13 +36,29 @@ bool is_made_up_name(const char *name);
 struct span symbol_name_of_any_build(const char *shown);
 struct span without_parameters(struct span name);
 
-// A demangled C++, Rust or Java name as only its scope and name: without template arguments,
+// A demangled C++, Rust, Go or Java name as only its scope and name: without template arguments,
 // parameters or return type. NULL if it is so already; else the caller frees it.
 char *short_name(const char *shown);
+// The short names of a table of strings without values, by id. Those that would read the same get
+// the least that tells them apart, as in "tally<std::map<…>>" or "f(…, long)". Free with
+// g_strfreev().
+char **short_names_apart(const Interner *names);
+
+// The return type comes before these two, and qualifiers and suffixes follow them. A name without
+// parameters has empty ones at its end.
+struct signature {
+	struct span name, parameters;
+};
+
+struct signature signature_of(const char *shown);
 
 // Stands for what is left out of a name.
 #define ELLIPSIS "…"
 
+// The end of the bracketed part that starts at `at`, or NULL if it is never closed.
+const char *skip_brackets(const char *at);
+// Steps over the " const" and the like that may follow parameters.
+const char *skip_qualifiers(const char *at);
 // If the name of a C++ operator starts at `at` in `name`, its end; else NULL. Its brackets are part
 // of it, and so is a blank before its template arguments.
 const char *skip_operator(const char *name, const char *at);

@@ -1,22 +1,41 @@
 // Shortens demangled names. It works on their text, since many inputs have nothing else.
 #include "model/names.h"
 
-// The end of the bracketed part that starts at `at`, or NULL if it is never closed.
-static const char *skip_brackets(const char *at)
+// Go's "chan<-" and "<-chan".
+static bool is_channel_arrow(const char *start, const char *at)
+{
+	return at[0] == '<' && at[1] == '-' &&
+	       (g_str_has_prefix(at, "<-chan") || span_ends(span_between(start, at), "chan"));
+}
+
+const char *skip_brackets(const char *at)
 {
 	// Within round brackets "<" and ">" may be operators, as in foo<(1>2)>.
 	int rounds = 0, others = 0;
+	const char *start = at;
 	do {
+		if (*at == 'o' && !rounds &&
+		    (g_str_has_prefix(at, "operator<") || g_str_has_prefix(at, "operator>")))
+			at = skip_operator(start, at) ?: at;
 		if (!*at)
 			return NULL;
-		if (at[0] == '-' && at[1] == '>')
+		if ((at[0] == '-' && at[1] == '>') || is_channel_arrow(start, at))
 			at++;
 		else if (*at == '(' || *at == ')')
 			rounds += *at == '(' ? 1 : -1;
 		else if (!rounds)
-			others += !!strchr("<[{", *at) - !!strchr(">]}", *at);
+			others += (*at == '<' || *at == '[' || *at == '{') -
+				  (*at == '>' || *at == ']' || *at == '}');
 		at++;
 	} while (rounds > 0 || others > 0);
+	return at;
+}
+
+const char *skip_qualifiers(const char *at)
+{
+	static const char *const qualifiers[] = { " const", " volatile", " &&", " &" };
+	for (size_t i = 0; *at == ' ' && i < G_N_ELEMENTS(qualifiers); i++)
+		at += g_str_has_prefix(at, qualifiers[i]) ? strlen(qualifiers[i]) : 0;
 	return at;
 }
 
@@ -27,8 +46,11 @@ static bool starts_word(const GString *out)
 
 bool opens_list(const char *name, const char *at)
 {
-	if (at == name || *at == '{')
+	if (at == name)
 		return false;
+	if (*at == '{') // Go's fields and methods
+		return span_ends(span_between(name, at), "struct ") ||
+		       span_ends(span_between(name, at), "interface ");
 	if (at[-1] == ':') // Rust's name::<T>
 		return *at == '<' && !g_str_has_prefix(at, "<impl ");
 	return !strchr(" .,&*<([{", at[-1]);
@@ -50,26 +72,22 @@ const char *skip_operator(const char *name, const char *at)
 		at += strlen(spellings[i]);
 		return at + g_str_has_prefix(at, " <");
 	}
-	if (*at == ' ') // A conversion goes on with a type.
+	if (*at == ' ' ||
+	    *at == '"') // A conversion goes on with a type, a literal with its suffix.
 		return at + strcspn(at, "<(");
-	return g_ascii_isalnum(*at) || *at == '_' ? NULL : at + strspn(at, "+-*/%^&|~!=,\"");
+	return g_ascii_isalnum(*at) || *at == '_' ? NULL : at + strspn(at, "+-*/%^&|~!=,");
 }
 
-// Rust's "<Type<T> as Trait>" and "<impl Trait for Type>" stand for their type, which is returned.
-static struct span implementing_type(struct span brackets)
+// The "a::B<T>" of "&mut a::B<T>" or "dyn a::B<T> + Send". It is empty for a type that no module
+// declares, such as "u8", "[T]" or a bare "T".
+static struct span declared_type(struct span type)
 {
-	struct span inside = { brackets.at + 1, brackets.size - 2 };
-	const char *start = inside.at;
-	for (const char *at = start; at && at < span_end(inside);) {
-		struct span rest = span_between(at, span_end(inside));
-		if (span_starts(rest, " as "))
-			return span_between(start, at);
-		if (span_take(&rest, " for "))
-			return rest;
-		at = strchr("<([", *at) ? skip_brackets(at) : at + 1;
-	}
-	span_take(&inside, "impl ");
-	return inside;
+	while (span_take(&type, "&") || span_take(&type, "mut ") || span_take(&type, "dyn "))
+		continue;
+	const char *scope = span_find(type, "::");
+	if (!scope || scope > type.at + strcspn(type.at, "<([ "))
+		return span_between(type.at, type.at);
+	return span_between(type.at, span_find(type, " + ") ?: span_end(type));
 }
 
 static void append_without_arguments(GString *out, struct span type)
@@ -82,6 +100,34 @@ static void append_without_arguments(GString *out, struct span type)
 	}
 }
 
+// Rust's "<Type as Trait>" and "module::<impl Trait for Type>" stand for their type, which has its
+// own module. If it has none, the trait or the block's module says where the code is from.
+static void take_implementation(GString *out, struct span brackets)
+{
+	struct span inside = { brackets.at + 1, brackets.size - 2 }, trait = { inside.at, 0 };
+	span_take(&inside, "impl ");
+	struct span type = inside;
+	for (const char *at = inside.at; at && at < span_end(inside);) {
+		struct span rest = span_between(at, span_end(inside));
+		if (span_take(&rest, " as ")) {
+			type = span_between(inside.at, at);
+			trait = rest;
+		} else if (span_take(&rest, " for ")) {
+			type = rest;
+		}
+		at = strchr("<([", *at) ? skip_brackets(at) : at + 1;
+	}
+	struct span declared = declared_type(type);
+	if (declared.size)
+		append_without_arguments(g_string_truncate(out, 0), declared);
+	else if (trait.size || !strchr("*&", *type.at))
+		append_without_arguments(out, trait.size ? trait : type);
+	else if (out->len) // "*mut T::add" would read as a method of T.
+		g_string_truncate(out, out->len - MIN(out->len, strlen("::")));
+	else
+		append_without_arguments(out, brackets);
+}
+
 // Deals with the bracketed part from `at` to `end`, and returns where to go on.
 static const char *take_brackets(GString *out, const char *at, const char *end)
 {
@@ -90,7 +136,7 @@ static const char *take_brackets(GString *out, const char *at, const char *end)
 	bool is_constructor = span_is(part, "<init>") || span_is(part, "<clinit>"); // Java's
 	bool is_scope = starts_word(out) && g_str_has_prefix(end, "::");
 	if (*at == '<' && is_scope && (!out->len || span_starts(part, "<impl "))) {
-		append_without_arguments(out, implementing_type(part));
+		take_implementation(out, part);
 	} else if (*at == '<' && starts_word(out) && out->len > 2 && !is_constructor) {
 		g_string_truncate(out, out->len - strlen("::")); // Rust's name::<T>
 	} else if (span_starts(part, "{lambda") && memchr(at, '#', part.size)) {
@@ -102,9 +148,7 @@ static const char *take_brackets(GString *out, const char *at, const char *end)
 		// These are names: {{closure}}, Go's (*T), Java's <init>, (anonymous namespace).
 		g_string_append_len(out, at, (gssize)part.size);
 	} else if (*at == '(') {
-		static const char *const qualifiers[] = { " const", " volatile", " &&", " &" };
-		for (size_t i = 0; i < G_N_ELEMENTS(qualifiers); i++)
-			end += g_str_has_prefix(end, qualifiers[i]) ? strlen(qualifiers[i]) : 0;
+		end = skip_qualifiers(end);
 	}
 	return end;
 }
@@ -134,14 +178,45 @@ static bool is_signature(const char *shown)
 	       ((open > shown && open[-1] != ' ') || strstr(shown, "::"));
 }
 
-char *short_name(const char *shown)
+#define GO_SHAPE "[go.shape."
+
+struct signature signature_of(const char *shown)
 {
-	if (!is_signature(shown))
-		return NULL;
+	const char *start = shown, *end = shown + strlen(shown);
+	struct span parameters = { end, 0 };
+	// The words of "virtual thunk to" and "TLS init function for" are no return type.
+	bool past_type = false;
+	for (const char *at = is_signature(shown) ? shown : end, *next; *at; at = next) {
+		if ((next = skip_operator(shown, at)))
+			continue;
+		next = strchr("<([{", *at) ? skip_brackets(at) ?: end : at + 1;
+		if (*at == '(' && at > shown && !strchr(":. ", at[-1])) {
+			past_type = true;
+			if (!g_str_has_prefix(skip_qualifiers(next), "::"))
+				parameters = span_between(at, next);
+		} else if (*at == ' ' && !past_type) {
+			past_type = g_str_has_prefix(at, " to ") || g_str_has_prefix(at, " for ");
+			start = past_type ? shown : next;
+		}
+	}
+	return (struct signature){ span_between(start, parameters.at), parameters };
+}
+
+// Go's own tables and tracebacks write "[...]" for the types of an instance.
+static char *without_shapes(const char *shown)
+{
+	GString *out = g_string_new(NULL);
+	for (const char *at, *end; (at = strstr(shown, GO_SHAPE)) && (end = skip_brackets(at));
+	     shown = end)
+		g_string_append(g_string_append_len(out, shown, at - shown), "[...]");
+	return g_string_free(g_string_append(out, shown), false);
+}
+
+// NULL if a bracket is never closed.
+static char *without_lists(const char *shown)
+{
 	g_autoptr(GString) out = g_string_new(NULL);
-	size_t start = 0; // of the name, behind its return type
-	bool past_name = false;
-	for (const char *at = shown; *at;) {
+	for (const char *at = signature_of(shown).name.at; *at;) {
 		const char *end = skip_operator(shown, at);
 		if (end) {
 			g_string_append_len(out, at, end - at - (end[-1] == ' '));
@@ -149,16 +224,18 @@ char *short_name(const char *shown)
 		} else if (strchr("<([{", *at)) {
 			if (!(end = skip_brackets(at)))
 				return NULL;
-			past_name |= *at == '(' && !starts_word(out);
 			at = take_brackets(out, at, end);
 		} else {
-			g_string_append_c(out, *at);
-			if (*at++ == ' ' && !past_name && !strstr(shown, "thunk to "))
-				start = out->len;
+			g_string_append_c(out, *at++);
 		}
 	}
-	g_strchomp(g_string_erase(out, 0, (gssize)start)->str);
-	if (!*out->str || !strcmp(out->str, shown))
-		return NULL;
-	return g_string_free(g_steal_pointer(&out), false);
+	return g_strchomp(g_string_free(g_steal_pointer(&out), false));
+}
+
+char *short_name(const char *shown)
+{
+	g_autofree char *brief = strstr(shown, GO_SHAPE) ? without_shapes(shown)
+				 : is_signature(shown)   ? without_lists(shown)
+							 : NULL;
+	return brief && *brief && strcmp(brief, shown) != 0 ? g_steal_pointer(&brief) : NULL;
 }

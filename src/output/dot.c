@@ -72,7 +72,8 @@ static void put_names(const struct dot *dot, row_id row)
 {
 	struct row_names names = table_names(dot->table, row);
 	g_autofree char *owner = owner_suffix(dot->table, row);
-	put_escaped(dot->out, dot->labels->pdata[row], LONGEST_LABEL);
+	g_autofree char *label = name_fitted(dot->labels->pdata[row], LONGEST_LABEL);
+	put_escaped(dot->out, label, LONGEST_TOOLTIP);
 	put_escaped(dot->out, owner, LONGEST_LABEL);
 	if (dot->table->rows->keys.grain == GRAIN_SYMBOL && dot->style->asked & LINES)
 		put_source_line(dot, names.line);

@@ -445,12 +445,15 @@ class Picture(InChromium):
 
     def test_the_script_cuts_labels_as_they_were_drawn(self):
         names = ["a_plain_function", "/usr/lib/libz.so", "space::Class::f", "lib.so+0x1234",
-                 "space::Class::f [x]", "é𝛼" * 9, "ab"]
+                 "space::Class::f [x]", "é𝛼" * 9, "ab", "名前::関数の名前",
+                 "a::tally<std::map<int, long> >(int)", "a::tally<std::set<int> >(int)",
+                 "x.org/pkg.(*T).serve.func1", "std::operator<< <char>(a::b&)", "a::f (b.cc:12)",
+                 "<a::B as c::D>::fmt::{{closure}}", "JS:*run /app/main.js:3:7"]
         self.draw("".join(f"w{weight};{name} {weight}\n"
                           for name in names for weight in (1, 5, 7, 13, 20)))
         drawn = self.texts("#boxes text")
         self.assertEqual({(each[0] == "…", each[-1] == "…") for each in drawn},
-                         {(False, False), (True, False), (False, True)})
+                         {(False, False), (True, False), (False, True), (True, True)})
         self.press(Keys.ESCAPE)
         self.assertGreater(len(self.all("#boxes text")), len(drawn))
         self.assertEqual([each for each in self.texts("#boxes text") if each], drawn)

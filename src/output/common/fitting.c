@@ -76,10 +76,20 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-static void shave_end(struct cutting *cutting, long from, long to)
+// Takes from the end what stands in at least so many lists. A deeper list goes with its brackets.
+static void shave_end(struct cutting *cutting, long from, long to, int lists)
 {
-	for (; to > from && (cutting->excess > 0 || continues_character(cutting->text[to])); to--)
-		lose(cutting, to - 1, to);
+	const struct byte *bytes = cutting->bytes;
+	for (long start; to > from && cutting->excess > 0; to = start) {
+		start = to - 1;
+		if (bytes[start].lists < lists)
+			continue;
+		while (start > from &&
+		       (bytes[start - 1].lists > lists || bytes[start].lists > lists ||
+			continues_character(cutting->text[start])))
+			start--;
+		lose(cutting, start, to);
+	}
 }
 
 static void shave_start(struct cutting *cutting, long from, long to)
@@ -95,7 +105,7 @@ char *text_fitted(const char *text, long room)
 	struct cutting cutting = cutting_of(text, room);
 	if (cutting.excess > 0 && (*text == '/' || is_made_up_name(text)))
 		shave_start(&cutting, 0, cutting.size);
-	shave_end(&cutting, 0, cutting.size);
+	shave_end(&cutting, 0, cutting.size, 0);
 	return what_is_left(&cutting);
 }
 
@@ -181,24 +191,6 @@ static void lose_scopes_of_arguments(struct cutting *cutting, long end)
 	}
 }
 
-// The innermost go first. The two brackets of a list that is empty by then go together.
-static void lose_arguments(struct cutting *cutting, long end)
-{
-	const struct byte *bytes = cutting->bytes;
-	for (int depth = DEEPEST; depth > 0; depth--) {
-		for (long to = end, from; to > 0 && cutting->excess > 0; to = from) {
-			from = to - 1;
-			if (bytes[from].lists < depth)
-				continue;
-			while (from &&
-			       (bytes[from - 1].lists > depth || bytes[from].lists > depth ||
-				continues_character(cutting->text[from])))
-				from--;
-			lose(cutting, from, to);
-		}
-	}
-}
-
 // Where a closing " (file:line)" starts, or else the end.
 static long find_place(const char *name, long size)
 {
@@ -222,14 +214,15 @@ char *name_fitted(const char *name, long room)
 
 	lose(&cutting, file, base_name(name + file) - name);
 	lose_scopes_of_arguments(&cutting, end);
-	lose_arguments(&cutting, end);
+	for (int lists = DEEPEST; lists > 0; lists--)
+		shave_end(&cutting, 0, end, lists);
 	for (long i = 1, from = 0; i <= own && cutting.excess > 0; i++) {
 		if (starts_part(&cutting, i)) {
 			lose(&cutting, from, i);
 			from = i;
 		}
 	}
-	shave_end(&cutting, own_end, end);
+	shave_end(&cutting, own_end, end, 0);
 	if (end < cutting.size)
 		shave_start(&cutting, file, strrchr(name, ':') - name);
 	g_autofree char *left = what_is_left(&cutting);

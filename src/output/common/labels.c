@@ -71,67 +71,54 @@ int64_t whole_number(double number)
 	return (int64_t)CLAMP(round(number), -0x1p63, nextafter(0x1p63, 0));
 }
 
+static bool shortens(const Table *table, const struct style *style)
+{
+	return table->scope->query->short_names || !style_option(style, "demangle");
+}
+
+// What a label has beyond the function's name follows it.
+static char *label_with(const Table *table, row_id row, const char *name)
+{
+	const char *label = row_label(table->rows, row);
+	return name ? g_strconcat(name, label + strlen(table_names(table, row).shown), NULL)
+		    : g_strdup(label);
+}
+
 char *picture_label(const Table *table, row_id row, const struct style *style)
 {
-	const char *label = row_label(table->rows, row), *shown = table_names(table, row).shown;
+	const struct symbol *symbol = table_names(table, row).symbol;
 	g_autofree char *brief =
-		shown && !style_option(style, "demangle") ? short_name(shown) : NULL;
-	// What a label has beyond the symbol's name follows it.
-	return brief ? g_strconcat(brief, label + strlen(shown), NULL) : g_strdup(label);
-}
-
-static char *label_with_arguments(const Table *table, row_id row)
-{
-	const char *label = row_label(table->rows, row), *shown = table_names(table, row).shown;
-	if (!shown)
-		return g_strdup(label);
-	struct span name = symbol_name_of_any_build(shown);
-	return g_strdup_printf("%.*s%s", SPAN_ARG(without_parameters(name)), label + name.size);
-}
-
-static char *whole_label(const Table *table, row_id row)
-{
-	return g_strdup(row_label(table->rows, row));
-}
-
-// Gives a longer label to the rows that share theirs with another function.
-static void lengthen_equals(const Table *table, GPtrArray *labels,
-			    char *(*longer)(const Table *table, row_id row))
-{
-	struct use {
-		const char *whole;
-		bool is_shared;
-	};
-	g_autoptr(Interner) uses = interner_new(sizeof(struct use));
-	for (row_id row = 0; row < labels->len; row++) {
-		const char *label = labels->pdata[row];
-		if (!label)
-			continue;
-		struct use *use = interner_put(uses, label, strlen(label));
-		use->is_shared |=
-			use->whole && strcmp(use->whole, row_label(table->rows, row)) != 0;
-		use->whole = row_label(table->rows, row);
-	}
-	for (row_id row = 0; row < labels->len; row++) {
-		char *label = labels->pdata[row];
-		if (!label || !((struct use *)interner_put(uses, label, strlen(label)))->is_shared)
-			continue;
-		labels->pdata[row] = longer(table, row);
-		g_free(label);
-	}
+		symbol && shortens(table, style) ? short_name(symbol->shown) : NULL;
+	return label_with(table, row, brief);
 }
 
 GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct style *style)
 {
+	g_autoptr(Interner) names = interner_new(0);
+	g_autofree uint32_t *name_of = ids_new(rows_count(table->rows));
+	bool is_short = shortens(table, style);
+	for_each_in(const row_id, row, rows) {
+		const struct symbol *symbol = table_names(table, *row).symbol;
+		if (is_short && symbol && name_of[*row] == NO_ID)
+			name_of[*row] = interner_add(names, symbol->shown, strlen(symbol->shown));
+	}
+	g_auto(GStrv) briefs = short_names_apart(names);
 	GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_set_size(labels, (int)rows_count(table->rows));
 	for_each_in(const row_id, row, rows) {
 		if (!labels->pdata[*row])
-			labels->pdata[*row] = picture_label(table, *row, style);
+			labels->pdata[*row] = label_with(
+				table, *row, name_of[*row] == NO_ID ? NULL : briefs[name_of[*row]]);
 	}
-	lengthen_equals(table, labels, label_with_arguments);
-	lengthen_equals(table, labels, whole_label);
 	return labels;
+}
+
+char *bare_label(const Table *table, row_id row, const char *label)
+{
+	const struct symbol *symbol = table_names(table, row).symbol;
+	g_autofree char *brief = symbol ? short_name(symbol->shown) : NULL;
+	g_autofree char *bare = brief ? label_with(table, row, brief) : NULL;
+	return g_strcmp0(bare, label) ? g_steal_pointer(&bare) : NULL;
 }
 
 char *fitted(const char *text, long room, const char *dots, bool keeps_end)

@@ -40,9 +40,13 @@ int64_t whole_number(double number);
 char *picture_label(const Table *table, row_id row, const struct style *style);
 
 // The same for rows that stand in one picture, where different functions must not read the same:
-// those keep their template arguments, or else their whole names. The array is by row, and has NULL
+// those get the least that tells them apart. The array is by row, and has NULL
 // for the rows that are not among `rows`. A row may be given several times.
 GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct style *style);
+
+// The row's label as -D short has it, by which a search must find it too. NULL if that is `label`;
+// else the caller frees it.
+char *bare_label(const Table *table, row_id row, const char *label);
 
 // How many columns of a terminal a text takes.
 long text_width(const char *text);

@@ -175,6 +175,12 @@ static void pack_names(const struct page *page, struct listing listing)
 		pack_text(page->out, NULL, strcmp(brief, row_label(rows, *row)) ? brief : NULL);
 	}
 	pack_close(page->out, ']');
+	pack_open(page->out, "bareNames", '[');
+	for_each_in(const row_id, row, listing.rows) {
+		g_autofree char *bare = bare_label(listing.table, *row, labels->pdata[*row]);
+		pack_text(page->out, NULL, bare);
+	}
+	pack_close(page->out, ']');
 }
 
 // Whose a row is, if that tells it from others: its thread or command, or its application. The

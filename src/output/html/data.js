@@ -25,10 +25,12 @@
  * @typedef {{files: number[], lineNumbers: number[], unknown: number[], bounded: number[],
  *   self: PackedFigures, total?: PackedFigures}} PackedRows
  *
- * A short name is empty where it is the whole one. `roots` has the rows that stand for a thread or
- * a command at the root of stacks.
- * @typedef {PackedRows & {kind: string, names: string[], shortNames: string[], images: number[],
- *   owners: string[], listed: number[], roots: number[], members?: PackedList}} PackedTable
+ * A short name is empty where it is the whole one. A bare name lacks what tells namesakes apart,
+ * and is empty where it is the short one. `roots` has the rows that stand for a thread or a command
+ * at the root of stacks.
+ * @typedef {PackedRows & {kind: string, names: string[], shortNames: string[], bareNames: string[],
+ *   images: number[], owners: string[], listed: number[], roots: number[], members?: PackedList}}
+ *   PackedTable
  *
  * The source lines of each row of the first table, and the calls that each line makes. A
  * source that was not found has no text.
@@ -236,6 +238,15 @@ class Table extends Rows {
   /** @param {number} row */
   shortName(row) {
     return this.packed.shortNames[row] || this.names[row];
+  }
+
+  /**
+   * That one, and the one that it has where no namesake is beside it.
+   * @param {number} row
+   */
+  shortNames(row) {
+    const bare = this.packed.bareNames[row];
+    return bare ? [this.shortName(row), bare] : [this.shortName(row)];
   }
 
   /** @param {number} row */

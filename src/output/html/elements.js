@@ -1,7 +1,7 @@
 // The pieces that the page is built from. Names only ever reach the document as text nodes.
 /* exported byId, element, section, longList, Cells */
-/* global amountText, baseName, changeInFull, changeText, figureText, keepsEnd, largerWeight,
-   shareText */
+/* global amountText, baseName, changeInFull, changeText, figureText, fitted, largerWeight,
+   shareText, textWidth */
 
 /** @param {string} id */
 function byId(id) {
@@ -15,6 +15,25 @@ function element(tag, className, ...children) {
   made.append(...children);
   return made;
 }
+
+let fitting = 0;
+
+/** Cuts each name that overflows, before it is painted. All letters are equally wide. */
+function fitNamesSoon() {
+  if (fitting) return;
+  fitting = requestAnimationFrame(() => {
+    fitting = 0;
+    const names = Array.from(document.querySelectorAll('.name[data-label]'), box =>
+      ({box, text: box.children[0], label: box.getAttribute('data-label') || ''}));
+    for (const {text, label} of names) if (text.textContent !== label) text.textContent = label;
+    // All are measured before any changes, so that the page is laid out once.
+    const shown = names.map(({box}) => box.clientWidth / box.scrollWidth);
+    names.forEach(({text, label}, i) => {
+      if (shown[i] < 1) text.textContent = fitted(label, Math.floor(shown[i] * textWidth(label)));
+    });
+  });
+}
+addEventListener('resize', fitNamesSoon);
 
 /** @param {string} id @param {string} title @param {string} remark @param {...Node} content */
 function section(id, title, remark, ...content) {
@@ -104,8 +123,11 @@ class Cells {
    * A name that is cut where it has no room.
    * @param {string} text
    */
-  name(text, tag = 'span', cutsFront = keepsEnd(text)) {
-    return element(tag, cutsFront ? 'name front' : 'name', element('bdi', '', text));
+  name(text, tag = 'span', isPath = text.startsWith('/')) {
+    const name = element(tag, isPath ? 'name front' : 'name', element('bdi', '', text));
+    if (!isPath) name.dataset.label = text;
+    fitNamesSoon();
+    return name;
   }
 
   /**

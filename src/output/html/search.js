@@ -1,5 +1,6 @@
 // Which rows a search asks for.
 /* exported findMatches, exactMatch */
+/* global findNames */
 
 /**
  * A row's own file, and those that code was inlined into it from.
@@ -15,28 +16,17 @@ function filesOf(table, row) {
 }
 
 /**
- * By row, 1 where it matches; null if nothing is searched for. Names are full of characters that
- * mean something in a pattern, so the words are a pattern only if nothing holds them as text.
+ * By row, 1 where it matches; null if nothing is searched for.
  * @param {Table} table @param {string} words
  */
 function findMatches(table, words) {
   const [, field, wanted] = /** @type {string[]} */ (/^(?:(image|file):(?!:))?(.*)$/s
     .exec(words.trim()));
   if (!wanted) return null;
-  const texts = table.names.map((name, row) =>
-    field === 'image' ? [table.image(row)] : field === 'file' ? filesOf(table, row) : [name]);
-  const lower = wanted.toLowerCase();
-  const asText = Uint8Array.from(texts, each =>
-    Number(each.some(text => text.toLowerCase().includes(lower))));
-  if (asText.includes(1)) return asText;
-  try {
-    const pattern = new RegExp(wanted, 'i');
-    return Uint8Array.from(texts, (each, row) =>
-      Number(each.some(text => pattern.test(text)) ||
-        (!field && pattern.test(table.shortName(row)))));
-  } catch (notAPattern) {
-    return asText;
-  }
+  const {names} = table;
+  if (field === 'image') return findNames(wanted, names.map((_, row) => [table.image(row)]));
+  if (field === 'file') return findNames(wanted, names.map((_, row) => filesOf(table, row)));
+  return findNames(wanted, names.map((_, row) => table.shortNames(row)), names.map(name => [name]));
 }
 
 /**
@@ -48,6 +38,7 @@ function exactMatch(table, rows, words) {
   /** @type {((name: string) => boolean)[]} */
   const tests = [name => name === wanted, name => name.toLowerCase() === wanted.toLowerCase(),
     name => name.endsWith(`::${wanted}`)];
-  return tests.map(test => rows.find(row => test(table.names[row]) || test(table.shortName(row))))
+  return tests
+    .map(test => rows.find(row => test(table.names[row]) || table.shortNames(row).some(test)))
     .find(row => row !== undefined);
 }

@@ -124,13 +124,6 @@ static unsigned colour_of(const struct flame *flame, const struct box *box)
 		       : name_colour(box->name);
 }
 
-// The end of a path, a scope or an address says more than its start. labels.js does the same.
-static bool keeps_end(const char *label)
-{
-	return *label == '/' || strstr(label, "+0x") ||
-	       (strstr(label, "::") && !g_str_has_suffix(label, "]"));
-}
-
 static void put_box(Writer *out, const struct flame *flame, const struct box *box)
 {
 	const char *label = box->row == NO_ID ? box->name : flame->labels->pdata[box->row];
@@ -141,6 +134,10 @@ static void put_box(Writer *out, const struct flame *flame, const struct box *bo
 		   box->name);
 	if (strcmp(label, box->name) != 0)
 		put_markup(out, " data-label=\"%s\"", label);
+	g_autofree char *bare =
+		box->row == NO_ID ? NULL : bare_label(flame->table, box->row, label);
+	if (bare)
+		put_markup(out, " data-bare=\"%s\"", bare);
 	put_char(out, '>');
 	put_tooltip(out, flame, box);
 	put_format(out,
@@ -148,8 +145,8 @@ static void put_box(Writer *out, const struct flame *flame, const struct box *bo
 		   "fill=\"#%06x\"/>",
 		   x, y, width > 3 ? width - 0.6 : width, ROW - 1, colour_of(flame, box));
 	long room = (long)(MIN(width - 6, WIDTH) / CHARACTER);
-	if (room >= 3 || room >= g_utf8_strlen(label, -1)) {
-		g_autofree char *text = fitted(label, room, "…", keeps_end(label));
+	if (room >= 3 || room >= text_width(label)) {
+		g_autofree char *text = name_fitted(label, room);
 		put_markup(out, "<text x=\"%.1f\" y=\"%u\">%s</text>", x + 3, y + 13, text);
 	}
 	put_text(out, "</g>\n");

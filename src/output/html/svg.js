@@ -1,6 +1,6 @@
 // Zoom and search for the flame graph of svg.c. It adds its own controls, so that a picture
 // without scripts shows none that would not work.
-/* global fitted */
+/* global findNames, fitted */
 {
   const graph = /** @type {HTMLElement} */ (document.getElementById('boxes'));
   const margin = Number(graph.dataset.margin);
@@ -19,9 +19,9 @@
 
   const boxes = Array.from(graph.querySelectorAll('g'), group => {
     const rect = /** @type {SVGRectElement} */ (group.querySelector('rect'));
-    const {start, part, name = '', label = name} = group.dataset;
+    const {start, part, name = '', label = name, bare = label} = group.dataset;
     const y = Number(rect.getAttribute('y'));
-    return {group, rect, y, name, label, start: Number(start), part: Number(part)};
+    return {group, rect, y, name, label, bare, start: Number(start), part: Number(part)};
   });
   /** @typedef {typeof boxes[number]} SvgBox */
 
@@ -67,22 +67,17 @@
     }
   };
 
-  /** The words are a pattern only if no name holds them as text. */
   const findBoxes = () => {
-    const asText = boxes.filter(box => box.name.toLowerCase().includes(words.toLowerCase()));
-    try {
-      const pattern = new RegExp(words, 'i');
-      return asText.length ? asText
-        : boxes.filter(box => pattern.test(box.name) || pattern.test(box.label));
-    } catch (notAPattern) {
-      return asText;
-    }
+    const frames = boxes.slice(1);
+    const marks = findNames(words, frames.map(box => [box.label, box.bare]),
+      frames.map(box => [box.name]));
+    return frames.filter((_, i) => marks[i]);
   };
 
   /** @param {string} wanted */
   const search = wanted => {
     words = wanted;
-    const all = new Set(words ? findBoxes().filter(box => box !== boxes[0]) : []);
+    const all = new Set(words ? findBoxes() : []);
     for (const box of boxes) box.group.classList.toggle('match', all.has(box));
     matches = [];
     // A box comes before all that it holds.
