@@ -17,7 +17,11 @@ or as a call graph that gives each function's callers, own samples and callees.
 Every *opreport*(1) command line works, also through a link of that name.
 
 With no view named, it lists the images. On a terminal it prints an overview
-instead, unless it runs through the link or *--format=text* is given.
+instead: the hottest functions, your hottest lines where libraries hold the time, and
+the commands to try next.
+
+On a terminal every view fits the width, and names are short unless *--demangle* is
+given. *--format=text*, and the link, give the text that a pipe gets.
 
 A subcommand is the first argument, so an image or input of that name is
 *image:annotate* or _./annotate_. Each has a page of its own, listed at the end.
@@ -135,20 +139,31 @@ Lists are separated by commas. A backslash before a comma makes it part of an it
 # CHOOSING SAMPLES
 
 *-t*, *--threshold*=_PERCENT_
-	Leave out rows below this share.
+	Leave out rows below this share. Without it, a terminal gets the rows that matter,
+	and a last line that says what was left out.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
-	Show only, or leave out, these symbols. A name may lack its parameters, and also
-	means its clones, such as *f.isra.0*, and a compiled method's other tiers. As in
-	opreport, percentages are then shares of what is left, except with *--children*,
-	*--global-percent* or *--baseline*.
+	Show only, or leave out, these symbols; see *NAMING FUNCTIONS*. As in opreport,
+	percentages are then shares of what is left, except with *--children*,
+	*--global-percent* or *--baseline*. As in perf, *-i* _FILE_ names an input, except
+	through the link.
 
 *-x*, *--exclude-dependent*
 	Leave out libraries and the kernel.
 
-*--focus*=_REGEX_, *--ignore*=_REGEX_, *--hide*=_REGEX_
+*--focus*=_PATTERN_, *--ignore*=_PATTERN_, *--hide*=_PATTERN_
 	Keep or drop the samples that have such a frame; take such frames out of stacks.
-	The syntax is PCRE's. Each may be repeated.
+	Each may be repeated.
+
+*--my-code*[=_GLOBS_]
+	Take the frames that are not yours out of each stack, so that your innermost frame
+	pays, at the line of its call. Implies *--inline*. Samples without such a frame are
+	the row *[other code]*. _GLOBS_ name your source files, their directories, or your
+	images. Without them, your code is each profiled program and the libraries outside
+	the system's directories. Either way an image counts without its PLT stubs and
+	start-up code, and without what comes from the headers and sources of the system,
+	the toolchain and package caches. Where there are no lines, names such as *std::*,
+	*core::* and *runtime.* tell those.
 
 *-m*, *--merge*=cpu,tid,tgid,lib,unitmask,all
 	Add up these classes. *lib* adds up a library over its applications.
@@ -168,6 +183,19 @@ Lists are separated by commas. A backslash before a comma makes it part of an it
 	elsewhere seems to go on waiting. A wait whose sample was skipped or lost has the
 	stack *[unknown]*. Every wait ends in the scheduler, so add *--children*.
 
+# NAMING FUNCTIONS
+
+*-i*, *-e*, *--focus*, *--ignore* and *--hide* find a function by its mangled name, and by
+the name that any view shows for it. *…* or *...* stands for what is left out. A name
+may lack its parameters, and also means its clones, such as *f.isra.0*, and a compiled
+method's other tiers. *image:*_GLOB_ and *file:*_GLOB_ stand for the frames of an image or
+a source file.
+
+Where no function has that very name, it is a glob for *-i* and *-e*. Through the link
+those two take only whole names. For the other three, a text is a regular expression in
+PCRE's syntax, unless it has brackets or other operators and is a function's name. Globs
+and expressions are tried on short names, and on whole ones only if they match no short one.
+
 # COMPARING
 
 *--baseline*=_INPUT_
@@ -182,8 +210,9 @@ Lists are separated by commas. A backslash before a comma makes it part of an it
 	each basic block's average cycles.
 
 *--fail-above*=_PERCENT_
-	Exit with 3 if a row or the total grew, beyond noise, by more than this part of the
-	baseline's total. Where shares are compared, it is in points.
+	Ask whether the program got slower by more than _PERCENT_ of the baseline's total.
+	The verdict is passed, failed (status 3) or undecided (status 0, with a warning).
+	*-i* judges only those functions.
 
 # FORMAT AND LAYOUT
 
@@ -256,7 +285,7 @@ archive, *--root* or *--image-path*.
 
 *-D*, *--demangle*=none|normal|smart|short
 	For C++, Rust and Java. *smart* shortens the C++ library's names. *short* keeps
-	only scope and name.
+	only scope and name, and is the default on a terminal.
 
 # OTHER OPTIONS
 
@@ -301,7 +330,7 @@ error, with nothing on standard output. 3 for *--fail-above*. A pager that fails
 perf record -g ./app && opreport-like --callgraph
 perf record -g -o - ./app | opreport-like -l --children -
 opreport-like -c -t 1 bug-1234.txt
-opreport-like --by=line -t 1
+opreport-like --my-code --by=line
 opreport-like -l --baseline='old/*' --fail-above=2 new/*
 opreport-like -o profile.html perf.data
 ```

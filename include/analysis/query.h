@@ -110,11 +110,13 @@ struct query {
 	double tree_threshold; // of a tree's nodes
 
 	const Spec *specs[SIDES]; // their tags select by labels; each may be NULL
-	// Further filters. The arrays hold names of symbols, or GRegex patterns; each may be NULL.
+	// Further filters. The arrays hold the user's texts, and each may be NULL.
 	const GPtrArray *include, *exclude;
 	const GPtrArray *focus, *ignore, *hide;
-	bool global_percent; // every share is one of all samples, whatever the filters
-	bool by_samples;     // ignore periods
+	const GPtrArray *my_code; // its globs, which may be none; NULL without --my-code
+	bool only_names;          // -i and -e take nothing else, as in opreport
+	bool global_percent;      // every share is one of all samples, whatever the filters
+	bool by_samples;          // ignore periods
 
 	enum comparison comparison;
 	enum computation computation;
@@ -131,10 +133,20 @@ static inline bool has_any(const GPtrArray *list)
 	return list && list->len;
 }
 
-static inline bool query_filters_stacks(const struct query *query)
+static inline bool query_has_patterns(const struct query *query)
 {
 	return has_any(query->focus) || has_any(query->ignore) || has_any(query->hide);
 }
+
+static inline bool query_filters_stacks(const struct query *query)
+{
+	return query_has_patterns(query) || query->my_code;
+}
+
+// The GLOB of a filter's text such as "file:GLOB", or NULL. "file::open" is a name.
+const char *glob_behind(const char *prefix, const char *text);
+// Whether any filter is a file:GLOB.
+bool query_names_files(const struct query *query);
 
 static inline bool query_shows_branches(const struct query *query)
 {

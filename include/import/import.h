@@ -20,6 +20,11 @@ struct needs {
 	// The caller will ask the binaries for inlined calls, and is to be warned if some are
 	// missing.
 	bool inlines_later;
+	// A function's line is to be in the file that defines it, even if its first instruction
+	// comes from another.
+	bool own_files;
+	bool other_code;     // the profile's location of that name
+	bool only_my_images; // no other's lines or inlined functions will be looked at
 };
 
 // What becomes of code without a symbol. By default it depends on the input.

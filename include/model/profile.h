@@ -44,6 +44,8 @@ enum side { SIDE_MAIN, SIDE_BASELINE, SIDES };
 #define TIMER_EVENT "TIMER"
 // In folded stacks, this stands for a stack of no frames.
 #define UNLISTED_FRAME "[unlisted]"
+// The function and the image that --my-code gives to samples outside the user's code.
+#define OTHER_CODE_NAME "[other code]"
 
 // The units of weights that are no plain counts.
 #define UNIT_NANOSECONDS "nanoseconds"
@@ -237,6 +239,7 @@ typedef struct {
 	GArray *events, *runs;
 	Pasted *pasted;             // NULL unless an input is a pasted report
 	location_id unlisted_frame; // see is_unlisted_frame(); NO_ID if no stack has it
+	location_id other_code;     // see OTHER_CODE_NAME; NO_ID unless it was asked for
 	struct machine machines[SIDES];
 	unsigned holds[SIDES]; // enum holding
 	// Whether each run has contexts of its own. If not, a side's first run stands for all of
@@ -353,6 +356,11 @@ static inline const struct symbol *location_symbol(const Profile *profile, locat
 static inline bool is_unlisted_frame(const Profile *profile, location_id location)
 {
 	return location != NO_ID && location == profile->unlisted_frame;
+}
+
+static inline bool is_other_code(const Profile *profile, location_id location)
+{
+	return location != NO_ID && location == profile->other_code;
 }
 
 // Whether either side holds any of these.

@@ -65,7 +65,9 @@ bool spec_takes_labels(const Spec *spec, struct labels labels, const char *comma
 // Whether the tags on labels take a context.
 bool spec_takes_context(const Spec *spec, const Profile *profile, const struct context *context);
 bool spec_takes_event(const Spec *spec, const struct event *event);
+// Whether a glob matches an image's recorded path, its last part or the found path. A kernel module
+// also goes by the name of its file.
+bool glob_names_image(const char *glob, const struct image *image);
 bool spec_selects_images(const Spec *spec);
-// By the image tags and --exclude-dependent. Globs match the recorded path, its last part or the
-// found path. A kernel module also goes by the name of its file.
+// By the image tags and --exclude-dependent.
 bool spec_takes_image(const Spec *spec, const struct image *application, const struct image *image);

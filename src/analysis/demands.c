@@ -33,6 +33,16 @@ static bool require(const Profile *profile, const struct query *query, unsigned 
 		    contents(holds[SIDE_BASELINE]), contents(holds[SIDE_MAIN]), advice);
 }
 
+static bool names_places(const Profile *profile)
+{
+	for (symbol_id id = 0; id < profile->symbols->count; id++) {
+		const char *path = profile_image(profile, profile_symbol(profile, id)->image)->path;
+		if (strcmp(path, UNKNOWN_IMAGE) != 0 && strcmp(path, OTHER_CODE_NAME) != 0)
+			return true;
+	}
+	return profile_has_lines(profile);
+}
+
 bool check_holdings(const Profile *profile, const struct query *query, GError **error)
 {
 	enum grain grain = query->keys.grain;
@@ -65,7 +75,7 @@ bool check_holdings(const Profile *profile, const struct query *query, GError **
 		  HOLDS_ARCS, "--tree needs whole stacks", "record with `perf record -g`" },
 		{ query->parts & PART_STACKS, 0, HOLDS_ARCS, "this format needs whole stacks",
 		  "use --format=html, dot or callgrind, or record with `perf record -g`" },
-		{ query_filters_stacks(query), 0, HOLDS_ARCS,
+		{ query_has_patterns(query), 0, HOLDS_ARCS,
 		  "--focus, --ignore and --hide need whole stacks",
 		  "use -i or -e, or record with `perf record -g`" },
 	};
@@ -75,11 +85,20 @@ bool check_holdings(const Profile *profile, const struct query *query, GError **
 			     demands[i].want, demands[i].advice, error))
 			return false;
 	}
+	if (query_names_files(query) && !profile_has_lines(profile))
+		return fail(error,
+			    "file: needs source lines, which the input does not have; use the "
+			    "recording of a program that was built with -g");
+	if (query->my_code && !names_places(profile))
+		return fail(error, "--my-code needs images or source files, but the input has only "
+				   "the names of functions; use --hide, or the recording itself");
 	// What a paste states about children and calls is a sum, from which no sample can be taken.
 	return !query_filters_stacks(query) || !profile->pasted ||
 	       !profile->pasted->statements->len ||
-	       fail(error, "--focus, --ignore and --hide need every stack, but the pasted report "
-			   "shows only sums; use -i or -e, or the recording itself");
+	       fail(error,
+		    "%s every stack, but the pasted report shows only sums; use -i or -e, or the "
+		    "recording itself",
+		    query->my_code ? "--my-code needs" : "--focus, --ignore and --hide need");
 }
 
 static void tell_missing_calls(const Scope *scope, enum side side, const char *name,
@@ -199,7 +218,7 @@ const char *how_to_get_lines(const Scope *scope)
 	g_autofree bool *has_some = g_new0(bool, profile->images->count);
 	for (struct scan scan = scan_records(scope); scan_next(&scan);) {
 		struct record record = scan.record;
-		if (!record.depth)
+		if (!record.depth || is_other_code(profile, *record.frames))
 			continue;
 		image_id image = location_symbol(profile, *record.frames)->image;
 		if (profile_location(profile, *record.frames)->file)
@@ -220,7 +239,9 @@ static void tell_missing_lines(const Table *table, GPtrArray *notices)
 	double share = 0;
 	for (row_id row = 0;
 	     (grain == GRAIN_LINE || grain == GRAIN_FILE) && row < rows_count(table->rows); row++) {
-		if (!row_at(table->rows, row)->excluded && !table_names(table, row).line.file)
+		const struct row *at = row_at(table->rows, row);
+		if (!at->excluded && !table_names(table, row).line.file &&
+		    !is_other_code(table->scope->profile, at->location))
 			share += figure_share(
 				table_measure(table, sums_of(table->totals->self, row), 0).now);
 	}
@@ -229,6 +250,38 @@ static void tell_missing_lines(const Table *table, GPtrArray *notices)
 		add_notice(notices,
 			   NOTE "%.2f%% of the samples are in code without source lines; %s",
 			   share > 0 ? 100 * share : 100, how_to_get_lines(table->scope));
+}
+
+// Says why samples are in other code, where the user can do something about it.
+static void tell_other_code(const Scope *scope, GPtrArray *notices)
+{
+	const Profile *profile = scope->profile;
+	double all = 0, other = 0;
+	for (struct scan scan = scan_records(scope); scan_next(&scan);) {
+		const struct record *record = &scan.record;
+		if (record->head.kind != RECORD_STACK || !record->depth)
+			continue;
+		all += record->amount.weight;
+		other += is_other_code(profile, *record->frames) ? record->amount.weight : 0;
+	}
+	if (all == 0 || other < WORTH_TELLING * all)
+		return;
+	if (other == all)
+		add_notice(notices,
+			   WARNING "--my-code: no sample has a frame of yours; name your "
+				   "source files or images, as in --my-code='*/src/app/*'");
+	else if (profile_holds(profile, HOLDS_ARCS) || !profile_holds(profile, HOLDS_STACKS))
+		add_notice(notices,
+			   NOTE
+			   "%s of the samples are in " OTHER_CODE_NAME ", as only whole stacks "
+			   "show which of your functions called it; record with `perf record -g`",
+			   share_text(other, all).text);
+	else if (other > all / 2)
+		add_notice(notices,
+			   NOTE
+			   "%s of the samples have no frame of yours; if their stacks end early, "
+			   "record with `perf record --call-graph dwarf`",
+			   share_text(other, all).text);
 }
 
 void tell_gaps(const Table *table, GPtrArray *notices)
@@ -242,6 +295,8 @@ void tell_gaps(const Table *table, GPtrArray *notices)
 			tell_cut(table, side, name, notices);
 	}
 	tell_missing_lines(table, notices);
+	if (scope->query->my_code)
+		tell_other_code(scope, notices);
 	if (has_negative_amounts(table->totals))
 		add_notice(notices,
 			   NOTE "the input has negative values, as a difference does; shares "

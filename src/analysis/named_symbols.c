@@ -1,86 +1,87 @@
 #include "named_symbols.h"
 
+#include "analysis/query.h"
 #include "base/notices.h"
+#include "model/my_code.h"
 #include "model/names.h"
+#include "nearest_names.h"
 
-enum { MOST_SUGGESTED = 3, MOST_WARNINGS = 5, LONGEST_COMPARED = 100 };
+#include <fnmatch.h>
 
-// How many letters must be added, removed or replaced to turn one text into the other.
-static size_t edit_distance(struct span a, struct span b)
-{
-	size_t row[LONGEST_COMPARED + 1];
-	for (size_t j = 0; j <= b.size; j++)
-		row[j] = j;
-	for (size_t i = 1; i <= a.size; i++) {
-		size_t diagonal = row[0];
-		row[0] = i;
-		for (size_t j = 1; j <= b.size; j++) {
-			size_t replaced = diagonal + (g_ascii_tolower(a.at[i - 1]) !=
-						      g_ascii_tolower(b.at[j - 1]));
-			diagonal = row[j];
-			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-		}
-	}
-	return row[b.size];
-}
+enum { MOST_WARNINGS = 5 };
 
-// Lower is nearer: a slip of a letter or two, and then the names that contain the wanted one,
-// shortest first. SIZE_MAX is not near at all.
-static size_t distance_between(const char *wanted, const char *name)
-{
-	struct span a = span_of(wanted), b = span_of(name);
-	size_t allowed = MIN(1 + a.size / 4, 3);
-	if (b.size <= LONGEST_COMPARED && MAX(a.size, b.size) - MIN(a.size, b.size) <= allowed) {
-		size_t distance = edit_distance(a, b);
-		if (distance <= allowed)
-			return distance;
-	}
-	return strcasestr(name, wanted) ? allowed + b.size : SIZE_MAX;
-}
-
-struct suggestion {
-	size_t distance;
-	char *name;
+struct Search {
+	const Profile *profile;
+	GPtrArray *notices;
+	// By symbol. Each is NULL until it is needed.
+	GPtrArray *short_names;
+	const char **files;
+	char *glob;
+	Interner *matches; // a file -> whether it matches `glob`
 };
 
-static int compare_suggestions(const void *left, const void *right)
+Search *search_new(const Profile *profile, GPtrArray *notices)
 {
-	const struct suggestion *a = left, *b = right;
-	return COMPARE(a->distance, b->distance) ?: strcmp(a->name, b->name);
+	return g_memdup2(&(Search){ .profile = profile, .notices = notices }, sizeof(Search));
 }
 
-static void warn_of_stray(const Profile *profile, const char *wanted, const char *option,
-			  GPtrArray *notices)
+void search_free(Search *search)
 {
-	g_autoptr(GArray) near = array_of(struct suggestion);
+	g_clear_pointer(&search->short_names, g_ptr_array_unref);
+	interner_free(search->matches);
+	g_free(search->glob);
+	g_free(search->files);
+	g_free(search);
+}
+
+static const GPtrArray *short_names(Search *search)
+{
+	const Profile *profile = search->profile;
+	if (search->short_names)
+		return search->short_names;
+	search->short_names = g_ptr_array_new_full(profile->symbols->count, g_free);
 	for (symbol_id id = 0; id < profile->symbols->count; id++) {
 		const char *shown = profile_symbol(profile, id)->shown;
-		struct suggestion found = { .name = short_name(shown) ?: g_strdup(shown) };
-		found.distance = distance_between(wanted, found.name);
-		if (found.distance == SIZE_MAX)
-			g_free(found.name);
-		else
-			g_array_append_val(near, found);
+		g_ptr_array_add(search->short_names, short_name(shown) ?: g_strdup(shown));
 	}
-	g_array_sort(near, compare_suggestions);
-	g_autoptr(GString) list = g_string_new(NULL);
-	const struct suggestion *all = (const struct suggestion *)near->data;
-	for (unsigned i = 0, listed = 0; i < near->len && listed < MOST_SUGGESTED; i++) {
-		if (!i || strcmp(all[i].name, all[i - 1].name) != 0)
-			g_string_append_printf(list, "%s%s",
-					       listed++ ? ", " : "; nearest: ", all[i].name);
+	return search->short_names;
+}
+
+const char *search_file_of(Search *search, symbol_id symbol)
+{
+	const Profile *profile = search->profile;
+	if (!search->files) {
+		// Some inputs give files only to addresses.
+		search->files = g_new0(const char *, profile->symbols->count);
+		for (location_id id = profile->locations->count; id--;) {
+			const struct location *location = profile_location(profile, id);
+			search->files[location->symbol] =
+				location->file ?: search->files[location->symbol];
+		}
 	}
-	for_each_in(const struct suggestion, suggestion, near)
-		g_free(suggestion->name);
-	add_notice(notices, WARNING "%s: no symbol is called %s%s", option, wanted, list->str);
+	return profile_symbol(profile, symbol)->line.file ?: search->files[symbol];
+}
+
+bool search_file_matches(Search *search, const char *glob, const char *file)
+{
+	if (g_strcmp0(glob, search->glob) != 0) {
+		g_free(search->glob);
+		interner_free(search->matches);
+		search->matches = interner_new(sizeof(bool));
+		search->glob = g_strdup(glob);
+	}
+	uint32_t known = search->matches->count;
+	bool *matches = interner_put(search->matches, &file, sizeof file);
+	if (search->matches->count > known)
+		*matches = file && glob_names_file(glob, file);
+	return *matches;
 }
 
 // How a wanted name was found. It is the name's value in the table of them.
 enum finding { NOT_FOUND, AS_SPELLED, AS_ORIGINAL };
 
 // Marks the symbols that a wanted name means in that way.
-static void mark_found(const Profile *profile, Interner *wanted, enum finding way, bool *marks,
-		       bool value)
+static void mark_found(const Profile *profile, Interner *wanted, enum finding way, bool *marks)
 {
 	// opreport's users expect a name that exists to mean nothing else.
 	bool as_opreport = profile_count_kind(profile, RUN_SESSION) == profile->runs->len &&
@@ -103,9 +104,136 @@ static void mark_found(const Profile *profile, Interner *wanted, enum finding wa
 			if (!found || (as_opreport && *found && *found != way))
 				continue;
 			*found = *found ?: way;
-			marks[id] = value;
+			marks[id] = true;
 		}
 	}
+}
+
+// Returns an enum finding for each name.
+static Interner *mark_spelled(const Search *search, char *const *names, unsigned count, bool *marks)
+{
+	Interner *wanted = interner_new(sizeof(enum finding));
+	for (unsigned i = 0; i < count; i++)
+		interner_add(wanted, names[i], strlen(names[i]));
+	mark_found(search->profile, wanted, AS_SPELLED, marks);
+	mark_found(search->profile, wanted, AS_ORIGINAL, marks);
+	return wanted;
+}
+
+static bool was_found(Interner *wanted, const char *name)
+{
+	return *(const enum finding *)interner_put(wanted, name, strlen(name)) != NOT_FOUND;
+}
+
+// All functions below that mark symbols return whether they found any.
+
+typedef bool name_test(const char *name, void *data);
+
+// Tries the short names, and the whole ones only if none of those passes. So "std::" does not mean
+// a function for the types of its parameters.
+static bool mark_passing(Search *search, name_test *passes, void *data, bool *marks)
+{
+	const Profile *profile = search->profile;
+	const GPtrArray *brief = short_names(search);
+	bool found = false;
+	for (int whole = false; whole <= true && !found; whole++) {
+		for (symbol_id id = 0; id < brief->len; id++) {
+			const struct symbol *symbol = profile_symbol(profile, id);
+			// That row is no function, and goes only by its very name.
+			if (!is_other_code(profile, symbol->location) &&
+			    passes(whole ? symbol->shown : brief->pdata[id], data))
+				found = marks[id] = true;
+		}
+	}
+	return found;
+}
+
+// The caller frees it.
+static char *without_blanks(struct span text)
+{
+	char *kept = span_dup(text), *end = kept;
+	for (const char *at = kept; *at; at++) {
+		if (*at != ' ')
+			*end++ = *at;
+	}
+	*end = '\0';
+	return kept;
+}
+
+// Whether a name is made of the pieces, with any text between them.
+static bool has_pieces(struct span name, char **pieces)
+{
+	g_autofree char *bare = without_blanks(name);
+	struct span rest = span_of(bare);
+	if (!span_take(&rest, *pieces++))
+		return false;
+	if (!*pieces)
+		return !rest.size;
+	for (; pieces[1]; pieces++) {
+		const char *found = strstr(rest.at, *pieces);
+		if (!found)
+			return false;
+		rest = span_between(found + strlen(*pieces), span_end(rest));
+	}
+	return span_ends(rest, *pieces);
+}
+
+// A label has no return type, and may lack the parameters.
+static bool has_label(const char *name, void *pieces)
+{
+	struct span original = symbol_name_of_any_build(name);
+	const char *ends[] = { name + strlen(name), span_end(original),
+			       span_end(without_parameters(original)) };
+	int depth = 0;
+	for (const char *at = name; at < ends[2]; at++) {
+		bool may_start = at == name || (at[-1] == ' ' && !depth);
+		for (size_t i = 0; may_start && i < G_N_ELEMENTS(ends); i++) {
+			if (has_pieces(span_between(at, ends[i]), pieces))
+				return true;
+		}
+		depth += !!strchr("<(", *at) - !!strchr(">)", *at);
+	}
+	return false;
+}
+
+static bool mark_labelled(Search *search, const char *label, bool *marks)
+{
+	const char *dots = strstr(label, ELLIPSIS) ? ELLIPSIS : "...";
+	if (!strstr(label, dots) && !strpbrk(label, "<("))
+		return false;
+	g_autofree char *bare = without_blanks(span_of(label));
+	g_auto(GStrv) pieces = g_strsplit(bare, dots, 0);
+	return mark_passing(search, has_label, pieces, marks);
+}
+
+static bool mark_by_place(Search *search, const char *text, bool *marks)
+{
+	const Profile *profile = search->profile;
+	const char *of_image = glob_behind("image:", text), *of_file = glob_behind("file:", text);
+	if (!of_image && !of_file)
+		return false;
+	g_autofree bool *images = g_new(bool, profile->images->count + 1);
+	for (image_id id = 0; id < profile->images->count; id++)
+		images[id] = of_image && glob_names_image(of_image, profile_image(profile, id));
+	bool found = false;
+	for (symbol_id id = 0; id < profile->symbols->count; id++) {
+		if (of_file ? search_file_matches(search, of_file, search_file_of(search, id))
+			    : images[profile_symbol(profile, id)->image])
+			found = marks[id] = true;
+	}
+	return found;
+}
+
+static bool matches_glob(const char *name, void *glob)
+{
+	return !fnmatch(glob, name, 0);
+}
+
+// A name such as "[unknown]" is not meant for a set of letters.
+static bool mark_by_glob(Search *search, const char *glob, bool *marks)
+{
+	return (strpbrk(glob, "*?") || strchr(glob + 1, '[')) &&
+	       mark_passing(search, matches_glob, (char *)glob, marks);
 }
 
 // The option's list was cut at every comma, also at those between a name's parameters.
@@ -123,22 +251,92 @@ static GPtrArray *rejoin_parameters(const GPtrArray *items)
 	return names;
 }
 
-void mark_named_symbols(const Profile *profile, const GPtrArray *items, const char *option,
-			bool *marks, bool value, GPtrArray *notices)
+bool *search_names(Search *search, const GPtrArray *items, const char *option, bool only_names)
 {
+	bool *marks = g_new0(bool, search->profile->symbols->count + 1);
 	g_autoptr(GPtrArray) names = rejoin_parameters(items);
-	g_autoptr(Interner) wanted = interner_new(sizeof(enum finding));
-	for (unsigned i = 0; i < names->len; i++)
-		interner_add(wanted, names->pdata[i], strlen(names->pdata[i]));
-	mark_found(profile, wanted, AS_SPELLED, marks, value);
-	mark_found(profile, wanted, AS_ORIGINAL, marks, value);
+	g_autoptr(Interner) wanted = mark_spelled(search, (char **)names->pdata, names->len, marks);
 	unsigned strays = 0;
 	for_each_pointer(const char, name, names) {
-		const enum finding *found = interner_put(wanted, name, strlen(name));
-		if (!*found && strays++ < MOST_WARNINGS)
-			warn_of_stray(profile, name, option, notices);
+		bool found = was_found(wanted, name) ||
+			     (!only_names && (mark_by_place(search, name, marks) ||
+					      mark_labelled(search, name, marks) ||
+					      mark_by_glob(search, name, marks)));
+		if (found || strays++ >= MOST_WARNINGS)
+			continue;
+		g_autofree char *nearest = nearest_names(short_names(search), name);
+		add_notice(search->notices, WARNING "%s: no symbol is called %s%s", option, name,
+			   nearest);
 	}
 	if (strays > MOST_WARNINGS)
-		add_notice(notices, WARNING "%s: %u more names match no symbol", option,
+		add_notice(search->notices, WARNING "%s: %u more names match no symbol", option,
 			   strays - MOST_WARNINGS);
+	return marks;
+}
+
+static bool ends_in(const char *name, void *end)
+{
+	return g_str_has_suffix(name, end) && strlen(name) > strlen(end) &&
+	       strchr(":.", name[strlen(name) - strlen(end) - 1]);
+}
+
+// As a pattern matches a part of a name, "operator()" may lack its class here.
+static bool mark_named(Search *search, const char *name, bool *marks)
+{
+	g_autoptr(Interner) wanted = mark_spelled(search, (char *const *)&name, 1, marks);
+	return was_found(wanted, name) || mark_labelled(search, name, marks) ||
+	       mark_passing(search, ends_in, (char *)name, marks);
+}
+
+struct pattern {
+	GRegex *regex;
+	GError *failure;
+};
+
+// A pattern that runs into one of PCRE's limits has neither matched nor failed to.
+static bool matches_pattern(const char *name, void *data)
+{
+	struct pattern *pattern = data;
+	if (pattern->failure)
+		return false;
+	g_autoptr(GError) cause = NULL;
+	bool matches = g_regex_match_full(pattern->regex, name, -1, 0, 0, NULL, &cause);
+	return cause ? fail(&pattern->failure, "%s, on a name of %zu bytes; simplify it",
+			    cause->message, strlen(name))
+		     : matches;
+}
+
+// Whether a glob of file: matches a line that was compiled into a function of another file.
+static bool names_a_line(Search *search, const char *glob)
+{
+	const Profile *profile = search->profile;
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		if (search_file_matches(search, glob, profile_location(profile, id)->file))
+			return true;
+	}
+	return false;
+}
+
+bool *search_pattern(Search *search, const char *text, const char *option, GError **error)
+{
+	g_autofree bool *marks = g_new0(bool, search->profile->symbols->count + 1);
+	const char *of_file = glob_behind("file:", text);
+	// Where these are in a name, it is no pattern or not the same one.
+	bool is_odd = strpbrk(text, "()[]{}<>*+?|^$\\") || strstr(text, "...");
+	if (mark_by_place(search, text, marks) || (is_odd && mark_named(search, text, marks)) ||
+	    (of_file && names_a_line(search, of_file)))
+		return g_steal_pointer(&marks);
+	// Not G_REGEX_OPTIMIZE: the compiled form has a small stack, which long names overrun.
+	struct pattern pattern = { 0 };
+	bool is_glob = of_file || glob_behind("image:", text);
+	g_autoptr(GRegex) regex = pattern.regex =
+		is_glob ? NULL : g_regex_new(text, 0, 0, &pattern.failure);
+	bool found = regex && mark_passing(search, matches_pattern, &pattern, marks);
+	if (pattern.failure) {
+		g_propagate_prefixed_error(error, pattern.failure, "%s: ", option);
+		return NULL;
+	}
+	if (!found && (is_odd || !mark_named(search, text, marks)))
+		add_notice(search->notices, WARNING "%s: no symbol matches %s", option, text);
+	return g_steal_pointer(&marks);
 }

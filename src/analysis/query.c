@@ -13,6 +13,7 @@ void query_add_parts(struct query *query, unsigned parts)
 {
 	query->parts = parts;
 	query->asked_keys = query->keys;
+	query->inlines |= query->my_code != NULL;
 	query->view = view_with(query->view, parts);
 	// Commands and threads are the roots of stacks, which must have frames above them.
 	bool has_frames =
@@ -34,6 +35,26 @@ void query_add_parts(struct query *query, unsigned parts)
 	bool is_cut = query->threshold > 0 || has_any(query->include);
 	query->ranks_by_children =
 		query->children || parts & PART_CALLERS || (parts & PART_CALLERS_IF_CUT && is_cut);
+}
+
+const char *glob_behind(const char *prefix, const char *text)
+{
+	struct span rest = span_of(text);
+	return span_take(&rest, prefix) && *rest.at != ':' ? rest.at : NULL;
+}
+
+bool query_names_files(const struct query *query)
+{
+	const GPtrArray *lists[] = { query->focus, query->ignore, query->hide,
+				     query->only_names ? NULL : query->include,
+				     query->only_names ? NULL : query->exclude };
+	for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+		for (unsigned i = 0; lists[list] && i < lists[list]->len; i++) {
+			if (glob_behind("file:", lists[list]->pdata[i]))
+				return true;
+		}
+	}
+	return false;
 }
 
 bool query_shows_calls(const struct query *query)

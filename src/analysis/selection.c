@@ -1,91 +1,177 @@
 #include "analysis/selection.h"
 
-#include "base/notices.h"
+#include "model/my_code.h"
 #include "named_symbols.h"
 
-// What the filters say of a symbol's frames.
-enum { FOCUSED = 1, IGNORED = 2, HIDDEN = 4, UNWANTED_LEAF = 8 };
+// What the filters say of a location's frames.
+enum mark {
+	FOCUSED = 1 << 0,
+	IGNORED = 1 << 1,
+	HIDDEN = 1 << 2,
+	NOT_MINE = 1 << 3,
+	ENDS_MINE = 1 << 4, // no frame beyond it is the user's
+	// Its function stays, but its line is in a file that does not. That is so where inlined
+	// code has no frame of its own. The function as a whole stands in.
+	LOSES_LINE = 1 << 5,
+};
 
-static bool *excluded_symbols(const Profile *profile, const struct query *query, GPtrArray *notices)
+struct filter {
+	const Profile *profile;
+	const struct query *query;
+	const bool *excluded;
+	Search *search;
+	uint8_t *marks; // by location
+};
+
+static bool *excluded_symbols(const struct filter *filter)
 {
-	uint32_t count = profile->symbols->count;
-	bool *excluded = g_new(bool, count + 1);
-	memset(excluded, has_any(query->include), count);
-	if (has_any(query->include))
-		mark_named_symbols(profile, query->include, "-i", excluded, false, notices);
-	if (has_any(query->exclude))
-		mark_named_symbols(profile, query->exclude, "-e", excluded, true, notices);
+	const struct query *query = filter->query;
+	Search *search = filter->search;
+	g_autofree bool *included = has_any(query->include) ? search_names(search, query->include,
+									   "-i", query->only_names)
+							    : NULL;
+	uint32_t count = filter->profile->symbols->count;
+	bool *excluded = has_any(query->exclude)
+				 ? search_names(search, query->exclude, "-e", query->only_names)
+				 : g_new0(bool, count + 1);
+	for (symbol_id id = 0; included && id < count; id++)
+		excluded[id] |= !included[id];
 	return excluded;
 }
 
-// A pattern that runs into one of PCRE's limits has neither matched nor failed to.
-static bool mark_matches(const Profile *profile, const GPtrArray *patterns, const char *option,
-			 uint8_t mark, uint8_t *marks, GPtrArray *notices, GError **error)
+static bool mark_matches(const struct filter *filter, const GPtrArray *patterns, const char *option,
+			 enum mark mark, GError **error)
 {
+	const Profile *profile = filter->profile;
 	for (unsigned i = 0; patterns && i < patterns->len; i++) {
-		bool matched = false;
-		for (symbol_id id = 0; id < profile->symbols->count; id++) {
-			const char *name = profile_symbol(profile, id)->shown;
-			g_autoptr(GError) cause = NULL;
-			if (g_regex_match_full(patterns->pdata[i], name, -1, 0, 0, NULL, &cause)) {
-				marks[id] |= mark;
-				matched = true;
-			}
-			if (cause)
-				return fail(error, "%s: %s, on a name of %zu bytes; simplify it",
-					    option, cause->message, strlen(name));
+		g_autofree bool *found =
+			search_pattern(filter->search, patterns->pdata[i], option, error);
+		if (!found)
+			return false;
+		const char *glob = glob_behind("file:", patterns->pdata[i]);
+		for (location_id id = 0; id < profile->locations->count; id++) {
+			const struct location *location = profile_location(profile, id);
+			if (found[location->symbol])
+				filter->marks[id] |= mark;
+			else if (glob && search_file_matches(filter->search, glob, location->file))
+				filter->marks[id] |= mark == HIDDEN ? LOSES_LINE : mark;
 		}
-		if (!matched)
-			add_notice(notices, WARNING "%s: no symbol matches %s", option,
-				   g_regex_get_pattern(patterns->pdata[i]));
 	}
 	return true;
 }
 
-// Takes the hidden frames out of a record, using `room`. False if the record is dropped.
-static bool filter_record(const Profile *profile, const struct query *query, const uint8_t *marks,
-			  struct record *record, GArray *room)
+static void mark_my_code(const struct filter *filter)
 {
-	location_id *kept = (location_id *)g_array_set_size(room, record->depth)->data;
-	unsigned seen = 0, of_leaf = has_any(query->include) ? UNWANTED_LEAF : 0;
+	static const uint8_t marks_of[] = {
+		[MY_CODE] = 0, [OTHER_CODE] = NOT_MINE, [STARTS_PROGRAM] = NOT_MINE | ENDS_MINE
+	};
+	const Profile *profile = filter->profile;
+	g_autoptr(MyCode) mine = my_code_new(profile, filter->query->my_code);
+	g_autofree uint8_t *by_symbol = g_new(uint8_t, profile->symbols->count + 1);
+	for (symbol_id id = 0; id < profile->symbols->count; id++) {
+		const struct symbol *symbol = profile_symbol(profile, id);
+		by_symbol[id] = marks_of[my_code_judge(mine, symbol->image,
+						       symbol->name ? symbol->shown : NULL,
+						       search_file_of(filter->search, id))];
+	}
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		const struct location *location = profile_location(profile, id);
+		uint8_t mark = is_unlisted_frame(profile, id) ? 0 : by_symbol[location->symbol];
+		if (!mark && !my_code_has_line(mine, location_symbol(profile, id)->image,
+					       search_file_of(filter->search, location->symbol),
+					       location->file))
+			mark = LOSES_LINE;
+		filter->marks[id] |= mark;
+	}
+}
+
+static location_id what_stays_of(const struct filter *filter, location_id id)
+{
+	if (G_LIKELY(!(filter->marks[id] & LOSES_LINE)))
+		return id;
+	location_id whole = location_symbol(filter->profile, id)->location;
+	return whole == NO_ID ? id : whole;
+}
+
+// These two put the frames that stay into `kept`, and the marks of all frames into *seen.
+
+static uint32_t filter_stack(const struct filter *filter, const struct record *record,
+			     location_id *kept, unsigned *seen)
+{
 	uint32_t depth = 0;
 	for (uint32_t i = 0; i < record->depth; i++) {
-		unsigned mark = marks[profile_location(profile, record->frames[i])->symbol];
-		seen |= mark;
-		if (mark & HIDDEN)
-			continue;
-		of_leaf = depth ? of_leaf : mark;
-		kept[depth++] = record->frames[i];
+		unsigned mark = filter->marks[record->frames[i]];
+		*seen |= mark;
+		if (!(mark & (HIDDEN | NOT_MINE)) && !(*seen & ENDS_MINE))
+			kept[depth++] = what_stays_of(filter, record->frames[i]);
 	}
-	bool is_stack = record->head.kind == RECORD_STACK;
-	// A sample whose frames are all hidden still counts in the total.
-	if (seen & IGNORED || (has_any(query->focus) && !(seen & FOCUSED)) ||
-	    (!is_stack && depth < record->depth) ||
-	    (is_stack && of_leaf & UNWANTED_LEAF && !grain_has_symbols(query->asked_keys.grain)))
-		return false;
-	record->frames = kept;
-	record->depth = depth;
-	if (is_stack || record->head.kind == RECORD_ARC)
-		record->amount = weigh(query, record->amount);
-	return true;
+	if (depth || !record->depth || !filter->query->my_code)
+		return depth;
+	*kept = filter->profile->other_code;
+	*seen |= filter->marks[*kept];
+	return !(filter->marks[*kept] & HIDDEN);
 }
 
-static bool filter_records(Selection *selection, const Profile *profile, const struct query *query,
-			   GPtrArray *notices, GError **error)
+// The ends of an arc or a branch cannot be taken out. Returns 0 if the record is dropped.
+static uint32_t filter_ends(const struct filter *filter, const struct record *record,
+			    location_id *kept, unsigned *seen)
 {
-	g_autofree uint8_t *marks = g_new0(uint8_t, profile->symbols->count + 1);
-	for (symbol_id id = 0; selection->excluded && id < profile->symbols->count; id++)
-		marks[id] = selection->excluded[id] ? UNWANTED_LEAF : 0;
-	if (!mark_matches(profile, query->focus, "--focus", FOCUSED, marks, notices, error) ||
-	    !mark_matches(profile, query->ignore, "--ignore", IGNORED, marks, notices, error) ||
-	    !mark_matches(profile, query->hide, "--hide", HIDDEN, marks, notices, error))
+	uint32_t others = 0;
+	for (uint32_t i = 0; i < record->depth; i++) {
+		unsigned mark = filter->marks[record->frames[i]];
+		*seen |= mark;
+		others += !!(mark & NOT_MINE);
+		kept[i] = mark & NOT_MINE ? filter->profile->other_code
+					  : what_stays_of(filter, record->frames[i]);
+	}
+	bool is_dropped = *seen & HIDDEN || (record->head.kind == RECORD_BASIC_BLOCK && others) ||
+			  (record->head.kind == RECORD_ARC && others == record->depth);
+	return is_dropped ? 0 : record->depth;
+}
+
+// Rows that are no symbols cannot be left out by name, so there -i and -e choose samples.
+static bool chooses_samples(const struct filter *filter)
+{
+	return filter->excluded && !grain_has_symbols(filter->query->asked_keys.grain);
+}
+
+// Gives a record the frames that stay, using `room`. False if the record is dropped.
+static bool filter_record(const struct filter *filter, struct record *record, GArray *room)
+{
+	const struct query *query = filter->query;
+	location_id *kept = (location_id *)g_array_set_size(room, record->depth)->data;
+	bool is_stack = record->head.kind == RECORD_STACK;
+	unsigned seen = 0;
+	record->depth = (is_stack ? filter_stack : filter_ends)(filter, record, kept, &seen);
+	record->frames = kept;
+	// A sample whose frames are all hidden still counts in the total.
+	if (seen & IGNORED || (has_any(query->focus) && !(seen & FOCUSED)) ||
+	    (!is_stack && !record->depth))
 		return false;
+	if (is_stack || record->head.kind == RECORD_ARC)
+		record->amount = weigh(query, record->amount);
+	if (!is_stack || !chooses_samples(filter))
+		return true;
+	return record->depth ? !filter->excluded[profile_location(filter->profile, *kept)->symbol]
+			     : !has_any(query->include);
+}
+
+static bool filter_records(Selection *selection, struct filter *filter, GError **error)
+{
+	const Profile *profile = filter->profile;
+	const struct query *query = filter->query;
+	g_autofree uint8_t *marks = filter->marks = g_new0(uint8_t, profile->locations->count + 1);
+	if (!mark_matches(filter, query->focus, "--focus", FOCUSED, error) ||
+	    !mark_matches(filter, query->ignore, "--ignore", IGNORED, error) ||
+	    !mark_matches(filter, query->hide, "--hide", HIDDEN, error))
+		return false;
+	if (query->my_code)
+		mark_my_code(filter);
 	g_autoptr(GArray) room = array_of(location_id);
 	selection->records = selection->filtered = records_new();
 	for (uint32_t id = 0; id < profile->records->count; id++) {
 		struct record record = records_get(profile->records, id);
-		if (!selection->taken[record.head.context] ||
-		    !filter_record(profile, query, marks, &record, room))
+		if (!selection->taken[record.head.context] || !filter_record(filter, &record, room))
 			continue;
 		records_append(selection->filtered, &record);
 		// Arcs that are not shown get no columns.
@@ -107,12 +193,12 @@ Selection *selection_new(const Profile *profile, const struct query *query, GPtr
 		selection->taken[id] =
 			!spec || spec_takes_context(spec, profile, profile_context(profile, id));
 	}
+	g_autoptr(Search) search = search_new(profile, notices);
+	struct filter filter = { profile, query, .search = search };
 	if (has_any(query->include) || has_any(query->exclude))
-		selection->excluded = excluded_symbols(profile, query, notices);
-	// Rows that are no symbols cannot be left out by name, so there -i and -e choose samples.
-	if (query_filters_stacks(query) || query->by_samples ||
-	    (selection->excluded && !grain_has_symbols(query->asked_keys.grain))) {
-		if (!filter_records(selection, profile, query, notices, error))
+		filter.excluded = selection->excluded = excluded_symbols(&filter);
+	if (query_filters_stacks(query) || query->by_samples || chooses_samples(&filter)) {
+		if (!filter_records(selection, &filter, error))
 			g_clear_pointer(&selection, selection_free);
 		return selection;
 	}

@@ -29,6 +29,13 @@ const struct option_row common_options[] = {
 // popt reports an option by a positive number, which here leads into Options.all.
 enum { FIRST_CODE = 1 };
 
+static unsigned kind_of_argument(const struct option_row *row)
+{
+	if (row->may_lack_value)
+		return POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL;
+	return row->argument ? POPT_ARG_STRING : POPT_ARG_NONE;
+}
+
 // Returns popt's table, and adds each of its options to `options`.
 static const struct poptOption *make_table(Options *options, const struct usage *usage)
 {
@@ -41,8 +48,7 @@ static const struct poptOption *make_table(Options *options, const struct usage 
 		for (const struct option_row *row = group->rows; row->name; row++) {
 			struct poptOption option = { .longName = row->name,
 						     .shortName = row->letter,
-						     .argInfo = row->argument ? POPT_ARG_STRING
-									      : POPT_ARG_NONE,
+						     .argInfo = kind_of_argument(row),
 						     .val = FIRST_CODE + (int)options->all->len,
 						     .descrip = row->help,
 						     .argDescrip = row->argument };
@@ -138,16 +144,55 @@ static bool check_given(const Options *options, GError **error)
 	return true;
 }
 
+// What to give in place of one of `perf report`'s options, or NULL if the word is none of them.
+static const char *instead_of_perfs(const char *word)
+{
+	static const char *const advice[][2] = {
+		{ "--input", "the file, without an option" },
+		{ "--stdio", "--format=text or --no-pager" },
+		{ "--no-children", "--symbols" },
+		{ "--call-graph", "--callgraph or --tree=KIND" },
+		{ "--percent-limit", "--threshold" },
+		{ "--pid", "pid:LIST" },
+		{ "--tid", "tid:LIST" },
+		{ "--cpu", "cpu:LIST" },
+		{ "--comms", "comm:GLOBS" },
+		{ "--dsos", "lib-image:GLOBS" },
+		{ "--time", "time:START-END" },
+		{ "--symfs", "--root" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(advice); i++) {
+		if (span_is((struct span){ word, strcspn(word, "=") }, advice[i][0]))
+			return advice[i][1];
+	}
+	return NULL;
+}
+
 static bool read_words(Options *options, const struct usage *usage, poptContext context,
 		       GError **error)
 {
 	int code;
-	while ((code = poptGetNextOpt(context)) >= FIRST_CODE)
-		add_value(&g_array_index(options->all, struct command_option, code - FIRST_CODE),
-			  poptGetOptArg(context));
-	if (code != -1)
-		return fail(error, "%s: %s; see --help",
-			    poptBadOption(context, POPT_BADOPTION_NOALIAS), poptStrerror(code));
+	while ((code = poptGetNextOpt(context)) >= FIRST_CODE) {
+		const struct command_option *option =
+			&g_array_index(options->all, struct command_option, code - FIRST_CODE);
+		char *value = poptGetOptArg(context);
+		// popt takes the next word for an optional value too, so that is put back.
+		const char *last = poptBadOption(context, 0);
+		if (option->row->may_lack_value && value && *last != '-') {
+			poptStuffArgs(context, (const char *[]){ value, NULL });
+			g_clear_pointer(&value, g_free);
+		}
+		bool is_missing = option->row->may_lack_value && value && !*value;
+		add_value(option, value);
+		if (is_missing)
+			return fail(error, "--%s= needs a value", option->row->name);
+	}
+	if (code != -1) {
+		const char *word = poptBadOption(context, POPT_BADOPTION_NOALIAS);
+		const char *advice = options->through_link ? NULL : instead_of_perfs(word);
+		return fail(error, "%s: %s; %s%s", word, poptStrerror(code),
+			    advice ? "that is perf's, so give " : "see --help", advice ?: "");
+	}
 	for (const char *argument; (argument = poptGetArg(context));)
 		g_ptr_array_add(options->arguments, g_strdup(argument));
 	options->answered = answer(options, usage, context);
@@ -231,23 +276,6 @@ bool option_percent(const Options *options, const char *name, double most, doubl
 	*number = g_ascii_strtod(value, &end);
 	return (end != value && (!*end || !strcmp(end, "%")) && *number >= 0 && *number <= most) ||
 	       fail(error, "--%s: \"%s\" is not a number from 0 to %g", name, value, most);
-}
-
-GPtrArray *option_patterns(const Options *options, const char *name, GError **error)
-{
-	const GPtrArray *values = option_values(options, name);
-	GPtrArray *patterns = options_new_list(options, (GDestroyNotify)g_regex_unref);
-	for (unsigned i = 0; i < values->len; i++) {
-		// Not G_REGEX_OPTIMIZE: the compiled form has a small stack, which long names
-		// overrun.
-		GRegex *pattern = g_regex_new(values->pdata[i], 0, 0, error);
-		if (!pattern) {
-			g_prefix_error(error, "--%s: ", name);
-			return NULL;
-		}
-		g_ptr_array_add(patterns, pattern);
-	}
-	return patterns;
 }
 
 // Returns the union of the values and features of what was chosen.

@@ -20,6 +20,7 @@ struct option_row {
 	features asks;
 	const struct choice *choices; // ends in zeros; NULL if the value is free
 	bool is_list;                 // of choices, with commas between them
+	bool may_lack_value;          // which then is "". Only "=" gives it one.
 	const char *needs;            // the name of an option without which it is refused
 };
 
@@ -84,8 +85,6 @@ static inline bool option_given(const Options *options, const char *name)
 
 // The items of a list option; empty if it was not given.
 GPtrArray *option_items(const Options *options, const char *name);
-// A GRegex for each occurrence.
-GPtrArray *option_patterns(const Options *options, const char *name, GError **error);
 // A number from 0 to `most`, maybe with "%" behind it. If not given, *number stays as it is.
 bool option_percent(const Options *options, const char *name, double most, double *number,
 		    GError **error);

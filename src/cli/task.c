@@ -1,6 +1,7 @@
 #include "task.h"
 
 #include "base/limits.h"
+#include "habits.h"
 #include "io/used_files.h"
 #include "specs.h"
 
@@ -54,6 +55,7 @@ Task *task_new(const struct usage *usage, const char **words, BinaryCache *binar
 	Options *options = options_parse(usage, words, error);
 	if (!options)
 		return NULL;
+	take_inputs_as_perf(options);
 	Task *task = g_new0(Task, 1);
 	task->options = options;
 	task->notices = options_new_list(options, g_free);
@@ -124,14 +126,31 @@ static bool parse_import(struct import_options *import, const Options *options, 
 	       parse_file(options, "vmlinux", &import->vmlinux, error);
 }
 
+// NULL if the option was not given. Sources go by whole paths, so "./src" is resolved.
+static const GPtrArray *my_code_globs(const Options *options)
+{
+	const GPtrArray *values = option_values(options, "my-code");
+	GPtrArray *globs = options_new_list(options, g_free);
+	for_each_pointer(const char, value, values)
+		split_list(value, globs);
+	for (unsigned i = 0, given = globs->len; i < given; i++) {
+		const char *glob = globs->pdata[i];
+		if (*glob == '.' || g_str_has_suffix(glob, "/"))
+			g_ptr_array_add(globs, g_canonicalize_filename(glob, NULL));
+	}
+	return values->len ? globs : NULL;
+}
+
 static bool parse_filters(struct query *query, const Options *options, GError **error)
 {
 	query->include = option_items(options, "include-symbols");
 	query->exclude = option_items(options, "exclude-symbols");
-	return (query->focus = option_patterns(options, "focus", error)) &&
-	       (query->ignore = option_patterns(options, "ignore", error)) &&
-	       (query->hide = option_patterns(options, "hide", error)) &&
-	       option_percent(options, "threshold", 100, &query->threshold, error);
+	query->only_names = options->through_link;
+	query->focus = option_values(options, "focus");
+	query->ignore = option_values(options, "ignore");
+	query->hide = option_values(options, "hide");
+	query->my_code = my_code_globs(options);
+	return option_percent(options, "threshold", 100, &query->threshold, error);
 }
 
 bool task_parse(Task *task, GError **error)
@@ -176,9 +195,24 @@ struct needs needs_of(const struct query *query, features asked)
 	return needs;
 }
 
+// The filters need the same, whichever command has them.
+static void need_for_filters(struct needs *needs, const struct query *query)
+{
+	bool names_files = query_names_files(query);
+	needs->own_files = names_files || query->my_code;
+	needs->lines |= needs->own_files;
+	needs->addresses |= names_files && query_has_patterns(query);
+	needs->other_code = query->my_code != NULL;
+	needs->inlines |= needs->other_code;
+	// Globs may name any source file, and patterns may name what libraries have inlined.
+	needs->only_my_images = query->my_code && !query->my_code->len &&
+				!query_has_patterns(query) && !names_files;
+}
+
 bool task_read(Task *task, Progress *progress, GError **error)
 {
 	g_autoptr(Concerns) concerns = concerns_new(task->notices);
+	need_for_filters(&task->import.needs, &task->query);
 	struct import_options import = task->import;
 	import.progress = progress;
 	import.concerns = concerns;
@@ -193,5 +227,6 @@ bool task_read(Task *task, Progress *progress, GError **error)
 					       option_items(task->options, "base-dirs"),
 					       task->archive_root ?: import.root };
 	progress_set(progress, "adding up", 0, 0);
-	return import_finish(profile, &import, task->notices, error);
+	return import_finish(profile, &import, task->notices, error) &&
+	       check_inputs_as_perf(task->options, profile, error);
 }

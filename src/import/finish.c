@@ -4,7 +4,7 @@
 #include "base/notices.h"
 #include "base/parallel.h"
 #include "common/debug_info.h"
-#include "common/packages.h"
+#include "model/my_code.h"
 #include "model/names.h"
 
 enum { SYMBOLS_PER_TASK = 1024, MOST_LISTED = 8, MOST_LISTED_BRIEFLY = 3 };
@@ -387,11 +387,20 @@ static void tell_problems(const Profile *profile, const struct import_options *o
 	tell_debug_troubles(&survey, tell_stripped(&survey));
 }
 
+static location_id add_other_code(Profile *profile)
+{
+	struct symbol symbol = { .name = profile_text(profile, OTHER_CODE_NAME),
+				 .image = profile_add_image(profile, OTHER_CODE_NAME, NULL, NULL) };
+	return profile_locate_symbol(profile, &symbol);
+}
+
 bool import_finish(Profile *profile, const struct import_options *options, GPtrArray *notices,
 		   GError **error)
 {
 	if (!debug_info_add(profile, options, error))
 		return false;
+	if (options->needs.other_code)
+		profile->other_code = add_other_code(profile);
 	demangle_all(profile, options);
 	if (options->needs.inlines_later)
 		ask_for_inlined_calls(profile);

@@ -20,7 +20,7 @@ Profile *profile_new(void)
 	profile->records = records_new();
 	profile->events = array_of(struct event);
 	profile->runs = array_of(struct run);
-	profile->unlisted_frame = NO_ID;
+	profile->unlisted_frame = profile->other_code = NO_ID;
 	return profile;
 }
 

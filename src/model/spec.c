@@ -301,12 +301,17 @@ static bool names_module(const char *glob, const struct image *image)
 	       (module_of_file(image->file).size && glob_matches(glob, base_name(image->file)));
 }
 
+bool glob_names_image(const char *glob, const struct image *image)
+{
+	return glob_matches(glob, image->path) || glob_matches(glob, image->file) ||
+	       glob_matches(glob, base_name(image->path)) || names_module(glob, image);
+}
+
 static bool lists_image(const Spec *spec, enum tag tag, const struct image *image)
 {
 	const GPtrArray *globs = spec->values[tag];
 	for_each_pointer(const char, glob, globs) {
-		if (glob_matches(glob, image->path) || glob_matches(glob, image->file) ||
-		    glob_matches(glob, base_name(image->path)) || names_module(glob, image))
+		if (glob_names_image(glob, image))
 			return true;
 	}
 	return false;

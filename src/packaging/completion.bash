@@ -5,7 +5,7 @@ _opreport_like_options() {
 	local sources='--session-dir= --image-path= --root= --kallsyms= --vmlinux=
 		--debuginfod --unnamed= --jobs= --verbose='
 	local choosing='--include-symbols= --exclude-symbols= --exclude-dependent --focus= --ignore=
-		--threshold= --merge= --separate= --off-cpu --children --demangle= --no-pager'
+		--my-code --threshold= --merge= --separate= --off-cpu --children --demangle= --no-pager'
 	case $1 in
 	opannotate) echo "$sources $choosing --source --assembly --output-dir= --search-dirs=
 		--base-dirs= --include-file= --exclude-file= --objdump= --objdump-params=" ;;

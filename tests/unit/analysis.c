@@ -109,8 +109,8 @@ TEST(analysis, filters_leave_the_profile_as_it_is)
 	add_letters(profile, RECORD_STACK, "gb", 1);
 	g_assert_true(profile_finish(profile, NULL));
 	g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) focus = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
-	g_ptr_array_add(focus, g_regex_new("b", 0, 0, NULL));
+	g_autoptr(GPtrArray) focus = g_ptr_array_new();
+	g_ptr_array_add(focus, "b");
 	struct query query = { .view = VIEW_ROWS, .focus = focus };
 	g_autoptr(View) view = view_new(profile, &query, notices, NULL);
 	g_assert_cmpint(table_total(view->table, 0).now.samples, ==, 1);

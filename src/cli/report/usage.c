@@ -54,15 +54,19 @@ static const struct option_row views[] = {
 };
 
 static const struct option_row choosing[] = {
-	{ "threshold", 't', "PERCENT", .help = "leave out what is below this share" },
-	{ "include-symbols", 'i', "NAMES", .help = "show only these symbols",
+	{ "threshold", 't', "PERCENT",
+	  .help = "leave out what is below this share; a terminal has a default" },
+	{ "include-symbols", 'i', "NAMES", .help = "show only these symbols: names or globs",
 	  .asks = CHOSEN_SYMBOLS },
 	{ "exclude-symbols", 'e', "NAMES", .help = "leave out these symbols",
 	  .asks = CHOSEN_SYMBOLS },
 	{ "exclude-dependent", 'x', NULL, .help = "leave out libraries and the kernel" },
-	{ "focus", 0, "REGEX", .help = "keep samples with such a frame" },
-	{ "ignore", 0, "REGEX", .help = "drop samples with such a frame" },
-	{ "hide", 0, "REGEX", .help = "take such frames out of stacks" },
+	{ "focus", 0, "PATTERN",
+	  .help = "keep samples with such a frame: a name, a regex, image:GLOB or file:GLOB" },
+	{ "ignore", 0, "PATTERN", .help = "drop samples with such a frame" },
+	{ "hide", 0, "PATTERN", .help = "take such frames out of stacks" },
+	{ "my-code", 0, "GLOBS", .help = "charge samples to the innermost frame of your own code",
+	  .may_lack_value = true },
 	{ "merge", 'm', "LIST", .help = "add up by cpu,tid,tgid,lib,unitmask,all",
 	  .asks = PLAIN_TABLE, .choices = merges, .is_list = true },
 	{ "separate", 0, "LIST", .help = "a column for each tid, tgid or cpu", .asks = PLAIN_TABLE,
@@ -80,7 +84,7 @@ static const struct option_row comparing[] = {
 	  .asks = BASELINE },
 	{ "compute", 0, "HOW", .help = "cost, delta, ratio, wdiff:W1,W2 or cycles",
 	  .asks = COMPUTATION, .choices = computations },
-	{ "fail-above", 0, "PERCENT", .help = "exit 3 if a row or the total grew by more",
+	{ "fail-above", 0, "PERCENT", .help = "exit 3 if the program got slower by more",
 	  .asks = GATE },
 	{ 0 },
 };
@@ -89,7 +93,7 @@ static const struct option_row layout[] = {
 	{ "output-file", 'o', "FILE", .help = "write here; its extension picks the format" },
 	{ "format", 0, "NAME",
 	  .help = "text, xml, json, csv, markdown, folded, pprof, callgrind, dot, svg, html or "
-		  "gmon" },
+		  "gmon; text is what a pipe gets" },
 	{ "xml", 'X', NULL, .help = "the same as --format=xml" },
 	{ "sort", 's', "KEYS", .help = "sample,image,app-name,symbol,debug,vma", .asks = SORTED,
 	  .choices = sort_keys, .is_list = true },
@@ -109,7 +113,8 @@ static const struct option_row layout[] = {
 	  .needs = "search-dirs" },
 	{ "no-pager", 0, NULL, .help = "do not page long output on a terminal" },
 	{ "inline", 0, NULL, .help = "add inlined functions as frames", .asks = INLINED },
-	{ "demangle", 'D', "STYLE", .help = "none, normal (default), smart or short",
+	{ "demangle", 'D', "STYLE",
+	  .help = "none, normal, smart or short (the default on a terminal)",
 	  .choices = demanglings },
 	{ 0 },
 };
@@ -141,7 +146,7 @@ static const char epilogue[] =
 	"  bare image names, and { OLD } { NEW }\n"
 	"\nExamples:\n"
 	"  perf record -g ./app && opreport-like --callgraph\n"
-	"  opreport-like --by=line -t 1                   the hot lines\n"
+	"  opreport-like --my-code --by=line              your hot lines\n"
 	"  opreport-like -l -t 1 archive:./saved          symbols from 1% up\n"
 	"  opreport-like -c --children bug-1234.txt       re-sort a pasted report\n"
 	"  opreport-like -l --baseline=old.data new.data  what got slower\n"

@@ -1,8 +1,8 @@
 // Adds the source files that annotating the profile would read.
 #include "input_root.h"
 
-#include "../common/packages.h"
 #include "base/notices.h"
+#include "model/my_code.h"
 
 // The sources of a distribution's libraries are rarely at hand, so they are told of only from this
 // share on.

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/pages.h"
+#include "model/my_code.h"
 
 struct job {
 	Profile *profile;
@@ -75,18 +76,29 @@ static void note_declaration(Profile *profile, struct symbol *symbol,
 	symbol->unit = profile_text(profile, base_name(function->declared.file));
 }
 
+// Beside the locations of addresses, the one for a whole symbol says that the line is not known.
+static void leave_line_open(const struct job *job, location_id whole)
+{
+	if (job->needs->own_files && job->needs->addresses)
+		((struct location *)catalog_at(job->profile->locations, whole))->line = 0;
+}
+
 // `location` is the one that stands for the whole symbol.
 static void describe_symbol(struct job *job, struct symbol *symbol, struct location *location)
 {
 	Binary *binary = location->origin->binary;
+	struct inlined_call function = { 0 };
+	if (job->needs->inlines || job->needs->own_files)
+		function = binary_outermost_at(binary, symbol->address);
 	if (job->needs->lines) {
-		set_line(job, location, binary_line_at(binary, symbol->address));
+		struct code_line line = binary_line_at(binary, symbol->address);
+		bool is_elsewhere = job->needs->own_files && function.declared.file &&
+				    g_strcmp0(line.file, function.declared.file) != 0;
+		set_line(job, location, is_elsewhere ? function.declared : line);
 		symbol->line = (struct source_line){ location->file, location->line };
 	}
-	if (job->needs->inlines) {
-		struct inlined_call function = binary_outermost_at(binary, symbol->address);
+	if (job->needs->inlines)
 		note_declaration(job->profile, symbol, &function);
-	}
 }
 
 // Go does not say where an inlined function is declared, so it goes by the lowest line seen in it.
@@ -113,6 +125,8 @@ static location_id add_inlined(struct job *job, const struct location *outer,
 	note_declaration(profile, &symbol, call);
 	if (!job->needs->addresses)
 		return profile_locate_symbol(profile, &symbol);
+	if (job->needs->own_files)
+		leave_line_open(job, profile_locate_symbol(profile, &symbol));
 	struct location location = { .address = address_in_binary(outer),
 				     .symbol = profile_add_symbol(profile, &symbol) };
 	set_line(job, &location, line);
@@ -129,6 +143,7 @@ static location_id describe(struct job *job, location_id id, GArray *inlined)
 		return id;
 	if (symbol->location == id) {
 		describe_symbol(job, symbol, location);
+		leave_line_open(job, id);
 		return id;
 	}
 	Binary *binary = location->origin->binary;
@@ -244,11 +259,23 @@ static bool add_inlined_frames(struct job *job, Progress *progress, GError **err
 	return expand_records(job, &(struct expansion){ outermost, starts, inlined }, error);
 }
 
+// Spares reading the debug data of libraries, and warning that they have none.
+static void forget_other_binaries(Profile *profile)
+{
+	g_autoptr(MyCode) mine = my_code_new(profile, NULL);
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		if (!my_code_has_image(mine, location_symbol(profile, id)->image))
+			((struct location *)catalog_at(profile->locations, id))->origin = NULL;
+	}
+}
+
 bool debug_info_add(Profile *profile, const struct import_options *options, GError **error)
 {
 	if (!options->needs.lines && !options->needs.inlines)
 		return true;
 	pages_give_back_freed(); // what the importers have freed
+	if (options->needs.only_my_images)
+		forget_other_binaries(profile);
 	read_ahead(profile, options);
 	g_autoptr(GArray) calls = array_of(struct inlined_call);
 	struct job job = { profile, &options->needs, calls, NULL, NULL };

@@ -118,7 +118,8 @@ void open_kernel(PerfImages *images, struct perf_image *image)
 	module->base = FROM_BIAS;
 	module->problem = IMAGE_NO_KERNEL_SYMBOLS;
 	// A vmlinux has lines, but takes far longer to read than kallsyms.
-	bool wants_elf = !options->kallsyms && (options->needs.lines || options->needs.inlines);
+	bool wants_elf = !options->kallsyms && !options->needs.only_my_images &&
+			 (options->needs.lines || options->needs.inlines);
 	Binary *listing = options->vmlinux ? NULL : open_kallsyms(images, image, &module->problem);
 	g_autofree char *file = g_strdup(options->vmlinux);
 	if (!file && id && (wants_elf || !listing))
