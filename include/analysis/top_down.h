@@ -13,6 +13,7 @@ struct top_down_node {
 typedef struct {
 	GArray *nodes;         // parents first, and of siblings the heaviest
 	Sums *self, *children; // by node
+	double pruned;         // the share of the first class in branches below the threshold
 	struct yardstick of_self, of_children;
 } TopDown;
 

@@ -11,6 +11,7 @@
 struct style {
 	features asked;
 	bool header, colour;
+	bool on_screen;             // text is for a person at a terminal, and must fit its width
 	unsigned width, height;     // of the terminal, in characters
 	const char *command;        // the arguments, each followed by a space
 	const char *quoted_command; // the same, as a shell would need them

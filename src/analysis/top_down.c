@@ -1,6 +1,7 @@
 #include "analysis/top_down.h"
 
 struct building {
+	const Table *table;
 	TopDown *tree;
 	bool parent_is_whole; // no stack ends in the last node, or is cut off below it
 };
@@ -18,6 +19,7 @@ static void add_node(void *data, const struct tree_node *visited)
 		sums_add_all(tree->children, tree->nodes->len, visited->total);
 		g_array_append_val(tree->nodes, node);
 	}
+	tree->pruned += figure_share(table_measure(building->table, visited->pruned, 0).now);
 	building->parent_is_whole =
 		amounts_are_zero(visited->ending) && amounts_are_zero(visited->pruned);
 }
@@ -28,10 +30,12 @@ TopDown *top_down_new(const Table *table, Paths *paths, GError **error)
 	TopDown *tree = g_new(TopDown, 1);
 	*tree = (TopDown){ array_of(struct top_down_node),
 			   sums_new(scope->classes->series_count, 0),
-			   sums_new(scope->classes->series_count, 0), table->totals->of_self,
+			   sums_new(scope->classes->series_count, 0),
+			   0,
+			   table->totals->of_self,
 			   table->totals->of_self };
 	paths_walk_all(paths, scope->query->tree_threshold, HEAVIEST_FIRST, add_node,
-		       &(struct building){ tree, false });
+		       &(struct building){ table, tree, false });
 	uint32_t count = tree->nodes->len;
 	sums_finish(tree->self, count);
 	sums_finish(tree->children, count);

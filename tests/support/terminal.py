@@ -3,14 +3,16 @@ import contextlib
 import os
 import pty
 import subprocess
+import termios
 
-from . import ENVIRONMENT
+from . import ENVIRONMENT, PROGRAM
 
 
-def on_terminal(command, **env):
+def on_terminal(command, columns=80, errors=True, **env):
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
     shown = b""
-    with subprocess.Popen(command, stdout=theirs, stderr=theirs,
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs if errors else subprocess.DEVNULL,
                           env={**ENVIRONMENT, "TERM": "xterm", "NO_COLOR": "", **env}):
         os.close(theirs)
         with contextlib.suppress(OSError):  # how a terminal says that its last writer left
@@ -18,3 +20,10 @@ def on_terminal(command, **env):
                 shown += more
     os.close(ours)
     return shown
+
+
+def screen(*args, columns=80, colour=False):
+    """The report that a terminal of that width shows, without a pager and without the messages."""
+    shown = on_terminal([PROGRAM, *map(str, args)], columns, errors=False, PAGER="cat",
+                        NO_COLOR="" if colour else "1")
+    return shown.decode().replace("\r\n", "\n")

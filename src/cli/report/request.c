@@ -11,9 +11,8 @@
 // The overview is for a person who asked for nothing in particular.
 static bool wants_overview(const Request *request, const Options *options)
 {
-	return view_asked_for(options) == VIEW_SUMMARY &&
-	       !(request->style.asked & overview_format.lacks) && !options->through_link &&
-	       isatty(STDOUT_FILENO);
+	return request->style.on_screen && view_asked_for(options) == VIEW_SUMMARY &&
+	       !(request->style.asked & overview_format.lacks);
 }
 
 static bool choose_format(Request *request, const Options *options, GError **error)
@@ -24,6 +23,8 @@ static bool choose_format(Request *request, const Options *options, GError **err
 			return fail(error, "--xml contradicts --format=%s", name);
 		name = "xml";
 	}
+	request->style.on_screen = !name && !option_given(options, "output-file") &&
+				   !options->through_link && isatty(STDOUT_FILENO);
 	if (name)
 		request->format = format_named(name);
 	else if (request->output && !options->through_link)

@@ -33,6 +33,8 @@ struct span cell_of_count(struct source *source, int64_t count)
 
 struct span cell_of_share(struct source *source, double share)
 {
+	if (source->on_screen)
+		return cell_printf(source, "%.2f%%", 100 * share);
 	return source->for_machines
 		       ? cell_printf(source, "%.6f", 100 * share)
 		       : number(source, format_percent(source->number, 100 * share, false));
@@ -44,8 +46,9 @@ struct span cell_of_change(struct source *source, double change)
 	if (isnan(change))
 		return span_of(source->for_machines ? "" : "N/A");
 	if (source->for_machines || computation == COMPUTE_RATIO)
-		return cell_printf(source, "%.6f", change);
-	int decimals = computation == COMPUTE_WDIFF ? 0 : computation == COMPUTE_CYCLES ? 2 : 4;
+		return cell_printf(source, "%.*f", source->on_screen ? 3 : 6, change);
+	bool is_brief = computation == COMPUTE_CYCLES || source->on_screen;
+	int decimals = computation == COMPUTE_WDIFF ? 0 : is_brief ? 2 : 4;
 	return cell_printf(source, "%+.*f", decimals, change);
 }
 
@@ -95,7 +98,8 @@ static struct span samples_cell(struct source *source, int which)
 		return span_of("---");
 	bool is_bound = which == WITH_CHILDREN && may_be_less(source->figures.children.now) &&
 			!source->for_machines;
-	if (!figure->counted && (source->for_machines || !is_value_type(event_of(source, which))))
+	if (!figure->counted &&
+	    (source->for_machines || source->on_screen || !is_value_type(event_of(source, which))))
 		return is_bound ? span_of("~-") : unknown(source);
 	struct span digits = figure->counted ? cell_of_count(source, figure->samples)
 					     : weight_cell(source, which);
@@ -104,6 +108,11 @@ static struct span samples_cell(struct source *source, int which)
 
 static struct span share_cell(struct source *source, int which)
 {
+	// The screen may have no place for the count, which is what the other forms mark.
+	if (source->on_screen && which == WITH_CHILDREN && !is_gone(source) &&
+	    may_be_less(source->figures.children.now))
+		return cell_printf(source, "~%.2f%%",
+				   100 * figure_share(source->figures.children.now));
 	return is_gone(source) ? span_of("---")
 			       : cell_of_share(source, figure_share(*figure_for(source, which)));
 }
@@ -129,6 +138,8 @@ static struct span diff_cell(struct source *source, int which)
 		return cell_of_change(source, relative);
 	if (source->figures.presence != ON_BOTH_SIDES)
 		return span_of(source->figures.presence == ONLY_NEW ? "+++" : "---");
+	if (source->on_screen)
+		return cell_printf(source, "%+.1f%%", isnan(relative) ? 0 : relative);
 	return number(source, format_percent(source->number, isnan(relative) ? 0 : relative, true));
 }
 
@@ -171,51 +182,81 @@ static struct span mark_cell(struct source *source, int which)
 	return span_of(source->for_machines ? marked ? "1" : "0" : marked ? "*" : "");
 }
 
-// In a title, column_title() replaces {computed} and {quantity}.
+// In a title, expanded() replaces {computed}, {quantity} and {share}.
 const struct column figure_columns[] = {
-	{ "samples", "samples", 9, ALWAYS, samples_cell, SELF },
-	{ NULL, "weight", 0, ALWAYS, weight_cell, SELF },
-	{ "cum. samples", "cum_samples", 14, ACCUMULATED, samples_cell, RUNNING },
-	{ "%", "percent", 9, ALWAYS, share_cell, SELF },
-	{ "cum. %", "cum_percent", 11, ACCUMULATED, share_cell, RUNNING },
-	{ "{quantity}", NULL, 11, ABSOLUTE | NO_COMPARISON, quantity_cell, SELF },
-	{ "children", "children_samples", 10, CHILDREN, samples_cell, WITH_CHILDREN },
-	{ NULL, "children_weight", 0, CHILDREN, weight_cell, WITH_CHILDREN },
-	{ "children %", "children_percent", 12, CHILDREN, share_cell, WITH_CHILDREN },
+	{ "samples", "samples", 9, ALWAYS, samples_cell, SELF,
+	  ON_SCREEN("samples", AS_COUNT, TERSE) },
+	{ NULL, "weight", 0, ALWAYS, weight_cell, SELF, OFF_SCREEN },
+	{ "cum. samples", "cum_samples", 14, ACCUMULATED, samples_cell, RUNNING,
+	  ON_SCREEN("cum.", AS_EXTRA, 0) },
+	{ "%", "percent", 9, ALWAYS, share_cell, SELF, ON_SCREEN("{share}", AS_FIGURE, 0) },
+	{ "cum. %", "cum_percent", 11, ACCUMULATED, share_cell, RUNNING,
+	  ON_SCREEN("cum. %", AS_EXTRA, 0) },
+	{ "{quantity}", NULL, 11, ABSOLUTE | NO_COMPARISON, quantity_cell, SELF, OFF_SCREEN },
+	{ NULL, NULL, 0, WEIGHTS, quantity_cell, SELF,
+	  ON_SCREEN("{quantity}", AS_WEIGHT, CHILDREN) },
+	{ NULL, NULL, 0, ABSOLUTE | CHILDREN, quantity_cell, SELF,
+	  ON_SCREEN("{quantity}", AS_WEIGHT, 0) },
+	{ "children", "children_samples", 10, CHILDREN, samples_cell, WITH_CHILDREN,
+	  ON_SCREEN("samples", AS_COUNT, TERSE) },
+	{ NULL, "children_weight", 0, CHILDREN, weight_cell, WITH_CHILDREN, OFF_SCREEN },
+	{ "children %", "children_percent", 12, CHILDREN, share_cell, WITH_CHILDREN,
+	  ON_SCREEN("children", AS_FIGURE, 0) },
 	{ "children {quantity}", NULL, 17, CHILDREN | ABSOLUTE | NO_COMPARISON, quantity_cell,
-	  WITH_CHILDREN },
-	{ "diff %", NULL, 10, BRACES, diff_cell, NOW },
-	{ "base samples", NULL, 15, BASELINE, samples_cell, BASE },
-	{ NULL, "base_samples", 0, COMPARISON, samples_cell, BASE },
-	{ NULL, "base_weight", 0, COMPARISON, weight_cell, BASE },
-	{ "base %", NULL, 9, BASELINE, share_cell, BASE },
-	{ NULL, "base_percent", 0, COMPARISON, share_cell, BASE },
-	{ "{computed}", NULL, 10, BASELINE, computed_cell, NOW },
-	{ NULL, "delta", 0, COMPARISON, delta_cell, NOW },
-	{ NULL, "significant", 0, COMPARISON, mark_cell, NOW },
-	{ "change", "cost_change", 11, COSTS, cost_cell, NOW },
-	{ "change %", "cost_change_percent", 10, COSTS, relative_cell, NOW },
-	{ "", NULL, 2, BASELINE, mark_cell, NOW },
-	{ "{quantity}", NULL, 11, ABSOLUTE | COMPARISON, quantity_cell, NOW },
-	{ "base {quantity}", NULL, 13, ABSOLUTE | COMPARISON, quantity_cell, BASE },
-	{ NULL, "{computed}", 0, COMPUTED, computed_cell, NOW },
-	{ NULL, "diff_percent", 0, BRACES, diff_cell, NOW },
-	{ NULL, "unit", 0, ABSOLUTE, unit_cell, NOW },
+	  WITH_CHILDREN, OFF_SCREEN },
+	{ NULL, NULL, 0, WEIGHTS | CHILDREN, quantity_cell, WITH_CHILDREN,
+	  ON_SCREEN("{quantity}", AS_WEIGHT, 0) },
+	{ "diff %", NULL, 10, BRACES, diff_cell, NOW, ON_SCREEN("diff %", AS_FIGURE, 0) },
+	{ "base samples", NULL, 15, BASELINE, samples_cell, BASE, OFF_SCREEN },
+	{ NULL, "base_samples", 0, COMPARISON, samples_cell, BASE, OFF_SCREEN },
+	{ NULL, "base_weight", 0, COMPARISON, weight_cell, BASE, OFF_SCREEN },
+	{ "base %", NULL, 9, BASELINE, share_cell, BASE, ON_SCREEN("base", AS_EXTRA, COSTS) },
+	{ NULL, "base_percent", 0, COMPARISON, share_cell, BASE, OFF_SCREEN },
+	{ NULL, NULL, 0, COSTS, quantity_cell, BASE, ON_SCREEN("base", AS_WEIGHT, 0) },
+	{ NULL, NULL, 0, COSTS | COMPUTED, computed_cell, NOW,
+	  ON_SCREEN("{computed}", AS_EXTRA, 0) },
+	{ "{computed}", NULL, 10, BASELINE, computed_cell, NOW,
+	  ON_SCREEN("{computed}", AS_FIGURE, COSTS) },
+	{ NULL, "delta", 0, COMPARISON, delta_cell, NOW, OFF_SCREEN },
+	{ NULL, "significant", 0, COMPARISON, mark_cell, NOW, OFF_SCREEN },
+	{ "change", "cost_change", 11, COSTS, cost_cell, NOW, ON_SCREEN("change", AS_FIGURE, 0) },
+	{ "change %", "cost_change_percent", 10, COSTS, relative_cell, NOW,
+	  ON_SCREEN("change %", AS_EXTRA, 0) },
+	{ "", NULL, 2, BASELINE, mark_cell, NOW, ON_SCREEN("", AS_FIGURE, 0) },
+	{ "{quantity}", NULL, 11, ABSOLUTE | COMPARISON, quantity_cell, NOW, OFF_SCREEN },
+	{ "base {quantity}", NULL, 13, ABSOLUTE | COMPARISON, quantity_cell, BASE,
+	  ON_SCREEN("base {quantity}", AS_WEIGHT, COSTS) },
+	{ NULL, "{computed}", 0, COMPUTED, computed_cell, NOW, OFF_SCREEN },
+	{ NULL, "diff_percent", 0, BRACES, diff_cell, NOW, OFF_SCREEN },
+	{ NULL, "unit", 0, ABSOLUTE, unit_cell, NOW, OFF_SCREEN },
 	{ 0 },
 };
 
-char *column_title(const struct column *column, const Scope *scope, uint32_t class,
-		   bool for_machines)
+static GString *expanded(const char *pattern, const Scope *scope, const struct event *event)
 {
 	static const char *const computations[] = { [COMPUTE_COST] = "delta",
 						    [COMPUTE_DELTA] = "delta",
 						    [COMPUTE_RATIO] = "ratio",
 						    [COMPUTE_WDIFF] = "wdiff",
 						    [COMPUTE_CYCLES] = "delta" };
-	const struct event *event = &scope_side(scope, class, SIDE_MAIN)->event;
-	GString *title = g_string_new(for_machines ? column->csv_title : column->title);
+	GString *title = g_string_new(pattern);
 	g_string_replace(title, "{computed}", computations[scope->computation], 0);
 	g_string_replace(title, "{quantity}", scale_of(event)->title, 0);
+	g_string_replace(title, "{share}", scope->query->children ? "self" : "share", 0);
+	return title;
+}
+
+char *column_screen_title(const struct column *column, const Scope *scope, uint32_t class)
+{
+	const struct event *event = &scope_side(scope, class, SIDE_MAIN)->event;
+	return g_string_free(expanded(column->screen.title, scope, event), false);
+}
+
+char *column_title(const struct column *column, const Scope *scope, uint32_t class,
+		   bool for_machines)
+{
+	const struct event *event = &scope_side(scope, class, SIDE_MAIN)->event;
+	GString *title = expanded(for_machines ? column->csv_title : column->title, scope, event);
 	if (column->which == BASE && scope->query->children && !for_machines)
 		g_string_replace(title, "samples", "children", 0);
 	if (is_value_type(event) && !for_machines) {
@@ -283,7 +324,7 @@ struct span line_number_cell(struct source *source, int which)
 static struct span file_and_line(struct source *source, struct source_line line)
 {
 	if (!line.file)
-		return span_of("(no location information)");
+		return span_of(source->on_screen ? "-" : "(no location information)");
 	g_string_assign(source->text, shows_paths(source) ? line.file : base_name(line.file));
 	struct span digits = cell_of_count(source, (int64_t)line.number);
 	g_string_append_len(g_string_append_c(source->text, ':'), digits.at, (gssize)digits.size);
@@ -325,7 +366,9 @@ static struct span site_cell(struct source *source, int which)
 {
 	enum line_kind kind = source->line->kind;
 	struct source_line line = site_line(source->view->scope, source->line->site);
-	if ((kind != LINE_CALLER && kind != LINE_CALLEE) || (!line.file && which != SITE_BOTH))
+	if (kind != LINE_CALLER && kind != LINE_CALLEE)
+		return source->on_screen ? span_of("") : unknown(source);
+	if (!line.file && which != SITE_BOTH)
 		return unknown(source);
 	return which == SITE_FILE   ? span_of(line.file)
 	       : which == SITE_LINE ? cell_of_count(source, (int64_t)line.number)
@@ -358,32 +401,39 @@ static struct span depth_cell(struct source *source, int which)
 }
 
 const struct column address_columns[] = {
-	{ "vma", NULL, 9, ADDRESSES, address_cell, OWN },
+	{ "vma", NULL, 9, ADDRESSES, address_cell, OWN, ON_SCREEN("address", AS_EXTRA, 0) },
 	{ 0 },
 };
 
+// A row with owner_cell() stands for a column for each key of the owners.
 const struct column name_columns[] = {
-	{ NULL, "app", 0, APPLICATIONS, application_cell, BLOCK },
-	{ NULL, "image", 0, IMAGES, image_cell, BLOCK },
-	{ NULL, "symbol", 0, SYMBOLS, symbol_cell, BLOCK },
-	{ "call site", NULL, 28, CALL_SITES, site_cell, SITE_BOTH },
-	{ "", "", 0, OWNERS, owner_cell, 0 }, // stands for a column for each key of the owners
-	{ NULL, "address", 0, ADDRESSES, address_cell, BLOCK },
-	{ "linenr info", NULL, 28, LINES, file_and_line_cell, OWN },
-	{ NULL, "file", 0, FILES, file_cell, BLOCK },
-	{ NULL, "line", 0, LINES, line_number_cell, BLOCK },
-	{ "image name", NULL, 25, IMAGE_COLUMN, image_cell, OWN },
-	{ "app name", NULL, 25, APP_COLUMN, application_cell, OWN },
-	{ "symbol name", NULL, 0, SYMBOLS, label_cell, OWN },
-	{ "file name", NULL, 0, ROWS_OF_FILES, label_cell, OWN },
-	{ NULL, "relation", 0, CALLS, relation_cell, OWN },
-	{ NULL, "other_image", 0, CALLS | IMAGES, other_cell, OTHER_IMAGE },
-	{ NULL, "other_symbol", 0, CALLS | SYMBOLS, other_cell, OTHER_SYMBOL },
-	{ NULL, "other_file", 0, CALLS | ROWS_OF_FILES, other_cell, OTHER_FILE },
-	{ NULL, "other_file", 0, CALLS | ROWS_OF_LINES, other_cell, OTHER_FILE },
-	{ NULL, "other_line", 0, CALLS | ROWS_OF_LINES, other_cell, OTHER_LINE },
-	{ NULL, "call_file", 0, CALL_SITES, site_cell, SITE_FILE },
-	{ NULL, "call_line", 0, CALL_SITES, site_cell, SITE_LINE },
-	{ NULL, "depth", 0, TOP_DOWN, depth_cell, OWN },
+	{ NULL, "app", 0, APPLICATIONS, application_cell, BLOCK, OFF_SCREEN },
+	{ NULL, "image", 0, IMAGES, image_cell, BLOCK, OFF_SCREEN },
+	{ NULL, "symbol", 0, SYMBOLS, symbol_cell, BLOCK, OFF_SCREEN },
+	{ "call site", NULL, 28, CALL_SITES, site_cell, SITE_BOTH,
+	  ON_SCREEN("call site", AS_KEY, 0) },
+	{ "", "", 0, OWNERS, owner_cell, 0, OFF_SCREEN },
+	{ NULL, "address", 0, ADDRESSES, address_cell, BLOCK, OFF_SCREEN },
+	{ "linenr info", NULL, 28, LINES, file_and_line_cell, OWN,
+	  ON_SCREEN("defined at", AS_KEY, ROWS_OF_LINES) },
+	{ NULL, NULL, 0, ROWS_OF_LINES, file_and_line_cell, OWN, ON_SCREEN("line", AS_KEY, 0) },
+	{ NULL, "file", 0, FILES, file_cell, BLOCK, OFF_SCREEN },
+	{ NULL, "line", 0, LINES, line_number_cell, BLOCK, OFF_SCREEN },
+	{ "image name", NULL, 25, IMAGE_COLUMN, image_cell, OWN, OFF_SCREEN },
+	{ "app name", NULL, 25, APP_COLUMN, application_cell, OWN, OFF_SCREEN },
+	{ "symbol name", NULL, 0, SYMBOLS, label_cell, OWN, ON_SCREEN("function", AS_FUNCTION, 0) },
+	{ "file name", NULL, 0, ROWS_OF_FILES, label_cell, OWN, ON_SCREEN("file", AS_KEY, 0) },
+	{ NULL, NULL, 0, IMAGE_COLUMN, image_cell, OWN, ON_SCREEN("image", AS_IMAGE, 0) },
+	{ NULL, NULL, 0, APP_COLUMN, application_cell, OWN, ON_SCREEN("program", AS_KEY, 0) },
+	{ NULL, NULL, 0, OWNERS, owner_cell, 0, ON_SCREEN("", AS_KEY, 0) },
+	{ NULL, "relation", 0, CALLS, relation_cell, OWN, OFF_SCREEN },
+	{ NULL, "other_image", 0, CALLS | IMAGES, other_cell, OTHER_IMAGE, OFF_SCREEN },
+	{ NULL, "other_symbol", 0, CALLS | SYMBOLS, other_cell, OTHER_SYMBOL, OFF_SCREEN },
+	{ NULL, "other_file", 0, CALLS | ROWS_OF_FILES, other_cell, OTHER_FILE, OFF_SCREEN },
+	{ NULL, "other_file", 0, CALLS | ROWS_OF_LINES, other_cell, OTHER_FILE, OFF_SCREEN },
+	{ NULL, "other_line", 0, CALLS | ROWS_OF_LINES, other_cell, OTHER_LINE, OFF_SCREEN },
+	{ NULL, "call_file", 0, CALL_SITES, site_cell, SITE_FILE, OFF_SCREEN },
+	{ NULL, "call_line", 0, CALL_SITES, site_cell, SITE_LINE, OFF_SCREEN },
+	{ NULL, "depth", 0, TOP_DOWN, depth_cell, OWN, OFF_SCREEN },
 	{ 0 },
 };

@@ -1,5 +1,5 @@
-// The columns of text, Markdown and CSV. Each is one row of a table that gives its titles, when it
-// is due, and the function that makes its cells.
+// The columns of text, Markdown, CSV and the screen. Each is one row of a table that gives its
+// titles, when it is due, and the function that makes its cells.
 #pragma once
 
 #include "../common/numbers.h"
@@ -24,11 +24,15 @@
 // Which names a reader needs; CSV has them whether they are needed or not.
 #define IMAGE_COLUMN FEATURE(FEATURE_COUNT + 12)
 #define APP_COLUMN FEATURE(FEATURE_COUNT + 13)
+// Only on the screen.
+#define WEIGHTS FEATURE(FEATURE_COUNT + 14) // they say more than the counts, or were asked for
+#define TERSE FEATURE(FEATURE_COUNT + 15)   // there are so many figures that weights replace counts
 
 // What a line's cells are made from.
 struct source {
 	const View *view;
 	bool for_machines; // CSV: plain numbers, whole paths, and nothing for what is unknown
+	bool on_screen;    // fewer digits
 	bool wide_addresses;
 	const struct line *line; // NULL for a branch
 	// The row that the line names, then the one whose block it is in. For a branch, its two
@@ -47,6 +51,18 @@ struct source {
 
 enum { OWN, BLOCK };
 
+// What a column is to the reader, which decides how it gives way on a narrow screen.
+enum column_role {
+	AS_FIGURE, // always stays
+	AS_COUNT,
+	AS_EXTRA, // a figure that a row can do without
+	AS_WEIGHT,
+	// Those from here on are texts, which may be cut.
+	AS_FUNCTION,
+	AS_KEY, // it tells rows apart, or was asked for
+	AS_IMAGE,
+};
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the tables read best in this order.
 struct column {
 	const char *title, *csv_title; // NULL where that form lacks the column
@@ -55,7 +71,15 @@ struct column {
 	// The result is valid until the next call. `which` picks among figures or names.
 	struct span (*cell)(struct source *source, int which);
 	int which;
+	struct {
+		const char *title;
+		enum column_role role;
+		features unless; // it is not due if the report has any of these
+	} screen;
 };
+
+#define ON_SCREEN(title, role, unless) .screen = { title, role, unless }
+#define OFF_SCREEN ON_SCREEN(NULL, 0, 0)
 
 // Each ends in a column without a `cell`. In text a line has its address, then the figures of each
 // class, then the names.
@@ -65,6 +89,7 @@ extern const struct column branch_figure_columns[], branch_name_columns[];
 // In text some titles depend on the event or on what is computed. The caller frees the result.
 char *column_title(const struct column *column, const Scope *scope, uint32_t class,
 		   bool for_machines);
+char *column_screen_title(const struct column *column, const Scope *scope, uint32_t class);
 
 // The cells that the columns of rows and of branches have in common.
 struct span cell_of_count(struct source *source, int64_t count);

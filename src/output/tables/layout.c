@@ -1,5 +1,6 @@
 #include "layout.h"
 
+#include "../common/labels.h"
 #include "../common/needed_names.h"
 
 static features when(bool holds, features conditions)
@@ -21,7 +22,8 @@ static features name_conditions(const View *view, const struct style *style)
 	struct row_keys keys = table->rows->keys;
 	if (view->applications)
 		return APPLICATIONS | IMAGES | IMAGE_COLUMN |
-		       when(!view->scope->identities->across_builds, APP_COLUMN);
+		       when(!view->scope->identities->across_builds && !style->on_screen,
+			    APP_COLUMN);
 	bool has_symbols = grain_has_symbols(keys.grain);
 	features conditions =
 		when(keys.owner == BY_APPLICATION, APPLICATIONS) |
@@ -38,17 +40,39 @@ static features name_conditions(const View *view, const struct style *style)
 	return conditions | OWNERS;
 }
 
+static bool has_weights(const Scope *scope)
+{
+	for (uint32_t class = 0; class < scope->classes->count; ++class) {
+		const struct event *event = &scope_side(scope, class, SIDE_MAIN)->event;
+		if (!event->shares_only && (event->period > 1 || goes_by_weight(scope, class)))
+			return true;
+	}
+	return false;
+}
+
+static features screen_conditions(const View *view, features asked)
+{
+	if (!has_weights(view->scope))
+		return when(asked & ABSOLUTE, WEIGHTS);
+	return WEIGHTS | when(asked & (BASELINE | TOP_DOWN), TERSE);
+}
+
 static features conditions_of(const View *view, const struct style *style)
 {
 	// Lines depend on what rows are, so name_conditions() has the last word on them.
 	return (style->asked & ~LINES) | when(style->asked & DETAILS, ADDRESSES) |
 	       when(style->asked & TOP_DOWN, CHILDREN) | comparison_conditions(view->scope) |
-	       name_conditions(view, style);
+	       name_conditions(view, style) |
+	       when(style->on_screen, screen_conditions(view, style->asked));
 }
 
 static void add_column(const Layout *layout, GArray *due, struct column column)
 {
 	enum { WIDE_ADDRESS = 17 };
+	if (layout->on_screen) { // its cells will decide how wide it is
+		g_array_append_val(due, column);
+		return;
+	}
 	// opreport leaves the title "vma" as narrow as ever, and so we do only there.
 	if (column.cell == address_cell && layout->wide_addresses && layout->view->branches)
 		column.width = WIDE_ADDRESS;
@@ -64,7 +88,8 @@ static void add_owner_column(const Layout *layout, GArray *due, const char *titl
 			     unsigned which)
 {
 	add_column(layout, due,
-		   (struct column){ title, title, width, ALWAYS, owner_cell, (int)which });
+		   (struct column){ title, title, width, ALWAYS, owner_cell, (int)which,
+				    ON_SCREEN(title, AS_KEY, 0) });
 }
 
 // Ids come before the name that goes with them. Where they mean nothing, as between two recordings,
@@ -86,12 +111,20 @@ static void add_owner_columns(const Layout *layout, GArray *due)
 		add_owner_column(layout, due, names->pdata[i], NAMED_WIDTH, KEY_NAMED + i);
 }
 
+static bool is_due(const Layout *layout, const struct column *column, features conditions)
+{
+	if (column->conditions & ~conditions)
+		return false;
+	if (layout->on_screen)
+		return column->screen.title && !(column->screen.unless & conditions);
+	return layout->for_machines ? column->csv_title : column->title;
+}
+
 static GArray *due_columns(const Layout *layout, const struct column *columns, features conditions)
 {
 	GArray *due = array_of(struct column);
 	for (; columns && columns->cell; columns++) {
-		if (columns->conditions & ~conditions ||
-		    !(layout->for_machines ? columns->csv_title : columns->title))
+		if (!is_due(layout, columns, conditions))
 			continue;
 		if (columns->cell == owner_cell)
 			add_owner_columns(layout, due);
@@ -107,8 +140,9 @@ Layout *layout_new(const View *view, const struct style *style, bool for_machine
 	Layout *layout = g_new(Layout, 1);
 	*layout = (Layout){ .view = view,
 			    .for_machines = for_machines,
+			    .on_screen = style->on_screen,
 			    .wide_addresses = conditions & (ADDRESSES | BASIC_BLOCKS) &&
-					      needs_wide_addresses(view),
+					      !style->on_screen && needs_wide_addresses(view),
 			    .accumulates = style->asked & ACCUMULATED };
 	layout->front = due_columns(layout, view->branches ? NULL : address_columns, conditions);
 	layout->figures = due_columns(
@@ -133,6 +167,7 @@ Filler *filler_new(const Layout *layout)
 	*filler = (Filler){ .layout = layout,
 			    .source = { .view = layout->view,
 					.for_machines = layout->for_machines,
+					.on_screen = layout->on_screen,
 					.wide_addresses = layout->wide_addresses,
 					.text = g_string_new(NULL) },
 			    .of_rows = g_new0(struct figure, classes),
@@ -209,6 +244,14 @@ void fill_class(Filler *filler, uint32_t class)
 	}
 }
 
+void fill_branch(Filler *filler, uint32_t index)
+{
+	const Branches *branches = filler->layout->view->branches;
+	filler->branch = g_array_index(branches->shown, uint32_t, index);
+	for (int end = 0; end < BRANCH_ENDS; end++)
+		filler->source.names[end] = branch_names(branches, filler->branch, end);
+}
+
 void put_each_line(Writer *out, const Layout *layout, line_printer *put, void *data)
 {
 	const View *view = layout->view;
@@ -227,10 +270,7 @@ void put_each_line(Writer *out, const Layout *layout, line_printer *put, void *d
 		}
 	}
 	for (uint32_t i = 0; view->branches && i < view->branches->shown->len; i++) {
-		filler->branch = g_array_index(view->branches->shown, uint32_t, i);
-		for (int end = 0; end < BRANCH_ENDS; end++)
-			filler->source.names[end] =
-				branch_names(view->branches, filler->branch, end);
+		fill_branch(filler, i);
 		put(out, filler, NULL, data);
 	}
 }

@@ -3,9 +3,19 @@
 
 #include "columns.h"
 
+#define SELF_MARK " [self]"
+
+// The lines above and below a row stand this much further right.
+enum { LIST_INDENT = 2 };
+
+static inline bool is_own_line(const struct line *line)
+{
+	return line->kind == LINE_ROW || line->kind == LINE_NODE;
+}
+
 typedef struct {
 	const View *view;
-	bool for_machines, wide_addresses, accumulates;
+	bool for_machines, on_screen, wide_addresses, accumulates;
 	GArray *front, *figures, *names; // struct column
 } Layout;
 
@@ -33,6 +43,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filler, filler_free)
 void fill_line(Filler *filler, const struct line *line);
 void fill_names(Filler *filler, row_id block);
 void fill_class(Filler *filler, uint32_t class);
+// Goes to one of the branches that are shown, and to its names.
+void fill_branch(Filler *filler, uint32_t index);
 
 // Goes to each line and its names, or to each branch, and calls `put`. Each section starts with its
 // own row, as in a table without rules between them. `section` is NULL for a branch.

@@ -5,7 +5,7 @@
 #include "../common/verdict.h"
 #include "base/parallel.h"
 
-enum { RULE_WIDTH = 79, LIST_INDENT = 2, CELLS_PER_CHUNK = 256, NAMES_PER_CHUNK = 2048 };
+enum { RULE_WIDTH = 79, CELLS_PER_CHUNK = 256, NAMES_PER_CHUNK = 2048 };
 
 #define BOLD "1"
 #define FAINT "2"
@@ -129,20 +129,25 @@ static const char *colour_of(const View *view, const struct line *line)
 	return share >= 0.05 ? RED : GREEN;
 }
 
+void put_colour(Writer *out, const View *view, const Section *section, const struct line *line)
+{
+	put_format(out, "\033[%s%sm",
+		   section->lines->len > 1 && line->kind == LINE_ROW ? BOLD : "0",
+		   colour_of(view, line));
+}
+
 static void put_line(Writer *out, const struct printer *printer, Filler *filler,
 		     const Section *section, const struct line *line)
 {
 	const size_t *ends = printer->names ? &printer->name_ends[line->row] : NULL;
 	const Layout *layout = printer->layout;
-	bool is_own = line->kind == LINE_ROW || line->kind == LINE_NODE;
+	bool is_own = is_own_line(line);
 	struct pen pen = { out, is_own ? 0 : LIST_INDENT };
 	fill_line(filler, line);
 	if (!ends || layout->front->len)
 		fill_names(filler, section->row);
 	if (printer->colour && is_own)
-		put_format(out, "\033[%s%sm",
-			   section->lines->len > 1 && line->kind == LINE_ROW ? BOLD : "0",
-			   colour_of(layout->view, line));
+		put_colour(out, layout->view, section, line);
 	put_cells(&pen, filler, layout->front);
 	put_figures(&pen, filler);
 	if (ends)
@@ -151,19 +156,19 @@ static void put_line(Writer *out, const struct printer *printer, Filler *filler,
 	else
 		put_names(&pen, printer, filler);
 	if (line->kind == LINE_SELF)
-		put_text(out, " [self]");
+		put_text(out, SELF_MARK);
 	if (printer->colour && is_own)
-		put_text(out, "\033[0m");
+		put_text(out, PLAIN);
 	put_char(out, '\n');
 }
 
-static void put_rule(Writer *out, bool colour)
+void put_rule(Writer *out, size_t width, bool colour)
 {
 	if (colour)
 		put_text(out, "\033[" FAINT "m");
-	put_repeated(out, '-', RULE_WIDTH);
+	put_repeated(out, '-', width);
 	if (colour)
-		put_text(out, "\033[0m");
+		put_text(out, PLAIN);
 	put_char(out, '\n');
 }
 
@@ -179,9 +184,9 @@ static void put_chunk(void *data, size_t index, Writer *out)
 		for_each_in(const struct line, line, lines)
 			put_line(out, printer, filler, &section, line);
 		if (view->scope->query->tree)
-			put_tree(out, view, section.row);
+			put_tree(out, view, section.row, NULL);
 		if (view->graph)
-			put_rule(out, printer->colour);
+			put_rule(out, RULE_WIDTH, printer->colour);
 	}
 }
 
@@ -199,7 +204,7 @@ static void put_sections(Writer *out, const Layout *layout, bool colour)
 	if (view->graph && !query->call_sites)
 		lay_out_names(&printer);
 	if (view->graph)
-		put_rule(out, colour);
+		put_rule(out, RULE_WIDTH, colour);
 	parallel_write(out, query->jobs, (sections + printer.chunk - 1) / printer.chunk, put_chunk,
 		       &printer);
 	g_clear_pointer(&printer.names, writer_free);
@@ -217,6 +222,8 @@ static void put_branch(Writer *out, Filler *filler, const Section *section, void
 
 static void write_text(Writer *out, const View *view, const struct style *style)
 {
+	if (style->on_screen)
+		return put_screen(out, view, style);
 	g_autoptr(Layout) layout = layout_new(view, style, false);
 	if (style->header) {
 		g_autoptr(GPtrArray) verdict = verdict_lines(view->table);

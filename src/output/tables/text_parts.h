@@ -1,12 +1,20 @@
 // The parts of the text format that have layouts of their own.
 #pragma once
 
-#include "layout.h"
+#include "screen.h"
 
+#define PLAIN "\033[0m" // ends a colour
+
+// Starts the colour of a row or a node.
+void put_colour(Writer *out, const View *view, const Section *section, const struct line *line);
+// The line between two blocks.
+void put_rule(Writer *out, size_t width, bool colour);
+// Any view, for a person at a terminal.
+void put_screen(Writer *out, const View *view, const struct style *style);
 // The image summary.
 void put_summary(Writer *out, const Layout *layout, bool with_titles);
-// One of perf's call chain views, under a row.
-void put_tree(Writer *out, const View *view, row_id row);
-// Breaks the text at blanks into lines of at most `width` columns, and ends the last. Returns how
-// many lines that takes on the screen.
+// One of perf's call chain views, under a row. `screen` is NULL unless it is to fit one.
+void put_tree(Writer *out, const View *view, row_id row, const Screen *screen);
+// Breaks the text at blanks into lines of at most `width` columns, and ends the last. Returns the
+// number of lines.
 unsigned put_wrapped(Writer *out, const char *text, unsigned width);

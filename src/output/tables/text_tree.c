@@ -2,10 +2,12 @@
 // a share of its own.
 #include "text_parts.h"
 
+#include "../common/labels.h"
 #include "../common/verdict.h"
 
 #define MARGIN "        "
 #define STEP "          "
+#define FRAME_MARGIN MARGIN "    "
 
 struct level {
 	row_id row;
@@ -17,7 +19,8 @@ struct level {
 struct tree_printer {
 	Writer *out;
 	const Table *table;
-	GArray *levels; // the ancestors of the current node
+	const Screen *screen; // may be NULL
+	GArray *levels;       // the ancestors of the current node
 	GString *prefix;
 	GArray *chains; // of a flat tree
 	Writer *chain_text;
@@ -29,8 +32,7 @@ struct chain {
 };
 
 // `parent` is NULL for a share of all samples.
-static void put_share(Writer *out, const Scope *scope, struct measure measure,
-		      const struct measure *parent)
+static struct measure as_part_of(struct measure measure, const struct measure *parent)
 {
 	if (parent) {
 		measure.now.whole = parent->now.weight;
@@ -38,11 +40,62 @@ static void put_share(Writer *out, const Scope *scope, struct measure measure,
 		measure.change.delta =
 			100 * (figure_share(measure.now) - figure_share(measure.base));
 	}
-	put_format(out, "%.2f%%", 100 * figure_share(measure.now));
-	g_autofree char *change =
-		scope_compares(scope) ? describe_change(scope, 0, measure.change) : NULL;
-	if (change)
-		put_format(out, scope->by_cost ? " [%s]" : " (%s)", change);
+	return measure;
+}
+
+// What follows a share in a comparison, else "". The caller frees it.
+static char *change_text(const Scope *scope, struct measure measure)
+{
+	if (!scope_compares(scope))
+		return g_strdup("");
+	g_autofree char *change = describe_change(scope, 0, measure.change);
+	return g_strdup_printf(scope->by_cost ? " [%s]" : " (%s)", change);
+}
+
+static void put_share(Writer *out, const Scope *scope, struct measure measure)
+{
+	g_autofree char *change = change_text(scope, measure);
+	put_format(out, "%.2f%%%s", 100 * figure_share(measure.now), change);
+}
+
+// `measure` is NULL for a frame that only continues its parent.
+static void put_frame(struct tree_printer *printer, const struct tree_node *node,
+		      const struct measure *measure)
+{
+	put_bytes(printer->out, printer->prefix->str, printer->prefix->len);
+	if (measure) {
+		put_text(printer->out, node->is_last ? " --" : "|--");
+		put_share(printer->out, printer->table->scope, *measure);
+		put_text(printer->out, "--");
+		g_string_append(printer->prefix, node->is_last ? " " STEP : "|" STEP);
+	}
+	put_text(printer->out, row_label(printer->table->rows, node->row));
+	put_char(printer->out, '\n');
+}
+
+// The same on a screen, where shares have a column to themselves, so that a step is narrow. A
+// change has a line of its own if it would leave the name too little.
+static void put_screen_frame(struct tree_printer *printer, const struct tree_node *node,
+			     const struct measure *measure)
+{
+	enum { SHARE_WIDTH = 10, WIDEST_CHANGE = 26, LEAST_ROOM = 24 };
+	const Scope *scope = printer->table->scope;
+	g_autofree char *share =
+		measure ? g_strdup_printf("%.2f%%", 100 * figure_share(measure->now))
+			: g_strdup("");
+	g_autofree char *change = measure ? change_text(scope, *measure) : g_strdup("");
+	g_autofree char *guides = g_strconcat(printer->prefix->str,
+					      !measure        ? ""
+					      : node->is_last ? "`- "
+							      : "|- ",
+					      NULL);
+	long room = (long)printer->screen->style->width - SHARE_WIDTH - COLUMN_GAP;
+	bool is_beside = scope_compares(scope) && room >= WIDEST_CHANGE + LEAST_ROOM;
+	g_autofree char *text = node_fitted(guides, printer->screen->labels->pdata[node->row],
+					    room - (is_beside ? WIDEST_CHANGE : 0));
+	put_format(printer->out, "%*s%*s%s%s%s\n", SHARE_WIDTH, share, COLUMN_GAP, "", text,
+		   *change && !is_beside ? "\n   " : "", change);
+	g_string_append(printer->prefix, !measure ? "" : node->is_last ? "   " : "|  ");
 }
 
 static struct level *enter(struct tree_printer *printer, const struct tree_node *node)
@@ -62,26 +115,18 @@ static void visit_graph(void *data, const struct tree_node *node)
 	const Table *table = printer->table;
 	struct level *level = enter(printer, node);
 	if (!node->depth) {
-		level->indent = g_string_assign(printer->prefix, MARGIN)->len;
+		level->indent =
+			g_string_assign(printer->prefix, printer->screen ? "" : MARGIN)->len;
 		level->whole = false;
 		return;
 	}
 	const struct level *parent = level - 1;
 	g_string_truncate(printer->prefix, parent->indent);
-	if (!measure_is_empty(level->measure)) {
-		put_bytes(printer->out, printer->prefix->str, printer->prefix->len);
-		if (!node->is_only || !parent->whole) {
-			put_text(printer->out, node->is_last ? " --" : "|--");
-			bool of_parent =
-				table->scope->query->tree == TREE_FRACTAL && node->depth > 1;
-			put_share(printer->out, table->scope, level->measure,
-				  of_parent ? &parent->measure : NULL);
-			put_text(printer->out, "--");
-			g_string_append(printer->prefix, node->is_last ? " " STEP : "|" STEP);
-		}
-		put_text(printer->out, row_label(table->rows, node->row));
-		put_char(printer->out, '\n');
-	}
+	bool of_parent = table->scope->query->tree == TREE_FRACTAL && node->depth > 1;
+	struct measure measure = as_part_of(level->measure, of_parent ? &parent->measure : NULL);
+	if (!measure_is_empty(level->measure))
+		(printer->screen ? put_screen_frame : put_frame)(
+			printer, node, node->is_only && parent->whole ? NULL : &measure);
 	level->indent = printer->prefix->len;
 }
 
@@ -96,13 +141,18 @@ static void visit_flat(void *data, const struct tree_node *node)
 		     table->scope->query->tree_threshold))
 		return;
 	Writer *out = printer->chain_text;
+	const Screen *screen = printer->screen;
 	struct chain chain = { ending.now.weight, out->used, 0 };
 	put_text(out, MARGIN);
-	put_share(out, table->scope, ending, NULL);
+	put_share(out, table->scope, ending);
 	for (uint32_t depth = 1; depth <= node->depth; depth++) {
-		put_text(out, "\n" MARGIN "    ");
-		put_text(out, row_label(table->rows,
-					g_array_index(printer->levels, struct level, depth).row));
+		row_id row = g_array_index(printer->levels, struct level, depth).row;
+		g_autofree char *cut = screen ? name_fitted(screen->labels->pdata[row],
+							    (long)screen->style->width -
+								    (long)strlen(FRAME_MARGIN))
+					      : NULL;
+		put_text(out, "\n" FRAME_MARGIN);
+		put_text(out, cut ?: row_label(table->rows, row));
 	}
 	put_char(out, '\n');
 	chain.end = out->used;
@@ -120,7 +170,7 @@ static void put_chains(struct tree_printer *printer, row_id row)
 	const Table *table = printer->table;
 	put_text(printer->out, "    ");
 	put_share(printer->out, table->scope,
-		  table_measure(table, row_amounts(table->totals, row), 0), NULL);
+		  table_measure(table, row_amounts(table->totals, row), 0));
 	put_text(printer->out, " in all\n");
 	g_array_sort(printer->chains, compare_chains);
 	for_each_in(const struct chain, chain, printer->chains)
@@ -128,13 +178,15 @@ static void put_chains(struct tree_printer *printer, row_id row)
 			  chain->end - chain->start);
 }
 
-void put_tree(Writer *out, const View *view, row_id row)
+void put_tree(Writer *out, const View *view, row_id row, const Screen *screen)
 {
 	g_autoptr(GArray) levels = array_of(struct level);
 	g_autoptr(GArray) chains = array_of(struct chain);
 	g_autoptr(GString) prefix = g_string_new(NULL);
 	g_autoptr(Writer) chain_text = writer_new(-1);
-	struct tree_printer printer = { out, view->table, levels, prefix, chains, chain_text };
+	struct tree_printer printer = {
+		out, view->table, screen, levels, prefix, chains, chain_text
+	};
 	bool flat = view->table->scope->query->tree == TREE_FLAT;
 	paths_walk_row(view->paths, row, flat ? visit_flat : visit_graph, &printer);
 	if (chains->len)

@@ -4,24 +4,20 @@
 
 unsigned put_wrapped(Writer *out, const char *text, unsigned width)
 {
-	g_auto(GStrv) words = g_strsplit(text, " ", 0);
-	unsigned lines = 1;
-	long column = 0;
-	for (char **word = words; *word; word++) {
-		long size = g_utf8_strlen(*word, -1);
-		if (word != words && column + 1 + size > width) {
-			put_char(out, '\n');
-			lines++;
-			column = 0;
-		} else if (word != words) {
-			put_char(out, ' ');
-			column++;
+	for (unsigned lines = 1;; lines++) {
+		// A word that is longer than a line is broken where the line ends.
+		const char *end = text, *blank = NULL;
+		for (long used = 0; *end; end = g_utf8_find_next_char(end, NULL)) {
+			g_autofree char *character =
+				span_dup(span_between(end, g_utf8_find_next_char(end, NULL)));
+			blank = *end == ' ' ? end : blank;
+			if ((used += text_width(character)) > width && end > text)
+				break;
 		}
-		put_text(out, *word);
-		// The terminal itself breaks a word that is longer than a line.
-		for (column += size; column > MAX(width, 1); column -= MAX(width, 1))
-			lines++;
+		end = *end && blank ? blank : end;
+		put_format(out, "%.*s\n", SPAN_ARG(span_between(text, end)));
+		text = end + (*end == ' ');
+		if (!*text)
+			return lines;
 	}
-	put_char(out, '\n');
-	return lines;
 }
