@@ -49,11 +49,11 @@ def wrapped(text, rng):
 
 
 def short_rules(text, rng):
-    return re.sub("-{79}", "-" * rng.randrange(10, 70), text)
+    return re.sub("-{30,}", "-" * rng.randrange(10, 70), text)
 
 
 def no_rules(text, rng):
-    return re.sub("-{79}\n", "", text)
+    return re.sub("-{30,}\n", "", text)
 
 
 def double_spaced(text, rng):

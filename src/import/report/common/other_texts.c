@@ -25,6 +25,9 @@ static const struct {
 	{ "self time", OURS("the overview") },
 	{ "self children function", OURS("the overview") },
 	{ "self function", OURS("the overview") },
+	{ "self children", OURS("a tree or a comparison") },
+	{ "Compared by", OURS("a comparison") },
+	{ "count share", OURS("a list of branches") },
 };
 
 bool refuse_other_text(const GArray *lines, const char *name, GError **error)

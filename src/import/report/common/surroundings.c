@@ -244,7 +244,8 @@ static const char *find_first_title(struct span text)
 	const char *found = NULL;
 	for (size_t i = 0; !found && i < G_N_ELEMENTS(starts); i++)
 		found = span_find(text, starts[i]);
-	return found;
+	// Our own titles on a terminal have no fixed spacing.
+	return !found && span_find(text, " function") ? span_find(text, "samples ") : found;
 }
 
 // Where a time of day ends that stands before a row of perf's, or NULL.
@@ -263,7 +264,9 @@ static void cut_shared_prefixes(GArray *lines)
 	struct text_line *all = (struct text_line *)lines->data;
 	for (unsigned i = 0, done = 0; i < lines->len; i++) {
 		if (!memchr(all[i].text.at, '%', all[i].text.size) &&
-		    !memchr(all[i].text.at, '#', all[i].text.size))
+		    !memchr(all[i].text.at, '#', all[i].text.size) &&
+		    !span_ends(all[i].text, "function") && !span_ends(all[i].text, "image") &&
+		    !span_ends(all[i].text, "program"))
 			continue;
 		const char *title = find_first_title(all[i].text) ?: find_end_of_time(all[i].text);
 		if (!title || title == all[i].text.at || i + 1 == lines->len)
@@ -298,7 +301,9 @@ static void undo_double_spacing(GArray *lines)
 		for (end = first;
 		     end + 1 < lines->len && all[end].text.size && !all[end + 1].text.size;
 		     end += 2)
-			rows += resembles_row(all[end].text) || resembles_perf_row(all[end].text);
+			rows += resembles_row(all[end].text) ||
+				resembles_screen_row(all[end].text) ||
+				resembles_perf_row(all[end].text);
 		bool doubled = end - first >= 2 * FEWEST_LINES && rows >= FEWEST_ROWS;
 		end = MAX(end, first + 1);
 		for (unsigned i = first; i < end; i += 1 + doubled)

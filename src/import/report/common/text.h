@@ -51,6 +51,8 @@ void find_perf_reports(const GArray *lines, GStringChunk *strings, struct findin
 
 // Whether a count and a percentage stand side by side anywhere in it, as in opreport's rows.
 bool resembles_row(struct span text);
+// Whether it starts with counts and a share, as our rows on a terminal do.
+bool resembles_screen_row(struct span text);
 // Whether it starts as a row of opreport's layout does whose samples are "-".
 bool starts_without_count(struct span text);
 

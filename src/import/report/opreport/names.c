@@ -4,6 +4,9 @@
 #include "opreport.h"
 
 #define NO_LOCATION "(no location information)"
+#define NO_COLUMNS                                                                                 \
+	"without a header or the spacing, the columns of names cannot be told apart; put the "     \
+	"header line above"
 
 enum { NAME_WIDTH = 25, MOST_NAME_WORDS = 8 };
 
@@ -95,14 +98,42 @@ static struct span take_name(struct span *tail, bool is_padded, const Interner *
 	return chosen;
 }
 
+// On a terminal a dash stands for no location.
+static bool take_location_of(const struct layout *layout, struct span *tail, struct report_row *row)
+{
+	if (!layout->is_screen || !take_words(tail, "-"))
+		return take_location(tail, row);
+	*tail = span_trim(*tail);
+	return true;
+}
+
+// On a terminal two blanks stand between names. Where the spacing is lost, one word is one name.
+static struct span take_last_name(struct span *tail, bool is_padded)
+{
+	const char *at = span_end(*tail);
+	while (at > tail->at && !span_ends(span_between(tail->at, at), is_padded ? "  " : " "))
+		at--;
+	struct span name = span_between(at, span_end(*tail));
+	*tail = span_trim(span_between(tail->at, at));
+	return name;
+}
+
 // Returns whether there is no doubt where each name ends.
 static bool split_tail(struct report_row *row, const struct layout *layout, const Interner *known)
 {
 	struct span rest = row->tail;
 	bool sure = true, is_sure;
 	row->image = row->application = row->symbol = row->file = span_of("");
-	if (layout->location && !take_location(&rest, row))
+	if (layout->location && !take_location_of(layout, &rest, row))
 		return true;
+	if (layout->is_screen) {
+		if (layout->application && !row->is_self)
+			row->application = take_last_name(&rest, row->is_padded);
+		if (layout->image && !row->is_self)
+			row->image = take_last_name(&rest, row->is_padded);
+		row->symbol = rest;
+		return true;
+	}
 	if (layout->image) {
 		row->image = take_name(&rest, row->is_padded, known, &is_sure);
 		sure &= is_sure;
@@ -115,12 +146,16 @@ static bool split_tail(struct report_row *row, const struct layout *layout, cons
 	return sure;
 }
 
-bool tail_is_unfinished(struct span tail, const struct layout *layout)
+bool tail_is_unfinished(const struct report_row *whole, const struct layout *layout)
 {
-	struct report_row row = { .tail = tail };
+	struct span tail = whole->tail;
+	struct report_row row = { .tail = tail,
+				  .is_padded = layout->is_screen && whole->is_padded };
 	if (span_ends(tail, " [self]"))
 		return false;
 	split_tail(&row, layout, NULL);
+	if (row.symbol.size && span_find(tail, "…"))
+		return false; // its brackets need not match
 	// A template's arguments may be cut too, but "<" is also an operator's name.
 	return !row.symbol.size || count_unclosed(tail, '(', ')') > 0 ||
 	       (count_unclosed(row.symbol, '<', '>') > 0 && !span_find(row.symbol, "operator")) ||
@@ -198,11 +233,35 @@ static bool settle_columns(struct section *section)
 	else
 		layout->location = all_located;
 	if (!padded && (columns = guess_columns(section, layout->location)) < 0)
-		return section_refuse(section, section_row(section, 0)->line,
-				      "without a header or the spacing, the columns of names "
-				      "cannot be told apart; put the header line above");
+		return section_refuse(section, section_row(section, 0)->line, NO_COLUMNS);
 	layout->image = columns > 0;
 	layout->application = columns > 1;
+	return true;
+}
+
+// The same for a terminal's rows. Details and [self] lines tell nothing.
+static bool settle_screen_columns(struct section *section)
+{
+	enum { MOST_NAMES = 3 };
+	struct layout *layout = &section->layout;
+	struct report_row scratch;
+	int most = 0, least = MOST_NAMES + 1;
+	bool is_padded = false, has_images = false;
+	for_each_in(const struct report_row, row, section->rows) {
+		struct span rest = row->tail;
+		bool located = take_location_of(layout, &rest, &scratch);
+		layout->location |= located;
+		int count = 0;
+		for (; rest.size && !row->is_self && count <= MOST_NAMES; count++)
+			has_images |= looks_like_image(take_last_name(&rest, row->is_padded));
+		is_padded |= row->is_padded;
+		most = MAX(most, row->is_padded ? count : 0);
+		least = count ? MIN(least, count) : least;
+	}
+	if (most > MOST_NAMES || (!is_padded && least > 1 && !has_images))
+		return section_refuse(section, section_row(section, 0)->line, NO_COLUMNS);
+	layout->image = (is_padded ? most : least) > 1;
+	layout->application = most > 2;
 	return true;
 }
 
@@ -211,8 +270,8 @@ static bool is_detail(const struct section *section, const struct report_row *ro
 	struct span rest = row->tail;
 	struct report_row scratch;
 	return section->layout.address && section->kind == REPORT_SYMBOLS &&
-	       (!rest.size ||
-		(section->layout.location && take_location(&rest, &scratch) && !rest.size));
+	       (!rest.size || (section->layout.location &&
+			       take_location_of(&section->layout, &rest, &scratch) && !rest.size));
 }
 
 static bool is_summary(const struct section *section)
@@ -224,8 +283,8 @@ static bool is_summary(const struct section *section)
 			return false;
 		aligned |= row->right_aligned;
 	}
-	return aligned && !section->has_header && !layout->address && !layout->cumulative &&
-	       !layout->diff;
+	return aligned && !layout->is_screen && !section->has_header && !layout->address &&
+	       !layout->cumulative && !layout->diff;
 }
 
 static bool has_blocks(const struct section *section)
@@ -253,26 +312,45 @@ static bool lists_images(const struct section *section)
 	return true;
 }
 
+// Whether a figure stands where the function should, or its children are fewer than its own
+// samples.
+static bool is_of_other_screen(const struct report_row *row, const struct layout *layout)
+{
+	struct span rest = row->symbol, word = span_take_word(&rest);
+	while (word.size && strchr("+-~.%" G_CSET_DIGITS, *word.at))
+		word = span_skip(word, 1);
+	return (row->symbol.size && !word.size) ||
+	       (layout->children && row->cells->children < row->cells->count);
+}
+
 // Our other views have rows that look like those of symbols, but mean something else.
 static bool refuse_other_views(struct section *section)
 {
 	g_autoptr(Interner) lines = interner_new(sizeof(uint64_t));
 	bool has_lines = section->layout.location && !section->layout.address;
+	bool is_screen = section->layout.is_screen;
 	for_each_in(const struct report_row, row, section->rows) {
 		struct span tail = row->tail;
 		const char *option = NULL;
 		if (span_starts(row->symbol, "|- ") || span_starts(row->symbol, "`- "))
 			option = "--tree=top-down";
-		else if (!section->has_header && take_quantity(&tail))
+		else if (!section->has_header && !is_screen &&
+			 take_quantity(&tail, &(struct cell){ 0 }))
 			option = "--absolute, and has lost its header";
-		if (has_lines && row->file.size && !row->indent && section->layout.names_stated) {
+		else if (!section->has_header && is_screen &&
+			 is_of_other_screen(row, &section->layout))
+			option = "other columns, and has lost its header";
+		if (has_lines && row->file.size && !row->indent &&
+		    section->layout.names_stated != is_screen) {
 			g_autofree char *key = g_strdup_printf(
 				"%.*s\n%.*s\n%.*s\n%.*s", SPAN_ARG(row->file), SPAN_ARG(row->image),
 				SPAN_ARG(row->application), SPAN_ARG(row->symbol));
 			uint64_t *line = interner_put(lines, key, strlen(key));
-			option = *line && *line != row->file_line && !span_find(row->symbol, "::")
-					 ? "--by=line"
-					 : option;
+			bool moves = *line && *line != row->file_line;
+			if (moves && is_screen)
+				section->layout.has_rows_of_lines = true;
+			else if (moves && !span_find(row->symbol, "::"))
+				option = "--by=line";
 			*line = row->file_line;
 		}
 		if (option)
@@ -298,7 +376,9 @@ bool split_names(struct section *section)
 		}
 		return true;
 	}
-	if (!settle_columns(section))
+	if (section->layout.is_screen
+		    ? !section->layout.names_stated && !settle_screen_columns(section)
+		    : !settle_columns(section))
 		return false;
 	section->kind = has_blocks(section) ? REPORT_CALLGRAPH : REPORT_SYMBOLS;
 	g_autoptr(Interner) known = interner_new(0);
@@ -311,6 +391,8 @@ bool split_names(struct section *section)
 	}
 	for_each_in(struct report_row, row, section->rows) {
 		bool sure = row->has_sure_names || split_tail(row, &section->layout, known);
+		if (section->only_image.size)
+			row->image = section->only_image;
 		if (is_detail(section, row)) {
 			row->role = ROLE_DETAIL;
 		} else if (!row->symbol.size && row + 1 == row_end && section->rows->len > 1) {

@@ -6,6 +6,8 @@
 #include <math.h>
 
 #define LARGEST_COUNT ((uint64_t)1 << 52)
+// perf's browser starts rows with "-" too, but puts its share nearer.
+#define SCREEN_NO_COUNT "-        "
 
 static bool parse_count(struct span word, int64_t *count)
 {
@@ -67,11 +69,23 @@ static bool parse_old_percent(struct span word, struct percent *percent)
 	return true;
 }
 
+// "12.34%"
+static bool parse_screen_percent(struct span word, struct percent *percent)
+{
+	return word.size > strlen(".00%") && span_ends(word, "%") &&
+	       word.at[word.size - strlen(".00%")] == '.' &&
+	       parse_percent((struct span){ word.at, word.size - 1 }, false, percent);
+}
+
 bool starts_without_count(struct span text)
 {
 	// A bare 0 is a percentage only in its column; else it is a count in a line that a patch
 	// removes.
 	struct percent percent;
+	struct span rest = text;
+	if (span_take(&rest, SCREEN_NO_COUNT) &&
+	    parse_screen_percent(span_take_word(&rest), &percent))
+		return true;
 	return span_starts(text, "-              0 ") || span_starts(text, "-        -  ") ||
 	       (span_take(&text, "- ") && parse_percent(span_take_word(&text), true, &percent) &&
 		percent.slack > 0);
@@ -80,6 +94,7 @@ bool starts_without_count(struct span text)
 static bool parse_diff(struct span word)
 {
 	struct percent ignored;
+	word.size -= span_ends(word, "%");
 	return span_is(word, "+++") || span_is(word, "---") || span_is(word, "0") ||
 	       ((span_take(&word, "+") || span_take(&word, "-")) &&
 		parse_percent(word, false, &ignored));
@@ -111,36 +126,65 @@ static void take_percent(struct scan *scan, const struct layout *layout, struct 
 	struct span word = next_word(scan);
 	bool gone = layout->diff && span_is(word, "---");
 	scan->row->is_gone |= gone;
-	bool fits = layout->is_of_2003 ? parse_old_percent(word, percent)
-				       : parse_percent(word, scan->strict, percent);
+	if (layout->is_screen)
+		span_take(&word, "~"); // as its count is marked
+	bool fits = layout->is_screen    ? parse_screen_percent(word, percent)
+		    : layout->is_of_2003 ? parse_old_percent(word, percent)
+					 : parse_percent(word, scan->strict, percent);
 	expect(scan, fits || gone);
 	scan->row->has_decimals |= percent->slack > 0;
 }
 
-static bool is_decimal(struct span word)
+static bool parse_decimal(struct span word, struct percent *number)
 {
-	struct percent percent;
 	int64_t count;
-	return parse_count(word, &count) || parse_percent(word, false, &percent);
-}
-
-bool take_quantity(struct span *text)
-{
-	struct span rest = *text;
-	if (!is_decimal(span_take_word(&rest)) || span_starts(rest, "  ") ||
-	    !is_one_of(span_take_word(&rest), "ns us ms s B KiB MiB GiB TiB PiB k M G T P"))
-		return false;
-	*text = rest;
+	if (!parse_count(word, &count))
+		return parse_percent(word, false, number);
+	*number = (struct percent){ (double)count, 0.5 };
 	return true;
 }
 
-// The weight follows from the count and the period, so this column is only passed over.
-static void skip_quantity(struct scan *scan, const struct layout *layout)
+bool take_quantity(struct span *text, struct cell *cell)
 {
-	if (layout->absolute && !take_quantity(&scan->rest)) {
-		struct span word = next_word(scan);
-		expect(scan, span_is(word, "-") || is_decimal(word));
+	static const struct {
+		const char *names;
+		double first, step;
+	} scales[] = { [NO_UNIT] = { "k M G T P", 1000, 1000 },
+		       [IN_NANOSECONDS] = { "ns us ms s", 1, 1000 },
+		       [IN_BYTES] = { "B KiB MiB GiB TiB PiB", 1, 1024 } };
+	struct span rest = *text;
+	struct percent number;
+	if (!parse_decimal(span_take_word(&rest), &number) || span_starts(rest, "  "))
+		return false;
+	struct span word = span_take_word(&rest);
+	for (enum unit unit = 0; unit < G_N_ELEMENTS(scales); unit++) {
+		double factor = scales[unit].first;
+		for (struct span names = span_of(scales[unit].names); names.size;) {
+			if (span_equal(word, span_take_word(&names))) {
+				cell->quantity = (struct percent){ number.value * factor,
+								   number.slack * factor };
+				cell->unit = unit;
+				*text = rest;
+				return true;
+			}
+			factor *= scales[unit].step;
+		}
 	}
+	return false;
+}
+
+bool take_weight(struct span *text, struct cell *cell)
+{
+	return take_quantity(text, cell) || parse_decimal(span_take_word(text), &cell->quantity);
+}
+
+static void take_quantity_column(struct scan *scan, struct cell *cell)
+{
+	struct span rest = scan->rest;
+	if (take_weight(&rest, cell))
+		scan->rest = rest;
+	else
+		expect(scan, span_is(next_word(scan), "-"));
 }
 
 static void take_cell(struct scan *scan, const struct layout *layout, struct cell *cell,
@@ -162,14 +206,16 @@ static void take_cell(struct scan *scan, const struct layout *layout, struct cel
 	take_percent(scan, layout, &cell->share);
 	if (layout->cumulative)
 		take_percent(scan, layout, &cell->cumulative);
-	skip_quantity(scan, layout);
+	if (layout->absolute)
+		take_quantity_column(scan, layout->children ? &(struct cell){ 0 } : cell);
 	if (layout->children || layout->is_opstack) {
 		word = next_word(scan);
 		cell->is_upper_bound = span_take(&word, "~");
 		expect(scan, cell->is_uncounted ? span_is(word, "-")
 						: parse_count(word, &cell->children));
 		take_percent(scan, layout, &cell->children_share);
-		skip_quantity(scan, layout);
+		if (layout->children_absolute)
+			take_quantity_column(scan, cell);
 	}
 	if (layout->diff)
 		expect(scan, parse_diff(next_word(scan)));
@@ -217,10 +263,28 @@ enum parse_result parse_numbers(struct span text, const struct layout *layout,
 bool infer_layout(struct span text, struct layout *best)
 {
 	size_t least_left = text.size;
-	for (unsigned choice = 0; choice < 8 && may_start_row(text); choice++) {
-		struct layout layout = { .address = choice & 1,
-					 .cumulative = choice & 2,
-					 .diff = choice & 4 };
+	// perf's rows may have a count and a share in front too, and then a mark before the symbol.
+	bool may_be_screen =
+		may_start_row(text) && (*text.at != '-' || span_starts(text, SCREEN_NO_COUNT)) &&
+		span_find(text, "% ") && !span_find(text, "[.] ") && !span_find(text, "[k] ");
+	// The first of two that take as much wins, so two pairs are a row's own and its children.
+	static const struct layout kinds[] = {
+		{ 0 },
+		{ .is_screen = true, .children = true },
+		{ .is_screen = true, .children = true, .children_absolute = true },
+		{ .is_screen = true,
+		  .children = true,
+		  .children_absolute = true,
+		  .absolute = true },
+		{ .is_screen = true },
+		{ .is_screen = true, .absolute = true },
+	};
+	size_t choices = 8 * (may_be_screen ? G_N_ELEMENTS(kinds) : 1);
+	for (unsigned choice = 0; choice < choices && may_start_row(text); choice++) {
+		struct layout layout = kinds[choice / 8];
+		layout.address = choice & 1;
+		layout.cumulative = choice & 2;
+		layout.diff = choice & 4;
 		struct report_row row = { 0 };
 		struct cell cell;
 		struct scan scan = begin_scan(text, &layout, &row);
@@ -244,6 +308,17 @@ bool is_annotated_line(struct span text)
 	struct span word = span_take_word(&text);
 	// A symbol may start with "::", but not with one colon.
 	return has_samples && span_starts(word, ":") && !span_starts(word, "::");
+}
+
+bool resembles_screen_row(struct span text)
+{
+	struct percent percent;
+	for (struct span word; (word = span_take_word(&text)).size && g_ascii_isdigit(*word.at);) {
+		struct span rest = text;
+		if (!span_ends(word, "%") && parse_screen_percent(span_take_word(&rest), &percent))
+			return true;
+	}
+	return false;
 }
 
 bool resembles_row(struct span text)

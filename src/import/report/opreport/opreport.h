@@ -5,6 +5,7 @@
 //   roles.c         rows      -> symbols with their callers, callees, addresses or images
 //   totals.c        symbols   -> reports, and the totals that their percentages imply
 //   weights.c, links.c, records.c -> records of the profile
+// Our own text for a terminal takes the same way. screen.c has what is particular to it.
 #pragma once
 
 #include "../common/text.h"
@@ -17,16 +18,24 @@ struct percent {
 struct layout {
 	uint32_t classes;
 	bool address, cumulative, children, diff;
-	bool absolute; // a weight in its unit, such as "12.0 ms", follows each share
+	bool absolute;          // a weight in its unit, such as "12.0 ms", follows each share
+	bool children_absolute; // and each share with children
 	bool location, image, application;
 	bool names_stated; // a header gave the three above
 	bool is_of_2003; // its header says "%-age", and its percentages have six significant digits
 	bool is_opstack; // OProfile 0.8's own tool, whose second pair is no class
+	// It was copied from a terminal: shares read "12.34%", and the image follows the symbol.
+	bool is_screen;
+	bool has_rows_of_lines; // its locations are those of the samples, and not of their symbols
 };
+
+enum unit { NO_UNIT, IN_NANOSECONDS, IN_BYTES };
 
 struct cell {
 	int64_t count, children;
 	struct percent share, cumulative, children_share;
+	struct percent quantity; // the weight that stands beside the last of those, or 0
+	enum unit unit : 8;
 	bool is_upper_bound;
 	bool is_uncounted;              // its samples are "-"
 	double weight, children_weight; // set by weigh_report()
@@ -66,7 +75,9 @@ enum parse_result parse_numbers(struct span text, const struct layout *layout,
 // The numeric columns that take in most of a line which has no header.
 bool infer_layout(struct span text, struct layout *layout);
 // Takes a weight with its unit, such as "12.0 ms" or "4.1 G", off the front.
-bool take_quantity(struct span *text);
+bool take_quantity(struct span *text, struct cell *cell);
+// The same, but a plain number will do too.
+bool take_weight(struct span *text, struct cell *cell);
 // Whether a line is opannotate's: samples, then a colon before source or assembly.
 bool is_annotated_line(struct span text);
 
@@ -75,11 +86,16 @@ struct stated_event {
 	uint32_t unit_mask;
 	uint64_t period; // 0 if unknown
 	bool weighted, uncounted;
+	// What a terminal's text tells besides. Each total is 0 if unknown.
+	enum unit unit;
+	int64_t total_samples;
+	double total_weight;
 };
 
 struct stated_column {
 	int32_t pid, tid, cpu;
-	uint32_t event; // an index
+	uint32_t event;    // an index
+	struct cell total; // as a terminal's header gives it, or zeroed
 };
 
 enum header_kind { NO_HEADER, PARTIAL_HEADER, WHOLE_HEADER, FOREIGN_HEADER };
@@ -92,6 +108,8 @@ bool starts_event_line(struct span text);
 bool parse_event_line(struct span text, struct stated_event *event);
 void stated_event_clear(void *event);
 bool parse_column_line(struct span text, struct stated_column *column);
+// Takes the title of a column of weights off the front.
+bool take_quantity_title(struct span *text);
 // FOREIGN_HEADER is one of ours or opreport's whose rows cannot be read; *why says so.
 enum header_kind parse_header(struct span text, struct layout *layout, const char **why);
 // The number of "samples| %|" in a summary's titles, or 0; NO_ID if its rows cannot be read.
@@ -108,6 +126,8 @@ struct section {
 	struct layout layout;
 	bool has_header; // or titles
 	bool has_self;
+	bool is_other_view;     // of a terminal, and so not what a paste is about if it has more
+	struct span only_image; // that of all rows, if a terminal's header names it
 	enum report_kind kind;
 	GArray *rows;
 	struct remarks remarks;
@@ -138,7 +158,7 @@ static inline bool section_is_weighted(const struct section *section)
 GPtrArray *find_sections(const GArray *lines, GStringChunk *strings, struct findings *findings);
 
 // Whether a tail lacks a column or stops in the middle of one.
-bool tail_is_unfinished(struct span tail, const struct layout *layout);
+bool tail_is_unfinished(const struct report_row *row, const struct layout *layout);
 bool split_names(struct section *section);
 bool assign_roles(struct section *section);
 
@@ -187,6 +207,15 @@ struct remainders {
 // Sets the weight of each cell of a class. The caller frees remainders->of_group.
 bool weigh_report(const struct report *report, uint32_t class, const struct stated_event *event,
 		  struct remainders *remainders);
+
+// parse_header() for a terminal's titles.
+enum header_kind parse_screen_titles(struct span text, struct layout *layout, const char **why);
+// Takes the events, their totals and the image from the lines above the titles, which are `at`.
+void read_screen_header(struct section *section, const struct text_line *lines, uint32_t at);
+// Works out from a class's counts, shares and weights whether its period is fixed, and what it is.
+// If it is not, the weights make the shares more exact.
+void settle_screen_event(const struct report *report, uint32_t class, const struct cell *total,
+			 struct stated_event *event);
 
 // For each caller and callee row, by its index in the section: which function it means.
 struct link {

@@ -111,7 +111,7 @@ static bool take_id(struct span *text, int32_t *id)
 
 bool parse_column_line(struct span text, struct stated_column *column)
 {
-	*column = (struct stated_column){ ANY, ANY, ANY, 0 };
+	*column = (struct stated_column){ ANY, ANY, ANY, .event = 0 };
 	int32_t event = 1;
 	int32_t *id = take_words(&text, "Samples on CPU")                        ? &column->cpu
 		      : take_words(&text, "Processes with a thread ID of")       ? &column->tid
@@ -125,7 +125,7 @@ bool parse_column_line(struct span text, struct stated_column *column)
 	return !text.size;
 }
 
-static bool take_quantity_title(struct span *text)
+bool take_quantity_title(struct span *text)
 {
 	return take_words(text, "time") || take_words(text, "size") || take_words(text, "weight");
 }
@@ -143,6 +143,7 @@ static bool take_class_titles(struct span *text, struct layout *layout)
 	layout->cumulative = cumulative;
 	layout->absolute = take_quantity_title(&rest);
 	layout->children = take_words(&rest, "children children %");
+	layout->children_absolute = layout->absolute && layout->children;
 	if (layout->absolute && take_words(&rest, "children"))
 		take_quantity_title(&rest);
 	layout->diff = take_words(&rest, "diff %");
@@ -184,6 +185,9 @@ static const char *other_columns(struct span text)
 
 enum header_kind parse_header(struct span text, struct layout *layout, const char **why)
 {
+	enum header_kind of_screen = parse_screen_titles(text, layout, why);
+	if (of_screen)
+		return of_screen;
 	*layout = (struct layout){ .address = take_words(&text, "vma") };
 	layout->is_opstack = take_words(&text, "self % child %");
 	layout->classes = layout->is_opstack;

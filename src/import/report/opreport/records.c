@@ -46,15 +46,19 @@ static uint32_t event_index(const struct section *section, uint32_t class)
 
 static event_id declare_event(struct import *import, const struct stated_event *stated)
 {
+	static const char *const units[] = {
+		[IN_NANOSECONDS] = UNIT_NANOSECONDS, [IN_BYTES] = UNIT_BYTES
+	};
 	bool merged = import->options->merges_unit_masks;
 	struct event event = { .name = *stated->name ? stated->name : UNKNOWN_EVENT,
 			       .description = stated->description,
 			       .mask_description = stated->mask_description,
+			       .unit = units[stated->unit],
 			       .unit_mask = stated->unit_mask,
 			       .period = stated->period,
 			       .period_varies = stated->weighted,
 			       .uncounted = stated->uncounted,
-			       .shares_only = stated->uncounted };
+			       .shares_only = stated->uncounted && stated->total_weight == 0 };
 	if (!import_takes_event(import, &event))
 		return NO_ID;
 	for (event_id id = 0;
@@ -102,10 +106,14 @@ static bool prepare_classes(Transfer *transfer)
 				     section->events->len, section->layout.classes);
 		struct stated_column column =
 			has_columns ? g_array_index(section->columns, struct stated_column, class)
-				    : (struct stated_column){ ANY, ANY, ANY, 0 };
+				    : (struct stated_column){ ANY, ANY, ANY, .event = 0 };
+		if (section->layout.is_screen)
+			settle_screen_event(transfer->report, class, &column.total, &event);
 		event_id *known = &declared[MIN(index, section->events->len)];
 		if (*known == NO_ID || !has_columns)
 			*known = declare_event(import, &event);
+		else if (event.weighted)
+			profile_event(import->profile, *known)->period_varies = true;
 		transfer->contexts[class].context =
 			(struct context){ .event = *known, .has_columns = true };
 		transfer->contexts[class].thread =
@@ -148,7 +156,7 @@ static bool is_unnamed(struct span symbol, struct span image)
 	       (image.size > symbol.size || symbol.at[symbol.size - common - 1] == '/');
 }
 
-// Each row is a symbol of its own, even if another reads the same.
+// Each row is a symbol of its own, even if another reads the same. Rows of lines share theirs.
 static location_id add_symbol(const Transfer *transfer, uint32_t index, bool ranked)
 {
 	Profile *profile = transfer->import->profile;
@@ -164,6 +172,15 @@ static location_id add_symbol(const Transfer *transfer, uint32_t index, bool ran
 		.line = { row->file.size ? profile_span(profile, row->file) : NULL,
 			  row->file_line },
 	};
+	if (transfer->section->layout.has_rows_of_lines) {
+		struct location place = { 0, NO_ID, (uint32_t)symbol.line.number, symbol.line.file,
+					  NULL };
+		symbol.copy = 0;
+		symbol.line = (struct source_line){ 0 };
+		place.symbol =
+			profile_location(profile, profile_locate_symbol(profile, &symbol))->symbol;
+		return profile_add_location(profile, &place);
+	}
 	location_id location = profile_locate_symbol(profile, &symbol);
 	Pasted *pasted = profile_paste(profile);
 	pasted->layouts[transfer->import->side].wide_addresses |= row->wide_address;
@@ -299,6 +316,25 @@ static void add_group(Transfer *transfer, uint32_t index)
 	}
 }
 
+// What a terminal's text has lost matters only to some questions.
+static void warn_of_losses(const Transfer *transfer, bool has_company)
+{
+	struct section *section = transfer->report->section;
+	const struct import *import = transfer->import;
+	if (section->layout.has_rows_of_lines && !import->options->needs.addresses &&
+	    !amount_is_zero(transfer->remainders->unlisted))
+		section_warn(section, section->first_line,
+			     "its rows are lines, and those that it leaves out are missing from "
+			     "their functions' figures");
+	for_each_in(const struct report_row, row, section->rows) {
+		if (has_company && section->layout.is_screen && span_find(row->symbol, "…"))
+			return section_warn(
+				section, row->line,
+				"names are cut from here on, so another input's may be taken for "
+				"the wrong function; give the text of --format=text");
+	}
+}
+
 bool add_report(struct import *import, void *data)
 {
 	const struct report *report = data;
@@ -310,11 +346,13 @@ bool add_report(struct import *import, void *data)
 				      .contexts = g_new0(struct class_context, layout->classes),
 				      .remainders = g_new0(struct remainders, layout->classes) };
 	if (section->kind == REPORT_CALLGRAPH && section_row(section, 0)->cells->is_uncounted &&
-	    !layout->children && import->options->needs.calls)
+	    !layout->children && !(layout->is_screen && layout->absolute) &&
+	    import->options->needs.calls)
 		return section_refuse(
 			report->section, section->first_line,
 			"without counts, these blocks do not say how much a call weighs; give the "
 			"text of `-c --children`, or the first paste");
+	bool has_company = import->profile->keeps_runs_apart || import->profile->symbols->count;
 	if (!prepare_classes(&transfer))
 		return false;
 	uint32_t node_count = report->groups->len;
@@ -334,7 +372,9 @@ bool add_report(struct import *import, void *data)
 	}
 	import_machine(import, section->cpu, NULL, section->mhz);
 	import_holds(import, (section->kind != REPORT_SUMMARY ? HOLDS_SYMBOLS : 0) |
-				     (layout->address ? HOLDS_SYMBOL_ADDRESSES : 0));
+				     (layout->address ? HOLDS_SYMBOL_ADDRESSES : 0) |
+				     (layout->has_rows_of_lines ? HOLDS_SAMPLE_LINES : 0));
+	warn_of_losses(&transfer, has_company);
 	struct pasted_layout *looks = &profile_paste(import->profile)->layouts[import->side];
 	looks->image_column |= layout->image;
 	looks->application_column |= layout->application;

@@ -18,8 +18,10 @@ static struct report_row *row_at(struct stretch rows, uint32_t index)
 
 static bool same_function(const struct report_row *a, const struct report_row *b)
 {
+	// On a terminal the [self] line does not repeat the image and the application.
 	return a->address == b->address && span_equal(a->symbol, b->symbol) &&
-	       span_equal(a->image, b->image) && span_equal(a->application, b->application) &&
+	       (!b->image.size || span_equal(a->image, b->image)) &&
+	       (!b->application.size || span_equal(a->application, b->application)) &&
 	       a->cells->count == b->cells->count;
 }
 

@@ -71,7 +71,8 @@ void find_opreport_reports(const GArray *lines, GStringChunk *strings, struct fi
 						       report->section->kind != REPORT_SUMMARY,
 					       .remarks = &report->section->remarks,
 					       .add = add_report,
-					       .report = report };
+					       .report = report,
+					       .is_other_kind = report->section->is_other_view };
 		g_array_append_val(findings->candidates, candidate);
 	}
 }

@@ -41,7 +41,8 @@ static void end_section(struct scanner *scanner)
 			section_refuse(section, follower->line,
 				       "this may be a remark or the end of the name above; join or "
 				       "delete it");
-		else if (follower->is_one_word || scanner->any_joined)
+		else if ((follower->is_one_word && !section->layout.is_screen) ||
+			 scanner->any_joined)
 			section_warn(section, follower->line,
 				     "this was taken for other text, but may be the end of the "
 				     "name above");
@@ -78,6 +79,11 @@ static bool is_rule(struct span text)
 	while (dashes < text.size && text.at[dashes] == '-')
 		dashes++;
 	return dashes >= 3 && dashes == text.size;
+}
+
+static bool resembles_row_of(const struct section *section, struct span text)
+{
+	return (section->layout.is_screen ? resembles_screen_row : resembles_row)(text);
 }
 
 static bool is_row(struct scanner *scanner, struct span text)
@@ -228,12 +234,23 @@ static bool take_header(struct scanner *scanner)
 		kind = longer_kind;
 		layout = longer;
 	}
+	// A terminal's titles seem whole without their last ones.
+	if (layout.is_screen && kind == WHOLE_HEADER &&
+	    parse_header(join(scanner, continuation(scanner, first, scanner->at)), &longer, &why) ==
+		    WHOLE_HEADER &&
+	    (longer.image > layout.image || longer.application > layout.application)) {
+		layout = longer;
+		scanner->at++;
+	}
 	section->has_header = true;
 	section->layout = layout;
+	if (layout.is_screen && kind != FOREIGN_HEADER)
+		read_screen_header(section, scanner->lines, first);
 	if (kind == FOREIGN_HEADER) {
+		section->is_other_view = layout.is_screen;
 		section_refuse(section, scanner->lines[first].number, "%s", why);
 		while (scanner->at < scanner->count &&
-		       (resembles_row(scanner->lines[scanner->at].text) ||
+		       (resembles_row_of(section, scanner->lines[scanner->at].text) ||
 			is_rule(scanner->lines[scanner->at].text)))
 			scanner->at++;
 		end_section(scanner);
@@ -329,7 +346,7 @@ static uint32_t unwrap_row(struct scanner *scanner, const struct section *sectio
 		if (!more.size || (*result == PARSED &&
 				   (is_detail || span_starts(more, "...") ||
 				    (scanner->next_stands_alone = stands_alone(scanner, next)) ||
-				    !(tail_is_unfinished(row->tail, layout) ||
+				    !(tail_is_unfinished(row, layout) ||
 				      (may_wrap && ends_name(row->tail, more))))))
 			break;
 		*result = parse_numbers(join(scanner, more), layout, row, scanner->cells);
@@ -418,7 +435,7 @@ static bool take_row(struct scanner *scanner)
 		if (adjoins && result == TOO_SHORT && next == scanner->count)
 			section_warn(section, line->number,
 				     "left out this last row, which is cut short");
-		else if (adjoins && resembles_row(line->text))
+		else if (adjoins && resembles_row_of(section, line->text))
 			section_refuse(section, line->number,
 				       "this row does not have the columns of those above");
 		if (adjoins || !infer_layout(line->text, &layout))

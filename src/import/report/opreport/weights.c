@@ -11,6 +11,8 @@ struct weighing {
 	const struct report *report;
 	const struct section *section;
 	uint32_t class;
+	const struct stated_event *event;
+	bool has_shares_of_all; // the lines of blocks have them in `children_share`
 	double period;
 	double total;   // in samples, or if weighted, in weight
 	double quantum; // weights are multiples of it, so that sums are exact and ties stay ties
@@ -118,6 +120,9 @@ static bool weigh_by_counts(struct weighing *weighing, struct remainders *remain
 			bounds_narrow(&total, &(struct cell){ .count = own->children,
 							      .share = own->children_share });
 	}
+	if (weighing->event->total_samples)
+		bounds_narrow(&total, &(struct cell){ .count = weighing->event->total_samples,
+						      .share.value = 100 });
 	weighing->is_global = counts_are_global(weighing, &total);
 	for (uint32_t i = 0; i < weighing->report->groups->len; i++) {
 		const struct group *group =
@@ -257,7 +262,7 @@ static double whole_of_side(const struct weighing *weighing, const struct cell *
 		struct interval part = around(cell->children_share, weighing->total),
 				share = around(cell->share, 1);
 		samples += (double)cell->count;
-		if (weighing->section->layout.children && share.low > 0)
+		if (weighing->has_shares_of_all && share.low > 0)
 			whole = common(whole, (struct interval){ part.low / share.high,
 								 part.high / share.low });
 	}
@@ -276,8 +281,8 @@ static void weigh_side(struct weighing *weighing, const struct group *group, enu
 	double percent = fit_shares(weighing);
 	double whole = weighing->is_global ? weighing->total
 					   : whole_of_side(weighing, self, own->weight, percent);
-	for (unsigned i = 0;
-	     weighing->section->layout.children && whole > 0 && i < weighing->list->len; i++) {
+	for (unsigned i = 0; weighing->has_shares_of_all && whole > 0 && i < weighing->list->len;
+	     i++) {
 		struct cell *cell = listed(weighing, i);
 		cell->weight =
 			middle(common(around(cell->share, 1),
@@ -302,7 +307,7 @@ static bool shares_are_global(struct weighing *weighing)
 				  *own = cell_of(weighing, group->own);
 		struct percent sum = sum_of_listed(weighing);
 		double slack = sum.slack + own->share.slack + 1e-9;
-		if (self ? self->share.value != own->share.value
+		if (self ? fabs(self->share.value - own->share.value) > self->share.slack
 			 : weighing->section->kind != REPORT_CALLGRAPH &&
 				    sum.value > own->share.value + slack)
 			return false;
@@ -325,9 +330,14 @@ static void weigh_by_shares(struct weighing *weighing, struct remainders *remain
 	weighing->total = MAX(samples, 1) * weighing->period * (percent > 0 ? 100 / percent : 1);
 	if (weighing->is_uncounted)
 		weighing->total = 100;
+	if (weighing->event->total_weight > 0)
+		weighing->total = weighing->event->total_weight;
 	weighing->quantum = ldexp(1, ilogb(weighing->total) - 44);
 	weighing->total = quantize(weighing, weighing->total);
 	remainders->unlisted = scale_shares(weighing, weighing->total, percent);
+	if (weighing->event->total_samples)
+		remainders->unlisted.samples = MAX(
+			weighing->event->total_samples - (int64_t)MIN(samples, LARGEST_TOTAL), 0);
 	for (uint32_t i = 0; i < groups->len; i++) {
 		const struct group *group = &g_array_index(groups, struct group, i);
 		struct cell *own = cell_of(weighing, group->own);
@@ -358,6 +368,10 @@ bool weigh_report(const struct report *report, uint32_t class, const struct stat
 	struct weighing weighing = { .report = report,
 				     .section = report->section,
 				     .class = class,
+				     .event = event,
+				     .has_shares_of_all = report->section->layout.children ||
+							  (report->section->layout.absolute &&
+							   event->total_weight > 0),
 				     .period = (double)MAX(event->period, 1),
 				     .is_uncounted = event->uncounted,
 				     .list = list };
