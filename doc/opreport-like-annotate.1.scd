@@ -6,7 +6,7 @@ opreport-like-annotate, opannotate - source and assembly with samples
 
 # SYNOPSIS
 
-*opreport-like annotate* [_OPTION_...] [_INPUT_ | _PROFILE-SPEC_]...
+*opreport-like annotate* [_OPTION_...] [_FUNCTION_ | _INPUT_ | _PROFILE-SPEC_]...
 
 *opannotate* *-s* | *-a* [_OPTION_...] [_INPUT_ | _PROFILE-SPEC_]...
 
@@ -16,13 +16,27 @@ Prints source files, or disassembled functions, with the samples of each line. I
 reads every input of *opreport-like*(1) that has the address of each sample; for
 source, the line of each sample is enough.
 
-Before the colon a line has a cell for each class: a count of samples, and their
-share of all that are selected. Samples in inlined code count for the inlined line,
-and for the total of the function that holds them.
+A word that names no input and no image is a _FUNCTION_, as if given to *-i*. A
+function that exists only inlined is found too. Both may take a second reading, so
+with a profile from a pipe use *-i*.
 
-On a terminal, lines with 5% or more are red and those with 0.5% or more yellow,
-long stretches without samples are folded, the hottest image comes first, and the
-output is paged. A pipe gets every line.
+In a pipe, a line has a cell for each class before the colon: a count of samples,
+and their share of all that are selected. Samples in inlined code count for the
+inlined line, and for the total of the function that holds them.
+
+# ON A TERMINAL
+
+Functions come one at a time, the hottest first, with short names unless
+*--demangle* is given. Lines have numbers and fit the width, and long stretches
+without samples are folded. Lines with 5% or more are red, and those with 0.5% or
+more yellow. The output is paged, and *less*(1) opens at the hottest line.
+
+The column _self_ has a line's own samples. _total_ adds the code that was inlined
+there, or with *--children* all that it calls. The user's files come first, and then
+the hot lines of the libraries that were inlined.
+
+Without *--threshold*, the functions past the first ten need 0.5%, and so do
+inlined lines of libraries. *-t 0* shows all, also a library's lines that have no text.
 
 # WHAT TO SHOW
 
@@ -50,17 +64,25 @@ output is paged. A pipe gets every line.
 *--objdump-params*=_WORDS_
 	Further arguments for it, such as *-Mintel*, with commas or blanks between them.
 
+*--format*=*text*
+	Gives a terminal the text that a pipe gets.
+
 *--no-pager*
 	Does not page on a terminal.
 
 # CHOOSING
 
 *-t*, *--threshold*=_PERCENT_
-	Shows the files, or with *-a* the functions, that reach this share in any class.
+	Shows the functions that reach this share in any class. For source in a pipe or
+	a directory, it is the share of a file.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
 	Counts only these functions, or all but these. Shares are of what is left,
 	except with *--children*.
+
+*--my-code*[=_GLOBS_]
+	Charges each sample to the innermost line of the user's code, which
+	*opreport-like*(1) defines.
 
 *--include-file*=_GLOBS_, *--exclude-file*=_GLOBS_
 	Shows only these files, or all but these; exclusion wins, and shares stay. A glob
@@ -109,7 +131,8 @@ lines or code to show, or if objdump is missing or fails.
 # EXAMPLES
 
 ```
-opreport-like annotate -t 5
+opreport-like annotate parse
+opreport-like annotate --my-code
 opreport-like annotate --children -i main
 opreport-like annotate -as -i parse --objdump-params=-Mintel
 opreport-like annotate -b /build -d ~/src -o annotated archive:saved

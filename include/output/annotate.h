@@ -1,22 +1,26 @@
-// Source and assembly with samples, in opannotate's layout. A listing is made first, which may
-// fail, and then printed, which cannot.
+// Source and assembly with samples, in opannotate's layout or in one for a terminal. A listing is
+// made first, which may fail, and then printed, which cannot.
 #pragma once
 
 #include "analysis/table.h"
 #include "base/writer.h"
+#include "symbols/demangle.h"
 #include "symbols/disassembly.h"
 #include "symbols/source_files.h"
 
 struct annotation_style {
 	const char *command; // printable, with a blank behind each word
 	bool as_opannotate;  // keep to its text even where more could be said
-	// On a terminal the hottest code comes first, and long stretches without samples are
-	// folded.
-	bool on_terminal, colour;
 	struct source_places places;
+	double threshold; // in percent: of files, or on a terminal of functions
+
+	// For a terminal.
+	bool on_terminal, colour, short_names;
+	bool has_threshold; // from the user
+	enum demangling demangling;
+	unsigned width;
 
 	// For source. The globs may be NULL.
-	double threshold; // of files, in percent
 	const GPtrArray *include_files, *exclude_files;
 
 	// For assembly.
@@ -56,3 +60,14 @@ void assembly_listing_free(AssemblyListing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AssemblyListing, assembly_listing_free)
 
 void assembly_listing_write(Writer *out, const AssemblyListing *listing);
+
+// What a terminal gets: the hot functions, the hottest first.
+struct listing_text {
+	Writer *out;    // to memory
+	size_t hottest; // where the first function's hottest line starts in it, or 0
+};
+
+// Fails as source_listing_new() does.
+bool show_hot_source(struct listing_text *text, const Table *table,
+		     const struct annotation_style *style, GPtrArray *notices, GError **error);
+void assembly_listing_show(struct listing_text *text, const AssemblyListing *listing);

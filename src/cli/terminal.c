@@ -1,5 +1,7 @@
 #include "terminal.h"
 
+#include "io/files.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -42,6 +44,19 @@ Progress *terminal_progress(void)
 	return is_capable_terminal(STDERR_FILENO) ? progress_new(stderr) : NULL;
 }
 
+// Colours and the later bytes of a character take no room.
+static size_t columns_of(struct span line)
+{
+	size_t columns = 0;
+	bool in_colour = false;
+	for (const char *at = line.at; at < span_end(line); at++) {
+		in_colour |= *at == '\033';
+		columns += !in_colour && (*at & 0xc0) != 0x80;
+		in_colour &= *at != 'm';
+	}
+	return columns;
+}
+
 // One line is left for the prompt.
 static bool fits_screen(struct span text)
 {
@@ -49,7 +64,7 @@ static bool fits_screen(struct span text)
 	terminal_size(&width, &height);
 	size_t lines = 1;
 	for (struct span line; lines <= height && span_take_line(&text, &line);)
-		lines += 1 + (line.size ? line.size - 1 : 0) / width;
+		lines += 1 + (MAX(columns_of(line), 1) - 1) / width;
 	return lines <= height;
 }
 
@@ -63,12 +78,35 @@ static const char *pager_command(void)
 	return less ? "less" : NULL;
 }
 
+// Whether a shell command only runs less, by any name that links to it.
+static bool runs_less(const char *command)
+{
+	g_auto(GStrv) words = NULL;
+	if (strpbrk(command, "|&;<>()`#\n") || !g_shell_parse_argv(command, NULL, &words, NULL))
+		return false;
+	g_autofree char *found = g_find_program_in_path(words[0]);
+	g_autofree char *real = found ? path_resolve("", found) : NULL;
+	return !strcmp(base_name(words[0]), "less") || (real && !strcmp(base_name(real), "less"));
+}
+
+// A line that the first screen would not show is put a third of the way down.
+static char *command_showing(const char *command, unsigned line)
+{
+	unsigned width, height;
+	terminal_size(&width, &height);
+	return line + 2 >= height && runs_less(command)
+		       ? g_strdup_printf("%s +%u", command, line + 1 - height / 3)
+		       : g_strdup(command);
+}
+
 static int start_if_long(void *data, struct span first_output)
 {
 	Pager *pager = data;
-	const char *command[] = { "/bin/sh", "-c", pager_command(), NULL };
-	if (!command[2] || fits_screen(first_output))
+	const char *chosen = pager_command();
+	if (!chosen || fits_screen(first_output))
 		return STDOUT_FILENO;
+	g_autofree char *line = command_showing(chosen, pager->line);
+	const char *command[] = { "/bin/sh", "-c", line, NULL };
 	// less is to show colours, and leave the report on the screen when it ends.
 	g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRX", false);
 	int input;

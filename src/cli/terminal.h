@@ -18,7 +18,8 @@ Progress *terminal_progress(void);
 
 typedef struct {
 	Writer *out;
-	GPid child; // 0 unless the pager runs
+	GPid child;    // 0 unless the pager runs
+	unsigned line; // less opens so that this one is in view. The first is 0.
 } Pager;
 
 // From now on, if what is written to standard output through `out` is more than a screenful, it

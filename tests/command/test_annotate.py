@@ -5,9 +5,8 @@ import re
 import shutil
 import threading
 
-from support import FIXTURES, PROGRAM, Case, needs, run, unpacked
+from support import FIXTURES, Case, needs, run, unpacked
 from support.listings import SOURCE, WORKLOADS, ProgramCase, counts, linked
-from support.terminal import on_terminal
 
 SOURCES = ("-b", "/opt/opdemo/src", "-d", f"{WORKLOADS}/ledger,{WORKLOADS}/oprofile")
 
@@ -172,16 +171,6 @@ class Recordings(ProgramCase):
         (self.dir / f"out{self.dir}").symlink_to(self.dir)
         self.refused("annotate", "-o", self.dir / "out", self.hot_step(), saying="an input")
         self.assertEqual((self.dir / "app.c").read_text(), SOURCE)
-
-    def test_a_terminal_gets_colour_and_folds(self):
-        self.build(source="// cold\n" * 100 + SOURCE)
-        command = [PROGRAM, "annotate", "--no-pager", self.hot_step()]
-        shown = on_terminal(command).decode()
-        self.assertIn("\x1b[1;31m     3 100.000 :\tsink *= 7;\x1b[0m", shown)
-        self.assertIn("... 99 lines without samples", shown)
-        self.assertEqual(shown.count("// cold"), 1)
-        self.assertNotIn(b"\x1b[1", on_terminal(command, NO_COLOR="1"))
-        self.assertEqual(run(*command[1:]).out.count("// cold"), 100)
 
     def test_debuginfod_gives_sources_on_request(self):
         class Server(http.server.BaseHTTPRequestHandler):

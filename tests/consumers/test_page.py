@@ -117,6 +117,13 @@ class Reading(InChromium):
         self.assertAlmostEqual(inner["x"] + inner["width"], outer["x"] + outer["width"], delta=2)
 
     @at_each_width
+    def test_a_function_is_cut_around_its_own_name(self):
+        self.open(stacks="outer::" * 40 + "tally(int) 1\n")
+        until(lambda: self.names()[0].startswith("…outer::"))
+        self.assertRegex(self.names()[0], "::tally$")
+        self.assertEqual(self.cut_off(".name"), [])
+
+    @at_each_width
     def test_a_comparison_has_totals_old_figures_marks_and_a_legend(self):
         self.compare()
         self.assertIn("from 1000 to 1200, +20.0%", self.one("#notices").text)
@@ -341,6 +348,14 @@ class Moving(InChromium):
             self.assertEqual(self.names(), found, words)
         self.press(Keys.ENTER)
         self.selects("play")
+
+    def test_search_takes_the_name_that_any_view_shows(self):
+        self.open(stacks="B<m<int> >::f(int) 3\nB<s<int> >::f(int) 2\ng(B<int>, long) 1\n")
+        both = ["B<m<…>>::f", "B<s<…>>::f"]
+        for words, found in [("B::f", both), ("B<s<...>>::f", both[1:]), ("B<m<int>>", both[:1]),
+                             ("B<", both), ("g(…, long)", ["g"])]:
+            self.press(Keys.ESCAPE, "/", words)
+            self.assertEqual(self.names(), found, words)
 
     @at_each_width
     def test_narrow_matches_are_reached(self):

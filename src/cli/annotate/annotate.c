@@ -2,51 +2,38 @@
 #include "../commands.h"
 #include "../destination.h"
 #include "base/notices.h"
-#include "request.h"
+#include "reading.h"
 
 #include <errno.h>
 
-static bool has_selected_samples(const Table *table)
-{
-	for (row_id row = 0; row < rows_count(table->rows); row++) {
-		if (!row_at(table->rows, row)->excluded && row_sides(table->totals, row))
-			return true;
-	}
-	return false;
-}
-
-// One of these is made.
+// One of the first two is made, unless a terminal gets source.
 struct listings {
 	SourceListing *source;
 	AssemblyListing *assembly;
+	struct listing_text for_terminal; // its `out` is NULL for any other destination
 };
 
 static bool annotate(Task *task, AnnotateRequest *request, struct listings *listings,
 		     GError **error)
 {
 	GPtrArray *notices = task->notices;
-	g_autoptr(Progress) progress = terminal_progress();
-	if (!task_read(task, progress, error))
+	if (!read_for_annotation(task, request, error))
 		return false;
 	request->style.places = task->places;
-	unsigned enough = HOLDS_SAMPLE_ADDRESSES | (request->assembly ? 0 : HOLDS_SAMPLE_LINES);
-	if (!profile_holds(task->profile, enough))
-		return fail(error,
-			    "annotate needs the address%s of each sample, which this input lacks; "
-			    "use the recording itself",
-			    request->assembly ? "" : " or line");
-	task->view = view_new(task->profile, &task->query, notices, error);
-	if (!task->view)
-		return false;
 	const Table *table = task->view->table;
-	if (!has_selected_samples(table))
-		return fail(error, "no symbol with samples is selected");
 	if (!table_shown(table)->len)
 		add_notice(notices, NOTE "no symbol reaches --threshold");
+	const struct annotation_style *style = &request->style;
+	struct listing_text *text = &listings->for_terminal;
+	text->out = style->on_terminal ? writer_new(-1) : NULL;
 	if (request->assembly)
-		listings->assembly = assembly_listing_new(table, &request->style, notices, error);
+		listings->assembly = assembly_listing_new(table, style, notices, error);
+	else if (text->out)
+		return show_hot_source(text, table, style, notices, error);
 	else
-		listings->source = source_listing_new(table, &request->style, notices, error);
+		listings->source = source_listing_new(table, style, notices, error);
+	if (listings->assembly && text->out)
+		assembly_listing_show(text, listings->assembly);
 	return listings->assembly || listings->source;
 }
 
@@ -87,7 +74,12 @@ static bool print(const AnnotateRequest *request, const struct listings *listing
 		return false;
 	if (request->pages)
 		pager_attach(&destination.pager, destination.out);
-	if (listings->assembly)
+	const struct listing_text *text = &listings->for_terminal;
+	for (size_t i = 0; i < text->hottest; i++)
+		destination.pager.line += text->out->data[i] == '\n';
+	if (text->out)
+		put_bytes(destination.out, text->out->data, text->out->used);
+	else if (listings->assembly)
 		assembly_listing_write(destination.out, listings->assembly);
 	else
 		source_listing_write(destination.out, listings->source);
@@ -108,5 +100,6 @@ int run_annotate(Task *task, GError **error)
 	tell_notices(task->notices);
 	g_clear_pointer(&listings.source, source_listing_free);
 	g_clear_pointer(&listings.assembly, assembly_listing_free);
+	g_clear_pointer(&listings.for_terminal.out, writer_free);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

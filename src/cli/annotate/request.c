@@ -6,13 +6,20 @@
 
 #include <unistd.h>
 
+#define TERMINAL_THRESHOLD 0.5 // percent
+
+// Scripts on a terminal ask for it, as they do for a report.
+static const struct choice text_only[] = { { "text", .value = 0 }, { 0 } };
+
 static const struct option_row showing[] = {
 	{ "source", 's', NULL, .help = "source files with samples" },
 	{ "assembly", 'a', NULL,
 	  .help = "instructions with samples; with -s, source between them" },
 	{ "children", 0, NULL, .help = "add the samples that passed through each line" },
 	{ "output-dir", 'o', "DIR", .help = "write a file here for each source file" },
-	{ "demangle", 'D', "STYLE", .help = "none, normal (default), smart or short",
+	{ "format", 0, "text", .help = "on a terminal too, the text that a pipe gets",
+	  .choices = text_only },
+	{ "demangle", 'D', "STYLE", .help = "none, normal, smart or short",
 	  .choices = demanglings },
 	{ "objdump", 0, "PROGRAM", .help = "disassemble with this program" },
 	{ "objdump-params", 0, "WORDS", .help = "further arguments for objdump" },
@@ -22,7 +29,7 @@ static const struct option_row showing[] = {
 
 static const struct option_row choosing[] = {
 	{ "threshold", 't', "PERCENT",
-	  .help = "leave out files, or with -a symbols, below this share" },
+	  .help = "leave out functions below this share; in a pipe's source, files" },
 	{ "include-symbols", 'i', "NAMES", .help = "count only these symbols" },
 	{ "exclude-symbols", 'e', "NAMES", .help = "leave out these symbols" },
 	{ "include-file", 0, "GLOBS", .help = "show only these source files" },
@@ -30,6 +37,8 @@ static const struct option_row choosing[] = {
 	{ "exclude-dependent", 'x', NULL, .help = "leave out libraries and the kernel" },
 	{ "focus", 0, "REGEX", .help = "keep samples with such a frame" },
 	{ "ignore", 0, "REGEX", .help = "drop samples with such a frame" },
+	{ "my-code", 0, "GLOBS", .help = "charge samples to the innermost line of your own code",
+	  .may_lack_value = true },
 	{ "merge", 'm', "LIST", .help = "add up by cpu,tid,tgid,unitmask,all", .choices = merges,
 	  .is_list = true },
 	{ "separate", 0, "LIST", .help = "a column for each tid, tgid or cpu",
@@ -52,7 +61,8 @@ static const struct option_group groups[] = {
 
 static const char epilogue[] =
 	"\nExamples:\n"
-	"  opreport-like annotate -t 5                    files with 5% of the samples or more\n"
+	"  opreport-like annotate parse                   the hot lines of one function\n"
+	"  opreport-like annotate --my-code               the lines that libraries work for\n"
 	"  opreport-like annotate --children -i main      what each call in main costs\n"
 	"  opreport-like annotate -as -i parse            one function, with its instructions\n"
 	"  opreport-like annotate -b /build -d ~/src bug.tar.zst\n"
@@ -127,13 +137,30 @@ static void parse_style(AnnotateRequest *request, const Options *options)
 	request->style = (struct annotation_style){
 		.command = printable_command(options),
 		.as_opannotate = as_opannotate,
-		.on_terminal = is_watched,
-		.colour = is_watched && wants_colour(STDOUT_FILENO),
+		.on_terminal = is_watched && !option_given(options, "format"),
+		.colour = wants_colour(STDOUT_FILENO),
+		.has_threshold = option_given(options, "threshold"),
 		.include_files = option_items(options, "include-file"),
 		.exclude_files = option_items(options, "exclude-file"),
 		.with_source = option_given(options, "source"),
 		.objdump = { option_value(options, "objdump"), objdump_parameters(options) },
 	};
+	unsigned height;
+	terminal_size(&request->style.width, &height);
+}
+
+// A word such as "time::now" is neither a tag nor an image.
+static void take_plain_functions(AnnotateRequest *request, const Options *options)
+{
+	request->functions = options_new_list(options, g_free);
+	for (unsigned i = 0; !options->through_link && i < options->arguments->len; i++) {
+		const char *word = options->arguments->pdata[i];
+		if (g_str_has_prefix(word + strcspn(word, ":"), "::") &&
+		    !g_file_test(word, G_FILE_TEST_EXISTS)) {
+			g_ptr_array_add(request->functions, g_strdup(word));
+			g_ptr_array_remove_index(options->arguments, i--);
+		}
+	}
 }
 
 bool annotate_request_parse(AnnotateRequest *request, Task *task, GError **error)
@@ -142,6 +169,7 @@ bool annotate_request_parse(AnnotateRequest *request, Task *task, GError **error
 	request->assembly = option_given(options, "assembly");
 	request->output_directory = option_value(options, "output-dir");
 	parse_style(request, options);
+	take_plain_functions(request, options);
 	if (!task_parse(task, error) || !check_options(request, task, error))
 		return false;
 
@@ -149,11 +177,15 @@ bool annotate_request_parse(AnnotateRequest *request, Task *task, GError **error
 	query->view = VIEW_ROWS;
 	query->keys = (struct row_keys){ GRAIN_SYMBOL, 0 };
 	query->children = option_given(options, "children");
-	// In a listing of source the threshold is one of files, and not of symbols.
-	if (!request->assembly) {
-		request->style.threshold = query->threshold;
+	query->inlines = query->my_code != NULL;
+	struct annotation_style *style = &request->style;
+	style->short_names = query->short_names || !option_given(options, "demangle");
+	style->demangling = task->import.demangling;
+	style->threshold =
+		style->on_terminal && !style->has_threshold ? TERMINAL_THRESHOLD : query->threshold;
+	// A listing of source applies the threshold itself, and may do so to files.
+	if (!request->assembly)
 		query->threshold = 0;
-	}
 	query_add_parts(query, 0);
 
 	struct import_options *import = &task->import;
@@ -162,7 +194,7 @@ bool annotate_request_parse(AnnotateRequest *request, Task *task, GError **error
 		.symbols = true,
 		.addresses = true,
 		.lines = !request->assembly,
-		.inlines_later = !request->assembly && query->children,
+		.inlines_later = !request->assembly && (query->children || style->on_terminal),
 		.calls = query->children || query_filters_stacks(query),
 	};
 	need_labels(&import->needs, query);

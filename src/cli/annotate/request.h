@@ -7,6 +7,7 @@
 typedef struct {
 	struct annotation_style style;
 	bool assembly;
+	GPtrArray *functions;         // the arguments that name functions
 	const char *output_directory; // NULL for standard output
 	bool pages;                   // long output goes through the pager
 } AnnotateRequest;

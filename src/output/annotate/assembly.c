@@ -1,7 +1,9 @@
 // Disassembled functions with the samples of each instruction.
+#include "../common/labels.h"
 #include "base/notices.h"
 #include "functions.h"
-#include "sheet.h"
+#include "model/names.h"
+#include "pane.h"
 #include "troubles.h"
 
 enum {
@@ -17,8 +19,9 @@ struct block {
 	const struct listed_image *in;
 	row_id row;
 	uint64_t address;
-	const char *label, *section; // objdump's; NULL if it was not disassembled
-	GArray *lines;               // struct sheet_line
+	const char *label, *section;   // objdump's; NULL if it was not disassembled
+	GArray *lines;                 // struct sheet_line
+	struct code_line outer, inner; // what a terminal was shown last: see add_places()
 };
 
 // A source file that is shown between instructions.
@@ -63,6 +66,37 @@ static void add_line(struct block *block, bucket_id bucket, const char *text)
 	g_array_append_val(block->lines, line);
 }
 
+// Adds a line of source with its place, unless that is *shown already.
+static void add_place(AssemblyListing *listing, struct block *block, struct code_line at,
+		      struct code_line *shown)
+{
+	if (!at.file || !at.number || (at.file == shown->file && at.number == shown->number))
+		return;
+	*shown = at;
+	const SourceFile *file = source_named(listing, block->in->image->binary, at.file)->text;
+	const char *code =
+		file && at.number <= file->lines->len ? file->lines->pdata[at.number - 1] : "";
+	g_autofree char *name = printable_line(span_of(base_name(at.file)));
+	g_autofree char *text =
+		g_strdup_printf("%s:%" PRIu32 "  %s", name, at.number, code + strspn(code, " \t"));
+	add_line(block, NO_ID, g_string_chunk_insert(listing->strings, text));
+}
+
+// A terminal gets the function's own line, and then the line of what was inlined there.
+static void add_places(AssemblyListing *listing, struct block *block, uint64_t address,
+		       struct code_line at)
+{
+	g_autoptr(GArray) calls = array_of(struct inlined_call);
+	binary_inlined_at(block->in->image->binary, address, calls);
+	unsigned before = block->lines->len;
+	add_place(listing, block,
+		  calls->len ? g_array_index(calls, struct inlined_call, calls->len - 1).site : at,
+		  &block->outer);
+	if (block->lines->len > before)
+		block->inner = block->outer;
+	add_place(listing, block, at, &block->inner);
+}
+
 // Adds the source that leads up to an instruction. Returns the bucket of its file, or NO_ID.
 static bucket_id add_source_lines(AssemblyListing *listing, struct block *block, uint64_t address)
 {
@@ -72,6 +106,10 @@ static bucket_id add_source_lines(AssemblyListing *listing, struct block *block,
 		return NO_ID;
 	struct source *source = source_named(listing, binary, at.file);
 	source->highest_line = MAX(source->highest_line, at.number);
+	if (listing->sheet.style->on_terminal) {
+		add_places(listing, block, address, at);
+		return source->bucket;
+	}
 	if (source->block != listing->blocks->len)
 		source->last_shown = source->highest_shown = 0;
 	source->block = listing->blocks->len;
@@ -234,15 +272,21 @@ AssemblyListing *assembly_listing_new(const Table *table, const struct annotatio
 				      .blocks = array_of(struct block),
 				      .sources = catalog_of(struct source),
 				      .strings = g_string_chunk_new(1 << 12) };
-	if (!style->on_terminal)
-		g_array_sort(images, compare_paths);
+	g_array_sort(images, compare_paths);
+	g_autoptr(GArray) rows = style->on_terminal ? pane_rows(&listing->sheet) : NULL;
+	g_autofree bool *is_listed = g_new0(bool, rows_count(table->rows) + 1);
+	const GArray *listed = rows ?: table_shown(table);
+	for_each_in(const row_id, row, listed)
+		is_listed[*row] = true;
 	bool has_code = false;
 	for_each_in(const struct listed_image, image, images) {
 		has_code |= image->disassembly != NULL;
 		if (goes_by_address(listing, image))
 			g_array_sort_with_data(image->functions, compare_addresses, (void *)table);
-		for_each_in(const struct function, function, image->functions)
-			add_block(listing, image, function);
+		for_each_in(const struct function, function, image->functions) {
+			if (is_listed[function->row])
+				add_block(listing, image, function);
+		}
 	}
 	buckets_finish(listing->sheet.buckets);
 	tell_troubles(listing, notices);
@@ -312,9 +356,9 @@ void assembly_listing_write(Writer *out, const AssemblyListing *listing)
 	for_each_in(const struct block, block, listing->blocks) {
 		bool starts_image = !before || before->in != block->in;
 		// opannotate repeats the headings, as it runs objdump for each function.
-		bool is_headed = starts_image || (block->section && !sheet->style->on_terminal &&
-						  !goes_by_address(listing, block->in));
-		if (!before || (starts_image && !sheet->style->on_terminal))
+		bool is_headed =
+			starts_image || (block->section && !goes_by_address(listing, block->in));
+		if (starts_image)
 			put_command_block(out, sheet, true);
 		if (is_headed)
 			put_image_heading(out, sheet, block->in);
@@ -323,9 +367,73 @@ void assembly_listing_write(Writer *out, const AssemblyListing *listing)
 		if (block->section)
 			put_plain_line(out, sheet, "");
 		put_label(out, sheet->table, block);
-		put_sheet_lines(out, sheet, block->lines);
+		for_each_in(const struct sheet_line, line, block->lines)
+			put_sheet_line(out, sheet, *line);
 		before = block;
 	}
 	if (!before)
 		put_command_block(out, sheet, true);
+}
+
+// An instruction that ends in "<_ZN1a1fEv+0x1c>" with the name as the user knows it, in the room
+// that is left for it. The caller frees it.
+static char *with_plain_target(const Pane *pane, const char *text)
+{
+	enum { ADDRESS_WIDTH = 8, LEAST_ROOM = 24 };
+	const struct annotation_style *style = pane->sheet->style;
+	const char *code = strstr(text, ":\t"), *start = code ? strstr(code, " <") : NULL;
+	if (!start || !g_str_has_suffix(start, ">"))
+		return g_strdup(text);
+	start += strlen(" <");
+	const char *end = g_strrstr(start, "+0x") ?: text + strlen(text) - 1;
+	g_autofree char *mangled = span_dup(span_between(start, end));
+	g_autofree char *whole = demangle(mangled, style->demangling) ?: g_strdup(mangled);
+	g_autofree char *brief = style->short_names ? short_name(whole) : NULL;
+	long room = pane_room(pane) - MAX(code - text, ADDRESS_WIDTH) - (start - code) -
+		    (long)strlen(end);
+	g_autofree char *name = name_fitted(brief ?: whole, MAX(room, LEAST_ROOM));
+	return g_strdup_printf("%.*s%s%s", SPAN_ARG(span_between(text, start)), name, end);
+}
+
+static void show_block(Pane *pane, const struct block *block)
+{
+	const struct sheet *sheet = pane->sheet;
+	g_autoptr(GArray) lines = array_of(struct pane_line);
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+	unsigned hottest = 0;
+	double most = 0;
+	for_each_in(const struct sheet_line, line, block->lines) {
+		double share =
+			line->bucket == NO_ID
+				? 0
+				: leading_share(sheet->table,
+						bucket_samples(sheet->buckets, line->bucket), 0);
+		hottest = share > most ? lines->len : hottest;
+		most = MAX(most, share);
+		g_ptr_array_add(texts, with_plain_target(pane, line->text));
+		struct pane_line shown = { line->bucket, line->bucket,
+					   .text = texts->pdata[lines->len] };
+		g_array_append_val(lines, shown);
+	}
+	pane_put_function(pane, block->row, NULL);
+	if (!lines->len)
+		return pane_put_note(pane, "no machine code");
+	g_array_index(lines, struct pane_line, hottest).is_hottest = true;
+	pane_put_lines(pane, lines);
+}
+
+static int compare_positions(const void *a, const void *b, void *table)
+{
+	return COMPARE(table_position(table, ((const struct block *)a)->row),
+		       table_position(table, ((const struct block *)b)->row));
+}
+
+void assembly_listing_show(struct listing_text *text, const AssemblyListing *listing)
+{
+	g_autoptr(GArray) blocks = g_array_copy(listing->blocks);
+	g_array_sort_with_data(blocks, compare_positions, (void *)listing->sheet.table);
+	Pane pane = pane_begin(text, &listing->sheet, 0, false);
+	for_each_in(const struct block, block, blocks)
+		show_block(&pane, block);
+	pane_end(&pane);
 }

@@ -3,22 +3,46 @@
 #include "../common/numbers.h"
 #include "../common/preamble.h"
 
-enum {
-	COUNT_WIDTH = 6,
-	CELL_WIDTH = 14,
-	// Folding leaves this many lines on each side of one with samples, and hides no fewer.
-	CONTEXT_LINES = 4,
-	FEWEST_FOLDED = 8,
-};
+#include <fnmatch.h>
 
-// The shares from which a line is hot or warm, as in perf.
-#define HOT 0.05
-#define WARM 0.005
+enum { COUNT_WIDTH = 6, CELL_WIDTH = 14 };
 
-#define RED "\033[1;31m"
-#define YELLOW "\033[33m"
-#define FAINT "\033[2m"
-#define PLAIN "\033[0m"
+bool has_samples(struct samples samples)
+{
+	return !amounts_are_zero(samples.self) || !amounts_are_zero(samples.children);
+}
+
+bool is_sampled(const struct sheet *sheet, bucket_id bucket)
+{
+	return bucket != NO_ID && has_samples(bucket_samples(sheet->buckets, bucket));
+}
+
+double largest_share(const struct sheet *sheet, struct samples samples)
+{
+	double most = leading_share(sheet->table, samples, 0);
+	for (uint32_t class = 1; class < sheet->table->scope->classes->count; ++class)
+		most = MAX(most, leading_share(sheet->table, samples, class));
+	return most;
+}
+
+// A glob may match the file's base name, one directory's name, or several names in a row.
+static bool matches_any(const GPtrArray *globs, const char *path)
+{
+	for (unsigned i = 0; globs && i < globs->len; i++) {
+		const char *glob = globs->pdata[i];
+		for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
+			if (!fnmatch(glob, slash + (*glob != '/'), FNM_PATHNAME | FNM_LEADING_DIR))
+				return true;
+		}
+	}
+	return false;
+}
+
+bool takes_file(const struct annotation_style *style, const char *path)
+{
+	return !matches_any(style->exclude_files, path) &&
+	       (!has_any(style->include_files) || matches_any(style->include_files, path));
+}
 
 static void put_interpretation(Writer *out, const struct annotation_style *style, bool of_assembly)
 {
@@ -84,14 +108,6 @@ void put_row_total(Writer *out, const Table *table, row_id row)
 	put_text(out, " */");
 }
 
-bool is_sampled(const struct sheet *sheet, bucket_id bucket)
-{
-	if (bucket == NO_ID)
-		return false;
-	struct samples samples = bucket_samples(sheet->buckets, bucket);
-	return !amounts_are_zero(samples.self) || !amounts_are_zero(samples.children);
-}
-
 // Up to the colon. opannotate leaves two more blanks for each cell after the first.
 static size_t gutter_width(const Scope *scope)
 {
@@ -99,24 +115,9 @@ static size_t gutter_width(const Scope *scope)
 	return cells * (CELL_WIDTH + 2) - 1;
 }
 
-static const char *colour_of(const struct sheet *sheet, bucket_id bucket)
-{
-	double most = 0;
-	for (uint32_t class = 0; class < sheet->table->scope->classes->count; ++class) {
-		double share =
-			leading_share(sheet->table, bucket_samples(sheet->buckets, bucket), class);
-		most = MAX(most, share);
-	}
-	if (most >= HOT)
-		return RED;
-	return most >= WARM ? YELLOW : NULL;
-}
-
 void put_sheet_line(Writer *out, const struct sheet *sheet, struct sheet_line line)
 {
 	bool sampled = is_sampled(sheet, line.bucket);
-	const char *colour = sampled && sheet->style->colour ? colour_of(sheet, line.bucket) : NULL;
-	put_text(out, colour ?: "");
 	size_t width = gutter_width(sheet->table->scope);
 	size_t used =
 		sampled ? put_cells(out, sheet->table, bucket_samples(sheet->buckets, line.bucket))
@@ -124,37 +125,6 @@ void put_sheet_line(Writer *out, const struct sheet *sheet, struct sheet_line li
 	put_repeated(out, ' ', used < width ? width - used : 1);
 	put_char(out, ':');
 	put_text(out, line.text);
-	put_text(out, colour ? PLAIN : "");
 	put_text(out, line.remark ?: "");
 	put_char(out, '\n');
-}
-
-static void put_fold(Writer *out, const struct sheet *sheet, unsigned count)
-{
-	bool colour = sheet->style->colour;
-	put_repeated(out, ' ', gutter_width(sheet->table->scope));
-	put_format(out, "%s... %u lines without samples%s\n", colour ? FAINT : "", count,
-		   colour ? PLAIN : "");
-}
-
-void put_sheet_lines(Writer *out, const struct sheet *sheet, const GArray *lines)
-{
-	const struct sheet_line *all = (const struct sheet_line *)lines->data;
-	// Each round prints a stretch of cold lines, which may be empty, and the line behind it.
-	for (unsigned start = 0, end; start < lines->len; start = end + 1) {
-		for (end = start; end < lines->len; end++) {
-			if (all[end].remark || is_sampled(sheet, all[end].bucket))
-				break;
-		}
-		unsigned before = start ? CONTEXT_LINES : 0;
-		unsigned after = end < lines->len ? CONTEXT_LINES : 0;
-		bool folds =
-			sheet->style->on_terminal && end - start >= before + FEWEST_FOLDED + after;
-		for (unsigned i = start; i < MIN(end + 1, lines->len); i++) {
-			if (folds && i == start + before)
-				put_fold(out, sheet, end - after - i);
-			if (!folds || i < start + before || i >= end - after)
-				put_sheet_line(out, sheet, all[i]);
-		}
-	}
 }

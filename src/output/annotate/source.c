@@ -3,8 +3,6 @@
 #include "sheet.h"
 #include "troubles.h"
 
-#include <fnmatch.h>
-
 // A line that has samples, or on which functions start.
 struct line {
 	uint64_t key; // its number
@@ -143,37 +141,18 @@ static bucket_id add_locations(SourceListing *listing, bucket_id with_lines)
 		if (location->file)
 			link_line(listing, id, binary,
 				  (struct source_line){ location->file, location->line }, true);
-		if (location->file && binary && table->scope->query->children)
+		const struct query *query = table->scope->query;
+		if (location->file && binary && query->children && !query->inlines)
 			link_inlined_calls(listing, id, binary);
 	}
 	return without_lines;
 }
 
-// A glob may match the file's base name, one directory's name, or several names in a row.
-static bool matches_any(const GPtrArray *globs, const char *path)
-{
-	for (unsigned i = 0; globs && i < globs->len; i++) {
-		const char *glob = globs->pdata[i];
-		for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
-			if (!fnmatch(glob, slash + (*glob != '/'), FNM_PATHNAME | FNM_LEADING_DIR))
-				return true;
-		}
-	}
-	return false;
-}
-
 static bool is_wanted(const struct sheet *sheet, const struct file *file)
 {
-	const struct annotation_style *style = sheet->style;
-	if (matches_any(style->exclude_files, file->path) ||
-	    (has_any(style->include_files) && !matches_any(style->include_files, file->path)))
-		return false;
-	for (uint32_t class = 0; class < sheet->table->scope->classes->count; ++class) {
-		if (leading_share(sheet->table, bucket_samples(sheet->buckets, file->bucket),
-				  class) >= style->threshold / 100)
-			return true;
-	}
-	return false;
+	return takes_file(sheet->style, file->path) &&
+	       largest_share(sheet, bucket_samples(sheet->buckets, file->bucket)) >=
+		       sheet->style->threshold / 100;
 }
 
 static int compare_files(const void *left, const void *right, void *data)
@@ -235,11 +214,7 @@ SourceListing *source_listing_new(const Table *table, const struct annotation_st
 	bucket_id without_lines = add_locations(listing, with_lines);
 	buckets_finish(listing->sheet.buckets);
 	if (!choose_files(listing))
-		return fail_null(
-			error,
-			"no debug information gives source lines for these samples; %s, or use "
-			"--assembly",
-			how_to_get_lines(table->scope));
+		return fail_null(error, NO_SOURCE_LINES, how_to_get_lines(table->scope));
 	read_texts(listing, notices);
 	double unlisted = own_share(table, bucket_samples(listing->sheet.buckets, without_lines));
 	// With children, a sample is listed at the line of any of its callers.
@@ -318,17 +293,13 @@ static const struct line *find_line(const struct file *file, uint64_t number)
 
 static void put_known_text(Writer *out, const struct sheet *sheet, const struct file *file)
 {
-	g_autoptr(GArray) lines = array_of(struct sheet_line);
 	for (unsigned number = 1; number <= file->text->lines->len; number++) {
 		const struct line *line = find_line(file, number);
-		struct sheet_line shown = { line ? line->bucket : NO_ID,
-					    file->text->lines->pdata[number - 1],
-					    line ? remark_on(sheet, line) : NULL };
-		g_array_append_val(lines, shown);
+		g_autofree char *remark = line ? remark_on(sheet, line) : NULL;
+		put_sheet_line(out, sheet,
+			       (struct sheet_line){ line ? line->bucket : NO_ID,
+						    file->text->lines->pdata[number - 1], remark });
 	}
-	put_sheet_lines(out, sheet, lines);
-	for_each_in(struct sheet_line, shown, lines)
-		g_free((char *)shown->remark);
 }
 
 static int compare_numbers(const void *a, const void *b)

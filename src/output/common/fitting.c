@@ -23,6 +23,13 @@ long text_width(const char *text)
 	return width;
 }
 
+const char *past_columns(const char *text, long columns)
+{
+	while (*text && (columns -= width_at(text)) >= 0)
+		text++;
+	return text;
+}
+
 struct byte {
 	uint8_t lists; // how many lists of arguments it stands in
 	bool enclosed; // in brackets of any kind, or part of an operator's name

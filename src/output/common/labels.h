@@ -50,6 +50,8 @@ char *bare_label(const Table *table, row_id row, const char *label);
 
 // How many columns of a terminal a text takes.
 long text_width(const char *text);
+// The end of as much of a text as fits so many columns.
+const char *past_columns(const char *text, long columns);
 
 // A function's label in at most `room` columns. It gives up template arguments and parameters, the
 // innermost first, then its outer scopes, and the file of a closing " (file:line)". The function's
