@@ -82,6 +82,7 @@ enum format_part {
 	PART_FLAT_SUMMARY = 1 << 14, // a summary is one list of images, each a share of the total
 	PART_NESTED =
 		1 << 15, // classes go by thread before CPU, and each image keeps its rows together
+	PART_MY_LINES = 1 << 16, // the user's source lines, where they are cheap to get
 };
 
 enum { STORED_KEYS = BY_COMMAND | BY_NAMED }; // those of PART_LABELS

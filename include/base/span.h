@@ -72,6 +72,9 @@ bool span_take_line(struct span *text, struct span *line); // ends at LF or CR L
 // The whole span as a number that fits 64 bits. Hex digits may follow "0x".
 bool span_to_number(struct span text, unsigned base, uint64_t *value);
 
+// A word as a shell needs it: in quotes unless it is plain. The caller frees it.
+char *shell_word(const char *word);
+
 // Valid UTF-8 that moves no cursor: control characters, direction overrides and stray bytes
 // become \xNN. Returns NULL if `text` is so already, else a string that the caller frees.
 char *span_escape_unprintable(struct span text);

@@ -23,6 +23,8 @@ struct needs {
 	// A function's line is to be in the file that defines it, even if its first instruction
 	// comes from another.
 	bool own_files;
+	// Keep the addresses, and the lines that an input states, only where that costs little.
+	bool cheap_lines;
 	bool other_code;     // the profile's location of that name
 	bool only_my_images; // no other's lines or inlined functions will be looked at
 };

@@ -178,20 +178,18 @@ static bool has_pieces(struct span name, char **pieces)
 	return span_ends(rest, *pieces);
 }
 
-// A label has no return type, and may lack the parameters.
+// A label may lack the return type, the parameters and a compiler's suffix.
 static bool has_label(const char *name, void *pieces)
 {
-	struct span original = symbol_name_of_any_build(name);
-	const char *ends[] = { name + strlen(name), span_end(original),
-			       span_end(without_parameters(original)) };
-	int depth = 0;
-	for (const char *at = name; at < ends[2]; at++) {
-		bool may_start = at == name || (at[-1] == ' ' && !depth);
-		for (size_t i = 0; may_start && i < G_N_ELEMENTS(ends); i++) {
-			if (has_pieces(span_between(at, ends[i]), pieces))
-				return true;
-		}
-		depth += !!strchr("<(", *at) - !!strchr(">)", *at);
+	struct signature signature = signature_of(name);
+	const char *suffix = skip_qualifiers(span_end(signature.parameters));
+	g_autofree char *suffixed = g_strdup_printf("%.*s%s", SPAN_ARG(signature.name), suffix);
+	const struct span spellings[] = { span_of(name), span_of(signature.name.at),
+					  span_between(signature.name.at, suffix), signature.name,
+					  span_of(suffixed) };
+	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+		if (has_pieces(spellings[i], pieces))
+			return true;
 	}
 	return false;
 }
@@ -199,11 +197,14 @@ static bool has_label(const char *name, void *pieces)
 static bool mark_labelled(Search *search, const char *label, bool *marks)
 {
 	const char *dots = strstr(label, ELLIPSIS) ? ELLIPSIS : "...";
-	if (!strstr(label, dots) && !strpbrk(label, "<("))
+	if (!strstr(label, dots) && !strpbrk(label, "<(["))
 		return false;
-	g_autofree char *bare = without_blanks(span_of(label));
+	// The label of a line ends in " (file:line)".
+	bool has_line = g_regex_match_simple(" \\([^(]*:[0-9]+\\)$", label, 0, 0);
+	g_autofree char *bare = without_blanks(
+		has_line ? span_between(label, g_strrstr(label, " (")) : span_of(label));
 	g_auto(GStrv) pieces = g_strsplit(bare, dots, 0);
-	return mark_passing(search, has_label, pieces, marks);
+	return *pieces && mark_passing(search, has_label, pieces, marks);
 }
 
 static bool mark_by_place(Search *search, const char *text, bool *marks)

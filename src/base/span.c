@@ -95,3 +95,9 @@ char *span_escape_unprintable(struct span text)
 	}
 	return escaped ? g_string_free(escaped, false) : NULL;
 }
+
+char *shell_word(const char *word)
+{
+	static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "%+,-./:=@_";
+	return !*word || word[strspn(word, plain)] ? g_shell_quote(word) : g_strdup(word);
+}

@@ -179,7 +179,8 @@ struct needs needs_of(const struct query *query, features asked)
 {
 	enum grain grain = query->keys.grain;
 	bool by_line = grain == GRAIN_LINE || grain == GRAIN_FILE || query->call_sites ||
-		       query->parts & PART_PAGE_DATA;
+		       query->parts & PART_PAGE_DATA ||
+		       (query->parts & PART_MY_LINES && query->inlines); // which cost as much
 	bool calls = query_shows_calls(query) || asked & GATE;
 	bool names_code =
 		query->view != VIEW_SUMMARY && grain != GRAIN_IMAGE && grain != GRAIN_NONE;
@@ -189,6 +190,7 @@ struct needs needs_of(const struct query *query, features asked)
 		.addresses = query->details || query->view == VIEW_BASIC_BLOCKS || by_line,
 		.lines = asked & LINES || by_line,
 		.inlines = query->inlines,
+		.cheap_lines = query->parts & PART_MY_LINES,
 		.branches = query_shows_branches(query),
 	};
 	need_labels(&needs, query);

@@ -164,7 +164,7 @@ class Terminal(Case):
         self.assertLess(len(lines), 24)
         self.assertLessEqual(max(len(line) for line in lines if "opreport-like" not in line), 80)
         self.assertEqual(lines[3].split()[:4], ["2.4%", "100", "2.4%", "f0"])
-        self.assertIn("  > f0", lines)
+        self.assertRegex("\n".join(lines), r"(?m)^  main > step_long\w+… > f0$")
         self.assertIn("samples|", run(self.dir / "in").out)
 
     def test_the_overview_tells_namesakes_apart_and_suggests_what_fits(self):
@@ -172,14 +172,14 @@ class Terminal(Case):
         text = "".join(f"{command} 1 1.0: 1 cycles:\n\t10 {name} (/a)\n\t10 main (/a)\n\n"
                        for command, name in (("a", "void step<1>()"), ("b", long)))
         shown = "\n".join(self.shown(self.write("in", text)))
-        for part in ("step<1>", "step<std::", "--by=command", "-c -t 1 -D short"):
+        for part in ("step<1>", "step<std::", "--by=command", "opreport-like -c "):
             self.assertIn(part, shown)
 
     def test_the_overview_of_a_recording_leads_on(self):
         text = "\n".join(self.shown(BEFORE))
         self.assertRegex(text, r"cpu-clock:u: 1.19 s in 2370 samples")
         self.assertIn("main > settle > fold\n", text)
-        self.assertIn(f"--by=line -t 1  {BEFORE}", text)
+        self.assertIn(f"--by=line {BEFORE}", text)
 
     def test_only_long_output_is_paged_and_warnings_follow_it(self):
         pager = "sed 's/^/paged /'"

@@ -228,3 +228,13 @@ void import_statement(struct import *import, const struct statement *statement)
 		return;
 	g_array_append_vals(profile_paste(profile)->statements, statement, 1);
 }
+
+void import_keep_cheap_lines(struct import *import, bool states_lines)
+{
+	if (!import->options->needs.cheap_lines)
+		return;
+	import->widened = *import->options;
+	import->widened.needs.addresses = true;
+	import->widened.needs.lines |= states_lines;
+	import->options = &import->widened;
+}

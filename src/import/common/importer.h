@@ -38,6 +38,7 @@ struct import {
 	const char *recording_directory;
 	// The canonical directory that holds the current input, or NULL for standard input.
 	const char *beside;
+	struct import_options widened; // see import_keep_cheap_lines()
 };
 
 // These take a literal format for printf(), and its arguments.
@@ -45,6 +46,9 @@ struct import {
 #define import_note(import, ...) add_notice((import)->notices, NOTE __VA_ARGS__)
 // Tells what other inputs may have to tell too. The arguments are those of add_concern().
 #define import_tell(import, ...) add_concern((import)->options->concerns, __VA_ARGS__)
+// For an importer to which addresses cost little. If the view would like cheap lines, it needs
+// addresses from here on, and also lines if the input `states_lines`.
+void import_keep_cheap_lines(struct import *import, bool states_lines);
 // A real path as the user knows it. The caller frees it.
 char *import_shown_path(const struct import *import, const char *path);
 

@@ -218,6 +218,7 @@ static struct span text_after_stacks(struct words words)
 
 bool gperftools_import(struct import *import, Stream *stream, GError **error)
 {
+	import_keep_cheap_lines(import, false);
 	const char *name = stream_name(stream);
 	g_autoptr(GBytes) bytes =
 		import_check_timeless(import, name, error) ? stream_read_all(stream, error) : NULL;

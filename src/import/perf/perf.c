@@ -1,4 +1,5 @@
 // Imports perf.data: a file, a pipe, or the directory that --threads writes.
+#include "format/registers.h"
 #include "modules/kernel_files.h"
 #include "modules/open_images.h"
 #include "read/losses.h"
@@ -154,6 +155,18 @@ static bool keep_rewritten(Recording *recording, Stream *stream, History *histor
 	       keep_moved_kallsyms(images, layout, error);
 }
 
+// Counting by address takes up to three times as long as by symbol. Unwinding does so anyway.
+static bool has_cheap_addresses(const Recording *recording, const Stream *stream)
+{
+	enum { SMALL_RECORDING = 16 << 20 };
+	bool unwinds = false;
+	for_each_in(const struct attr, attr, recording->attrs)
+		unwinds |= attr_copies_stacks(attr);
+	uint64_t done, size;
+	stream_position(stream, &done, &size);
+	return unwinds || size <= SMALL_RECORDING;
+}
+
 bool perf_import(struct import *import, Stream *stream, const char *directory, GError **error)
 {
 	const char *name = stream_name(stream);
@@ -161,6 +174,8 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 	if (keeps_rewritten(import) && !stream_make_seekable(stream, &size, error))
 		return false;
 	g_autoptr(Recording) recording = recording_open(stream, error);
+	if (recording && has_cheap_addresses(recording, stream))
+		import_keep_cheap_lines(import, false);
 	g_autoptr(PerfImages) images =
 		recording ? perf_images_new(import, recording, stream, directory, error) : NULL;
 	if (!images)

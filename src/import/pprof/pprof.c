@@ -285,6 +285,7 @@ static double stated_end(const PprofFile *file)
 bool pprof_import(struct import *import, Stream *stream, GError **error)
 {
 	const char *name = stream_name(stream);
+	import_keep_cheap_lines(import, true);
 	g_autoptr(PprofFile) file = import_check_timeless(import, name, error)
 					    ? pprof_file_read(stream, import->profile, error)
 					    : NULL;

@@ -1,32 +1,41 @@
-// The first screen on a terminal: the total, the hottest functions, how the hottest is reached, and
-// what to try next.
+// The first screen on a terminal: the total, the hottest functions, the user's lines that pay for
+// them, how the hottest is reached, and what to try next.
 #include "../common/labels.h"
 #include "../common/numbers.h"
 #include "../common/verdict.h"
+#include "hot_path.h"
+#include "model/names.h"
+#include "suggestions.h"
+#include "text_parts.h"
 
-enum { FEWEST_ROWS = 6, MOST_ROWS = 20, MOST_STEPS = 64, PATH_LINES = 3 };
+#include <math.h>
+
+enum { FEWEST_ROWS = 4, MOST_ROWS = 20, FEW_LINES = 3, MOST_LINES = 5, PATH_LINES = 3 };
 enum { CHANGE_WIDTH = 22, IMAGE_WIDTH = 20 };
+enum { HEADING_LINES = 2 }; // with the gap above it
 
-#define LEAST_PATH_SHARE 0.02 // A path that fewer samples took tells nothing.
+// The user's lines are listed if libraries spend this much for them.
+#define LIBRARIES_SHARE 0.1
 
 struct screen {
 	Writer *out;
 	const View *view;
 	const struct style *style;
+	const GPtrArray *labels; // by row, for those that may be on it
 };
 
-// At most `room` characters, and blanks up to `width`.
-static void put_fitted(Writer *out, const char *text, long room, long width)
+// Frees the text.
+static void put_padded(Writer *out, char *text, long width)
 {
-	bool is_path = *text == '/'; // Its end says the most.
-	g_autofree char *kept = fitted(text, MAX(room, (long)strlen("a...")), "...", is_path);
-	put_text(out, kept);
-	put_repeated(out, ' ', (size_t)MAX(width - g_utf8_strlen(kept, -1), 0));
+	put_text(out, text);
+	put_repeated(out, ' ', (size_t)MAX(width - text_width(text), 0));
+	g_free(text);
 }
 
 static void put_heading(const struct screen *screen, const char *text)
 {
-	put_format(screen->out, screen->style->colour ? "\n\033[1m%s\033[0m\n" : "\n%s\n", text);
+	g_autofree char *kept = text_fitted(text, screen->style->width);
+	put_format(screen->out, screen->style->colour ? "\n\033[1m%s\033[0m\n" : "\n%s\n", kept);
 }
 
 // Returns the number of lines that it takes on the screen.
@@ -53,10 +62,8 @@ static unsigned put_totals(const struct screen *screen)
 		g_ptr_array_add(lines, g_string_free(line, false));
 	}
 	unsigned height = 0;
-	for (unsigned i = 0; i < lines->len; i++) {
-		put_format(screen->out, "%s\n", (char *)lines->pdata[i]);
-		height += 1 + (unsigned)strlen(lines->pdata[i]) / screen->style->width;
-	}
+	for_each_pointer(const char, line, lines)
+		height += put_wrapped(screen->out, line, screen->style->width);
 	return height;
 }
 
@@ -94,207 +101,220 @@ static void put_rows(const struct screen *screen, unsigned count)
 	const struct event *event = &scope_side(table->scope, 0, SIDE_MAIN)->event;
 	g_autofree char *titles =
 		join_columns(screen->view, "self", scale_of(event)->title, "children", "change");
-	long longest = (long)strlen("function");
+	long longest = (long)strlen("function"), longest_image = (long)strlen("image");
 	for (unsigned i = 0; i < MIN(count, table_shown(table)->len); i++) {
 		struct measure self = table_figures(table, rows[i], 0).self;
 		if (self.now.weight == 0 && self.base.weight == 0)
 			break;
 		g_array_append_val(listed, rows[i]);
+		longest = MAX(longest, text_width(screen->labels->pdata[rows[i]]));
+		longest_image =
+			MAX(longest_image, text_width(table_names(table, rows[i]).image->name));
 	}
-	g_autoptr(GPtrArray) labels = picture_labels(table, listed, screen->style);
-	for_each_in(const row_id, row, listed)
-		longest = MAX(longest, g_utf8_strlen(labels->pdata[*row], -1));
 	// Names come first, so the images give way on a narrow screen.
-	long room = (long)screen->style->width - (long)strlen(titles) - 1;
-	long width = MIN(longest, MAX(room - IMAGE_WIDTH, room * 2 / 3));
+	long room = (long)screen->style->width - (long)strlen(titles) - (long)strlen("  ");
+	long width = MIN(longest, MAX(room - MIN(longest_image, IMAGE_WIDTH), room * 3 / 4));
 	g_autofree char *heading = g_strdup_printf("%s%-*s  image", titles, (int)width, "function");
 	put_heading(screen, heading);
-	for (unsigned i = 0; i < listed->len; i++) {
-		g_autofree char *figures = figures_of(screen->view, event, rows[i]);
-		put_text(screen->out, figures);
-		put_fitted(screen->out, labels->pdata[rows[i]], width, width + 2);
-		put_fitted(screen->out, table_names(table, rows[i]).image->name, room - width - 2,
-			   0);
+	for_each_in(const row_id, row, listed) {
+		put_padded(screen->out, figures_of(screen->view, event, *row), 0);
+		put_padded(screen->out, name_fitted(screen->labels->pdata[*row], width), width + 2);
+		put_padded(screen->out,
+			   text_fitted(table_names(table, *row).image->name, room - width), 0);
 		put_char(screen->out, '\n');
 	}
 }
 
-// The rows from the hottest function out through its heaviest callers.
-struct path {
-	const Table *table;
-	GArray *rows;
-	double share; // of all samples, that took the whole path
-	bool ended;
-};
-
-// The first nodes of the walk are the heaviest at each depth.
-static void follow_stacks(void *data, const struct tree_node *node)
+// A comparison is about what changed, and --my-code has listed the user's functions already.
+static bool is_worth_listing(const Scope *scope, const MyLines *mine)
 {
-	struct path *path = data;
-	path->ended |= node->depth && node->depth <= path->rows->len;
-	if (!node->depth || path->ended)
-		return;
-	g_array_append_val(path->rows, node->row);
-	path->share = figure_share(table_measure(path->table, node->total, 0).now);
+	double in_libraries = 0;
+	bool has_line = false;
+	for_each_in(const struct my_line, line, mine->lines) {
+		in_libraries += line->in_libraries;
+		has_line |= line->line.number > 0;
+	}
+	return !scope_compares(scope) &&
+	       (scope->query->my_code ? has_line : in_libraries >= LIBRARIES_SHARE);
 }
 
-static bool is_on(const struct path *path, row_id row)
+// Its file and line, or else its image. The caller frees it.
+static char *place_of(const Profile *profile, const struct my_line *line)
 {
-	for_each_in(const row_id, other, path->rows) {
-		if (*other == row)
-			return true;
-	}
-	return false;
+	if (!line->line.file)
+		return g_strdup(profile_image(profile, line->image)->name);
+	struct span name = span_of(base_name(line->line.file));
+	g_autofree char *file = span_escape_unprintable(name) ?: span_dup(name);
+	return line->line.number ? g_strdup_printf("%s:%" PRIu64, file, line->line.number)
+				 : g_steal_pointer(&file);
 }
 
-static void follow_arcs(const CallGraph *graph, row_id row, struct path *path)
+static void put_my_lines(const struct screen *screen, const MyLines *mine, unsigned count)
 {
-	g_auto(CallBlock) block = { 0 };
-	while (row != NO_ID && path->rows->len < MOST_STEPS) {
-		g_array_append_val(path->rows, row);
-		const GArray *callers = callgraph_block(graph, row, &block)->lines[CALLERS];
-		row = NO_ID;
-		for_each_in(const struct call_line, line, callers)
-			row = is_on(path, line->row) ? row : line->row;
+	const Scope *scope = screen->view->scope;
+	const struct event *event = &scope_side(scope, 0, SIDE_MAIN)->event;
+	const struct my_line *lines = (const struct my_line *)mine->lines->data;
+	g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+	long longest = 0, longest_place = 0;
+	for (unsigned i = 0; i < count; i++) {
+		g_ptr_array_add(places, place_of(scope->profile, &lines[i]));
+		longest = MAX(longest, text_width(lines[i].function));
+		longest_place = MAX(longest_place, text_width(places->pdata[i]));
 	}
-}
-
-// Outermost first, on at most PATH_LINES lines. What does not fit is left out at the outer end.
-static void put_steps(const struct screen *screen, const GArray *rows)
-{
-	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GString) line = g_string_new(NULL);
-	long room = (long)screen->style->width - (long)strlen("  ... > ") - 1;
-	// The path leads to a listed row, which must read the same here as among its namesakes.
-	const GArray *shown = table_shown(screen->view->table);
-	g_autoptr(GArray) named = array_of(row_id);
-	g_array_append_vals(named, rows->data, rows->len);
-	g_array_append_vals(named, shown->data, MIN(shown->len, MOST_ROWS));
-	g_autoptr(GPtrArray) labels = picture_labels(screen->view->table, named, screen->style);
-	unsigned taken = 0;
-	for (; taken < rows->len; taken++) {
-		const char *label = labels->pdata[g_array_index(rows, row_id, taken)];
-		if (line->len && (long)(line->len + strlen(label) + strlen(" > ")) > room) {
-			if (lines->len + 1 == PATH_LINES)
-				break;
-			g_ptr_array_insert(lines, 0, g_strconcat("> ", line->str, NULL));
-			g_string_truncate(line, 0);
-		}
-		g_string_prepend(g_string_prepend(line, line->len ? " > " : ""), label);
-	}
-	g_ptr_array_insert(lines, 0,
-			   g_strconcat(taken < rows->len ? "... > " : "", line->str, NULL));
-	for (unsigned i = 0; i < lines->len; i++) {
-		put_text(screen->out, "  ");
-		put_fitted(screen->out, lines->pdata[i], (long)screen->style->width - 3, 0);
-		put_char(screen->out, '\n');
-	}
-}
-
-static void put_path(const struct screen *screen)
-{
-	const View *view = screen->view;
-	row_id hottest = g_array_index(table_shown(view->table), row_id, 0);
-	g_autoptr(GArray) rows = array_of(row_id);
-	struct path path = { .table = view->table, .rows = rows };
-	if (view->paths)
-		paths_walk_row(view->paths, hottest, follow_stacks, &path);
-	else
-		follow_arcs(view->graph, hottest, &path);
-	if (rows->len < 2 || (view->paths && path.share < LEAST_PATH_SHARE))
-		return;
-	const char *what = scope_compares(view->scope) ? "Heaviest path to the largest change"
-						       : "Hottest call path";
-	g_autofree char *heading =
-		view->paths ? g_strdup_printf("%s, with %.1f%% of all", what, 100 * path.share)
-			    : g_strdup_printf("%s, by each function's heaviest caller", what);
+	g_autofree char *heading = g_strdup_printf(
+		"Your hottest %s, with the library code that they call%s",
+		lines->line.number ? "lines" : "functions", mine->are_least ? " (at least)" : "");
 	put_heading(screen, heading);
-	put_steps(screen, rows);
+	double total = table_total(screen->view->table, 0).now.weight;
+	for (unsigned i = 0; i < count; i++) {
+		long room = (long)screen->style->width - (long)strlen("  ") -
+			    (long)put_format(screen->out, "%5.1f%% %9s  ", 100 * lines[i].share,
+					     quantity_text(event, lines[i].share * total).text);
+		long width = MIN(longest, MAX(room - longest_place, room / 2));
+		put_padded(screen->out, name_fitted(lines[i].function, width), width + 2);
+		// The line's number is at the end.
+		put_padded(screen->out,
+			   fitted(places->pdata[i], MAX(room - width, 2), ELLIPSIS, true), 0);
+		put_char(screen->out, '\n');
+	}
 }
 
-// Whether the rows that the suggested views would show have names that fill whole lines.
-static bool has_long_names(const struct screen *screen)
+static bool is_nameless(const Table *table, const struct path_step *step)
+{
+	const char *name = table_names(table, step->row).name;
+	return !name || is_made_up_name(name);
+}
+
+// The texts of the steps, innermost first. Further out, a run of addresses would only push the
+// names off the screen.
+static GPtrArray *step_texts(const struct screen *screen, const struct hot_path *path)
 {
 	const Table *table = screen->view->table;
-	for_each_in(const row_id, row, table_shown(table)) {
-		const char *label = row_label(table->rows, *row);
-		if (strlen(label) < screen->style->width / 2 ||
-		    figure_share(table_figures(table, *row, 0).children.now) < 0.01)
-			continue;
-		g_autofree char *brief = picture_label(table, *row, screen->style);
-		if (strcmp(brief, label) != 0)
-			return true;
+	const struct path_step *steps = (const struct path_step *)path->steps->data;
+	GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+	for (unsigned i = 0, end; i < path->steps->len; i = MAX(end, i + 1)) {
+		for (end = i; i > 1 && end < path->steps->len && is_nameless(table, &steps[end]);)
+			end++;
+		const char *mark = steps[i].recurs ? " (recursive)" : "";
+		long room = MAX((long)screen->style->width * 2 / 3 - (long)strlen(mark), 1);
+		g_autofree char *name = name_fitted(screen->labels->pdata[steps[i].row], room);
+		g_ptr_array_add(texts, end > i + 1 ? g_strdup_printf("(%u unnamed)", end - i)
+						   : g_strconcat(name, mark, NULL));
 	}
-	return false;
+	return texts;
 }
 
-static bool has_several_programs(const Profile *profile)
+// Outermost first, on at most so many lines. What does not fit is left out at the outer end.
+static GPtrArray *path_lines(const struct screen *screen, const struct hot_path *path,
+			     unsigned most)
 {
-	image_id first = NO_ID;
-	for (context_id id = 0; id < profile->contexts->count; id++) {
-		image_id program = profile_context(profile, id)->application;
-		if (program == NO_ID || context_side(profile, id) != SIDE_MAIN)
-			continue;
-		if (first != NO_ID && program != first)
-			return true;
-		first = program;
-	}
-	return false;
-}
-
-// The lines that suggest further commands. The caller frees them.
-static GPtrArray *suggestions_for(const struct screen *screen)
-{
-	const Profile *profile = screen->view->scope->profile;
-	unsigned holds = profile->holds[SIDE_MAIN];
-	bool shorten = has_long_names(screen);
-	const struct {
-		bool applies;
-		const char *options, *purpose;
-	} all[] = {
-		{ has_several_programs(profile), "--by=command", "the busy programs" },
-		{ has_calls(screen->view), shorten ? "-c -t 1 -D short" : "-c -t 1",
-		  "callers and callees" },
-		{ !has_calls(screen->view) && holds & HOLDS_SYMBOLS, "-l", "every function" },
-		{ holds & HOLDS_SAMPLE_ADDRESSES,
-		  shorten ? "--by=line -t 1 -D short" : "--by=line -t 1", "the hot lines" },
-		{ true, "-o profile.html", "a page to explore" },
-	};
-	int width = 0;
-	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-		width = MAX(width, all[i].applies ? (int)strlen(all[i].options) : 0);
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-	for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
-		if (!all[i].applies)
-			continue;
-		char *line = g_strdup_printf("  opreport-like %-*s %s # %s", width, all[i].options,
-					     screen->style->quoted_command, all[i].purpose);
-		// The purpose gives way on a narrow screen.
-		if (strlen(line) >= screen->style->width)
-			*strrchr(line, '#') = '\0';
-		g_ptr_array_add(lines, g_strchomp(line));
+	if (path->steps->len < 2 || !most)
+		return lines;
+	g_autoptr(GPtrArray) texts = step_texts(screen, path);
+	g_autoptr(GString) line = g_string_new(NULL);
+	long room = (long)screen->style->width - text_width("  " ELLIPSIS " > ");
+	unsigned taken = 0;
+	for (; taken < texts->len; taken++) {
+		const char *text = texts->pdata[taken];
+		if (line->len &&
+		    text_width(line->str) + text_width(text) + text_width(" > ") > room) {
+			if (lines->len + 1 == most)
+				break;
+			g_ptr_array_insert(lines, 0, g_strconcat("  > ", line->str, NULL));
+			g_string_truncate(line, 0);
+		}
+		g_string_prepend(g_string_prepend(line, line->len ? " > " : ""), text);
 	}
+	bool is_cut = taken < texts->len || path->goes_on;
+	g_ptr_array_insert(lines, 0,
+			   g_strconcat(is_cut ? "  " ELLIPSIS " > " : "  ", line->str, NULL));
 	return lines;
+}
+
+// The caller frees it.
+static char *path_heading(const Scope *scope, const struct hot_path *path)
+{
+	const char *what =
+		scope_compares(scope) ? "Heaviest path to the largest change" : "Hottest call path";
+	return isnan(path->share)
+		       ? g_strdup_printf("%s, by each function's heaviest caller", what)
+		       : g_strdup_printf("%s, with %.1f%% of all", what, 100 * path->share);
+}
+
+static void put_section(const struct screen *screen, const char *heading, const GPtrArray *lines)
+{
+	if (lines->len)
+		put_heading(screen, heading);
+	for_each_pointer(const char, line, lines)
+		put_format(screen->out, "%s\n", line);
+}
+
+// A command is not cut, so the terminal may wrap it.
+static int height_of(const struct screen *screen, const GPtrArray *section)
+{
+	long height = section->len ? HEADING_LINES : 0;
+	for_each_pointer(const char, line, section)
+		height += 1 + (text_width(line) - 1) / screen->style->width;
+	return (int)height;
+}
+
+// What the screen has to hold besides the overview: the command, the notices and the next prompt.
+static int height_around(const struct style *style)
+{
+	g_autoptr(Writer) nowhere = writer_new(-1);
+	unsigned height = 2;
+	for (unsigned i = 0; style->notices && i < style->notices->len; i++) {
+		g_autofree char *told =
+			g_strconcat("opreport-like: ", style->notices->pdata[i], NULL);
+		height += put_wrapped(nowhere, told, style->width);
+	}
+	return (int)height;
+}
+
+// A function must read the same in the path as among its namesakes in the rows.
+static GPtrArray *labels_of(const Table *table, const struct hot_path *path,
+			    const struct style *style)
+{
+	const GArray *shown = table_shown(table);
+	g_autoptr(GArray) named = array_of(row_id);
+	g_array_append_vals(named, shown->data, MIN(shown->len, MOST_ROWS));
+	for_each_in(const struct path_step, step, path->steps)
+		g_array_append_val(named, step->row);
+	return picture_labels(table, named, style);
 }
 
 static void write_overview(Writer *out, const View *view, const struct style *style)
 {
-	// The rows' titles, the path, the next heading and the prompt, with the gaps between them.
-	enum { FIXED_LINES = 2 + (2 + PATH_LINES) + 2 + 2 };
-	struct screen screen = { out, view, style };
-	g_autoptr(GPtrArray) suggestions = suggestions_for(&screen);
-	int spare =
-		(int)style->height - FIXED_LINES - (int)suggestions->len - (int)put_totals(&screen);
-	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
-		spare -= 1 + (int)((strlen("opreport-like: ") + strlen(style->notices->pdata[i])) /
-				   style->width);
-	if (table_shown(view->table)->len) {
-		put_rows(&screen, (unsigned)CLAMP(spare, FEWEST_ROWS, MOST_ROWS));
-		put_path(&screen);
+	const Table *table = view->table;
+	const GArray *shown = table_shown(table);
+	struct hot_path path =
+		hot_path_to(view, shown->len ? g_array_index(shown, row_id, 0) : NO_ID);
+	g_autoptr(GPtrArray) labels = labels_of(table, &path, style);
+	struct screen screen = { out, view, style, labels };
+	g_autoptr(MyLines) mine = my_lines_new(table, MOST_LINES);
+	unsigned my_count = is_worth_listing(view->scope, mine) ? mine->lines->len : 0;
+	g_autoptr(GPtrArray) next = suggestions_for(view, style, mine, my_count > 0);
+
+	// The lines that are left once each part has its least. The path gives way first.
+	int spare = (int)style->height - height_around(style) - (int)put_totals(&screen) -
+		    height_of(&screen, next) - HEADING_LINES - FEWEST_ROWS -
+		    (my_count ? HEADING_LINES + (int)MIN(my_count, FEW_LINES) : 0);
+	g_autoptr(GPtrArray) steps =
+		path_lines(&screen, &path, (unsigned)CLAMP(spare - HEADING_LINES, 0, PATH_LINES));
+	spare -= height_of(&screen, steps);
+	if (my_count > FEW_LINES) {
+		my_count = MIN(my_count, FEW_LINES + (unsigned)MAX(spare, 0) / 3);
+		spare -= (int)my_count - FEW_LINES;
 	}
-	put_heading(&screen, "Next");
-	for (unsigned i = 0; i < suggestions->len; i++)
-		put_format(out, "%s\n", (char *)suggestions->pdata[i]);
+	if (shown->len)
+		put_rows(&screen, (unsigned)CLAMP(FEWEST_ROWS + spare, FEWEST_ROWS, MOST_ROWS));
+	if (my_count)
+		put_my_lines(&screen, mine, my_count);
+	g_autofree char *heading = path_heading(view->scope, &path);
+	put_section(&screen, heading, steps);
+	put_section(&screen, "Next", next);
+	g_array_unref(path.steps);
 }
 
 const struct format overview_format = {
@@ -302,6 +322,6 @@ const struct format overview_format = {
 	.file_names = "",
 	.lacks = SORTED | REVERSED | PLAIN_TABLE | GLOBAL_SHARES | BRACES,
 	.parts = PART_SYMBOLS | PART_CHILDREN | PART_ANY_STACKS | PART_ARCS_WITHOUT_STACKS |
-		 PART_NO_OWNERS | PART_ONE_CLASS,
+		 PART_NO_OWNERS | PART_ONE_CLASS | PART_MY_LINES,
 	.write = write_overview,
 };

@@ -1,0 +1,26 @@
+// The places in the user's code that pay for the most, for the overview. These are the first rows
+// of `--my-code --by=line`, but debug data is read only where those places may be.
+#pragma once
+
+#include "analysis/table.h"
+
+struct my_line {
+	char *function;          // its short name
+	struct source_line line; // its number is 0 if it stands for the whole function
+	image_id image;
+	double share;        // of all samples of the first class
+	double in_libraries; // the part of that share which is in code that is not the user's
+};
+
+typedef struct {
+	GArray *lines;  // struct my_line, largest first
+	bool has_files; // some function of the user's has a source file
+	// Some functions were too cold to be looked up, and were taken for the user's. If they are
+	// not, the lines that call them have more.
+	bool are_least;
+} MyLines;
+
+// The table's rows are symbols, with their children. The files borrow from the profile's images.
+MyLines *my_lines_new(const Table *table, unsigned most);
+void my_lines_free(MyLines *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MyLines, my_lines_free)

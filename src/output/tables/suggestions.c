@@ -1,0 +1,128 @@
+#include "suggestions.h"
+
+#include "../common/labels.h"
+#include "base/notices.h"
+#include "model/names.h"
+#include "symbols/binary.h"
+
+// A shell or a wrapper that only starts the program does not count.
+static bool has_several_programs(const Profile *profile)
+{
+	g_autofree double *weights = g_new0(double, profile->images->count + 1);
+	double all = 0, most = 0;
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		image_id program = profile_context(profile, id)->application;
+		if (program == NO_ID || context_side(profile, id) != SIDE_MAIN)
+			continue;
+		all += profile->totals[id].samples.weight;
+		weights[program] += profile->totals[id].samples.weight;
+		most = MAX(most, weights[program]);
+	}
+	return all - most > WORTH_TELLING * all;
+}
+
+static bool has_lines(const struct row_names *names)
+{
+	return names->line.file ||
+	       (names->image && names->image->binary && binary_has_dwarf(names->image->binary));
+}
+
+// Whether annotate has all of the command's options.
+static bool can_annotate(const View *view, const struct style *style)
+{
+	return !(style->asked & ~OFF_CPU) && !style_option(style, "hide") &&
+	       !style_option(style, "weight") && !style_option(style, "no-header") &&
+	       !view->scope->profile->pasted;
+}
+
+// Whether an argument would be taken for anything but a function.
+static bool is_ambiguous(const Profile *profile, const char *word)
+{
+	for (image_id id = 0; id < profile->images->count; id++) {
+		if (glob_names_image(word, profile_image(profile, id)))
+			return true;
+	}
+	return strchr("-{}", *word) || spec_tag_of(word) != TAGS ||
+	       g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
+// The caller frees it.
+static char *annotate_words(const Profile *profile, const char *options, const char *function)
+{
+	g_autoptr(GString) word = g_string_new(function);
+	bool needs_option = is_ambiguous(profile, function);
+	if (needs_option)
+		g_string_replace(word, ",", "\\,", 0);
+	g_autofree char *quoted = shell_word(word->str);
+	return g_strconcat("annotate ", options, needs_option ? "-i " : "", quoted, NULL);
+}
+
+struct suggestion {
+	bool applies;
+	const char *words, *purpose;
+};
+
+// The purposes stand in a column, and give way on a narrow screen.
+static GPtrArray *lines_of(const struct suggestion *all, size_t count, const struct style *style)
+{
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+	long column = 0, longest_purpose = 0;
+	for (size_t i = 0; i < count; i++)
+		longest_purpose =
+			MAX(longest_purpose, all[i].applies ? text_width(all[i].purpose) : 0);
+	long room = (long)style->width - longest_purpose - (long)strlen("  # ");
+	for (size_t i = 0; i < count; i++) {
+		if (!all[i].applies)
+			continue;
+		char *line = g_strchomp(g_strconcat("  opreport-like ", all[i].words, " ",
+						    style->quoted_command, NULL));
+		g_ptr_array_add(lines, line);
+		column = text_width(line) < room ? MAX(column, text_width(line)) : column;
+	}
+	for (size_t i = 0, next = 0; i < count; i++) {
+		if (!all[i].applies)
+			continue;
+		g_autofree char *line = lines->pdata[next];
+		int gap = (int)(column - text_width(line));
+		lines->pdata[next++] =
+			gap < 0 ? g_strdup(line)
+				: g_strdup_printf("%s%*s  # %s", line, gap, "", all[i].purpose);
+	}
+	return lines;
+}
+
+GPtrArray *suggestions_for(const View *view, const struct style *style, const MyLines *mine,
+			   bool shows_mine)
+{
+	const Profile *profile = view->scope->profile;
+	const GArray *shown = table_shown(view->table);
+	struct row_names hottest = { 0 };
+	if (shown->len)
+		hottest = table_names(view->table, g_array_index(shown, row_id, 0));
+	const struct my_line *first = mine->lines->len ? (struct my_line *)mine->lines->data : NULL;
+	bool has_calls = profile_holds(profile, HOLDS_STACKS | HOLDS_ARCS);
+	bool has_addresses =
+		profile->holds[SIDE_MAIN] & (HOLDS_SAMPLE_ADDRESSES | HOLDS_SAMPLE_LINES);
+	bool by_line = has_addresses && (mine->has_files || has_lines(&hottest));
+	// Where no line is known yet, one that the user's code has inlined may be the hottest.
+	bool to_mine = shows_mine || (mine->has_files && first && !first->line.number);
+	const char *option = to_mine && !view->scope->query->my_code ? "--my-code " : "";
+
+	g_autofree char *function = NULL;
+	if (first && first->line.file && (to_mine || !has_lines(&hottest)))
+		function = g_strdup(first->function);
+	else if (hottest.name && has_lines(&hottest))
+		function = short_name(hottest.name) ?: g_strdup(hottest.name);
+	g_autofree char *annotate = function ? annotate_words(profile, option, function) : NULL;
+	g_autofree char *lines = g_strconcat(option, "--by=line", NULL);
+	g_autofree char *calls = g_strconcat(by_line ? "" : option, "-c", NULL);
+	const struct suggestion all[] = {
+		{ has_several_programs(profile), "--by=command", "the busy programs" },
+		{ by_line, lines, to_mine ? "your hot lines" : "the hot lines" },
+		{ by_line && annotate && can_annotate(view, style), annotate, "its source" },
+		{ has_calls, calls, "callers and callees" },
+		{ !has_calls && profile->holds[SIDE_MAIN] & HOLDS_SYMBOLS, "-l", "every function" },
+		{ true, "-o profile.html", "a page to explore" },
+	};
+	return lines_of(all, G_N_ELEMENTS(all), style);
+}
