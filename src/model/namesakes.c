@@ -58,7 +58,7 @@ static void add_arguments(struct reading *reading, uint32_t parent, struct span 
 	const char *end = span_end(list) - 1;
 	for (const char *at = list.at + 1, *start = at; start <= end;) {
 		if (at < end && *at != ',') {
-			at = (strchr("<([{", *at) ? skip_brackets(at) : NULL) ?: at + 1;
+			at = strchr("<([{", *at) ? skip_brackets(at) ?: end : at + 1;
 			continue;
 		}
 		struct part part = { span_trim(span_between(start, MIN(at, end))), parent,

@@ -14,13 +14,16 @@ const char *skip_brackets(const char *at)
 	int rounds = 0, others = 0;
 	const char *start = at;
 	do {
-		if (*at == 'o' && !rounds &&
-		    (g_str_has_prefix(at, "operator<") || g_str_has_prefix(at, "operator>")))
-			at = skip_operator(start, at) ?: at;
+		at += strcspn(at, "<>()[]{}");
 		if (!*at)
 			return NULL;
-		if ((at[0] == '-' && at[1] == '>') || is_channel_arrow(start, at))
-			at++;
+		struct span before = span_between(start, at);
+		const char *end =
+			!rounds && (*at == '<' || *at == '>') && span_ends(before, "operator")
+				? skip_operator(start, at - strlen("operator"))
+				: NULL;
+		if (end || (*at == '>' && span_ends(before, "-")) || is_channel_arrow(start, at))
+			at = end ? end - 1 : at;
 		else if (*at == '(' || *at == ')')
 			rounds += *at == '(' ? 1 : -1;
 		else if (!rounds)

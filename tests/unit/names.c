@@ -11,8 +11,8 @@ static void check_apart(const char *const *pairs)
 	for (const char *const *pair = pairs; *pair; pair += 2)
 		interner_add(names, *pair, strlen(*pair));
 	g_auto(GStrv) labels = short_names_apart(names);
-	for (size_t i = 0; i < names->count; i++)
-		g_assert_cmpstr(labels[i], ==, pairs[2 * i + 1]);
+	for (char **label = labels; *pairs; pairs += 2)
+		g_assert_cmpstr(*label++, ==, pairs[1]);
 }
 
 #define APART(...) check_apart((const char *const[]){ __VA_ARGS__, NULL })

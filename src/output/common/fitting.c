@@ -123,7 +123,8 @@ static void find_brackets(struct cutting *cutting, long end)
 	g_autoptr(GString) open = g_string_new(NULL); // for each bracket, whether it is a list's
 	int lists = 0;
 	for (const char *at = text; at < text + end; at++) {
-		operator_end = skip_operator(text, at) ?: operator_end;
+		if (at >= operator_end)
+			operator_end = skip_operator(text, at) ?: operator_end;
 		bool is_plain = at < operator_end || (at > text && !strncmp(at - 1, "->", 2));
 		if (!is_plain && open->len && strchr(">)]}", *at)) {
 			lists -= open->str[open->len - 1];

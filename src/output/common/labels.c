@@ -116,7 +116,8 @@ GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct s
 char *bare_label(const Table *table, row_id row, const char *label)
 {
 	const struct symbol *symbol = table_names(table, row).symbol;
-	g_autofree char *brief = symbol ? short_name(symbol->shown) : NULL;
+	// What tells namesakes apart always has brackets.
+	g_autofree char *brief = symbol && strpbrk(label, "<([") ? short_name(symbol->shown) : NULL;
 	g_autofree char *bare = brief ? label_with(table, row, brief) : NULL;
 	return g_strcmp0(bare, label) ? g_steal_pointer(&bare) : NULL;
 }

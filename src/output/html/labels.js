@@ -85,7 +85,7 @@ class Cutting {
      */
     const open = [];
     for (let i = 0, lists = 0, operatorEnd = 0; i < end; i++) {
-      operatorEnd = this.skip(OPERATOR, i) || operatorEnd;
+      if (i >= operatorEnd) operatorEnd = this.skip(OPERATOR, i) || operatorEnd;
       const isPlain = i < operatorEnd || (text[i] === '>' && text[i - 1] === '-');
       if (!isPlain && '>)]}'.includes(text[i])) lists -= open.pop() || 0;
       this.lists[i] = Math.min(lists, Cutting.DEEPEST);
@@ -141,8 +141,10 @@ function fitted(label, room) {
     }
   }
   for (let depth = Cutting.DEEPEST; depth > 0; depth--) cutting.shaveEnd(0, end, depth);
-  for (let i = 1; i <= own && cutting.excess > 0; i++) {
-    if (cutting.startsPart(i)) cutting.lose(0, i);
+  for (let i = 1, from = 0; i <= own && cutting.excess > 0; i++) {
+    if (!cutting.startsPart(i)) continue;
+    cutting.lose(from, i);
+    from = i;
   }
   cutting.shaveEnd(ownEnd, end, 0);
   cutting.shaveStart(end + 2, label.lastIndexOf(':'));
