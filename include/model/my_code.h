@@ -11,6 +11,13 @@ bool comes_from_a_package(const char *path);
 // not take the sources of every package.
 bool glob_names_file(const char *glob, const char *path);
 
+// The file of a function's first line. One without a line is from a symbol table, and is only the
+// unit into which the function was compiled.
+static inline const char *defining_file(struct source_line line)
+{
+	return line.number ? line.file : NULL;
+}
+
 enum whose {
 	OTHER_CODE,
 	MY_CODE,

@@ -55,11 +55,11 @@ const char *search_file_of(Search *search, symbol_id symbol)
 		search->files = g_new0(const char *, profile->symbols->count);
 		for (location_id id = profile->locations->count; id--;) {
 			const struct location *location = profile_location(profile, id);
-			search->files[location->symbol] =
-				location->file ?: search->files[location->symbol];
+			if (location->line)
+				search->files[location->symbol] = location->file;
 		}
 	}
-	return profile_symbol(profile, symbol)->line.file ?: search->files[symbol];
+	return defining_file(profile_symbol(profile, symbol)->line) ?: search->files[symbol];
 }
 
 bool search_file_matches(Search *search, const char *glob, const char *file)

@@ -60,28 +60,54 @@ static bool mark_matches(const struct filter *filter, const GPtrArray *patterns,
 	return true;
 }
 
-static void mark_my_code(const struct filter *filter)
+struct judged {
+	enum whose whose;
+	const char *file;
+};
+
+static struct judged judge(MyCode *mine, const struct symbol *symbol, const char *file)
 {
-	static const uint8_t marks_of[] = {
-		[MY_CODE] = 0, [OTHER_CODE] = NOT_MINE, [STARTS_PROGRAM] = NOT_MINE | ENDS_MINE
-	};
+	const char *name = symbol->name ? symbol->shown : NULL;
+	return (struct judged){ my_code_judge(mine, symbol->image, name, file), file };
+}
+
+// Returns an item for each symbol.
+static struct judged *judge_functions(const struct filter *filter, MyCode *mine)
+{
 	const Profile *profile = filter->profile;
-	g_autoptr(MyCode) mine = my_code_new(profile, filter->query->my_code);
-	g_autofree uint8_t *by_symbol = g_new(uint8_t, profile->symbols->count + 1);
-	for (symbol_id id = 0; id < profile->symbols->count; id++) {
-		const struct symbol *symbol = profile_symbol(profile, id);
-		by_symbol[id] = marks_of[my_code_judge(mine, symbol->image,
-						       symbol->name ? symbol->shown : NULL,
-						       search_file_of(filter->search, id))];
-	}
+	struct judged *all = g_new(struct judged, profile->symbols->count + 1);
+	for (symbol_id id = 0; id < profile->symbols->count; id++)
+		all[id] = judge(mine, profile_symbol(profile, id),
+				search_file_of(filter->search, id));
+	// Without debug data, the file that an input gives for a function may be that of code which
+	// was inlined into it. Then any line of the user's will do.
 	for (location_id id = 0; id < profile->locations->count; id++) {
 		const struct location *location = profile_location(profile, id);
-		uint8_t mark = is_unlisted_frame(profile, id) ? 0 : by_symbol[location->symbol];
-		if (!mark && !my_code_has_line(mine, location_symbol(profile, id)->image,
-					       search_file_of(filter->search, location->symbol),
-					       location->file))
-			mark = LOSES_LINE;
-		filter->marks[id] |= mark;
+		const struct symbol *symbol = profile_symbol(profile, location->symbol);
+		struct judged *known = &all[location->symbol];
+		if (known->whose == OTHER_CODE && !symbol->declared && location->line &&
+		    location->file != known->file)
+			*known = judge(mine, symbol, location->file);
+	}
+	return all;
+}
+
+static void mark_my_code(const struct filter *filter)
+{
+	const Profile *profile = filter->profile;
+	g_autoptr(MyCode) mine = my_code_new(profile, filter->query->my_code);
+	g_autofree struct judged *functions = judge_functions(filter, mine);
+	for (location_id id = 0; id < profile->locations->count; id++) {
+		const struct location *location = profile_location(profile, id);
+		struct judged function = functions[location->symbol];
+		if (is_unlisted_frame(profile, id))
+			continue;
+		if (function.whose != MY_CODE)
+			filter->marks[id] |=
+				NOT_MINE | (function.whose == STARTS_PROGRAM ? ENDS_MINE : 0);
+		else if (!my_code_has_line(mine, location_symbol(profile, id)->image, function.file,
+					   location->file))
+			filter->marks[id] |= LOSES_LINE;
 	}
 }
 

@@ -133,10 +133,15 @@ static const GPtrArray *my_code_globs(const Options *options)
 	GPtrArray *globs = options_new_list(options, g_free);
 	for_each_pointer(const char, value, values)
 		split_list(value, globs);
-	for (unsigned i = 0, given = globs->len; i < given; i++) {
-		const char *glob = globs->pdata[i];
-		if (*glob == '.' || g_str_has_suffix(glob, "/"))
-			g_ptr_array_add(globs, g_canonicalize_filename(glob, NULL));
+	for (unsigned i = 0; i < globs->len; i++) {
+		char *glob = globs->pdata[i];
+		size_t dots = strspn(glob, "."), last = strlen(glob) - 1;
+		if (last && glob[last] == '/')
+			glob[last] = '\0';
+		if (dots && (!glob[dots] || glob[dots] == '/')) {
+			globs->pdata[i] = g_canonicalize_filename(glob, NULL);
+			g_free(glob);
+		}
 	}
 	return values->len ? globs : NULL;
 }

@@ -45,7 +45,8 @@ static const char program_starters[] = "__libc_start_*main* libc_start_main_stag
 
 // These tell only where a function has no source file.
 static const char library_functions[] =
-	"std::* __* _Unwind_* operator?new* operator?delete* type..* type:* java.* jdk.*";
+	"std::* __* _Unwind_* operator?new* operator?delete* type..* type:* java.* jdk.* "
+	"aeshashbody cmpbody countbody indexbytebody memeqbody gogo gcWriteBarrier";
 static const char rust_crates[] = "core alloc std hashbrown";
 
 struct image_facts {
@@ -167,7 +168,7 @@ MyCode *my_code_new(const Profile *profile, const GPtrArray *globs)
 		struct image_facts *facts = &mine->images[symbol->image];
 		facts->has_libc |= g_str_has_prefix(symbol->shown, "__libc_start_") &&
 				   !strchr(symbol->shown, '@');
-		if (symbol->line.file && !facts->has_lines)
+		if (defining_file(symbol->line) && !facts->has_lines)
 			facts->has_lines =
 				my_code_has_line(mine, symbol->image, NULL, symbol->line.file);
 	}
@@ -273,8 +274,7 @@ static bool is_library_function(const char *name)
 enum whose my_code_judge(MyCode *mine, image_id id, const char *name, const char *file)
 {
 	const struct image_facts *image = &mine->images[id];
-	if (name && lists_glob_for(program_starters, name) &&
-	    !(image->is_mine && image->is_foreign))
+	if (name && lists_glob_for(program_starters, name))
 		return STARTS_PROGRAM;
 	if ((!image->is_mine && !file) || (name && lists_glob_for(start_up_functions, name)))
 		return OTHER_CODE;

@@ -276,7 +276,8 @@ static void add_frame(PprofFrames *frames, image_id image, uint64_t address,
 		symbol.line = (struct source_line){ 0 };
 	}
 	location_id id;
-	if (frames->import->options->needs.addresses) {
+	// Its lines help to tell which file a function is of.
+	if (frames->import->options->needs.addresses || frames->import->options->needs.own_files) {
 		struct location location = { address, profile_add_symbol(profile, &symbol), line,
 					     line || frames->is_ours ? file : NULL, NULL };
 		id = profile_add_location(profile, &location);

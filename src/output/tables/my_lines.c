@@ -103,8 +103,9 @@ static void look_up(const struct search *search, const struct location *location
 			return;
 		line = call->site;
 	}
-	const char *own_file = binary_outermost_at(binary, symbol->address).declared.file
-				       ?: binary_line_at(binary, symbol->address).file;
+	const char *own_file =
+		binary_outermost_at(binary, symbol->address).declared.file
+			?: defining_file(as_source_line(binary_line_at(binary, symbol->address)));
 	takes_frame(search, spot, symbol->name, own_file, as_source_line(line));
 }
 
@@ -119,11 +120,12 @@ static struct spot *spot_at(struct search *search, location_id id, row_id row)
 	bool may_ask = location->origin && my_code_has_image(search->mine, spot.image);
 	spot.is_guess = may_ask && has_dwarf(search, spot.image) &&
 			children_of(search->table, row) <= search->least_children;
+	struct source_line line = { location->file, location->line };
 	if (may_ask && !spot.is_guess)
 		look_up(search, location, symbol->location != id, &spot);
 	else
-		takes_frame(search, &spot, symbol->name, symbol->line.file ?: location->file,
-			    (struct source_line){ location->file, location->line });
+		takes_frame(search, &spot, symbol->name,
+			    defining_file(symbol->line) ?: defining_file(line), line);
 	// An unnamed function is called after its image.
 	spot.name = spot.name ?: symbol->shown;
 	search->spot_of[id] = search->spots->len;
