@@ -178,9 +178,28 @@ static bool has_pieces(struct span name, char **pieces)
 	return span_ends(rest, *pieces);
 }
 
-// A label may lack the return type, the parameters and a compiler's suffix.
-static bool has_label(const char *name, void *pieces)
+struct label_parts {
+	char **pieces;
+	char *word; // its longest, by which most names are ruled out quickly
+};
+
+static char *longest_word(struct span text)
 {
+	struct span longest = { text.at, 0 };
+	for (const char *at = text.at; at < span_end(text); at++) {
+		struct span word = { at, strspn(at, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_") };
+		longest = word.size > longest.size ? word : longest;
+		at += word.size;
+	}
+	return span_dup(longest);
+}
+
+// A label may lack the return type, the parameters and a compiler's suffix.
+static bool has_label(const char *name, void *data)
+{
+	const struct label_parts *label = data;
+	if (!strstr(name, label->word))
+		return false;
 	struct signature signature = signature_of(name);
 	const char *suffix = skip_qualifiers(span_end(signature.parameters));
 	g_autofree char *suffixed = g_strdup_printf("%.*s%s", SPAN_ARG(signature.name), suffix);
@@ -188,7 +207,7 @@ static bool has_label(const char *name, void *pieces)
 					  span_between(signature.name.at, suffix), signature.name,
 					  span_of(suffixed) };
 	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-		if (has_pieces(spellings[i], pieces))
+		if (has_pieces(spellings[i], label->pieces))
 			return true;
 	}
 	return false;
@@ -201,10 +220,11 @@ static bool mark_labelled(Search *search, const char *label, bool *marks)
 		return false;
 	// The label of a line ends in " (file:line)".
 	bool has_line = g_regex_match_simple(" \\([^(]*:[0-9]+\\)$", label, 0, 0);
-	g_autofree char *bare = without_blanks(
-		has_line ? span_between(label, g_strrstr(label, " (")) : span_of(label));
+	struct span name = has_line ? span_between(label, g_strrstr(label, " (")) : span_of(label);
+	g_autofree char *bare = without_blanks(name), *word = longest_word(name);
 	g_auto(GStrv) pieces = g_strsplit(bare, dots, 0);
-	return *pieces && mark_passing(search, has_label, pieces, marks);
+	return *pieces &&
+	       mark_passing(search, has_label, &(struct label_parts){ pieces, word }, marks);
 }
 
 static bool mark_by_place(Search *search, const char *text, bool *marks)
@@ -237,15 +257,27 @@ static bool mark_by_glob(Search *search, const char *glob, bool *marks)
 	       mark_passing(search, matches_glob, (char *)glob, marks);
 }
 
-// The option's list was cut at every comma, also at those between a name's parameters.
-static GPtrArray *rejoin_parameters(const GPtrArray *items)
+// Whether a name has brackets that it does not close. Those of operators are not such.
+static bool is_unfinished(const char *name)
+{
+	for (const char *at = name; at && *at;) {
+		const char *end = skip_operator(name, at);
+		if (!end && strchr("<([", *at) && !(end = skip_brackets(at)))
+			return true;
+		at = end ?: at + 1;
+	}
+	return false;
+}
+
+// The option's list was cut at every comma, also at those within a name.
+static GPtrArray *rejoin_arguments(const GPtrArray *items)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 	for (unsigned i = 0; i < items->len;) {
 		GString *name = g_string_new(items->pdata[i++]);
-		// A demangler puts a blank behind each comma, and no name starts with one.
-		while (i < items->len && *(char *)items->pdata[i] == ' ' &&
-		       strpbrk(name->str, "(<"))
+		// A C++ demangler puts a blank behind each comma, and no name starts with one.
+		while (i < items->len && strpbrk(name->str, "(<[") &&
+		       (*(char *)items->pdata[i] == ' ' || is_unfinished(name->str)))
 			g_string_append_printf(name, ",%s", (char *)items->pdata[i++]);
 		g_ptr_array_add(names, g_string_free(name, false));
 	}
@@ -255,7 +287,7 @@ static GPtrArray *rejoin_parameters(const GPtrArray *items)
 bool *search_names(Search *search, const GPtrArray *items, const char *option, bool only_names)
 {
 	bool *marks = g_new0(bool, search->profile->symbols->count + 1);
-	g_autoptr(GPtrArray) names = rejoin_parameters(items);
+	g_autoptr(GPtrArray) names = rejoin_arguments(items);
 	g_autoptr(Interner) wanted = mark_spelled(search, (char **)names->pdata, names->len, marks);
 	unsigned strays = 0;
 	for_each_pointer(const char, name, names) {

@@ -13,8 +13,9 @@ static const char foreign_places[] =
 	// C and C++. The sources of glibc go by where it was built.
 	"*/include/c++/* */lib*/gcc/* */lib*/clang/* */libstdc++-v3/* */libgcc/* */compiler-rt/* "
 	"*/glibc-[0-9]*/* */sysdeps/* */.conan/* */.conan2/* */vcpkg/* */vcpkg_installed/* "
-	"*conda*/include/* *conda*/lib/* *mamba*/include/* *mamba*/lib/* *miniforge*/include/* "
-	"*miniforge*/lib/* "
+	"*conda[0-9]/* */conda/* */.conda/* */miniconda/* */anaconda/* */miniforge*/* "
+	"*/mambaforge/* "
+	"*/micromamba/* */mamba/envs/* */.pixi/envs/* "
 	// Rust.
 	"/rustc/* /rust/deps/* /usr/src/rustc-* */.rustup/* */lib/rustlib/* */cargo/registry/* "
 	"*/.cargo/registry/* */cargo/git/* */.cargo/git/* "

@@ -103,16 +103,20 @@ GPtrArray *suggestions_for(const View *view, const struct style *style, const My
 	bool has_calls = profile_holds(profile, HOLDS_STACKS | HOLDS_ARCS);
 	bool has_addresses =
 		profile->holds[SIDE_MAIN] & (HOLDS_SAMPLE_ADDRESSES | HOLDS_SAMPLE_LINES);
-	bool by_line = has_addresses && (mine->has_files || has_lines(&hottest));
-	// Where no line is known yet, one that the user's code has inlined may be the hottest.
-	bool to_mine = shows_mine || (mine->has_files && first && !first->line.number);
-	const char *option = to_mine && !view->scope->query->my_code ? "--my-code " : "";
+	// Where no line is known yet, the hottest may be one of a library that the user's code
+	// inlines.
+	bool has_option = view->scope->query->my_code;
+	bool to_mine =
+		shows_mine || has_option || (mine->has_files && first && !first->line.number);
+	bool to_hottest = !to_mine && hottest.name && has_lines(&hottest);
+	bool by_line = has_addresses && (mine->has_files || to_hottest);
+	const char *option = to_mine && !has_option ? "--my-code " : "";
 
 	g_autofree char *function = NULL;
-	if (first && first->line.file && (to_mine || !has_lines(&hottest)))
-		function = g_strdup(first->function);
-	else if (hottest.name && has_lines(&hottest))
+	if (to_hottest)
 		function = short_name(hottest.name) ?: g_strdup(hottest.name);
+	else if (first && first->line.file)
+		function = g_strdup(first->function);
 	g_autofree char *annotate = function ? annotate_words(profile, option, function) : NULL;
 	g_autofree char *lines = g_strconcat(option, "--by=line", NULL);
 	g_autofree char *calls = g_strconcat(by_line ? "" : option, "-c", NULL);
