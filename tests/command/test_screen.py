@@ -110,7 +110,7 @@ class Fitting(Case):
                      ["--tree=graph", "--children", "--tree-order=caller", "-i", names[0]]):
             nodes = re.findall(r"(?m)(?:\[\+(\d+)\] *)?( *)`- (\S+)$", screen(*view, path))
             self.assertEqual([name for _, _, name in nodes][-59:], names[1:])
-            self.assertGreater(int(nodes[-1][0]), 45)
+            self.assertGreater(int(nodes[-1][0]), 10)
 
 
 class LeavingOut(Case):
@@ -134,6 +134,7 @@ class LeavingOut(Case):
         text = screen("-l", self.folded("in", [], 1000))
         self.assertEqual(len(rows(text)), 16)
         self.assertIn("984 rows (98.40%)", text)
+        self.assertIn("and chains below 0.5%", screen("--tree=graph", self.dir / "in"))
 
     def test_named_rows_and_other_orders(self):
         path = self.folded("in", [300, 600], 100)

@@ -88,6 +88,8 @@ struct survey {
 	GArray *rows; // those that need a label, perhaps several times
 	const struct image *image;
 	bool has_other_images;
+	GArray *indents; // by depth in the current chain
+	bool is_whole;   // all stacks go on from its last frame
 };
 
 static void widen(struct column *column, const char *text)
@@ -107,12 +109,28 @@ static void measure_cells(Filler *filler, GArray *columns)
 	}
 }
 
+// A chain takes a step to the right wherever it forks, or some of its stacks end.
 static void note_frame(void *data, const struct tree_node *node)
 {
 	struct survey *survey = data;
-	survey->screen->prunes_chains |= !amounts_are_zero(node->pruned);
-	if (node->depth)
+	Screen *screen = survey->screen;
+	size_t *indents = (size_t *)g_array_set_size(survey->indents, node->depth + 1)->data;
+	indents[node->depth] = 0;
+	if (node->depth) {
+		indents[node->depth] = indents[node->depth - 1] +
+				       (node->is_only && survey->is_whole ? 0 : GUIDE_WIDTH);
+		screen->deepest = MAX(screen->deepest, indents[node->depth]);
 		g_array_append_val(survey->rows, node->row);
+	}
+	survey->is_whole =
+		node->depth && amounts_are_zero(node->ending) && amounts_are_zero(node->pruned);
+	screen->prunes_chains |= !amounts_are_zero(node->pruned);
+	// A flat tree also leaves out the light chains that end within a heavy one.
+	const Table *table = screen->layout->view->table;
+	const struct query *query = table->scope->query;
+	screen->prunes_chains |=
+		query->tree == TREE_FLAT && !amounts_are_zero(node->ending) &&
+		!reaches(table->scope, node->ending, table_wholes(table), 0, query->tree_threshold);
 }
 
 static void survey_line(void *data, Filler *filler, const Section *section, bool ends_section)
@@ -134,8 +152,11 @@ static void survey_line(void *data, Filler *filler, const Section *section, bool
 		survey->has_other_images |= image && image != survey->image;
 	}
 	survey->screen->deepest = MAX(survey->screen->deepest, filler->guides->len);
-	if (ends_section && layout->view->scope->query->tree)
-		paths_walk_row(layout->view->paths, section->row, note_frame, survey);
+	if (!ends_section || !layout->view->scope->query->tree)
+		return;
+	unsigned before = survey->rows->len;
+	paths_walk_row(layout->view->paths, section->row, note_frame, survey);
+	survey->screen->prunes_chains |= survey->rows->len == before;
 }
 
 // A label less the line, which has a column of its own. The caller frees it.
@@ -202,11 +223,18 @@ static bool drop_columns(Screen *screen, enum column_role role, bool tells)
 	return last != NULL;
 }
 
+// The chains under rows have the whole line, but a top-down tree lies in the column of functions.
+static size_t guides_in_column(const Screen *screen)
+{
+	return screen->layout->view->top_down ? screen->deepest : 0;
+}
+
 static void measure(Screen *screen)
 {
 	const View *view = screen->layout->view;
 	g_autoptr(GArray) rows = array_of(row_id);
-	struct survey survey = { screen, .rows = rows };
+	g_autoptr(GArray) indents = array_of(size_t);
+	struct survey survey = { screen, rows, .indents = indents };
 	prepare_columns(screen);
 	digest_walk(screen->digest, screen->layout, survey_line, &survey);
 	screen->labels = picture_labels(view->table, rows, screen->style);
@@ -219,8 +247,8 @@ static void measure(Screen *screen)
 	}
 	for_each_in(struct column, column, screen->layout->names) {
 		if (column->screen.role == AS_FUNCTION)
-			column->width =
-				(unsigned)MAX(column->width, longest + (long)screen->deepest);
+			column->width = (unsigned)MAX(column->width,
+						      longest + (long)guides_in_column(screen));
 		column->width = MIN(column->width, screen->style->width);
 	}
 	if (survey.image && !survey.has_other_images) {
@@ -242,7 +270,7 @@ static void cut_columns(Screen *screen, const struct step *step)
 {
 	// A tree's guides take room from its names.
 	size_t least = step->least + (step->role == AS_FUNCTION && step < steps + STEPS_FOR_CLASSES
-					      ? MIN(screen->deepest, GUIDE_ROOM)
+					      ? MIN(guides_in_column(screen), GUIDE_ROOM)
 					      : 0);
 	while (!fits(screen)) {
 		struct column *widest = NULL;
@@ -337,23 +365,26 @@ void screen_free(Screen *screen)
 	g_free(screen);
 }
 
-char *node_fitted(const char *guides, const char *label, long room)
+char *node_fitted(const char *guides, size_t deepest, const char *label, long room)
 {
-	enum { NAME_ROOM = 32, MARK_WIDTH = 6 };
+	enum { NAME_ROOM = 22, MARK_WIDTH = 6 };
+	long spare = room - MIN(NAME_ROOM, room / 2), step = GUIDE_WIDTH;
+	if ((long)deepest > spare)
+		step--;
 	long levels = (long)strlen(guides) / GUIDE_WIDTH, hidden = 0;
-	long spare = room - MIN(NAME_ROOM, room / 2);
-	// The tree jumps left by half its room at a time, so that neighbours mostly stay aligned.
-	if (levels * GUIDE_WIDTH > spare) {
-		long most = MAX((spare - MARK_WIDTH) / GUIDE_WIDTH, 1), jump = (most + 1) / 2;
-		hidden = (levels - most + jump - 1) / jump * jump;
-	}
 	GString *text = g_string_new(NULL);
-	if (hidden > 0)
+	// The tree jumps left by half its room at a time, so that neighbours mostly stay aligned.
+	if (levels * step > spare) {
+		long most = MAX((spare - MARK_WIDTH) / step, 1), jump = (most + 1) / 2;
+		hidden = (levels - most + jump - 1) / jump * jump;
 		g_string_printf(text, "[+%ld]%s", hidden,
 				hidden < 10    ? "  "
 				: hidden < 100 ? " "
 					       : "");
-	g_string_append(text, guides + MAX(hidden, 0) * GUIDE_WIDTH);
+	}
+	for (long level = hidden; level < levels; level++)
+		g_string_append_len(text, guides + level * GUIDE_WIDTH,
+				    level + 1 < levels ? step : GUIDE_WIDTH);
 	g_autofree char *name = name_fitted(label, room - (long)text->len);
 	return g_string_free(g_string_append(text, name), false);
 }
@@ -425,9 +456,9 @@ static char *fitted_cell(const Screen *screen, Filler *filler, const struct colu
 		return g_strdup("");
 	if (column->screen.role == AS_FUNCTION) {
 		const char *name = screen->names->pdata[row_in(filler, column)];
-		return filler->source.guides
-			       ? node_fitted(filler->source.guides, name, column->width)
-			       : g_strdup(name);
+		return filler->source.guides ? node_fitted(filler->source.guides, screen->deepest,
+							   name, column->width)
+					     : g_strdup(name);
 	}
 	g_autofree char *text = span_dup(filled_cell(filler, column));
 	return column->screen.role < AS_FUNCTION ? g_steal_pointer(&text)

@@ -13,7 +13,7 @@ typedef struct {
 	GPtrArray *names; // the same for the column of functions: cut, and different where they are
 	const struct image *only_image; // if all rows have one, which then has no column
 	GString *dropped;   // the titles of columns that had no room, and that the user would miss
-	size_t deepest;     // the widest guides of a top-down tree
+	size_t deepest;     // the widest guides of any tree
 	bool prunes_chains; // the threshold has cut a tree under a row
 } Screen;
 
@@ -29,6 +29,6 @@ long screen_line_width(const Screen *screen);
 void put_screen_titles(Writer *out, const Screen *screen);
 void put_screen_line(Writer *out, const Screen *screen, Filler *filler);
 
-// A tree's node behind the guides that lead to it, in at most `room` columns. Where it lies too
-// deep, "[+N]" stands for the outer N levels. The caller frees it.
-char *node_fitted(const char *guides, const char *label, long room);
+// A tree's node behind the guides that lead to it, in at most `room` columns. A deep tree takes
+// narrower steps, and beyond that "[+N]" stands for the outer N levels. The caller frees it.
+char *node_fitted(const char *guides, size_t deepest, const char *label, long room);

@@ -91,7 +91,8 @@ static void put_screen_frame(struct tree_printer *printer, const struct tree_nod
 					      NULL);
 	long room = (long)printer->screen->style->width - SHARE_WIDTH - COLUMN_GAP;
 	bool is_beside = scope_compares(scope) && room >= WIDEST_CHANGE + LEAST_ROOM;
-	g_autofree char *text = node_fitted(guides, printer->screen->labels->pdata[node->row],
+	g_autofree char *text = node_fitted(guides, printer->screen->deepest,
+					    printer->screen->labels->pdata[node->row],
 					    room - (is_beside ? WIDEST_CHANGE : 0));
 	put_format(printer->out, "%*s%*s%s%s%s\n", SHARE_WIDTH, share, COLUMN_GAP, "", text,
 		   *change && !is_beside ? "\n   " : "", change);
