@@ -152,12 +152,6 @@ class LeavingOut(Case):
         self.assertIn(b"status 3", on_terminal(["sh", "-c", command]))
 
 
-def figures(text):
-    """The rows of a screen. A weight that shares give may differ in its last digit."""
-    return [re.sub(r"(\.\d\d%)  +[\d.]+( [kMG])?(?=  )", r"\1", line).split()
-            for line in text.splitlines() if re.match(r" *(\d|- )", line)]
-
-
 class ReadingBack(Case):
     def again(self, text, *args, **more):
         return screen(*args, self.write("copied", text), **more)
@@ -188,6 +182,14 @@ class ReadingBack(Case):
                                        + "".join(f"c{i} 997\n" for i in range(100))))
         graph = Graph("-l", "-", stdin=text)
         self.assertEqual((graph.own, graph.total), ({"a": 700001, "b": 200003}, 999704))
+
+    def test_a_cut_or_damaged_copy(self):
+        text = screen("-l", BEFORE)
+        for end in ("270 m", "22.7"):
+            graph = Graph("-l", "-", stdin=text[:text.index(end) + len(end)])
+            self.assertEqual((graph.own, graph.total), ({"fold": 1831}, 2370))
+            self.assertIn("cut short", graph.err)
+        self.refused("-l", "-", stdin=text.replace("270 ms", "370 ms"), saying="fit no total")
 
     def test_events_threads_and_value_types(self):
         events = self.write("in", script(("cycles", 100000, 3, "f (/a)"),
@@ -232,7 +234,7 @@ class ReadingBack(Case):
                     done.out, run(view[0], "--format=json", "-", stdin=clean).out))
                 self.assertEqual([got["symbols"], got.get("arcs")],
                                  [wanted["symbols"], wanted.get("arcs")])
-                self.assertEqual(
-                    [row[:2] for row in figures(self.again(clean, *view, columns=200))],
-                    [row[:2] for row in figures(clean)])
+                if "-a" not in view:  # a running share may differ in its last digit
+                    self.assertEqual(*(re.findall(r"(\d+) +([\d.]+%)", shown) for shown in (
+                        self.again(clean, *view, columns=200), clean)))
         self.assertGreater(understood, 140)

@@ -56,6 +56,9 @@ def recordings():
 
 def reports():
     rng = random.Random(1)
+    for path in FIXTURES.glob("stored/*/terminal-*.txt"):
+        yield (text := path.read_text())
+        yield from (damage.damaged(text, rng)[0] for _ in range(4))
     for source in ([unpacked("threads")], [unpacked("kernel")], recording("pipe")):
         for view in ("-c -t 20", "-cgwa -t 30", "-l --children -t 5", "-dg -t 30", "-f"):
             text = run(*view.split(), *source).out[:3000]

@@ -362,6 +362,13 @@ static bool refuse_other_views(struct section *section)
 	return true;
 }
 
+// On a terminal, what is left of a weight's unit may pass for a name.
+static bool is_cut_short(const struct section *section, const struct report_row *last)
+{
+	return !last->symbol.size || (section->layout.is_screen && last[-1].is_padded &&
+				      !last->is_padded && last->tail.size < strlen("KiB"));
+}
+
 bool split_names(struct section *section)
 {
 	if (lists_images(section) && section->has_self)
@@ -395,7 +402,8 @@ bool split_names(struct section *section)
 			row->image = section->only_image;
 		if (is_detail(section, row)) {
 			row->role = ROLE_DETAIL;
-		} else if (!row->symbol.size && row + 1 == row_end && section->rows->len > 1) {
+		} else if (row + 1 == row_end && section->rows->len > 1 &&
+			   is_cut_short(section, row)) {
 			section_warn(section, row->line,
 				     "left out this last row, which is cut short");
 			row->role = ROLE_UNUSED;

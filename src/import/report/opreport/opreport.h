@@ -213,8 +213,8 @@ enum header_kind parse_screen_titles(struct span text, struct layout *layout, co
 // Takes the events, their totals and the image from the lines above the titles, which are `at`.
 void read_screen_header(struct section *section, const struct text_line *lines, uint32_t at);
 // Works out from a class's counts, shares and weights whether its period is fixed, and what it is.
-// If it is not, the weights make the shares more exact.
-void settle_screen_event(const struct report *report, uint32_t class, const struct cell *total,
+// If it is not, the weights make the shares more exact. False if that gave the section a defect.
+bool settle_screen_event(const struct report *report, uint32_t class, const struct cell *total,
 			 struct stated_event *event);
 
 // For each caller and callee row, by its index in the section: which function it means.

@@ -107,8 +107,9 @@ static bool prepare_classes(Transfer *transfer)
 		struct stated_column column =
 			has_columns ? g_array_index(section->columns, struct stated_column, class)
 				    : (struct stated_column){ ANY, ANY, ANY, .event = 0 };
-		if (section->layout.is_screen)
-			settle_screen_event(transfer->report, class, &column.total, &event);
+		if (section->layout.is_screen &&
+		    !settle_screen_event(transfer->report, class, &column.total, &event))
+			return false;
 		event_id *known = &declared[MIN(index, section->events->len)];
 		if (*known == NO_ID || !has_columns)
 			*known = declare_event(import, &event);

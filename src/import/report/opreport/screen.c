@@ -208,7 +208,7 @@ static void refine_share(struct cell *cell, bool is_share_of_all, bool has_child
 		*share = (struct percent){ (low + high) / 2, (high - low) / 2 };
 }
 
-void settle_screen_event(const struct report *report, uint32_t class, const struct cell *total,
+bool settle_screen_event(const struct report *report, uint32_t class, const struct cell *total,
 			 struct stated_event *event)
 {
 	const struct section *section = report->section;
@@ -228,6 +228,9 @@ void settle_screen_event(const struct report *report, uint32_t class, const stru
 		samples += row->role == ROLE_OWN ? (double)row->cells[class].count : 0;
 		percent += row->role == ROLE_OWN ? row->cells[class].share.value : 0;
 	}
+	if (evidence.total.low > evidence.total.high)
+		return section_refuse(report->section, section_row(section, first)->line,
+				      "the weights and shares of these rows fit no total");
 	bool has_weights =
 		evidence.period.high < LARGEST_TOTAL || evidence.total.high < LARGEST_TOTAL;
 	event->unit = evidence.unit;
@@ -235,7 +238,7 @@ void settle_screen_event(const struct report *report, uint32_t class, const stru
 	event->period = event->uncounted ? 0 : has_weights ? roundest(evidence.period) : 1;
 	event->weighted = !event->period || !counts_give_shares(report, class, total);
 	if (!event->weighted || evidence.total.high == LARGEST_TOTAL)
-		return;
+		return true;
 	event->total_weight = (evidence.total.low + evidence.total.high) / 2;
 	samples = total->count ? (double)total->count : percent > 0 ? 100 * samples / percent : 0;
 	event->period = samples > 0 ? (uint64_t)CLAMP(round(event->total_weight / samples), 1,
@@ -250,4 +253,5 @@ void settle_screen_event(const struct report *report, uint32_t class, const stru
 		own = row->role == ROLE_OWN ? cell->share : own;
 		cell->children_share = row->is_self && !children ? own : cell->children_share;
 	}
+	return true;
 }

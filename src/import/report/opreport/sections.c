@@ -432,7 +432,8 @@ static bool take_row(struct scanner *scanner)
 		return false; // zeros that are part of other text
 	if (result != PARSED) {
 		bool adjoins = section && section->rows->len && !row.after_prose && !row.after_gap;
-		if (adjoins && result == TOO_SHORT && next == scanner->count)
+		if (adjoins && (result == TOO_SHORT || section->layout.is_screen) &&
+		    next == scanner->count)
 			section_warn(section, line->number,
 				     "left out this last row, which is cut short");
 		else if (adjoins && resembles_row_of(section, line->text))
