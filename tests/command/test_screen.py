@@ -206,7 +206,7 @@ class ReadingBack(Case):
         graph = Graph("-c", "-", stdin=text)
         self.assertEqual(sorted(graph.children.values()), [3, 7, 9, 12])
         path = self.write("copied", text)
-        self.assertIn("names are cut", run("-l", path, path).err)
+        self.assertIn("names are short or cut", run("-l", path, path).err)
 
     def test_other_views_are_refused(self):
         for view in ("--tree=top-down", "--by=thread", "-c --call-sites", f"-l --baseline={AFTER}"):

@@ -120,7 +120,7 @@ static bool *choose_lines(const Digest *digest, const GArray *lines)
 {
 	const struct line *all = (const struct line *)lines->data;
 	bool *keeps = memset(g_new(bool, lines->len + 1), true, lines->len + 1);
-	if (digest->is_whole)
+	if (digest->is_whole || lines->len <= FEW_LINES)
 		return keeps;
 	g_autofree double *importances = g_new(double, lines->len + 1);
 	uint32_t own = 0;

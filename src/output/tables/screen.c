@@ -15,7 +15,7 @@ static const struct step {
 	{ AS_KEY, CUT, 24 },
 	{ AS_FUNCTION, CUT, 40 },
 	{ AS_IMAGE, DROP, 0 },
-	{ AS_FUNCTION, CUT, 28 },
+	{ AS_FUNCTION, CUT, 24 },
 	{ AS_WEIGHT, DROP, 0 },
 	// These are taken only for a single class.
 	{ AS_KEY, CUT, 14 },
@@ -197,14 +197,21 @@ static void prepare_columns(Screen *screen)
 	}
 }
 
-// Drops the last column of that role, with those that belong to it. Returns false if there is none.
-static bool drop_columns(Screen *screen, enum column_role role, bool tells)
+// NULL if none has that role.
+static const struct column *last_column(const Screen *screen, enum column_role role)
 {
 	const struct column *last = NULL;
 	for (GArray **group = GROUPS_OF(screen->layout); *group; group++) {
 		for_each_in(const struct column, column, *group)
 			last = column->screen.role == role ? column : last;
 	}
+	return last;
+}
+
+// Drops the columns of that role. Of extras, only the last goes, with those that belong to it.
+static void drop_columns(Screen *screen, enum column_role role, bool tells)
+{
+	const struct column *last = last_column(screen, role);
 	features conditions = last ? last->conditions : 0;
 	for (GArray **group = GROUPS_OF(screen->layout); *group; group++) {
 		for (unsigned i = 0; i < (*group)->len; i++) {
@@ -220,7 +227,6 @@ static bool drop_columns(Screen *screen, enum column_role role, bool tells)
 			g_array_remove_index(*group, i--);
 		}
 	}
-	return last != NULL;
 }
 
 // The chains under rows have the whole line, but a top-down tree lies in the column of functions.
@@ -285,8 +291,8 @@ static void cut_columns(Screen *screen, const struct step *step)
 	}
 }
 
-// Returns whether the lines fit.
-static bool fit_columns(Screen *screen)
+// Takes the steps until the lines fit, or until one drops a column. Returns whether one did.
+static bool give_way(Screen *screen)
 {
 	GArray *names = screen->layout->names;
 	size_t count = screen->digest->classes > 1 ? STEPS_FOR_CLASSES : G_N_ELEMENTS(steps);
@@ -294,15 +300,21 @@ static bool fit_columns(Screen *screen)
 	for (const struct step *step = steps; step < steps + count && !fits(screen); step++) {
 		if (step->action == CUT) {
 			cut_columns(screen, step);
-			continue;
+		} else if (last_column(screen, step->role)) {
+			// What it leaves goes to those that were cut, so they start again.
+			memcpy(names->data, uncut->data, names->len * sizeof(struct column));
+			drop_columns(screen, step->role, step->action == DROP_AND_TELL);
+			return true;
 		}
-		// What a column leaves goes to those that were cut, so it all starts again.
-		g_autoptr(GArray) cut = g_array_copy(names);
-		memcpy(names->data, uncut->data, names->len * sizeof(struct column));
-		if (drop_columns(screen, step->role, step->action == DROP_AND_TELL))
-			return fit_columns(screen);
-		memcpy(names->data, cut->data, names->len * sizeof(struct column));
 	}
+	return false;
+}
+
+// Returns whether the lines fit.
+static bool fit_columns(Screen *screen)
+{
+	while (give_way(screen))
+		continue;
 	return fits(screen);
 }
 

@@ -124,7 +124,7 @@ static void put_line(void *data, Filler *filler, const Section *section, bool en
 		put_colour(printer->out, view, section, filler->source.line);
 	put_screen_line(printer->out, printer->screen, filler);
 	put_text(printer->out, colour ? PLAIN "\n" : "\n");
-	if (ends_section && view->scope->query->tree)
+	if (ends_section && section && view->scope->query->tree)
 		put_tree(printer->out, view, section->row, printer->screen);
 	if (ends_section)
 		put_block_rule(printer);

@@ -328,11 +328,12 @@ static void warn_of_losses(const Transfer *transfer, bool has_company)
 			     "its rows are lines, and those that it leaves out are missing from "
 			     "their functions' figures");
 	for_each_in(const struct report_row, row, section->rows) {
-		if (has_company && section->layout.is_screen && span_find(row->symbol, "…"))
-			return section_warn(
-				section, row->line,
-				"names are cut from here on, so another input's may be taken for "
-				"the wrong function; give the text of --format=text");
+		if (has_company && section->layout.is_screen &&
+		    (span_find(row->symbol, "…") || span_find(row->symbol, "::")))
+			return section_warn(section, row->line,
+					    "a terminal's names are short or cut, so they may "
+					    "match the wrong function of another input, or none; "
+					    "give the text of --format=text");
 	}
 }
 

@@ -41,8 +41,7 @@ static void end_section(struct scanner *scanner)
 			section_refuse(section, follower->line,
 				       "this may be a remark or the end of the name above; join or "
 				       "delete it");
-		else if ((follower->is_one_word && !section->layout.is_screen) ||
-			 scanner->any_joined)
+		else if (follower->is_one_word || scanner->any_joined)
 			section_warn(section, follower->line,
 				     "this was taken for other text, but may be the end of the "
 				     "name above");
@@ -320,9 +319,10 @@ static void note_follower(struct scanner *scanner, uint32_t first, const struct 
 	bool enclosed = continuation(scanner, first, scanner->at + 1).size &&
 			(is_rule(scanner->lines[scanner->at + 1].text) ||
 			 is_row(scanner, scanner->lines[scanner->at + 1].text));
+	// On a terminal, one word under the last row is the prompt.
 	struct follower follower = { scanner->lines[scanner->at].number,
 				     scanner->lines[scanner->at - 1].whole.size + 1 + word.size,
-				     enclosed, !rest.size };
+				     enclosed, !rest.size && !scanner->section->layout.is_screen };
 	g_array_append_val(scanner->followers, follower);
 }
 
