@@ -4,6 +4,7 @@ import re
 import subprocess
 
 from support import ENVIRONMENT, FIXTURES, PROGRAM, PROJECT, Case
+from support.terminal import on_terminal
 
 PAGES = [PROJECT / "README.md", *PROJECT.glob("doc/*.md")]
 
@@ -12,14 +13,19 @@ class Manual(Case):
     def test_transcripts(self):
         (self.dir / "fixtures").symlink_to(FIXTURES)
         env = {**ENVIRONMENT, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
-        steps = [step for page in PAGES
-                 for block in re.findall(r"(?s)```console\n(.*?)```", page.read_text())
+        steps = [(is_screen, step) for page in PAGES for is_screen, block
+                 in re.findall(r"(?s)```console( terminal)?\n(.*?)```", page.read_text())
                  for step in re.split(r"(?m)^\$ ", block)[1:]]
         self.assertGreater(len(steps), 3)
-        for step in steps:
+        for is_screen, step in steps:
             command, shown = step.split("\n", 1)
-            printed = subprocess.run(command, shell=True, cwd=self.dir, env=env, check=True,
-                                     capture_output=True, text=True).stdout
+            if is_screen:
+                printed = on_terminal(["sh", "-c", f"cd {self.dir} && {command}"], errors=False,
+                                      PATH=env["PATH"], PAGER="cat", NO_COLOR="1")
+                printed = printed.decode().replace("\r\n", "\n")
+            else:
+                printed = subprocess.run(command, shell=True, cwd=self.dir, env=env, check=True,
+                                         capture_output=True, text=True).stdout
             self.assertIn(shown, printed, command)
 
     def test_links(self):

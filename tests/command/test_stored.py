@@ -57,3 +57,21 @@ class Release030(Case):
         self.assertEqual(graph.arcs["verify", "codec_checksum"], 278)
         self.assertEqual(graph.arcs["codec_encode", "codec_checksum"], 284)
         self.assertEqual(graph.arcs["_start", "main"], 2119)
+
+
+class Release040(Case):
+    place = FIXTURES / "stored/0.4.0"
+
+    def test_a_call_graph_from_a_terminal(self):
+        graph = Graph("-c", "--children", self.place / "terminal-callgraph.txt")
+        self.assertEqual((graph.total, graph.weights["shop::count_missing"]), (960, 794e6))
+        self.assertEqual(graph.children["shop::shuffle_and_sort"], 165)
+        self.assertEqual(graph.arcs["main", "shop::count_missing"], 794)
+
+    def test_lines_from_a_terminal(self):
+        report = Graph("--by=line", self.place / "terminal-lines.txt").json
+        first, column = report["symbols"][0], report["classes"][0]
+        self.assertEqual([first[key] for key in ("image", "name", "file", "line")],
+                         ["stock", "shop::count_missing", "stl_algobase.h", 2067])
+        self.assertEqual((column["name"], column["samples"], column["unlisted"]["samples"]),
+                         ("cpu-clock:u", 960, 20))
