@@ -90,7 +90,7 @@ class Pager(Case):
         stacks = self.write("stacks", "".join(f"main;f{i} 5\n" for i in range(9000)))
         ours, theirs = pty.openpty()
         with open(ours), open(theirs):
-            done = subprocess.run([PROGRAM, "-l", stacks], stdout=theirs, stderr=subprocess.PIPE,
+            done = subprocess.run([PROGRAM, "-lt0", stacks], stdout=theirs, stderr=subprocess.PIPE,
                                   env={**ENVIRONMENT, "TERM": "xterm", "PAGER": pager}, text=True,
                                   timeout=60, **more)
         return done.returncode, done.stderr
