@@ -75,7 +75,7 @@ static struct judged judge(MyCode *mine, const struct symbol *symbol, const char
 static struct judged *judge_functions(const struct filter *filter, MyCode *mine)
 {
 	const Profile *profile = filter->profile;
-	struct judged *all = g_new(struct judged, profile->symbols->count + 1);
+	struct judged *all = g_new0(struct judged, profile->symbols->count + 1);
 	for (symbol_id id = 0; id < profile->symbols->count; id++)
 		all[id] = judge(mine, profile_symbol(profile, id),
 				search_file_of(filter->search, id));

@@ -183,9 +183,10 @@ void need_labels(struct needs *needs, const struct query *query)
 struct needs needs_of(const struct query *query, features asked)
 {
 	enum grain grain = query->keys.grain;
+	// Inlined functions cost as much as lines, so with them the overview gets all it can use.
+	bool lists_mine = query->parts & PART_MY_LINES && query->inlines;
 	bool by_line = grain == GRAIN_LINE || grain == GRAIN_FILE || query->call_sites ||
-		       query->parts & PART_PAGE_DATA ||
-		       (query->parts & PART_MY_LINES && query->inlines); // which cost as much
+		       query->parts & PART_PAGE_DATA || lists_mine;
 	bool calls = query_shows_calls(query) || asked & GATE;
 	bool names_code =
 		query->view != VIEW_SUMMARY && grain != GRAIN_IMAGE && grain != GRAIN_NONE;
@@ -195,6 +196,7 @@ struct needs needs_of(const struct query *query, features asked)
 		.addresses = query->details || query->view == VIEW_BASIC_BLOCKS || by_line,
 		.lines = asked & LINES || by_line,
 		.inlines = query->inlines,
+		.own_files = lists_mine,
 		.cheap_lines = query->parts & PART_MY_LINES,
 		.branches = query_shows_branches(query),
 	};
@@ -206,7 +208,7 @@ struct needs needs_of(const struct query *query, features asked)
 static void need_for_filters(struct needs *needs, const struct query *query)
 {
 	bool names_files = query_names_files(query);
-	needs->own_files = names_files || query->my_code;
+	needs->own_files |= names_files || query->my_code;
 	needs->lines |= needs->own_files;
 	needs->addresses |= names_files && query_has_patterns(query);
 	needs->other_code = query->my_code != NULL;
