@@ -7,7 +7,7 @@ _opreport_like_options() {
 	local choosing='--include-symbols= --exclude-symbols= --exclude-dependent --focus= --ignore=
 		--my-code --threshold= --merge= --separate= --off-cpu --children --demangle= --no-pager'
 	case $1 in
-	opannotate) echo "$sources $choosing --source --assembly --output-dir= --search-dirs=
+	opannotate) echo "$sources $choosing --source --assembly --format= --output-dir= --search-dirs=
 		--base-dirs= --include-file= --exclude-file= --objdump= --objdump-params=" ;;
 	oparchive) echo "$sources --output-directory= --list-files --raw --exclude-dependent
 		--with-sources --search-dirs= --base-dirs=" ;;

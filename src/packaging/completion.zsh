@@ -74,6 +74,7 @@ local -a report=(
 local -a annotate=(
 	{-s,--source}'[source files with samples]'
 	{-a,--assembly}'[instructions with samples]'
+	'--format=[on a terminal too, the text that a pipe gets]:format:(text)'
 	{-o+,--output-dir=}'[write a file here for each source file]:directory:_files -/'
 	{-d+,--search-dirs=}'[look for source files here]:directory:_files -/'
 	{-b+,--base-dirs=}'[cut these from the names of source files]:directory:_files -/'

@@ -206,7 +206,7 @@ class Reading(Case):
         self.assertEqual(run("-ln", "-D", "short", "-", stdin=stacks).out.split(),
                          ["3", "60.0000", "n::f", "2", "40.0000", "n::f"])
         self.assertRegex(run("--format=dot", "-", stdin=stacks).out,
-                         r'label="void n::f<int>\\n.*tooltip="void n::f<int>\(int\)"')
+                         r'label="n::f<int>\\n.*tooltip="void n::f<int>\(int\)"')
 
     def test_a_symbol_is_named_with_or_without_its_parameters(self):
         stacks = "void n::f<int>(int) 3\nn::f(char) const 2\nn::fold() 1\n"

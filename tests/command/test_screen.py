@@ -131,9 +131,10 @@ class LeavingOut(Case):
                       screen("--tree=graph", "--children", "--tree-order=caller", path))
 
     def test_a_flat_profile_gets_a_screenful(self):
-        text = screen("-l", self.folded("in", [], 1000))
+        text = screen("-l", self.write("in", "".join(f"m;f{i} {i}\n" for i in range(1, 1001))))
         self.assertEqual(len(rows(text)), 16)
-        self.assertIn("984 rows (98.40%)", text)
+        self.assertIn("984 rows (96.83%)", text)
+        self.assertEqual(len(rows(screen("-l", self.folded("equal", [], 1000)))), 1000)
         self.assertIn("and chains below 0.5%", screen("--tree=graph", self.dir / "in"))
 
     def test_named_rows_and_other_orders(self):

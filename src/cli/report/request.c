@@ -52,11 +52,9 @@ static const char *printable(const Options *options, const char *text)
 // any number of threads.
 static const char *join_arguments(const Options *options, bool quoted)
 {
-	static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "%+,-./:=@_";
 	g_autoptr(GString) command = g_string_new(NULL);
 	for (char **at = options->words + 1; *at; at++) {
-		bool needs_quotes = quoted && (!**at || (*at)[strspn(*at, plain)]);
-		g_autofree char *word = needs_quotes ? g_shell_quote(*at) : g_strdup(*at);
+		g_autofree char *word = quoted ? shell_word(*at) : g_strdup(*at);
 		if (!g_str_has_prefix(*at, "--jobs"))
 			g_string_append_printf(command, "%s ", word);
 		else if (!strchr(*at, '=') && at[1])

@@ -116,6 +116,20 @@ char *text_fitted(const char *text, long room)
 	return what_is_left(&cutting);
 }
 
+char *place_fitted(const char *text, long room)
+{
+	if (strchr(text, '/') && text_width(text) > room) {
+		g_autofree char *path = g_strconcat("/", text, NULL);
+		return text_fitted(path, room);
+	}
+	const char *colon = strrchr(text, ':');
+	if (!colon || colon[1 + strspn(colon + 1, G_CSET_DIGITS)] || (long)strlen(colon) >= room)
+		return text_fitted(text, room);
+	g_autofree char *file = span_dup(span_between(text, colon));
+	g_autofree char *cut = text_fitted(file, room - (long)strlen(colon));
+	return g_strconcat(cut, colon, NULL);
+}
+
 // Fills in `lists` and `enclosed`. A bracket counts as outside what it encloses.
 static void find_brackets(struct cutting *cutting, long end)
 {

@@ -122,17 +122,6 @@ char *bare_label(const Table *table, row_id row, const char *label)
 	return g_strcmp0(bare, label) ? g_steal_pointer(&bare) : NULL;
 }
 
-char *fitted(const char *text, long room, const char *dots, bool keeps_end)
-{
-	long length = g_utf8_strlen(text, -1), kept = room - g_utf8_strlen(dots, -1);
-	if (length <= room)
-		return g_strdup(text);
-	if (keeps_end)
-		return g_strconcat(dots, g_utf8_offset_to_pointer(text, length - kept), NULL);
-	g_autofree char *start = g_utf8_substring(text, 0, kept);
-	return g_strconcat(start, dots, NULL);
-}
-
 char *owner_suffix(const Table *table, row_id row)
 {
 	struct row_names names = table_names(table, row);

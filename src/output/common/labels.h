@@ -59,10 +59,9 @@ const char *past_columns(const char *text, long columns);
 char *name_fitted(const char *name, long room);
 // The same for any other text. It loses its end, or its start if it is a path or an address.
 char *text_fitted(const char *text, long room);
-
-// A text in at most `room` characters, of which `dots` stand for what is cut off. The caller frees
-// it.
-char *fitted(const char *text, long room, const char *dots, bool keeps_end);
+// The same for a text that may be a path or a "file:line". It keeps the end of the first, and the
+// number of the second.
+char *place_fitted(const char *text, long room);
 
 // " [reader (tid 8)]" where rows of code also go by their owners, else "". The caller frees it.
 char *owner_suffix(const Table *table, row_id row);

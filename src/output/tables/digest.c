@@ -12,23 +12,18 @@ static int compare_falling(const void *a, const void *b)
 }
 
 // Keeps all of a short list. Of a long one it keeps what matters to the whole, and fills up to
-// `few` with what matters beside the heaviest, so that a flat profile has rows too.
+// `few` with what matters beside the heaviest, so that a flat profile has rows too. Equal items
+// stay or go together, and the heaviest always stay.
 static void choose(const double *shares, uint32_t count, uint32_t few, bool *keeps)
 {
-	double least = 0;
-	uint32_t ties = few;
-	if (count > few) {
-		g_autofree double *sorted = g_memdup2(shares, count * sizeof *shares);
-		qsort(sorted, count, sizeof *sorted, compare_falling);
-		least = MAX(sorted[few - 1], sorted[0] * MATTERS);
-		for (uint32_t i = 0; sorted[i] > least; i++)
-			ties--;
-	}
-	for (uint32_t i = 0; i < count; i++) {
-		bool is_tied = shares[i] == least && ties;
-		ties -= is_tied;
-		keeps[i] = shares[i] >= MATTERS || shares[i] > least || is_tied;
-	}
+	memset(keeps, true, count);
+	if (count <= few)
+		return;
+	g_autofree double *sorted = g_memdup2(shares, count * sizeof *shares);
+	qsort(sorted, count, sizeof *sorted, compare_falling);
+	for (uint32_t i = 0; i < count; i++)
+		keeps[i] = shares[i] >= MIN(MATTERS, sorted[0]) ||
+			   (shares[i] > sorted[few] && shares[i] >= sorted[0] * MATTERS);
 }
 
 // In a comparison, a change matters as much as a share, and always if it is beyond noise.

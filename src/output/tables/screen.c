@@ -401,21 +401,6 @@ char *node_fitted(const char *guides, size_t deepest, const char *label, long ro
 	return g_string_free(g_string_append(text, name), false);
 }
 
-// The end of a path says the most, and the number of a line more than the end of its file's name.
-static char *key_fitted(const char *text, long room)
-{
-	if (strchr(text, '/') && text_width(text) > room) {
-		g_autofree char *path = g_strconcat("/", text, NULL);
-		return text_fitted(path, room);
-	}
-	const char *colon = strrchr(text, ':');
-	if (!colon || colon[1 + strspn(colon + 1, G_CSET_DIGITS)] || (long)strlen(colon) >= room)
-		return text_fitted(text, room);
-	g_autofree char *file = span_dup(span_between(text, colon));
-	g_autofree char *cut = text_fitted(file, room - (long)strlen(colon));
-	return g_strconcat(cut, colon, NULL);
-}
-
 // Blanks are written only when a cell follows them.
 struct pen {
 	Writer *out;
@@ -474,7 +459,7 @@ static char *fitted_cell(const Screen *screen, Filler *filler, const struct colu
 	}
 	g_autofree char *text = span_dup(filled_cell(filler, column));
 	return column->screen.role < AS_FUNCTION ? g_steal_pointer(&text)
-						 : key_fitted(text, column->width);
+						 : place_fitted(text, column->width);
 }
 
 static void put_cells(struct pen *pen, Filler *filler, const GArray *columns)
