@@ -118,7 +118,7 @@ Lists are separated by commas. A backslash before a comma makes it part of an it
 	them. *~* marks an upper bound.
 
 *--tree*=top-down
-	One call tree, from the roots. Implies *--children*, also for *--fail-above*.
+	One call tree, from the roots. Implies *--children*.
 
 *--tree*=graph|fractal|flat
 	The call chains under each symbol, with shares of the total (graph), of the
@@ -212,7 +212,8 @@ and expressions are tried on short names, and on whole ones only if they match n
 *--fail-above*=_PERCENT_
 	Ask whether the program got slower by more than _PERCENT_ of the baseline's total.
 	The verdict is passed, failed (status 3) or undecided (status 0, with a warning).
-	*-i* judges only those functions.
+	*-i* judges only those functions, and with *--children* their callees too.
+	A damaged or cut input is an error.
 
 # FORMAT AND LAYOUT
 

@@ -36,7 +36,8 @@ typedef struct {
 	// Callers fewest first; callees most first, with the [self] line among them. Lines below
 	// the query's threshold are left out, but count in the totals.
 	GArray *lines[DIRECTIONS];
-	struct amount *totals[DIRECTIONS]; // by series
+	struct amounts totals[DIRECTIONS];
+	Subtotal subtotals[DIRECTIONS]; // which those borrow from
 } CallBlock;
 
 void call_block_clear(CallBlock *block);

@@ -26,6 +26,7 @@ typedef struct {
 	Interner *labels; // those of the classes
 	uint32_t count, series_count;
 	uint32_t *series_of;       // by context; NO_ID if it is in no class
+	uint32_t *first_of_side;   // by series: the first of its class and side
 	struct amount *everything; // by series: all samples, whatever the filters
 } Classes;
 
@@ -37,9 +38,12 @@ void classes_free(Classes *classes);
 // The sum over a side's runs.
 static inline struct amount side_amount(const struct class_side *side, struct amounts amounts)
 {
+	if (amounts.of_sides && side->runs)
+		return amounts.of_sides[side->first_series];
 	struct amount sum = { 0 };
-	for (uint32_t run = 0; run < side->runs; run++)
-		amount_add(&sum, amounts_at(amounts, side->first_series + run));
+	uint32_t end = amounts_index(amounts, side->first_series + side->runs);
+	for (uint32_t i = amounts_index(amounts, side->first_series); i < end; i++)
+		amount_add(&sum, amounts.values[i]);
 	return sum;
 }
 

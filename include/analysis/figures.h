@@ -111,6 +111,11 @@ bool reaches(const Scope *scope, struct amounts parts, struct amounts wholes, ui
 // The standard deviation between runs, as a fraction of the mean; NAN with one run a side.
 double spread_between_runs(const Scope *scope, struct amounts amounts, uint32_t class);
 
+// What a side's weights are multiplied by before they are compared.
+double factor_of(const Scope *scope, enum side side);
+// How many independent samples an amount stands for; 0 if nothing tells.
+double sample_count(const struct class_side *side, struct amount amount);
+
 // Whether anything tells the noise of a class: counts of samples, or several runs.
 bool can_test(const Scope *scope, uint32_t class);
 // Whether it has repeated runs, but so few that their uncertain spread hides most changes.

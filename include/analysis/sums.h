@@ -14,18 +14,32 @@ struct amounts {
 	const uint32_t *series; // of each value, ascending; NULL if there is a value for each
 	uint32_t count;
 	enum bound bound; // holds for each of them
+	// The sum over each side's runs, at the side's first series; NULL if it is not at hand.
+	const struct amount *of_sides;
 };
+
+// Up to this many series, a value for each takes less room than a sparse table's keys.
+enum { MOST_DENSE_SERIES = 12 };
 
 static inline struct amounts dense_amounts(const struct amount *values, uint32_t series_count)
 {
-	return (struct amounts){ values, NULL, series_count, EXACT };
+	return (struct amounts){ values, NULL, series_count, EXACT, NULL };
 }
 
-struct amount sparse_amount(struct amounts amounts, uint32_t series);
+uint32_t sparse_index(struct amounts amounts, uint32_t series);
+
+// The index of the first value that is of that series or of a later one.
+static inline uint32_t amounts_index(struct amounts amounts, uint32_t series)
+{
+	return amounts.series ? sparse_index(amounts, series) : series;
+}
 
 static inline struct amount amounts_at(struct amounts amounts, uint32_t series)
 {
-	return amounts.series ? sparse_amount(amounts, series) : amounts.values[series];
+	uint32_t index = amounts_index(amounts, series);
+	return !amounts.series || (index < amounts.count && amounts.series[index] == series)
+		       ? amounts.values[index]
+		       : (struct amount){ 0 };
 }
 
 // The series of amounts.values[index].
@@ -86,10 +100,10 @@ static inline struct amounts sums_of(const Sums *sums, uint32_t item)
 				   : EXACT;
 	if (!sums->starts)
 		return (struct amounts){ sums->values + (size_t)item * sums->width, NULL,
-					 sums->width, bound };
+					 sums->width, bound, NULL };
 	uint32_t start = sums->starts[item];
 	return (struct amounts){ sums->values + start, sums->series + start,
-				 sums->starts[item + 1] - start, bound };
+				 sums->starts[item + 1] - start, bound, NULL };
 }
 
 // Cuts finished sums down to `most`, which makes them AT_MOST. Arcs count a recursive call each

@@ -3,6 +3,7 @@
 
 #include "analysis/figures.h"
 #include "analysis/rows.h"
+#include "analysis/subtotal.h"
 
 typedef struct {
 	const Rows *rows;
@@ -19,6 +20,7 @@ typedef struct {
 	// What the rows' own samples are shares of. It is less only where -i or -e shrinks it, and
 	// a format has had rows ranked by their children.
 	struct amounts own_wholes;
+	Subtotal wholes; // which the yardsticks borrow from
 } Totals;
 
 Totals *totals_new(const Rows *rows, bool with_children);

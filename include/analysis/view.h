@@ -4,6 +4,7 @@
 #include "analysis/branches.h"
 #include "analysis/breakdown.h"
 #include "analysis/callgraph.h"
+#include "analysis/gate.h"
 #include "analysis/page_data.h"
 #include "analysis/top_down.h"
 
@@ -20,6 +21,7 @@ typedef struct {
 	Paths *paths; // also NULL if the profile has arcs, which are no stacks
 	TopDown *top_down;
 	PageData *page_data;
+	Gate *gate; // added by the caller under --fail-above, and freed with the view
 } View;
 
 // The profile and the query must outlive the view. Fails, saying what is missing and how to record

@@ -35,6 +35,8 @@ bool is_made_up_name(const char *name);
 // compilers and linkers add.
 struct span symbol_name_of_any_build(const char *shown);
 struct span without_parameters(struct span name);
+// Appends what an edit of a function's surroundings or of its parameters leaves of such a name.
+void append_lasting_name(GString *out, struct span name);
 
 // A demangled C++, Rust, Go or Java name as only its scope and name: without template arguments,
 // parameters or return type. NULL if it is so already; else the caller frees it.

@@ -67,7 +67,8 @@ struct event {
 	// Where the input's numbers are not known to count samples: the least weight that a test of
 	// noise may take for one sample. Otherwise 0.
 	double resolution;
-	event_id counts_as; // itself, unless profile_finish() merged it into another
+	bool resolution_guessed; // it is the mean weight of a stack, which may hold many samples
+	event_id counts_as;      // itself, unless profile_finish() merged it into another
 };
 
 // In folded stacks, numbers that are this large on average are periods and no counts of samples.
@@ -86,7 +87,11 @@ struct run {
 	enum side side;
 	enum run_kind kind;
 	unsigned holds; // enum holding
+	double lost;    // the share of its samples that are known to be missing, or DAMAGED
 };
+
+// Nobody can say how much is missing from an input that is damaged or cut short.
+#define DAMAGED 1.0
 
 // Why an image's addresses have no names, or doubtful ones.
 enum image_problem {

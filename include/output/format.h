@@ -1,7 +1,6 @@
 // The output formats. A formatter only prints: a View holds all that it shows.
 #pragma once
 
-#include "analysis/gate.h"
 #include "analysis/view.h"
 #include "base/writer.h"
 #include "output/features.h"
@@ -56,6 +55,3 @@ extern const struct format *const formats[];
 const struct format *format_named(const char *name);
 // The format that a file of that name should have; text if no other claims it.
 const struct format *format_of_file(const char *path);
-
-// One line on what failed --fail-above. The caller frees it.
-char *describe_regression(const Table *table, const struct regression *regression);

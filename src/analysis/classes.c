@@ -205,6 +205,19 @@ static struct class_side make_side(const struct pairing *pairing, const struct q
 				    series->count - first };
 }
 
+static uint32_t *firsts_of_sides(const Classes *classes)
+{
+	uint32_t *firsts = ids_new(classes->series_count);
+	for (uint32_t class = 0; class < classes->count; ++class) {
+		const struct class_side *sides = classes->each[class].sides;
+		for (const struct class_side *side = sides; side < sides + SIDES; side++) {
+			for (uint32_t run = 0; run < side->runs; run++)
+				firsts[side->first_series + run] = side->first_series;
+		}
+	}
+	return firsts;
+}
+
 static Classes *make_classes(const struct pairing *pairing, const struct query *query)
 {
 	const Profile *profile = pairing->profile;
@@ -226,6 +239,7 @@ static Classes *make_classes(const struct pairing *pairing, const struct query *
 		class->same_event = likeness_at(pairing, i, partner) <= SAME_BUT_SPELLING;
 	}
 	classes->series_count = series->count;
+	classes->first_of_side = firsts_of_sides(classes);
 	classes->series_of = ids_new(profile->contexts->count);
 	classes->everything = g_new0(struct amount, series->count);
 	for (context_id id = 0; id < profile->contexts->count; id++) {
@@ -278,6 +292,7 @@ void classes_free(Classes *classes)
 	interner_free(classes->labels);
 	g_free(classes->each);
 	g_free(classes->series_of);
+	g_free(classes->first_of_side);
 	g_free(classes->everything);
 	g_free(classes);
 }

@@ -10,8 +10,7 @@
 // How far the rest of the profile may then have moved the other way, as a part of the change.
 #define MAX_COUNTER_MOVE 0.5
 
-// What a side's weights are multiplied by before they are compared.
-static double factor_of(const Scope *scope, enum side side)
+double factor_of(const Scope *scope, enum side side)
 {
 	if (scope->computation != COMPUTE_WDIFF)
 		return 1;
@@ -56,8 +55,7 @@ struct measure untested_measure(const struct yardstick *yardstick, struct amount
 	return measure;
 }
 
-// How many independent samples an amount stands for.
-static double sample_count(const struct class_side *side, struct amount amount)
+double sample_count(const struct class_side *side, struct amount amount)
 {
 	double counted = side->event.uncounted ? INFINITY : (double)amount.samples;
 	double most =
@@ -144,11 +142,12 @@ static struct spread spread_of(const struct class_side *side, struct amounts par
 			       const struct amounts *wholes, double factor)
 {
 	struct spread spread = { 0 };
-	for (uint32_t series = side->first_series; spread.count < side->runs; series++) {
-		double whole = wholes ? amounts_at(*wholes, series).weight : 1;
-		spread_add(&spread,
-			   whole != 0 ? amounts_at(parts, series).weight * factor / whole : 0);
+	uint32_t end = amounts_index(parts, side->first_series + side->runs);
+	for (uint32_t i = amounts_index(parts, side->first_series); i < end; i++) {
+		double whole = wholes ? amounts_at(*wholes, amounts_series(parts, i)).weight : 1;
+		spread_add(&spread, whole != 0 ? parts.values[i].weight * factor / whole : 0);
 	}
+	spread_pad(&spread, side->runs);
 	return spread;
 }
 

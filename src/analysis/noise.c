@@ -57,6 +57,16 @@ void spread_add(struct spread *spread, double value)
 	spread->squares += distance * (value - spread->mean);
 }
 
+void spread_pad(struct spread *spread, unsigned count)
+{
+	if (spread->count == count)
+		return;
+	double filled = (double)spread->count / count;
+	spread->squares += spread->mean * spread->mean * spread->count * (1 - filled);
+	spread->mean *= filled;
+	spread->count = count;
+}
+
 double pooled_deviation(struct spread a, struct spread b)
 {
 	return a.count + b.count > 2 ? sqrt((a.squares + b.squares) / (a.count + b.count - 2))
@@ -69,6 +79,49 @@ double chance_of_means(struct spread a, struct spread b)
 		return 1;
 	double error = pooled_deviation(a, b) * sqrt(1.0 / a.count + 1.0 / b.count);
 	return student_tails((a.mean - b.mean) / error, a.count + b.count - 2);
+}
+
+double chance_of_mean(struct spread values)
+{
+	if (values.count < 2 || values.mean == 0)
+		return 1;
+	double error = sqrt(values.squares / (values.count - 1) / values.count);
+	return student_tails(values.mean / error, values.count - 1);
+}
+
+double chance_of_difference(struct difference difference)
+{
+	if (difference.size == 0)
+		return 1;
+	const unsigned *runs = difference.runs;
+	struct spread a = { runs[0], difference.size, 0 };
+	struct spread b = { runs[1], 0, pow(difference.deviation, 2) * (runs[0] + runs[1] - 2) };
+	double variance = difference.sampling[0] / runs[0] + difference.sampling[1] / runs[1];
+	return MAX(isnan(difference.deviation) ? 0 : chance_of_means(a, b),
+		   variance > 0 ? chance_of_g(pow(difference.size, 2) / variance) : 0);
+}
+
+double least_beyond_noise(struct difference difference, double level)
+{
+	enum { HALVINGS = 50 };
+	double low = 0, high = 1e9;
+	for (int i = 0; i < HALVINGS; i++) {
+		difference.size = (low + high) / 2;
+		*(chance_of_difference(difference) < level ? &high : &low) = difference.size;
+	}
+	return high;
+}
+
+unsigned runs_to_decide(struct difference difference, double level)
+{
+	enum { FEWEST = 3, MOST = 10000 };
+	unsigned runs = MAX(MIN(difference.runs[0], difference.runs[1]) + 1, FEWEST);
+	for (; runs < MOST; runs += 1 + runs / 10) {
+		difference.runs[0] = difference.runs[1] = runs;
+		if (chance_of_difference(difference) < level)
+			return runs;
+	}
+	return MOST;
 }
 
 // For whole degrees of freedom the distribution is a finite series in the angle whose tangent is

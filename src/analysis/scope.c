@@ -85,7 +85,7 @@ void scope_free(Scope *scope)
 
 bool scope_check_size(const Scope *scope, size_t count, GError **error)
 {
-	uint32_t columns = scope->classes->series_count;
+	uint32_t columns = scope->classes->count;
 	return count <= MAX_TABLE_CELLS / columns ||
 	       fail(error,
 		    "%zu rows in %u columns are more than the limit of %d cells; use --by or "

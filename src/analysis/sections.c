@@ -24,10 +24,9 @@ static struct line *add_line(Section *section, enum line_kind kind, const Table 
 
 static void add_calls(const View *view, Section *section, enum direction direction)
 {
-	struct amounts wholes =
-		view->scope->query->global_percent
-			? table_wholes(view->table)
-			: scope_amounts(view->scope, section->block.totals[direction]);
+	struct amounts wholes = view->scope->query->global_percent
+					? table_wholes(view->table)
+					: section->block.totals[direction];
 	const GArray *calls = section->block.lines[direction];
 	unsigned first = section->lines->len;
 	g_array_set_size(section->lines, first + calls->len);

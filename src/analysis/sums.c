@@ -3,26 +3,21 @@
 #include "analysis/groups.h"
 #include "base/pages.h"
 
-// Up to this many series, a value for each takes less room than a sparse table's keys.
-enum { MOST_DENSE_SERIES = 12 };
-
 struct cell_key {
 	uint32_t item, series;
 };
 
-struct amount sparse_amount(struct amounts amounts, uint32_t series)
+uint32_t sparse_index(struct amounts amounts, uint32_t series)
 {
 	uint32_t low = 0, high = amounts.count;
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
-		if (amounts.series[middle] == series)
-			return amounts.values[middle];
 		if (amounts.series[middle] < series)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return (struct amount){ 0 };
+	return low;
 }
 
 void amounts_take_from(struct amount *sums, struct amounts amounts)

@@ -136,15 +136,23 @@ static void finish_children(Totals *totals, GArray *calls)
 	sums_cap(totals->children, rows_count(rows), scope_amounts(rows->scope, totals->selected));
 }
 
-static struct yardstick yardstick_of(const Totals *totals, const Sums *sums)
+static struct amounts find_wholes(Totals *totals)
 {
 	const Scope *scope = totals->rows->scope;
-	uint32_t count = rows_count(totals->rows);
 	const struct amount *all =
 		total_shrinks(scope->query) ? totals->included : totals->selected;
 	if (scope->query->global_percent)
 		all = scope->classes->everything;
-	return (struct yardstick){ scope, scope_amounts(scope, all), count,
+	subtotal_start(&totals->wholes, scope->classes);
+	subtotal_add_all(&totals->wholes, scope_amounts(scope, all));
+	return subtotal_amounts(&totals->wholes);
+}
+
+static struct yardstick yardstick_of(const Rows *rows, struct amounts wholes, const Sums *sums)
+{
+	const Scope *scope = rows->scope;
+	uint32_t count = rows_count(rows);
+	return (struct yardstick){ scope, wholes, count,
 				   sums && scope->by_cost ? sums_total_weight(sums, count) : 0 };
 }
 
@@ -157,8 +165,9 @@ Totals *totals_new(const Rows *rows, bool with_children)
 		finish_children(totals, whole.calls);
 	g_array_unref(whole.calls);
 	bound_missing_rows(totals);
-	totals->of_self = yardstick_of(totals, totals->self);
-	totals->of_children = yardstick_of(totals, totals->children);
+	struct amounts wholes = find_wholes(totals);
+	totals->of_self = yardstick_of(rows, wholes, totals->self);
+	totals->of_children = yardstick_of(rows, wholes, totals->children);
 	const struct query *query = rows->scope->query;
 	bool shrinks =
 		!query->children && query->comparison != COMPARE_BASELINE && !query->global_percent;
@@ -175,6 +184,7 @@ void totals_free(Totals *totals)
 	g_free(totals->included);
 	g_free(totals->unlisted);
 	g_free(totals->most_hidden);
+	subtotal_clear(&totals->wholes);
 	g_free(totals);
 }
 

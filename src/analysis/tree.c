@@ -52,8 +52,8 @@ struct Paths {
 	GArray *paths, *pending;
 	GArray *leaving; // struct leaving_stack; NULL without PART_LABELS
 	struct path *spare;
-	uint32_t *child_of; // by row; NO_ID between splits
-	struct amount *sums;
+	uint32_t *child_of;             // by row; NO_ID between splits
+	Subtotal total, ending, pruned; // of the node at hand
 };
 
 static void add_stack(Paths *paths, const struct record *record)
@@ -98,7 +98,6 @@ Paths *paths_new(const Table *table)
 		paths->leaving = array_of(struct leaving_stack);
 	paths->spare = g_new(struct path, paths->stacks->len + 1);
 	paths->child_of = ids_new(rows_count(table->rows));
-	paths->sums = g_new(struct amount, 3 * (size_t)table->scope->classes->series_count);
 	return paths;
 }
 
@@ -113,7 +112,9 @@ void paths_free(Paths *paths)
 	g_free(paths->stack_of);
 	g_free(paths->spare);
 	g_free(paths->child_of);
-	g_free(paths->sums);
+	subtotal_clear(&paths->total);
+	subtotal_clear(&paths->ending);
+	subtotal_clear(&paths->pruned);
 	g_free(paths);
 }
 
@@ -155,24 +156,36 @@ static void add_weight(const Scope *scope, double weights[SIDES], const struct p
 	}
 }
 
-// Adds a path that goes no further to a node's `ending` or `pruned`.
-static void add_leaving(Paths *paths, struct amount *sums, const struct path *path)
+static void start_sums(Paths *paths)
 {
-	amount_add(&sums[scope_series(paths->table->scope, path->context)], path->amount);
+	const Classes *classes = paths->table->scope->classes;
+	subtotal_start(&paths->total, classes);
+	subtotal_start(&paths->ending, classes);
+	subtotal_start(&paths->pruned, classes);
+}
+
+static void add_path(const Paths *paths, Subtotal *sum, const struct path *path)
+{
+	subtotal_add(sum, scope_series(paths->table->scope, path->context), path->amount);
+}
+
+// Adds a path that goes no further to a node's `ending` or `pruned`.
+static void add_leaving(Paths *paths, Subtotal *sum, const struct path *path)
+{
+	add_path(paths, sum, path);
 	if (paths->leaving)
 		g_array_append_vals(paths->leaving,
 				    &(struct leaving_stack){ path->context, path->amount }, 1);
 }
 
 // Appends a child for each next frame of the parent's paths, and adds up `total` and `ending`.
-static void find_children(Paths *paths, const struct walk *walk, const struct child *parent,
-			  struct amount *total, struct amount *ending)
+static void find_children(Paths *paths, const struct walk *walk, const struct child *parent)
 {
 	const struct path *first = (const struct path *)paths->paths->data + parent->first;
 	for (const struct path *path = first; path < first + parent->count; path++) {
-		amount_add(&total[scope_series(paths->table->scope, path->context)], path->amount);
+		add_path(paths, &paths->total, path);
 		if (!path->left) {
-			add_leaving(paths, ending, path);
+			add_leaving(paths, &paths->ending, path);
 			continue;
 		}
 		row_id row = *path->next;
@@ -217,11 +230,10 @@ static void split_paths(Paths *paths, const struct walk *walk, const struct chil
 }
 
 static bool is_walked(const Paths *paths, const struct walk *walk, const struct child *child,
-		      const struct amount *parent)
+		      struct amounts parent)
 {
 	const Scope *scope = paths->table->scope;
-	struct amounts wholes =
-		walk->relative ? scope_amounts(scope, parent) : table_wholes(paths->table);
+	struct amounts wholes = walk->relative ? parent : table_wholes(paths->table);
 	for (enum side side = 0; side < SIDES && walk->threshold != 0; side++) {
 		double whole = side_amount(scope_side(scope, 0, side), wholes).weight;
 		if (whole != 0 && child->weights[side] / whole >= walk->threshold)
@@ -232,10 +244,10 @@ static bool is_walked(const Paths *paths, const struct walk *walk, const struct 
 
 static void visit_child(Paths *paths, const struct walk *walk, const struct child *parent)
 {
-	uint32_t width = paths->table->scope->classes->series_count, before = paths->pending->len;
-	struct amount *total = paths->sums, *ending = total + width, *pruned = ending + width;
-	memset(paths->sums, 0, 3 * (size_t)width * sizeof *total);
-	find_children(paths, walk, parent, total, ending);
+	uint32_t before = paths->pending->len;
+	start_sums(paths);
+	find_children(paths, walk, parent);
+	struct amounts total = subtotal_amounts(&paths->total);
 	unsigned ending_count = paths->leaving ? paths->leaving->len : 0;
 	struct child *children = (struct child *)paths->pending->data + before;
 	unsigned count = paths->pending->len - before, kept = 0;
@@ -248,7 +260,7 @@ static void visit_child(Paths *paths, const struct walk *walk, const struct chil
 			continue;
 		}
 		for (const struct path *path = first; path < first + children[i].count; path++)
-			add_leaving(paths, pruned, path);
+			add_leaving(paths, &paths->pruned, path);
 	}
 	if (kept > 1)
 		qsort_r(children, kept, sizeof *children, compare_siblings, (void *)walk->ranks);
@@ -261,9 +273,9 @@ static void visit_child(Paths *paths, const struct walk *walk, const struct chil
 				  parent->depth,
 				  parent->is_last,
 				  parent->is_only,
-				  dense_amounts(total, width),
-				  dense_amounts(ending, width),
-				  dense_amounts(pruned, width),
+				  total,
+				  subtotal_amounts(&paths->ending),
+				  subtotal_amounts(&paths->pruned),
 				  paths->leaving,
 				  ending_count };
 	walk->visit(walk->data, &node);
@@ -275,21 +287,19 @@ static void visit_child(Paths *paths, const struct walk *walk, const struct chil
 // all of them but the last, and leaves that one in *node.
 static void follow_only_path(Paths *paths, const struct walk *walk, struct child *node)
 {
-	uint32_t width = paths->table->scope->classes->series_count;
 	struct path *path = &g_array_index(paths->paths, struct path, node->first);
-	struct amount *total = paths->sums, *nothing = total + width;
-	memset(total, 0, 2 * (size_t)width * sizeof *total);
-	total[scope_series(paths->table->scope, path->context)] = path->amount;
+	start_sums(paths);
+	add_path(paths, &paths->total, path);
+	struct amounts total = subtotal_amounts(&paths->total);
+	struct amounts nothing = subtotal_amounts(&paths->ending);
 	struct child child = { .first = node->first, .count = 1, .is_last = true, .is_only = true };
 	add_weight(paths->table->scope, child.weights, path);
 	if (!is_walked(paths, walk, &child, total))
 		return;
 	for (; path->left; path->left--, path->next += walk->step) {
-		walk->visit(walk->data,
-			    &(struct tree_node){
-				    node->row, node->depth, node->is_last, node->is_only,
-				    dense_amounts(total, width), dense_amounts(nothing, width),
-				    dense_amounts(nothing, width), paths->leaving, 0 });
+		walk->visit(walk->data, &(struct tree_node){ node->row, node->depth, node->is_last,
+							     node->is_only, total, nothing, nothing,
+							     paths->leaving, 0 });
 		child.row = *path->next;
 		child.depth = node->depth + 1;
 		*node = child;

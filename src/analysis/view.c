@@ -60,6 +60,7 @@ View *view_new(const Profile *profile, const struct query *query, GPtrArray *not
 
 void view_free(View *view)
 {
+	g_clear_pointer(&view->gate, gate_free);
 	g_clear_pointer(&view->page_data, page_data_free);
 	g_clear_pointer(&view->top_down, top_down_free);
 	g_clear_pointer(&view->paths, paths_free);

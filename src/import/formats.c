@@ -73,9 +73,11 @@ static bool import_by_format(struct import *import, Stream *stream, GError **err
 
 void import_tell_damage(struct import *import, const Stream *stream)
 {
-	if (stream_damage(stream))
-		import_tell(import, &(struct concern){ .input = stream_name(stream) },
-			    DAMAGED_STREAM, stream_damage(stream));
+	if (!stream_damage(stream))
+		return;
+	import_tell(import, &(struct concern){ .input = stream_name(stream) }, DAMAGED_STREAM,
+		    stream_damage(stream));
+	import_lose(import, DAMAGED);
 }
 
 bool import_stream(struct import *import, Stream *stream, GError **error)

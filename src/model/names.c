@@ -207,6 +207,21 @@ struct span without_parameters(struct span name)
 	return name;
 }
 
+void append_lasting_name(GString *out, struct span name)
+{
+	// Brackets behind a blank hold no parameters, as in py-spy's "run (app.py:12)".
+	struct span bare = without_parameters(name);
+	name = span_ends(bare, " ") ? name : bare;
+	for (const char *at = name.at; at < span_end(name); at++) {
+		g_string_append_c(out, *at);
+		// Scripts and closures are named by their place, as in "app.js:12:5". The column
+		// stays.
+		bool ends_file = *at == ':' && at > name.at && !strchr(":" DIGITS, at[-1]);
+		while (ends_file && at + 1 < span_end(name) && g_ascii_isdigit(at[1]))
+			at++;
+	}
+}
+
 // V8 writes a kind, and then a mark for the tier, as in "JS:*work app.js:1:13".
 static const char *const v8_kinds[] = { "JS:", "LazyCompile:", "Function:",
 					"InterpretedFunction:" };

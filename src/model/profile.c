@@ -64,7 +64,7 @@ void profile_begin_run(Profile *profile, enum side side, const char *name)
 	if (profile->keeps_runs_apart || !profile->runs->len ||
 	    profile_last_run(profile)->side != side)
 		profile->counting_run = profile->runs->len;
-	struct run run = { profile_text(profile, name), side, RUN_RECORDING, 0 };
+	struct run run = { profile_text(profile, name), side, .kind = RUN_RECORDING };
 	g_array_append_val(profile->runs, run);
 }
 
@@ -97,6 +97,7 @@ event_id profile_add_event(Profile *profile, const struct event *event)
 		known->uncounted |= event->uncounted;
 		known->shares_only |= event->shares_only;
 		known->resolution = MAX(known->resolution, event->resolution);
+		known->resolution_guessed |= event->resolution_guessed;
 		return id;
 	}
 	g_array_append_vals(events, event, 1);

@@ -2,6 +2,7 @@
 // event. Samples say nothing of how often a function was called, so "calls" repeats the arc's
 // samples.
 #include "common/labels.h"
+#include "output/gate_lines.h"
 
 struct callgrind {
 	Writer *out;
@@ -157,6 +158,9 @@ static void put_head(const struct callgrind *file, const struct style *style)
 	g_autoptr(Interner) taken = interner_new(0);
 	put_format(file->out, "# callgrind format\nversion: 1\ncreator: opreport-like\ncmd: %s\n",
 		   style->command);
+	g_autoptr(GPtrArray) gate = gate_lines(file->view->gate);
+	if (gate->len)
+		put_format(file->out, "desc: %s\n", (char *)gate->pdata[0]);
 	for (enum side side = 0; side < side_count(scope); side++) {
 		for (uint32_t class = 0; class < scope->classes->count; ++class)
 			put_event(file->out, scope, class, side, taken, events);

@@ -134,11 +134,16 @@ static void put_edges(const struct dot *dot, const CallGraph *graph)
 	}
 }
 
-static void put_title(const struct dot *dot)
+static void put_title(const struct dot *dot, const Gate *gate)
 {
 	g_autofree char *label = class_label(scope_side(dot->scope, 0, SIDE_MAIN));
-	g_autoptr(GPtrArray) verdict = verdict_lines(dot->table);
+	g_autoptr(GPtrArray) verdict = comparison_lines(dot->table);
 	struct figure total = table_total(dot->table, 0).now;
+	g_autoptr(GPtrArray) judged = gate_lines(gate);
+	if (judged->len) {
+		put_escaped(dot->out, judged->pdata[0], LONGEST_TOOLTIP);
+		put_text(dot->out, "\\n");
+	}
 	put_escaped(dot->out, label, LONGEST_LABEL);
 	if (total.counted)
 		put_format(dot->out, ": %" PRId64 " samples", total.samples);
@@ -161,7 +166,7 @@ static void write_dot(Writer *out, const View *view, const struct style *style)
 	put_text(out, "digraph profile {\n  graph [fontname=\"Helvetica\", labelloc=t, "
 		      "ranksep=0.35, label=\"");
 	if (style->header)
-		put_title(&dot);
+		put_title(&dot, view->gate);
 	put_text(out, "\"];\n"
 		      "  node [fontname=\"Helvetica\", shape=box, style=\"filled,rounded\", "
 		      "color=\"#666666\"];\n"

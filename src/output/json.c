@@ -21,6 +21,13 @@ static int put_piece(const char *text, size_t size, void *out)
 	return 0;
 }
 
+// Takes over the value.
+static void put_value(Writer *out, json_t *value)
+{
+	json_dump_callback(value, put_piece, out, JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY);
+	json_decref(value);
+}
+
 static void begin_list(struct json *json, const char *name)
 {
 	put_format(json->out, ",\n \"%s\": [", name);
@@ -32,8 +39,7 @@ static void put_item(struct json *json, json_t *item)
 {
 	put_text(json->out, json->list_is_empty ? "\n  " : ",\n  ");
 	json->list_is_empty = false;
-	json_dump_callback(item, put_piece, json->out, JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY);
-	json_decref(item);
+	put_value(json->out, item);
 }
 
 static json_t *real_or_null(double number)
@@ -391,6 +397,38 @@ static json_t *row_object(const struct json *json, row_id row)
 	return object;
 }
 
+static json_t *mover_object(const Gate *gate, const struct mover *mover)
+{
+	struct row_names names = table_names(gate->table, mover->row);
+	json_t *object =
+		json_pack("{ss? ss? so so}", "image", names.image ? names.image->path : NULL,
+			  "name", names.name, "growth", real_or_null(mover->measure.change.growth),
+			  "change", change_object(gate->table->scope, mover->measure.change));
+	if (mover->caller != NO_ID)
+		json_object_update_new(
+			object,
+			json_pack("{ss so}", "caller", row_label(gate->table->rows, mover->caller),
+				  "through_caller", real_or_null(mover->through_caller)));
+	return object;
+}
+
+static void put_gate(Writer *out, const Gate *gate)
+{
+	json_t *rows = json_array();
+	for_each_in(const struct mover, mover, gate->movers)
+		json_array_append_new(rows, mover_object(gate, mover));
+	json_t *object =
+		json_pack("{ss so si so so}", "verdict", verdict_word(gate->verdict), "limit",
+			  weight_value(gate->limit, false), "class", (int)gate->class, "growth",
+			  real_or_null(gate->growth), "rows", rows);
+	if (gate->verdict == UNDECIDED)
+		json_object_update_new(object,
+				       json_pack("{so sI}", "noise", real_or_null(gate->noise),
+						 "runs_needed", (json_int_t)gate->runs_needed));
+	put_text(out, ",\n \"gate\": ");
+	put_value(out, object);
+}
+
 // The shown rows come first in "symbols", then those that the other lists refer to.
 static void write_json(Writer *out, const View *view, const struct style *style)
 {
@@ -401,6 +439,8 @@ static void write_json(Writer *out, const View *view, const struct style *style)
 	for_each_in(const row_id, row, table_shown(table))
 		index_of(&json, *row);
 	put_text(out, "{\"version\": 1");
+	if (view->gate)
+		put_gate(out, view->gate);
 	if (scope_compares(view->scope))
 		put_format(out, ",\n \"compared\": \"%s\"",
 			   view->scope->by_cost ? "cost" : "share");

@@ -20,7 +20,7 @@ struct pprof {
 	uint64_t mapping_count, location_count, pruned_id;
 	Interner *label_sets;
 	uint32_t *set_of;     // by context: which of those sets is stored with its stacks
-	struct amount *sums;  // by series, of the current sample
+	Subtotal *sums;       // of the current sample
 	struct labels stored; // of the current sample
 	row_id leaf;          // of the current stack; NO_ID if it has none
 	GArray *path; // location ids, outermost first; 0 for a root that stands for an owner
@@ -313,12 +313,12 @@ static void put_samples(struct pprof *pprof, uint32_t depth, struct leaving_stac
 	qsort_r(stacks, count, sizeof *stacks, compare_by_labels, pprof->set_of);
 	for (unsigned next = 0; next < count;) {
 		uint32_t set = pprof->set_of[stacks[next].context];
-		memset(pprof->sums, 0, scope->classes->series_count * sizeof *pprof->sums);
+		subtotal_start(pprof->sums, scope->classes);
 		for (; next < count && pprof->set_of[stacks[next].context] == set; next++)
-			amount_add(&pprof->sums[scope_series(scope, stacks[next].context)],
-				   stacks[next].amount);
+			subtotal_add(pprof->sums, scope_series(scope, stacks[next].context),
+				     stacks[next].amount);
 		pprof->stored = labels_in(pprof->label_sets, set);
-		struct amounts sums = scope_amounts(scope, pprof->sums);
+		struct amounts sums = subtotal_amounts(pprof->sums);
 		for (enum side side = 0; side < (scope_compares(scope) ? SIDES : 1); side++) {
 			for (uint32_t class = 0; class < scope->classes->count; ++class)
 				put_sample(pprof, class, side,
@@ -370,11 +370,11 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 	for (context_id id = 0; id < profile->contexts->count; id++)
 		set_of[id] = labels_add(label_sets, profile_context(profile, id)->labels,
 					STORED_KEYS, NULL);
-	g_autofree struct amount *sums = scope_new_amounts(view->scope);
+	g_auto(Subtotal) sums = { 0 };
 	struct pprof pprof = { .buffer = { append },
 			       .label_sets = label_sets,
 			       .set_of = set_of,
-			       .sums = sums,
+			       .sums = &sums,
 			       .out = out,
 			       .pending = pending,
 			       .table = table,

@@ -1,55 +1,52 @@
 #!/usr/bin/env python3
-"""usage: gate.py DIRECTORY
+"""usage: gate.py BUILDS RECORDINGS [COMPARISONS]
 
-Counts the alarms of $PROGRAM's --fail-above on real recordings, which are made in DIRECTORY. Run it
-while the machine is busy with something else.
+Counts the verdicts of $PROGRAM's --fail-above on real recordings. BUILDS holds a program or script
+called `old`, and one for each kind of change. Recordings that RECORDINGS lacks are made there. Run
+it while the machine is busy with something else.
 """
+import json
+import random
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support import PROGRAM, tool  # noqa: E402
 
-COMPARISONS, RUNS, ALLOWED_PERCENT = 20, 5, 2
-# About a fifth of this is spent in one function, zlib's crc32_z.
-WORK = """import ast, inspect, json, sys, zlib
-text, (parses, checksums) = inspect.getsource(ast), map(int, sys.argv[1:])
-data = text.encode() * 4
-for _ in range(parses):
-    json.loads(json.dumps(ast.dump(ast.parse(text)).split()))
-for _ in range(checksums):
-    zlib.crc32(data)"""
-VARIANTS = {"old": (6, 600), "unchanged": (6, 600), "slower": (6, 900), "faster": (3, 600)}
+RUNS, ALLOWED_PERCENT = 5, 2
 
 
-def record(place):
-    """The variants take turns, so that a change in the machine's load hits them all."""
+def record(builds, place):
+    """The builds take turns, so that a change in the machine's load hits them all."""
     for run in range(RUNS):
-        for name, amounts in VARIANTS.items():
-            path = place / name / f"{run}.data"
+        for build in random.sample(builds, len(builds)):
+            path = place / build.name / f"{run}.data"
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():
-                tool("perf", "record", "-N", "-e", "cpu-clock:u", "-o", path, sys.executable, "-c",
-                     WORK, *amounts)
+                tool("perf", "record", "-N", "-g", "-e", "cpu-clock", "-o", path, build)
 
 
-def alarms(place, name):
-    done = subprocess.run([PROGRAM, "-l", f"--fail-above={ALLOWED_PERCENT}",
+def verdict(place, name):
+    done = subprocess.run([PROGRAM, "-l", "--format=json", f"--fail-above={ALLOWED_PERCENT}",
                            f"--baseline={place}/old/*", *(place / name).iterdir()],
                           capture_output=True, text=True)
     if done.returncode not in (0, 3):
         sys.exit(done.stderr)
-    return done.returncode == 3
+    return json.loads(done.stdout)["gate"]["verdict"]
 
 
-def main():
-    places = [Path(sys.argv[1]) / str(number) for number in range(COMPARISONS)]
+def main(builds, recordings, comparisons=20):
+    builds = sorted(Path(builds).resolve().iterdir())
+    places = [Path(recordings) / str(number) for number in range(int(comparisons))]
     for place in places:
-        record(place)
-    for name in list(VARIANTS)[1:]:
-        print(f"{name}: {sum(alarms(place, name) for place in places)} alarms in {COMPARISONS}")
+        record(builds, place)
+    print(f"{'':12} failed undecided passed")
+    for name in (build.name for build in builds if build.name != "old"):
+        counts = Counter(verdict(place, name) for place in places)
+        print(f"{name:12} {counts['failed']:6} {counts['undecided']:9} {counts['passed']:6}")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

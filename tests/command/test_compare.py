@@ -37,11 +37,11 @@ class Baseline(Case):
         self.assertIn(["900", "90.0000", "500", "50.0000", "+40.0000", "*", "p"], rows)
 
     def test_the_gate_needs_both_size_and_certainty(self):
-        old, new = "a 5000\nb 5000\n", "a 5500\nb 4500\n"
+        old, new = "a 5000\nb 5000\n", "a 5500\nb 5000\n"
         self.assertIn("a grew by 5.00",
                       self.compare(old, new, "-l", "--fail-above=4", status=3).err)
         self.compare(old, new, "-l", "--fail-above=6")
-        self.compare("a 5\nb 5\n", "a 7\nb 3\n", "-l", "--fail-above=4")
+        self.compare("a 5\nb 5\n", "a 7\nb 5\n", "-l", "--fail-above=4")
 
     def test_what_changes_between_builds_is_seen_through(self):
         old = ("samples  %        image name               symbol name\n"

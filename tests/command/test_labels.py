@@ -126,7 +126,7 @@ class Formats(Case):
         self.assertEqual(page_data(*args)["ownWhole"][0]["now"]["samples"], [50])
 
     def test_the_verdict_is_that_of_the_text(self):
-        # Work moves from one caller to another, which only --children holds against the program.
+        # Work moves from one caller to another, which is no slowdown.
         old = self.write("old", "main;a;f 9000\nmain;b;f 1000\n")
         new = self.write("new", "main;a;f 1000\nmain;b;f 9000\n")
         for options in ([], ["--children"], ["--by=image"], ["-t", "1"]):

@@ -68,7 +68,7 @@ TEST(analysis, a_sum_has_the_bounds_of_its_terms)
 		for (int term = 0; term < 2; term++)
 			sums_add_all(sums, i,
 				     (struct amounts){ &(struct amount){ 1, 1 }, NULL, 1,
-						       cases[i][term] });
+						       cases[i][term], NULL });
 	}
 	sums_finish(sums, G_N_ELEMENTS(cases));
 	for (uint32_t i = 0; i < G_N_ELEMENTS(cases); i++)
@@ -223,4 +223,52 @@ TEST(analysis, noise_is_seldom_marked)
 TEST(analysis, a_real_change_is_marked)
 {
 	g_assert_cmpint(marked_pairs(12, 1), >=, PAIRS * 99 / 100);
+}
+
+TEST(analysis, padding_a_spread_is_adding_zeros)
+{
+	struct spread padded = { 0 }, added = { 0 };
+	for (unsigned i = 0; i < 7; i++) {
+		if (i < 3)
+			spread_add(&padded, 10.0 * i + 1);
+		spread_add(&added, i < 3 ? 10.0 * i + 1 : 0);
+	}
+	spread_pad(&padded, 7);
+	g_assert_cmpfloat_with_epsilon(padded.mean, added.mean, 1e-9);
+	g_assert_cmpfloat_with_epsilon(padded.squares, added.squares, 1e-9);
+}
+
+// The tables of Student's t have 3.355 for 8 degrees of freedom, and the normal ones 2.576.
+TEST(analysis, a_difference_must_stand_out_from_both_kinds_of_noise)
+{
+	struct difference by_runs = { 1, { 5, 5 }, .deviation = sqrt(2.5) };
+	struct difference by_samples = { 1, { 1, 1 }, NAN, { 0.5, 0.5 } };
+	struct difference by_both = { 1, { 5, 5 }, sqrt(2.5), { 10, 10 } };
+	g_assert_cmpfloat_with_epsilon(least_beyond_noise(by_runs, 0.01), 3.355, 0.001);
+	g_assert_cmpfloat_with_epsilon(least_beyond_noise(by_samples, 0.01), 2.576, 0.001);
+	g_assert_cmpfloat_with_epsilon(least_beyond_noise(by_both, 0.01), 2 * 2.576, 0.001);
+	g_assert_cmpuint(runs_to_decide(by_samples, 0.01), ==, 7);
+}
+
+TEST(analysis, a_subtotal_of_many_runs_starts_afresh)
+{
+	enum { RUNS = 100 };
+	uint32_t firsts[SIDES * RUNS];
+	for (uint32_t series = 0; series < SIDES * RUNS; series++)
+		firsts[series] = series / RUNS * RUNS;
+	Classes classes = { .series_count = SIDES * RUNS, .first_of_side = firsts };
+	const struct class_side sides[] = { { .runs = RUNS },
+					    { .first_series = RUNS, .runs = RUNS } };
+	g_auto(Subtotal) sum = { 0 };
+	subtotal_start(&sum, &classes);
+	subtotal_add(&sum, 3, (struct amount){ 1, 1 });
+	g_assert_cmpint(side_amount(&sides[0], subtotal_amounts(&sum)).samples, ==, 1);
+	subtotal_start(&sum, &classes);
+	subtotal_add(&sum, 199, (struct amount){ 2, 2 });
+	subtotal_add(&sum, 128, (struct amount){ 4, 4 });
+	struct amounts amounts = subtotal_amounts(&sum);
+	g_assert_cmpint(side_amount(&sides[0], amounts).samples, ==, 0);
+	g_assert_cmpint(side_amount(&sides[1], amounts).samples, ==, 6);
+	g_assert_cmpint(amounts_at(amounts, 128).samples, ==, 4);
+	g_assert_cmpint(amounts_at(amounts, 3).samples, ==, 0);
 }

@@ -36,7 +36,7 @@ void call_block_clear(CallBlock *block)
 {
 	for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
 		g_clear_pointer(&block->lines[direction], g_array_unref);
-		g_free(block->totals[direction]);
+		subtotal_clear(&block->subtotals[direction]);
 	}
 }
 
@@ -53,7 +53,7 @@ static inline void set_line(struct call_line *line, const Scope *scope, row_id r
 
 // Puts a row's lines in one direction into `lines`, adds up their total, and returns their number.
 static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction direction,
-			     struct call_line *lines, struct amount *totals)
+			     struct call_line *lines, Subtotal *totals)
 {
 	const Table *table = graph->table;
 	const Arcs *arcs = graph->listed[direction];
@@ -68,7 +68,7 @@ static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction 
 			self_order = graph->keeps_order ? id : NO_ID;
 			continue;
 		}
-		amounts_add_to(totals, sums_of(arcs->sums, id));
+		subtotal_add_all(totals, sums_of(arcs->sums, id));
 		if (other == HIDDEN_LINES)
 			continue;
 		set_line(&lines[count], table->scope, other, sums_of(arcs->sums, id));
@@ -78,7 +78,7 @@ static unsigned gather_lines(const CallGraph *graph, row_id row, enum direction 
 	if (direction == CALLERS)
 		return count;
 	struct amounts own = sums_of(table->totals->self, row);
-	amounts_add_to(totals, own);
+	subtotal_add_all(totals, own);
 	if (graph->keeps_order ? self_order == NO_ID : !row_at(table->rows, row)->known)
 		return count;
 	set_line(&lines[count], table->scope, row, own);
@@ -115,20 +115,19 @@ static void fill_direction(const CallGraph *graph, row_id row, enum direction di
 			   CallBlock *block)
 {
 	const Scope *scope = graph->table->scope;
-	if (!block->lines[direction]) {
+	if (!block->lines[direction])
 		block->lines[direction] =
 			g_array_sized_new(false, false, sizeof(struct call_line), 1);
-		block->totals[direction] = scope_new_amounts(scope);
-	}
-	struct amount *totals = block->totals[direction];
-	memset(totals, 0, scope->classes->series_count * sizeof *totals);
+	Subtotal *totals = &block->subtotals[direction];
+	subtotal_start(totals, scope->classes);
 	uint32_t most = group_size(graph->listed[direction]->by_row[direction], row) + 1;
 	struct call_line *lines = (void *)g_array_set_size(block->lines[direction], most)->data;
 	unsigned count = gather_lines(graph, row, direction, lines, totals), kept = 0;
+	block->totals[direction] = subtotal_amounts(totals);
 	sort_lines(lines, count, direction);
 	double threshold = scope->query->threshold;
 	for (unsigned i = 0; threshold > 0 && i < count; i++) {
-		if (reaches(scope, lines[i].amounts, scope_amounts(scope, totals), 0, threshold))
+		if (reaches(scope, lines[i].amounts, block->totals[direction], 0, threshold))
 			lines[kept++] = lines[i];
 	}
 	// As in opreport, if no caller reaches the threshold then all are kept.

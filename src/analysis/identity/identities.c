@@ -1,6 +1,7 @@
 #include "analysis/identities.h"
 
 #include "matching.h"
+#include "model/names.h"
 
 static enum strictness strictness_of(const Profile *profile, const struct query *query)
 {
@@ -42,6 +43,12 @@ void identities_free(Identities *identities)
 	g_free(identities);
 }
 
+// A piece that the compiler split off a function, such as "f.cold", starts at another line.
+static bool start_alike(const char *a, const char *b)
+{
+	return !strcmp(a + symbol_name_of_any_build(a).size, b + symbol_name_of_any_build(b).size);
+}
+
 struct source_line identity_of_line(const Identities *identities, const Profile *profile,
 				    location_id id)
 {
@@ -58,8 +65,8 @@ struct source_line identity_of_line(const Identities *identities, const Profile 
 	struct source_line other = profile_symbol(profile, leader)->line;
 	if (own.file == location->file && other.file == line.file && own.number && other.number &&
 	    line.number >= own.number &&
-	    !strcmp(profile_symbol(profile, leader)->shown,
-		    profile_symbol(profile, location->symbol)->shown))
+	    start_alike(profile_symbol(profile, leader)->shown,
+			profile_symbol(profile, location->symbol)->shown))
 		line.number = other.number + (line.number - own.number);
 	return line;
 }

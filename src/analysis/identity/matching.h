@@ -37,9 +37,16 @@ void match_images(const struct matching *matching, bool last_stands);
 void match_renamed_images(const struct matching *matching, GPtrArray *notices);
 // Then sets symbol_of.
 void match_symbols(const struct matching *matching, GPtrArray *notices);
-// For that step: returns, by image, whether only one side of a comparison has its names. The caller
-// frees the result. Notes those images, and the `rebuilt` ones that have unnamed functions.
-bool *find_images_named_on_one_side(const struct matching *matching, const bool *rebuilt,
-				    GPtrArray *notices);
+
+// Names of an image that one side of a comparison lacks and the other has.
+struct name_gap {
+	uint8_t sides; // the one that lacks them, or 0
+	bool is_total;
+};
+
+// For that step: returns the gaps by image, for the caller to free. Notes those images, and the
+// `rebuilt` ones that have unnamed functions.
+struct name_gap *find_name_gaps(const struct matching *matching, const bool *rebuilt,
+				GPtrArray *notices);
 // Maps the source files that only the baseline has to their like in the new profile.
 GHashTable *match_files(const struct matching *matching);

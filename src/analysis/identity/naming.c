@@ -1,5 +1,5 @@
-// How much of each image has names on each side of a comparison. Where only one side has them,
-// every function would look new or gone, so the image is compared as a whole.
+// How much of each image has names on each side of a comparison. A function that only one side can
+// name would look new or gone.
 #include "matching.h"
 
 #include "base/notices.h"
@@ -71,24 +71,26 @@ static bool lacks_any_name(const Profile *profile)
 	return false;
 }
 
-// Returns the side that has nearly no names while the other has them, or SIDES.
-static enum side nameless_side(const struct weights *weights, const double *totals)
+static struct name_gap gap_of(const struct weights *weights, const double *totals)
 {
 	for (enum side side = 0; side < SIDES; side++) {
-		if (weights[side].all > NOTABLE_SHARE * totals[side] &&
-		    weights[side].named < NEARLY_NONE * weights[side].all &&
-		    weights[!side].named > MOST * weights[!side].all)
-			return side;
+		double named = weights[side].named / weights[side].all;
+		double elsewhere = weights[!side].named / weights[!side].all;
+		bool is_total = named < NEARLY_NONE && elsewhere > MOST;
+		bool is_partial = (1 - named) * weights[side].all > NOTABLE_SHARE * totals[side] &&
+				  1 - elsewhere < NEARLY_NONE * (1 - named);
+		if (weights[side].all > NOTABLE_SHARE * totals[side] && (is_total || is_partial))
+			return (struct name_gap){ 1 << side, is_total };
 	}
-	return SIDES;
+	return (struct name_gap){ 0 };
 }
 
-bool *find_images_named_on_one_side(const struct matching *matching, const bool *rebuilt,
-				    GPtrArray *notices)
+struct name_gap *find_name_gaps(const struct matching *matching, const bool *rebuilt,
+				GPtrArray *notices)
 {
 	const Profile *profile = matching->profile;
 	uint32_t count = profile->images->count;
-	bool *found = g_new0(bool, count + 1);
+	struct name_gap *found = g_new0(struct name_gap, count + 1);
 	if (matching->strictness != ANY_BUILD || !lacks_any_name(profile))
 		return found;
 	g_autofree struct naming(*namings)[SIDES] = g_malloc0_n(count + 1, sizeof *namings);
@@ -113,13 +115,18 @@ bool *find_images_named_on_one_side(const struct matching *matching, const bool 
 		// One file gives the same names to both sides, so there the samples have moved.
 		if (!has_other_names[id] || image_kind_of(span_of(image->path)) == IS_UNKNOWN)
 			continue;
-		enum side side = nameless_side(weights, totals);
-		found[id] = side != SIDES;
-		if (found[id])
+		found[id] = gap_of(weights, totals);
+		const char *side = found[id].sides == ON_MAIN ? "new profile" : "baseline";
+		if (found[id].is_total)
 			add_notice(notices,
 				   NOTE "%s is compared as a whole, as its functions have no names "
 					"in the %s",
-				   image->name, side == SIDE_MAIN ? "new profile" : "baseline");
+				   image->name, side);
+		else if (found[id].sides)
+			add_notice(notices,
+				   NOTE "the functions of %s that have no names in the %s are "
+					"compared as one row",
+				   image->name, side);
 		else if (has_made_up && rebuilt[id])
 			add_notice(notices,
 				   NOTE

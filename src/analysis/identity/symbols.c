@@ -64,13 +64,95 @@ static void drop_parameters(const Interner *names, GArray *members)
 	for_each_in(const struct member, member, members)
 		bare[member->name] |= !member->symbol->placed;
 	for_each_in(struct member, member, members) {
-		struct span name = { interner_key(names, member->name),
-				     interner_key_size(names, member->name) };
-		name = without_parameters(name);
+		struct span name = without_parameters(interner_span(names, member->name));
 		uint32_t shorter = interner_find(names, name.at, name.size);
 		if (shorter != NO_ID && bare[shorter])
 			member->name = shorter;
 	}
+}
+
+// What was copied from a terminal has short names, perhaps with parts left out. The functions that
+// such a name may mean are all compared with it.
+static void meet_short_names(Interner *names, GArray *members)
+{
+	g_autofree uint32_t *brief_of = ids_in_order(names->count);
+	for (uint32_t name = 0, count = names->count; name < count; name++) {
+		g_autofree char *brief = short_name(interner_key(names, name));
+		brief_of[name] = brief ? interner_add(names, brief, strlen(brief)) : name;
+	}
+	g_autofree bool *is_wanted = g_new0(bool, names->count + 1);
+	for_each_in(const struct member, member, members) {
+		uint32_t brief = brief_of[member->name];
+		is_wanted[brief] |=
+			!member->symbol->placed &&
+			(brief == member->name || strstr(member->symbol->shown, ELLIPSIS));
+	}
+	for_each_in(struct member, member, members) {
+		if (is_wanted[brief_of[member->name]])
+			member->name = brief_of[member->name];
+	}
+}
+
+// By name: the sides that use it. The caller frees the result.
+static uint8_t *sides_of_names(const struct matching *matching, const Interner *names,
+			       const GArray *members)
+{
+	uint8_t *sides = g_new0(uint8_t, names->count + 1);
+	for_each_in(const struct member, member, members)
+		sides[member->name] |= matching->usage->symbols[member->id];
+	return sides;
+}
+
+// Where one side lacks some of an image's names, a function that only the other names may be among
+// them.
+static void join_unnamed(const struct matching *matching, const struct name_gap *gaps,
+			 Interner *names, GArray *members)
+{
+	g_autofree uint8_t *sides = sides_of_names(matching, names, members);
+	for_each_in(struct member, member, members) {
+		struct name_gap gap =
+			member->image == NO_ID ? (struct name_gap){ 0 } : gaps[member->image];
+		if (!gap.sides || !member->symbol->name ||
+		    (!gap.is_total && sides[member->name] & gap.sides &&
+		     !is_made_up_name(member->symbol->name)))
+			continue;
+		member->joins_image = true;
+		member->declared = false;
+		member->name = name_key(matching, names, member);
+	}
+}
+
+// A name that one side has lost and one that it has gained are one function, if nothing else in
+// their image that came or went differs from them only in parameters or a line number.
+static void follow_edits(const struct matching *matching, const Interner *names, GArray *members)
+{
+	struct edit {
+		uint32_t names[SIDES]; // that only that side has, each plus 1; or 0
+		bool is_ambiguous;
+	};
+	g_autofree uint8_t *sides = sides_of_names(matching, names, members);
+	g_autoptr(Interner) edits = interner_new(sizeof(struct edit));
+	g_autoptr(GString) key = g_string_new(NULL);
+	for_each_in(const struct member, member, members) {
+		if (sides[member->name] != ON_MAIN && sides[member->name] != ON_BASELINE)
+			continue;
+		g_string_append_len(g_string_truncate(key, 0), (const char *)&member->image,
+				    sizeof member->image);
+		append_lasting_name(key, interner_span(names, member->name));
+		struct edit *edit = interner_put(edits, key->str, key->len);
+		uint32_t *name =
+			&edit->names[sides[member->name] == ON_MAIN ? SIDE_MAIN : SIDE_BASELINE];
+		edit->is_ambiguous |= *name && *name != member->name + 1;
+		*name = member->name + 1;
+	}
+	g_autofree uint32_t *new_names = ids_in_order(names->count);
+	for (uint32_t id = 0; id < edits->count; id++) {
+		const struct edit *edit = interner_value(edits, id);
+		if (!edit->is_ambiguous && edit->names[SIDE_MAIN] && edit->names[SIDE_BASELINE])
+			new_names[edit->names[SIDE_BASELINE] - 1] = edit->names[SIDE_MAIN] - 1;
+	}
+	for_each_in(struct member, member, members)
+		member->name = new_names[member->name];
 }
 
 // gcc calls a file-local function "f" where it is inlined, and its symbol "f(int)". The name is
@@ -299,20 +381,23 @@ static struct member member_of(const struct matching *matching, symbol_id id, co
 void match_symbols(const struct matching *matching, GPtrArray *notices)
 {
 	g_autofree bool *rebuilt = find_rebuilt_images(matching);
-	g_autofree bool *whole = find_images_named_on_one_side(matching, rebuilt, notices);
+	g_autofree struct name_gap *gaps = find_name_gaps(matching, rebuilt, notices);
 	g_autoptr(Interner) names = interner_new(0);
 	g_autoptr(GArray) members = array_of(struct member);
 	for (symbol_id id = 0; id < matching->profile->symbols->count; id++) {
 		struct member member = member_of(matching, id, rebuilt);
-		member.joins_image |=
-			member.image != NO_ID && member.symbol->name && whole[member.image];
 		member.declared &= !member.joins_image;
 		member.name = name_key(matching, names, &member);
 		g_array_append_val(members, member);
 	}
 	name_inlined_after_symbols(members);
-	if (matching->strictness == ANY_BUILD)
+	if (matching->strictness == ANY_BUILD) {
 		drop_parameters(names, members);
+		if (matching->profile->pasted)
+			meet_short_names(names, members);
+		follow_edits(matching, names, members);
+		join_unnamed(matching, gaps, names, members);
+	}
 	g_array_sort(members, compare_members);
 	struct member *all = (struct member *)members->data;
 	for (size_t first = 0, next = 0; first < members->len; first = next) {

@@ -41,6 +41,22 @@ static void check_inputs(const GPtrArray *old, const GPtrArray *new, GPtrArray *
 			   (char *)old->pdata[0], like_old);
 }
 
+void drop_backups(Spec *spec, GPtrArray *notices)
+{
+	GPtrArray *inputs = spec->values[TAG_INPUT];
+	g_autoptr(GHashTable) backups =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for_each_pointer(const char, input, inputs)
+		g_hash_table_add(backups, g_strconcat(input, ".old", NULL));
+	for (unsigned i = inputs->len; i--;) {
+		if (!g_hash_table_contains(backups, inputs->pdata[i]))
+			continue;
+		g_ptr_array_remove_index(inputs, i);
+		add_notice(notices,
+			   NOTE "a NAME.old beside a NAME is left out, as it is perf's backup");
+	}
+}
+
 static bool last_equally_long(const Spec *a, const Spec *b)
 {
 	return spec_has(a, TAG_TIME) == spec_has(b, TAG_TIME) &&

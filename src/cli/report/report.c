@@ -3,25 +3,13 @@
 #include "../destination.h"
 #include "base/notices.h"
 #include "base/pages.h"
+#include "output/gate_lines.h"
 #include "pitfalls.h"
 #include "request.h"
 
 #include <math.h>
 
-enum { EXIT_REGRESSION = 3, MOST_REGRESSIONS_TOLD = 5 };
-
-typedef struct {
-	const Table *table;  // with the rows that the user asked for
-	Table *own_table;    // the same, if the format has other rows; else NULL
-	GArray *regressions; // NULL without --fail-above
-} Gate;
-
-static void gate_clear(Gate *gate)
-{
-	g_clear_pointer(&gate->regressions, g_array_unref);
-	g_clear_pointer(&gate->own_table, table_free);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gate, gate_clear)
+enum { EXIT_SLOWER = 3 };
 
 static void tell_if_inseparable(const Task *task)
 {
@@ -51,21 +39,20 @@ static void close_binaries_if_done(const Task *task, const struct format *format
 	pages_give_back_freed();
 }
 
-static bool run_gate(const Task *task, double limit, Gate *gate, GError **error)
+static bool run_gate(Task *task, double limit, GError **error)
 {
-	const struct query *query = &task->query;
-	gate->table = task->view->table;
-	struct row_keys shown = gate->table->rows->keys;
-	if (shown.grain != query->asked_keys.grain || shown.owner != query->asked_keys.owner)
-		gate->table = gate->own_table =
-			table_new(task->view->scope, query->asked_keys, query->children, error);
-	return gate->table &&
-	       (gate->regressions = find_regressions(gate->table, limit, task->notices, error));
+	View *view = task->view;
+	if (!(view->gate = gate_new(view->table, limit, task->notices, error)))
+		return false;
+	warn_if_undecided(view->gate, task->notices);
+	return true;
 }
 
-static bool analyse(Task *task, Request *request, Gate *gate, GError **error)
+static bool analyse(Task *task, Request *request, GError **error)
 {
 	const struct format *format = request->format;
+	for (enum side side = 0; task->query.comparison && side < SIDES; side++)
+		drop_backups(task->specs[side], task->notices);
 	g_autoptr(Progress) progress = terminal_progress();
 	if (!task_read(task, progress, error))
 		return false;
@@ -88,28 +75,18 @@ static bool analyse(Task *task, Request *request, Gate *gate, GError **error)
 				"with event:, tid: or cpu:",
 			   format->name, view->scope->classes->count,
 			   scope_side(view->scope, 0, SIDE_MAIN)->event.name);
-	return isnan(request->fail_above) || run_gate(task, request->fail_above, gate, error);
+	return isnan(request->fail_above) || run_gate(task, request->fail_above, error);
 }
 
-static int judge(const Request *request, const Gate *gate)
+// A log tells of a failure, and of what moved, wherever the report went.
+static int judge(const Gate *gate)
 {
-	const GArray *regressions = gate->regressions;
-	if (!regressions || !regressions->len)
+	if (!gate || (gate->verdict != FAILED && !gate->movers->len))
 		return EXIT_SUCCESS;
-	g_autofree char *verdict =
-		g_strdup_printf("more growth than --fail-above=%g allows:", request->fail_above);
-	tell("", verdict);
-	for (unsigned i = 0; i < MIN(regressions->len, MOST_REGRESSIONS_TOLD); i++) {
-		g_autofree char *line = describe_regression(
-			gate->table, &g_array_index(regressions, struct regression, i));
-		tell("  ", line);
-	}
-	if (regressions->len > MOST_REGRESSIONS_TOLD) {
-		g_autofree char *more =
-			g_strdup_printf("and %u more", regressions->len - MOST_REGRESSIONS_TOLD);
-		tell("  ", more);
-	}
-	return EXIT_REGRESSION;
+	g_autoptr(GPtrArray) lines = gate_lines(gate);
+	for (unsigned i = 0; i < lines->len; i++)
+		tell(i ? "  " : gate->verdict == FAILED ? "" : NOTE, lines->pdata[i]);
+	return gate->verdict == FAILED ? EXIT_SLOWER : EXIT_SUCCESS;
 }
 
 static bool print(Request *request, const View *view, Destination *destination, GError **error)
@@ -125,10 +102,9 @@ int run_report(Task *task, GError **error)
 {
 	Request request = { 0 };
 	g_auto(Destination) destination = { 0 };
-	g_auto(Gate) gate = { 0 };
 	bool ready = request_parse(&request, task, error) &&
 		     destination_open(&destination, request.output, error) &&
-		     analyse(task, &request, &gate, error);
+		     analyse(task, &request, error);
 	// A pager would hide what was said before it.
 	if (!ready || !request.pages)
 		tell_notices(task->notices);
@@ -137,5 +113,5 @@ int run_report(Task *task, GError **error)
 	bool printed = print(&request, task->view, &destination, error);
 	if (request.pages)
 		tell_notices(task->notices);
-	return printed ? judge(&request, &gate) : EXIT_FAILURE;
+	return printed ? judge(task->view->gate) : EXIT_FAILURE;
 }

@@ -17,6 +17,18 @@ void import_show_progress(const struct import *import, const Stream *stream, con
 	progress_set(import->options->progress, task, done, total);
 }
 
+void import_lose(const struct import *import, double share)
+{
+	struct run *run = profile_last_run(import->profile);
+	run->lost = MIN(run->lost + share, DAMAGED);
+}
+
+void import_guess_resolution(struct event *event, double mean_of_stacks)
+{
+	event->resolution = MAX(event->resolution, mean_of_stacks);
+	event->resolution_guessed = true;
+}
+
 void import_holds(struct import *import, unsigned holding)
 {
 	if (holding & HOLDS_SAMPLE_ADDRESSES)

@@ -49,6 +49,8 @@ struct import {
 // For an importer to which addresses cost little. If the view would like cheap lines, it needs
 // addresses from here on, and also lines if the input `states_lines`.
 void import_keep_cheap_lines(struct import *import, bool states_lines);
+// Notes that the current input lacks that share of its samples, or that it is DAMAGED.
+void import_lose(const struct import *import, double share);
 // A real path as the user knows it. The caller frees it.
 char *import_shown_path(const struct import *import, const char *path);
 
@@ -74,6 +76,8 @@ bool import_takes_event(struct import *import, const struct event *event);
 // Declares the input's next event; its strings may be any, and NULL descriptions are filled in.
 // Its period is for profile_note_period() to set.
 event_id import_event(struct import *import, struct event event);
+// For an event whose numbers count no samples: all that is known is that each stack had one.
+void import_guess_resolution(struct event *event, double mean_of_stacks);
 // Adds a context with the labels that are needed. Returns NO_ID if the selection would leave it
 // out, and then its records need not be kept.
 context_id import_context(struct import *import, struct context context);

@@ -114,13 +114,14 @@ bool read_pieces(struct import *import, Stream *stream, Tallies *tallies,
 				    "%s:%" PRIu64 ": a stack is deeper than the limit of %d frames",
 				    stream_name(stream), lines, MAX_STACK_DEPTH);
 	}
+	if (!strange)
+		return true;
+	import_lose(import, DAMAGED);
 	g_autofree char *where = g_strdup_printf(":%" PRIu64, first);
-	if (strange)
-		import_tell(import,
-			    &(struct concern){ stream_name(stream), (double)strange, (double)lines,
-					       where },
-			    WARNING "{input}{where}: left out a line that is not %s ({part} such "
-				    "of {whole} lines)",
-			    format->name);
+	import_tell(import,
+		    &(struct concern){ stream_name(stream), (double)strange, (double)lines, where },
+		    WARNING "{input}{where}: left out a line that is not %s ({part} such "
+			    "of {whole} lines)",
+		    format->name);
 	return true;
 }

@@ -178,7 +178,7 @@ static bool judge_numbers(const struct folded *folded, struct event *event)
 	bool are_weights =
 		lines > 0 && (event->uncounted || has_mark || weight / lines >= LEAST_MEAN_PERIOD);
 	if (are_weights)
-		event->resolution = MAX(event->resolution, weight / lines);
+		import_guess_resolution(event, weight / lines);
 	return are_weights;
 }
 

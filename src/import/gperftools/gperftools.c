@@ -238,13 +238,15 @@ bool gperftools_import(struct import *import, Stream *stream, GError **error)
 	struct words words;
 	uint64_t period = read_header(span_of_bytes(bytes), &words) * NANOSECONDS_PER_MICROSECOND;
 	read_regions(&reading, text_after_stacks(words));
-	if (!regions->len)
+	if (!regions->len) {
+		import_lose(import, DAMAGED);
 		import_tell(
 			import, &(struct concern){ .input = name },
 			WARNING
 			"{input}: cut short before its list of mappings, so nothing has a name; "
 			"gperftools writes that list when the program exits or calls "
 			"ProfilerStop()");
+	}
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES |
 				     HOLDS_STACKS);
 	if (!read_stacks(&reading, words, period, error)) {

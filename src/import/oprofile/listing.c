@@ -55,6 +55,7 @@ static void skip_directory(void *listing, const char *directory, int cause)
 	g_autofree char *defect = g_strdup_printf(
 		"cannot be read: %s; any samples in it are missing", g_strerror(cause));
 	listing_skip(listing, directory, defect);
+	import_lose(((const Listing *)listing)->import, DAMAGED);
 }
 
 static bool takes_file(Listing *listing, const char *session, struct listed_file *file)

@@ -333,6 +333,7 @@ static bool read_files(Job *job, Listing *listing, GError **error)
 	for_each_in(struct loaded_file, file, job->files) {
 		if (file->defect) {
 			listing_skip(listing, file->listed->path, file->defect->message);
+			import_lose(listing->import, DAMAGED);
 			continue;
 		}
 		note_images(job, file);

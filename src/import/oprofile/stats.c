@@ -55,6 +55,8 @@ void warn_of_losses(struct import *import, const char *session)
 			    WARNING
 			    "cannot read all of {input}: %s; the recorder may have lost samples",
 			    g_strerror(stats.unreadable));
+	if (total > 0)
+		import_lose(import, lost / total);
 	g_autofree char *frames =
 		lost_frames > 0 ? g_strdup_printf(" and %.0f frames of call chains", lost_frames)
 				: NULL;

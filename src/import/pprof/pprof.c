@@ -80,13 +80,24 @@ static void read_comments(Reading *reading)
 			       *machine[3] ? machine[3] : NULL);
 }
 
+// The file keeps only the text of a warning, so these words of ours are part of the stored format.
+static bool tells_of_damage(const char *notice)
+{
+	return strstr(notice, " is reported") || strstr(notice, " are reported") ||
+	       strstr(notice, "perf was killed") || strstr(notice, "cut short within");
+}
+
 static void tell_stored_notices(const Reading *reading)
 {
 	char **comment;
-	for (unsigned i = 0; (comment = find_comment(reading, PPROF_NOTICE, NOTICE_FIELDS, i)); i++)
+	for (unsigned i = 0; (comment = find_comment(reading, PPROF_NOTICE, NOTICE_FIELDS, i));
+	     i++) {
 		import_tell(reading->import, &(struct concern){ .input = reading->file->name },
 			    "%sstored in {input}: %s", strcmp(comment[1], "note") ? WARNING : NOTE,
 			    comment[2]);
+		if (tells_of_damage(comment[2]))
+			import_lose(reading->import, DAMAGED);
+	}
 }
 
 static struct span type_name(const Reading *reading, size_t index)
@@ -163,6 +174,7 @@ static void read_counting(char **fields, struct event *event, struct measure *me
 	event->uncounted = strcmp(fields[0], PPROF_COUNTS) != 0;
 	event->shares_only = !strcmp(fields[0], PPROF_SHARES);
 	event->resolution = resolution > 0 ? resolution : 0;
+	event->resolution_guessed = resolution > 0 && !strcmp(event->name, UNKNOWN_EVENT);
 	measure->scale = scale >= 1 ? 1 / scale : 1;
 }
 
@@ -323,8 +335,7 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 	for_each_in(const struct measure, measure, reading.measures) {
 		struct event *event = profile_event(import->profile, measure->event);
 		if (measure->lacks_resolution && measure->entries > 0)
-			event->resolution =
-				MAX(event->resolution, measure->total / measure->entries);
+			import_guess_resolution(event, measure->total / measure->entries);
 	}
 	keep_modules(mapped->modules);
 	tell_stored_notices(&reading);

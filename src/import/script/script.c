@@ -513,10 +513,12 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 		memo_clear(&workers[i].memo);
 		g_free(workers[i].frames);
 		g_free(workers[i].lines);
-		if (workers[i].met_cut_line)
+		if (workers[i].met_cut_line) {
+			import_lose(import, DAMAGED);
 			import_tell(import, &(struct concern){ .input = stream_name(stream) },
 				    WARNING
 				    "{input}: cut short within its last line, which is left out");
+		}
 		if (i && needs_programs)
 			programs_add_all(workers[0].programs, workers[i].programs);
 	}

@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-// Such as "from 1.99 s to 0.80 s, -59.8%".
-static void append_costs(GString *text, const struct event *event, struct measure measure)
+void append_costs(GString *text, const struct event *event, struct measure measure)
 {
 	char before[NUMBER_SIZE], after[NUMBER_SIZE];
 	double larger = MAX(fabs(measure.base.weight), fabs(measure.now.weight));
@@ -67,7 +66,7 @@ static char *noise_line(const Table *table)
 			       100 * spread_between_runs(scope, table_wholes(table), 0));
 }
 
-GPtrArray *verdict_lines(const Table *table)
+GPtrArray *comparison_lines(const Table *table)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 	if (table->scope->query->comparison != COMPARE_BASELINE)
@@ -75,6 +74,13 @@ GPtrArray *verdict_lines(const Table *table)
 	for (uint32_t class = 0; class < table->scope->classes->count; ++class)
 		g_ptr_array_add(lines, total_line(table, class));
 	g_ptr_array_add(lines, noise_line(table));
+	return lines;
+}
+
+GPtrArray *verdict_lines(const View *view)
+{
+	GPtrArray *lines = gate_lines(view->gate);
+	g_ptr_array_extend_and_steal(lines, comparison_lines(view->table));
 	return lines;
 }
 
@@ -88,34 +94,4 @@ char *describe_change(const Scope *scope, uint32_t class, struct change change)
 	return isnan(change.relative)
 		       ? g_strdup_printf("%s%s%s", cost, change.cost != 0 ? " (new)" : "", mark)
 		       : g_strdup_printf("%s (%+.1f%%)%s", cost, change.relative, mark);
-}
-
-char *describe_regression(const Table *table, const struct regression *regression)
-{
-	const Scope *scope = table->scope;
-	const struct class_side *side = scope_side(scope, regression->class, SIDE_MAIN);
-	const char *total =
-		scope->selection->excluded ? "the sum of the chosen symbols" : "the total";
-	GString *text = g_string_new(
-		regression->row == NO_ID ? total : row_label(table->rows, regression->row));
-	g_string_append_printf(text, " grew by %.2f", regression->measure.change.growth);
-	if (scope->by_cost) {
-		bool is_whole = regression->row == NO_ID && !scope->selection->excluded;
-		append_costs(
-			g_string_append(text, is_whole ? "%: " : "% of the baseline's total: "),
-			&side->event, regression->measure);
-	} else {
-		g_string_append_printf(text, " points: from %.2f%% to %.2f%%",
-				       100 * figure_share(regression->measure.base),
-				       100 * figure_share(regression->measure.now));
-	}
-	if (scope->classes->count > 1) {
-		g_autofree char *label = class_label(side);
-		g_string_append_printf(text, " in %s", label);
-	}
-	if (regression->caller != NO_ID)
-		g_string_append_printf(text, "; %.0f%% of the growth came through %s",
-				       100 * regression->through_caller,
-				       row_label(table->rows, regression->caller));
-	return g_string_free(text, false);
 }

@@ -83,9 +83,12 @@ static void pack_heading(const struct page *page)
 	Writer *out = page->out;
 	const Scope *scope = page->view->scope;
 	const struct style *style = page->style;
-	g_autoptr(GPtrArray) verdict = verdict_lines(page->view->table);
+	g_autoptr(GPtrArray) verdict = comparison_lines(page->view->table);
+	g_autoptr(GPtrArray) gate = gate_lines(page->view->gate);
 	pack_text(out, "command", style->header ? style->quoted_command : NULL);
 	pack_text(out, "machine", style->header ? scope->profile->machines[SIDE_MAIN].name : NULL);
+	pack_texts(out, "gate", gate);
+	pack_text(out, "gateVerdict", gate->len ? verdict_word(page->view->gate->verdict) : NULL);
 	pack_texts(out, "verdict", verdict);
 	pack_texts(out, "notices", style->notices);
 	pack_flag(out, "compares", scope_compares(scope));

@@ -46,7 +46,8 @@
  * @typedef {{title: 'time'|'size'|'weight', step: number, names: string[]}} Scale
  * @typedef {{scale: Scale, counted: boolean, weighed: boolean, cut: boolean, knowsCalls: boolean,
  *   knowsTotals: boolean, runs: number}} Side
- * @typedef {{command: string, machine: string, verdict: string[], notices: string[],
+ * @typedef {{command: string, machine: string, gate: string[], gateVerdict: string,
+ *   verdict: string[], notices: string[],
  *   compares: boolean, byCost: boolean, byTotal: boolean, filtered: boolean, longPaths: boolean,
  *   globalShares: boolean, classes: {label: string, now: Side, base: Side}[], whole: PackedFigures,
  *   ownWhole?: PackedFigures,

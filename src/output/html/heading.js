@@ -27,7 +27,8 @@ function legendOf({packed, compares, main, hasStacks, whole}) {
 
 /** @param {Profile} profile */
 function showOrigin(profile) {
-  const {command, machine, verdict, notices, classes} = profile.packed;
+  const {command, machine, gate, gateVerdict, verdict, notices, classes} = profile.packed;
+  byId('gate').replaceChildren(...gate.map((line, i) => element('li', i ? '' : gateVerdict, line)));
   byId('command').textContent = command && `opreport-like ${command.trim()}`;
   byId('machine').textContent = machine;
   byId('notices').replaceChildren(

@@ -25,6 +25,7 @@ struct calls {
 	GArray *amounts, *owners, *targets; // by line; an owner is the position of the block's row
 	// By position: what its lines are shares of, and what the listed ones leave of their total.
 	Sums *wholes, *rests;
+	Subtotal listed; // of the list at hand
 };
 
 static struct measure call_measure(const void *items, uint32_t index, uint32_t class)
@@ -53,16 +54,15 @@ static void add_line(struct calls *calls, uint32_t owner, int64_t target, struct
 }
 
 // Adds a line for what a threshold, a cut report or -i leaves out of a list, if that is anything.
-static void add_rest(struct calls *calls, uint32_t owner, const struct amount *totals,
-		     const struct amount *listed)
+static void add_rest(struct calls *calls, uint32_t owner, struct amounts totals)
 {
 	const double rounding = 1e-9; // of a sum of weights
 	bool has_rest = false;
-	for (uint32_t series = 0; series < calls->view->scope->classes->series_count; series++) {
-		struct amount rest = totals[series];
-		amount_add(&rest,
-			   (struct amount){ -listed[series].samples, -listed[series].weight });
-		if (!rest.samples && fabs(rest.weight) <= rounding * fabs(totals[series].weight))
+	for (uint32_t i = 0; i < totals.count; i++) {
+		uint32_t series = amounts_series(totals, i);
+		struct amount rest = totals.values[i], listed = calls->listed.by_series[series];
+		amount_add(&rest, (struct amount){ -listed.samples, -listed.weight });
+		if (!rest.samples && fabs(rest.weight) <= rounding * fabs(totals.values[i].weight))
 			continue;
 		sums_add(calls->rests, owner, series, rest);
 		has_rest = true;
@@ -72,23 +72,22 @@ static void add_rest(struct calls *calls, uint32_t owner, const struct amount *t
 }
 
 static void add_list(struct calls *calls, uint32_t owner, const GArray *lines,
-		     const struct amount *totals)
+		     struct amounts totals)
 {
 	const View *view = calls->view;
 	const ExportedRows *exported = view->page_data->exported;
-	g_autofree struct amount *listed = scope_new_amounts(view->scope);
+	subtotal_start(&calls->listed, view->scope->classes);
 	for_each_in(const struct call_line, line, lines) {
 		if (!is_exported(exported, line->row))
 			continue;
 		add_line(calls, owner,
 			 line->is_self ? SELF_TARGET : (int64_t)exported->positions[line->row],
 			 line->amounts);
-		amounts_add_to(listed, line->amounts);
+		subtotal_add_all(&calls->listed, line->amounts);
 	}
-	add_rest(calls, owner, totals, listed);
+	add_rest(calls, owner, totals);
 	sums_add_all(calls->wholes, owner,
-		     view->scope->query->global_percent ? table_wholes(view->table)
-							: scope_amounts(view->scope, totals));
+		     view->scope->query->global_percent ? table_wholes(view->table) : totals);
 }
 
 void pack_calls(Writer *out, const char *name, const View *view, enum direction direction)
@@ -100,7 +99,7 @@ void pack_calls(Writer *out, const char *name, const View *view, enum direction 
 	g_autoptr(GArray) targets = array_of(int64_t);
 	g_autoptr(Sums) wholes = sums_new(scope->classes->series_count, rows->len);
 	g_autoptr(Sums) rests = sums_new(scope->classes->series_count, rows->len);
-	struct calls calls = { view, amounts, owners, targets, wholes, rests };
+	struct calls calls = { view, amounts, owners, targets, wholes, rests, { 0 } };
 	g_auto(CallBlock) block = { 0 };
 	pack_open(out, name, '{');
 	pack_open(out, "counts", '[');
@@ -111,6 +110,7 @@ void pack_calls(Writer *out, const char *name, const View *view, enum direction 
 		pack_number(out, NULL, targets->len - first);
 	}
 	pack_close(out, ']');
+	subtotal_clear(&calls.listed);
 	sums_finish(wholes, rows->len);
 	sums_finish(rests, rows->len);
 	pack_open(out, "targets", '[');

@@ -167,15 +167,19 @@ static void add_caption(GPtrArray *lines, const char *text)
 }
 
 // The command, the verdict of a comparison, and the warnings and notes.
-static GPtrArray *captions_of(const Table *table, const struct style *style)
+static GPtrArray *captions_of(const View *view, const struct style *style)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *command = g_strconcat("opreport-like ", style->quoted_command, NULL);
-	g_autoptr(GPtrArray) verdict = verdict_lines(table);
+	const Table *table = view->table;
+	g_autoptr(GPtrArray) gate = gate_lines(view->gate);
+	g_autoptr(GPtrArray) comparison = comparison_lines(table);
+	for_each_pointer(const char, line, gate)
+		add_caption(lines, line);
 	if (style->header)
 		add_caption(lines, command);
-	for (unsigned i = 0; i < verdict->len; i++)
-		add_caption(lines, verdict->pdata[i]);
+	for_each_pointer(const char, line, comparison)
+		add_caption(lines, line);
 	if (scope_compares(table->scope))
 		add_caption(lines, "Red grew and blue shrank since the baseline. Widths are those "
 				   "of the new profile.");
@@ -224,7 +228,7 @@ static void write_svg(Writer *out, const View *view, const struct style *style)
 	const struct query *query = view->scope->query;
 	g_autoptr(GArray) boxes = array_of(struct box);
 	g_autoptr(GArray) next_start = array_of(double);
-	g_autoptr(GPtrArray) captions = captions_of(view->table, style);
+	g_autoptr(GPtrArray) captions = captions_of(view, style);
 	struct flame flame = { .table = view->table,
 			       .style = style,
 			       .boxes = boxes,

@@ -31,19 +31,29 @@ static void put_code(Writer *out, struct span text)
 	put_text(out, "</code>");
 }
 
-static void put_paragraph(Writer *out, const char *lead, const char *text)
+static void put_line(Writer *out, const char *lead, const char *text, const char *end)
 {
 	put_text(out, lead);
 	put_escaped(out, span_of(text));
-	put_text(out, "\n\n");
+	put_text(out, end);
 }
 
-static void put_head(Writer *out, const View *view, const struct style *style)
+static void put_gate(Writer *out, const Gate *gate)
+{
+	g_autoptr(GPtrArray) lines = gate_lines(gate);
+	for (unsigned i = 0; i < lines->len; i++)
+		put_line(out, i ? "- " : "**", lines->pdata[i], i ? "\n" : "**\n\n");
+	if (lines->len > 1)
+		put_char(out, '\n');
+}
+
+static void put_head(Writer *out, const View *view)
 {
 	const Scope *scope = view->scope;
-	g_autoptr(GPtrArray) verdict = verdict_lines(view->table);
+	g_autoptr(GPtrArray) verdict = comparison_lines(view->table);
+	put_gate(out, view->gate);
 	for (unsigned i = 0; i < verdict->len; i++)
-		put_paragraph(out, "", verdict->pdata[i]);
+		put_line(out, "", verdict->pdata[i], "\n\n");
 	for (uint32_t class = 0; !verdict->len && class < scope->classes->count; ++class) {
 		const struct class_side *side = scope_side(scope, class, SIDE_MAIN);
 		g_autofree char *label = class_label(side);
@@ -56,8 +66,12 @@ static void put_head(Writer *out, const View *view, const struct style *style)
 				   quantity_text(&side->event, total.weight).text);
 		put_text(out, "\n\n");
 	}
-	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
-		put_paragraph(out, "> ", style->notices->pdata[i]);
+}
+
+static void put_notices(Writer *out, const GPtrArray *notices)
+{
+	for (unsigned i = 0; notices && i < notices->len; i++)
+		put_line(out, "\n> ", notices->pdata[i], "\n");
 }
 
 // Returns the number of columns.
@@ -129,9 +143,11 @@ static void write_markdown(Writer *out, const View *view, const struct style *st
 {
 	g_autoptr(Layout) layout = layout_new(view, style, false);
 	if (style->header)
-		put_head(out, view, style);
+		put_head(out, view);
 	put_titles(out, layout);
 	put_each_line(out, layout, put_row, NULL);
+	if (style->header)
+		put_notices(out, style->notices);
 }
 
 const struct format markdown_format = {

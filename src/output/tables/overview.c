@@ -43,7 +43,7 @@ static unsigned put_totals(const struct screen *screen)
 {
 	const Table *table = screen->view->table;
 	const struct class_side *side = scope_side(table->scope, 0, SIDE_MAIN);
-	g_autoptr(GPtrArray) lines = verdict_lines(table);
+	g_autoptr(GPtrArray) lines = verdict_lines(screen->view);
 	if (!lines->len) {
 		struct figure total = table_total(table, 0).now;
 		GString *line = g_string_new(
@@ -172,9 +172,7 @@ static void put_my_lines(const struct screen *screen, const MyLines *mine, unsig
 					     quantity_text(event, lines[i].share * total).text);
 		long width = MIN(longest, MAX(room - longest_place, room / 2));
 		put_padded(screen->out, name_fitted(lines[i].function, width), width + 2);
-		// The line's number is at the end.
-		put_padded(screen->out,
-			   fitted(places->pdata[i], MAX(room - width, 2), ELLIPSIS, true), 0);
+		put_padded(screen->out, place_fitted(places->pdata[i], MAX(room - width, 2)), 0);
 		put_char(screen->out, '\n');
 	}
 }

@@ -220,16 +220,23 @@ static void put_branch(Writer *out, Filler *filler, const Section *section, void
 	put_char(out, '\n');
 }
 
+// Frees them.
+static void put_sentences(Writer *out, GPtrArray *lines)
+{
+	for_each_pointer(const char, line, lines)
+		put_format(out, "%s\n", line);
+	g_ptr_array_unref(lines);
+}
+
 static void write_text(Writer *out, const View *view, const struct style *style)
 {
 	if (style->on_screen)
 		return put_screen(out, view, style);
 	g_autoptr(Layout) layout = layout_new(view, style, false);
 	if (style->header) {
-		g_autoptr(GPtrArray) verdict = verdict_lines(view->table);
+		put_sentences(out, gate_lines(view->gate));
 		put_preamble(out, view->scope);
-		for (unsigned i = 0; i < verdict->len; i++)
-			put_format(out, "%s\n", (char *)verdict->pdata[i]);
+		put_sentences(out, comparison_lines(view->table));
 	}
 	if (view->applications)
 		return put_summary(out, layout, style->header);

@@ -52,7 +52,7 @@ static void put_total(const struct printer *printer, const Table *table, uint32_
 static void put_header(const struct printer *printer, const View *view)
 {
 	const Screen *screen = printer->screen;
-	g_autoptr(GPtrArray) verdict = verdict_lines(view->table);
+	g_autoptr(GPtrArray) verdict = verdict_lines(view);
 	for (unsigned i = 0; i < verdict->len; i++)
 		put_sentence(printer, "%s", (char *)verdict->pdata[i]);
 	for (uint32_t class = 0; !verdict->len && class < screen->digest->classes; ++class)

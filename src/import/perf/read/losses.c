@@ -2,7 +2,7 @@
 
 #include "io/files.h"
 
-// A stored notice that matters only to views of calls starts with this.
+// A stored notice that matters only to views of calls starts with this. The others tell of damage.
 #define ABOUT_STACKS "stacks: "
 
 static void tell_damage_at(Concerns *concerns, const char *name, uint64_t offset, const char *text)
@@ -17,8 +17,9 @@ static double all_samples(const struct losses *losses)
 	return (double)losses->totals.samples + (double)losses->totals.lost;
 }
 
-// `part` names the file of the recording in which the records were damaged.
-static void tell_damage(const struct losses *losses, Concerns *concerns, const char *name,
+// `part` names the file of the recording in which the records were damaged. Returns whether there
+// was anything to tell.
+static bool tell_damage(const struct losses *losses, Concerns *concerns, const char *name,
 			const char *part)
 {
 	const Recording *recording = losses->images->recording;
@@ -29,7 +30,8 @@ static void tell_damage(const struct losses *losses, Concerns *concerns, const c
 		tell_damage_at(concerns, part, totals->damaged_offset, text);
 	}
 	bool is_cut = recording->data_end < recording->declared_end;
-	if (!recording->is_pipe && !recording->declared_end)
+	bool is_unfinished = !recording->is_pipe && !recording->declared_end;
+	if (is_unfinished)
 		tell_damage_at(concerns, name, recording->data_end,
 			       "perf was killed before it finished the file, which ends{where} "
 			       "without event names or build-ids");
@@ -43,6 +45,7 @@ static void tell_damage(const struct losses *losses, Concerns *concerns, const c
 			    &(struct concern){ name, (double)unread, all_samples(losses), NULL },
 			    WARNING "{input}: left out {part} samples ({share}) that are malformed "
 				    "or of no known event");
+	return totals->damage || is_unfinished || is_cut || recording->damaged_feature || unread;
 }
 
 static struct frame_limits frame_limits_of(const PerfImages *images)
@@ -64,6 +67,8 @@ static void tell_stored(const struct import *import, const GPtrArray *stored, co
 	for (unsigned i = 0; i < stored->len; i++) {
 		struct span text = span_of(stored->pdata[i]);
 		bool is_about_stacks = span_take(&text, ABOUT_STACKS);
+		if (!is_about_stacks)
+			import_lose(import, DAMAGED);
 		if (!is_about_stacks || import->options->needs.calls)
 			add_stored_concern(import->options->concerns, name, text.at,
 					   is_about_stacks && is_part
@@ -78,7 +83,9 @@ void losses_tell(const struct losses *losses, const char *name)
 	const GPtrArray *stored = losses->images->recording->stored_notices;
 	Concerns *concerns = import->options->concerns;
 	double all = all_samples(losses);
-	tell_damage(losses, concerns, name, losses->totals.damaged_file);
+	if (tell_damage(losses, concerns, name, losses->totals.damaged_file))
+		import_lose(import, DAMAGED);
+	import_lose(import, (double)losses->totals.lost / MAX(all, 1));
 	if (losses->totals.lost)
 		import_tell(import,
 			    &(struct concern){ name, (double)losses->totals.lost, all, NULL },

@@ -1,0 +1,247 @@
+#include "analysis/gate.h"
+
+#include "../scan.h"
+#include "analysis/callgraph.h"
+#include "base/notices.h"
+#include "net_growth.h"
+
+#include <math.h>
+
+// In percent of the baseline's total. A function that moved by less is not told of.
+#define LEAST_TOLD 1.0
+
+const char *verdict_word(enum verdict verdict)
+{
+	static const char *const words[] = {
+		[PASSED] = "passed", [UNDECIDED] = "undecided", [FAILED] = "failed"
+	};
+	return words[verdict];
+}
+
+// Samples that are missing from the new side hide growth, and those of the old side fake it.
+static bool check_inputs(const Profile *profile, double limit, GError **error)
+{
+	for_each_in(const struct run, run, profile->runs) {
+		if (run->lost >= DAMAGED)
+			return fail(error,
+				    "--fail-above cannot judge %s, which is damaged or cut short",
+				    run->name);
+		if (100 * run->lost > limit)
+			return fail(
+				error,
+				"--fail-above cannot judge %s, which lost %s of its samples, more "
+				"than the limit",
+				run->name, share_text(run->lost, 1).text);
+	}
+	return true;
+}
+
+static bool check_chosen(const Table *table, GError **error)
+{
+	const Scope *scope = table->scope;
+	const bool *excluded = scope->selection->excluded;
+	for (symbol_id id = 0;
+	     has_any(scope->query->include) && id < scope->profile->symbols->count; id++) {
+		symbol_id leader = scope->identities->symbol_of[id];
+		if (!excluded[id] && profile_symbol(scope->profile, id)->name &&
+		    (leader == NO_ID || !profile_symbol(scope->profile, leader)->name))
+			return fail(error,
+				    "--fail-above cannot judge %s, which only one side can name",
+				    profile_symbol(scope->profile, id)->shown);
+	}
+	bool any_judged = !excluded;
+	for (row_id row = 0; row < rows_count(table->rows); row++)
+		any_judged |= !row_at(table->rows, row)->excluded;
+	return any_judged ||
+	       fail(error, "--fail-above has nothing to judge: -i and -e leave no symbol");
+}
+
+static bool judges_callees(const Scope *scope)
+{
+	return scope->query->children && has_any(scope->query->include);
+}
+
+// By series: the samples that are judged. The caller frees them.
+static struct amount *judged_samples(const Table *table)
+{
+	const Scope *scope = table->scope;
+	struct amount *sums = scope_new_amounts(scope);
+	if (!judges_callees(scope)) {
+		amounts_add_to(sums, scope_amounts(scope, table->totals->included));
+	} else if (!profile_holds(scope->profile, HOLDS_STACKS) || scope->profile->pasted) {
+		for (row_id row = 0; row < rows_count(table->rows); row++) {
+			if (!row_at(table->rows, row)->excluded)
+				amounts_add_to(sums, sums_of(table->totals->children, row));
+		}
+	} else {
+		// A sample counts once, although one chosen function may call another.
+		for (struct scan scan = scan_records(scope); scan_next(&scan);) {
+			bool is_chosen = false;
+			for (uint32_t i = 0; i < scan.record.depth && !is_chosen; i++)
+				is_chosen = !row_at(table->rows,
+						    record_row(table->rows, &scan.record, i))
+						     ->excluded;
+			if (is_chosen && scan.record.head.kind == RECORD_STACK)
+				amount_add(&sums[scan.series], scan.record.amount);
+		}
+	}
+	return sums;
+}
+
+static void conclude(Gate *gate, enum verdict verdict, enum evidence evidence, double growth)
+{
+	gate->verdict = verdict;
+	gate->evidence = evidence;
+	gate->growth = growth;
+}
+
+static void judge(Gate *gate, const Pace *pace, struct amounts judged)
+{
+	const struct runs *runs = pace->runs;
+	const Scope *scope = gate->table->scope;
+	const bool is_chosen = scope->selection->excluded;
+	double limit = gate->limit, level = FALSE_MARK_CHANCE / scope->classes->count;
+	g_autofree double *costs = costs_of(runs, judged);
+	struct difference total = difference_of(runs, costs, scope->by_cost ? NULL : pace->totals);
+	struct finding rows = { 0 };
+	if (pace->paces)
+		rows = is_chosen ? chosen_growth(pace, costs, limit) : net_growth(pace, limit);
+	// All shares together never change, so there the rows are all that can be judged.
+	bool has_total = scope->by_cost || is_chosen;
+	struct difference measured = has_total ? total : rows.growth;
+	double growth = has_total ? table_measure(gate->table, judged, runs->class).change.growth
+				  : measured.size;
+	gate->total_growth = growth;
+
+	conclude(gate, PASSED, knows_noise(runs) ? BY_TOTAL : AS_THEY_STAND, growth);
+	if (growth > limit && (has_total ? chance_of_difference(total) < level : rows.is_proven))
+		gate->verdict = FAILED;
+	if (gate->verdict == FAILED || !knows_noise(runs) || !measured.runs[SIDE_MAIN])
+		return;
+	// With one run a side, nothing says that the machine's pace differed at all.
+	if (rows.is_proven && scope->by_cost && runs->all > SIDES)
+		return conclude(gate, FAILED, BY_ROWS, rows.growth.size);
+	// Load only ever adds time, so the fastest runs may show what slow ones hide in the mean.
+	double fastest =
+		least_cost(runs, costs, SIDE_MAIN) - least_cost(runs, costs, SIDE_BASELINE);
+	gate->noise = MAX(least_beyond_noise(measured, level), growth);
+	if (growth > limit)
+		gate->verdict = UNDECIDED;
+	else if (scope->by_cost && fastest > limit && fastest < gate->noise)
+		conclude(gate, UNDECIDED, BY_FASTEST_RUN, fastest);
+	measured.size = gate->growth;
+	gate->runs_needed = gate->verdict == UNDECIDED ? runs_to_decide(measured, level) : 0;
+}
+
+static int compare_movers(const void *left, const void *right)
+{
+	const struct mover *a = left, *b = right;
+	return COMPARE(b->measure.change.growth, a->measure.change.growth);
+}
+
+static void find_movers(Gate *gate, const Pace *pace)
+{
+	const Table *table = gate->table;
+	for_each_in(const struct witness, witness, pace->witnesses) {
+		if (witness->row == NO_ID || row_at(table->rows, witness->row)->excluded ||
+		    judges_callees(table->scope))
+			continue;
+		struct mover mover = { witness->row,
+				       table_figures(table, witness->row, gate->class).self, NO_ID,
+				       0 };
+		double growth = mover.measure.change.growth;
+		bool moved =
+			pace->paces && witness->difference.size * growth > 0 &&
+			(gate->evidence == BY_ROWS ? witness->moved : surely_moved(pace, witness));
+		if ((moved || mover.measure.change.marked || !knows_noise(pace->runs)) &&
+		    fabs(growth) >= LEAST_TOLD)
+			g_array_append_val(gate->movers, mover);
+	}
+	// With callees, a chosen function may have hardly any samples of its own.
+	for (row_id row = 0; judges_callees(table->scope) && row < rows_count(table->rows); row++) {
+		if (row_at(table->rows, row)->excluded)
+			continue;
+		struct mover mover = { row, table_figures(table, row, gate->class).children, NO_ID,
+				       0 };
+		if ((mover.measure.change.marked || gate->verdict == FAILED) &&
+		    fabs(mover.measure.change.growth) >= LEAST_TOLD)
+			g_array_append_val(gate->movers, mover);
+	}
+	g_array_sort(gate->movers, compare_movers);
+}
+
+static void find_caller(const CallGraph *graph, uint32_t class, struct mover *mover)
+{
+	const Groups *callers = graph->arcs->by_row[CALLERS];
+	double most = 0, all = 0;
+	for (uint32_t i = 0; i < group_size(callers, mover->row); i++) {
+		uint32_t arc = group_members(callers, mover->row)[i];
+		row_id caller = arc_at(graph->arcs, arc)->ends[CALLERS];
+		double growth = arc_measure(graph->arcs, arc, class).change.growth;
+		if (caller == mover->row || growth <= 0)
+			continue;
+		all += growth;
+		if (growth > most ||
+		    (growth == most && table_position(graph->table, caller) <
+					       table_position(graph->table, mover->caller))) {
+			most = growth;
+			mover->caller = caller;
+		}
+	}
+	mover->through_caller = all > 0 ? most / all : 0;
+}
+
+static void find_callers(Gate *gate)
+{
+	g_autoptr(CallGraph) graph = gate->movers->len ? callgraph_new(gate->table, NULL) : NULL;
+	for_each_in(struct mover, mover, gate->movers) {
+		if (graph && mover->measure.change.growth > 0)
+			find_caller(graph, gate->class, mover);
+	}
+}
+
+static void judge_classes(Gate *gate)
+{
+	const Table *table = gate->table;
+	g_autofree struct amount *judged = judged_samples(table);
+	for (uint32_t class = 0; class < table->scope->classes->count; ++class) {
+		struct runs runs = runs_of(table, class);
+		g_autoptr(Pace) pace = pace_new(&runs, gate->limit);
+		Gate of_class = *gate;
+		of_class.class = class;
+		judge(&of_class, pace, scope_amounts(table->scope, judged));
+		if (class && of_class.verdict <= gate->verdict)
+			continue;
+		*gate = of_class;
+		g_array_set_size(gate->movers, 0);
+		find_movers(gate, pace);
+	}
+}
+
+Gate *gate_new(const Table *table, double limit, GPtrArray *notices, GError **error)
+{
+	const Scope *scope = table->scope;
+	g_autoptr(Gate) gate = g_new(Gate, 1);
+	*gate = (Gate){ .table = table, .limit = limit, .movers = array_of(struct mover) };
+	struct row_keys keys = table->rows->keys;
+	if (keys.grain != GRAIN_SYMBOL || keys.owner & ~BY_APPLICATION)
+		gate->table = gate->own_table = table_new(
+			scope, (struct row_keys){ GRAIN_SYMBOL, 0 }, scope->query->children, error);
+	if (!gate->table || !check_inputs(scope->profile, limit, error) ||
+	    !check_chosen(gate->table, error))
+		return NULL;
+	if (!scope->by_cost && scope->query->computation == COMPUTE_DEFAULT)
+		add_notice(notices, NOTE
+			   "--fail-above judges shares, and cannot see a slowdown of the whole: "
+			   "the sides are not recordings of one event");
+	judge_classes(gate);
+	find_callers(gate);
+	return g_steal_pointer(&gate);
+}
+
+void gate_free(Gate *gate)
+{
+	g_clear_pointer(&gate->own_table, table_free);
+	g_array_unref(gate->movers);
+	g_free(gate);
+}
