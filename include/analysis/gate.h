@@ -25,7 +25,10 @@ struct mover {
 // Limit, growth and noise are in percent of the baseline's total cost, or in points of share.
 typedef struct {
 	const Table *table; // of functions, whatever rows the report has
-	Table *own_table;   // the same, if it is not the report's; else NULL
+	// What that needs where the report's will not do; else NULL.
+	Table *own_table;
+	Scope *own_scope;
+	struct query own_query;
 	double limit;
 
 	// The rest is of the class with the worst verdict.

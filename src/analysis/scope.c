@@ -52,6 +52,17 @@ static bool check_counts(const Scope *scope, GError **error)
 	return true;
 }
 
+// A row goes by the name in one build, and -i may have given that in the other.
+static void include_counterparts(const Scope *scope)
+{
+	bool *excluded = scope->selection->excluded;
+	for (symbol_id id = 0; id < scope->profile->symbols->count; id++) {
+		symbol_id leader = scope->identities->symbol_of[id];
+		if (leader != NO_ID && profile_symbol(scope->profile, leader)->name)
+			excluded[leader] &= excluded[id];
+	}
+}
+
 Scope *scope_new(const Profile *profile, const struct query *query, GPtrArray *notices,
 		 GError **error)
 {
@@ -65,6 +76,8 @@ Scope *scope_new(const Profile *profile, const struct query *query, GPtrArray *n
 		return NULL;
 	}
 	scope->identities = identities_new(profile, query, notices);
+	if (scope->identities->across_builds && has_any(query->include) && !has_any(query->exclude))
+		include_counterparts(scope);
 	if (query->short_names) {
 		scope->short_names = g_ptr_array_new_full(profile->symbols->count, g_free);
 		for (symbol_id id = 0; id < profile->symbols->count; id++)

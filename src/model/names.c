@@ -213,6 +213,9 @@ void append_lasting_name(GString *out, struct span name)
 	struct span bare = without_parameters(name);
 	name = span_ends(bare, " ") ? name : bare;
 	for (const char *at = name.at; at < span_end(name); at++) {
+		// Each build may lie in a directory of its own.
+		if (*at == '/' && at > name.at && strchr(" :(", at[-1]))
+			at = memrchr(at, '/', (size_t)(span_end(name) - at));
 		g_string_append_c(out, *at);
 		// Scripts and closures are named by their place, as in "app.js:12:5". The column
 		// stays.

@@ -73,6 +73,10 @@ class Verdicts(Gating):
         done = self.judge(old, [folded(OLD, 1.15)] * 5)
         self.assertRegex(done.out, r"^Gate undecided: .* 12.7% in the fastest run")
 
+    def test_a_run_that_ended_early_hides_nothing(self):
+        new = [folded(OLD, speed) for speed in (1.3, 1.3, 0.01, 0.01, 1.3)]
+        self.assertEqual(self.gate([folded(OLD)] * 5, new)["verdict"], "undecided")
+
     def test_chosen_functions_are_judged_whatever_became_of_the_rest(self):
         moved = {**OLD, "main;run": 4500, "main;load;intern": 5000}
         for options, verdict in (("-i intern", "failed"), ("-i run", "passed"),
@@ -99,6 +103,8 @@ class Verdicts(Gating):
     def test_neither_view_nor_threshold_changes_it(self):
         for options in ("-c", "--by=image", "--tree=top-down", "-l --children", "-l -t 90"):
             self.judge(*self.sides({**OLD, "main;run": 7000}, UNEVEN), *options.split(), status=3)
+        for options in ("-l", "--by=image"):
+            self.judge(*self.sides({**OLD, "main;load": 650}), "-i", "load", options, status=0)
 
     def test_on_a_busy_machine(self):
         """A run takes up to twice as long, each function varies by 4%, and sampling adds more."""
@@ -181,6 +187,12 @@ class Inputs(Gating):
                 done = self.judge(*sides, status=1)
                 self.assertRegex(done.err, "cannot judge .*/0, which is damaged or cut short")
 
+    def test_a_pasted_report_must_list_every_function_above_the_limit(self):
+        whole = self.write("whole", folded({**OLD, "main;a": 60, "main;b": 50}))
+        short, long = (run("-l", "-t", least, whole).out for least in (10, 0.55))
+        self.assertIn("cut short", self.judge([long], [short], status=1).err)
+        self.judge([long], [folded(OLD)], status=0)
+
     def test_backups_of_perf_are_no_runs(self):
         for name in ("old/1", "old/1.old", "old/2.old", "new/1", "new/1.old"):
             self.write(name, folded(OLD))
@@ -223,9 +235,13 @@ class Matching(Gating):
 
     def test_a_changed_parameter_or_line(self):
         for old, new in (("sum(int)", "sum(long) const"), ("run (a.py:3)", "run (a.py:4)"),
-                         ("JS:*crunch /a.js:1:16", "JS:*crunch /a.js:2:16")):
+                         ("JS:*crunch /a.js:1:16", "JS:*crunch /b/a.js:2:16")):
             self.assertEqual(self.rows(f"{old} 5\nsum(char) 1\n", f"{new} 7\nsum(char) 1\n"),
                              {new: (5, 7), "sum(char)": (1, 1)})
+
+    def test_a_guard_follows_its_function_or_says_that_it_is_gone(self):
+        self.judge(["f(int) 500\n"], ["f(long) 900\n"], "-l", "-i", "f(int)", status=3)
+        self.assertIn("give both names", self.judge(["f 500\n"], ["g 900\n"], "-li", "f").err)
 
     def test_what_is_ambiguous_stays_apart(self):
         self.assertEqual(self.rows("f(int) 5\n", "f(long) 3\nf(char) 2\n"),

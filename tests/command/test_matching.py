@@ -49,6 +49,13 @@ class NamesOnOneSide(Case):
         rows = map(str.split, done.out.splitlines())
         return [(row[0], row[2], row[-1]) for row in rows], done.err
 
+    def test_a_stored_profile_lacks_names_that_its_file_has_now(self):
+        recorded = self.recorded("v1", 500, True)
+        run("-o", self.dir / "stored.pb.gz", recorded)
+        shutil.copy(self.dir / "v1/full", self.dir / "v1/app")
+        rows, _ = self.compare(self.dir / "stored.pb.gz", recorded)
+        self.assertEqual([row[:2] for row in rows], [("1000", "1000")])
+
     def test_the_image_is_compared_as_a_whole(self):
         bare, named = self.recorded("v1", 500, True), self.recorded("v2", 490, False)
         rows, told = self.compare(bare, named)

@@ -36,6 +36,22 @@ static bool check_inputs(const Profile *profile, double limit, GError **error)
 	return true;
 }
 
+static bool check_pastes(const Table *table, double limit, GError **error)
+{
+	struct amounts hidden = scope_amounts(table->scope, table->totals->most_hidden);
+	for (uint32_t class = 0; class < table->scope->classes->count; ++class) {
+		struct measure most = table_measure(table, hidden, class);
+		double share = MAX(figure_share(most.now), figure_share(most.base));
+		if (100 * share > limit)
+			return fail(
+				error,
+				"--fail-above cannot judge a report that is cut short: a function "
+				"that it does not list may have %s, more than the limit",
+				share_text(share, 1).text);
+	}
+	return true;
+}
+
 static bool check_chosen(const Table *table, GError **error)
 {
 	const Scope *scope = table->scope;
@@ -123,7 +139,7 @@ static void judge(Gate *gate, const Pace *pace, struct amounts judged)
 		return conclude(gate, FAILED, BY_ROWS, rows.growth.size);
 	// Load only ever adds time, so the fastest runs may show what slow ones hide in the mean.
 	double fastest =
-		least_cost(runs, costs, SIDE_MAIN) - least_cost(runs, costs, SIDE_BASELINE);
+		fastest_cost(runs, costs, SIDE_MAIN) - fastest_cost(runs, costs, SIDE_BASELINE);
 	gate->noise = MAX(least_beyond_noise(measured, level), growth);
 	if (growth > limit)
 		gate->verdict = UNDECIDED;
@@ -200,10 +216,16 @@ static void find_callers(Gate *gate)
 	}
 }
 
-static void judge_classes(Gate *gate)
+static void judge_classes(Gate *gate, GPtrArray *notices)
 {
 	const Table *table = gate->table;
 	g_autofree struct amount *judged = judged_samples(table);
+	struct measure chosen = table_measure(table, scope_amounts(table->scope, judged), 0);
+	if (has_any(table->scope->query->include) && chosen.now.weight == 0 &&
+	    chosen.base.weight != 0)
+		add_notice(notices,
+			   WARNING "the functions that -i guards have no samples in the new "
+				   "profile; if they were renamed, give both names");
 	for (uint32_t class = 0; class < table->scope->classes->count; ++class) {
 		struct runs runs = runs_of(table, class);
 		g_autoptr(Pace) pace = pace_new(&runs, gate->limit);
@@ -218,23 +240,39 @@ static void judge_classes(Gate *gate)
 	}
 }
 
+// The verdict goes by functions, whatever rows the report has.
+static bool choose_table(Gate *gate, GError **error)
+{
+	const Scope *scope = gate->table->scope;
+	struct row_keys keys = gate->table->rows->keys, functions = { GRAIN_SYMBOL, 0 };
+	// For rows that are no functions, -i and -e have taken the other samples out of the total.
+	if (scope->selection->excluded && !grain_has_symbols(scope->query->asked_keys.grain)) {
+		g_autoptr(GPtrArray) told_before = g_ptr_array_new_with_free_func(g_free);
+		gate->own_query = *scope->query;
+		gate->own_query.keys = gate->own_query.asked_keys = functions;
+		scope = gate->own_scope =
+			scope_new(scope->profile, &gate->own_query, told_before, error);
+	} else if (keys.grain == GRAIN_SYMBOL && !(keys.owner & ~BY_APPLICATION)) {
+		return true;
+	}
+	gate->table = gate->own_table =
+		scope ? table_new(scope, functions, scope->query->children, error) : NULL;
+	return gate->table != NULL;
+}
+
 Gate *gate_new(const Table *table, double limit, GPtrArray *notices, GError **error)
 {
 	const Scope *scope = table->scope;
 	g_autoptr(Gate) gate = g_new(Gate, 1);
 	*gate = (Gate){ .table = table, .limit = limit, .movers = array_of(struct mover) };
-	struct row_keys keys = table->rows->keys;
-	if (keys.grain != GRAIN_SYMBOL || keys.owner & ~BY_APPLICATION)
-		gate->table = gate->own_table = table_new(
-			scope, (struct row_keys){ GRAIN_SYMBOL, 0 }, scope->query->children, error);
-	if (!gate->table || !check_inputs(scope->profile, limit, error) ||
-	    !check_chosen(gate->table, error))
+	if (!check_inputs(scope->profile, limit, error) || !choose_table(gate, error) ||
+	    !check_pastes(gate->table, limit, error) || !check_chosen(gate->table, error))
 		return NULL;
 	if (!scope->by_cost && scope->query->computation == COMPUTE_DEFAULT)
 		add_notice(notices, NOTE
 			   "--fail-above judges shares, and cannot see a slowdown of the whole: "
 			   "the sides are not recordings of one event");
-	judge_classes(gate);
+	judge_classes(gate, notices);
 	find_callers(gate);
 	return g_steal_pointer(&gate);
 }
@@ -242,6 +280,7 @@ Gate *gate_new(const Table *table, double limit, GPtrArray *notices, GError **er
 void gate_free(Gate *gate)
 {
 	g_clear_pointer(&gate->own_table, table_free);
+	g_clear_pointer(&gate->own_scope, scope_free);
 	g_array_unref(gate->movers);
 	g_free(gate);
 }

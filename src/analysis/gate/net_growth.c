@@ -10,6 +10,8 @@
 // Below this chance, a gain is still there after another function was added to it.
 #define REMAINING_CHANCE 0.2
 
+enum { FEW_FUNCTIONS = 6 };
+
 static double level_for(const Pace *pace, double share)
 {
 	return MIN(SHARED_CHANCE * share, FALSE_MARK_CHANCE) /
@@ -48,18 +50,18 @@ static double chance_of_paces(const Pace *pace)
 
 // Shares look the same if some functions got slower by the factor `rise`, and if all others got
 // faster by it. The runs must speak for the first: the steady functions did not get faster beyond
-// noise, nor by half as much, on average or else in the fastest runs.
-static bool others_kept_pace(const Pace *pace, double rise)
+// noise, nor by half as much. For the second, their fastest runs will do if they are `many`.
+static bool others_kept_pace(const Pace *pace, double rise, bool many)
 {
 	const struct runs *runs = pace->runs;
 	if (!runs->table->scope->by_cost)
 		return true;
 	double mean = mean_cost(runs, pace->paces, SIDE_MAIN) /
 		      mean_cost(runs, pace->paces, SIDE_BASELINE);
-	double least = least_cost(runs, pace->paces, SIDE_MAIN) /
-		       least_cost(runs, pace->paces, SIDE_BASELINE);
+	double least = fastest_cost(runs, pace->paces, SIDE_MAIN) /
+		       fastest_cost(runs, pace->paces, SIDE_BASELINE);
 	return (mean >= 1 || chance_of_paces(pace) >= PACE_CHANCE) &&
-	       MAX(mean, least) > 1 / sqrt(rise);
+	       (many ? MAX(mean, least) : mean) > 1 / sqrt(rise);
 }
 
 // A gain may have been moved out of one of the steady functions, whose noise hides the loss.
@@ -98,14 +100,14 @@ struct finding net_growth(const Pace *pace, double limit)
 	// A new function may have been cut out of many others, each of which lost too little to
 	// show.
 	bool is_large = growth.size - MIN(gain_of_new, small_losses) > limit;
-	// Beside a single steady function, only the totals can tell a gain from a move.
-	bool is_alone = pace->steady_count == 1;
-	double rise = 1 + (is_alone ? growth.size / 100 : gain / before_gain);
-	return (struct finding){ growth,
-				 is_large &&
-					 is_above(growth, limit, level_for(pace, largest_share)) &&
-					 others_kept_pace(pace, rise) &&
-					 (is_alone || !one_may_have_lost(pace, moved, limit)) };
+	// A few functions may well have handed over the same part of their work. Then only the
+	// totals can tell a gain from a move.
+	bool are_many = pace->steady_count > FEW_FUNCTIONS;
+	double rise = 1 + (are_many ? gain / before_gain : growth.size / 100);
+	bool is_proven = is_large && is_above(growth, limit, level_for(pace, largest_share)) &&
+			 others_kept_pace(pace, rise, are_many) &&
+			 (pace->steady_count == 1 || !one_may_have_lost(pace, moved, limit));
+	return (struct finding){ growth, is_proven };
 }
 
 struct finding chosen_growth(const Pace *pace, const double *costs, double limit)
@@ -113,5 +115,5 @@ struct finding chosen_growth(const Pace *pace, const double *costs, double limit
 	struct difference growth = growth_of(pace, costs);
 	double rise = 1 + growth.size / mean_cost(pace->runs, costs, SIDE_BASELINE);
 	return (struct finding){ growth, is_above(growth, limit, level_for(pace, 1)) &&
-						 others_kept_pace(pace, rise) };
+						 others_kept_pace(pace, rise, true) };
 }

@@ -49,11 +49,14 @@ double mean_cost(const struct runs *runs, const double *costs, enum side side)
 	return sum / runs->counts[side];
 }
 
-double least_cost(const struct runs *runs, const double *costs, enum side side)
+double fastest_cost(const struct runs *runs, const double *costs, enum side side)
 {
-	double least = INFINITY;
-	for (unsigned run = 0; run < runs->all; run++)
-		least = side_of_run(runs, run) == side ? MIN(least, costs[run]) : least;
+	enum { TIMES_SHORTER = 3 };
+	double mean = mean_cost(runs, costs, side), least = INFINITY;
+	for (unsigned run = 0; run < runs->all; run++) {
+		if (side_of_run(runs, run) == side && costs[run] >= MIN(mean / TIMES_SHORTER, mean))
+			least = MIN(least, costs[run]);
+	}
 	return least;
 }
 

@@ -30,7 +30,8 @@ static inline bool knows_noise(const struct runs *runs)
 double *costs_of(const struct runs *runs, struct amounts amounts);
 void costs_add(const struct runs *runs, double *sums, const double *costs, double times);
 double mean_cost(const struct runs *runs, const double *costs, enum side side);
-double least_cost(const struct runs *runs, const double *costs, enum side side);
+// The least, but for runs that are so far below the mean that they must have ended early.
+double fastest_cost(const struct runs *runs, const double *costs, enum side side);
 
 // New less old. With `paces`, each run's cost is first divided by its pace, and then multiplied by
 // the baseline's mean pace.

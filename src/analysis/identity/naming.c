@@ -103,6 +103,13 @@ struct name_gap *find_name_gaps(const struct matching *matching, const bool *reb
 		has_other_names[leader] |=
 			!binary || binary != profile_image(profile, leader)->binary;
 	}
+	// A pprof file brings the names that it was written with, whatever file is found now.
+	for (symbol_id id = 0; id < profile->symbols->count; id++) {
+		const struct symbol *symbol = profile_symbol(profile, id);
+		has_other_names[matching->image_of[symbol->image]] |=
+			symbol->name && symbol->location != NO_ID &&
+			!profile_location(profile, symbol->location)->origin;
+	}
 	for (image_id id = 0; id < count; id++) {
 		const struct image *image = profile_image(profile, id);
 		struct weights weights[SIDES];

@@ -31,7 +31,7 @@ static void append_growth(GString *text, const Gate *gate, double growth)
 static void append_evidence(GString *text, const Gate *gate)
 {
 	append_growth(text, gate, gate->total_growth);
-	if (gate->evidence == BY_ROWS)
+	if (gate->evidence == BY_ROWS && ABS(gate->growth - gate->total_growth) >= 0.1)
 		g_string_append_printf(text,
 				       " as measured, and grew by %.1f%% at equal machine speed",
 				       gate->growth);

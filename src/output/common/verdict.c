@@ -29,7 +29,9 @@ static char *total_line(const Table *table, uint32_t index)
 	g_string_printf(line, "Compared by %s: %s", scope->by_cost ? "cost" : "share",
 			strcmp(label, UNKNOWN_EVENT) ? label : "the total");
 	if (scope->selection->excluded)
-		g_string_append(line, ", of the chosen symbols,");
+		g_string_append(line, scope->query->children
+					      ? ", of the chosen symbols without their callees,"
+					      : ", of the chosen symbols,");
 	if (class->same_event && !event->shares_only && !base_event->shares_only) {
 		append_costs(g_string_append(line, " went "), event, total);
 		g_string_append(line, scope->by_cost && total.change.marked ? " *" : "");
