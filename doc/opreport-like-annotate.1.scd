@@ -16,9 +16,10 @@ Prints source files, or disassembled functions, with the samples of each line. I
 reads every input of *opreport-like*(1) that has the address of each sample; for
 source, the line of each sample is enough.
 
-A word that names no input and no image is a _FUNCTION_, as if given to *-i*. A
-function that exists only inlined is found too. Both may take a second reading, so
-with a profile from a pipe use *-i*.
+A word that names no input and no image is a _FUNCTION_, as if given to *-i*, but
+the last part of its name will do. A function that exists only inlined is found too,
+and one without samples of its own is shown as with *--children*. These may take a
+second reading, so with a profile from a pipe use *-i*, *--inline* and *--children*.
 
 In a pipe, a line has a cell for each class before the colon: a count of samples,
 and their share of all that are selected. Samples in inlined code count for the
@@ -38,6 +39,9 @@ the hot lines of the libraries that were inlined.
 Without *--threshold*, the functions past the first ten need 0.5%, and so do
 inlined lines of libraries. *-t 0* shows all, also a library's lines that have no text.
 
+If the functions that are named have no source lines, their assembly is shown,
+unless *-s* is given.
+
 # WHAT TO SHOW
 
 *-s*, *--source*
@@ -47,6 +51,9 @@ inlined lines of libraries. *-t 0* shows all, also a library's lines that have n
 	The instructions of each function, as *objdump*(1) prints them. With *-s*,
 	the source lines stand between them. Stripped code is shown too, and generated
 	code if its bytes were recorded.
+
+*--inline*
+	Lists inlined functions on their own, and lets the filters find them.
 
 *--children*
 	After each cell, a second one with the samples that passed through the line. On

@@ -115,6 +115,7 @@ struct query {
 	const GPtrArray *include, *exclude;
 	const GPtrArray *focus, *ignore, *hide;
 	const GPtrArray *my_code; // its globs, which may be none; NULL without --my-code
+	bool includes_words;      // `include` has arguments, which may be the last parts of names
 	bool only_names;          // -i and -e take nothing else, as in opreport
 	bool global_percent;      // every share is one of all samples, whatever the filters
 	bool by_samples;          // ignore periods

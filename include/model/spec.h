@@ -66,7 +66,7 @@ bool spec_takes_labels(const Spec *spec, struct labels labels, const char *comma
 bool spec_takes_context(const Spec *spec, const Profile *profile, const struct context *context);
 bool spec_takes_event(const Spec *spec, const struct event *event);
 // Whether a glob matches an image's recorded path, its last part or the found path. A kernel module
-// also goes by the name of its file.
+// also goes by the name of its file. An ellipsis is any text.
 bool glob_names_image(const char *glob, const struct image *image);
 bool spec_selects_images(const Spec *spec);
 // By the image tags and --exclude-dependent.

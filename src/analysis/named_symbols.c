@@ -1,17 +1,18 @@
 #include "named_symbols.h"
 
-#include "analysis/query.h"
 #include "base/notices.h"
 #include "model/my_code.h"
 #include "model/names.h"
 #include "nearest_names.h"
+#include "symbols/binary.h"
 
 #include <fnmatch.h>
 
-enum { MOST_WARNINGS = 5 };
+enum { MOST_WARNINGS = 5, MOST_IMAGES_NAMED = 5 };
 
 struct Search {
 	const Profile *profile;
+	const struct query *query;
 	GPtrArray *notices;
 	// By symbol. Each is NULL until it is needed.
 	GPtrArray *short_names;
@@ -20,9 +21,10 @@ struct Search {
 	Interner *matches; // a file -> whether it matches `glob`
 };
 
-Search *search_new(const Profile *profile, GPtrArray *notices)
+Search *search_new(const Profile *profile, const struct query *query, GPtrArray *notices)
 {
-	return g_memdup2(&(Search){ .profile = profile, .notices = notices }, sizeof(Search));
+	return g_memdup2(&(Search){ .profile = profile, .query = query, .notices = notices },
+			 sizeof(Search));
 }
 
 void search_free(Search *search)
@@ -284,7 +286,56 @@ static GPtrArray *rejoin_arguments(const GPtrArray *items)
 	return names;
 }
 
-bool *search_names(Search *search, const GPtrArray *items, const char *option, bool only_names)
+static bool ends_in(const char *name, void *end)
+{
+	return g_str_has_suffix(name, end) && strlen(name) > strlen(end) &&
+	       strchr(":.", name[strlen(name) - strlen(end) - 1]);
+}
+
+// Functions that were inlined, or that only call others, are read only on request.
+static const char *how_to_find_more(const Search *search)
+{
+	const Profile *profile = search->profile;
+	const struct query *query = search->query;
+	if (query->only_names || query->my_code)
+		return "";
+	bool has_dwarf = false, is_open = false;
+	for (image_id id = 0; id < profile->images->count; id++) {
+		const Binary *binary = profile_image(profile, id)->binary;
+		is_open |= binary != NULL;
+		has_dwarf |= binary && binary_has_dwarf(binary);
+	}
+	// The images may have been closed already.
+	bool inlined = !query->inlines &&
+		       (is_open ? has_dwarf : profile_holds(profile, HOLDS_SAMPLE_ADDRESSES));
+	if (query_shows_calls(query) || !profile_holds(profile, HOLDS_STACKS))
+		return inlined ? "; --inline finds inlined functions" : "";
+	return inlined ? "; --inline finds inlined functions, and --children those without samples "
+			 "of their own"
+		       : "; --children finds functions without samples of their own";
+}
+
+static void warn_of_stray(Search *search, const char *option, const char *text, bool is_pattern)
+{
+	const Profile *profile = search->profile;
+	g_autofree char *start = g_strconcat(option ?: "", option ? ": " : "", NULL);
+	const char *glob = search->query->only_names ? NULL : glob_behind("image:", text);
+	if (glob) {
+		struct name_list list = name_list_new(MOST_IMAGES_NAMED);
+		for (image_id id = 0; id < profile->images->count; id++)
+			name_list_add(&list, span_of(image_brief_path(profile_image(profile, id))));
+		g_autofree char *images = name_list_finish(&list);
+		return add_notice(search->notices,
+				  WARNING "%sno image with samples matches %s; the profile has %s",
+				  start, glob, images);
+	}
+	g_autofree char *nearest = is_pattern ? NULL : nearest_names(short_names(search), text);
+	add_notice(search->notices, WARNING "%sno symbol %s %s%s%s", start,
+		   is_pattern ? "matches" : "is called", text, nearest ?: "",
+		   how_to_find_more(search));
+}
+
+bool *search_names(Search *search, const GPtrArray *items, const char *option)
 {
 	bool *marks = g_new0(bool, search->profile->symbols->count + 1);
 	g_autoptr(GPtrArray) names = rejoin_arguments(items);
@@ -292,25 +343,17 @@ bool *search_names(Search *search, const GPtrArray *items, const char *option, b
 	unsigned strays = 0;
 	for_each_pointer(const char, name, names) {
 		bool found = was_found(wanted, name) ||
-			     (!only_names && (mark_by_place(search, name, marks) ||
-					      mark_labelled(search, name, marks) ||
-					      mark_by_glob(search, name, marks)));
-		if (found || strays++ >= MOST_WARNINGS)
-			continue;
-		g_autofree char *nearest = nearest_names(short_names(search), name);
-		add_notice(search->notices, WARNING "%s: no symbol is called %s%s", option, name,
-			   nearest);
+			     (!search->query->only_names && (mark_by_place(search, name, marks) ||
+							     mark_labelled(search, name, marks) ||
+							     mark_by_glob(search, name, marks))) ||
+			     (!option && mark_passing(search, ends_in, (char *)name, marks));
+		if (!found && strays++ < MOST_WARNINGS)
+			warn_of_stray(search, option, name, false);
 	}
 	if (strays > MOST_WARNINGS)
-		add_notice(search->notices, WARNING "%s: %u more names match no symbol", option,
-			   strays - MOST_WARNINGS);
+		add_notice(search->notices, WARNING "%s: %u more names match no symbol",
+			   option ?: "annotate", strays - MOST_WARNINGS);
 	return marks;
-}
-
-static bool ends_in(const char *name, void *end)
-{
-	return g_str_has_suffix(name, end) && strlen(name) > strlen(end) &&
-	       strchr(":.", name[strlen(name) - strlen(end) - 1]);
 }
 
 // As a pattern matches a part of a name, "operator()" may lack its class here.
@@ -370,6 +413,6 @@ bool *search_pattern(Search *search, const char *text, const char *option, GErro
 		return NULL;
 	}
 	if (!found && (is_odd || !mark_named(search, text, marks)))
-		add_notice(search->notices, WARNING "%s: no symbol matches %s", option, text);
+		warn_of_stray(search, option, text, true);
 	return g_steal_pointer(&marks);
 }

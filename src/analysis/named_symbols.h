@@ -1,12 +1,12 @@
 // Which functions a text means that the user gave to -i, -e, --focus, --ignore or --hide.
 #pragma once
 
-#include "model/profile.h"
+#include "analysis/query.h"
 
 // Remembers what it has worked out about the profile's names.
 typedef struct Search Search;
 
-Search *search_new(const Profile *profile, GPtrArray *notices);
+Search *search_new(const Profile *profile, const struct query *query, GPtrArray *notices);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
 
@@ -21,7 +21,8 @@ bool search_file_matches(Search *search, const char *glob, const char *file);
 // image:GLOB and by file:GLOB. A name also means the clones that a compiler made of it. What
 // means nothing gets a warning.
 
-// The items of -i or -e, which may be globs too. With `only_names`, they are spelled out in full.
-bool *search_names(Search *search, const GPtrArray *items, const char *option, bool only_names);
+// The items of -i or -e, which may be globs too. `option` is NULL for annotate's arguments, for
+// which the last part of a name will do.
+bool *search_names(Search *search, const GPtrArray *items, const char *option);
 // A text that may be a regular expression too. Fails if it is neither that nor a name.
 bool *search_pattern(Search *search, const char *text, const char *option, GError **error);

@@ -27,13 +27,13 @@ static bool *excluded_symbols(const struct filter *filter)
 {
 	const struct query *query = filter->query;
 	Search *search = filter->search;
-	g_autofree bool *included = has_any(query->include) ? search_names(search, query->include,
-									   "-i", query->only_names)
-							    : NULL;
+	g_autofree bool *included =
+		has_any(query->include)
+			? search_names(search, query->include, query->includes_words ? NULL : "-i")
+			: NULL;
 	uint32_t count = filter->profile->symbols->count;
-	bool *excluded = has_any(query->exclude)
-				 ? search_names(search, query->exclude, "-e", query->only_names)
-				 : g_new0(bool, count + 1);
+	bool *excluded = has_any(query->exclude) ? search_names(search, query->exclude, "-e")
+						 : g_new0(bool, count + 1);
 	for (symbol_id id = 0; included && id < count; id++)
 		excluded[id] |= !included[id];
 	return excluded;
@@ -219,7 +219,7 @@ Selection *selection_new(const Profile *profile, const struct query *query, GPtr
 		selection->taken[id] =
 			!spec || spec_takes_context(spec, profile, profile_context(profile, id));
 	}
-	g_autoptr(Search) search = search_new(profile, notices);
+	g_autoptr(Search) search = search_new(profile, query, notices);
 	struct filter filter = { profile, query, .search = search };
 	if (has_any(query->include) || has_any(query->exclude))
 		filter.excluded = selection->excluded = excluded_symbols(&filter);

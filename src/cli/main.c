@@ -24,6 +24,8 @@ static const struct command_row {
 static int run(const struct command_row *row, const char **words, BinaryCache *binaries,
 	       GError **error)
 {
+	if (strcmp(base_name(words[0]), row->usage->link) != 0)
+		wrap_messages();
 	g_autoptr(Task) task = task_new(row->usage, words, binaries, error);
 	if (!task)
 		return EXIT_FAILURE;

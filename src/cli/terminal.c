@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include "io/files.h"
+#include "output/wrapping.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -8,10 +9,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static unsigned message_width; // 0 for any
+
+void wrap_messages(void)
+{
+	struct winsize size = { 0 };
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+	message_width = size.ws_col;
+}
+
 void tell(const char *kind, const char *message)
 {
 	g_autofree char *escaped = span_escape_unprintable(span_of(message));
-	fprintf(stderr, "opreport-like: %s%s\n", kind, escaped ?: message);
+	g_autofree char *text = g_strconcat("opreport-like: ", kind, escaped ?: message, NULL);
+	Writer *lines = writer_new(-1);
+	put_wrapped(lines, text, message_width ?: UINT_MAX);
+	fwrite(lines->data, 1, lines->used, stderr);
+	writer_free(lines);
 }
 
 void tell_notices(const GPtrArray *notices)
@@ -89,13 +103,15 @@ static bool runs_less(const char *command)
 	return !strcmp(base_name(words[0]), "less") || (real && !strcmp(base_name(real), "less"));
 }
 
-// A line that the first screen would not show is put a third of the way down.
-static char *command_showing(const char *command, unsigned line)
+// A line that the first screen would not show is put a third of the way down, as far as the text
+// reaches.
+static char *command_showing(const char *command, const Pager *pager)
 {
 	unsigned width, height;
 	terminal_size(&width, &height);
-	return line + 2 >= height && runs_less(command)
-		       ? g_strdup_printf("%s +%u", command, line + 1 - height / 3)
+	long top = MIN((long)pager->line + 1 - height / 3, (long)pager->lines + 2 - height);
+	return pager->line + 2 >= height && top > 1 && runs_less(command)
+		       ? g_strdup_printf("%s +%ld", command, top)
 		       : g_strdup(command);
 }
 
@@ -105,7 +121,7 @@ static int start_if_long(void *data, struct span first_output)
 	const char *chosen = pager_command();
 	if (!chosen || fits_screen(first_output))
 		return STDOUT_FILENO;
-	g_autofree char *line = command_showing(chosen, pager->line);
+	g_autofree char *line = command_showing(chosen, pager);
 	const char *command[] = { "/bin/sh", "-c", line, NULL };
 	// less is to show colours, and leave the report on the screen when it ends.
 	g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRX", false);

@@ -4,7 +4,9 @@
 #include "base/progress.h"
 #include "base/writer.h"
 
-// One line on standard error, behind the program's name and `kind`.
+// From now on, messages are broken at blanks to fit standard error, if that is a terminal.
+void wrap_messages(void);
+// One message on standard error, behind the program's name and `kind`.
 void tell(const char *kind, const char *message);
 // Tells each notice once.
 void tell_notices(const GPtrArray *notices);
@@ -18,8 +20,8 @@ Progress *terminal_progress(void);
 
 typedef struct {
 	Writer *out;
-	GPid child;    // 0 unless the pager runs
-	unsigned line; // less opens so that this one is in view. The first is 0.
+	GPid child;           // 0 unless the pager runs
+	unsigned line, lines; // less opens so that this one, from 0, of so many is in view
 } Pager;
 
 // From now on, if what is written to standard output through `out` is more than a screenful, it

@@ -289,8 +289,9 @@ enum whose my_code_judge(MyCode *mine, image_id id, const char *name, const char
 	}
 	if (image->is_foreign)
 		return MY_CODE;
-	// In a static program that has lines, what has none came with the C library.
-	if (image->has_lines && image->has_libc)
+	// In a static program that has lines, what has none came with the C library. What has
+	// neither line nor name in any such program is padding or a stub.
+	if (image->has_lines && (image->has_libc || !name))
 		return OTHER_CODE;
 	if (name)
 		return is_library_function(name) ? OTHER_CODE : MY_CODE;

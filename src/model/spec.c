@@ -303,6 +303,10 @@ static bool names_module(const char *glob, const struct image *image)
 
 bool glob_names_image(const char *glob, const struct image *image)
 {
+	// A terminal shows long names cut.
+	g_autoptr(GString) uncut = strstr(glob, ELLIPSIS) ? g_string_new(glob) : NULL;
+	if (uncut && g_string_replace(uncut, ELLIPSIS, "*", 0))
+		glob = uncut->str;
 	return glob_matches(glob, image->path) || glob_matches(glob, image->file) ||
 	       glob_matches(glob, base_name(image->path)) || names_module(glob, image);
 }

@@ -5,7 +5,8 @@ _opreport_like_options() {
 	local sources='--session-dir= --image-path= --root= --kallsyms= --vmlinux=
 		--debuginfod --unnamed= --jobs= --verbose='
 	local choosing='--include-symbols= --exclude-symbols= --exclude-dependent --focus= --ignore=
-		--my-code --threshold= --merge= --separate= --off-cpu --children --demangle= --no-pager'
+		--my-code --threshold= --merge= --separate= --off-cpu --children --demangle= --no-pager
+		--inline'
 	case $1 in
 	opannotate) echo "$sources $choosing --source --assembly --format= --output-dir= --search-dirs=
 		--base-dirs= --include-file= --exclude-file= --objdump= --objdump-params=" ;;
@@ -17,7 +18,7 @@ _opreport_like_options() {
 		--tree-order= --branches --blocks --hide= --weight= --baseline= --compute=
 		--fail-above= --output-file= --format= --xml --sort= --reverse-sort --debug-info
 		--show-address --absolute --long-filenames --accumulated --global-percent
-		--no-header --with-sources --search-dirs= --base-dirs= --inline" ;;
+		--no-header --with-sources --search-dirs= --base-dirs=" ;;
 	esac
 	echo '--version --help --usage'
 }

@@ -103,6 +103,31 @@ class OnATerminal(ProgramCase):
         for pager in (f"{self.dir}/other", f"{self.dir}/less | cat"):
             self.assertEqual(shown(data, PAGER=pager).splitlines()[0], "with .")
 
+    def test_less_goes_no_further_than_the_last_screenful(self):
+        self.build(source=LONG)
+        stores = self.addresses("main", "movl")
+        data = self.record(*((1, store) for store in stores), (9, stores[-1]))
+        less = self.write("less", '#!/bin/sh\necho "$*"\ncat\n')
+        less.chmod(0o755)
+        top, *lines = shown("-a", data, PAGER=str(less)).splitlines()
+        self.assertEqual(len(lines[int(top) - 1:]), 23)
+
+    def test_a_named_function_without_lines_is_shown_as_assembly(self):
+        self.build("-g0")
+        data = self.record((1, self.addresses("twice", "call")[0]))
+        self.assertRegex(shown("twice", data), r"(?s)100\.0%[^\n]* <leaf>\n.*no source lines")
+        self.assertIn("error:", shown("-s", "twice", data))
+
+    def test_messages_are_broken_at_blanks_except_through_a_link(self):
+        words = ["--source", "--assembly", "--output-dir=out"]
+        whole = run("annotate", *words, status=1).err
+        lines = on_terminal([PROGRAM, "annotate", *words], 30).decode().splitlines()
+        self.assertLessEqual(max(map(len, lines)), 30)
+        self.assertEqual(" ".join(lines) + "\n", whole)
+        link = self.dir / "opannotate"
+        link.symlink_to(PROGRAM)
+        self.assertEqual(on_terminal([link, *words], 30).decode().splitlines(), [whole.strip()])
+
     def test_assembly_has_plain_targets_and_numbered_source(self):
         mangled = 'void leaf(void) __asm__("_ZN1a4leafEi"); void leaf'
         self.build(source=SOURCE.replace("void leaf", mangled))

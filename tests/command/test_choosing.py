@@ -249,7 +249,8 @@ class Names(Case):
         text = script([("copy", LIBC), "pack"], ["pack"])
         self.assertEqual(own(text, "--hide=image:libc*"), {"pack": 2})
         self.assertEqual(own(text, "-e", "image:app"), {"copy": 1})
-        self.assertIn("no symbol matches image:*x*", run("--hide=image:*x*", "-", stdin=text).err)
+        self.assertIn("no image with samples matches *x*",
+                      run("--hide=image:*x*", "-", stdin=text).err)
 
 
 class PerfsHabits(Case):

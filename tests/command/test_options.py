@@ -184,8 +184,9 @@ class Terminal(Case):
     def test_only_long_output_is_paged_and_warnings_follow_it(self):
         pager = "sed 's/^/paged /'"
         lines = self.shown("-c", BEFORE, PAGER=pager)
-        self.assertEqual({line.split()[0] for line in lines[:-1]}, {"paged"})
-        self.assertIn("warning: ", lines[-1])
+        paged, told = "\n".join(lines).split("opreport-like: warning: ")
+        self.assertEqual({line.split()[0] for line in paged.splitlines()}, {"paged"})
+        self.assertNotIn("paged", told)
         for args in (["-l"], ["-c", "--no-pager"]):
             self.assertNotIn("paged", "".join(self.shown(*args, BEFORE, PAGER=pager)))
         self.assertIn("cannot run the pager", self.shown("-c", BEFORE, PAGER="no-such-pager")[-1])

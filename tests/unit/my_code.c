@@ -72,3 +72,14 @@ TEST(my_code, scripts_go_by_their_files)
 	g_assert_cmpint(whose(NULL, "/tmp/perf-7.map", "JS:*f /app/node_modules/a.js:1", NULL), ==,
 			OTHER_CODE);
 }
+
+TEST(my_code, unnamed_code_is_the_users_only_in_an_image_without_lines)
+{
+	g_autoptr(Profile) profile = profile_new();
+	image_id id = profile_add_image(profile, "/opt/app", NULL, NULL);
+	g_autoptr(MyCode) mine = my_code_new(profile, NULL);
+	g_assert_cmpint(my_code_judge(mine, id, NULL, NULL), ==, MY_CODE);
+	my_code_note_lines(mine, id);
+	g_assert_cmpint(my_code_judge(mine, id, NULL, NULL), ==, OTHER_CODE);
+	g_assert_cmpint(my_code_judge(mine, id, "f", NULL), ==, MY_CODE);
+}

@@ -28,10 +28,15 @@ static bool annotate(Task *task, AnnotateRequest *request, struct listings *list
 	text->out = style->on_terminal ? writer_new(-1) : NULL;
 	if (request->assembly)
 		listings->assembly = assembly_listing_new(table, style, notices, error);
-	else if (text->out)
-		return show_hot_source(text, table, style, notices, error);
-	else
+	else if (!text->out)
 		listings->source = source_listing_new(table, style, notices, error);
+	else if (show_hot_source(text, table, style, notices, error))
+		return true;
+	else if (request->functions->len && !style->with_source &&
+		 (listings->assembly = assembly_listing_new(table, style, notices, NULL))) {
+		g_clear_error(error);
+		add_notice(notices, NOTE "that code has no source lines, so this is its assembly");
+	}
 	if (listings->assembly && text->out)
 		assembly_listing_show(text, listings->assembly);
 	return listings->assembly || listings->source;
@@ -75,8 +80,11 @@ static bool print(const AnnotateRequest *request, const struct listings *listing
 	if (request->pages)
 		pager_attach(&destination.pager, destination.out);
 	const struct listing_text *text = &listings->for_terminal;
-	for (size_t i = 0; i < text->hottest; i++)
-		destination.pager.line += text->out->data[i] == '\n';
+	for (size_t i = 0; text->out && i < text->out->used; i++) {
+		destination.pager.lines += text->out->data[i] == '\n';
+		if (i < text->hottest)
+			destination.pager.line = destination.pager.lines;
+	}
 	if (text->out)
 		put_bytes(destination.out, text->out->data, text->out->used);
 	else if (listings->assembly)

@@ -1,6 +1,7 @@
 #include "reading.h"
 
 #include "../terminal.h"
+#include "base/notices.h"
 
 // What a name means shows only when the inputs have been read, and a pipe can be read only once.
 static bool may_try_again(const Task *task)
@@ -66,18 +67,49 @@ static bool selects_samples(const Task *task)
 	return false;
 }
 
+// A function may exist only inlined, and all of its samples may be in what it calls.
+static bool look_further(Task *task, const AnnotateRequest *request, GError **error)
+{
+	struct query *query = &task->query;
+	struct needs *needs = &task->import.needs;
+	unsigned told = task->notices->len;
+	if (!needs->inlines || !needs->calls) {
+		query->inlines = needs->inlines = needs->calls = true;
+		if (!read_anew(task, error))
+			return false;
+		told = task->notices->len;
+		if (!make_view(task, request, error))
+			return false;
+	}
+	if (selects_samples(task) || query->children ||
+	    !(task->profile->holds[SIDE_MAIN] & (HOLDS_STACKS | HOLDS_ARCS)))
+		return true;
+	g_ptr_array_set_size(task->notices, (int)told);
+	query->children = true;
+	query_add_parts(query, 0);
+	if (!make_view(task, request, error))
+		return false;
+	if (selects_samples(task))
+		add_notice(task->notices, NOTE
+			   "all samples are in what it calls, so this is shown as with --children");
+	return true;
+}
+
 bool read_for_annotation(Task *task, const AnnotateRequest *request, GError **error)
 {
 	GPtrArray *functions = request->functions;
-	for_each_pointer(const char, name, task->query.include)
+	struct query *query = &task->query;
+	unsigned of_option = query->include->len;
+	for_each_pointer(const char, name, query->include)
 		g_ptr_array_add(functions, g_strdup(name));
-	task->query.include = functions;
+	query->include = functions;
 	unsigned certain = functions->len;
 
 	g_autoptr(GError) cause = NULL;
 	bool is_read = read_anew(task, &cause);
 	move_words(task, is_read, functions);
 	bool has_words = functions->len > certain;
+	query->includes_words = functions->len > of_option;
 	if (!is_read && !(has_words && may_try_again(task) && read_anew(task, NULL))) {
 		g_propagate_error(error, g_steal_pointer(&cause));
 		return false;
@@ -90,12 +122,9 @@ bool read_for_annotation(Task *task, const AnnotateRequest *request, GError **er
 		if (!make_view(task, request, error))
 			return false;
 	}
-	if (!selects_samples(task) && functions->len && !task->query.inlines &&
-	    may_try_again(task)) {
-		task->query.inlines = task->import.needs.inlines = true;
-		if (!read_anew(task, error) || !make_view(task, request, error))
-			return false;
-	}
+	if (!selects_samples(task) && functions->len && may_try_again(task) &&
+	    !look_further(task, request, error))
+		return false;
 	if (selects_samples(task))
 		return true;
 	if (!is_read)

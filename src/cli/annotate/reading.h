@@ -4,5 +4,6 @@
 #include "request.h"
 
 // Gives the task its profile and its view, in which some function has samples. An argument that
-// names no image is taken for a function, and one that exists only inlined is found too.
+// names no image is taken for a function, and one that exists only inlined, or only as a caller, is
+// found too.
 bool read_for_annotation(Task *task, const AnnotateRequest *request, GError **error);

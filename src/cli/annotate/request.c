@@ -16,6 +16,7 @@ static const struct option_row showing[] = {
 	{ "assembly", 'a', NULL,
 	  .help = "instructions with samples; with -s, source between them" },
 	{ "children", 0, NULL, .help = "add the samples that passed through each line" },
+	{ "inline", 0, NULL, .help = "list inlined functions on their own" },
 	{ "output-dir", 'o', "DIR", .help = "write a file here for each source file" },
 	{ "format", 0, "text", .help = "on a terminal too, the text that a pipe gets",
 	  .choices = text_only },
@@ -177,7 +178,7 @@ bool annotate_request_parse(AnnotateRequest *request, Task *task, GError **error
 	query->view = VIEW_ROWS;
 	query->keys = (struct row_keys){ GRAIN_SYMBOL, 0 };
 	query->children = option_given(options, "children");
-	query->inlines = query->my_code != NULL;
+	query->inlines = query->my_code || option_given(options, "inline");
 	struct annotation_style *style = &request->style;
 	style->short_names = query->short_names || !option_given(options, "demangle");
 	style->demangling = task->import.demangling;
@@ -194,6 +195,7 @@ bool annotate_request_parse(AnnotateRequest *request, Task *task, GError **error
 		.symbols = true,
 		.addresses = true,
 		.lines = !request->assembly,
+		.inlines = query->inlines,
 		.inlines_later = !request->assembly && (query->children || style->on_terminal),
 		.calls = query->children || query_filters_stacks(query),
 	};

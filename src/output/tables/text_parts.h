@@ -1,6 +1,7 @@
 // The parts of the text format that have layouts of their own.
 #pragma once
 
+#include "output/wrapping.h"
 #include "screen.h"
 
 #define PLAIN "\033[0m" // ends a colour
@@ -15,6 +16,3 @@ void put_screen(Writer *out, const View *view, const struct style *style);
 void put_summary(Writer *out, const Layout *layout, bool with_titles);
 // One of perf's call chain views, under a row. `screen` is NULL unless it is to fit one.
 void put_tree(Writer *out, const View *view, row_id row, const Screen *screen);
-// Breaks the text at blanks into lines of at most `width` columns, and ends the last. Returns the
-// number of lines.
-unsigned put_wrapped(Writer *out, const char *text, unsigned width);
