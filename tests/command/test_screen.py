@@ -103,12 +103,48 @@ class Fitting(Case):
         self.assertIn("The first of 5 events; event:NAME picks", screen("-ln", path))
         self.assertIn("--merge=tid", screen("-l", unpacked("threads"), columns=50))
 
+    def test_names_that_are_cut_alike_keep_what_differs(self):
+        path = self.write("in", "".join(f"ns::{kind}::{'Wide' * 20}::get {count}\n"
+                                        for kind, count in (("tree", 7), ("hash", 3))))
+        self.assertEqual([row[-1] for row in rows(screen("-l", path))],
+                         ["…::tree…::get", "…::hash…::get"])
+        self.assertIn("…::hash…::get", screen(path))
+        self.assertEqual([row[0] for row in rows(screen("-l", "-i", "…::hash…::get", path))], ["3"])
+
+    def test_a_narrow_guide_starts_under_its_parent(self):
+        path = self.write("in", "".join(f"{'f;' * i}g 1\n" for i in range(1, 30)))
+        lines = screen("--tree=top-down", path).split("function\n")[1].splitlines()
+        for parent, child in zip(lines[:5], lines[1:]):
+            self.assertEqual(child.rindex("|-"), parent.rindex("f"))
+
+    def test_the_path_leads_to_my_function_if_that_has_much_more(self):
+        path = self.write("in", script(*(
+            ("cycles", 9, 5, f"copy{i} (/usr/lib/libc.so.6)", "load (/opt/app)", "main (/opt/app)")
+            for i in range(9))))
+        self.assertIn("with 100.0% of all\n  main > load\n", screen(path))
+
+    def test_the_total_of_chosen_functions_is_their_own(self):
+        self.assertIn("0 samples, in the chosen functions, without callees",
+                      screen("-c", "-i", "main", self.write("in", "main;f 3\n")))
+
+    def test_the_figures_of_addresses_stand_under_their_titles(self):
+        lines = screen("-d", BEFORE).split("\n\n")[1].splitlines()
+        self.assertEqual({line.index("%") + 1 for line in lines[1:5]},
+                         {lines[0].index("share") + len("share")})
+
+    def test_the_overview_says_that_stacks_break_off(self):
+        text = screen(self.write("in", script(
+            ("cycles", 9, 9, "copy (/usr/lib/libc.so.6)", "[unknown] ([unknown])"),
+            ("cycles", 9, 1, "work (/opt/app)", "main (/opt/app)"))))
+        self.assertIn("stacks break off, so 90% has no frame of yours", text)
+        self.assertIn("Next\n  perf record --call-graph dwarf", text)
+
     def test_a_deep_tree_keeps_its_names_and_depths(self):
         names = [f"function_number_{i}" for i in range(60)]
         path = self.write("in", "".join(f"{';'.join(names[:i + 1])} 1\n" for i in range(60)))
         for view in (["--tree=top-down"],
                      ["--tree=graph", "--children", "--tree-order=caller", "-i", names[0]]):
-            nodes = re.findall(r"(?m)(?:\[\+(\d+)\] *)?( *)`- (\S+)$", screen(*view, path))
+            nodes = re.findall(r"(?m)(?:\[\+(\d+)\] *)?( *)`- ?(\S+)$", screen(*view, path))
             self.assertEqual([name for _, _, name in nodes][-59:], names[1:])
             self.assertGreater(int(nodes[-1][0]), 10)
 
@@ -208,6 +244,17 @@ class ReadingBack(Case):
         self.assertEqual(sorted(graph.children.values()), [3, 7, 9, 12])
         path = self.write("copied", text)
         self.assertIn("names are short or cut", run("-l", path, path).err)
+
+    def test_a_screen_does_not_differ_from_its_profile(self):
+        names = [f"ns::{'Wide' * 20}{c}::f(int)" for c in "AB"] + [f"ns::{'N' * 70}::g(int)", "h"]
+        path = self.write("in", script(("cycles", 9, 300, "main (/bin/app)"), *(
+            ("cycles", 9, 200 + i, f"{name} (/lib/libstdc++.so.6.0.30)")
+            for i, name in enumerate(names))))
+        text = screen("-l", path)
+        self.assertRegex(text, r"(?s)libstdc\S*….*#2")
+        compared = screen("-l", f"--baseline={self.write('copied', text)}", path, columns=200)
+        self.assertEqual(len(rows(compared)), 4)
+        self.assertNotIn(" * ", compared.split("function")[-1])
 
     def test_other_views_are_refused(self):
         for view in ("--tree=top-down", "--by=thread", "-c --call-sites", f"-l --baseline={AFTER}"):

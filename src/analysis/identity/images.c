@@ -12,6 +12,37 @@ static char *comparable_name(const char *path, enum strictness strictness)
 	return strictness == ANY_RUN ? image_name_of_any_run(path) : g_strdup(path);
 }
 
+GPatternSpec *cut_name_pattern(const char *cut, const char *behind)
+{
+	g_autoptr(GString) glob = g_string_append(g_string_new(cut), behind);
+	g_string_replace(glob, "*", "?", 0);
+	g_string_replace(glob, ELLIPSIS, "*", 0);
+	return g_pattern_spec_new(glob->str);
+}
+
+void join_leaders(uint32_t *leaders, uint32_t count, uint32_t a, uint32_t b)
+{
+	uint32_t from = leaders[a], to = leaders[b];
+	for (uint32_t i = 0; from != to && i < count; i++)
+		leaders[i] = leaders[i] == from ? to : leaders[i];
+}
+
+static void meet_cut_images(const struct matching *matching)
+{
+	const Profile *profile = matching->profile;
+	for (image_id cut = 0; cut < profile->images->count; cut++) {
+		const char *name = base_name(profile_image(profile, cut)->path);
+		if (!strstr(name, ELLIPSIS))
+			continue;
+		g_autoptr(GPatternSpec) pattern = cut_name_pattern(name, "");
+		for (image_id id = 0; id < profile->images->count; id++) {
+			const char *whole = profile_image(profile, id)->name;
+			if (!strstr(whole, ELLIPSIS) && g_pattern_match_string(pattern, whole))
+				join_leaders(matching->image_of, profile->images->count, cut, id);
+		}
+	}
+}
+
 void match_images(const struct matching *matching, bool last_stands)
 {
 	const Profile *profile = matching->profile;
@@ -37,6 +68,8 @@ void match_images(const struct matching *matching, bool last_stands)
 			*leader = id;
 		matching->image_of[id] = *leader;
 	}
+	if (strictness == ANY_BUILD && profile->pasted)
+		meet_cut_images(matching);
 }
 
 // What is known of an image that stands for others.

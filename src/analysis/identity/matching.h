@@ -31,6 +31,11 @@ struct matching {
 	symbol_id *symbol_of;
 };
 
+// Matches the names that a terminal's cut one may mean. The caller frees it.
+GPatternSpec *cut_name_pattern(const char *cut, const char *behind);
+// Makes all that `a` or `b` stands for stand under the leader of `b`.
+void join_leaders(uint32_t *leaders, uint32_t count, uint32_t a, uint32_t b);
+
 // Sets image_of by the images' names. Of equal images the first stands for all, or the last.
 void match_images(const struct matching *matching, bool last_stands);
 // Then pairs images that only one side has with their like on the other.

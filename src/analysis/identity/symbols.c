@@ -53,6 +53,10 @@ static uint32_t name_key(const struct matching *matching, Interner *names,
 	const char *name = method ? method->str : symbol->shown;
 	if (unnamed)
 		return interner_add(names, unnamed, strlen(unnamed));
+	// A terminal numbers the functions that would read the same.
+	const char *number = any_build && matching->profile->pasted ? g_strrstr(name, " #") : NULL;
+	if (number && number[2] && !number[2 + strspn(number + 2, G_CSET_DIGITS)])
+		g_string_truncate(method, (size_t)(number - name));
 	struct span key = any_build ? symbol_name_of_any_build(name) : span_of(name);
 	return interner_add(names, key.at, key.size);
 }
@@ -71,25 +75,50 @@ static void drop_parameters(const Interner *names, GArray *members)
 	}
 }
 
+// Joins the short names of all that a cut name may mean with its own.
+static void meet_cut_name(const Interner *names, const uint32_t *brief_of, uint32_t count,
+			  uint32_t cut, uint32_t *leaders)
+{
+	const char *text = interner_key(names, cut), *brief = interner_key(names, brief_of[cut]);
+	// A name that has lost its end has lost its scope before, without a mark.
+	g_autofree char *scoped =
+		g_strconcat(g_str_has_suffix(brief, ELLIPSIS) ? ELLIPSIS : "", brief, NULL);
+	g_autoptr(GPatternSpec) as_short = cut_name_pattern(scoped, "");
+	g_autoptr(GPatternSpec) as_whole = cut_name_pattern(text, "(" ELLIPSIS);
+	for (uint32_t name = 0; name < count; name++) {
+		const char *whole = interner_key(names, name);
+		if (*whole != '\n' &&
+		    (g_pattern_match_string(as_short, interner_key(names, brief_of[name])) ||
+		     g_pattern_match_string(as_whole, whole)))
+			join_leaders(leaders, names->count, brief_of[name], brief_of[cut]);
+	}
+}
+
 // What was copied from a terminal has short names, perhaps with parts left out. The functions that
 // such a name may mean are all compared with it.
 static void meet_short_names(Interner *names, GArray *members)
 {
-	g_autofree uint32_t *brief_of = ids_in_order(names->count);
-	for (uint32_t name = 0, count = names->count; name < count; name++) {
+	uint32_t count = names->count;
+	g_autofree uint32_t *brief_of = ids_in_order(count);
+	for (uint32_t name = 0; name < count; name++) {
 		g_autofree char *brief = short_name(interner_key(names, name));
 		brief_of[name] = brief ? interner_add(names, brief, strlen(brief)) : name;
+	}
+	g_autofree uint32_t *leaders = ids_in_order(names->count);
+	for (uint32_t name = 0; name < count; name++) {
+		if (strstr(interner_key(names, name), ELLIPSIS))
+			meet_cut_name(names, brief_of, count, name, leaders);
 	}
 	g_autofree bool *is_wanted = g_new0(bool, names->count + 1);
 	for_each_in(const struct member, member, members) {
 		uint32_t brief = brief_of[member->name];
-		is_wanted[brief] |=
+		is_wanted[leaders[brief]] |=
 			!member->symbol->placed &&
 			(brief == member->name || strstr(member->symbol->shown, ELLIPSIS));
 	}
 	for_each_in(struct member, member, members) {
-		if (is_wanted[brief_of[member->name]])
-			member->name = brief_of[member->name];
+		if (is_wanted[leaders[brief_of[member->name]]])
+			member->name = leaders[brief_of[member->name]];
 	}
 }
 

@@ -253,3 +253,61 @@ char *name_fitted(const char *name, long room)
 	g_autofree char *bare = span_dup(span_between(name + own, name + own_end));
 	return text_fitted(bare, room);
 }
+
+// Such as "…::unordered_map…::operator()". NULL if they differ in no scope, or that has no room.
+static char *fitted_beside(const char *name, const char *rival, long room)
+{
+	enum { LEAST_WORD = 6 };
+	struct cutting cutting = cutting_of(name, room);
+	find_brackets(&cutting, cutting.size);
+	long own = find_own_name(&cutting, cutting.size), from = 0;
+	while (name[from] && name[from] == rival[from])
+		from++;
+	long to = from;
+	// A closure counts as a part of its function's name, whose arguments may be what differs.
+	for (long i = from + 1, first = own; first < from && i < cutting.size; i++)
+		own = starts_part(&cutting, i) && name[i - 1] == ':' ? i : own;
+	g_free(cutting.bytes - 1);
+	while (from && is_of_word(name[from - 1]))
+		from--;
+	while (from && name[from - 1] == ':')
+		from--;
+	while (is_of_word(name[to]))
+		to++;
+	while (own && strchr(":.", name[own - 1]))
+		own--;
+	long spare = room - text_width(name + own);
+	if (to > own || to == from || spare < LEAST_WORD)
+		return NULL;
+	g_autofree char *word = g_strdup_printf("%s%.*s%s", from ? ELLIPSIS : "", (int)(to - from),
+						name + from, to < own ? ELLIPSIS : "");
+	g_autofree char *cut = text_fitted(word, spare);
+	return g_strconcat(cut, name + own, NULL);
+}
+
+GPtrArray *names_fitted_apart(const GPtrArray *names, long room)
+{
+	GPtrArray *cuts = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(Interner) alike = interner_new(sizeof(const char *[2])); // two names, by cut
+	for (unsigned i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		char *cut = name ? name_fitted(name, room) : NULL;
+		g_ptr_array_add(cuts, cut);
+		const char **pair = cut ? interner_put(alike, cut, strlen(cut)) : NULL;
+		if (pair && !pair[1])
+			pair[pair[0] && strcmp(pair[0], name) != 0] = name;
+	}
+	for (unsigned i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		char *cut = cuts->pdata[i];
+		const char **pair = cut ? interner_put(alike, cut, strlen(cut)) : NULL;
+		char *apart = pair && pair[1]
+				      ? fitted_beside(name, pair[!strcmp(pair[0], name)], room)
+				      : NULL;
+		if (apart) {
+			cuts->pdata[i] = apart;
+			g_free(cut);
+		}
+	}
+	return cuts;
+}

@@ -57,6 +57,9 @@ const char *past_columns(const char *text, long columns);
 // innermost first, then its outer scopes, and the file of a closing " (file:line)". The function's
 // own name goes last. The caller frees it.
 char *name_fitted(const char *name, long room);
+// The same for a list, which may hold NULLs. Names that would read the same keep the first word
+// in which they differ, if there is room for it.
+GPtrArray *names_fitted_apart(const GPtrArray *names, long room);
 // The same for any other text. It loses its end, or its start if it is a path or an address.
 char *text_fitted(const char *text, long room);
 // The same for a text that may be a path or a "file:line". It keeps the end of the first, and the

@@ -19,12 +19,13 @@ static bool is_unnamed(const Table *table, row_id row)
 }
 
 // Appends a record's steps. `place_of` is by row, and may have stale entries.
-static void fold(const Table *table, const struct record *record, GArray *steps, uint32_t *place_of)
+static void fold(const Table *table, const struct record *record, uint32_t from, GArray *steps,
+		 uint32_t *place_of)
 {
 	uint32_t first = steps->len, end = first;
 	g_array_set_size(steps, first + record->depth);
 	struct path_step *all = (struct path_step *)steps->data;
-	for (uint32_t i = 0; i < record->depth; i++) {
+	for (uint32_t i = from; i < record->depth; i++) {
 		row_id row = record_row(table->rows, record, i);
 		uint32_t place = place_of[row];
 		bool is_known = place >= first && place < end && all[place].row == row;
@@ -40,17 +41,21 @@ static void fold(const Table *table, const struct record *record, GArray *steps,
 	g_array_set_size(steps, MIN(end, first + MOST_STEPS + 1));
 }
 
-static GArray *stacks_ending_in(const Table *table, row_id row, GArray *steps)
+static GArray *stacks_ending_in(const Table *table, row_id row, bool with_callees, GArray *steps)
 {
 	GArray *stacks = array_of(struct folded_stack);
 	g_autofree uint32_t *place_of = ids_new(rows_count(table->rows));
 	for (uint32_t id = 0; id < scope_records(table->scope)->count; id++) {
 		struct record record = records_get(scope_records(table->scope), id);
-		if (!is_first_class_stack(table->scope, &record) || !record.depth ||
-		    record_row(table->rows, &record, 0) != row)
+		if (!is_first_class_stack(table->scope, &record))
+			continue;
+		uint32_t from = 0, end = with_callees ? record.depth : MIN(record.depth, 1);
+		while (from < end && record_row(table->rows, &record, from) != row)
+			from++;
+		if (from == end)
 			continue;
 		uint32_t first = steps->len;
-		fold(table, &record, steps, place_of);
+		fold(table, &record, from, steps, place_of);
 		struct folded_stack stack = { first, steps->len - first, record.amount.weight };
 		g_array_append_val(stacks, stack);
 	}
@@ -88,10 +93,10 @@ static double keep_heaviest(GArray *stacks, const struct path_step *steps, uint3
 	return most;
 }
 
-static void follow_stacks(const Table *table, row_id row, struct hot_path *path)
+static void follow_stacks(const Table *table, row_id row, bool with_callees, struct hot_path *path)
 {
 	g_autoptr(GArray) steps = array_of(struct path_step);
-	g_autoptr(GArray) stacks = stacks_ending_in(table, row, steps);
+	g_autoptr(GArray) stacks = stacks_ending_in(table, row, with_callees, steps);
 	double total = first_class_weight(table);
 	for (struct path_step step; total > 0;) {
 		double share = keep_heaviest(stacks, (const struct path_step *)steps->data,
@@ -126,12 +131,12 @@ static void follow_arcs(const CallGraph *graph, row_id row, struct hot_path *pat
 	}
 }
 
-struct hot_path hot_path_to(const View *view, row_id row)
+struct hot_path hot_path_to(const View *view, row_id row, bool with_callees)
 {
 	struct hot_path path = { array_of(struct path_step), NAN, false };
 	if (view->graph)
 		follow_arcs(view->graph, row, &path);
 	else
-		follow_stacks(view->table, row, &path);
+		follow_stacks(view->table, row, with_callees, &path);
 	return path;
 }

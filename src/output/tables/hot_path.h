@@ -29,5 +29,5 @@ struct hot_path {
 	bool goes_on;  // there are further callers, but too few samples share any of them
 };
 
-// The caller frees `steps`.
-struct hot_path hot_path_to(const View *view, row_id row);
+// `with_callees` counts the stacks that go on from the row too. The caller frees `steps`.
+struct hot_path hot_path_to(const View *view, row_id row, bool with_callees);

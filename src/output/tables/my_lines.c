@@ -10,6 +10,7 @@
 enum { MOST_LOOKED_UP = 200 };
 
 #define LEAST_SHARE 0.01
+#define MANY_BROKEN 0.25
 #define LEAST_VISIBLE_SHARE 0.0005 // with one decimal
 
 // What is known of a location: its innermost frame of the user's, and what that pays for.
@@ -18,6 +19,7 @@ struct spot {
 	bool is_innermost; // no other frame is inlined into it there
 	bool is_guess;
 	image_id image;
+	row_id row;
 	const char *name; // mangled, if it is an inlined function's
 	struct source_line line;
 	double weight, in_libraries;
@@ -29,6 +31,7 @@ struct search {
 	double least_children; // of a function that is looked up
 	uint32_t *spot_of;     // by location; NO_ID until it is needed
 	GArray *spots, *calls;
+	double unreached, broken; // stacks without a frame of the user's, and those that break off
 };
 
 static double children_of(const Table *table, row_id row)
@@ -116,7 +119,7 @@ static struct spot *spot_at(struct search *search, location_id id, row_id row)
 	const Profile *profile = search->table->scope->profile;
 	const struct location *location = profile_location(profile, id);
 	const struct symbol *symbol = profile_symbol(profile, location->symbol);
-	struct spot spot = { .image = symbol->image, .is_innermost = true };
+	struct spot spot = { .image = symbol->image, .row = row, .is_innermost = true };
 	bool may_ask = location->origin && my_code_has_image(search->mine, spot.image);
 	spot.is_guess = may_ask && has_dwarf(search, spot.image) &&
 			children_of(search->table, row) <= search->least_children;
@@ -146,6 +149,15 @@ static void charge(struct search *search, const struct record *record)
 		}
 		return;
 	}
+	// Without frame pointers a stack ends at once, or at an address that is in no image.
+	const Profile *profile = search->table->scope->profile;
+	search->unreached += record->amount.weight;
+	if (record->depth < 2 ||
+	    !strcmp(profile_image(profile,
+				  spot_at(search, record->frames[record->depth - 1], NO_ID)->image)
+			    ->path,
+		    UNKNOWN_IMAGE))
+		search->broken += record->amount.weight;
 }
 
 static int compare_spots(const void *left, const void *right)
@@ -206,7 +218,10 @@ static MyLines *list_spots(const GArray *spots, double total, unsigned most)
 			demangle(sum->name, DEMANGLE_NORMAL) ?: g_strdup(sum->name);
 		g_autofree char *brief = short_name(shown) ?: g_strdup(shown);
 		struct my_line line = { span_escape_unprintable(span_of(brief)) ?: g_strdup(brief),
-					sum->line, sum->image, sum->weight / total,
+					sum->line,
+					sum->image,
+					sum->row,
+					sum->weight / total,
 					sum->in_libraries / total };
 		g_array_append_val(lines->lines, line);
 	}
@@ -221,7 +236,7 @@ MyLines *my_lines_new(const Table *table, unsigned most)
 	g_autofree uint32_t *spot_of = ids_new(profile->locations->count);
 	g_autoptr(GArray) spots = array_of(struct spot);
 	g_autoptr(GArray) calls = array_of(struct inlined_call);
-	struct search search = { table, mine, 0, spot_of, spots, calls };
+	struct search search = { table, mine, 0, spot_of, spots, calls, 0, 0 };
 	search.least_children = least_children_looked_up(&search);
 	for (image_id id = 0; id < profile->images->count; id++) {
 		if (has_dwarf(&search, id))
@@ -232,7 +247,12 @@ MyLines *my_lines_new(const Table *table, unsigned most)
 		if (is_first_class_stack(scope, &record))
 			charge(&search, &record);
 	}
-	return list_spots(spots, first_class_weight(table), most);
+	double total = first_class_weight(table);
+	MyLines *lines = list_spots(spots, total, most);
+	if (lines->lines->len && profile_holds(profile, HOLDS_STACKS) &&
+	    search.broken > MANY_BROKEN * total)
+		lines->unreached = search.unreached / total;
+	return lines;
 }
 
 void my_lines_free(MyLines *lines)

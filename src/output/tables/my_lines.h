@@ -8,6 +8,7 @@ struct my_line {
 	char *function;          // its short name
 	struct source_line line; // its number is 0 if it stands for the whole function
 	image_id image;
+	row_id row;          // of its function, or of the one that it is inlined into
 	double share;        // of all samples of the first class
 	double in_libraries; // the part of that share which is in code that is not the user's
 };
@@ -18,6 +19,8 @@ typedef struct {
 	// Some functions were too cold to be looked up, and were taken for the user's. If they are
 	// not, the lines that call them have more.
 	bool are_least;
+	// The share that has no frame of the user's, if that is much and stacks break off; else 0.
+	double unreached;
 } MyLines;
 
 // The table's rows are symbols, with their children. The files borrow from the profile's images.

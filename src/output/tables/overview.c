@@ -16,6 +16,8 @@ enum { HEADING_LINES = 2 }; // with the gap above it
 
 // The user's lines are listed if libraries spend this much for them.
 #define LIBRARIES_SHARE 0.1
+// The path leads to the first of them if it has so many times the share of the hottest function.
+#define MUCH_MORE 1.5
 
 struct screen {
 	Writer *out;
@@ -116,9 +118,10 @@ static void put_rows(const struct screen *screen, unsigned count)
 	long width = MIN(longest, MAX(room - MIN(longest_image, IMAGE_WIDTH), room * 3 / 4));
 	g_autofree char *heading = g_strdup_printf("%s%-*s  image", titles, (int)width, "function");
 	put_heading(screen, heading);
+	g_autoptr(GPtrArray) names = names_fitted_apart(screen->labels, width);
 	for_each_in(const row_id, row, listed) {
 		put_padded(screen->out, figures_of(screen->view, event, *row), 0);
-		put_padded(screen->out, name_fitted(screen->labels->pdata[*row], width), width + 2);
+		put_padded(screen->out, g_strdup(names->pdata[*row]), width + 2);
 		put_padded(screen->out,
 			   text_fitted(table_names(table, *row).image->name, room - width), 0);
 		put_char(screen->out, '\n');
@@ -135,7 +138,8 @@ static bool is_worth_listing(const Scope *scope, const MyLines *mine)
 		has_line |= line->line.number > 0;
 	}
 	return !scope_compares(scope) &&
-	       (scope->query->my_code ? has_line : in_libraries >= LIBRARIES_SHARE);
+	       (scope->query->my_code ? has_line
+				      : in_libraries >= LIBRARIES_SHARE || mine->unreached > 0);
 }
 
 // Its file and line, or else its image. The caller frees it.
@@ -161,9 +165,14 @@ static void put_my_lines(const struct screen *screen, const MyLines *mine, unsig
 		longest = MAX(longest, text_width(lines[i].function));
 		longest_place = MAX(longest_place, text_width(places->pdata[i]));
 	}
-	g_autofree char *heading = g_strdup_printf(
-		"Your hottest %s, with the library code that they call%s",
-		lines->line.number ? "lines" : "functions", mine->are_least ? " (at least)" : "");
+	const char *what = lines->line.number ? "lines" : "functions";
+	g_autofree char *heading =
+		mine->unreached > 0
+			? g_strdup_printf("Your hottest %s; stacks break off, so %.0f%% has no "
+					  "frame of yours",
+					  what, 100 * mine->unreached)
+			: g_strdup_printf("Your hottest %s, with the library code that they call%s",
+					  what, mine->are_least ? " (at least)" : "");
 	put_heading(screen, heading);
 	double total = table_total(screen->view->table, 0).now.weight;
 	for (unsigned i = 0; i < count; i++) {
@@ -286,12 +295,16 @@ static void write_overview(Writer *out, const View *view, const struct style *st
 {
 	const Table *table = view->table;
 	const GArray *shown = table_shown(table);
-	struct hot_path path =
-		hot_path_to(view, shown->len ? g_array_index(shown, row_id, 0) : NO_ID);
-	g_autoptr(GPtrArray) labels = labels_of(table, &path, style);
-	struct screen screen = { out, view, style, labels };
 	g_autoptr(MyLines) mine = my_lines_new(table, MOST_LINES);
 	unsigned my_count = is_worth_listing(view->scope, mine) ? mine->lines->len : 0;
+	row_id hottest = shown->len ? g_array_index(shown, row_id, 0) : NO_ID;
+	const struct my_line *first = (const struct my_line *)mine->lines->data;
+	bool to_mine =
+		my_count && shown->len && first->row != hottest &&
+		first->share >= MUCH_MORE * figure_share(table_figures(table, hottest, 0).self.now);
+	struct hot_path path = hot_path_to(view, to_mine ? first->row : hottest, to_mine);
+	g_autoptr(GPtrArray) labels = labels_of(table, &path, style);
+	struct screen screen = { out, view, style, labels };
 	g_autoptr(GPtrArray) next = suggestions_for(view, style, mine, my_count > 0);
 
 	// The lines that are left once each part has its least. The path gives way first.

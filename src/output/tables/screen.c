@@ -318,7 +318,7 @@ static bool fit_columns(Screen *screen)
 	return fits(screen);
 }
 
-// Functions that would read the same are numbered from the second on, so that neither a person nor
+// Functions that still read the same are numbered from the second on, so that neither a person nor
 // a program that reads the text takes them for one.
 static void cut_names(Screen *screen)
 {
@@ -328,17 +328,18 @@ static void cut_names(Screen *screen)
 		room = column->screen.role == AS_FUNCTION ? MIN(room, column->width) : room;
 	g_autoptr(Interner) uses = interner_new(sizeof(unsigned));    // by cut name
 	g_autoptr(Interner) numbers = interner_new(sizeof(unsigned)); // by whole name
+	g_autoptr(GPtrArray) cuts = names_fitted_apart(screen->names, room);
 	for_each_in(const row_id, row, table->ordering->all) {
 		g_autofree char *name = g_steal_pointer(&screen->names->pdata[*row]);
 		if (!name)
 			continue;
 		const char *whole = table_names(table, *row).shown ?: name;
-		g_autofree char *cut = name_fitted(name, room);
+		const char *cut = cuts->pdata[*row];
 		unsigned *number = interner_put(numbers, whole, strlen(whole));
 		*number = *number ?: ++*(unsigned *)interner_put(uses, cut, strlen(cut));
 		g_autofree char *suffix =
 			*number > 1 ? g_strdup_printf(" #%u", *number) : g_strdup("");
-		g_autofree char *start = name_fitted(name, room - (long)strlen(suffix));
+		g_autofree char *start = name_fitted(cut, room - (long)strlen(suffix));
 		screen->names->pdata[*row] = g_strconcat(start, suffix, NULL);
 	}
 }
@@ -395,8 +396,7 @@ char *node_fitted(const char *guides, size_t deepest, const char *label, long ro
 					       : "");
 	}
 	for (long level = hidden; level < levels; level++)
-		g_string_append_len(text, guides + level * GUIDE_WIDTH,
-				    level + 1 < levels ? step : GUIDE_WIDTH);
+		g_string_append_len(text, guides + level * GUIDE_WIDTH, step);
 	g_autofree char *name = name_fitted(label, room - (long)text->len);
 	return g_string_free(g_string_append(text, name), false);
 }
@@ -418,7 +418,8 @@ static void put_cell(struct pen *pen, const struct column *column, const char *t
 	long width = text_width(text), start = pen->next + pen->shift;
 	start += role >= AS_FUNCTION || is_first ? 0 : MAX((long)column->width - width, 0);
 	pen->next += column->width + COLUMN_GAP;
-	if (role == AS_FUNCTION && has_lists(layout->view))
+	// Of an address's line, only the address is indented.
+	if (layout->view->details || (role == AS_FUNCTION && has_lists(layout->view)))
 		pen->shift = LIST_INDENT;
 	if (!width)
 		return;

@@ -120,13 +120,18 @@ GPtrArray *suggestions_for(const View *view, const struct style *style, const My
 	g_autofree char *annotate = function ? annotate_words(profile, option, function) : NULL;
 	g_autofree char *lines = g_strconcat(option, "--by=line", NULL);
 	g_autofree char *calls = g_strconcat(by_line ? "" : option, "-c", NULL);
+	bool lacks_callers = mine->unreached > 0;
 	const struct suggestion all[] = {
 		{ has_several_programs(profile), "--by=command", "the busy programs" },
 		{ by_line, lines, to_mine ? "your hot lines" : "the hot lines" },
-		{ by_line && annotate && can_annotate(view, style), annotate, "its source" },
+		{ by_line && annotate && !lacks_callers && can_annotate(view, style), annotate,
+		  "its source" },
 		{ has_calls, calls, "callers and callees" },
 		{ !has_calls && profile->holds[SIDE_MAIN] & HOLDS_SYMBOLS, "-l", "every function" },
 		{ true, "-o profile.html", "a page to explore" },
 	};
-	return lines_of(all, G_N_ELEMENTS(all), style);
+	GPtrArray *next = lines_of(all, G_N_ELEMENTS(all), style);
+	if (lacks_callers)
+		g_ptr_array_insert(next, 0, g_strdup("  perf record --call-graph dwarf COMMAND"));
+	return next;
 }

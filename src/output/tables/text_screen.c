@@ -41,9 +41,10 @@ static void put_total(const struct printer *printer, const Table *table, uint32_
 	bool is_part = total.now.weight !=
 		       side_weight(side, scope_amounts(scope, table->totals->selected));
 	if (scope->query->comparison != COMPARE_BRACES)
-		return put_sentence(
-			printer, "%s: %s%s", name, now,
-			is_part && scope->selection->excluded ? ", of the chosen functions" : "");
+		return put_sentence(printer, "%s: %s%s", name, now,
+				    is_part && scope->selection->excluded
+					    ? ", in the chosen functions, without callees"
+					    : "");
 	g_autofree char *before =
 		describe_total(&scope_side(scope, class, SIDE_BASELINE)->event, total.base);
 	put_sentence(printer, "%s: %s, against %s", name, now, before);

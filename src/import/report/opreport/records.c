@@ -329,11 +329,13 @@ static void warn_of_losses(const Transfer *transfer, bool has_company)
 			     "their functions' figures");
 	for_each_in(const struct report_row, row, section->rows) {
 		if (has_company && section->layout.is_screen &&
-		    (span_find(row->symbol, "…") || span_find(row->symbol, "::")))
-			return section_warn(section, row->line,
-					    "a terminal's names are short or cut, so they may "
-					    "match the wrong function of another input, or none; "
-					    "give the text of --format=text");
+		    (span_find(row->symbol, "…") ||
+		     (import->side == SIDE_MAIN && span_find(row->symbol, "::"))))
+			return section_warn(
+				section, row->line,
+				"a terminal's names are short or cut, so a comparison takes "
+				"all that one may mean together, and a sum may keep them "
+				"apart; give the text of --format=text");
 	}
 }
 
