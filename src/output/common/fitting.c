@@ -300,7 +300,7 @@ GPtrArray *names_fitted_apart(const GPtrArray *names, long room)
 	for (unsigned i = 0; i < names->len; i++) {
 		const char *name = names->pdata[i];
 		char *cut = cuts->pdata[i];
-		const char **pair = cut ? interner_put(alike, cut, strlen(cut)) : NULL;
+		const char **pair = name && cut ? interner_put(alike, cut, strlen(cut)) : NULL;
 		char *apart = pair && pair[1]
 				      ? fitted_beside(name, pair[!strcmp(pair[0], name)], room)
 				      : NULL;
