@@ -4,7 +4,6 @@
 #include "model/my_code.h"
 #include "model/names.h"
 #include "nearest_names.h"
-#include "symbols/binary.h"
 
 #include <fnmatch.h>
 
@@ -299,15 +298,7 @@ static const char *how_to_find_more(const Search *search)
 	const struct query *query = search->query;
 	if (query->only_names || query->my_code)
 		return "";
-	bool has_dwarf = false, is_open = false;
-	for (image_id id = 0; id < profile->images->count; id++) {
-		const Binary *binary = profile_image(profile, id)->binary;
-		is_open |= binary != NULL;
-		has_dwarf |= binary && binary_has_dwarf(binary);
-	}
-	// The images may have been closed already.
-	bool inlined = !query->inlines &&
-		       (is_open ? has_dwarf : profile_holds(profile, HOLDS_SAMPLE_ADDRESSES));
+	bool inlined = !query->inlines && profile_holds(profile, HOLDS_SAMPLE_ADDRESSES);
 	if (query_shows_calls(query) || !profile_holds(profile, HOLDS_STACKS))
 		return inlined ? "; --inline finds inlined functions" : "";
 	return inlined ? "; --inline finds inlined functions, and --children those without samples "

@@ -186,7 +186,8 @@ static bool filter_records(Selection *selection, struct filter *filter, GError *
 {
 	const Profile *profile = filter->profile;
 	const struct query *query = filter->query;
-	g_autofree uint8_t *marks = filter->marks = g_new0(uint8_t, profile->locations->count + 1);
+	g_autofree uint8_t *marks = g_new0(uint8_t, profile->locations->count + 1);
+	filter->marks = marks;
 	if (!mark_matches(filter, query->focus, "--focus", FOCUSED, error) ||
 	    !mark_matches(filter, query->ignore, "--ignore", IGNORED, error) ||
 	    !mark_matches(filter, query->hide, "--hide", HIDDEN, error))

@@ -27,6 +27,6 @@ TEST(screen, a_deep_node_takes_narrower_steps_and_then_jumps)
 {
 	const char *guides = "|     |     |     |  `- ";
 	assert_node(guides, 80, "|     |     |     |  `- name");
-	assert_node(guides, 40, "|   |   |   | `- name");
-	assert_node(guides, 28, "[+4]  |   | `- name");
+	assert_node(guides, 40, "|   |   |   | `-name");
+	assert_node(guides, 28, "[+4]  |   | `-name");
 }

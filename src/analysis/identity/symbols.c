@@ -106,7 +106,7 @@ static void meet_short_names(Interner *names, GArray *members)
 	}
 	g_autofree uint32_t *leaders = ids_in_order(names->count);
 	for (uint32_t name = 0; name < count; name++) {
-		if (strstr(interner_key(names, name), ELLIPSIS))
+		if (strstr(interner_key(names, brief_of[name]), ELLIPSIS))
 			meet_cut_name(names, brief_of, count, name, leaders);
 	}
 	g_autofree bool *is_wanted = g_new0(bool, names->count + 1);
