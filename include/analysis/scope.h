@@ -54,6 +54,13 @@ static inline uint32_t scope_series(const Scope *scope, context_id context)
 	return scope->classes->series_of[context];
 }
 
+// Whether a context counts for that side of the first class.
+static inline bool is_of_side(const Scope *scope, context_id context, enum side side)
+{
+	const struct class_side *runs = scope_side(scope, 0, side);
+	return scope_series(scope, context) - runs->first_series < runs->runs;
+}
+
 // A buffer with a zeroed amount for each series. The caller frees it.
 static inline struct amount *scope_new_amounts(const Scope *scope)
 {

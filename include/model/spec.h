@@ -68,6 +68,7 @@ bool spec_takes_event(const Spec *spec, const struct event *event);
 // Whether a glob matches an image's recorded path, its last part or the found path. A kernel module
 // also goes by the name of its file. An ellipsis is any text.
 bool glob_names_image(const char *glob, const struct image *image);
+bool glob_names_any_image(const char *glob, const Profile *profile);
 bool spec_selects_images(const Spec *spec);
 // By the image tags and --exclude-dependent.
 bool spec_takes_image(const Spec *spec, const struct image *application, const struct image *image);

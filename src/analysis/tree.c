@@ -118,12 +118,6 @@ void paths_free(Paths *paths)
 	g_free(paths);
 }
 
-static bool is_of_side(const Scope *scope, context_id context, enum side side)
-{
-	const struct class_side *runs = scope_side(scope, 0, side);
-	return scope_series(scope, context) - runs->first_series < runs->runs;
-}
-
 uint32_t paths_count_stacks(const Paths *paths)
 {
 	const Scope *scope = paths->table->scope;

@@ -311,6 +311,15 @@ bool glob_names_image(const char *glob, const struct image *image)
 	       glob_matches(glob, base_name(image->path)) || names_module(glob, image);
 }
 
+bool glob_names_any_image(const char *glob, const Profile *profile)
+{
+	for (image_id id = 0; id < profile->images->count; id++) {
+		if (glob_names_image(glob, profile_image(profile, id)))
+			return true;
+	}
+	return false;
+}
+
 static bool lists_image(const Spec *spec, enum tag tag, const struct image *image)
 {
 	const GPtrArray *globs = spec->values[tag];

@@ -77,6 +77,15 @@ static bool judges_callees(const Scope *scope)
 	return scope->query->children && has_any(scope->query->include);
 }
 
+static bool has_chosen_frame(const Rows *rows, const struct record *record)
+{
+	for (uint32_t i = 0; i < record->depth; i++) {
+		if (!row_at(rows, record_row(rows, record, i))->excluded)
+			return true;
+	}
+	return false;
+}
+
 // By series: the samples that are judged. The caller frees them.
 static struct amount *judged_samples(const Table *table)
 {
@@ -92,12 +101,8 @@ static struct amount *judged_samples(const Table *table)
 	} else {
 		// A sample counts once, although one chosen function may call another.
 		for (struct scan scan = scan_records(scope); scan_next(&scan);) {
-			bool is_chosen = false;
-			for (uint32_t i = 0; i < scan.record.depth && !is_chosen; i++)
-				is_chosen = !row_at(table->rows,
-						    record_row(table->rows, &scan.record, i))
-						     ->excluded;
-			if (is_chosen && scan.record.head.kind == RECORD_STACK)
+			if (scan.record.head.kind == RECORD_STACK &&
+			    has_chosen_frame(table->rows, &scan.record))
 				amount_add(&sums[scan.series], scan.record.amount);
 		}
 	}
@@ -155,34 +160,47 @@ static int compare_movers(const void *left, const void *right)
 	return COMPARE(b->measure.change.growth, a->measure.change.growth);
 }
 
-static void find_movers(Gate *gate, const Pace *pace)
+static void add_if_large(Gate *gate, row_id row, struct measure measure)
+{
+	if (fabs(measure.change.growth) >= LEAST_TOLD)
+		g_array_append_vals(gate->movers, &(struct mover){ row, measure, NO_ID, 0 }, 1);
+}
+
+static void add_moved_witnesses(Gate *gate, const Pace *pace)
 {
 	const Table *table = gate->table;
 	for_each_in(const struct witness, witness, pace->witnesses) {
-		if (witness->row == NO_ID || row_at(table->rows, witness->row)->excluded ||
-		    judges_callees(table->scope))
+		if (witness->row == NO_ID || row_at(table->rows, witness->row)->excluded)
 			continue;
-		struct mover mover = { witness->row,
-				       table_figures(table, witness->row, gate->class).self, NO_ID,
-				       0 };
-		double growth = mover.measure.change.growth;
+		struct measure own = table_figures(table, witness->row, gate->class).self;
 		bool moved =
-			pace->paces && witness->difference.size * growth > 0 &&
+			pace->paces && witness->difference.size * own.change.growth > 0 &&
 			(gate->evidence == BY_ROWS ? witness->moved : surely_moved(pace, witness));
-		if ((moved || mover.measure.change.marked || !knows_noise(pace->runs)) &&
-		    fabs(growth) >= LEAST_TOLD)
-			g_array_append_val(gate->movers, mover);
+		if (moved || own.change.marked || !knows_noise(pace->runs))
+			add_if_large(gate, witness->row, own);
 	}
-	// With callees, a chosen function may have hardly any samples of its own.
-	for (row_id row = 0; judges_callees(table->scope) && row < rows_count(table->rows); row++) {
+}
+
+// With callees, a chosen function may have too few samples of its own to be a witness.
+static void add_moved_callers(Gate *gate)
+{
+	const Table *table = gate->table;
+	for (row_id row = 0; row < rows_count(table->rows); row++) {
 		if (row_at(table->rows, row)->excluded)
 			continue;
-		struct mover mover = { row, table_figures(table, row, gate->class).children, NO_ID,
-				       0 };
-		if ((mover.measure.change.marked || gate->verdict == FAILED) &&
-		    fabs(mover.measure.change.growth) >= LEAST_TOLD)
-			g_array_append_val(gate->movers, mover);
+		struct measure children = table_figures(table, row, gate->class).children;
+		if (children.change.marked || gate->verdict == FAILED)
+			add_if_large(gate, row, children);
 	}
+}
+
+static void find_movers(Gate *gate, const Pace *pace)
+{
+	g_array_set_size(gate->movers, 0);
+	if (judges_callees(gate->table->scope))
+		add_moved_callers(gate);
+	else
+		add_moved_witnesses(gate, pace);
 	g_array_sort(gate->movers, compare_movers);
 }
 
@@ -235,7 +253,6 @@ static void judge_classes(Gate *gate, GPtrArray *notices)
 		if (class && of_class.verdict <= gate->verdict)
 			continue;
 		*gate = of_class;
-		g_array_set_size(gate->movers, 0);
 		find_movers(gate, pace);
 	}
 }

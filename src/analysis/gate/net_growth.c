@@ -69,9 +69,11 @@ static bool one_may_have_lost(const Pace *pace, const double *moved, double limi
 {
 	const struct runs *runs = pace->runs;
 	for_each_in(const struct witness, witness, pace->witnesses) {
+		if (witness->moved)
+			continue;
 		g_autofree double *both = g_memdup2(moved, runs->all * sizeof *moved);
 		costs_add(runs, both, witness->costs, 1);
-		if (!witness->moved && !is_above(growth_of(pace, both), limit, REMAINING_CHANCE))
+		if (!is_above(growth_of(pace, both), limit, REMAINING_CHANCE))
 			return true;
 	}
 	return false;

@@ -23,22 +23,13 @@ static bool read_anew(Task *task, GError **error)
 	return task_read(task, progress, error);
 }
 
-static bool names_an_image(const Profile *profile, const char *word)
-{
-	for (image_id id = 0; id < profile->images->count; id++) {
-		if (glob_names_image(word, profile_image(profile, id)))
-			return true;
-	}
-	return false;
-}
-
 // Moves the bare words that name no image of the profile to the functions. If the inputs could be
 // read with them, a file that exists may be a link to an image.
 static void move_words(Task *task, bool is_read, GPtrArray *functions)
 {
 	GPtrArray *words = task->specs[SIDE_MAIN]->values[TAG_BARE_IMAGE];
 	for (unsigned i = 0; !task->options->through_link && i < words->len; i++) {
-		if (!names_an_image(task->profile, words->pdata[i]) &&
+		if (!glob_names_any_image(words->pdata[i], task->profile) &&
 		    !(is_read && g_file_test(words->pdata[i], G_FILE_TEST_EXISTS)))
 			g_ptr_array_add(functions, g_ptr_array_steal_index(words, i--));
 	}

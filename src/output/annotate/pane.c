@@ -1,7 +1,6 @@
 #include "pane.h"
 
 #include "../common/labels.h"
-#include "../common/numbers.h"
 #include "model/names.h"
 
 enum {
@@ -68,18 +67,6 @@ static void put_fitted(const Pane *pane, const char *text)
 	put_line(pane, NULL, fitted);
 }
 
-// Such as "1.20 s in 1200 samples", as far as the input tells.
-static void append_amount(GString *out, const Table *table, uint32_t class, struct figure figure)
-{
-	const struct event *event = &scope_side(table->scope, class, SIDE_MAIN)->event;
-	if (!figure.counted || figure.weight != (double)figure.samples)
-		g_string_append_printf(out, "%s%s", quantity_text(event, figure.weight).text,
-				       figure.counted ? " in " : "");
-	if (figure.counted)
-		g_string_append_printf(out, "%" PRId64 " sample%s", figure.samples,
-				       figure.samples == 1 ? "" : "s");
-}
-
 static void put_titles(const Pane *pane)
 {
 	const Table *table = pane->sheet->table;
@@ -88,7 +75,8 @@ static void put_titles(const Pane *pane)
 	for (uint32_t class = 0; class < pane->classes; ++class) {
 		g_autofree char *label = class_label(scope_side(scope, class, SIDE_MAIN));
 		g_string_printf(line, "%s: ", strcmp(label, UNKNOWN_EVENT) ? label : "In all");
-		append_amount(line, table, class, table_total(table, class).now);
+		append_amount(line, &scope_side(scope, class, SIDE_MAIN)->event,
+			      table_total(table, class).now);
 		put_fitted(pane, line->str);
 	}
 	g_string_printf(line, "No room for %u more; a tag such as event:NAME or tid:N picks one.",
@@ -155,7 +143,7 @@ void pane_put_function(Pane *pane, row_id row, const char *remark)
 	g_autoptr(GString) facts = g_string_new(NULL);
 	g_string_printf(facts, "  %.1f%%%s, ", 100 * leading_share(table, samples, 0),
 			children ? " with children" : "");
-	append_amount(facts, table, 0,
+	append_amount(facts, &scope_side(table->scope, 0, SIDE_MAIN)->event,
 		      table_measure(table, children ? samples.children : samples.self, 0).now);
 	g_string_append_printf(facts, ", %s", remark ?: table_names(table, row).image->name);
 	g_autofree char *name = name_fitted(

@@ -1,6 +1,7 @@
 #include "labels.h"
 
 #include "model/names.h"
+#include "numbers.h"
 
 #include <math.h>
 
@@ -43,6 +44,16 @@ char *class_label(const struct class_side *side)
 	return g_string_free(label, false);
 }
 
+void append_amount(GString *out, const struct event *event, struct figure figure)
+{
+	if (!figure.counted || figure.weight != (double)figure.samples)
+		g_string_append_printf(out, "%s%s", quantity_text(event, figure.weight).text,
+				       figure.counted ? " in " : "");
+	if (figure.counted)
+		g_string_append_printf(out, "%" PRId64 " sample%s", figure.samples,
+				       figure.samples == 1 ? "" : "s");
+}
+
 bool goes_by_weight(const Scope *scope, uint32_t class)
 {
 	const struct event *now = &scope_side(scope, class, SIDE_MAIN)->event;
@@ -82,14 +93,6 @@ static char *label_with(const Table *table, row_id row, const char *name)
 	const char *label = row_label(table->rows, row);
 	return name ? g_strconcat(name, label + strlen(table_names(table, row).shown), NULL)
 		    : g_strdup(label);
-}
-
-char *picture_label(const Table *table, row_id row, const struct style *style)
-{
-	const struct symbol *symbol = table_names(table, row).symbol;
-	g_autofree char *brief =
-		symbol && shortens(table, style) ? short_name(symbol->shown) : NULL;
-	return label_with(table, row, brief);
 }
 
 GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct style *style)

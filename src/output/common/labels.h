@@ -18,6 +18,9 @@ void append_ids(GString *out, char separator, const struct class_side *side, uns
 // Such as "cycles:u" or "cycles:u tid:7". The caller frees it.
 char *class_label(const struct class_side *side);
 
+// Appends something like "1.19 s in 2370 samples", as far as the input tells.
+void append_amount(GString *out, const struct event *event, struct figure figure);
+
 // Whether an event is a value, such as bytes in use, and no count of samples.
 static inline bool is_value_type(const struct event *event)
 {
@@ -35,13 +38,9 @@ double plain_value(const Scope *scope, uint32_t class, struct figure figure);
 double whole_scale(const Scope *scope, uint32_t class);
 int64_t whole_number(double number);
 
-// A row's label for a picture, which has no room for template arguments unless --demangle
-// says otherwise. The caller frees it.
-char *picture_label(const Table *table, row_id row, const struct style *style);
-
-// The same for rows that stand in one picture, where different functions must not read the same:
-// those get the least that tells them apart. The array is by row, and has NULL
-// for the rows that are not among `rows`. A row may be given several times.
+// The labels of rows that stand in one picture, which has short names unless --demangle says
+// otherwise. Functions that would read the same get the least that tells them apart. The array is
+// by row, and has NULL for the rows that are not among `rows`. A row may be given several times.
 GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct style *style);
 
 // The row's label as -D short has it, by which a search must find it too. NULL if that is `label`;

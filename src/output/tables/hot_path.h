@@ -7,9 +7,8 @@
 // profile.
 static inline bool is_first_class_stack(const Scope *scope, const struct record *record)
 {
-	const struct class_side *side = scope_side(scope, 0, SIDE_MAIN);
 	return record->head.kind == RECORD_STACK &&
-	       scope_series(scope, record->head.context) - side->first_series < side->runs;
+	       is_of_side(scope, record->head.context, SIDE_MAIN);
 }
 
 // What those weigh together.

@@ -38,12 +38,8 @@ static bool can_annotate(const View *view, const struct style *style)
 // Whether an argument would be taken for anything but a function.
 static bool is_ambiguous(const Profile *profile, const char *word)
 {
-	for (image_id id = 0; id < profile->images->count; id++) {
-		if (glob_names_image(word, profile_image(profile, id)))
-			return true;
-	}
-	return strchr("-{}", *word) || spec_tag_of(word) != TAGS ||
-	       g_file_test(word, G_FILE_TEST_EXISTS);
+	return glob_names_any_image(word, profile) || strchr("-{}", *word) ||
+	       spec_tag_of(word) != TAGS || g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
 // The caller frees it.

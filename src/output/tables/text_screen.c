@@ -19,16 +19,16 @@ G_GNUC_PRINTF(2, 3) static void put_sentence(const struct printer *printer, cons
 	put_wrapped(printer->out, text, printer->screen->style->width);
 }
 
-// Such as "1.19 s in 2370 samples". The caller frees it.
+// The caller frees it.
 static char *describe_total(const struct event *event, struct figure total)
 {
-	struct number_text weight = quantity_text(event, total.weight);
-	if (!total.counted)
-		return g_strdup(event->shares_only ? "shares only" : weight.text);
-	bool has_weight = !event->shares_only && total.weight != (double)total.samples;
-	return g_strdup_printf("%s%s%" PRId64 " sample%s", has_weight ? weight.text : "",
-			       has_weight ? " in " : "", total.samples,
-			       total.samples == 1 ? "" : "s");
+	if (event->shares_only && !total.counted)
+		return g_strdup("shares only");
+	if (event->shares_only) // Its weights have no unit, so only the count is told.
+		total.weight = (double)total.samples;
+	GString *text = g_string_new(NULL);
+	append_amount(text, event, total);
+	return g_string_free(text, false);
 }
 
 static void put_total(const struct printer *printer, const Table *table, uint32_t class)
