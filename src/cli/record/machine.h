@@ -1,0 +1,25 @@
+// What this machine lets us record. Nothing here changes a setting.
+#pragma once
+
+#include "base/base.h"
+
+// Opens an event of perf_event_open(2) on our own user code, and closes it. Returns 0 or the errno.
+// EACCES and EPERM say nothing of the event, and perf may have capabilities that we lack.
+int try_event(uint32_t type, uint64_t config);
+// False if the kernel says that it cannot count cycles.
+bool may_have_counters(void);
+
+// The number in /proc/sys/kernel/`name`, or `otherwise`.
+long kernel_setting(const char *name, long otherwise);
+
+// The facts that explain a refusal.
+struct machine {
+	long paranoid;     // kernel.perf_event_paranoid
+	bool privileged;   // we have CAP_PERFMON or CAP_SYS_ADMIN, which lift that
+	int clock_error;   // of try_event() for the CPU clock
+	bool in_container; // as far as it shows
+	bool foreign;      // the process to record runs as another user
+};
+
+// `pid` is the process to record, or 0.
+struct machine this_machine(pid_t pid);

@@ -1,0 +1,43 @@
+// Runs `perf record` as a child, for `record` and operf. Only one recorder may exist at a time.
+//
+// We start the command ourselves, hold it before its first instruction, and attach perf to it.
+// So it has our streams and environment, we learn how it ended, and perf's messages stay apart.
+#pragma once
+
+#include "base/base.h"
+
+struct recording {
+	const char *const *settings; // options of `perf record`, but for the output and the target
+	const char *const *command;  // may be NULL with `pid` or `system_wide`
+	// With either of these, a command only says how long to record.
+	pid_t pid;
+	bool system_wide;
+	const char *beside; // a path, which need not exist, in the directory to record into
+	bool needs_kernel;  // an event counts only there, which the reason for a refusal must know
+	// SIGINT always stops the recording. With this, it then kills the command, as operf does.
+	// Without it, SIGTERM and SIGHUP stop the recording too, and the command may end in order.
+	bool kills_command;
+};
+
+typedef struct {
+	const char *file;   // perf writes to this private scratch file; rename it to keep it
+	int stop_signal;    // that which stopped the recording, or 0
+	int command_ending; // as waitpid() gives it; 0 without a command
+	pid_t command;      // 0 once it has ended
+
+	struct recording asked;
+	pid_t perf; // 0 once it has ended
+	int perf_ending;
+	int control, messages; // perf's socket for commands, and the file that takes what it prints
+} Recorder;
+
+// Returns once perf is recording. The command has not run yet. The error says why recording is
+// refused and what to do; it is of G_SPAWN_ERROR if the command cannot be run.
+// The recorder borrows the texts of `recording`.
+Recorder *recorder_start(const struct recording *recording, GError **error);
+// Lets the command run, and returns when it has ended and `file` is complete. Without a command,
+// that is when the attached process ends or a signal stops the recording. Fails if perf did.
+bool recorder_finish(Recorder *recorder, GError **error);
+// Kills perf and the command if they are still there, and gives the signals their old handlers.
+void recorder_free(Recorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
