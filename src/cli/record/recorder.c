@@ -38,7 +38,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	errno = saved;
 }
 
-static void watch_signals(bool only_sigint)
+static void watch_signals(void)
 {
 	if (wake_up < 0)
 		wake_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -48,8 +48,7 @@ static void watch_signals(bool only_sigint)
 	for (size_t i = 0; i < G_N_ELEMENTS(watched); i++) {
 		sigaction(watched[i], NULL, &old_actions[i]);
 		// A shell has its background jobs ignore SIGINT, yet scripts stop them with it.
-		if (watched[i] == SIGCHLD || watched[i] == SIGINT ||
-		    (!only_sigint && old_actions[i].sa_handler != SIG_IGN))
+		if (watched[i] == SIGINT || old_actions[i].sa_handler != SIG_IGN)
 			sigaction(watched[i], &action, NULL);
 	}
 }
@@ -201,7 +200,7 @@ Recorder *recorder_start(const struct recording *recording, GError **error)
 		return fail_null(error, "there is no process %d", recording->pid);
 	g_autoptr(Recorder) recorder = g_new(Recorder, 1);
 	*recorder = (Recorder){ .asked = *recording, .control = -1, .messages = -1 };
-	watch_signals(recording->kills_command);
+	watch_signals();
 	bool started = make_files(recorder, error) &&
 		       (!recording->command || start_command(recorder, error)) &&
 		       start_perf(recorder, perf, error) && await_start(recorder, error);
@@ -215,7 +214,7 @@ static void end_command(Recorder *recorder)
 	if (recorder->asked.kills_command)
 		kill(recorder->command, SIGKILL);
 	else if (!stop_was_typed) // The terminal signals the command too.
-		kill(recorder->command, stop_signal);
+		kill(recorder->command, recorder->stop_signal);
 	int64_t end = g_get_monotonic_time() / 1000 + GRACE_MS;
 	for (int64_t left = GRACE_MS; recorder->command && left > 0;
 	     left = end - g_get_monotonic_time() / 1000)
@@ -224,7 +223,7 @@ static void end_command(Recorder *recorder)
 		kill(recorder->command, stop_requests > requests ? SIGKILL : SIGTERM);
 }
 
-bool recorder_finish(Recorder *recorder, GError **error)
+void recorder_run(Recorder *recorder)
 {
 	if (recorder->command)
 		kill(recorder->command, SIGCONT);
@@ -234,6 +233,10 @@ bool recorder_finish(Recorder *recorder, GError **error)
 	// perf has a command for this too, but reads none while samples keep coming.
 	if (recorder->perf)
 		kill(recorder->perf, SIGINT);
+}
+
+bool recorder_finish(Recorder *recorder, GError **error)
+{
 	if (recorder->command)
 		end_command(recorder);
 	reap(&recorder->perf, &recorder->perf_ending, 0);

@@ -14,8 +14,7 @@ struct recording {
 	bool system_wide;
 	const char *beside; // a path, which need not exist, in the directory to record into
 	bool needs_kernel;  // an event counts only there, which the reason for a refusal must know
-	// SIGINT always stops the recording. With this, it then kills the command, as operf does.
-	// Without it, SIGTERM and SIGHUP stop the recording too, and the command may end in order.
+	// After a signal, the command is killed at once, and gets no time to end in order.
 	bool kills_command;
 };
 
@@ -35,8 +34,11 @@ typedef struct {
 // refused and what to do; it is of G_SPAWN_ERROR if the command cannot be run.
 // The recorder borrows the texts of `recording`.
 Recorder *recorder_start(const struct recording *recording, GError **error);
-// Lets the command run, and returns when it has ended and `file` is complete. Without a command,
-// that is when the attached process ends or a signal stops the recording. Fails if perf did.
+// Lets the command run, and records until it ends; without one, until the attached process does.
+// SIGINT, SIGTERM and SIGHUP stop the recording sooner.
+void recorder_run(Recorder *recorder);
+// Follows that. Ends the command if it still runs, and waits until `file` is complete. Fails if
+// perf did.
 bool recorder_finish(Recorder *recorder, GError **error);
 // Kills perf and the command if they are still there, and gives the signals their old handlers.
 void recorder_free(Recorder *recorder);
