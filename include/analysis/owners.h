@@ -23,6 +23,7 @@ typedef struct {
 	unsigned keys; // those that were asked for, as far as they mean anything
 	Catalog *all;
 	Interner *labels;
+	GStringChunk *texts;  // those of slices, such as "6.0-6.1"
 	owner_id *of_context; // NO_ID if the context is in no class
 } Owners;
 
@@ -33,10 +34,13 @@ void owners_free(Owners *owners);
 // The owner that has only one of the keys of another; NO_ID if that one is not known.
 owner_id owners_narrow(Owners *owners, owner_id id, enum key key);
 
+// The owner that is nothing but the scope's slice of time that starts there.
+owner_id owners_add_slice(Owners *owners, const Scope *scope, uint64_t start);
+
 static inline const struct owner *owner_at(const Owners *owners, owner_id id)
 {
 	return catalog_at(owners->all, id);
 }
 
-// Such as "reader", "reader (tid 8)", "CPU 3" or "route=/search". The caller frees it.
+// Such as "reader", "reader (tid 8)", "CPU 3", "6.0-6.1 s" or "route=/search". The caller frees it.
 char *owner_label(const struct owner *owner);

@@ -83,6 +83,7 @@ enum format_part {
 	PART_NESTED =
 		1 << 15, // classes go by thread before CPU, and each image keeps its rows together
 	PART_MY_LINES = 1 << 16, // the user's source lines, where they are cheap to get
+	PART_TIMELINE = 1 << 17, // how busy each moment was, if the input has times
 };
 
 enum { STORED_KEYS = BY_COMMAND | BY_NAMED }; // those of PART_LABELS
@@ -92,6 +93,7 @@ struct query {
 	enum view_kind view;
 	struct row_keys keys;
 	const GPtrArray *label_names; // which named labels are keys of rows; NULL for all
+	uint64_t slice;               // of --by=time, in nanoseconds; 0 for a round length
 	unsigned separated, merged;   // sets of keys that are to have classes, and that are not
 	bool details, shows_addresses, call_sites;
 	bool children; // the user asks about samples with callees, so those are compared and judged

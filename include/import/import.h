@@ -16,6 +16,11 @@ struct needs {
 	// the input has columns for them; and those that an input of single samples is refused
 	// without.
 	unsigned keys, column_keys, required_keys;
+	// With BY_TIME among the keys, or with `moments`: the length of a slice; or else 0, and how
+	// many slices of a round length there are to be at most.
+	uint64_t slice;
+	unsigned most_slices;
+	bool moments; // records of that kind, where the input has times
 	bool lines, inlines, branches;
 	// The caller will ask the binaries for inlined calls, and is to be warned if some are
 	// missing.
@@ -43,6 +48,7 @@ struct import_options {
 	enum unnamed unnamed;
 	enum paste_order paste_order;
 	bool off_cpu; // weigh each stack by the time that its thread then spent switched out
+	bool wall;    // the same, and add the time that it ran
 	const char *session_dir, *root, *kallsyms, *vmlinux; // each may be NULL
 	const GPtrArray *image_paths;                        // may be NULL
 	bool debuginfod;

@@ -44,6 +44,9 @@ bool stream_is_seekable(const Stream *stream);
 int stream_descriptor(const Stream *stream);
 void stream_seek(Stream *stream, uint64_t offset);
 
+// For an unread stream of text: at least its last `size` bytes, which reading will still deliver.
+GBytes *stream_tail(Stream *stream, size_t size, GError **error);
+
 // For an unread stream of text: UTF-16 with a byte order mark is read as UTF-8, a mark is dropped,
 // and lines that end in CR alone end in LF. stream_head() then shows the result.
 bool stream_decode_text(Stream *stream, GError **error);

@@ -88,6 +88,12 @@ struct run {
 	enum run_kind kind;
 	unsigned holds; // enum holding
 	double lost;    // the share of its samples that are known to be missing, or DAMAGED
+	// Only an input with times has the rest. Where a run has several recordings, the longest
+	// counts.
+	bool has_times;
+	struct stamps stamps;
+	struct stretch taken; // from the first sample through the last, as far as time: takes it
+	uint64_t lifetime;    // from the first thing that was recorded to the last, such as an exit
 };
 
 // Nobody can say how much is missing from an input that is damaged or cut short.
@@ -192,6 +198,10 @@ enum record_kind {
 	RECORD_BRANCH,
 	// The first and last address of code that ran straight through. The weight is cycles.
 	RECORD_BASIC_BLOCK,
+	// The leaf of samples that are among the stacks too. Unlike those it has a slice of time,
+	// so
+	// that not every stack need be kept once for each slice.
+	RECORD_MOMENT,
 	RECORD_STATEMENT, // never stored; see statement_record()
 };
 
@@ -224,6 +234,7 @@ enum holding {
 	HOLDS_BRANCHES = 1 << 5,
 	HOLDS_BASIC_BLOCKS = 1 << 6,
 	HOLDS_SAMPLE_LINES = 1 << 7, // as far as the code has any
+	HOLDS_WAITS = 1 << 8,        // --wall would work on it
 };
 
 struct machine {
@@ -268,6 +279,10 @@ void profile_begin_run(Profile *profile, enum side side, const char *name);
 unsigned profile_count_runs(const Profile *profile, enum side side);
 // How many runs of either side are of that kind.
 unsigned profile_count_kind(const Profile *profile, enum run_kind kind);
+
+// The least stretch that holds what was taken of a side's runs, or with SIDES of all. Its end is 0
+// if none has times.
+struct stretch profile_times(const Profile *profile, enum side side);
 
 // Each returns the id of an equal item if there is one. Strings must be the profile's own.
 // Events are equal by name, unit mask, ordinal and side, whatever their periods.

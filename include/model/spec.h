@@ -28,7 +28,7 @@ enum tag {
 
 typedef struct {
 	GPtrArray *values[TAGS]; // strings; empty where the tag was not given
-	uint64_t start, end;     // time:, in nanoseconds from the first sample
+	struct time_range times; // time:
 	uint64_t report;         // report:, counting from 1; or 0
 	bool exclude_dependent;
 	bool system_session; // archive: was empty, which opreport takes for this host's own session

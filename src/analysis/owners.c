@@ -143,17 +143,41 @@ static void offer_name(const Scope *scope, struct owner *owner, context_id id,
 	owner->weight_of_name = weight;
 }
 
-// Returns the context's labels that have the owners' keys, with that command in place of its own.
+static struct label label_of_slice(Owners *owners, const Scope *scope, uint64_t time)
+{
+	struct stretch slice = slice_at(time, scope->slice);
+	g_autofree char *text = stretch_text(slice, scope->slice);
+	return (struct label){ .key = KEY_TIME,
+			       .text = g_string_chunk_insert_const(owners->texts, text),
+			       .slice = slice };
+}
+
+// Returns the context's labels that have the owners' keys, with that command in place of its own,
+// and the scope's slice in place of the finer one that it was counted in.
 static struct labels labels_of_owner(Owners *owners, const Scope *scope, struct labels labels,
 				     const char *command)
 {
 	g_autoptr(GArray) all = array_of(struct label);
-	size_t skipped = label_command(labels) != NULL;
+	struct stretch slice = label_slice(labels);
+	size_t skipped = (label_command(labels) != NULL) + (slice.end != 0);
+	if (slice.end && owners->keys & BY_TIME)
+		g_array_append_vals(
+			all, (struct label[]){ label_of_slice(owners, scope, slice.start) }, 1);
 	if (command)
 		g_array_append_vals(all, &(struct label){ .key = KEY_COMMAND, .text = command }, 1);
 	g_array_append_vals(all, labels.each + skipped, (unsigned)(labels.count - skipped));
 	return labels_narrow(owners->labels, (struct labels){ (struct label *)all->data, all->len },
 			     owners->keys, scope->query->label_names);
+}
+
+owner_id owners_add_slice(Owners *owners, const Scope *scope, uint64_t start)
+{
+	struct label label = label_of_slice(owners, scope, start);
+	struct labels labels =
+		labels_narrow(owners->labels, (struct labels){ &label, 1 }, BY_TIME, NULL);
+	owner_id id;
+	add_owner(owners, (struct owner_identity){ labels, NO_ID, 0 }, &id);
+	return id;
 }
 
 Owners *owners_new(const Scope *scope, unsigned keys, GError **error)
@@ -169,7 +193,7 @@ Owners *owners_new(const Scope *scope, unsigned keys, GError **error)
 	g_autofree const char **of_programs =
 		keys & BY_COMMAND ? commands_of_programs(scope, spellings) : NULL;
 	Owners *owners = g_new(Owners, 1);
-	*owners = (Owners){ keys, catalog_of(struct owner), interner_new(0),
+	*owners = (Owners){ keys, catalog_of(struct owner), interner_new(0), g_string_chunk_new(0),
 			    ids_new(profile->contexts->count) };
 	for (context_id id = 0; id < profile->contexts->count; id++) {
 		const struct context *context = profile_context(profile, id);
@@ -196,6 +220,7 @@ void owners_free(Owners *owners)
 {
 	catalog_free(owners->all);
 	interner_free(owners->labels);
+	g_string_chunk_free(owners->texts);
 	g_free(owners->of_context);
 	g_free(owners);
 }
@@ -227,6 +252,9 @@ char *owner_label(const struct owner *owner)
 		else if (label_keys[label->key].prefix)
 			g_string_append_printf(rest, ", %s %d", label_keys[label->key].prefix,
 					       label->id);
+		else if (label->key != KEY_COMMAND)
+			g_string_append_printf(rest, ", %s%s", label->text,
+					       label->key == KEY_TIME ? " s" : "");
 	}
 	if (!rest->len)
 		return g_strdup(owner->name ?: UNKNOWN_IMAGE);

@@ -52,6 +52,28 @@ static bool check_counts(const Scope *scope, GError **error)
 	return true;
 }
 
+// An input that was stored in slices allows only multiples of those.
+static bool settle_slice(Scope *scope, GError **error)
+{
+	const Profile *profile = scope->profile;
+	const struct query *query = scope->query;
+	scope->slice = query->slice ?: round_slice(profile_times(profile, SIDES), SLICES_OF_SCREEN);
+	for (context_id id = 0; query->keys.owner & BY_TIME && id < profile->contexts->count;
+	     id++) {
+		struct stretch stored = label_slice(profile_context(profile, id)->labels);
+		uint64_t length = stretch_length(stored);
+		if (!query->slice && length && scope->slice % length)
+			scope->slice = (scope->slice / length + 1) * length;
+		if (stored.end <= slice_at(stored.start, scope->slice).end)
+			continue;
+		g_autofree char *text = seconds_text(length, length);
+		return fail(error,
+			    "the input was stored in slices of %s s; --slice must be a multiple",
+			    text);
+	}
+	return true;
+}
+
 // A row goes by the name in one build, and -i may have given that in the other.
 static void include_counterparts(const Scope *scope)
 {
@@ -71,7 +93,8 @@ Scope *scope_new(const Profile *profile, const struct query *query, GPtrArray *n
 	scope->query = query;
 	if (!(scope->selection = selection_new(profile, query, notices, error)) ||
 	    !(scope->classes = classes_new(profile, query, scope->selection, notices, error)) ||
-	    !settle_computation(scope, error) || !check_counts(scope, error)) {
+	    !settle_computation(scope, error) || !check_counts(scope, error) ||
+	    !settle_slice(scope, error)) {
 		scope_free(scope);
 		return NULL;
 	}

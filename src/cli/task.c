@@ -121,6 +121,7 @@ static bool parse_import(struct import_options *import, const Options *options, 
 	import->verbose = option_choice(options, "verbose");
 	import->lists_sample_files = option_choice(options, "verbose") == TELLS_SAMPLE_FILES;
 	import->off_cpu = option_given(options, "off-cpu");
+	import->wall = option_given(options, "wall");
 	return parse_jobs(options, &import->jobs, error) &&
 	       parse_file(options, "kallsyms", &import->kallsyms, error) &&
 	       parse_file(options, "vmlinux", &import->vmlinux, error);
@@ -175,8 +176,10 @@ void need_labels(struct needs *needs, const struct query *query)
 {
 	needs->keys = query_row_keys(query) | query_class_keys(query, false);
 	needs->column_keys = query_class_keys(query, true);
+	needs->slice = query->slice;
+	needs->most_slices = SLICES_OF_SCREEN;
 	// A thread's column or row can do without its process.
-	unsigned asked = query->separated | (query->keys.owner & BY_IDS);
+	unsigned asked = query->separated | (query->keys.owner & (BY_IDS | BY_TIME));
 	needs->required_keys = asked & BY_THREAD ? asked & ~BY_PROCESS : asked;
 }
 
@@ -201,6 +204,12 @@ struct needs needs_of(const struct query *query, features asked)
 		.branches = query_shows_branches(query),
 	};
 	need_labels(&needs, query);
+	if (query->parts & PART_TIMELINE && !query->comparison) {
+		needs.most_slices = SLICES_OF_SEARCH;
+		// Filters go by whole stacks.
+		needs.moments = !query_filters_stacks(query);
+		needs.keys |= needs.moments ? 0 : BY_TIME;
+	}
 	return needs;
 }
 

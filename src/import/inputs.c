@@ -1,5 +1,6 @@
 // Goes through the inputs of a specification, or finds the default one, and reads each.
 #include "common/archive_files.h"
+#include "common/timing.h"
 #include "find_profile.h"
 #include "formats.h"
 #include "image_tags.h"
@@ -327,8 +328,10 @@ static bool explain_empty(const struct import *import, GError **error)
 			    "no samples match the profile specification; \"%s\" was taken for "
 			    "an image, as it names no profile",
 			    (char *)spec->values[TAG_BARE_IMAGE]->pdata[0]);
+	g_autofree char *times = spec_has(spec, TAG_TIME) ? timing_describe(import) : NULL;
 	if (selects_samples(spec))
-		return fail(error, "no samples match the profile specification");
+		return fail(error, "no samples match the profile specification%s%s",
+			    times ? "; " : "", times ?: "");
 	return fail(error, "no samples in%s", names->len ? names->str : " the profile");
 }
 

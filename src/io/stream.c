@@ -275,6 +275,23 @@ void stream_seek(Stream *stream, uint64_t offset)
 	stream->offset = offset;
 }
 
+GBytes *stream_tail(Stream *stream, size_t size, GError **error)
+{
+	uint64_t whole;
+	if (stream->decoder && !stream_make_seekable(stream, &whole, error))
+		return NULL;
+	struct span pending = stream->pending;
+	uint64_t offset = stream->offset;
+	if (stream->size - offset > size)
+		stream_seek(stream, stream->size - size);
+	size += stream->pending.size;
+	g_autofree char *tail = g_malloc(size);
+	ssize_t got = stream_read(stream, tail, size, error);
+	stream->pending = pending;
+	stream->offset = offset;
+	return got < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&tail), (size_t)got);
+}
+
 bool stream_decode_text(Stream *stream, GError **error)
 {
 	struct span text = stream->pending;

@@ -4,6 +4,8 @@
 #include "model/spec.h"
 
 const struct label_key label_keys[] = {
+	[KEY_TIME] = { "time", "time_slice", "seconds", NULL, 13,
+		       "use perf.data or `perf script` text" },
 	[KEY_COMMAND] = { "command", "command", "command", NULL, 16, "use the recording itself" },
 	[KEY_PROCESS] = { "process", "tgid", "pid", "pid", 8,
 			  "use perf.data, `perf script -F +pid`, or `operf --separate-thread`" },
@@ -11,7 +13,20 @@ const struct label_key label_keys[] = {
 			 "use perf.data, `perf script`, or `operf --separate-thread`" },
 	[KEY_CPU] = { "cpu", "cpu", "cpu", "CPU", 4,
 		      "record with `perf record --sample-cpu` or `operf --separate-cpu`" },
+	[KEY_STATE] = { "state", "thread_state", "state", NULL, 10, "add --wall or --off-cpu" },
 };
+
+const char *const state_words[] = {
+	[STATE_RUNNING] = "running", [STATE_PREEMPTED] = "preempted", [STATE_WAITING] = "waiting"
+};
+
+enum state state_named(const char *word)
+{
+	enum state state = STATES - 1;
+	while (state && strcmp(word, state_words[state]) != 0)
+		state--;
+	return state;
+}
 
 const struct label *labels_find(struct labels labels, enum key key, const char *name)
 {
@@ -20,6 +35,12 @@ const struct label *labels_find(struct labels labels, enum key key, const char *
 			return &labels.each[i];
 	}
 	return NULL;
+}
+
+enum state label_state(struct labels labels)
+{
+	const struct label *label = labels_find(labels, KEY_STATE, NULL);
+	return label ? (enum state)label->id : NO_STATE;
 }
 
 unsigned labels_keys(struct labels labels)
@@ -77,11 +98,15 @@ struct labels labels_of_thread(struct thread thread, struct label room[KEYS])
 		[KEY_PROCESS] = thread.pid, [KEY_THREAD] = thread.tid, [KEY_CPU] = thread.cpu
 	};
 	size_t count = 0;
+	if (thread.slice.end)
+		room[count++] = (struct label){ .key = KEY_TIME, .slice = thread.slice };
 	if (thread.command)
 		room[count++] = (struct label){ .key = KEY_COMMAND, .text = thread.command };
 	for (enum key key = KEY_PROCESS; key <= KEY_CPU; key++) {
 		if (ids[key] != ANY)
 			room[count++] = (struct label){ .key = key, .id = ids[key] };
 	}
+	if (thread.state)
+		room[count++] = label_of_state(thread.state);
 	return (struct labels){ room, count };
 }

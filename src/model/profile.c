@@ -76,6 +76,17 @@ unsigned profile_count_runs(const Profile *profile, enum side side)
 	return count;
 }
 
+struct stretch profile_times(const Profile *profile, enum side side)
+{
+	struct stretch all = { UINT64_MAX, 0 };
+	for_each_in(const struct run, run, profile->runs) {
+		if ((side == SIDES || run->side == side) && stretch_length(run->taken))
+			all = (struct stretch){ MIN(all.start, run->taken.start),
+						MAX(all.end, run->taken.end) };
+	}
+	return (struct stretch){ MIN(all.start, all.end), all.end };
+}
+
 unsigned profile_count_kind(const Profile *profile, enum run_kind kind)
 {
 	unsigned count = 0;

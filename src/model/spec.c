@@ -2,7 +2,6 @@
 #include "model/names.h"
 
 #include <fnmatch.h>
-#include <math.h>
 
 static const char *const tag_names[] = {
 	[TAG_ARCHIVE] = "archive:",
@@ -38,7 +37,6 @@ Spec *spec_new(void)
 	Spec *spec = g_new0(Spec, 1);
 	for (enum tag tag = 0; tag < TAGS; tag++)
 		spec->values[tag] = g_ptr_array_new_with_free_func(g_free);
-	spec->end = UINT64_MAX;
 	return spec;
 }
 
@@ -97,28 +95,6 @@ static bool parse_number(const char *text, uint64_t *value)
 	return span_to_number(span_of(text), g_str_has_prefix(text, "0x") ? 16 : 10, value);
 }
 
-// An empty text leaves *nanoseconds as it is.
-static bool parse_seconds(struct span text, uint64_t *nanoseconds)
-{
-	g_autofree char *copy = span_dup(text);
-	char *end;
-	double seconds = g_ascii_strtod(copy, &end);
-	if (*end || !(seconds >= 0 && seconds < 1e10))
-		return false;
-	if (text.size)
-		*nanoseconds = (uint64_t)round(seconds * 1e9);
-	return true;
-}
-
-static bool parse_time(Spec *spec, const char *range)
-{
-	const char *dash = strchr(range, '-');
-	spec->start = 0;
-	spec->end = UINT64_MAX;
-	return dash && parse_seconds(span_between(range, dash), &spec->start) &&
-	       parse_seconds(span_of(dash + 1), &spec->end) && spec->start <= spec->end;
-}
-
 static bool is_numeric(enum tag tag)
 {
 	return tag >= TAG_COUNT && tag <= TAG_CPU;
@@ -166,8 +142,10 @@ bool spec_add_tag(Spec *spec, const char *argument, GError **error)
 		spec->system_session = !*list;
 	if (!*list)
 		return may_be_empty(tag) || fail(error, "%s needs a value", argument);
-	if (tag == TAG_TIME && !parse_time(spec, list))
-		return fail(error, "%s: expected START-END in seconds, such as time:0.5-2",
+	if (tag == TAG_TIME && !time_range_parse(list, &spec->times))
+		return fail(error,
+			    "%s: expected START-END, such as time:0.5-2, time:20ms-30ms or "
+			    "time:10%%-20%%",
 			    argument);
 	if (tag == TAG_REPORT && (!parse_number(list, &spec->report) || !spec->report))
 		return fail(error, "%s: expected a number from 1 up", argument);

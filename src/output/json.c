@@ -317,9 +317,19 @@ static void put_images(struct json *json)
 	put_char(json->out, ']');
 }
 
+static json_t *seconds_value(bool is_known, uint64_t time)
+{
+	return is_known ? weight_value((double)time / 1e9, false) : json_null();
+}
+
 static void add_owner(const struct query *query, json_t *object, unsigned keys,
 		      const struct owner *owner)
 {
+	struct stretch slice = label_slice(owner->key.labels);
+	if (keys & BY_TIME)
+		json_object_update_new(
+			object, json_pack("{so so}", "start", seconds_value(slice.end, slice.start),
+					  "end", seconds_value(slice.end, slice.end)));
 	if (keys & BY_NAMES_OF_THREADS)
 		json_object_update_new(object, json_pack("{ss?}", "command", owner->name));
 	if (keys & (BY_PROCESS | BY_THREAD))
@@ -444,6 +454,9 @@ static void write_json(Writer *out, const View *view, const struct style *style)
 	if (scope_compares(view->scope))
 		put_format(out, ",\n \"compared\": \"%s\"",
 			   view->scope->by_cost ? "cost" : "share");
+	uint64_t length = stretch_length(profile_times(view->scope->profile, SIDE_MAIN));
+	put_text(out, ",\n \"duration\": ");
+	put_value(out, seconds_value(length, length - 1));
 	begin_list(&json, "notices");
 	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
 		put_item(&json, json_string(style->notices->pdata[i]));

@@ -255,12 +255,17 @@ static void add_labels(struct pprof *pprof, const struct class_side *side)
 	const char *command = owner.name ?: label_command(pprof->stored);
 	if (command)
 		add_text_label(pprof, label_keys[KEY_COMMAND].stored, command);
-	for (enum key key = KEY_PROCESS; key < KEY_NAMED; key++) {
+	for (enum key key = KEY_PROCESS; key <= KEY_CPU; key++) {
 		int32_t id = key == KEY_PROCESS ? owner.pid : label_id(owner.key.labels, key);
 		id = id == ANY ? label_id(side->labels, key) : id;
 		g_autofree char *text = id == ANY ? NULL : g_strdup_printf("%d", id);
 		if (text)
 			add_text_label(pprof, label_keys[key].stored, text);
+	}
+	for (size_t i = 0; i < owner.key.labels.count; i++) {
+		const struct label *label = &owner.key.labels.each[i];
+		if (label->key == KEY_TIME || label->key == KEY_STATE)
+			add_text_label(pprof, label_keys[label->key].stored, label->text);
 	}
 	for (size_t i = 0; i < pprof->stored.count; i++) {
 		if (pprof->stored.each[i].name)

@@ -289,14 +289,14 @@ static void put_symbol(struct xml *xml, row_id row, bool in_module)
 	put_text(xml->out, "</symbol>\n");
 }
 
-// A stretch of the shown rows, which are sorted by application and image.
-struct stretch {
+// A range of the shown rows, which are sorted by application and image.
+struct row_range {
 	const row_id *first, *end;
 };
 
-static struct stretch take_stretch(const struct xml *xml, struct stretch *rest, bool by_image)
+static struct row_range take_range(const struct xml *xml, struct row_range *rest, bool by_image)
 {
-	struct stretch rows = { rest->first, rest->first };
+	struct row_range rows = { rest->first, rest->first };
 	while (rows.end < rest->end &&
 	       application_of(xml, *rows.end) == application_of(xml, *rows.first) &&
 	       (!by_image || image_of(xml, *rows.end) == image_of(xml, *rows.first)))
@@ -306,7 +306,7 @@ static struct stretch take_stretch(const struct xml *xml, struct stretch *rest, 
 }
 
 // The caller frees the sums.
-static struct amount *sum_stretch(const struct xml *xml, struct stretch rows)
+static struct amount *sum_stretch(const struct xml *xml, struct row_range rows)
 {
 	struct amount *sums = scope_new_amounts(xml->scope);
 	for (const row_id *row = rows.first; row < rows.end; row++)
@@ -314,7 +314,7 @@ static struct amount *sum_stretch(const struct xml *xml, struct stretch rows)
 	return sums;
 }
 
-static void put_image(struct xml *xml, struct stretch rows, bool as_module, bool unless_empty)
+static void put_image(struct xml *xml, struct row_range rows, bool as_module, bool unless_empty)
 {
 	g_autofree struct amount *sums = sum_stretch(xml, rows);
 	if (unless_empty && !has_counts(xml, scope_amounts(xml->scope, sums)))
@@ -328,15 +328,15 @@ static void put_image(struct xml *xml, struct stretch rows, bool as_module, bool
 		put_text(xml->out, "</module>\n");
 }
 
-static void put_binaries(struct xml *xml, struct stretch all)
+static void put_binaries(struct xml *xml, struct row_range all)
 {
 	while (all.first < all.end) {
-		struct stretch binary = take_stretch(xml, &all, false);
+		struct row_range binary = take_range(xml, &all, false);
 		const char *path = application_of(xml, *binary.first);
 		put_markup(xml->out, "<binary  name=\"%s\">\n", path);
 		for (int as_module = 0; as_module <= 1; as_module++) {
-			for (struct stretch rest = binary; rest.first < rest.end;) {
-				struct stretch image = take_stretch(xml, &rest, true);
+			for (struct row_range rest = binary; rest.first < rest.end;) {
+				struct row_range image = take_range(xml, &rest, true);
 				if ((image_of(xml, *image.first) != path) == as_module)
 					put_image(xml, image, as_module, false);
 			}
@@ -355,7 +355,7 @@ static void choose_classes(struct xml *xml, uint32_t low, bool by_thread)
 		xml->high++;
 }
 
-static void put_processes(struct xml *xml, struct stretch all)
+static void put_processes(struct xml *xml, struct row_range all)
 {
 	g_autofree struct amount *sums = sum_stretch(xml, all);
 	for (uint32_t first = 0, end; first < xml->scope->classes->count; first = end) {
@@ -377,8 +377,8 @@ static void put_processes(struct xml *xml, struct stretch all)
 			put_format(xml->out, "<thread  tid=\"%d\">\n",
 				   id_or_other(xml, thread, KEY_THREAD, KEY_PROCESS));
 			put_counts(xml, scope_amounts(xml->scope, sums));
-			for (struct stretch rest = all; rest.first < rest.end;)
-				put_image(xml, take_stretch(xml, &rest, true), true, true);
+			for (struct row_range rest = all; rest.first < rest.end;)
+				put_image(xml, take_range(xml, &rest, true), true, true);
 			put_text(xml->out, "</thread>\n");
 		}
 		put_text(xml->out, "</process>\n");
@@ -445,8 +445,8 @@ static void write_xml(Writer *out, const View *view, const struct style *style)
 			   .high = view->scope->classes->count };
 	number_symbols(&xml);
 	put_preface(&xml);
-	struct stretch all = { (const row_id *)shown->data,
-			       (const row_id *)shown->data + shown->len };
+	struct row_range all = { (const row_id *)shown->data,
+				 (const row_id *)shown->data + shown->len };
 	if (id_at(&xml, 0, KEY_THREAD) != ANY || id_at(&xml, 0, KEY_PROCESS) != ANY)
 		put_processes(&xml, all);
 	else

@@ -5,8 +5,8 @@ _opreport_like_options() {
 	local sources='--session-dir= --image-path= --root= --kallsyms= --vmlinux=
 		--debuginfod --unnamed= --jobs= --verbose='
 	local choosing='--include-symbols= --exclude-symbols= --exclude-dependent --focus= --ignore=
-		--my-code --threshold= --merge= --separate= --off-cpu --children --demangle= --no-pager
-		--inline'
+		--my-code --threshold= --merge= --separate= --off-cpu --wall --children --demangle=
+		--no-pager --inline'
 	case $1 in
 	opannotate) echo "$sources $choosing --source --assembly --format= --output-dir= --search-dirs=
 		--base-dirs= --include-file= --exclude-file= --objdump= --objdump-params=" ;;
@@ -14,7 +14,7 @@ _opreport_like_options() {
 		--with-sources --search-dirs= --base-dirs=" ;;
 	opgprof) echo "$sources --threshold= --output-filename=" ;;
 	opimport) echo '--abi= --output= --force --verbose' ;;
-	*) echo "$sources $choosing --callgraph --symbols --details --by= --call-sites --tree=
+	*) echo "$sources $choosing --callgraph --symbols --details --by= --slice= --call-sites --tree=
 		--tree-order= --branches --blocks --hide= --weight= --baseline= --compute=
 		--fail-above= --output-file= --format= --xml --sort= --reverse-sort --debug-info
 		--show-address --absolute --long-filenames --accumulated --global-percent
@@ -39,7 +39,7 @@ _opreport_like() {
 	esac
 	case $prev in
 	--format) choices='text xml json csv markdown folded pprof callgrind dot svg html gmon' ;;
-	--by) choices='symbol line file image command process thread cpu label:' ;;
+	--by) choices='symbol line file image time command process thread cpu state label:' ;;
 	--tree) choices='top-down graph fractal flat' ;;
 	--tree-order) choices='callee caller' ;;
 	--weight) choices='period samples' ;;

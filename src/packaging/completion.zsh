@@ -37,13 +37,15 @@ local -a choosing=(
 	'--inline[add inlined functions as frames]'
 	{-D+,--demangle=}'[how to demangle]:style:(none normal smart short)'
 	'--off-cpu[weigh stacks by the time that they spent switched out]'
+	'--wall[weigh stacks by wall time, running or not]'
 	'--no-pager[do not page long output]'
 )
 local -a report=(
 	{-c,--callgraph}'[each symbol with its callers and callees]'
 	{-l,--symbols}'[each symbol]'
 	{-d,--details}'[each symbol and its addresses]'
-	'--by=[what a row is]:keys:_sequence compadd - symbol line file image command process thread cpu label\:'
+	'--by=[what a row is]:keys:_sequence compadd - symbol line file image time command process thread cpu state label\:'
+	'--slice=[the length of each slice of time]:duration:(10ms 100ms 1s 10s)'
 	'--call-sites[with -c, a line for each source line that calls]'
 	'--tree=[call chains]:kind:(top-down graph fractal flat)'
 	'--tree-order=[where call chains start]:order:(callee caller)'

@@ -268,7 +268,7 @@ static void fuzz_spec(struct span data)
 	spec_takes_event(spec, &(struct event){ .name = "cycles:u" });
 	const struct label thread = { .key = KEY_THREAD, .id = 2 };
 	spec_takes_labels(spec, (struct labels){ &thread, 1 }, "app");
-	g_assert_cmpuint(spec->start, <, UINT64_MAX);
+	g_assert_cmpuint(spec->times.from.value, <, UINT64_MAX);
 }
 
 static void fuzz_manifest(struct span data)

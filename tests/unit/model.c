@@ -40,7 +40,7 @@ TEST(model, tags_select)
 	const int32_t threads[] = { 4, 1, ANY };
 	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
 		struct labels labels =
-			labels_of_thread((struct thread){ NULL, 1, threads[i], 0 }, room);
+			labels_of_thread((struct thread){ NULL, 1, threads[i], .cpu = 0 }, room);
 		g_assert_cmpint(spec_takes_labels(spec, labels, NULL), ==, i == 0);
 	}
 	g_assert_true(spec_takes_labels(spec, labels_of_thread((struct thread){ .tid = 4 }, room),
@@ -49,7 +49,7 @@ TEST(model, tags_select)
 					"cc1"));
 	g_assert_false(
 		spec_takes_labels(spec, labels_of_thread((struct thread){ .tid = 4 }, room), "a"));
-	g_assert_true(spec->start == 500000000 && spec->end == 2000000000);
+	g_assert_true(spec->times.from.value == 500000000 && spec->times.to.value == 2000000000);
 	g_assert_false(spec_add_tag(spec, "time:2-1", NULL));
 	g_assert_cmpint(spec_tag_of("std::sort"), ==, TAGS);
 }

@@ -57,10 +57,16 @@ void drop_backups(Spec *spec, GPtrArray *notices)
 	}
 }
 
-static bool last_equally_long(const Spec *a, const Spec *b)
+// The same tag on both sides, such as the second half, is meant to find a difference in length.
+static bool last_equally_long(const Profile *profile, const Spec *old, const Spec *new)
 {
-	return spec_has(a, TAG_TIME) == spec_has(b, TAG_TIME) &&
-	       (!spec_has(a, TAG_TIME) || a->end - a->start == b->end - b->start);
+	enum { PARTS_THAT_MATTER = 100 };
+	if (!spec_has(old, TAG_TIME) || !spec_has(new, TAG_TIME))
+		return spec_has(old, TAG_TIME) == spec_has(new, TAG_TIME);
+	uint64_t a = stretch_length(profile_times(profile, SIDE_BASELINE));
+	uint64_t b = stretch_length(profile_times(profile, SIDE_MAIN));
+	return !strcmp(old->values[TAG_TIME]->pdata[0], new->values[TAG_TIME]->pdata[0]) ||
+	       MAX(a, b) - MIN(a, b) <= a / PARTS_THAT_MATTER;
 }
 
 void warn_of_pitfalls(const Scope *scope, GPtrArray *notices)
@@ -69,7 +75,7 @@ void warn_of_pitfalls(const Scope *scope, GPtrArray *notices)
 	if (scope->query->comparison != COMPARE_BASELINE)
 		return;
 	check_inputs(old->values[TAG_INPUT], new->values[TAG_INPUT], notices);
-	if (scope->computation == COMPUTE_COST && !last_equally_long(old, new))
+	if (scope->computation == COMPUTE_COST && !last_equally_long(scope->profile, old, new))
 		add_notice(notices,
 			   WARNING "the two sides are not stretches of one length, so their costs "
 				   "differ for that alone; --compute=delta compares shares");

@@ -85,6 +85,15 @@ static bool parse_keys(struct query *query, const Options *options, GError **err
 	return true;
 }
 
+static bool parse_slice(struct query *query, const Options *options, GError **error)
+{
+	const char *value = option_value(options, "slice");
+	if (value && !(query->keys.owner & BY_TIME))
+		return fail(error, "--slice needs --by=time");
+	return !value || parse_duration(value, &query->slice) ||
+	       fail(error, "--slice=%s: expected a duration, such as 100ms or 2s", value);
+}
+
 enum view_kind view_asked_for(const Options *options)
 {
 	features asked = options_ask(options);
@@ -118,6 +127,8 @@ bool parse_query(struct query *query, const Options *options, const struct forma
 	query->threshold = has_threshold ? query->threshold : format->threshold;
 	parse_sort(query, options);
 	if (!parse_computation(query, options, error) || !parse_keys(query, options, error))
+		return false;
+	if (!parse_slice(query, options, error))
 		return false;
 	query_add_parts(query, format->parts);
 	return !(query->keys.owner & query->merged) ||

@@ -36,9 +36,10 @@ static const struct option_row views[] = {
 	{ "symbols", 'l', NULL, .help = "each symbol" },
 	{ "details", 'd', NULL, .help = "each symbol and its addresses", .asks = DETAILS },
 	{ "by", 0, "KEYS",
-	  .help = "rows of symbol, line, file or image; and command, process, thread, cpu, "
-		  "label:NAME",
+	  .help = "rows of symbol, line, file or image; and time, command, process, thread, cpu, "
+		  "state, label:NAME",
 	  .asks = OTHER_KEYS },
+	{ "slice", 0, "DURATION", .help = "the length of each slice of --by=time, such as 100ms" },
 	{ "children", 0, NULL, .help = "add and sort by samples including callees",
 	  .asks = CHILDREN },
 	{ "call-sites", 0, NULL, .help = "with -c, a line for each source line that calls",
@@ -74,6 +75,8 @@ static const struct option_row choosing[] = {
 	{ "weight", 0, "WHAT", .help = "shares of period (default) or samples",
 	  .choices = weights },
 	{ "off-cpu", 0, NULL, .help = "weigh stacks by the time that they spent switched out",
+	  .asks = OFF_CPU },
+	{ "wall", 0, NULL, .help = "weigh stacks by their threads' time, running or not",
 	  .asks = OFF_CPU },
 	{ 0 },
 };

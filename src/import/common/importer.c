@@ -127,8 +127,9 @@ context_id import_context(struct import *import, struct context context)
 	}
 	if (context.event == NO_ID || !spec_takes_context(import->spec, import->profile, &context))
 		return NO_ID;
-	unsigned keys =
-		import->keys | (context.has_columns ? import->options->needs.column_keys : 0);
+	const struct needs *needs = &import->options->needs;
+	unsigned keys = import->keys | (context.has_columns ? needs->column_keys : 0) |
+			(needs->moments ? BY_TIME : 0);
 	return profile_add_context(import->profile, &context, keys);
 }
 
@@ -151,23 +152,16 @@ bool import_sifts_thread(const struct import *import, struct thread *thread)
 	thread->pid = import->keys & BY_PROCESS ? thread->pid : ANY;
 	thread->tid = import->keys & BY_THREAD ? thread->tid : ANY;
 	thread->cpu = import->keys & BY_CPU ? thread->cpu : ANY;
+	thread->state = import->keys & BY_STATE ? thread->state : NO_STATE;
 	return true;
 }
 
 enum key import_missing_key(const struct import *import, struct thread thread)
 {
 	struct label room[KEYS];
-	unsigned missing = (import->options->needs.required_keys | import->tag_keys) & ~BY_NAMED &
-			   ~labels_keys(labels_of_thread(thread, room));
+	unsigned missing = (import->options->needs.required_keys | import->tag_keys) &
+			   ~(BY_NAMED | BY_TIME) & ~labels_keys(labels_of_thread(thread, room));
 	return missing ? (enum key)g_bit_nth_msf(missing, -1) : KEYS;
-}
-
-bool import_check_timeless(const struct import *import, const char *name, GError **error)
-{
-	return !spec_has(import->spec, TAG_TIME) ||
-	       fail(error,
-		    "%s holds no sample times, which time: needs; `perf record -T` records them",
-		    name);
 }
 
 static bool takes_image(struct import *import, image_id application, image_id image)

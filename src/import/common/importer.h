@@ -24,6 +24,7 @@ struct import {
 	Interner *verdicts;      // (application, image) -> what the image tags say
 	Interner *ordinals;      // of the current input: (name, unit mask) -> events so far
 	unsigned tag_keys, keys; // sets of keys: those that the tags go by, and all that are kept
+	struct stretch taken;    // by time:, of the current input; see timing.h
 	GHashTable *label_names; // of the named labels that were met
 	GString *deselected; // the events that tags left out, for the message if nothing remains
 	bool has_off_cpu;    // the current input has an event that --off-cpu takes
@@ -89,8 +90,6 @@ context_id import_thread_context(struct import *import, struct context context,
 bool import_sifts_thread(const struct import *import, struct thread *thread);
 // Returns the first key that the view or the tags require and that the thread lacks, or KEYS.
 enum key import_missing_key(const struct import *import, struct thread thread);
-// For inputs that have no times: refuses time:.
-bool import_check_timeless(const struct import *import, const char *name, GError **error);
 
 // Adds a record if the image tags take it.
 void import_record(struct import *import, const struct record *record);

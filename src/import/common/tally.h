@@ -54,6 +54,16 @@ void tally_note_period(struct tally *tally, uint32_t context, uint64_t period);
 
 // A stack must be within MAX_STACK_DEPTH.
 void tally_add(struct tally *tally, const struct record *record);
+// Adds the moment of a stack in that context, unless that is NO_ID.
+static inline void tally_add_moment(struct tally *tally, uint32_t context,
+				    const struct record *stack)
+{
+	if (context != NO_ID && stack->depth)
+		tally_add(tally,
+			  &(struct record){
+				  { context, RECORD_MOMENT, 0 }, 1, stack->frames, stack->amount });
+}
+
 // Adds samples that each have one frame and a period.
 void tally_add_leaves(struct tally *tally, uint32_t context, const uint32_t *frames,
 		      const uint64_t *periods, size_t count);

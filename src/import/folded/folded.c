@@ -2,6 +2,7 @@
 // fraction, all of them are weights, such as milliseconds, and the number of samples is unknown.
 #include "../common/perf_report.h"
 #include "../common/pieces.h"
+#include "../common/timing.h"
 
 #include "base/limits.h"
 

@@ -2,6 +2,7 @@
 // then stacks, each a count, a depth and that many addresses, and then a trailer. The text of
 // /proc/self/maps follows.
 #include "../common/mapped_files.h"
+#include "../common/timing.h"
 
 #include "../common/archive_files.h"
 #include "base/cursor.h"

@@ -2,6 +2,7 @@
 #include "listing.h"
 
 #include "../common/archive_files.h"
+#include "../common/timing.h"
 #include "base/limits.h"
 #include "base/pages.h"
 #include "base/parallel.h"

@@ -22,7 +22,7 @@ struct sample_name {
 
 static inline struct thread sample_name_thread(const struct sample_name *name)
 {
-	return (struct thread){ NULL, name->tgid, name->tid, name->cpu };
+	return (struct thread){ NULL, name->tgid, name->tid, .cpu = name->cpu };
 }
 
 // `path` starts at the session's "/{root}" or "/{kern}".

@@ -7,6 +7,7 @@
 #include "rewrite/rewrite.h"
 
 #include "../common/archive_files.h"
+#include "../common/timing.h"
 #include "base/limits.h"
 #include "io/files.h"
 
@@ -43,6 +44,7 @@ static bool read_all(struct import *import, Reader *reader, const Recording *rec
 {
 	bool has_parts = recording->spans_directory;
 	for (;; pass = PASS_SAMPLES) {
+		timing_begin(import, reader_stamps(reader));
 		if (pass == PASS_SAMPLES)
 			stream_seek(stream, recording->data_offset);
 		if (!reader_read(reader, stream, recording->data_offset, recording->data_end, &pass,
@@ -63,7 +65,8 @@ static bool check_needs(const struct import *import, const Recording *recording,
 	bool has_cpus = false;
 	for_each_in(const struct attr, attr, recording->attrs)
 		has_cpus |= (attr->fields & SAMPLE_CPU) != 0;
-	if (import_missing_key(import, (struct thread){ "", 0, 0, has_cpus ? 0 : ANY }) != KEYS)
+	if (import_missing_key(import, (struct thread){ "", 0, 0, .cpu = has_cpus ? 0 : ANY }) !=
+	    KEYS)
 		return fail(error, "%s holds no " NO_CPU_NUMBERS, name);
 	return recording_has_times(recording) || import_check_timeless(import, name, error);
 }
@@ -94,7 +97,7 @@ static bool weigh_waits(struct import *import, const Recording *recording, const
 	if (!attr || !(attr->fields & SAMPLE_TIME) || !waits_have_switches(waits))
 		return import_refuse_off_cpu(name, error);
 	stacks_add_unsampled_waits(stacks, attr);
-	waits_weigh(waits, import, name, totals.first_time, totals.last_time);
+	waits_weigh(waits, import, name, totals.stamps.first, totals.last_time);
 	return true;
 }
 
@@ -171,7 +174,8 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 {
 	const char *name = stream_name(stream);
 	uint64_t size;
-	if (keeps_rewritten(import) && !stream_make_seekable(stream, &size, error))
+	bool needs_last = timing_needs_last(import, 0);
+	if ((keeps_rewritten(import) || needs_last) && !stream_make_seekable(stream, &size, error))
 		return false;
 	g_autoptr(Recording) recording = recording_open(stream, error);
 	if (recording && has_cheap_addresses(recording, stream))
@@ -188,11 +192,14 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 	g_autoptr(Stacks) stacks = stacks_new(import, history);
 	g_autoptr(Reader) reader = reader_new(import, recording, history, stacks);
 	if (!read_all(import, reader, recording, stream, directory,
-		      recording->spans_directory ? PASS_HISTORY : PASS_BOTH, error))
+		      recording->spans_directory || needs_last ? PASS_HISTORY : PASS_BOTH, error))
 		return false;
 	struct reader_totals totals = reader_finish(reader);
 	g_clear_pointer(&reader, reader_free);
 	images->last_time = totals.last_time;
+	if (recording_has_times(recording) &&
+	    !timing_end(import, totals.stamps, totals.last_time - totals.first_time, error))
+		return false;
 	struct losses losses = { images, totals, stacks_left_out(stacks) };
 	losses_tell(&losses, name);
 	if (!import->options->off_cpu)

@@ -29,19 +29,28 @@ static struct label named_label(Profile *profile, PprofFile *file, const Pprof__
 	return label;
 }
 
-// Appends the label of one of our keys, unless the value is not of its kind.
-static void add_keyed(GArray *all, enum key key, const struct label *named)
+// Appends the label of one of our keys. Returns false if the value is not of its kind.
+static bool add_keyed(GArray *all, enum key key, const struct label *named)
 {
 	uint64_t id;
+	struct time_range range;
 	struct label label = { .key = key };
-	if (!label_keys[key].prefix && !named->unit)
+	if (key == KEY_COMMAND && !named->unit) {
 		label.text = named->text;
-	else if (label_keys[key].prefix && span_to_number(span_of(named->text), 10, &id) &&
-		 id <= INT32_MAX)
+	} else if (key == KEY_STATE && state_named(named->text)) {
+		label = label_of_state(state_named(named->text));
+	} else if (key == KEY_TIME && time_range_parse(named->text, &range) &&
+		   range.to.kind == BOUND_PLAIN && range.from.kind == BOUND_PLAIN &&
+		   range.from.value < range.to.value) {
+		label.slice = (struct stretch){ range.from.value, range.to.value };
+	} else if (label_keys[key].prefix && span_to_number(span_of(named->text), 10, &id) &&
+		   id <= INT32_MAX) {
 		label.id = (int32_t)id;
-	else
-		return;
+	} else {
+		return false;
+	}
 	g_array_append_val(all, label);
+	return true;
 }
 
 static int compare_labels(const void *left, const void *right)
@@ -52,7 +61,7 @@ static int compare_labels(const void *left, const void *right)
 
 static struct label list_of(Profile *profile, const struct label *first, const struct label *end)
 {
-	struct label label = { KEY_NAMED, LABEL_LIST, first->name, NULL, first->unit };
+	struct label label = { KEY_NAMED, LABEL_LIST, first->name, .unit = first->unit };
 	g_autoptr(GString) list = g_string_new(NULL);
 	for (const struct label *at = first; at < end && list->len <= MAX_NAME_BYTES; at++) {
 		g_autoptr(GString) value = g_string_new(at->text);
@@ -94,18 +103,16 @@ void pprof_read_labels(Profile *profile, PprofFile *file, PprofFrames *frames, b
 		enum key key = key_of(name.at);
 		// Go writes an empty value like this, and pprof takes it for no label. An id may be
 		// 0.
-		if (!stated->text && !stated->number && !stated->unit &&
-		    (key == KEY_NAMED || key == KEY_COMMAND))
+		if (!stated->text && !stated->number && !stated->unit && !(1U << key & BY_IDS))
 			continue;
 		is_copied |= key == KEY_NAMED || !span_is(name, label_keys[key].stored);
 		struct label named = named_label(profile, file, stated, name);
-		if (key != KEY_NAMED)
-			add_keyed(labels->all, key, &named);
+		is_copied |= key != KEY_NAMED && !add_keyed(labels->all, key, &named);
 		if (is_copied)
 			g_array_append_val(labels->all, named);
 		// Our own threads and CPUs are the columns that were asked for when the file was
 		// written.
-		labels->has_columns |= !is_copied && key != KEY_COMMAND;
+		labels->has_columns |= !is_copied && 1U << key & BY_IDS;
 	}
 	g_array_sort(labels->all, compare_labels);
 	join_repeated(profile, labels->all);

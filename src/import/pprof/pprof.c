@@ -3,6 +3,7 @@
 #include "labels.h"
 
 #include "../common/archive_files.h"
+#include "../common/timing.h"
 #include "base/limits.h"
 
 #include <math.h>

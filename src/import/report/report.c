@@ -1,6 +1,7 @@
 // Runs both readers over a text, picks one of its reports, and tells what was left aside.
 #include "common/text.h"
 
+#include "../common/timing.h"
 #include "base/notices.h"
 #include "base/writer.h"
 #include "io/files.h"

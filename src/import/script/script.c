@@ -2,6 +2,7 @@
 #include "../common/memo.h"
 #include "../common/perf_report.h"
 #include "../common/pieces.h"
+#include "../common/timing.h"
 #include "../common/truncated_stacks.h"
 #include "deferred.h"
 #include "events.h"
@@ -9,6 +10,7 @@
 #include "programs.h"
 
 #include "base/limits.h"
+#include "io/files.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -22,6 +24,7 @@ struct worker {
 	Programs *programs; // NULL unless images are selected
 	struct cuts cuts;
 	bool met_cut_line;
+	uint64_t last_time; // of a sample
 };
 
 struct script {
@@ -53,6 +56,8 @@ struct frame_line {
 // A context's key: these, then the command, a NUL, and the event's name.
 struct context_key {
 	int32_t pid, tid, cpu;
+	enum state state;
+	struct stretch slice;
 };
 
 // The state between the lines of one sample.
@@ -263,9 +268,45 @@ static void count_chain(const struct parser *parser, uint32_t depth)
 	cuts_note_chains(&parser->worker->cuts, depth, 1);
 }
 
-static void count_sample(struct parser *parser)
+static uint32_t enter_context(struct parser *parser, struct stretch slice)
 {
 	const struct script_header *header = &parser->header;
+	Writer *key = parser->key;
+	key->used = 0;
+	parser->ids.slice = slice;
+	put_bytes(key, &parser->ids, sizeof parser->ids);
+	put_bytes(key, header->command.at, header->command.size);
+	put_char(key, '\0');
+	put_bytes(key, header->event.at, header->event.size);
+	return tally_context(parser->tally, key->data, key->used, header->period);
+}
+
+static uint64_t since_start(const struct script *script, const struct script_header *header)
+{
+	return header->time - MIN(header->time, script->layout.first.time);
+}
+
+static void add_to_tally(struct parser *parser, uint32_t depth)
+{
+	const struct script *script = parser->script;
+	const struct stretch none = { 0, 0 };
+	bool has_slices = timing_has_slices(script->import) && script->layout.fields & FIELD_TIME;
+	bool has_moment = has_slices && script->import->options->needs.moments;
+	struct stretch slice =
+		has_slices ? timing_slice(script->import, since_start(script, &parser->header))
+			   : none;
+	struct record record = { { enter_context(parser, has_moment ? none : slice), RECORD_STACK,
+				   0 },
+				 depth,
+				 parser->worker->frames,
+				 { 1, (double)parser->header.period } };
+	tally_add(parser->tally, &record);
+	if (has_moment)
+		tally_add_moment(parser->tally, enter_context(parser, slice), &record);
+}
+
+static void count_sample(struct parser *parser)
+{
 	bool needs_calls = parser->script->import->options->needs.calls;
 	uint32_t depth = 0, most = needs_calls || parser->worker->programs ? MAX_STACK_DEPTH : 1;
 	for (uint32_t i = 0; i < parser->line_count && depth < most; i++)
@@ -279,19 +320,7 @@ static void count_sample(struct parser *parser)
 		note_program(parser, depth);
 		depth = needs_calls ? depth : 1;
 	}
-	Writer *key = parser->key;
-	key->used = 0;
-	put_bytes(key, &parser->ids, sizeof parser->ids);
-	put_bytes(key, header->command.at, header->command.size);
-	put_char(key, '\0');
-	put_bytes(key, header->event.at, header->event.size);
-	struct record record = { { tally_context(parser->tally, key->data, key->used,
-						 header->period),
-				   RECORD_STACK, 0 },
-				 depth,
-				 parser->worker->frames,
-				 { 1, (double)header->period } };
-	tally_add(parser->tally, &record);
+	add_to_tally(parser, depth);
 }
 
 static void end_sample(struct parser *parser)
@@ -311,15 +340,15 @@ static void begin_sample(struct parser *parser, struct span line,
 			 const struct script_header *header)
 {
 	const struct import *import = parser->script->import;
-	uint64_t since = header->time - MIN(header->time, parser->script->layout.first.time);
+	parser->worker->last_time = MAX(parser->worker->last_time, header->time);
 	g_autofree char *command = import->tag_keys & BY_COMMAND ? span_dup(header->command) : NULL;
-	struct thread kept = { command, header->pid, header->tid, header->cpu };
-	bool taken = since >= import->spec->start && since <= import->spec->end &&
+	struct thread kept = { command, header->pid, header->tid, .cpu = header->cpu };
+	bool taken = stretch_holds(import->taken, since_start(parser->script, header)) &&
 		     import_sifts_thread(import, &kept);
 	// Programs are worked out by thread, so they need its ids whatever the view shows.
 	parser->ids = parser->worker->programs
-			      ? (struct context_key){ header->pid, header->tid, kept.cpu }
-			      : (struct context_key){ kept.pid, kept.tid, kept.cpu };
+			      ? (struct context_key){ header->pid, header->tid, .cpu = kept.cpu }
+			      : (struct context_key){ kept.pid, kept.tid, .cpu = kept.cpu };
 	parser->header = *header;
 	parser->state = taken ? TAKEN : LEFT_OUT;
 	parser->start = line.at;
@@ -461,9 +490,9 @@ static context_id resolve_context(void *importer, struct span key, uint64_t peri
 	struct context context = { .event = event,
 				   .application =
 					   image_of(import->profile, span_of(program ?: command)) };
-	return import_thread_context(
-		import, context,
-		(struct thread){ *command ? command : NULL, ids->pid, ids->tid, ids->cpu });
+	return import_thread_context(import, context,
+				     (struct thread){ *command ? command : NULL, ids->pid, ids->tid,
+						      ids->cpu, ids->state, ids->slice });
 }
 
 // Refuses options and tags that need a field which the text lacks.
@@ -479,9 +508,30 @@ static bool check_fields(const struct import *import, const struct script_header
 	if (!(first->fields & FIELD_TIME) && !import_check_timeless(import, name, error))
 		return false;
 	struct thread thread = { first->fields & FIELD_COMMAND ? "" : NULL, first->pid,
-				 first->fields & FIELD_THREAD ? 0 : ANY, first->cpu };
+				 first->fields & FIELD_THREAD ? 0 : ANY, .cpu = first->cpu };
 	enum key key = import_missing_key(import, thread);
 	return key == KEYS || fail(error, "%s holds no %s", name, lacks[key]);
+}
+
+// Finds the stamp of the last sample before the text is read.
+static bool find_last_time(const struct script_layout *layout, Stream *stream, uint64_t *last,
+			   GError **error)
+{
+	bool found = false;
+	for (size_t size = STREAM_HEAD_SIZE; !found && size <= MAX_LINE_BYTES; size *= 2) {
+		g_autoptr(GBytes) tail = stream_tail(stream, size, error);
+		if (!tail)
+			return false;
+		struct span rest = span_of_bytes(tail), line;
+		span_take_line(&rest, &line); // It may have lost its start.
+		for (struct script_header header; span_take_line(&rest, &line);) {
+			if (script_classify(layout, line, &header) != LINE_SAMPLE)
+				continue;
+			*last = MAX(*last, header.time);
+			found = true;
+		}
+	}
+	return true;
 }
 
 bool script_import(struct import *import, Stream *stream, GError **error)
@@ -496,6 +546,11 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	script_find_layout(stream_head(stream), &script.layout);
 	if (!check_fields(import, &script.layout.first, stream_name(stream), error))
 		return false;
+	struct stamps stamps = { script.layout.first.time, script.layout.first.time };
+	if (timing_needs_last(import, stamps.first) &&
+	    !find_last_time(&script.layout, stream, &stamps.last, error))
+		return false;
+	timing_begin(import, stamps);
 
 	bool needs_programs = spec_selects_images(import->spec);
 	for (unsigned i = 0; i < jobs; i++)
@@ -509,6 +564,7 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	for (unsigned i = 0; i < jobs; i++) {
 		import_holds(import, workers[i].holds | HOLDS_SYMBOLS | HOLDS_SAMPLE_ADDRESSES);
 		cuts_add(&cuts, &workers[i].cuts);
+		stamps.last = MAX(stamps.last, workers[i].last_time);
 		note_events(events, tallies->each[i].contexts);
 		memo_clear(&workers[i].memo);
 		g_free(workers[i].frames);
@@ -524,6 +580,8 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	}
 	cuts_tell(&cuts, (struct frame_limits){ .is_printed = true }, import->options->concerns,
 		  stream_name(stream));
+	done = done && (!(script.layout.fields & FIELD_TIME) ||
+			timing_end(import, stamps, stamps.last - stamps.first, error));
 	if (done && needs_programs)
 		programs_settle(workers[0].programs, import, stream_name(stream));
 	if (done)

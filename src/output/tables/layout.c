@@ -99,7 +99,7 @@ static void add_owner_columns(const Layout *layout, GArray *due)
 	enum { NAMED_WIDTH = 24 };
 	unsigned keys = layout->view->table->rows->owners->keys;
 	const GPtrArray *names = layout->view->scope->query->label_names;
-	for (enum key key = KEY_COMMAND + 1; key < KEY_NAMED; key++) {
+	for (enum key key = KEY_PROCESS; key < KEY_NAMED; key++) {
 		if (keys >> key & 1)
 			add_owner_column(layout, due, label_keys[key].title, label_keys[key].width,
 					 key);

@@ -45,9 +45,9 @@ static context_id resolve_context(void *importer, struct span bytes, uint64_t pe
 		return NO_ID;
 	struct context context = { .event = naming->events[key->attr],
 				   .application = application_of(naming, key) };
-	context_id id = import_thread_context(
-		naming->import, context,
-		(struct thread){ key->command, key->pid, key->tid, key->cpu });
+	context_id id = import_thread_context(naming->import, context,
+					      (struct thread){ key->command, key->pid, key->tid,
+							       key->cpu, key->state, key->slice });
 	if (id != NO_ID)
 		profile_note_period(naming->import->profile, context.event, period, !period);
 	return id;

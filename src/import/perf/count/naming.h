@@ -11,8 +11,9 @@ struct context_key {
 	uint32_t executable, program;
 	int32_t pid, tid, cpu;
 	int32_t nameless_pid; // of a process that nothing is known about
-	uint32_t unused;      // fills what would be padding
+	enum state state;
 	const char *command;  // the history's, if the view needs it
+	struct stretch slice; // likewise
 };
 
 // The tallies' contexts are such keys, and their frames are struct site.

@@ -1,5 +1,6 @@
 #include "stacks.h"
 
+#include "../../common/timing.h"
 #include "base/work_queue.h"
 #include "naming.h"
 #include "stack_walk.h"
@@ -30,7 +31,8 @@ struct origin {
 	bool is_taken;          // by the tags; if not, the rest is unset
 	struct spaces spaces;
 	uint32_t context;
-	uint64_t period; // of the last sample
+	uint32_t moment_context; // NO_ID unless moments are counted
+	uint64_t period;         // of the last sample
 };
 
 // Where a view needs no stacks, samples of one origin wait here to be looked up together.
@@ -44,7 +46,8 @@ struct worker {
 	_Alignas(CACHE_LINE) Frames *frames;
 	struct tally *tally;
 	uint32_t waits_attr; // with --off-cpu, the one attr whose samples count
-	bool has_deferred;
+	bool has_deferred, has_slices;
+	uint64_t start; // the time of the first sample
 	unsigned holds;
 	struct origin origin;
 	struct leaves leaves;
@@ -165,11 +168,9 @@ static const char *command_of(const History *history, const struct sample *sampl
 	return sample->pid == IDLE_PID ? "swapper" : NULL;
 }
 
-static bool takes_time(const Stacks *stacks, const struct block *block, uint64_t time)
+static uint64_t since_start(const struct worker *worker, uint64_t time)
 {
-	const Spec *spec = stacks->import->spec;
-	uint64_t since = time - MIN(time, block->start);
-	return since >= spec->start && since <= spec->end;
+	return time - MIN(time, worker->start);
 }
 
 // Returns false if the tags leave the sample out. Cuts *times down to those for which the answer
@@ -178,7 +179,7 @@ static bool find_context_key(const Stacks *stacks, uint32_t attr, const struct s
 			     uint64_t time, struct time_span *times, struct context_key *key)
 {
 	const History *history = stacks->history;
-	struct thread thread = { NULL, sample->pid, sample->tid, sample->cpu };
+	struct thread thread = { NULL, sample->pid, sample->tid, .cpu = sample->cpu };
 	if (stacks->import->keys & BY_COMMAND)
 		thread.command = command_of(history, sample, time, times);
 	if (!import_sifts_thread(stacks->import, &thread))
@@ -245,6 +246,19 @@ NEVER_INLINE static void change_origin(const Stacks *stacks, struct worker *work
 	const struct moment *process =
 		process_of(stacks->history, sample, ref->time, &origin->times);
 	origin->spaces = spaces_at(stacks->history, process, ref->time, &origin->times);
+	origin->moment_context = NO_ID;
+	if (worker->has_slices) {
+		uint64_t since = since_start(worker, ref->time);
+		key.slice = timing_slice(stacks->import, since);
+		origin->times.first =
+			MAX(origin->times.first, ref->time - (since - key.slice.start));
+		origin->times.last =
+			ref->time + MIN(origin->times.last - ref->time, key.slice.end - since - 1);
+	}
+	if (worker->has_slices && stacks->import->options->needs.moments) {
+		origin->moment_context = tally_context(worker->tally, &key, sizeof key, period);
+		key.slice = (struct stretch){ 0, 0 };
+	}
 	origin->context = tally_context(worker->tally, &key, sizeof key, period);
 }
 
@@ -318,9 +332,9 @@ static void count_stack(Stacks *stacks, unsigned index, const struct attr *attr,
 		leaf = frame_at(worker->frames, origin->spaces, sample->mode, sample->ip);
 	}
 	if (begins_wait)
-		waits_begin(stacks->waits, index, sample, &record);
-	else
-		tally_add(worker->tally, &record);
+		return waits_begin(stacks->waits, index, sample, &record);
+	tally_add(worker->tally, &record);
+	tally_add_moment(worker->tally, origin->moment_context, &record);
 }
 
 static void count_sample(Stacks *stacks, unsigned index, const struct block *block,
@@ -339,7 +353,7 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		worker->left_out.malformed++;
 		return;
 	}
-	if (sample.is_sum && spec_has(stacks->import->spec, TAG_TIME)) {
+	if (sample.is_sum && timing_is_required(stacks->import)) {
 		worker->left_out.timeless++;
 		return;
 	}
@@ -347,7 +361,7 @@ static void count_sample(Stacks *stacks, unsigned index, const struct block *blo
 		waits_note_sampling(stacks->waits, index, &sample);
 	if (attr->is_off_cpu)
 		order_off_cpu_ids(stacks->history, &sample, ref->time);
-	if (!begins_wait && !takes_time(stacks, block, ref->time))
+	if (!begins_wait && !stretch_holds(stacks->import->taken, since_start(worker, ref->time)))
 		return;
 	struct origin *origin = &worker->origin;
 	uint64_t period = begins_wait ? 0 : ref->period ?: sample.period;
@@ -379,6 +393,9 @@ static void count_block(void *data, void *item, unsigned index)
 	worker->origin.attr = NO_ID;
 	worker->waits_attr = stacks->waits ? waits_attr(stacks->history->recording) : NO_ID;
 	worker->has_deferred = g_hash_table_size(stacks->deferred) > 0;
+	worker->has_slices = timing_has_slices(stacks->import) &&
+			     recording_has_times(stacks->history->recording);
+	worker->start = block->start;
 	tally_begin_piece(tally, block->number);
 	size_t fetched = stacks->import->options->needs.calls ? FETCHED_BYTES : 2 * CACHE_LINE;
 	for (uint32_t i = 0; i < block->sample_count; i++) {

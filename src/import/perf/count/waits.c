@@ -322,8 +322,8 @@ void waits_weigh(Waits *waits, struct import *import, const char *name, uint64_t
 {
 	const GArray *all = put_in_order(waits);
 	// A wait without a sample may begin before the first sample, from which time: counts.
-	uint64_t earliest = import->spec->start ? time_after(start, import->spec->start) : 0;
-	uint64_t latest = time_after(start, import->spec->end);
+	uint64_t earliest = import->taken.start ? time_after(start, import->taken.start) : 0;
+	uint64_t latest = time_after(start, import->taken.end);
 	const struct mark *marks = (const struct mark *)waits->marks->data;
 	struct walk walk = { marks, marks + waits->marks->len, 0 };
 	struct sums sums = { 0 };

@@ -39,7 +39,7 @@ struct Reader {
 	struct block *held; // copies of samples whose deferred call chain is overdue
 	Interner *counters; // (id, tid) -> the last value
 
-	uint64_t records, first_time, latest_time, round_time;
+	uint64_t records, latest_time, round_time;
 	uint64_t horizon; // no record up to this time is still to come
 	bool timeless, counted_any;
 	struct reader_totals totals;
@@ -63,7 +63,7 @@ Reader *reader_new(struct import *import, Recording *recording, History *history
 			    .waiting = blocks_new(),
 			    .next_batch = FIRST_BATCH,
 			    .counters = interner_new(sizeof(uint64_t)),
-			    .first_time = UINT64_MAX };
+			    .totals.stamps.first = UINT64_MAX };
 	return reader;
 }
 
@@ -161,7 +161,7 @@ static void count_ready_blocks(Reader *reader)
 		history_advance(reader->history, reader->horizon);
 	}
 	if (ready->len) {
-		stacks_count(reader->stacks, ready, reader->first_time);
+		stacks_count(reader->stacks, ready, reader->totals.stamps.first);
 		reader->counted_any = true;
 	}
 	reader->next_batch = reader->waiting->len + MAX(BATCH, reader->waiting->len / 4);
@@ -205,6 +205,10 @@ static uint64_t place_in_time(Reader *reader, uint64_t time)
 	if (!time || time == UINT64_MAX)
 		return reader->pass == PASS_BOTH ? reader->horizon : 0;
 	reader->latest_time = MAX(reader->latest_time, time);
+	if (time < FIRST_OFF_CPU_SUM_TIME) {
+		reader->totals.first_time = MIN(reader->totals.first_time ?: time, time);
+		reader->totals.last_time = MAX(reader->totals.last_time, time);
+	}
 	return time;
 }
 
@@ -254,9 +258,10 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 	uint64_t time = sample_time(attr, body);
 	struct sample_ref ref = { (uint32_t)lane->parsed, index, index, place_in_time(reader, time),
 				  0 };
-	if (time)
-		reader->first_time = MIN(reader->first_time, time);
-	else if (!reader->timeless) // only this event lacks times
+	struct stamps *stamps = &reader->totals.stamps;
+	if (time && time < FIRST_OFF_CPU_SUM_TIME)
+		*stamps = (struct stamps){ MIN(stamps->first, time), MAX(stamps->last, time) };
+	else if (!time && !reader->timeless) // only this event lacks times
 		ref.time = reader->latest_time;
 	if (reader->pass == PASS_HISTORY)
 		return;
@@ -494,6 +499,12 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 	return true;
 }
 
+struct stamps reader_stamps(const Reader *reader)
+{
+	struct stamps stamps = reader->totals.stamps;
+	return (struct stamps){ MIN(stamps.first, stamps.last), stamps.last };
+}
+
 struct reader_totals reader_finish(Reader *reader)
 {
 	reader->horizon = UINT64_MAX;
@@ -501,7 +512,5 @@ struct reader_totals reader_finish(Reader *reader)
 	stacks_finish_counting(reader->stacks);
 	// Newer perfs sum up at the end what the kernel has told along the way.
 	reader->totals.lost = MAX(reader->totals.lost, reader->lost_samples);
-	reader->totals.first_time = reader->first_time;
-	reader->totals.last_time = reader->latest_time;
 	return reader->totals;
 }

@@ -9,7 +9,8 @@ enum pass { PASS_BOTH, PASS_HISTORY, PASS_SAMPLES };
 
 struct reader_totals {
 	uint64_t samples, lost, orphans; // orphans are samples of no known event
-	uint64_t first_time, last_time;  // of the first sample, and of the last record
+	struct stamps stamps;            // of the samples
+	uint64_t first_time, last_time;  // of any record
 	bool throttled;
 	const char *damage, *damaged_file; // why reading first stopped early; or NULL
 	uint64_t damaged_offset;
@@ -31,5 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 // this then sets *pass to PASS_HISTORY, and the caller must read it again with PASS_SAMPLES.
 bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, enum pass *pass,
 		 GError **error);
+// Of the samples so far.
+struct stamps reader_stamps(const Reader *reader);
 // Counts all samples that still wait.
 struct reader_totals reader_finish(Reader *reader);

@@ -118,7 +118,7 @@ static bool prepare_classes(Transfer *transfer)
 		transfer->contexts[class].context =
 			(struct context){ .event = *known, .has_columns = true };
 		transfer->contexts[class].thread =
-			(struct thread){ NULL, column.pid, column.tid, column.cpu };
+			(struct thread){ NULL, column.pid, column.tid, .cpu = column.cpu };
 		if (!weigh_report(transfer->report, class, &event, &transfer->remainders[class]))
 			return false;
 	}

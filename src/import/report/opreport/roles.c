@@ -6,12 +6,12 @@
 enum { MOST_CANDIDATES = 64 };
 
 // Rows first up to end of a section.
-struct stretch {
+struct row_range {
 	const struct section *section;
 	uint32_t first, end;
 };
 
-static struct report_row *row_at(struct stretch rows, uint32_t index)
+static struct report_row *row_at(struct row_range rows, uint32_t index)
 {
 	return section_row(rows.section, index);
 }
@@ -26,7 +26,7 @@ static bool same_function(const struct report_row *a, const struct report_row *b
 }
 
 // Whether the percentages of rows first up to end are all of a whole, or there are none.
-static bool is_complete(struct stretch rows, uint32_t first, uint32_t end)
+static bool is_complete(struct row_range rows, uint32_t first, uint32_t end)
 {
 	double sum = 0, slack = 1e-9;
 	for (uint32_t i = first; i < end; i++) {
@@ -37,7 +37,7 @@ static bool is_complete(struct stretch rows, uint32_t first, uint32_t end)
 }
 
 // The index of the [self] line, or rows.end.
-static uint32_t find_self(struct stretch rows)
+static uint32_t find_self(struct row_range rows)
 {
 	while (rows.first < rows.end && !row_at(rows, rows.first)->is_self)
 		rows.first++;
@@ -53,7 +53,7 @@ struct block_reader {
 
 // With the indentation gone, the own row is one above [self] that reads the same. If a function
 // calls itself there are several, and the sums or else the total must tell. NO_ID if nothing does.
-static uint32_t own_row_by_numbers(const struct block_reader *reader, struct stretch rows)
+static uint32_t own_row_by_numbers(const struct block_reader *reader, struct row_range rows)
 {
 	uint32_t self = find_self(rows), best = NO_ID, candidates = 0;
 	int best_merit = self < rows.end ? -1 : 0;
@@ -77,7 +77,7 @@ static uint32_t own_row_by_numbers(const struct block_reader *reader, struct str
 		       : best;
 }
 
-static uint32_t own_row_by_indent(const struct block_reader *reader, struct stretch rows)
+static uint32_t own_row_by_indent(const struct block_reader *reader, struct row_range rows)
 {
 	uint32_t own = rows.first, deepest = 0;
 	for (uint32_t i = rows.first; i < rows.end; i++) {
@@ -95,7 +95,7 @@ static uint32_t own_row_by_indent(const struct block_reader *reader, struct stre
 	return (indent < deepest || alone) && !row_at(rows, own)->is_self ? own : NO_ID;
 }
 
-static bool read_block(struct block_reader *reader, struct stretch rows)
+static bool read_block(struct block_reader *reader, struct row_range rows)
 {
 	uint32_t own = reader->has_indents ? own_row_by_indent(reader, rows) : NO_ID,
 		 self = find_self(rows);
@@ -134,7 +134,7 @@ static bool read_block(struct block_reader *reader, struct stretch rows)
 }
 
 // A row before the next rule that must belong to a second block, or NO_ID.
-static uint32_t row_of_second_block(const struct block_reader *reader, struct stretch rows)
+static uint32_t row_of_second_block(const struct block_reader *reader, struct row_range rows)
 {
 	uint32_t self = find_self(rows), least = UINT32_MAX, owns = 0;
 	for (uint32_t i = rows.first; i < MIN(self + 1, rows.end); i++)
@@ -150,7 +150,7 @@ static uint32_t row_of_second_block(const struct block_reader *reader, struct st
 }
 
 // Where the rules are lost, a block ends when its callees add up, or at a blank line.
-static uint32_t end_of_block(const struct block_reader *reader, struct stretch rows,
+static uint32_t end_of_block(const struct block_reader *reader, struct row_range rows,
 			     uint32_t latest)
 {
 	uint32_t self = find_self(rows), end = NO_ID;
@@ -186,11 +186,11 @@ static bool read_blocks(struct section *section)
 			section_row(section, i)->indent != section_row(section, i - 1)->indent;
 		reader.own_indent = MIN(reader.own_indent, section_row(section, i)->indent);
 	}
-	for (struct stretch rows = { section, 0, 0 }; rows.first < section->rows->len;) {
+	for (struct row_range rows = { section, 0, 0 }; rows.first < section->rows->len;) {
 		for (rows.end = MAX(rows.end, rows.first + 1);
 		     rows.end < section->rows->len && !row_at(rows, rows.end)->after_rule;)
 			rows.end++;
-		struct stretch block = rows;
+		struct row_range block = rows;
 		uint32_t second = row_of_second_block(&reader, rows);
 		if (second != NO_ID && (block.end = end_of_block(&reader, rows, second)) == NO_ID)
 			return section_refuse(section, row_at(rows, second)->line,

@@ -130,7 +130,7 @@ static void locate_frames(Transfer *transfer)
 static struct thread thread_of(Profile *profile, const struct row *row)
 {
 	return (struct thread){ row->command.size ? profile_span(profile, row->command) : NULL,
-				row->pid, row->tid, row->cpu };
+				row->pid, row->tid, .cpu = row->cpu };
 }
 
 // NO_ID if the tags leave it out. The command stands for the application.
