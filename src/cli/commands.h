@@ -5,6 +5,6 @@
 
 typedef int command(Task *task, GError **error);
 
-command run_report, run_annotate, run_archive, run_opgprof, run_opimport;
+command run_report, run_annotate, run_archive, run_opgprof, run_opimport, run_record;
 extern const struct usage report_usage, annotate_usage, archive_usage, opgprof_usage,
-	opimport_usage;
+	opimport_usage, record_usage;

@@ -19,6 +19,7 @@ static const struct command_row {
 	{ &report_usage, NULL, run_report }, // the default
 	{ &annotate_usage, "annotate", run_annotate }, { &archive_usage, "archive", run_archive },
 	{ &opgprof_usage, NULL, run_opgprof },         { &opimport_usage, NULL, run_opimport },
+	{ &record_usage, "record", run_record },
 };
 
 static int run(const struct command_row *row, const char **words, BinaryCache *binaries,

@@ -207,8 +207,10 @@ Options *options_parse(const struct usage *usage, const char **words, GError **e
 	options->all = array_of(struct command_option);
 	options->lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	options->arguments = options_new_list(options, g_free);
+	unsigned flags =
+		POPT_CONTEXT_NO_EXEC | (usage->takes_command ? POPT_CONTEXT_POSIXMEHARDER : 0);
 	poptContext context = poptGetContext(NULL, (int)g_strv_length(options->words), words,
-					     make_table(options, usage), POPT_CONTEXT_NO_EXEC);
+					     make_table(options, usage), flags);
 	poptSetOtherOptionHelp(context, usage->synopsis);
 	bool valid = read_words(options, usage, context, error);
 	poptFreeContext(context);

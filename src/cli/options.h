@@ -35,6 +35,7 @@ struct usage {
 	const char *synopsis;
 	const struct option_group *groups;
 	const char *epilogue; // printed after the options by --help
+	bool takes_command; // options end at the first argument, as the rest are another program's
 };
 
 // The synopsis of the commands that read profiles.

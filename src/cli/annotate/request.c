@@ -69,7 +69,7 @@ static const char epilogue[] =
 	"  opreport-like annotate -b /build -d ~/src bug.tar.zst\n"
 	"\nSee opreport-like-annotate(1) for the rest.\n";
 
-const struct usage annotate_usage = { "opannotate", TAKES_INPUTS, groups, epilogue };
+const struct usage annotate_usage = { "opannotate", TAKES_INPUTS, groups, .epilogue = epilogue };
 
 static bool check_options(const AnnotateRequest *request, const Task *task, GError **error)
 {

@@ -40,7 +40,7 @@ static const char epilogue[] =
 	"  opreport-like archive -l perf.data                what would go in\n"
 	"\nSee opreport-like-archive(1) for the rest.\n";
 
-const struct usage archive_usage = { "oparchive", TAKES_INPUTS, groups, epilogue };
+const struct usage archive_usage = { "oparchive", TAKES_INPUTS, groups, .epilogue = epilogue };
 
 // The first two messages are oparchive's.
 static bool check_destination(Pack *pack, bool as_oparchive, GError **error)

@@ -17,10 +17,10 @@ static const struct option_group groups[] = {
 	{ 0 },
 };
 
-const struct usage opgprof_usage = {
-	"opgprof", TAKES_INPUTS, groups,
-	"\nExample:\n  opgprof ./app && gprof ./app\n\nSee opreport-like-links(1) for the rest.\n"
-};
+const struct usage opgprof_usage = { "opgprof", TAKES_INPUTS, groups,
+				     .epilogue =
+					     "\nExample:\n  opgprof ./app && gprof ./app\n\nSee "
+					     "opreport-like-links(1) for the rest.\n" };
 
 static bool convert(Task *task, const char *output, GError **error)
 {

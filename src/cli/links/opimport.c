@@ -17,7 +17,7 @@ static const struct option_row rows[] = {
 static const struct option_group groups[] = { { "Options:", rows }, { 0 } };
 
 const struct usage opimport_usage = { "opimport", "[OPTION...] SAMPLE-FILE", groups,
-				      "\nSee opreport-like-links(1) for the rest.\n" };
+				      .epilogue = "\nSee opreport-like-links(1) for the rest.\n" };
 
 static bool copy_sample_file(const Options *options, GError **error)
 {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -52,12 +53,22 @@ static bool in_user_namespace(void)
 	       !strstr(map, "4294967295");
 }
 
-struct machine this_machine(pid_t pid)
+uint64_t lockable_memory(unsigned cpus)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur == RLIM_INFINITY ||
+	    kernel_setting("perf_event_paranoid", 2) < 0 ||
+	    (has_capability(CAP_IPC_LOCK) && !in_user_namespace()))
+		return UINT64_MAX;
+	return limit.rlim_cur + (uint64_t)kernel_setting("perf_event_mlock_kb", 0) * 1024 * cpus;
+}
+
+struct rights rights_here(pid_t pid)
 {
 	// The files of a set-user-id program there belong to root.
 	g_autofree char *maps = g_strdup_printf("/proc/%d/maps", pid);
 	struct stat status;
-	return (struct machine){
+	return (struct rights){
 		.paranoid = kernel_setting("perf_event_paranoid", 2),
 		.privileged = !in_user_namespace() &&
 			      (has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN)),

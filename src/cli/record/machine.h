@@ -12,8 +12,12 @@ bool may_have_counters(void);
 // The number in /proc/sys/kernel/`name`, or `otherwise`.
 long kernel_setting(const char *name, long otherwise);
 
+// Returns how many bytes perf may lock for its buffers on all CPUs together, if the user has no
+// other recording.
+uint64_t lockable_memory(unsigned cpus);
+
 // The facts that explain a refusal.
-struct machine {
+struct rights {
 	long paranoid;     // kernel.perf_event_paranoid
 	bool privileged;   // we have CAP_PERFMON or CAP_SYS_ADMIN, which lift that
 	int clock_error;   // of try_event() for the CPU clock
@@ -22,4 +26,4 @@ struct machine {
 };
 
 // `pid` is the process to record, or 0.
-struct machine this_machine(pid_t pid);
+struct rights rights_here(pid_t pid);

@@ -11,6 +11,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -113,6 +114,8 @@ static bool start_command(Recorder *recorder, GError **error)
 static void prepare_perf(void *parent)
 {
 	setpgid(0, 0);
+	// Samples are lost while perf waits for a CPU. This is allowed only with privileges.
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != GPOINTER_TO_INT(parent))
 		_exit(EXIT_FAILURE);
@@ -174,9 +177,11 @@ static bool await_start(Recorder *recorder, GError **error)
 	if (stop_signal)
 		return fail(error, "interrupted before the recording began");
 	g_autofree char *said = perf_messages(recorder);
-	struct machine machine = this_machine(recorder->asked.pid ?: recorder->command);
-	g_autofree char *reason = explain_refusal(&recorder->asked, &machine, said);
-	return fail(error, "%s", reason);
+	struct rights rights = rights_here(recorder->asked.pid ?: recorder->command);
+	g_autofree char *reason = explain_refusal(&recorder->asked, &rights, said);
+	g_set_error_literal(error, error_domain(), lacks_memory(said) ? BUFFERS_TOO_LARGE : 0,
+			    reason);
+	return false;
 }
 
 static bool make_files(Recorder *recorder, GError **error)

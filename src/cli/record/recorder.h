@@ -30,6 +30,9 @@ typedef struct {
 	int control, messages; // perf's socket for commands, and the file that takes what it prints
 } Recorder;
 
+// The code of the error when perf may not lock the memory for its buffers.
+enum { BUFFERS_TOO_LARGE = 1 };
+
 // Returns once perf is recording. The command has not run yet. The error says why recording is
 // refused and what to do; it is of G_SPAWN_ERROR if the command cannot be run.
 // The recorder borrows the texts of `recording`.

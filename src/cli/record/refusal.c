@@ -21,7 +21,12 @@ char *perf_failure(const char *said)
 	return g_string_free(text, false);
 }
 
-static char *explain_level(const struct recording *asked, const struct machine *machine)
+bool lacks_memory(const char *said)
+{
+	return matches("error mapping pages|failed to mmap with 12", said);
+}
+
+static char *explain_level(const struct recording *asked, const struct rights *rights)
 {
 	// Levels above 2 are Debian's and Ubuntu's, and forbid everything.
 	long needed = 2;
@@ -33,31 +38,30 @@ static char *explain_level(const struct recording *asked, const struct machine *
 		needed = 1;
 		what = "recording what happens in the kernel, such as waits,";
 	}
-	if (machine->privileged || machine->paranoid <= needed)
+	if (rights->privileged || rights->paranoid <= needed)
 		return NULL;
 	return g_strdup_printf(
 		"kernel.perf_event_paranoid is %ld, and %s needs %ld or less; run `sudo sysctl "
 		"kernel.perf_event_paranoid=%ld`%s",
-		machine->paranoid, what, needed, needed,
-		machine->in_container
+		rights->paranoid, what, needed, needed,
+		rights->in_container
 			? " on the host, or start the container as root with --cap-add=SYS_ADMIN"
 			: ", which lasts until the next boot, or record with sudo");
 }
 
-char *explain_refusal(const struct recording *asked, const struct machine *machine,
-		      const char *said)
+char *explain_refusal(const struct recording *asked, const struct rights *rights, const char *said)
 {
 	// Ubuntu's /usr/bin/perf is a script that looks for the running kernel's own perf.
 	if (strstr(said, "perf not found for kernel"))
 		return g_strdup("there is no perf for the running kernel; run `sudo apt install "
 				"linux-tools-$(uname -r)`, or install linux-tools-generic and put "
 				"its directory under /usr/lib/linux-tools first on the PATH");
-	if (strstr(said, "error mapping pages"))
+	if (lacks_memory(said))
 		return g_strdup("perf may not lock the memory for its buffers; end your other "
 				"recordings, or raise `ulimit -l` or kernel.perf_event_mlock_kb");
 	if (matches("tracefs|debugfs|/tracing", said) && !matches("unknown tracepoint", said))
 		return g_strdup(
-			machine->privileged
+			rights->privileged
 				? "tracepoints need tracefs; run `mount -t tracefs none "
 				  "/sys/kernel/tracing`"
 				: "tracepoints need tracefs, at /sys/kernel/tracing, which you may "
@@ -66,19 +70,19 @@ char *explain_refusal(const struct recording *asked, const struct machine *machi
 		return perf_failure(said);
 
 	// The kernel's own refusal is EACCES. These come from a filter, or a kernel without events.
-	if (machine->clock_error == EPERM || machine->clock_error == ENOSYS)
+	if (rights->clock_error == EPERM || rights->clock_error == ENOSYS)
 		return g_strdup(
-			machine->in_container || machine->clock_error == EPERM
+			rights->in_container || rights->clock_error == EPERM
 				? "a seccomp filter forbids perf_event_open, as is usual in a "
 				  "container; start that with --cap-add=SYS_ADMIN, or with "
 				  "--security-opt seccomp=unconfined, or record from the host with "
 				  "-p"
 				: "this kernel has no perf events (CONFIG_PERF_EVENTS)");
-	if (machine->foreign && !machine->privileged && !asked->system_wide)
+	if (rights->foreign && !rights->privileged && !asked->system_wide)
 		return asked->pid ? g_strdup_printf("process %d is another user's; record as that "
 						    "user, or with sudo",
 						    asked->pid)
 				  : g_strdup_printf("%s runs as another user; record with sudo",
 						    asked->command[0]);
-	return explain_level(asked, machine) ?: perf_failure(said);
+	return explain_level(asked, rights) ?: perf_failure(said);
 }

@@ -5,7 +5,7 @@
 #include "recorder.h"
 
 // `said` is what perf printed before it gave up.
-char *explain_refusal(const struct recording *asked, const struct machine *machine,
-		      const char *said);
+char *explain_refusal(const struct recording *asked, const struct rights *rights, const char *said);
+bool lacks_memory(const char *said);
 // perf's own reason, on one line and without its usage.
 char *perf_failure(const char *said);

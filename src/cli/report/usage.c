@@ -156,4 +156,4 @@ static const char epilogue[] =
 	"  opreport-like -o profile.html perf.data        a page to explore\n"
 	"\nSee opreport-like(1) for the rest.\n";
 
-const struct usage report_usage = { "opreport", TAKES_INPUTS, groups, epilogue };
+const struct usage report_usage = { "opreport", TAKES_INPUTS, groups, .epilogue = epilogue };

@@ -1,0 +1,72 @@
+#include "aftermath.h"
+
+#include "../commands.h"
+#include "../terminal.h"
+#include "base/notices.h"
+#include "symbols/binary.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+bool keep_recording(const char *made, const char *output, GError **error)
+{
+	g_autofree char *old = g_strconcat(output, ".old", NULL);
+	struct stat status;
+	bool is_free = stat(output, &status) || !status.st_size || !rename(output, old);
+	if (is_free && !rename(made, output))
+		return true;
+	const char *cause = g_strerror(errno);
+	g_autofree char *spare = g_strdup_printf("%s.%d", output, getpid());
+	if (rename(made, spare))
+		return fail(error, "cannot write %s: %s", output, cause);
+	return fail(error, "cannot %s %s: %s; the new recording is %s",
+		    is_free ? "write" : "make a backup of", output, cause, spare);
+}
+
+void cache_images(const Profile *profile)
+{
+	g_autoptr(GPtrArray) files = g_ptr_array_new();
+	for (image_id id = 0; id < profile->images->count; id++) {
+		const Binary *binary = profile_image(profile, id)->binary;
+		if (binary && binary_file(binary) && binary_build_id(binary))
+			g_ptr_array_add(files, (char *)binary_file(binary));
+	}
+	if (!files->len)
+		return;
+	g_ptr_array_add(files, NULL);
+	g_autofree char *list = g_strjoinv(",", (char **)files->pdata);
+	const char *command[] = { "perf", "buildid-cache", "--add", list, NULL };
+	g_spawn_sync(NULL, (char **)command, NULL,
+		     G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+		     NULL, NULL, NULL, NULL, NULL, NULL);
+}
+
+static bool count_samples(Task *task, const char *output, GError **error)
+{
+	task->import.needs = (struct needs){ .symbols = true, .calls = true };
+	if (!task_parse(task, error) || !task_read(task, NULL, error))
+		return false;
+	int64_t samples = 0;
+	for (context_id id = 0; id < task->profile->contexts->count; id++)
+		samples += task->profile->totals[id].samples.samples;
+	g_autofree char *text =
+		g_strdup_printf("recorded %" PRId64 " samples in %s", samples, output);
+	tell("", text);
+	return true;
+}
+
+void review_recording(const char *output, bool wall, bool overview, BinaryCache *binaries)
+{
+	// With a directory, no name is taken for an option or a tag.
+	g_autofree char *path = g_strconcat(g_path_is_absolute(output) ? "" : "./", output, NULL);
+	const char *words[] = { "opreport-like", path, wall && overview ? "--wall" : NULL, NULL };
+	// Standard output is the command's.
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Task) task = task_new(&report_usage, words, binaries, &error);
+	if (task && (overview ? run_report(task, &error) == EXIT_SUCCESS
+			      : count_samples(task, output, &error)))
+		cache_images(task->profile);
+	if (error)
+		tell(WARNING, error->message);
+}
