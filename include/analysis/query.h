@@ -157,6 +157,13 @@ static inline bool query_shows_branches(const struct query *query)
 	return query->view == VIEW_BRANCHES || query->view == VIEW_BASIC_BLOCKS;
 }
 
+// Whether rows are nothing but slices of time. Then each is shown, even an empty one.
+static inline bool query_lists_slices(const struct query *query)
+{
+	return query->view == VIEW_ROWS && query->keys.grain == GRAIN_NONE &&
+	       query->keys.owner == BY_TIME;
+}
+
 // Whether anything that is shown depends on callers.
 bool query_shows_calls(const struct query *query);
 // Returns the set of keys that make classes, for an input with or without columns of its own.

@@ -95,6 +95,13 @@ static inline const struct row *row_at(const Rows *rows, row_id row)
 	return catalog_at(rows->all, row);
 }
 
+// The start of its slice of time, or 0 if it has none.
+static inline uint64_t row_start(const Rows *rows, row_id row)
+{
+	owner_id owner = rows->keys.owner & BY_TIME ? row_at(rows, row)->key.owner : NO_ID;
+	return owner == NO_ID ? 0 : label_slice(owner_at(rows->owners, owner)->key.labels).start;
+}
+
 // What a row is called. What does not apply to it is NULL or 0.
 struct row_names {
 	const struct image *image;

@@ -6,6 +6,7 @@
 #include "analysis/callgraph.h"
 #include "analysis/gate.h"
 #include "analysis/page_data.h"
+#include "analysis/timeline.h"
 #include "analysis/top_down.h"
 
 // The parts that the query does not ask for are NULL.
@@ -20,6 +21,7 @@ typedef struct {
 	Branches *branches;
 	Paths *paths; // also NULL if the profile has arcs, which are no stacks
 	TopDown *top_down;
+	Timeline *timeline; // of the rows if those are nothing but slices, or else of activity
 	PageData *page_data;
 	Gate *gate; // added by the caller under --fail-above, and freed with the view
 } View;

@@ -30,7 +30,7 @@ enum {
 struct label_key {
 	const char *word;   // in --by, and in messages
 	const char *stored; // in pprof files, and in the names and the JSON of classes
-	const char *title;  // of its column, and in the JSON of rows
+	const char *title;  // of its column, and in the JSON of rows; a slice has two
 	const char *prefix; // before an id in a row's label; NULL if the values are no ids
 	unsigned width;     // of its column
 	const char *advice; // on how to get it

@@ -283,6 +283,8 @@ unsigned profile_count_kind(const Profile *profile, enum run_kind kind);
 // The least stretch that holds what was taken of a side's runs, or with SIDES of all. Its end is 0
 // if none has times.
 struct stretch profile_times(const Profile *profile, enum side side);
+// The round_slice() of all runs. If an input was stored in slices, it is a multiple of those.
+uint64_t profile_round_slice(const Profile *profile, unsigned most);
 
 // Each returns the id of an equal item if there is one. Strings must be the profile's own.
 // Events are equal by name, unit mask, ordinal and side, whatever their periods.

@@ -3,6 +3,7 @@
 // it. Any other time counts from the first sample.
 #pragma once
 
+#include "base/limits.h"
 #include "base/span.h"
 
 // From `start` up to `end`, which is not part of it.
@@ -54,6 +55,11 @@ bool time_range_parse(const char *text, struct time_range *range);
 bool time_range_needs_last(struct time_range range, uint64_t first);
 struct stretch time_range_place(struct time_range range, struct stamps stamps);
 
+// The arguments of fail() for more than MAX_SLICES.
+#define TOO_MANY_SLICES                                                                            \
+	"--slice makes more than the limit of %d slices; take longer ones, or a part with time:",  \
+		MAX_SLICES
+
 // How many slices there are at most: in a list that is to fit a screen, and where they are searched
 // for one that is unlike the rest.
 enum { SLICES_OF_SCREEN = 20, SLICES_OF_SEARCH = 200 };
@@ -63,6 +69,13 @@ uint64_t round_slice(struct stretch stretch, unsigned most);
 // A length that divides round_slice() of every stretch that is at least so long, and is no less
 // than a fifth of it. An importer can count by these before it knows where the recording ends.
 uint64_t fine_slice(uint64_t so_far, unsigned most);
+
+// How many slices of that length a stretch touches.
+static inline uint64_t count_slices(struct stretch stretch, uint64_t length)
+{
+	return stretch_length(stretch) ? (stretch.end - 1) / length - stretch.start / length + 1
+				       : 0;
+}
 
 // The slice of that length in which a time lies.
 static inline struct stretch slice_at(uint64_t time, uint64_t length)

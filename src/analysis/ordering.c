@@ -8,6 +8,7 @@ enum { ROWS_WORTH_A_THREAD = 4096 };
 
 // What comparing two rows needs most often, side by side in memory.
 struct sortable {
+	uint64_t start; // of its slice, if rows go in order of time
 	double prominence;
 	uint32_t rank, image, application; // the last two as places in the order of names
 	const char *label;
@@ -55,7 +56,7 @@ static int compare_by(const struct sorting *sorting, enum sort_key key, row_id l
 {
 	const struct sortable *a = &sorting->sortables[left], *b = &sorting->sortables[right];
 	if (key == SORT_SAMPLE)
-		return COMPARE(b->prominence, a->prominence) ?: COMPARE(a->rank, b->rank);
+		return COMPARE(a->start, b->start) ?: COMPARE(b->prominence, a->prominence) ?: COMPARE(a->rank, b->rank);
 	if (key == SORT_IMAGE)
 		return COMPARE(a->image, b->image);
 	if (key == SORT_APP)
@@ -120,7 +121,9 @@ static void gather_slice(void *data, size_t index, unsigned worker)
 		const struct row_key *key = &row_at(rows, id)->key;
 		image_id application = key->application == NO_ID ? key->image : key->application;
 		gathering->all[id] = (struct sortable){
-			row_prominence(gathering->totals, id), stated_rank(rows, id),
+			rows->scope->query->sort_count ? 0 : row_start(rows, id),
+			row_prominence(gathering->totals, id),
+			stated_rank(rows, id),
 			key->image == NO_ID ? NO_ID : gathering->places[key->image],
 			application == NO_ID ? NO_ID : gathering->places[application],
 			row_names(rows, id).shown ?: row_label(rows, id)

@@ -168,6 +168,18 @@ static void add_roots(Rows *rows)
 	}
 }
 
+static void add_empty_slices(Rows *rows)
+{
+	const Scope *scope = rows->scope;
+	struct stretch times = profile_times(scope->profile, SIDES);
+	uint8_t sides = scope_compares(scope) ? SAMPLED_BITS : 1 << SIDE_MAIN;
+	for (uint64_t i = 0; i < count_slices(times, scope->slice); i++) {
+		owner_id owner =
+			owners_add_slice(rows->owners, scope, times.start + i * scope->slice);
+		add_row(rows, blank_key(owner), NO_ID, owner, sides | sides << KNOWN_SHIFT);
+	}
+}
+
 // NULL where the symbol's name will do.
 static char *make_label(const Rows *rows, row_id row)
 {
@@ -212,6 +224,8 @@ Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error)
 	}
 	if (keys.owner & ~BY_APPLICATION && keys.grain != GRAIN_NONE)
 		add_roots(rows);
+	if (keys.owner == BY_TIME && query_lists_slices(scope->query))
+		add_empty_slices(rows);
 	if (rows->roots || (keys.grain != GRAIN_SYMBOL && keys.grain != GRAIN_ADDRESS)) {
 		rows->labels = g_ptr_array_new_full(rows_count(rows), g_free);
 		for (row_id row = 0; row < rows_count(rows); row++)

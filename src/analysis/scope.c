@@ -52,24 +52,23 @@ static bool check_counts(const Scope *scope, GError **error)
 	return true;
 }
 
-// An input that was stored in slices allows only multiples of those.
 static bool settle_slice(Scope *scope, GError **error)
 {
 	const Profile *profile = scope->profile;
-	const struct query *query = scope->query;
-	scope->slice = query->slice ?: round_slice(profile_times(profile, SIDES), SLICES_OF_SCREEN);
-	for (context_id id = 0; query->keys.owner & BY_TIME && id < profile->contexts->count;
-	     id++) {
+	if (!(scope->query->keys.owner & BY_TIME))
+		return true;
+	scope->slice = scope->query->slice ?: profile_round_slice(profile, SLICES_OF_SCREEN);
+	if (count_slices(profile_times(profile, SIDES), scope->slice) > MAX_SLICES)
+		return fail(error, TOO_MANY_SLICES);
+	for (context_id id = 0; id < profile->contexts->count; id++) {
 		struct stretch stored = label_slice(profile_context(profile, id)->labels);
-		uint64_t length = stretch_length(stored);
-		if (!query->slice && length && scope->slice % length)
-			scope->slice = (scope->slice / length + 1) * length;
 		if (stored.end <= slice_at(stored.start, scope->slice).end)
 			continue;
-		g_autofree char *text = seconds_text(length, length);
+		g_autofree char *length =
+			seconds_text(stretch_length(stored), stretch_length(stored));
 		return fail(error,
 			    "the input was stored in slices of %s s; --slice must be a multiple",
-			    text);
+			    length);
 	}
 	return true;
 }

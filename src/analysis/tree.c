@@ -27,6 +27,7 @@ struct child {
 	row_id row;
 	uint32_t first, count, depth; // its paths
 	uint32_t rank;
+	uint64_t start; // slices go in order of time
 	bool is_last, is_only;
 	double weights[SIDES];
 };
@@ -139,7 +140,7 @@ static int compare_siblings(const void *left, const void *right, void *by_name)
 	const struct child *a = left, *b = right;
 	int by_weight = COMPARE(a->weights[SIDE_MAIN], b->weights[SIDE_MAIN])
 				?: COMPARE(a->weights[SIDE_BASELINE], b->weights[SIDE_BASELINE]);
-	return (by_name ? 0 : by_weight) ?: COMPARE(b->rank, a->rank);
+	return COMPARE(b->start, a->start) ?: (by_name ? 0 : by_weight) ?: COMPARE(b->rank, a->rank);
 }
 
 static void add_weight(const Scope *scope, double weights[SIDES], const struct path *path)
@@ -186,6 +187,7 @@ static void find_children(Paths *paths, const struct walk *walk, const struct ch
 		if (paths->child_of[row] == NO_ID) {
 			struct child child = { .row = row,
 					       .depth = parent->depth + 1,
+					       .start = row_start(paths->table->rows, row),
 					       .rank = walk->ranks ? walk->ranks[row]
 								   : table_position(paths->table,
 										    row) };

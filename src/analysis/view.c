@@ -53,6 +53,10 @@ View *view_new(const Profile *profile, const struct query *query, GPtrArray *not
 				query->ranks_by_children || query->parts & PART_CHILDREN, error)))
 		return NULL;
 	tell_gaps(view->table, notices);
+	if (query_lists_slices(query))
+		view->timeline = timeline_of_rows(view->scope);
+	else if (query->parts & PART_TIMELINE)
+		view->timeline = timeline_of_activity(view->scope);
 	if (query->parts & PART_PAGE_DATA)
 		view->page_data = page_data_new(view->table, notices);
 	return add_parts(view, error) ? g_steal_pointer(&view) : NULL;
@@ -62,6 +66,7 @@ void view_free(View *view)
 {
 	g_clear_pointer(&view->gate, gate_free);
 	g_clear_pointer(&view->page_data, page_data_free);
+	g_clear_pointer(&view->timeline, timeline_free);
 	g_clear_pointer(&view->top_down, top_down_free);
 	g_clear_pointer(&view->paths, paths_free);
 	g_clear_pointer(&view->branches, branches_free);

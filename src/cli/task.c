@@ -194,7 +194,8 @@ struct needs needs_of(const struct query *query, features asked)
 	bool names_code =
 		query->view != VIEW_SUMMARY && grain != GRAIN_IMAGE && grain != GRAIN_NONE;
 	struct needs needs = {
-		.symbols = names_code || calls || asked & CHOSEN_SYMBOLS,
+		.symbols =
+			names_code || calls || asked & CHOSEN_SYMBOLS || query_lists_slices(query),
 		.calls = calls,
 		.addresses = query->details || query->view == VIEW_BASIC_BLOCKS || by_line,
 		.lines = asked & LINES || by_line,
@@ -209,6 +210,7 @@ struct needs needs_of(const struct query *query, features asked)
 		// Filters go by whole stacks.
 		needs.moments = !query_filters_stacks(query);
 		needs.keys |= needs.moments ? 0 : BY_TIME;
+		needs.keys |= asked & OFF_CPU ? BY_COMMAND | BY_STATE : 0;
 	}
 	return needs;
 }

@@ -4,8 +4,7 @@
 #include "model/spec.h"
 
 const struct label_key label_keys[] = {
-	[KEY_TIME] = { "time", "time_slice", "seconds", NULL, 13,
-		       "use perf.data or `perf script` text" },
+	[KEY_TIME] = { "time", "time_slice", NULL, NULL, 0, "use perf.data or `perf script` text" },
 	[KEY_COMMAND] = { "command", "command", "command", NULL, 16, "use the recording itself" },
 	[KEY_PROCESS] = { "process", "tgid", "pid", "pid", 8,
 			  "use perf.data, `perf script -F +pid`, or `operf --separate-thread`" },

@@ -87,6 +87,17 @@ struct stretch profile_times(const Profile *profile, enum side side)
 	return (struct stretch){ MIN(all.start, all.end), all.end };
 }
 
+uint64_t profile_round_slice(const Profile *profile, unsigned most)
+{
+	uint64_t length = round_slice(profile_times(profile, SIDES), most);
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		uint64_t stored = stretch_length(label_slice(profile_context(profile, id)->labels));
+		if (stored && length % stored)
+			length = (length / stored + 1) * stored;
+	}
+	return length;
+}
+
 unsigned profile_count_kind(const Profile *profile, enum run_kind kind)
 {
 	unsigned count = 0;

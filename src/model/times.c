@@ -129,11 +129,10 @@ struct stretch time_range_place(struct time_range range, struct stamps stamps)
 uint64_t round_slice(struct stretch stretch, unsigned most)
 {
 	static const unsigned steps[] = { 1, 2, 5 };
-	uint64_t last = MAX(stretch.end, stretch.start + 1) - 1;
 	for (uint64_t power = LEAST_ROUND_SLICE;; power *= 10) {
 		for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
 			uint64_t length = steps[i] * power;
-			if (last / length - stretch.start / length < most)
+			if (count_slices(stretch, length) <= most)
 				return length;
 		}
 	}

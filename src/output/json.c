@@ -350,6 +350,19 @@ static void add_owner(const struct query *query, json_t *object, unsigned keys,
 	json_object_set_new(object, "labels", named);
 }
 
+static json_t *top_object(const Timeline *timeline, const struct owner *owner)
+{
+	const Profile *profile = timeline->scope->profile;
+	const struct timeline_slice *slice =
+		timeline_at(timeline, label_slice(owner->key.labels).start);
+	if (!slice || slice->top == NO_ID)
+		return json_null();
+	const struct symbol *symbol = profile_symbol(profile, slice->top);
+	return json_pack("{ss ss? so}", "image", profile_image(profile, symbol->image)->path,
+			 "name", symbol->name ? symbol->shown : NULL, "weight",
+			 weight_value(slice->top_weight, false));
+}
+
 static void add_keys(const struct json *json, json_t *object, const struct row_names *names)
 {
 	const struct query *query = json->scope->query;
@@ -365,6 +378,8 @@ static void add_keys(const struct json *json, json_t *object, const struct row_n
 			   names->line);
 	if (keys & BY_ALL_LABELS)
 		add_owner(query, object, keys, names->owner);
+	if (query_lists_slices(query))
+		json_object_set_new(object, "top", top_object(json->view->timeline, names->owner));
 }
 
 static json_t *details_of(const struct json *json, row_id row)

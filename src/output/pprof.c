@@ -145,6 +145,10 @@ static void put_head(struct pprof *pprof, const struct style *style)
 		}
 		pprof->slot_of[class] = slots[side->event_id];
 	}
+	Pprof__Extras extras = PPROF__EXTRAS__INIT;
+	extras.duration =
+		(int64_t)MAX(stretch_length(profile_times(scope->profile, SIDE_MAIN)), 1) - 1;
+	pprof__extras__pack_to_buffer(&extras, &pprof->buffer);
 }
 
 static uint64_t mapping_of(struct pprof *pprof, image_id id)

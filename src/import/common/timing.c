@@ -1,7 +1,5 @@
 #include "timing.h"
 
-#include "base/limits.h"
-
 bool timing_needs_last(const struct import *import, uint64_t first)
 {
 	return time_range_needs_last(import->spec->times, first);
@@ -23,11 +21,8 @@ bool timing_end(struct import *import, struct stamps stamps, uint64_t lifetime, 
 	run->lifetime = lifetime;
 	run->taken = stretch_overlap(import->taken, (struct stretch){ 0, duration + 1 });
 	uint64_t slice = import->options->needs.slice;
-	return !slice || stretch_length(run->taken) / slice < MAX_SLICES ||
-	       fail(error,
-		    "--slice makes more than the limit of %d slices; take longer ones, or a part "
-		    "with time:",
-		    MAX_SLICES);
+	return !slice || count_slices(run->taken, slice) <= MAX_SLICES ||
+	       fail(error, TOO_MANY_SLICES);
 }
 
 bool timing_is_required(const struct import *import)
@@ -62,7 +57,8 @@ char *timing_describe(const struct import *import)
 	g_autofree char *length = seconds_text(longest.last - longest.first, MICROSECOND);
 	g_autofree char *stamps =
 		stretch_text((struct stretch){ longest.first, longest.last }, MICROSECOND);
-	return g_strdup_printf("the %s spans time:0-%s, or time:%s in perf's stamps",
+	g_autofree char *or_stamps = g_strdup_printf(", or time:%s in perf's stamps", stamps);
+	return g_strdup_printf("the %s spans time:0-%s%s",
 			       import->side == SIDE_MAIN ? "recording" : "baseline", length,
-			       stamps);
+			       longest.first ? or_stamps : "");
 }

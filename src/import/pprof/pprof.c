@@ -26,7 +26,9 @@ typedef struct {
 	PprofFrames *frames;
 	bool is_ours;
 	bool has_baseline;
-	GPtrArray *comments; // each split at its tabs
+	bool lacks_times, has_cut_slice; // some sample has no slice, or one that time: divides
+	uint64_t last_slice;             // where the latest starts
+	GPtrArray *comments;             // each split at its tabs
 	GArray *measures;
 	GArray *stack;               // of the current sample
 	struct sample_labels labels; // likewise
@@ -262,6 +264,31 @@ static void add_records(Reading *reading, const Pprof__Sample *sample, struct co
 	}
 }
 
+// Only our own files have times, if they were written by slices.
+static bool takes_time(Reading *reading, struct labels labels)
+{
+	struct stretch slice = label_slice(labels);
+	uint64_t taken = stretch_length(stretch_overlap(slice, reading->import->taken));
+	reading->lacks_times |= !slice.end;
+	reading->has_cut_slice |= taken && taken < stretch_length(slice);
+	reading->last_slice = MAX(reading->last_slice, slice.start);
+	return taken || !slice.end;
+}
+
+static bool end_times(const Reading *reading, uint64_t duration, GError **error)
+{
+	const char *name = reading->file->name;
+	if (reading->has_cut_slice)
+		return fail(error,
+			    "%s was stored in slices, which time: must not cut; see --by=time",
+			    name);
+	if (reading->lacks_times && !import_check_timeless(reading->import, name, error))
+		return false;
+	struct stamps stamps = { 0, MAX(duration, reading->last_slice) };
+	return (reading->lacks_times && !duration) ||
+	       timing_end(reading->import, stamps, duration, error);
+}
+
 static void read_sample(Reading *reading, const Pprof__Sample *sample)
 {
 	struct import *import = reading->import;
@@ -282,7 +309,8 @@ static void read_sample(Reading *reading, const Pprof__Sample *sample)
 					       labels->all->len },
 				   .application = labels->application,
 				   .has_columns = labels->has_columns };
-	add_records(reading, sample, context);
+	if (takes_time(reading, context.labels))
+		add_records(reading, sample, context);
 }
 
 // In seconds since 1970, or 0 if the file does not say.
@@ -299,9 +327,7 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 {
 	const char *name = stream_name(stream);
 	import_keep_cheap_lines(import, true);
-	g_autoptr(PprofFile) file = import_check_timeless(import, name, error)
-					    ? pprof_file_read(stream, import->profile, error)
-					    : NULL;
+	g_autoptr(PprofFile) file = pprof_file_read(stream, import->profile, error);
 	g_autoptr(MappedFiles) mapped =
 		file ? mapped_files_new(import, stream, stated_end(file), error) : NULL;
 	if (!mapped)
@@ -326,12 +352,16 @@ bool pprof_import(struct import *import, Stream *stream, GError **error)
 	import_holds(import, files && !strcmp(files[1], PPROF_LINES) ? HOLDS_SAMPLE_LINES : 0);
 	reading.frames = pprof_frames_read(import, file, mapped, reading.is_ours,
 					   files && !strcmp(files[1], PPROF_UNITS));
+	uint64_t duration = (uint64_t)MAX(file->extras->duration, 0);
+	timing_begin(import, (struct stamps){ 0, duration });
 	for (const Pprof__Sample *sample; (sample = pprof_file_next(file, FIELD_SAMPLE));)
 		read_sample(&reading, sample);
 	if (file->defect) {
 		g_propagate_error(error, g_steal_pointer(&file->defect));
 		return false;
 	}
+	if (!end_times(&reading, duration, error))
+		return false;
 	// Of such a value, all that is known is that each entry had at least one sample.
 	for_each_in(const struct measure, measure, reading.measures) {
 		struct event *event = profile_event(import->profile, measure->event);

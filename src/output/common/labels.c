@@ -54,6 +54,14 @@ void append_amount(GString *out, const struct event *event, struct figure figure
 				       figure.samples == 1 ? "" : "s");
 }
 
+char *elapsed_text(const Profile *profile)
+{
+	uint64_t length = stretch_length(profile_times(profile, SIDE_MAIN));
+	return profile->runs->len == 1 && length > 1
+		       ? g_strdup_printf("%s elapsed", duration_text(length - 1).text)
+		       : NULL;
+}
+
 bool goes_by_weight(const Scope *scope, uint32_t class)
 {
 	const struct event *now = &scope_side(scope, class, SIDE_MAIN)->event;

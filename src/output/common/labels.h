@@ -21,6 +21,9 @@ char *class_label(const struct class_side *side);
 // Appends something like "1.19 s in 2370 samples", as far as the input tells.
 void append_amount(GString *out, const struct event *event, struct figure figure);
 
+// Such as "3.00 s elapsed". NULL unless the profile is one run that tells. The caller frees it.
+char *elapsed_text(const Profile *profile);
+
 // Whether an event is a value, such as bytes in use, and no count of samples.
 static inline bool is_value_type(const struct event *event)
 {

@@ -85,6 +85,11 @@ struct number_text quantity_text(const struct event *event, double weight)
 	return quantity;
 }
 
+struct number_text duration_text(uint64_t duration)
+{
+	return quantity_text(&(struct event){ .unit = UNIT_NANOSECONDS }, (double)duration);
+}
+
 size_t format_difference(char text[NUMBER_SIZE], const struct event *event, double weight)
 {
 	g_snprintf(text, NUMBER_SIZE, "%s%s", weight > 0 ? "+" : "",

@@ -29,7 +29,9 @@ struct number_text {
 
 // The same, scaled to suit itself.
 struct number_text quantity_text(const struct event *event, double weight);
-// The same with its sign.
+// The same for nanoseconds.
+struct number_text duration_text(uint64_t duration);
+// A weight with its sign.
 size_t format_difference(char text[NUMBER_SIZE], const struct event *event, double weight);
 
 // Without decimals if it is whole, and else with up to six.

@@ -87,6 +87,8 @@ static void pack_heading(const struct page *page)
 	g_autoptr(GPtrArray) gate = gate_lines(page->view->gate);
 	pack_text(out, "command", style->header ? style->quoted_command : NULL);
 	pack_text(out, "machine", style->header ? scope->profile->machines[SIDE_MAIN].name : NULL);
+	g_autofree char *elapsed = elapsed_text(scope->profile);
+	pack_text(out, "elapsed", elapsed);
 	pack_texts(out, "gate", gate);
 	pack_text(out, "gateVerdict", gate->len ? verdict_word(page->view->gate->verdict) : NULL);
 	pack_texts(out, "verdict", verdict);
@@ -224,6 +226,10 @@ static const char *kind_of(struct row_keys keys)
 					      [GRAIN_FILE] = "file",
 					      [GRAIN_IMAGE] = "image",
 					      [GRAIN_NONE] = "command" };
+	if (keys.grain == GRAIN_NONE && keys.owner & BY_TIME)
+		return "slice";
+	if (keys.grain == GRAIN_NONE && keys.owner == BY_STATE)
+		return "state";
 	if (keys.grain == GRAIN_NONE && keys.owner & BY_NAMED)
 		return "label";
 	return keys.grain == GRAIN_NONE && keys.owner & BY_THREAD ? "thread" : grains[keys.grain];

@@ -47,7 +47,7 @@
  * @typedef {{scale: Scale, counted: boolean, weighed: boolean, cut: boolean, knowsCalls: boolean,
  *   knowsTotals: boolean, runs: number}} Side
  * @typedef {{command: string, machine: string, gate: string[], gateVerdict: string,
- *   verdict: string[], notices: string[],
+ *   elapsed: string, verdict: string[], notices: string[],
  *   compares: boolean, byCost: boolean, byTotal: boolean, filtered: boolean, longPaths: boolean,
  *   globalShares: boolean, classes: {label: string, now: Side, base: Side}[], whole: PackedFigures,
  *   ownWhole?: PackedFigures,

@@ -47,7 +47,7 @@ function showTitle(profile) {
   const label = profile.class.label === 'unknown' ? 'Profile' : profile.class.label;
   // A verdict has the baseline's total already.
   const before = base && !profile.packed.verdict.length && figureText(base);
-  const more = [figureText(now), before && `was ${before}`,
+  const more = [figureText(now), profile.packed.elapsed, before && `was ${before}`,
     unlisted > 0 && `${percent(unlisted)} unlisted`].filter(Boolean).map(part => ` · ${part}`);
   byId('title').replaceChildren(label, element('span', 'faint', ...more));
   document.title = byId('title').textContent || '';

@@ -1,6 +1,7 @@
 #include "columns.h"
 
 #include "../common/labels.h"
+#include "model/names.h"
 
 #include <math.h>
 
@@ -360,6 +361,68 @@ struct span owner_cell(struct source *source, int which)
 	return label->text ? span_of(label->text) : cell_of_count(source, label->id);
 }
 
+enum { SLICE_START, SLICE_END, SLICE_BOTH };
+
+static struct span slice_cell(struct source *source, int which)
+{
+	const struct label *label =
+		labels_find(source->names[OWN].owner->key.labels, KEY_TIME, NULL);
+	if (!label)
+		return unknown(source);
+	struct span both = span_of(label->text);
+	const char *dash = strchr(both.at, '-');
+	return which == SLICE_START ? span_between(both.at, dash)
+	       : which == SLICE_END ? span_of(dash + 1)
+				    : both;
+}
+
+static const struct timeline_slice *sums_of_slice(const struct source *source)
+{
+	static const struct timeline_slice nothing = { .top = NO_ID };
+	return timeline_at(source->view->timeline,
+			   row_start(source->line->table->rows, source->line->row))
+		       ?: &nothing;
+}
+
+enum { BAR_WIDTH = 20 };
+
+// The axis gives an empty slice a field too, for those who split lines at blanks.
+static struct span bar_cell(struct source *source, int which)
+{
+	(void)which;
+	double weight = sums_of_slice(source)->amount.weight;
+	long length =
+		weight > 0 ? MAX(lround(BAR_WIDTH * weight / source->view->timeline->heaviest), 1)
+			   : 0;
+	g_string_assign(source->text, "|");
+	for (long i = 0; i < (source->on_screen ? BAR_WIDTH : length); i++)
+		g_string_append(source->text, i >= length         ? " "
+					      : source->on_screen ? "\u2588"
+								  : "#");
+	return (struct span){ source->text->str, source->text->len };
+}
+
+static struct span top_share_cell(struct source *source, int which)
+{
+	(void)which;
+	const struct timeline_slice *slice = sums_of_slice(source);
+	return slice->top_weight > 0
+		       ? cell_of_share(source, slice->top_weight / slice->amount.weight)
+		       : unknown(source);
+}
+
+struct span top_function_cell(struct source *source, int which)
+{
+	(void)which;
+	const Scope *scope = source->view->scope;
+	symbol_id top = sums_of_slice(source)->top;
+	if (top == NO_ID)
+		return unknown(source);
+	const char *shown = profile_symbol(scope->profile, top)->shown;
+	g_autofree char *brief = source->shortens ? short_name(shown) : NULL;
+	return cell_printf(source, "%s", brief ?: shown);
+}
+
 enum { SITE_FILE, SITE_LINE, SITE_BOTH };
 
 static struct span site_cell(struct source *source, int which)
@@ -407,6 +470,14 @@ const struct column address_columns[] = {
 
 // A row with owner_cell() stands for a column for each key of the owners.
 const struct column name_columns[] = {
+	{ "seconds", NULL, 14, SLICES, slice_cell, SLICE_BOTH, ON_SCREEN("seconds", AS_FIGURE, 0) },
+	{ NULL, "start", 0, SLICES, slice_cell, SLICE_START, OFF_SCREEN },
+	{ NULL, "end", 0, SLICES, slice_cell, SLICE_END, OFF_SCREEN },
+	{ "bar", NULL, BAR_WIDTH + 3, SLICES_ALONE, bar_cell, 0, ON_SCREEN("", AS_BAR, 0) },
+	{ "top %", "top_percent", 9, SLICES_ALONE, top_share_cell, 0,
+	  ON_SCREEN("top", AS_WEIGHT, 0) },
+	{ "top function", "top_function", 0, SLICES_ALONE, top_function_cell, 0,
+	  ON_SCREEN("function", AS_KEY, 0) },
 	{ NULL, "app", 0, APPLICATIONS, application_cell, BLOCK, OFF_SCREEN },
 	{ NULL, "image", 0, IMAGES, image_cell, BLOCK, OFF_SCREEN },
 	{ NULL, "symbol", 0, SYMBOLS, symbol_cell, BLOCK, OFF_SCREEN },

@@ -24,6 +24,8 @@
 // Which names a reader needs; CSV has them whether they are needed or not.
 #define IMAGE_COLUMN FEATURE(FEATURE_COUNT + 12)
 #define APP_COLUMN FEATURE(FEATURE_COUNT + 13)
+#define SLICES FEATURE(FEATURE_COUNT + 16)
+#define SLICES_ALONE FEATURE(FEATURE_COUNT + 17)
 // Only on the screen.
 #define WEIGHTS FEATURE(FEATURE_COUNT + 14) // they say more than the counts, or were asked for
 #define TERSE FEATURE(FEATURE_COUNT + 15)   // there are so many figures that weights replace counts
@@ -34,6 +36,7 @@ struct source {
 	bool for_machines; // CSV: plain numbers, whole paths, and nothing for what is unknown
 	bool on_screen;    // fewer digits
 	bool wide_addresses;
+	bool shortens;           // the names of functions that are no rows
 	const struct line *line; // NULL for a branch
 	// The row that the line names, then the one whose block it is in. For a branch, its two
 	// ends.
@@ -57,6 +60,7 @@ enum column_role {
 	AS_COUNT,
 	AS_EXTRA, // a figure that a row can do without
 	AS_WEIGHT,
+	AS_BAR,
 	// Those from here on are texts, which may be cut.
 	AS_FUNCTION,
 	AS_KEY, // it tells rows apart, or was asked for
@@ -97,6 +101,7 @@ struct span cell_of_share(struct source *source, double share);
 struct span cell_of_change(struct source *source, double change);
 struct span cell_printf(struct source *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
 struct span owner_cell(struct source *source, int which);
+struct span top_function_cell(struct source *source, int which);
 struct span address_cell(struct source *source, int which);
 struct span application_cell(struct source *source, int which);
 struct span image_cell(struct source *source, int which);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define MATTERS 0.01 // of the whole, or of the heaviest in its list
+#define MATTERS_IN_SLICE 0.1
 
 enum { FEWEST_ROWS = 10, LINES_AROUND_ROWS = 8, FEW_LINES = 6 };
 
@@ -70,6 +71,21 @@ static double weigh_branch(const Digest *digest, uint32_t index, double *own_sha
 	return most;
 }
 
+// A short spike is nothing to the whole, so a row is held against the heaviest of its own slice.
+static void choose_in_slices(const Table *table, const double *importances, bool *keeps)
+{
+	const GArray *shown = table_shown(table);
+	g_autoptr(Interner) heaviest = interner_new(sizeof(double));
+	for (int pass = 0; pass < 2; pass++) {
+		for (uint32_t i = 0; i < shown->len; i++) {
+			uint64_t start = row_start(table->rows, g_array_index(shown, row_id, i));
+			double *most = interner_put(heaviest, &start, sizeof start);
+			*most = MAX(*most, importances[i]);
+			keeps[i] = importances[i] >= MATTERS_IN_SLICE * *most;
+		}
+	}
+}
+
 static uint32_t count_rows(const View *view)
 {
 	return view->branches ? view->branches->shown->len : view_section_count(view);
@@ -82,7 +98,8 @@ Digest *digest_new(const View *view, const struct style *style, uint32_t classes
 	*digest = (Digest){ view, classes, .keeps = g_new(bool, count + 1) };
 	// A top-down tree has a threshold of its own.
 	digest->is_whole = style_option(style, "threshold") ||
-			   has_any(view->scope->query->include) || view->top_down;
+			   has_any(view->scope->query->include) || view->top_down ||
+			   query_lists_slices(view->scope->query);
 	memset(digest->keeps, true, count);
 	if (digest->is_whole)
 		return digest;
@@ -94,9 +111,12 @@ Digest *digest_new(const View *view, const struct style *style, uint32_t classes
 					 ? weigh_branch(digest, i, &shares[i])
 					 : weigh_section(digest, view_section(view, i, &section),
 							 &shares[i]);
-	choose(importances, count,
-	       MAX(style->height, FEWEST_ROWS + LINES_AROUND_ROWS) - LINES_AROUND_ROWS,
-	       digest->keeps);
+	if (view->scope->query->keys.owner & BY_TIME && !view->graph)
+		choose_in_slices(view->table, importances, digest->keeps);
+	else
+		choose(importances, count,
+		       MAX(style->height, FEWEST_ROWS + LINES_AROUND_ROWS) - LINES_AROUND_ROWS,
+		       digest->keeps);
 	for (uint32_t i = 0; i < count; i++) {
 		digest->rows += !digest->keeps[i];
 		digest->share += digest->keeps[i] ? 0 : shares[i];

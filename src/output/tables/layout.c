@@ -37,7 +37,8 @@ static features name_conditions(const View *view, const struct style *style)
 	// In a tree, owners are nodes of their own. An image's row is then named by its label.
 	if (view->top_down)
 		return (conditions & ~(ROWS_OF_FILES | when(!has_symbols, IMAGE_COLUMN))) | SYMBOLS;
-	return conditions | OWNERS;
+	return conditions | OWNERS | when(keys.owner & BY_TIME, SLICES) |
+	       when(query_lists_slices(view->scope->query), SLICES_ALONE);
 }
 
 static bool has_weights(const Scope *scope)
@@ -143,7 +144,9 @@ Layout *layout_new(const View *view, const struct style *style, bool for_machine
 			    .on_screen = style->on_screen,
 			    .wide_addresses = conditions & (ADDRESSES | BASIC_BLOCKS) &&
 					      !style->on_screen && needs_wide_addresses(view),
-			    .accumulates = style->asked & ACCUMULATED };
+			    .accumulates = style->asked & ACCUMULATED,
+			    .shortens = view->scope->query->short_names ||
+					(style->on_screen && !style_option(style, "demangle")) };
 	layout->front = due_columns(layout, view->branches ? NULL : address_columns, conditions);
 	layout->figures = due_columns(
 		layout, view->branches ? branch_figure_columns : figure_columns, conditions);
@@ -169,6 +172,7 @@ Filler *filler_new(const Layout *layout)
 					.for_machines = layout->for_machines,
 					.on_screen = layout->on_screen,
 					.wide_addresses = layout->wide_addresses,
+					.shortens = layout->shortens,
 					.text = g_string_new(NULL) },
 			    .of_rows = g_new0(struct figure, classes),
 			    .of_list = g_new0(struct figure, classes),

@@ -15,7 +15,7 @@ static inline bool is_own_line(const struct line *line)
 
 typedef struct {
 	const View *view;
-	bool for_machines, on_screen, wide_addresses, accumulates;
+	bool for_machines, on_screen, wide_addresses, accumulates, shortens;
 	GArray *front, *figures, *names; // struct column
 } Layout;
 

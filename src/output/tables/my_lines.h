@@ -1,8 +1,8 @@
 // The places in the user's code that pay for the most, for the overview. These are the first rows
-// of `--my-code --by=line`, but debug data is read only where those places may be.
+// of `--my-code --by=line`.
 #pragma once
 
-#include "analysis/table.h"
+#include "my_spots.h"
 
 struct my_line {
 	char *function;          // its short name
@@ -23,7 +23,6 @@ typedef struct {
 	double unreached;
 } MyLines;
 
-// The table's rows are symbols, with their children. The files borrow from the profile's images.
-MyLines *my_lines_new(const Table *table, unsigned most);
+MyLines *my_lines_new(MySpots *all, unsigned most);
 void my_lines_free(MyLines *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MyLines, my_lines_free)

@@ -1,5 +1,5 @@
-// The first screen on a terminal: the total, the hottest functions, the user's lines that pay for
-// them, how the hottest is reached, and what to try next.
+// The first screen on a terminal: the total and its course over time, the hottest functions, the
+// user's lines that pay for them, how the hottest is reached, and what to try next.
 #include "../common/labels.h"
 #include "../common/numbers.h"
 #include "../common/verdict.h"
@@ -7,6 +7,7 @@
 #include "model/names.h"
 #include "suggestions.h"
 #include "text_parts.h"
+#include "thread_times.h"
 
 #include <math.h>
 
@@ -41,22 +42,22 @@ static void put_heading(const struct screen *screen, const char *text)
 }
 
 // Returns the number of lines that it takes on the screen.
-static unsigned put_totals(const struct screen *screen)
+static unsigned put_totals(const struct screen *screen, const Activity *activity)
 {
 	const Table *table = screen->view->table;
 	const struct class_side *side = scope_side(table->scope, 0, SIDE_MAIN);
 	g_autoptr(GPtrArray) lines = verdict_lines(screen->view);
 	if (!lines->len) {
 		struct figure total = table_total(table, 0).now;
-		GString *line = g_string_new(
-			strcmp(side->event.name, UNKNOWN_EVENT) ? side->event.name : "In all");
-		if (total.weight != (double)total.samples && !side->event.shares_only)
-			g_string_append_printf(line, ": %s",
-					       quantity_text(&side->event, total.weight).text);
-		if (total.counted)
-			g_string_append_printf(line, "%s %" PRId64 " samples",
-					       total.weight != (double)total.samples ? " in" : ":",
-					       total.samples);
+		g_autofree char *amount = describe_total(&side->event, total);
+		g_autofree char *elapsed = elapsed_text(table->scope->profile);
+		GString *line = g_string_new(NULL);
+		g_string_printf(line, "%s: %s",
+				strcmp(side->event.name, UNKNOWN_EVENT) ? side->event.name
+									: "In all",
+				amount);
+		if (elapsed)
+			g_string_append_printf(line, ", %s", elapsed);
 		if (table->scope->classes->count > 1)
 			g_string_append_printf(line,
 					       " (the first of %u events; event:NAME picks one)",
@@ -66,7 +67,9 @@ static unsigned put_totals(const struct screen *screen)
 	unsigned height = 0;
 	for_each_pointer(const char, line, lines)
 		height += put_wrapped(screen->out, line, screen->style->width);
-	return height;
+	for_each_pointer(const char, line, activity->lines)
+		put_format(screen->out, "%s\n", line);
+	return height + activity->lines->len;
 }
 
 static bool has_calls(const View *view)
@@ -142,17 +145,6 @@ static bool is_worth_listing(const Scope *scope, const MyLines *mine)
 				      : in_libraries >= LIBRARIES_SHARE || mine->unreached > 0);
 }
 
-// Its file and line, or else its image. The caller frees it.
-static char *place_of(const Profile *profile, const struct my_line *line)
-{
-	if (!line->line.file)
-		return g_strdup(profile_image(profile, line->image)->name);
-	struct span name = span_of(base_name(line->line.file));
-	g_autofree char *file = span_escape_unprintable(name) ?: span_dup(name);
-	return line->line.number ? g_strdup_printf("%s:%" PRIu64, file, line->line.number)
-				 : g_steal_pointer(&file);
-}
-
 static void put_my_lines(const struct screen *screen, const MyLines *mine, unsigned count)
 {
 	const Scope *scope = screen->view->scope;
@@ -161,7 +153,7 @@ static void put_my_lines(const struct screen *screen, const MyLines *mine, unsig
 	g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
 	long longest = 0, longest_place = 0;
 	for (unsigned i = 0; i < count; i++) {
-		g_ptr_array_add(places, place_of(scope->profile, &lines[i]));
+		g_ptr_array_add(places, place_text(scope->profile, lines[i].line, lines[i].image));
 		longest = MAX(longest, text_width(lines[i].function));
 		longest_place = MAX(longest_place, text_width(places->pdata[i]));
 	}
@@ -291,11 +283,31 @@ static GPtrArray *labels_of(const Table *table, const struct hot_path *path,
 	return picture_labels(table, named, style);
 }
 
+// Functions would only show which threads are many and idle.
+static void write_waits(const struct screen *screen, MySpots *spots, const Activity *activity)
+{
+	const struct style *style = screen->style;
+	g_autoptr(ThreadTimes) times = thread_times_new(spots);
+	g_autofree char *tag = thread_times_first_tag(times);
+	g_autoptr(GPtrArray) next = suggestions_for_waits(screen->view, style, activity, tag);
+	int spare = (int)style->height - height_around(style) - (int)put_totals(screen, activity) -
+		    height_of(screen, next) - HEADING_LINES;
+	g_autoptr(GPtrArray) lines = thread_times_lines(
+		times, (unsigned)CLAMP(spare, FEWEST_ROWS, MOST_ROWS), style->width);
+	g_autofree char *titles = g_ptr_array_steal_index(lines, 0);
+	put_section(screen, titles, lines);
+	put_section(screen, "Next", next);
+}
+
 static void write_overview(Writer *out, const View *view, const struct style *style)
 {
 	const Table *table = view->table;
 	const GArray *shown = table_shown(table);
-	g_autoptr(MyLines) mine = my_lines_new(table, MOST_LINES);
+	g_autoptr(Activity) activity = activity_new(view, style);
+	g_autoptr(MySpots) spots = my_spots_new(table);
+	if (style->asked & OFF_CPU && !scope_compares(view->scope))
+		return write_waits(&(struct screen){ out, view, style, NULL }, spots, activity);
+	g_autoptr(MyLines) mine = my_lines_new(spots, MOST_LINES);
 	unsigned my_count = is_worth_listing(view->scope, mine) ? mine->lines->len : 0;
 	row_id hottest = shown->len ? g_array_index(shown, row_id, 0) : NO_ID;
 	const struct my_line *first = (const struct my_line *)mine->lines->data;
@@ -305,10 +317,10 @@ static void write_overview(Writer *out, const View *view, const struct style *st
 	struct hot_path path = hot_path_to(view, to_mine ? first->row : hottest, to_mine);
 	g_autoptr(GPtrArray) labels = labels_of(table, &path, style);
 	struct screen screen = { out, view, style, labels };
-	g_autoptr(GPtrArray) next = suggestions_for(view, style, mine, my_count > 0);
+	g_autoptr(GPtrArray) next = suggestions_for(view, style, activity, mine, my_count > 0);
 
 	// The lines that are left once each part has its least. The path gives way first.
-	int spare = (int)style->height - height_around(style) - (int)put_totals(&screen) -
+	int spare = (int)style->height - height_around(style) - (int)put_totals(&screen, activity) -
 		    height_of(&screen, next) - HEADING_LINES - FEWEST_ROWS -
 		    (my_count ? HEADING_LINES + (int)MIN(my_count, FEW_LINES) : 0);
 	g_autoptr(GPtrArray) steps =
@@ -333,6 +345,6 @@ const struct format overview_format = {
 	.file_names = "",
 	.lacks = SORTED | REVERSED | PLAIN_TABLE | GLOBAL_SHARES | BRACES,
 	.parts = PART_SYMBOLS | PART_CHILDREN | PART_ANY_STACKS | PART_ARCS_WITHOUT_STACKS |
-		 PART_NO_OWNERS | PART_ONE_CLASS | PART_MY_LINES,
+		 PART_NO_OWNERS | PART_ONE_CLASS | PART_MY_LINES | PART_TIMELINE,
 	.write = write_overview,
 };

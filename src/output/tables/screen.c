@@ -20,6 +20,7 @@ static const struct step {
 	// These are taken only for a single class.
 	{ AS_KEY, CUT, 14 },
 	{ AS_FUNCTION, CUT, 18 },
+	{ AS_BAR, DROP, 0 },
 	{ AS_EXTRA, DROP_AND_TELL, 0 },
 	{ AS_FUNCTION, CUT, 12 },
 	{ AS_COUNT, DROP_AND_TELL, 0 },
@@ -459,6 +460,8 @@ static char *fitted_cell(const Screen *screen, Filler *filler, const struct colu
 					     : g_strdup(name);
 	}
 	g_autofree char *text = span_dup(filled_cell(filler, column));
+	if (column->cell == top_function_cell)
+		return name_fitted(text, column->width);
 	return column->screen.role < AS_FUNCTION ? g_steal_pointer(&text)
 						 : place_fitted(text, column->width);
 }

@@ -56,6 +56,9 @@ static char *annotate_words(const Profile *profile, const char *options, const c
 struct suggestion {
 	bool applies;
 	const char *words, *purpose;
+	// It follows the user's own arguments, so that it replaces one of its kind. May be NULL.
+	const char *tag;
+	bool is_whole; // the user's arguments do not belong to it
 };
 
 // The purposes stand in a column, and give way on a narrow screen.
@@ -70,8 +73,10 @@ static GPtrArray *lines_of(const struct suggestion *all, size_t count, const str
 	for (size_t i = 0; i < count; i++) {
 		if (!all[i].applies)
 			continue;
-		char *line = g_strchomp(g_strconcat("  opreport-like ", all[i].words, " ",
-						    style->quoted_command, NULL));
+		g_autofree char *tag = all[i].tag ? shell_word(all[i].tag) : NULL;
+		char *line = g_strchomp(
+			g_strconcat("  opreport-like ", all[i].words, *all[i].words ? " " : "",
+				    all[i].is_whole ? "" : style->quoted_command, tag, NULL));
 		g_ptr_array_add(lines, line);
 		column = text_width(line) < room ? MAX(column, text_width(line)) : column;
 	}
@@ -87,8 +92,8 @@ static GPtrArray *lines_of(const struct suggestion *all, size_t count, const str
 	return lines;
 }
 
-GPtrArray *suggestions_for(const View *view, const struct style *style, const MyLines *mine,
-			   bool shows_mine)
+GPtrArray *suggestions_for(const View *view, const struct style *style, const Activity *activity,
+			   const MyLines *mine, bool shows_mine)
 {
 	const Profile *profile = view->scope->profile;
 	const GArray *shown = table_shown(view->table);
@@ -117,17 +122,34 @@ GPtrArray *suggestions_for(const View *view, const struct style *style, const My
 	g_autofree char *lines = g_strconcat(option, "--by=line", NULL);
 	g_autofree char *calls = g_strconcat(by_line ? "" : option, "-c", NULL);
 	bool lacks_callers = mine->unreached > 0;
+	bool has_waits = profile->holds[SIDE_MAIN] & HOLDS_WAITS;
+	bool has_lead = activity->mostly_waits || activity->spike_tag;
 	const struct suggestion all[] = {
-		{ has_several_programs(profile), "--by=command", "the busy programs" },
-		{ by_line, lines, to_mine ? "your hot lines" : "the hot lines" },
+		{ activity->mostly_waits && has_waits, "--wall", .purpose = "what it waited for" },
+		{ activity->mostly_waits && !has_waits, "record --wall COMMAND",
+		  "what it waits for", .is_whole = true },
+		{ activity->spike_tag, "", "the unusual stretch", .tag = activity->spike_tag },
+		{ lacks_callers, "record COMMAND", "whole stacks", .is_whole = true },
+		{ has_several_programs(profile), "--by=command", .purpose = "the busy programs" },
+		{ by_line, lines, .purpose = to_mine ? "your hot lines" : "the hot lines" },
 		{ by_line && annotate && !lacks_callers && can_annotate(view, style), annotate,
-		  "its source" },
-		{ has_calls, calls, "callers and callees" },
-		{ !has_calls && profile->holds[SIDE_MAIN] & HOLDS_SYMBOLS, "-l", "every function" },
-		{ true, "-o profile.html", "a page to explore" },
+		  .purpose = "its source" },
+		{ has_calls, calls, .purpose = "callers and callees" },
+		{ !has_calls && profile->holds[SIDE_MAIN] & HOLDS_SYMBOLS, "-l",
+		  .purpose = "every function" },
+		{ !has_lead, "-o profile.html", .purpose = "a page to explore" },
 	};
-	GPtrArray *next = lines_of(all, G_N_ELEMENTS(all), style);
-	if (lacks_callers)
-		g_ptr_array_insert(next, 0, g_strdup("  perf record --call-graph dwarf COMMAND"));
-	return next;
+	return lines_of(all, G_N_ELEMENTS(all), style);
+}
+
+GPtrArray *suggestions_for_waits(const View *view, const struct style *style,
+				 const Activity *activity, const char *threads_tag)
+{
+	const struct suggestion all[] = {
+		{ activity->spike_tag, "", "the unusual stretch", .tag = activity->spike_tag },
+		{ profile_holds(view->scope->profile, HOLDS_STACKS), "--tree=top-down",
+		  "how it got there", .tag = threads_tag },
+		{ true, "--by=command,state", .purpose = "who ran, who waited" },
+	};
+	return lines_of(all, G_N_ELEMENTS(all), style);
 }

@@ -10,6 +10,8 @@
 void put_colour(Writer *out, const View *view, const Section *section, const struct line *line);
 // The line between two blocks.
 void put_rule(Writer *out, size_t width, bool colour);
+// Such as "1.19 s in 2370 samples". The caller frees it.
+char *describe_total(const struct event *event, struct figure total);
 // Any view, for a person at a terminal.
 void put_screen(Writer *out, const View *view, const struct style *style);
 // The image summary.

@@ -19,8 +19,7 @@ G_GNUC_PRINTF(2, 3) static void put_sentence(const struct printer *printer, cons
 	put_wrapped(printer->out, text, printer->screen->style->width);
 }
 
-// The caller frees it.
-static char *describe_total(const struct event *event, struct figure total)
+char *describe_total(const struct event *event, struct figure total)
 {
 	if (event->shares_only && !total.counted)
 		return g_strdup("shares only");
