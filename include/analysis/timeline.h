@@ -1,7 +1,7 @@
 // The samples of the first class over time: how much each slice has, and in which functions.
 #pragma once
 
-#include "analysis/scope.h"
+#include "analysis/table.h"
 
 struct timeline_slice {
 	struct amount amount;
@@ -39,17 +39,22 @@ static inline struct stretch timeline_stretch(const Timeline *timeline, uint32_t
 	return slice_at(timeline->times.start + index * timeline->length, timeline->length);
 }
 
+// Whether the samples of a context are part of a timeline, if they have times.
+bool timeline_counts(const Scope *scope, context_id context, bool only_running);
+// The symbol under which a stack's own samples are counted. It must have a frame.
+symbol_id timeline_leaf(const Scope *scope, const struct record *stack);
+
 // NULL if the time is outside all slices.
 struct timeline_slice *timeline_at(const Timeline *timeline, uint64_t time);
 
 // A stretch that is unlike the rest, as functions run there that are much rarer elsewhere.
 struct spike {
 	struct stretch stretch;
-	symbol_id symbol;              // the heaviest of those functions
-	double share, share_elsewhere; // its part of the weight there, and in all other slices
-	double weight;                 // of all those functions
-	unsigned repeats;              // how many lighter stretches have the same function
+	row_id row;       // the function that accounts for it, with its callees
+	unsigned repeats; // how many lighter stretches are of the same kind
+	bool is_at_end;   // it begins or ends the timeline
 };
 
-// Returns one for each function, the most telling first. If no stretch is usual, none is a spike.
-GArray *find_spikes(const Timeline *timeline);
+// Returns at most so many, the most telling first. If no stretch is usual, none is a spike. The
+// table's rows are symbols, with their children.
+GArray *find_spikes(const Timeline *timeline, const Table *table, unsigned most);

@@ -1,6 +1,8 @@
 // Finds the stretches of a timeline that are unlike the rest.
 #include "analysis/timeline.h"
 
+#include "scan.h"
+
 #include <math.h>
 
 // A function is dense in a slice if it has so many times its mean there. That makes a spike at most
@@ -12,6 +14,9 @@
 #define LEAST_SHARE 0.1
 // If more of the slices are unusual than this, the program merely has phases.
 #define MOST_UNUSUAL 0.5
+// A function accounts for a spike as well as its caller does if it has this share of the caller's
+// part.
+#define NEARLY_ALL 0.9
 
 struct search {
 	const Timeline *timeline;
@@ -52,8 +57,10 @@ static const struct timeline_cell *cell_at(const struct search *search, uint32_t
 // A run of unusual slices.
 struct candidate {
 	uint32_t first, end;
-	struct spike spike;
-	double heaviest; // the weight of the spike's function
+	double weight;    // of the unusual functions
+	symbol_id symbol; // the heaviest of those
+	double heaviest;  // its weight
+	unsigned repeats;
 };
 
 static GArray *find_candidates(const struct search *search)
@@ -69,7 +76,7 @@ static GArray *find_candidates(const struct search *search)
 		struct candidate *last = &g_array_index(all, struct candidate, all->len - 1);
 		search->spike_of[i] = all->len - 1;
 		last->end = i + 1;
-		last->spike.weight += search->unusual[i];
+		last->weight += search->unusual[i];
 		unusual++;
 	}
 	return unusual > MOST_UNUSUAL * search->count ? g_array_set_size(all, 0) : all;
@@ -86,59 +93,149 @@ static void choose_functions(const struct search *search, GArray *candidates)
 			continue;
 		struct candidate *candidate = &g_array_index(candidates, struct candidate, key[0]);
 		double sum = *(double *)interner_put(sums, key, sizeof key) += cell->amount.weight;
-		if ((COMPARE(sum, candidate->heaviest)
-			     ?: COMPARE(candidate->spike.symbol, key[1])) > 0) {
+		if ((COMPARE(sum, candidate->heaviest) ?: COMPARE(candidate->symbol, key[1])) > 0) {
 			candidate->heaviest = sum;
-			candidate->spike.symbol = key[1];
+			candidate->symbol = key[1];
 		}
 	}
 }
 
 // A spike seldom fills its first and last slice, so those need only be dense.
-static void measure(const struct search *search, struct candidate *candidate, double total)
+static void widen(const struct search *search, struct candidate *candidate)
 {
-	struct spike *spike = &candidate->spike;
-	candidate->first -= candidate->first &&
-			    is_dense(search, cell_at(search, candidate->first - 1, spike->symbol));
-	candidate->end += is_dense(search, cell_at(search, candidate->end, spike->symbol));
-	double own = 0, all = 0;
-	for (uint32_t i = candidate->first; i < candidate->end; i++) {
-		const struct timeline_cell *cell = cell_at(search, i, spike->symbol);
-		own += cell ? cell->amount.weight : 0;
-		all += search->slices[i].amount.weight;
-	}
-	spike->stretch =
-		(struct stretch){ timeline_stretch(search->timeline, candidate->first).start,
-				  timeline_stretch(search->timeline, candidate->end - 1).end };
-	spike->share = own / all;
-	spike->share_elsewhere =
-		total > all ? (search->totals[spike->symbol].weight - own) / (total - all) : 0;
+	candidate->first -=
+		candidate->first &&
+		is_dense(search, cell_at(search, candidate->first - 1, candidate->symbol));
+	candidate->end += is_dense(search, cell_at(search, candidate->end, candidate->symbol));
+}
+
+static bool is_at_end(const struct search *search, const struct candidate *candidate)
+{
+	return !candidate->first || candidate->end == search->count;
 }
 
 // Starting up and shutting down are unlike the rest in any program, so they come last.
-static int compare_candidates(const void *left, const void *right, void *data)
+static int compare_candidates(const void *a, const void *b, void *search)
 {
-	const struct candidate *a = left, *b = right;
-	uint32_t count = ((const struct search *)data)->count;
-	return COMPARE(!a->first || a->end == count, !b->first || b->end == count)
-		       ?: COMPARE(b->spike.weight, a->spike.weight);
+	return COMPARE(is_at_end(search, a), is_at_end(search, b))
+		       ?: COMPARE(((const struct candidate *)b)->weight,
+				  ((const struct candidate *)a)->weight);
 }
 
-static GArray *one_for_each_function(const GArray *candidates)
+static void drop_repeats(GArray *candidates)
+{
+	struct candidate *all = (struct candidate *)candidates->data;
+	g_autoptr(Interner) functions = interner_new(0);
+	for (unsigned i = 0; i < candidates->len; i++) {
+		uint32_t next = functions->count;
+		uint32_t id = interner_add(functions, &all[i].symbol, sizeof(symbol_id));
+		if (id == next)
+			all[id] = all[i];
+		else
+			all[id].repeats++;
+	}
+	g_array_set_size(candidates, functions->count);
+}
+
+// What is known of the samples in a stretch that have a function on their stacks.
+struct part {
+	double least;      // their weight is at least this
+	uint32_t distance; // the fewest frames between it and their leaves
+};
+
+// The weight of the stacks that end in one function and have another, or the same, as a frame.
+struct passage {
+	struct {
+		symbol_id leaf;
+		row_id row;
+	} key;
+	double weight;
+	uint32_t stamp;
+};
+
+// Only the leaves of samples have times. But those of a leaf's samples in the stretch for which
+// there is no room in the stacks without a function must have had that function. Returns an item
+// for each row.
+static struct part *find_parts(const struct search *search, const Table *table,
+			       const double *inside)
+{
+	const Scope *scope = table->scope;
+	struct part *parts = g_new0(struct part, rows_count(table->rows) + 1);
+	g_autoptr(Catalog) passages = catalog_of(struct passage);
+	for (struct scan scan = scan_records(scope); scan_next(&scan);) {
+		const struct record *stack = &scan.record;
+		if (stack->head.kind != RECORD_STACK || !stack->depth ||
+		    !timeline_counts(scope, stack->head.context, true))
+			continue;
+		symbol_id leaf = timeline_leaf(scope, stack);
+		for (uint32_t i = 0; inside[leaf] > 0 && i < stack->depth; i++) {
+			row_id row = record_row(table->rows, stack, i);
+			struct passage *passage = catalog_put(passages, (uint32_t[]){ leaf, row });
+			if (first_in_stack(&passage->stamp, scan.serial))
+				passage->weight += stack->amount.weight;
+			parts[row].distance = MIN(parts[row].distance ?: UINT32_MAX, i + 1);
+		}
+	}
+	for (uint32_t id = 0; id < passages->count; id++) {
+		const struct passage *passage = catalog_at(passages, id);
+		double without = search->totals[passage->key.leaf].weight - passage->weight;
+		parts[passage->key.row].least += MAX(inside[passage->key.leaf] - without, 0);
+	}
+	return parts;
+}
+
+// The innermost function that has nearly as much of the spike as any that is dense there.
+static row_id find_cause(const struct search *search, const struct candidate *candidate,
+			 const Table *table)
+{
+	const Scope *scope = table->scope;
+	g_autofree double *inside = g_new0(double, scope->profile->symbols->count + 1);
+	for (uint32_t id = 0; id < search->timeline->cells->count; id++) {
+		const struct timeline_cell *cell = catalog_at(search->timeline->cells, id);
+		if (cell->key.slice >= candidate->first && cell->key.slice < candidate->end &&
+		    is_dense(search, cell))
+			inside[cell->key.symbol] += cell->amount.weight;
+	}
+	g_autofree struct part *parts = find_parts(search, table, inside);
+	double span = (double)(candidate->end - candidate->first) / search->count, most = 0;
+	for (row_id row = 0; row < rows_count(table->rows); row++) {
+		double all = side_weight(scope_side(scope, 0, SIDE_MAIN),
+					 sums_of(table->totals->children, row));
+		if (parts[row].least < DENSE * span * all &&
+		    row_at(table->rows, row)->key.symbol != candidate->symbol)
+			parts[row].least = 0;
+		most = MAX(most, parts[row].least);
+	}
+	row_id cause = NO_ID;
+	for_each_in(const row_id, row, table->ordering->all) {
+		if (parts[*row].least > NEARLY_ALL * most &&
+		    (cause == NO_ID || parts[*row].distance < parts[cause].distance))
+			cause = *row;
+	}
+	return cause;
+}
+
+static GArray *describe(const struct search *search, const GArray *candidates, const Table *table,
+			unsigned most)
 {
 	GArray *spikes = array_of(struct spike);
-	g_autoptr(Interner) functions = interner_new(0);
 	for_each_in(const struct candidate, candidate, candidates) {
-		uint32_t id = interner_add(functions, &candidate->spike.symbol, sizeof(symbol_id));
-		if (id == spikes->len)
-			g_array_append_val(spikes, candidate->spike);
-		else
-			g_array_index(spikes, struct spike, id).repeats++;
+		if (spikes->len == most)
+			break;
+		struct spike spike = {
+			{ timeline_stretch(search->timeline, candidate->first).start,
+			  timeline_stretch(search->timeline, candidate->end - 1).end },
+			find_cause(search, candidate, table),
+			candidate->repeats,
+			is_at_end(search, candidate)
+		};
+		if (spike.row != NO_ID)
+			g_array_append_val(spikes, spike);
 	}
 	return spikes;
 }
 
-GArray *find_spikes(const Timeline *timeline)
+GArray *find_spikes(const Timeline *timeline, const Table *table, unsigned most)
 {
 	uint32_t count = timeline->slices->len;
 	g_autofree struct amount *totals =
@@ -148,11 +245,9 @@ GArray *find_spikes(const Timeline *timeline)
 	struct search search = { timeline, (const struct timeline_slice *)timeline->slices->data,
 				 count,    totals,
 				 unusual,  spike_of };
-	double total = 0;
 	for (uint32_t id = 0; id < timeline->cells->count; id++) {
 		const struct timeline_cell *cell = catalog_at(timeline->cells, id);
 		amount_add(&totals[cell->key.symbol], cell->amount);
-		total += cell->amount.weight;
 	}
 	for (uint32_t id = 0; id < timeline->cells->count; id++) {
 		const struct timeline_cell *cell = catalog_at(timeline->cells, id);
@@ -161,7 +256,8 @@ GArray *find_spikes(const Timeline *timeline)
 	g_autoptr(GArray) candidates = find_candidates(&search);
 	choose_functions(&search, candidates);
 	for_each_in(struct candidate, candidate, candidates)
-		measure(&search, candidate, total);
+		widen(&search, candidate);
 	g_array_sort_with_data(candidates, compare_candidates, &search);
-	return one_for_each_function(candidates);
+	drop_repeats(candidates);
+	return describe(&search, candidates, table, most);
 }

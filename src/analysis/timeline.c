@@ -13,6 +13,20 @@ struct timeline_slice *timeline_at(const Timeline *timeline, uint64_t time)
 		       : NULL;
 }
 
+bool timeline_counts(const Scope *scope, context_id context, bool only_running)
+{
+	return is_of_side(scope, context, SIDE_MAIN) &&
+	       !(only_running &&
+		 label_state(profile_context(scope->profile, context)->labels) > STATE_RUNNING);
+}
+
+symbol_id timeline_leaf(const Scope *scope, const struct record *stack)
+{
+	symbol_id own = profile_location(scope->profile, *stack->frames)->symbol;
+	symbol_id same = scope->identities->symbol_of[own];
+	return same == NO_ID ? own : same;
+}
+
 // By context, the index of its slice, or NO_ID if it does not count. The caller frees it.
 static uint32_t *slices_of_contexts(const Timeline *timeline, bool only_running)
 {
@@ -23,8 +37,7 @@ static uint32_t *slices_of_contexts(const Timeline *timeline, bool only_running)
 		const struct timeline_slice *slice =
 			timeline_at(timeline, label_slice(labels).start);
 		if (slice && label_slice(labels).end &&
-		    is_of_side(timeline->scope, id, SIDE_MAIN) &&
-		    !(only_running && label_state(labels) > STATE_RUNNING))
+		    timeline_counts(timeline->scope, id, only_running))
 			indexes[id] =
 				(uint32_t)(slice - (struct timeline_slice *)timeline->slices->data);
 	}
@@ -45,10 +58,8 @@ static void add_records(Timeline *timeline, bool only_running)
 		amount_add(&slices[slice].amount, record->amount);
 		if (!record->depth)
 			continue;
-		symbol_id own = profile_location(scope->profile, *record->frames)->symbol;
-		symbol_id same = scope->identities->symbol_of[own];
 		struct timeline_cell *cell = catalog_put(
-			timeline->cells, (uint32_t[]){ slice, same == NO_ID ? own : same });
+			timeline->cells, (uint32_t[]){ slice, timeline_leaf(scope, record) });
 		amount_add(&cell->amount, record->amount);
 	}
 }
@@ -95,7 +106,7 @@ Timeline *timeline_of_activity(const Scope *scope)
 		return NULL;
 	int64_t samples = 0;
 	for (context_id id = 0; id < profile->contexts->count; id++) {
-		if (is_of_side(scope, id, SIDE_MAIN))
+		if (timeline_counts(scope, id, true))
 			samples = add_counts(samples, profile->totals[id].samples.samples);
 	}
 	unsigned most = (unsigned)CLAMP(samples / SAMPLES_PER_SLICE, 1, SLICES_OF_SEARCH);

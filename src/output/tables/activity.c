@@ -73,17 +73,15 @@ static char *tag_of(const Timeline *timeline, const struct spike *spike)
 	return g_strconcat("time:", range, NULL);
 }
 
-static char *spike_line(const Timeline *timeline, const struct spike *spike,
-			const struct style *style)
+static char *spike_line(const View *view, const struct spike *spike, const struct style *style)
 {
 	enum { LEAST_NAME = 12 };
-	const char *shown = profile_symbol(timeline->scope->profile, spike->symbol)->shown;
-	g_autofree char *tag = tag_of(timeline, spike), *brief = short_name(shown);
-	g_autofree char *repeats = g_strdup_printf(", like %u more", spike->repeats);
-	g_autofree char *start =
-		g_strdup_printf("%s is unusual%s: ", tag, spike->repeats ? repeats : "");
-	g_autofree char *end = g_strdup_printf(" has %.0f%% (%.0f%% elsewhere)", 100 * spike->share,
-					       100 * spike->share_elsewhere);
+	const char *shown = row_label(view->table->rows, spike->row);
+	g_autofree char *tag = tag_of(view->timeline, spike), *brief = short_name(shown);
+	g_autofree char *start = g_strdup_printf("Unlike the rest: %s, in ", tag);
+	g_autofree char *end = spike->repeats
+				       ? g_strdup_printf(" (and %u more like it)", spike->repeats)
+				       : g_strdup("");
 	long room = (long)style->width - (long)(strlen(start) + strlen(end));
 	g_autofree char *name = name_fitted(brief ?: shown, MAX(room, LEAST_NAME));
 	g_autofree char *line = g_strconcat(start, name, end, NULL);
@@ -123,25 +121,23 @@ Activity *activity_new(const View *view, const struct style *style)
 	Activity *activity = g_new0(Activity, 1);
 	activity->lines = g_ptr_array_new_with_free_func(g_free);
 	if (timeline) {
-		g_autoptr(GArray) spikes = find_spikes(timeline);
+		g_autoptr(GArray) spikes = find_spikes(timeline, view->table, MOST_SPIKES);
 		const struct spike *first = spikes->len ? (const struct spike *)spikes->data : NULL;
 		char *chart = chart_of(timeline, first, style);
 		if (chart)
 			g_ptr_array_add(activity->lines, chart);
-		for (unsigned i = 0; i < MIN(spikes->len, MOST_SPIKES); i++)
-			g_ptr_array_add(activity->lines, spike_line(timeline, first + i, style));
+		for (unsigned i = 0; i < spikes->len && !(i && first[i].is_at_end); i++)
+			g_ptr_array_add(activity->lines, spike_line(view, first + i, style));
 		activity->spike_tag = first ? tag_of(timeline, first) : NULL;
 	}
 	uint64_t lived = style->asked & OFF_CPU ? 0 : time_of_mostly_waiting(view);
 	if (!lived)
 		return activity;
-	// perf marks an event that leaves out the kernel so.
-	bool is_user_only =
-		g_str_has_suffix(scope_side(view->scope, 0, SIDE_MAIN)->event.name, "u") &&
-		strpbrk(scope_side(view->scope, 0, SIDE_MAIN)->event.name, ":/");
-	g_autofree char *line = g_strdup_printf("It was waiting%s for most of %s.",
-						is_user_only ? ", or in the kernel," : "",
-						duration_text(lived).text);
+	const char *event = scope_side(view->scope, 0, SIDE_MAIN)->event.name;
+	bool is_user_only = g_regex_match_simple("[:/][a-z]*u[a-zA-Z]*$", event, 0, 0);
+	g_autofree char *line =
+		g_strdup_printf("For most of %s it waited, or %s.", duration_text(lived).text,
+				is_user_only ? "was in the kernel" : "got no CPU");
 	g_ptr_array_add(activity->lines, text_fitted(line, style->width));
 	activity->mostly_waits = true;
 	return activity;

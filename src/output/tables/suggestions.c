@@ -123,9 +123,9 @@ GPtrArray *suggestions_for(const View *view, const struct style *style, const Ac
 	g_autofree char *calls = g_strconcat(by_line ? "" : option, "-c", NULL);
 	bool lacks_callers = mine->unreached > 0;
 	bool has_waits = profile->holds[SIDE_MAIN] & HOLDS_WAITS;
-	bool has_lead = activity->mostly_waits || activity->spike_tag;
+	bool has_lead = has_waits || activity->mostly_waits || activity->spike_tag;
 	const struct suggestion all[] = {
-		{ activity->mostly_waits && has_waits, "--wall", .purpose = "what it waited for" },
+		{ has_waits, "--wall", .purpose = "what it waited for" },
 		{ activity->mostly_waits && !has_waits, "record --wall COMMAND",
 		  "what it waits for", .is_whole = true },
 		{ activity->spike_tag, "", "the unusual stretch", .tag = activity->spike_tag },

@@ -194,7 +194,8 @@ static char *action_of(const Profile *profile, const struct doing *doing)
 	if (doing->key.callee == NO_ID)
 		return g_strdup_printf("(%s)", state_words[doing->key.state]);
 	const char *shown = profile_symbol(profile, doing->key.callee)->shown;
-	return short_name(shown) ?: g_strdup(shown);
+	g_autofree char *name = short_name(shown) ?: g_strdup(shown);
+	return g_strndup(name, strcspn(name, "@")); // A symbol's version would take half the room.
 }
 
 static void add_cells(GPtrArray *cells, const ThreadTimes *times, const struct doing *doing)
