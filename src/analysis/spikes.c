@@ -54,7 +54,7 @@ static const struct timeline_cell *cell_at(const struct search *search, uint32_t
 	return id == NO_ID ? NULL : catalog_at(search->timeline->cells, id);
 }
 
-// A run of unusual slices.
+// A run of unusual slices. It goes on after a gap that is no longer than itself.
 struct candidate {
 	uint32_t first, end;
 	double weight;    // of the unusual functions
@@ -71,9 +71,12 @@ static GArray *find_candidates(const struct search *search)
 		if (search->unusual[i] <= 0 ||
 		    search->unusual[i] < LEAST_SHARE * search->slices[i].amount.weight)
 			continue;
-		if (!i || search->spike_of[i - 1] == NO_ID)
+		struct candidate *last =
+			all->len ? &g_array_index(all, struct candidate, all->len - 1) : NULL;
+		if (!last || i - last->end > last->end - last->first) {
 			g_array_append_vals(all, &(struct candidate){ .first = i }, 1);
-		struct candidate *last = &g_array_index(all, struct candidate, all->len - 1);
+			last = &g_array_index(all, struct candidate, all->len - 1);
+		}
 		search->spike_of[i] = all->len - 1;
 		last->end = i + 1;
 		last->weight += search->unusual[i];
@@ -220,7 +223,7 @@ static GArray *describe(const struct search *search, const GArray *candidates, c
 {
 	GArray *spikes = array_of(struct spike);
 	for_each_in(const struct candidate, candidate, candidates) {
-		if (spikes->len == most)
+		if (candidate == (const struct candidate *)candidates->data + most)
 			break;
 		struct spike spike = {
 			{ timeline_stretch(search->timeline, candidate->first).start,
@@ -229,7 +232,11 @@ static GArray *describe(const struct search *search, const GArray *candidates, c
 			candidate->repeats,
 			is_at_end(search, candidate)
 		};
-		if (spike.row != NO_ID)
+		struct spike *last =
+			spikes->len ? &g_array_index(spikes, struct spike, spikes->len - 1) : NULL;
+		if (last && last->row == spike.row)
+			last->repeats += 1 + spike.repeats;
+		else if (spike.row != NO_ID)
 			g_array_append_val(spikes, spike);
 	}
 	return spikes;
