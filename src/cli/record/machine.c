@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 int try_event(uint32_t type, uint64_t config)
@@ -53,6 +54,19 @@ static bool in_user_namespace(void)
 	       !strstr(map, "4294967295");
 }
 
+static bool is_privileged(void)
+{
+	return !in_user_namespace() &&
+	       (has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN));
+}
+
+bool may_sample_kernel(void)
+{
+	g_autofree char *perf = g_find_program_in_path("perf");
+	return kernel_setting("perf_event_paranoid", 2) < 2 || is_privileged() ||
+	       (perf && getxattr(perf, "security.capability", NULL, 0) > 0);
+}
+
 uint64_t lockable_memory(unsigned cpus)
 {
 	struct rlimit limit;
@@ -70,8 +84,7 @@ struct rights rights_here(pid_t pid)
 	struct stat status;
 	return (struct rights){
 		.paranoid = kernel_setting("perf_event_paranoid", 2),
-		.privileged = !in_user_namespace() &&
-			      (has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN)),
+		.privileged = is_privileged(),
 		.clock_error = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK),
 		.in_container = !access("/.dockerenv", F_OK) ||
 				!access("/run/.containerenv", F_OK) || g_getenv("container") ||

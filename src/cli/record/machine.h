@@ -9,6 +9,9 @@ int try_event(uint32_t type, uint64_t config);
 // False if the kernel says that it cannot count cycles.
 bool may_have_counters(void);
 
+// False if perf will get samples of user code only.
+bool may_sample_kernel(void);
+
 // The number in /proc/sys/kernel/`name`, or `otherwise`.
 long kernel_setting(const char *name, long otherwise);
 

@@ -14,7 +14,8 @@ char *perf_failure(const char *said)
 	for (char **line = lines; *line && !matches("^\\s*(Usage:|Run 'perf list')", *line);
 	     line++) {
 		// The marker under a wrong event points at nothing once the lines are joined.
-		const char *words = g_strchomp(*line) + strspn(*line, " \t\\_");
+		const char *words = g_strchomp(g_strdelimit(*line, "\t", ' '));
+		words += strspn(words, " \\_");
 		if (*words && !matches("^(Error:$|\\[ perf record:)", words))
 			g_string_append_printf(text, " %s", words);
 	}
@@ -34,9 +35,10 @@ static char *explain_level(const struct recording *asked, const struct rights *r
 	if (asked->system_wide) {
 		needed = 0;
 		what = "recording the whole system";
-	} else if (asked->needs_kernel) {
+	} else if (asked->needs_kernel || rights->paranoid == 2) {
+		// At level 2, nothing else is refused.
 		needed = 1;
-		what = "recording what happens in the kernel, such as waits,";
+		what = "recording waits or other events in the kernel";
 	}
 	if (rights->privileged || rights->paranoid <= needed)
 		return NULL;

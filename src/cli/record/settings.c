@@ -104,6 +104,10 @@ void choose_settings(const struct wishes *wishes, const struct capacity *capacit
 		add(words, "--call-graph=dwarf,%u", copy);
 	else if (strcmp(wishes->call_graph, "none") != 0)
 		add(words, "--call-graph=%s", wishes->call_graph);
+	// perf drops the kernel's samples if it must, but still asks for its part of the stack. New
+	// kernels refuse that.
+	if (!capacity->sees_kernel)
+		add(words, "--user-callchains");
 	// Without copies, samples are a hundred times as small, and large buffers only take time.
 	enum { PLAIN_BUFFER = 4 << 20, COPIES_BUFFER = 16 << 20 };
 	uint64_t wanted = wishes->wall ? MOST_BUFFER : copy ? COPIES_BUFFER : PLAIN_BUFFER;
@@ -135,7 +139,8 @@ static struct capacity capacity_for(const struct recording *asked)
 		!asked->system_wide && !sched_getaffinity(asked->pid, sizeof allowed, &allowed);
 	return (struct capacity){ .cpus = is_bound ? (unsigned)CPU_COUNT(&allowed) : online,
 				  .buffer = buffer_size(lockable_memory(online), online),
-				  .compresses = perf_compresses() };
+				  .compresses = perf_compresses(),
+				  .sees_kernel = may_sample_kernel() };
 }
 
 // The user's other recordings take from the same locked memory, which only trying shows.

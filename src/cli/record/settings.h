@@ -24,6 +24,7 @@ struct capacity {
 	unsigned cpus;   // that may be busy with what is recorded
 	uint64_t buffer; // bytes on each CPU; a power of two
 	bool compresses; // perf has zstd
+	bool sees_kernel;
 };
 
 // Returns the size for each CPU's buffer, if all may take `lockable` bytes.
