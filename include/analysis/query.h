@@ -166,7 +166,7 @@ static inline bool query_lists_slices(const struct query *query)
 
 // Whether anything that is shown depends on callers.
 bool query_shows_calls(const struct query *query);
-// Returns the set of keys that make classes, for an input with or without columns of its own.
-unsigned query_class_keys(const struct query *query, bool has_columns);
+// Returns the set of keys that make classes, for an input that has columns by those keys.
+unsigned query_class_keys(const struct query *query, unsigned has_columns);
 // Returns the set of keys that rows may go by.
 unsigned query_row_keys(const struct query *query);

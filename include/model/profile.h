@@ -183,8 +183,8 @@ struct context {
 	event_id event;
 	image_id application; // NO_ID if the input does not say
 	run_id run;           // set by profile_add_context()
-	// Whether the input gives each thread and CPU a column of its own, as a session does. This
-	// is as wide as its neighbours, since a context's bytes are compared.
+	// The set of keys, among BY_IDS, whose values each have a column in the input, as in a
+	// session. It is as wide as its neighbours, since a context's bytes are compared.
 	uint32_t has_columns;
 };
 

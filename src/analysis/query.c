@@ -70,12 +70,12 @@ static unsigned with_related(unsigned keys)
 	return keys & (BY_PROCESS | BY_THREAD) ? keys | BY_NAMES_OF_THREADS : keys;
 }
 
-unsigned query_class_keys(const struct query *query, bool has_columns)
+unsigned query_class_keys(const struct query *query, unsigned has_columns)
 {
 	// Ids mean nothing from one run to the next, and a picture has one column.
-	bool keeps_columns = has_columns && query->comparison != COMPARE_BASELINE &&
-			     !(query->parts & PART_ONE_CLASS);
-	unsigned columns = keeps_columns ? BY_IDS & ~with_related(query->keys.owner) : 0;
+	bool keeps_columns =
+		query->comparison != COMPARE_BASELINE && !(query->parts & PART_ONE_CLASS);
+	unsigned columns = keeps_columns ? has_columns & ~with_related(query->keys.owner) : 0;
 	return (query->separated | columns) & ~query->merged;
 }
 

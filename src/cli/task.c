@@ -174,8 +174,8 @@ bool task_parse(Task *task, GError **error)
 
 void need_labels(struct needs *needs, const struct query *query)
 {
-	needs->keys = query_row_keys(query) | query_class_keys(query, false);
-	needs->column_keys = query_class_keys(query, true);
+	needs->keys = query_row_keys(query) | query_class_keys(query, 0);
+	needs->column_keys = query_class_keys(query, BY_IDS);
 	needs->slice = query->slice;
 	needs->most_slices = SLICES_OF_SCREEN;
 	// A thread's column or row can do without its process.

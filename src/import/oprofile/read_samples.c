@@ -301,7 +301,7 @@ static void add_file(Job *job, const struct loaded_file *file)
 {
 	struct import *import = job->import;
 	const struct listed_file *listed = file->listed;
-	struct context context = { .has_columns = true };
+	struct context context = { .has_columns = BY_IDS };
 	context.event = ((struct session_event *)interner_value(job->events, file->event))->id;
 	context.application = module_image(job->images->modules, &listed->app->module);
 	location_id ends[ENDS];

@@ -308,7 +308,7 @@ static void read_sample(Reading *reading, const Pprof__Sample *sample)
 	struct context context = { .labels = { (const struct label *)labels->all->data,
 					       labels->all->len },
 				   .application = labels->application,
-				   .has_columns = labels->has_columns };
+				   .has_columns = labels->has_columns ? BY_IDS : 0 };
 	if (takes_time(reading, context.labels))
 		add_records(reading, sample, context);
 }

@@ -116,7 +116,7 @@ static bool prepare_classes(Transfer *transfer)
 		else if (event.weighted)
 			profile_event(import->profile, *known)->period_varies = true;
 		transfer->contexts[class].context =
-			(struct context){ .event = *known, .has_columns = true };
+			(struct context){ .event = *known, .has_columns = BY_IDS };
 		transfer->contexts[class].thread =
 			(struct thread){ NULL, column.pid, column.tid, .cpu = column.cpu };
 		if (!weigh_report(transfer->report, class, &event, &transfer->remainders[class]))
