@@ -42,6 +42,9 @@ enum side { SIDE_MAIN, SIDE_BASELINE, SIDES };
 #define UNKNOWN_IMAGE "[unknown]"
 #define KERNEL_IMAGE "vmlinux"
 #define TIMER_EVENT "TIMER"
+// The events of --wall and --off-cpu, however they were recorded.
+#define WALL_EVENT "wall"
+#define OFF_CPU_EVENT "off-cpu"
 // In folded stacks, this stands for a stack of no frames.
 #define UNLISTED_FRAME "[unlisted]"
 // The function and the image that --my-code gives to samples outside the user's code.

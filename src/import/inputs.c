@@ -106,14 +106,14 @@ static void begin_input(struct import *import, const char *name)
 {
 	interner_free(import->ordinals);
 	import->ordinals = interner_new(sizeof(uint32_t));
-	import->has_off_cpu = false;
+	import->has_waits = false;
 	profile_begin_run(import->profile, import->side, name);
 }
 
 static bool end_input(const struct import *import, const char *name, GError **error)
 {
-	return !import->options->off_cpu || import->has_off_cpu ||
-	       import_refuse_off_cpu(name, error);
+	return !import_waits_event(import) || import->has_waits ||
+	       import_refuse_waits(import, name, false, error);
 }
 
 // Reads an input of one of our archives, with the sessions and the vmlinux that it was made from.

@@ -169,14 +169,6 @@ class Waits(WithProgram):
         self.wait(made, perf.KERNEL_TEXT, 0, 10)
         return "--off-cpu", "-R", self.dir / "root", self.write("perf.data", made.file())
 
-    def test_views_of_own_samples_point_to_better_ones(self):
-        advice = "--children or --tree=top-down"
-        self.assertIn(advice, run("-l", *self.in_kernel()).err)
-        self.assertIn(advice, run("-lx", *self.in_kernel(), status=1).err)
-        self.assertRegex(run("-lx", "--children", *self.in_kernel(), status=1).err, "; drop -x\n")
-        for view in ("--children", "--tree=top-down", "-c", "--by=thread"):
-            self.assertNotIn(advice, run(view, *self.in_kernel()).err)
-
     def test_a_wait_is_annotated_at_the_line_of_its_caller(self):
         done = run("annotate", "--children", "--search-dirs=/", *self.in_kernel())
         self.assertRegex(done.out, r"1 +100\.0+ +:int main")

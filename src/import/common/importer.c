@@ -53,6 +53,7 @@ static const struct generic_event {
 	{ "cpu-clock", "CPU time in nanoseconds", UNIT_NANOSECONDS },
 	{ "task-clock", "CPU time in nanoseconds", UNIT_NANOSECONDS },
 	{ OFF_CPU_EVENT, OFF_CPU_DESCRIPTION, UNIT_NANOSECONDS },
+	{ WALL_EVENT, "Time of all threads in nanoseconds, running or not", UNIT_NANOSECONDS },
 	{ "cycles", "CPU cycles", NULL },
 	{ "instructions", "Retired instructions", NULL },
 	{ "page-faults", "Page faults", NULL },
@@ -70,12 +71,19 @@ static const struct generic_event *generic_event(const char *name)
 	return &other;
 }
 
-bool import_refuse_off_cpu(const char *name, GError **error)
+bool import_refuse_waits(const struct import *import, const char *name, bool is_text,
+			 GError **error)
 {
+	bool wall = import->options->wall;
 	return fail(error,
-		    "%s does not tell how long threads were switched out, which --off-cpu needs; "
-		    "give the perf.data of `perf record -e sched:sched_switch --switch-events -g`",
-		    name);
+		    "%s does not tell how long threads %s needs; record with `opreport-like record "
+		    "--wall COMMAND` or `perf record %s-e sched:sched_switch --switch-events -g`%s",
+		    name,
+		    wall ? "ran and waited, which --wall" : "were switched out, which --off-cpu",
+		    wall ? "-e cpu-clock " : "",
+		    is_text ? ", and print it with `perf script --show-switch-events "
+			      "--show-task-events --ns`"
+			    : "");
 }
 
 // Under --off-cpu the event has one name however it was recorded, so that any two compare.
@@ -90,9 +98,10 @@ bool import_takes_event(struct import *import, const struct event *event)
 {
 	struct event named = *event;
 	named.name = event_name(import, event->name);
-	if (import->options->off_cpu && strcmp(named.name, OFF_CPU_EVENT) != 0)
+	const char *only = import_waits_event(import);
+	if (only && strcmp(named.name, only) != 0)
 		return false;
-	import->has_off_cpu = import->options->off_cpu;
+	import->has_waits = true;
 	if (spec_takes_event(import->spec, &named))
 		return true;
 	if (import->deselected->len < 1024 && !strstr(import->deselected->str, named.name))
@@ -160,7 +169,8 @@ enum key import_missing_key(const struct import *import, struct thread thread)
 {
 	struct label room[KEYS];
 	unsigned missing = (import->options->needs.required_keys | import->tag_keys) &
-			   ~(BY_NAMED | BY_TIME) & ~labels_keys(labels_of_thread(thread, room));
+			   ~(BY_NAMED | BY_TIME | BY_STATE) &
+			   ~labels_keys(labels_of_thread(thread, room));
 	return missing ? (enum key)g_bit_nth_msf(missing, -1) : KEYS;
 }
 
@@ -242,5 +252,14 @@ void import_keep_cheap_lines(struct import *import, bool states_lines)
 	import->widened = *import->options;
 	import->widened.needs.addresses = true;
 	import->widened.needs.lines |= states_lines;
+	import->options = &import->widened;
+}
+
+void import_keep_names_of_waits(struct import *import)
+{
+	if (!import_waits_event(import))
+		return;
+	import->widened = *import->options;
+	import->widened.needs.symbols = true;
 	import->options = &import->widened;
 }

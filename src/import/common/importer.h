@@ -9,8 +9,7 @@
 #define SYSTEM_SESSIONS "/var/lib/oprofile"
 #define SAMPLE_FILE_MAGIC "DAE\n"
 #define KALLSYMS "/proc/kallsyms"
-// The event of --off-cpu, and what `perf record --off-cpu` calls it.
-#define OFF_CPU_EVENT "off-cpu"
+// The event that `perf record --off-cpu` adds.
 #define PERF_OFF_CPU_EVENT "offcpu-time"
 #define OFF_CPU_DESCRIPTION "Time off the CPU in nanoseconds"
 
@@ -27,7 +26,7 @@ struct import {
 	struct stretch taken;    // by time:, of the current input; see timing.h
 	GHashTable *label_names; // of the named labels that were met
 	GString *deselected; // the events that tags left out, for the message if nothing remains
-	bool has_off_cpu;    // the current input has an event that --off-cpu takes
+	bool has_waits;      // the current input has what --wall or --off-cpu needs
 	// While the contents of a tar or zip are read: where they are, and what the user calls it.
 	const char *unpacked, *packed_name;
 	// The canonical directory that archive: named as the current input, or NULL. For a tar or
@@ -50,6 +49,8 @@ struct import {
 // For an importer to which addresses cost little. If the view would like cheap lines, it needs
 // addresses from here on, and also lines if the input `states_lines`.
 void import_keep_cheap_lines(struct import *import, bool states_lines);
+// Only names tell where a wait ends, so with --wall and --off-cpu any view needs them from here on.
+void import_keep_names_of_waits(struct import *import);
 // Notes that the current input lacks that share of its samples, or that it is DAMAGED.
 void import_lose(const struct import *import, double share);
 // A real path as the user knows it. The caller frees it.
@@ -70,9 +71,16 @@ void import_holds(struct import *import, unsigned holding);
 void import_machine(struct import *import, const char *name, const char *directory,
 		    const char *mhz);
 
-// Fails with the command that records what --off-cpu needs.
-bool import_refuse_off_cpu(const char *name, GError **error);
-// Whether the tags and --off-cpu take an event, judged by its name, unit mask and period.
+// The event that --wall or --off-cpu makes; NULL without either.
+static inline const char *import_waits_event(const struct import *import)
+{
+	return import->options->wall ? WALL_EVENT : import->options->off_cpu ? OFF_CPU_EVENT : NULL;
+}
+
+// Fails with the command that records what that option needs. `is_text` is for `perf script` text.
+bool import_refuse_waits(const struct import *import, const char *name, bool is_text,
+			 GError **error);
+// Whether the tags and that option take an event, judged by its name, unit mask and period.
 bool import_takes_event(struct import *import, const struct event *event);
 // Declares the input's next event; its strings may be any, and NULL descriptions are filled in.
 // Its period is for profile_note_period() to set.

@@ -1,4 +1,5 @@
 // Imports perf.data: a file, a pipe, or the directory that --threads writes.
+#include "count/marking.h"
 #include "format/registers.h"
 #include "modules/kernel_files.h"
 #include "modules/open_images.h"
@@ -87,17 +88,16 @@ static void tell_of_switches(struct import *import, const Recording *recording, 
 }
 
 static bool weigh_waits(struct import *import, const Recording *recording, const char *name,
-			Stacks *stacks, struct reader_totals totals, GError **error)
+			Waits *waits, struct reader_totals totals, GError **error)
 {
-	Waits *waits = stacks_waits(stacks);
-	uint32_t index = waits_attr(recording);
-	const struct attr *attr = index == NO_ID ? NULL : recording_attr(recording, index);
-	if (attr && attr->is_off_cpu)
-		return true;
-	if (!attr || !(attr->fields & SAMPLE_TIME) || !waits_have_switches(waits))
-		return import_refuse_off_cpu(name, error);
-	stacks_add_unsampled_waits(stacks, attr);
-	waits_weigh(waits, import, name, totals.stamps.first, totals.last_time);
+	unsigned kinds =
+		recording_mark_kinds(recording) | (totals.has_switches ? SWITCH_RECORDS : 0);
+	if (waits_give_wall_time(kinds))
+		import_holds(import, HOLDS_WAITS);
+	if (waits)
+		return waits_finish(
+			waits, &(struct waits_input){ name, false, kinds, totals.stamps }, error);
+	tell_of_switches(import, recording, name);
 	return true;
 }
 
@@ -180,6 +180,7 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 	g_autoptr(Recording) recording = recording_open(stream, error);
 	if (recording && has_cheap_addresses(recording, stream))
 		import_keep_cheap_lines(import, false);
+	import_keep_names_of_waits(import);
 	g_autoptr(PerfImages) images =
 		recording ? perf_images_new(import, recording, stream, directory, error) : NULL;
 	if (!images)
@@ -202,9 +203,7 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 		return false;
 	struct losses losses = { images, totals, stacks_left_out(stacks) };
 	losses_tell(&losses, name);
-	if (!import->options->off_cpu)
-		tell_of_switches(import, recording, name);
-	else if (!weigh_waits(import, recording, name, stacks, totals, error))
+	if (!weigh_waits(import, recording, name, stacks_waits(stacks), totals, error))
 		return false;
 	import_machine(import, recording->cpu ?: recording->architecture, NULL, NULL);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);

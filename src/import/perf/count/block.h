@@ -5,7 +5,8 @@
 
 enum { BLOCK_SIZE = 1 << 18 };
 
-// One sample of one event. Under leader sampling several share a record.
+// One sample of one event. Under leader sampling several share a record. With --wall and --off-cpu
+// it may also be another record that is a mark, and then both attrs are NO_ID.
 struct sample_ref {
 	uint32_t offset; // of the record in its block
 	uint32_t layout; // the attr that says what fields the record has
@@ -25,8 +26,9 @@ struct block {
 	uint64_t latest; // the time up to which history must be known
 
 	// These are set when it is handed on.
-	uint64_t number; // counts the blocks in that order
-	uint64_t start;  // the time of the recording's first sample
+	uint64_t number;  // counts the blocks in that order
+	uint64_t start;   // the time of the recording's first sample
+	uint64_t horizon; // no later block holds anything before this time; 0 if that is not known
 };
 
 static inline void block_free(struct block *block)

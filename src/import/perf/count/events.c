@@ -1,7 +1,6 @@
 #include "events.h"
 
 #include "../../common/core_events.h"
-#include "waits.h"
 
 char *attr_name(const struct attr *attr)
 {
@@ -56,19 +55,20 @@ static struct event event_of(const struct attr *attr, const char *name)
 			       .period_varies = attr->by_frequency || attr->is_off_cpu };
 }
 
-static event_id *declare_off_cpu(struct import *import, const Recording *recording)
+// All that --wall or --off-cpu has weighed is counted for the first attr.
+static event_id *declare_waits(struct import *import, const Recording *recording)
 {
 	event_id *events = ids_new(recording->attrs->len);
-	struct event event = { .name = OFF_CPU_EVENT, .period_varies = true };
+	struct event event = { .name = import_waits_event(import), .period_varies = true };
 	if (import_takes_event(import, &event))
-		events[waits_attr(recording)] = import_event(import, event);
+		*events = import_event(import, event);
 	return events;
 }
 
 event_id *events_declare(struct import *import, const Recording *recording)
 {
-	if (import->options->off_cpu)
-		return declare_off_cpu(import, recording);
+	if (import_waits_event(import))
+		return declare_waits(import, recording);
 	uint32_t count = recording->attrs->len;
 	g_autoptr(GArray) namings = array_of(struct naming);
 	g_array_set_clear_func(namings, naming_clear);

@@ -79,7 +79,13 @@ static void warn_of_foreign_stacks(const struct naming *naming)
 	}
 }
 
-void name_and_commit(const History *history, Tallies *tallies)
+static void set_labels(void *key, enum state state, struct stretch slice)
+{
+	((struct context_key *)key)->state = state;
+	((struct context_key *)key)->slice = slice;
+}
+
+void name_and_commit(const History *history, Tallies *tallies, Waits *waits)
 {
 	PerfImages *images = history->images;
 	struct naming naming = { images->import, history, NULL };
@@ -109,5 +115,10 @@ void name_and_commit(const History *history, Tallies *tallies)
 	naming.events = events;
 	warn_of_foreign_stacks(&naming);
 	struct resolvers resolvers = { resolve_frame, resolve_context, &naming };
+	const struct site nowhere = { 0, UNKNOWN_MODULE, false };
+	if (waits)
+		waits_commit(waits, &resolvers,
+			     &(struct waits_keys){ { (const char *)&nowhere, sizeof nowhere },
+						   set_labels });
 	tallies_commit(tallies, images->import, &resolvers);
 }

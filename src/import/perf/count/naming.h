@@ -1,7 +1,7 @@
 // Turns the keys under which a recording's samples were counted into the profile's terms.
 #pragma once
 
-#include "../../common/tally.h"
+#include "../../common/waits.h"
 #include "../history/history.h"
 
 struct context_key {
@@ -16,5 +16,5 @@ struct context_key {
 	struct stretch slice; // likewise
 };
 
-// The tallies' contexts are such keys, and their frames are struct site.
-void name_and_commit(const History *history, Tallies *tallies);
+// The tallies' contexts are such keys, and their frames are struct site. `waits` may be NULL.
+void name_and_commit(const History *history, Tallies *tallies, Waits *waits);

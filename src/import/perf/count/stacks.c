@@ -2,6 +2,7 @@
 
 #include "../../common/timing.h"
 #include "base/work_queue.h"
+#include "marking.h"
 #include "naming.h"
 #include "stack_walk.h"
 
@@ -45,7 +46,6 @@ struct leaves {
 struct worker {
 	_Alignas(CACHE_LINE) Frames *frames;
 	struct tally *tally;
-	uint32_t waits_attr; // with --off-cpu, the one attr whose samples count
 	bool has_deferred, has_slices;
 	uint64_t start; // the time of the first sample
 	unsigned holds;
@@ -58,7 +58,7 @@ struct Stacks {
 	struct import *import;
 	History *history;
 	Tallies *tallies;
-	Waits *waits; // NULL without --off-cpu
+	Waits *waits; // NULL without --wall and --off-cpu
 	struct worker *workers;
 	GHashTable *deferred;
 	WorkQueue *counting;
@@ -84,7 +84,7 @@ Stacks *stacks_new(struct import *import, History *history)
 	stacks->import = import;
 	stacks->history = history;
 	stacks->tallies = tallies_new(jobs);
-	stacks->waits = import->options->off_cpu ? waits_new(stacks->tallies) : NULL;
+	stacks->waits = waits_new(import, stacks->tallies);
 	stacks->workers = cache_aligned_new(jobs, sizeof(struct worker));
 	stacks->deferred = g_hash_table_new_full(hash_deferred, equal_deferred, g_free, NULL);
 	stacks->counting = work_queue_new(jobs, count_block, stacks);
@@ -309,77 +309,122 @@ static void count_branches(struct worker *worker, const struct attr *attr, struc
 	}
 }
 
-static void count_stack(Stacks *stacks, unsigned index, const struct attr *attr,
-			const struct sample *sample, bool begins_wait)
+static const uint32_t *follow_stack(const Stacks *stacks, const struct worker *worker,
+				    const struct attr *attr, const struct sample *sample,
+				    uint32_t *depth)
 {
-	struct worker *worker = &stacks->workers[index];
+	bool wanted;
+	const struct deferred *chain =
+		worker->has_deferred ? find_deferred(stacks, sample, &wanted) : NULL;
+	struct cursor deferred;
+	if (chain)
+		deferred = cursor_over(chain->addresses, chain->size, sample->chain.swapped);
+	return frames_of_sample(worker->frames, worker->origin.spaces, attr, sample,
+				chain ? &deferred : NULL, depth);
+}
+
+static void count_stack(const Stacks *stacks, struct worker *worker, const struct attr *attr,
+			const struct sample *sample)
+{
 	const struct origin *origin = &worker->origin;
 	uint32_t leaf;
 	struct record record = {
 		{ origin->context, RECORD_STACK, 0 }, 1, &leaf, { 1, (double)origin->period }
 	};
-	if (stacks->import->options->needs.calls) {
-		bool wanted;
-		const struct deferred *chain =
-			worker->has_deferred ? find_deferred(stacks, sample, &wanted) : NULL;
-		struct cursor deferred;
-		if (chain)
-			deferred =
-				cursor_over(chain->addresses, chain->size, sample->chain.swapped);
-		record.frames = frames_of_sample(worker->frames, origin->spaces, attr, sample,
-						 chain ? &deferred : NULL, &record.depth);
-	} else {
+	if (stacks->import->options->needs.calls)
+		record.frames = follow_stack(stacks, worker, attr, sample, &record.depth);
+	else
 		leaf = frame_at(worker->frames, origin->spaces, sample->mode, sample->ip);
-	}
-	if (begins_wait)
-		return waits_begin(stacks->waits, index, sample, &record);
 	tally_add(worker->tally, &record);
 	tally_add_moment(worker->tally, origin->moment_context, &record);
 }
 
-static void count_sample(Stacks *stacks, unsigned index, const struct block *block,
+ALWAYS_INLINE static inline bool read_sample(const Stacks *stacks, struct worker *worker,
+					     const struct attr *attr, const uint8_t *record,
+					     uint64_t time, struct sample *sample)
+{
+	if (!sample_parse(attr, stacks->history->recording->swapped, record, sample)) {
+		worker->left_out.malformed++;
+		return false;
+	}
+	if (sample->is_sum && timing_is_required(stacks->import)) {
+		worker->left_out.timeless++;
+		return false;
+	}
+	if (attr->is_off_cpu)
+		order_off_cpu_ids(stacks->history, sample, time);
+	return true;
+}
+
+static bool has_stacks(const struct attr *attr)
+{
+	return attr->fields & SAMPLE_CALLCHAIN || attr->is_off_cpu;
+}
+
+static void count_sample(const Stacks *stacks, struct worker *worker, const struct block *block,
 			 const struct sample_ref *ref)
 {
-	struct worker *worker = &stacks->workers[index];
-	const Recording *recording = stacks->history->recording;
 	const struct needs *needs = &stacks->import->options->needs;
-	const struct attr *attr = recording_attr(recording, ref->layout);
-	if (stacks->waits && ref->attr != worker->waits_attr)
-		return;
-	// Such a sample has no weight yet, and its wait may reach into time: from before it.
-	bool begins_wait = stacks->waits && !attr->is_off_cpu;
+	const struct attr *attr = recording_attr(stacks->history->recording, ref->layout);
 	struct sample sample;
-	if (!sample_parse(attr, recording->swapped, block->data + ref->offset, &sample)) {
-		worker->left_out.malformed++;
-		return;
-	}
-	if (sample.is_sum && timing_is_required(stacks->import)) {
-		worker->left_out.timeless++;
-		return;
-	}
-	if (begins_wait)
-		waits_note_sampling(stacks->waits, index, &sample);
-	if (attr->is_off_cpu)
-		order_off_cpu_ids(stacks->history, &sample, ref->time);
-	if (!begins_wait && !stretch_holds(stacks->import->taken, since_start(worker, ref->time)))
+	if (!read_sample(stacks, worker, attr, block->data + ref->offset, ref->time, &sample) ||
+	    !stretch_holds(stacks->import->taken, since_start(worker, ref->time)))
 		return;
 	struct origin *origin = &worker->origin;
-	uint64_t period = begins_wait ? 0 : ref->period ?: sample.period;
+	uint64_t period = ref->period ?: sample.period;
 	if (!is_from(origin, ref, &sample))
 		change_origin(stacks, worker, ref, &sample, period);
 	if (!origin->is_taken)
 		return;
 	if (period != origin->period)
 		tally_note_period(worker->tally, origin->context, origin->period = period);
-	if (needs->calls || needs->branches || begins_wait)
-		count_stack(stacks, index, attr, &sample, begins_wait);
+	if (needs->calls || needs->branches)
+		count_stack(stacks, worker, attr, &sample);
 	else
 		queue_leaf(worker, sample.mode, sample.ip, period);
-	if (attr->fields & SAMPLE_CALLCHAIN || attr->is_off_cpu)
+	if (has_stacks(attr))
 		worker->holds |= HOLDS_STACKS;
 	if (needs->branches && !(attr->branch_fields & BRANCH_CALL_STACK) &&
 	    ref->attr == ref->layout)
 		count_branches(worker, attr, sample.branches);
+}
+
+// Also what the tags leave out is a mark, as it may end a stretch of time that they take.
+NEVER_INLINE static void count_mark(const Stacks *stacks, unsigned index, const struct block *block,
+				    const struct sample_ref *ref)
+{
+	struct worker *worker = &stacks->workers[index];
+	const Recording *recording = stacks->history->recording;
+	const uint8_t *record = block->data + ref->offset;
+	const struct attr *attr =
+		ref->layout == NO_ID ? NULL : recording_attr(recording, ref->layout);
+	struct sample sample;
+	if (attr && !read_sample(stacks, worker, attr, record, ref->time, &sample))
+		return;
+	if (ref->period)
+		sample.period = ref->period;
+	struct mark mark =
+		attr ? mark_of_sample(recording_attr(recording, ref->attr), &sample, ref->time)
+		     : mark_of_record(recording, record);
+	if (!waits_want(stacks->waits, mark.kind))
+		return;
+	sample.pid = mark.pid;
+	sample.tid = mark.tid;
+	sample.cpu = mark.cpu;
+	const struct origin *origin = &worker->origin;
+	const struct sample_ref as_first_attr = { .time = ref->time };
+	if (!is_from(origin, &as_first_attr, &sample))
+		change_origin(stacks, worker, &as_first_attr, &sample, 0);
+	mark.payer = (struct payer){ index, .context = origin->is_taken ? origin->context : NO_ID };
+	uint32_t leaf, depth = attr && origin->is_taken;
+	const uint32_t *frames = &leaf;
+	if (depth && (stacks->import->options->needs.calls || !kind_in(mark.kind, TICKS)))
+		frames = follow_stack(stacks, worker, attr, &sample, &depth);
+	else if (depth)
+		leaf = frame_at(worker->frames, origin->spaces, sample.mode, sample.ip);
+	if (depth && has_stacks(attr))
+		worker->holds |= HOLDS_STACKS;
+	waits_add(stacks->waits, mark, frames, depth);
 }
 
 static void count_block(void *data, void *item, unsigned index)
@@ -391,9 +436,8 @@ static void count_block(void *data, void *item, unsigned index)
 	worker->frames =
 		worker->frames ?: frames_new(stacks->history, tally, &worker->left_out.cuts);
 	worker->origin.attr = NO_ID;
-	worker->waits_attr = stacks->waits ? waits_attr(stacks->history->recording) : NO_ID;
 	worker->has_deferred = g_hash_table_size(stacks->deferred) > 0;
-	worker->has_slices = timing_has_slices(stacks->import) &&
+	worker->has_slices = !stacks->waits && timing_has_slices(stacks->import) &&
 			     recording_has_times(stacks->history->recording);
 	worker->start = block->start;
 	tally_begin_piece(tally, block->number);
@@ -404,19 +448,27 @@ static void count_block(void *data, void *item, unsigned index)
 		prefetch(block->data + start - MIN(start, 1));
 		for (size_t at = start; at < MIN(start + fetched, block->size); at += CACHE_LINE)
 			prefetch(block->data + at);
-		count_sample(stacks, index, block, &block->samples[i]);
+		if (G_UNLIKELY(stacks->waits))
+			count_mark(stacks, index, block, &block->samples[i]);
+		else
+			count_sample(stacks, worker, block, &block->samples[i]);
 	}
 	count_leaves(worker);
+	if (stacks->waits)
+		waits_end_piece(
+			stacks->waits, index,
+			(struct piece_times){ block->number, block->horizon, block->start });
 	block_free(block);
 }
 
-void stacks_count(Stacks *stacks, const GPtrArray *blocks, uint64_t start)
+void stacks_count(Stacks *stacks, const GPtrArray *blocks, uint64_t start, uint64_t horizon)
 {
 	// What is left of the blocks before keeps the other threads busy until these are queued.
 	work_queue_help(stacks->counting, stacks->tallies->count);
 	for_each_pointer(struct block, block, blocks) {
 		block->number = stacks->blocks_so_far++;
 		block->start = start;
+		block->horizon = block == blocks->pdata[blocks->len - 1] ? horizon : 0;
 		work_queue_push(stacks->counting, block);
 	}
 }
@@ -424,30 +476,6 @@ void stacks_count(Stacks *stacks, const GPtrArray *blocks, uint64_t start)
 void stacks_finish_counting(Stacks *stacks)
 {
 	work_queue_finish(stacks->counting);
-}
-
-static void begin_unsampled_wait(void *data, const struct sample *at)
-{
-	Stacks *stacks = data;
-	struct context_key key;
-	if (!find_context_key(stacks, waits_attr(stacks->history->recording), at, at->time,
-			      &(struct time_span){ 0 }, &key))
-		return;
-	struct tally *tally = stacks->tallies->each;
-	struct site nowhere = { 0, UNKNOWN_MODULE, false };
-	uint32_t context = tally_context(tally, &key, sizeof key, 0);
-	uint32_t frame = tally_frame(tally, &nowhere, sizeof nowhere);
-	struct record stack = { .head = { context, RECORD_STACK, 0 },
-				.depth = 1,
-				.frames = &frame };
-	waits_begin_unsampled(stacks->waits, at, &stack);
-}
-
-void stacks_add_unsampled_waits(Stacks *stacks, const struct attr *attr)
-{
-	history_advance(stacks->history, UINT64_MAX);
-	tally_begin_piece(stacks->tallies->each, stacks->blocks_so_far);
-	waits_find_unsampled(stacks->waits, attr, begin_unsampled_wait, stacks);
 }
 
 struct left_out stacks_left_out(const Stacks *stacks)
@@ -466,5 +494,5 @@ void stacks_commit(Stacks *stacks)
 	dismiss_workers(stacks);
 	for (unsigned i = 0; i < stacks->tallies->count; i++)
 		import_holds(stacks->import, stacks->workers[i].holds);
-	name_and_commit(stacks->history, stacks->tallies);
+	name_and_commit(stacks->history, stacks->tallies, stacks->waits);
 }

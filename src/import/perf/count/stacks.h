@@ -1,11 +1,10 @@
 // Turns samples into stacks and branches on all threads, and counts them.
 #pragma once
 
-#include "../../common/tally.h"
 #include "../../common/truncated_stacks.h"
+#include "../../common/waits.h"
 #include "../history/history.h"
 #include "block.h"
-#include "waits.h"
 
 typedef struct Stacks Stacks;
 
@@ -13,7 +12,7 @@ Stacks *stacks_new(struct import *import, History *history);
 void stacks_free(Stacks *stacks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stacks, stacks_free)
 
-// Returns what gathers the waits of threads. It is NULL without --off-cpu.
+// Returns what gathers the waits of threads. It is NULL without --wall and --off-cpu.
 Waits *stacks_waits(const Stacks *stacks);
 
 // Keeps the user part of a call chain that its samples left for later.
@@ -24,15 +23,11 @@ void stacks_forget_deferred(Stacks *stacks, uint64_t time);
 bool stacks_awaits_deferred(const Stacks *stacks, const struct sample *sample);
 
 // Takes over blocks, which other threads count while the caller goes on. `start` is the time of the
-// first sample.
-void stacks_count(Stacks *stacks, const GPtrArray *blocks, uint64_t start);
+// first sample, and no block after these will hold anything before `horizon`.
+void stacks_count(Stacks *stacks, const GPtrArray *blocks, uint64_t start, uint64_t horizon);
 // Returns once all blocks are counted. Until then the recording, the deferred chains and what the
 // history has applied must not change.
 void stacks_finish_counting(Stacks *stacks);
-
-// With --off-cpu, after the last count: gives each wait without a sample of that event an unknown
-// stack.
-void stacks_add_unsampled_waits(Stacks *stacks, const struct attr *attr);
 
 // What could not be counted.
 struct left_out {

@@ -86,7 +86,13 @@ enum event_type {
 	EVENT_HARDWARE_CACHE,
 	EVENT_RAW
 };
-enum { SOFTWARE_CONTEXT_SWITCHES = 3, SOFTWARE_BPF_OUTPUT = 10 };
+enum { HARDWARE_CYCLES };
+enum {
+	SOFTWARE_CPU_CLOCK,
+	SOFTWARE_TASK_CLOCK,
+	SOFTWARE_CONTEXT_SWITCHES = 3,
+	SOFTWARE_BPF_OUTPUT = 10,
+};
 // On a hybrid CPU, the high half of a hardware event's config picks the kind of core.
 enum { CONFIG_PMU_SHIFT = 32 };
 
@@ -100,6 +106,7 @@ enum attr_flag {
 	ATTR_EXCLUDE_USER_CHAIN = 22,
 	ATTR_COMM_EXEC = 24,
 	ATTR_USE_CLOCKID = 25,
+	ATTR_CONTEXT_SWITCH = 26,
 	ATTR_DEFER_CALLCHAIN = 38,
 };
 

@@ -43,6 +43,7 @@ static void add_attr(Recording *recording, struct cursor in, struct cursor ids)
 	attr.by_frequency = bit_field(&in, flags, ATTR_FREQ, 1);
 	attr.has_trailers = bit_field(&in, flags, ATTR_SAMPLE_ID_ALL, 1);
 	attr.flags_exec = bit_field(&in, flags, ATTR_COMM_EXEC, 1);
+	attr.logs_switches = bit_field(&in, flags, ATTR_CONTEXT_SWITCH, 1);
 	attr.defers_chains = bit_field(&in, flags, ATTR_DEFER_CALLCHAIN, 1);
 	while (cursor_left(&ids) >= sizeof(uint64_t))
 		add_id(recording, cursor_u64(&ids), recording->attrs->len);

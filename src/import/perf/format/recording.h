@@ -34,6 +34,7 @@ struct attr {
 	bool by_frequency, inherits, user_only, kernel_only;
 	bool has_trailers;  // its other records end in some of a sample's fields
 	bool flags_exec;    // its COMM records say whether they come from an exec
+	bool logs_switches; // as with --switch-events
 	bool defers_chains; // the user part of a call chain may follow in a record of its own
 	bool is_off_cpu;    // it is the event that `perf record --off-cpu` adds
 	bool has_samples;   // some were read, whether or not the tags take them

@@ -1,5 +1,6 @@
 #include "reader.h"
 
+#include "../count/marking.h"
 #include "../format/registers.h"
 #include "base/limits.h"
 #include "file_window.h"
@@ -40,7 +41,8 @@ struct Reader {
 	Interner *counters; // (id, tid) -> the last value
 
 	uint64_t records, latest_time, round_time;
-	uint64_t horizon; // no record up to this time is still to come
+	uint64_t horizon; // no record up to this time is still to come, as far as history goes
+	uint64_t walked;  // the same for this pass over the records
 	bool timeless, counted_any;
 	struct reader_totals totals;
 	uint64_t lost_samples;
@@ -107,7 +109,7 @@ static void hold_back_overdue(Reader *reader, struct block *block)
 	for (uint32_t i = 0; i < block->sample_count; i++) {
 		struct sample_ref *ref = &block->samples[i];
 		struct sample sample;
-		if (!parse_sample(reader, block, ref, &sample) ||
+		if (ref->layout == NO_ID || !parse_sample(reader, block, ref, &sample) ||
 		    !stacks_awaits_deferred(reader->stacks, &sample)) {
 			block->samples[kept++] = *ref;
 			continue;
@@ -140,6 +142,15 @@ static uint64_t earliest_in(const struct block *block, uint64_t time)
 	return time;
 }
 
+// The time before which all that has been read, and all that is to come, is handed on.
+static uint64_t handed_on_until(const Reader *reader, uint64_t horizon)
+{
+	horizon = earliest_in(reader->inner.block, earliest_in(reader->outer.block, horizon));
+	for (unsigned i = 0; i < reader->waiting->len; i++)
+		horizon = earliest_in(reader->waiting->pdata[i], horizon);
+	return horizon;
+}
+
 static void count_ready_blocks(Reader *reader)
 {
 	g_autoptr(GPtrArray) ready = g_ptr_array_new();
@@ -161,18 +172,16 @@ static void count_ready_blocks(Reader *reader)
 		history_advance(reader->history, reader->horizon);
 	}
 	if (ready->len) {
-		stacks_count(reader->stacks, ready, reader->totals.stamps.first);
+		stacks_count(reader->stacks, ready, reader->totals.stamps.first,
+			     stacks_waits(reader->stacks) ? handed_on_until(reader, reader->walked)
+							  : 0);
 		reader->counted_any = true;
 	}
 	reader->next_batch = reader->waiting->len + MAX(BATCH, reader->waiting->len / 4);
 
 	if (ready->len && streaming) {
 		stacks_finish_counting(reader->stacks);
-		uint64_t oldest = earliest_in(reader->inner.block,
-					      earliest_in(reader->outer.block, reader->horizon));
-		for (unsigned i = 0; i < reader->waiting->len; i++)
-			oldest = earliest_in(reader->waiting->pdata[i], oldest);
-		stacks_forget_deferred(reader->stacks, oldest);
+		stacks_forget_deferred(reader->stacks, handed_on_until(reader, reader->horizon));
 	}
 }
 
@@ -273,19 +282,26 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 
 static void add_timed_record(Reader *reader, uint32_t type, uint16_t misc, struct cursor body)
 {
-	Waits *waits = waits_want(type) ? stacks_waits(reader->stacks) : NULL;
-	if (!waits && !history_wants(type) && type != TYPE_CALLCHAIN_DEFERRED)
+	if (!may_be_mark(type) && !history_wants(type) && type != TYPE_CALLCHAIN_DEFERRED)
 		return;
 	struct sample trailer;
 	trailer_parse(reader->recording, &body, &trailer);
 	uint64_t time = place_in_time(reader, trailer.time);
-	if (waits)
-		waits_add_record(waits, type, misc, body, &trailer);
+	reader->totals.has_switches |= is_switch_record(type);
 	if (history_wants(type))
 		history_add(reader->history, type, misc, body, time,
 			    !trailer.time && !reader->timeless);
 	else if (type == TYPE_CALLCHAIN_DEFERRED && reader->import->options->needs.calls)
 		stacks_add_deferred(reader->stacks, trailer.tid, time, body);
+}
+
+// Such a record waits in its block like a sample, as its thread's name is needed too.
+static void add_mark(Reader *reader, struct lane *lane, struct cursor body)
+{
+	struct sample trailer;
+	trailer_parse(reader->recording, &body, &trailer);
+	block_add(lane->block, &(struct sample_ref){ (uint32_t)lane->parsed, NO_ID, NO_ID,
+						     place_in_time(reader, trailer.time), 0 });
 }
 
 static void add_side_record(Reader *reader, uint32_t type, uint16_t misc, struct cursor body)
@@ -337,6 +353,8 @@ static void take_record(Reader *reader, struct lane *lane, uint32_t type, uint16
 {
 	if (G_UNLIKELY(reader->visit))
 		reader->visit(reader->visitor, type, misc, body, reader->records);
+	else if (may_be_mark(type) && stacks_waits(reader->stacks) && reader->pass != PASS_HISTORY)
+		add_mark(reader, lane, body);
 	if (type == TYPE_SAMPLE) {
 		if (!reader->visit)
 			add_sample(reader, lane, body);
@@ -345,6 +363,8 @@ static void take_record(Reader *reader, struct lane *lane, uint32_t type, uint16
 		// so no record older than that end is still to come.
 		if (reader->pass == PASS_BOTH && !reader->timeless)
 			reader->horizon = reader->round_time;
+		if (!reader->recording->spans_directory)
+			reader->walked = reader->round_time;
 		reader->round_time = reader->latest_time;
 	} else if (type == TYPE_COMPRESSED || type == TYPE_COMPRESSED2) {
 		if (!lane->is_inner)
@@ -455,7 +475,7 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 {
 	if (*pass == PASS_SAMPLES && reader->pass != PASS_SAMPLES) {
 		reader->horizon = UINT64_MAX;
-		reader->records = 0;
+		reader->records = reader->walked = reader->round_time = reader->latest_time = 0;
 	}
 	reader->pass = *pass;
 	reader->damage = NULL;
@@ -502,6 +522,9 @@ bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, 
 struct stamps reader_stamps(const Reader *reader)
 {
 	struct stamps stamps = reader->totals.stamps;
+	if (stacks_waits(reader->stacks))
+		stamps = (struct stamps){ stamps.last ? stamps.first : reader->totals.first_time,
+					  reader->totals.last_time };
 	return (struct stamps){ MIN(stamps.first, stamps.last), stamps.last };
 }
 
@@ -511,6 +534,7 @@ struct reader_totals reader_finish(Reader *reader)
 	count_ready_blocks(reader);
 	stacks_finish_counting(reader->stacks);
 	// Newer perfs sum up at the end what the kernel has told along the way.
+	reader->totals.stamps = reader_stamps(reader);
 	reader->totals.lost = MAX(reader->totals.lost, reader->lost_samples);
 	return reader->totals;
 }

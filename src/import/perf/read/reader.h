@@ -11,7 +11,7 @@ struct reader_totals {
 	uint64_t samples, lost, orphans; // orphans are samples of no known event
 	struct stamps stamps;            // of the samples
 	uint64_t first_time, last_time;  // of any record
-	bool throttled;
+	bool throttled, has_switches;
 	const char *damage, *damaged_file; // why reading first stopped early; or NULL
 	uint64_t damaged_offset;
 };
@@ -32,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 // this then sets *pass to PASS_HISTORY, and the caller must read it again with PASS_SAMPLES.
 bool reader_read(Reader *reader, Stream *stream, uint64_t offset, uint64_t end, enum pass *pass,
 		 GError **error);
-// Of the samples so far.
+// Of the samples so far. With --wall and --off-cpu the last is that of any record, as waits go on.
 struct stamps reader_stamps(const Reader *reader);
 // Counts all samples that still wait.
 struct reader_totals reader_finish(Reader *reader);
