@@ -17,8 +17,8 @@ or as a call graph that gives each function's callers, own samples and callees.
 Every *opreport*(1) command line works, also through a link of that name.
 
 With no view named, it lists the images. On a terminal it prints an overview
-instead: the hottest functions, your hottest lines where libraries hold the time, and
-the commands to try next.
+instead: a chart of activity with any stretch that is unlike the rest, the hottest
+functions, your hottest lines where libraries hold the time, and the commands to try next.
 
 On a terminal every view fits the width, and names are short unless *--demangle* is
 given. *--format=text*, and the link, give the text that a pipe gets.
@@ -83,7 +83,9 @@ Lists are separated by commas. A backslash before a comma makes it part of an it
 	are several such tags, all must hold.
 
 *time:*_START_-_END_
-	Seconds from the first sample.
+	Seconds from the first sample, up to but without _END_. Either may be left out, have a
+	unit (*ns*, *us*, *ms*, *s*, *m* or *h*), or be a percentage of the recording's length.
+	Plain numbers past that length are the stamps that *perf script* prints.
 
 *report:*_N_
 	The _N_-th report of a text that holds several. The default is the first that
@@ -106,9 +108,14 @@ Lists are separated by commas. A backslash before a comma makes it part of an it
 
 *--by*=_KEYS_
 	What a row is: at most one of *symbol*, *line*, *file* and *image*, and any of
-	*command*, *process*, *thread*, *cpu* and *label:*_NAME_, a label of a pprof file.
+	*time*, *command*, *process*, *thread*, *cpu*, *state* and *label:*_NAME_, a label of a pprof file.
 	Only the keys named count. Implies *-l* unless another view is named. Samples without a line stay, as their function's
 	row or, by file, their image's. In stacks, keys of the second list are root frames.
+
+*--slice*=_DURATION_
+	The length of the slices of *--by=time*, such as *100ms*. The default is a round one
+	that gives at most 20. They go in order of time, unless *--sort* is given. If *time* is
+	the only key, each has a bar and its top function, and empty ones are shown too.
 
 *--call-sites*
 	With *-c*, a caller or callee line for each source line that makes the call.

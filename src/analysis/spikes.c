@@ -17,6 +17,7 @@
 // A function accounts for a spike as well as its caller does if it has this share of the caller's
 // part.
 #define NEARLY_ALL 0.9
+enum { LONGEST_GAP = 3 }; // in slices
 
 struct search {
 	const Timeline *timeline;
@@ -54,7 +55,7 @@ static const struct timeline_cell *cell_at(const struct search *search, uint32_t
 	return id == NO_ID ? NULL : catalog_at(search->timeline->cells, id);
 }
 
-// A run of unusual slices. It goes on after a gap that is no longer than itself.
+// A run of unusual slices. It goes on after a short gap.
 struct candidate {
 	uint32_t first, end;
 	double weight;    // of the unusual functions
@@ -73,7 +74,7 @@ static GArray *find_candidates(const struct search *search)
 			continue;
 		struct candidate *last =
 			all->len ? &g_array_index(all, struct candidate, all->len - 1) : NULL;
-		if (!last || i - last->end > last->end - last->first) {
+		if (!last || i - last->end > LONGEST_GAP) {
 			g_array_append_vals(all, &(struct candidate){ .first = i }, 1);
 			last = &g_array_index(all, struct candidate, all->len - 1);
 		}

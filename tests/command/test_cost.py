@@ -118,8 +118,9 @@ class Gate(Comparing):
         self.assertEqual(run(f"--baseline={self.dir}/old/*", *new).err, "")
         self.assertIn("in quotes", run("--baseline", *old, *new).err)
         self.assertIn("on both sides", run(f"--baseline={self.dir}/*/*", *new).err)
-        recording = self.write("in", script((["f"], 9)))
-        self.assertIn("one length", run("--baseline=time:0-1", "time:0-2", recording).err)
+        text = self.write("in", "".join(f"app 7 {at}.0: 1 cycles: 1 f (/a)\n" for at in range(9)))
+        self.assertIn("one length", run("--baseline=time:0-1", "time:0-2", text).err)
+        self.assertNotIn("one length", run("--baseline=time:0-50%", "time:4-8", text).err)
 
     def test_an_unset_variable_is_no_baseline(self):
         new = self.write("new", self.OLD)

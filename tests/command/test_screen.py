@@ -137,7 +137,7 @@ class Fitting(Case):
             ("cycles", 9, 9, "copy (/usr/lib/libc.so.6)", "[unknown] ([unknown])"),
             ("cycles", 9, 1, "work (/opt/app)", "main (/opt/app)"))))
         self.assertIn("stacks break off, so 90% has no frame of yours", text)
-        self.assertIn("Next\n  perf record --call-graph dwarf", text)
+        self.assertIn("Next\n  opreport-like record COMMAND", text)
 
     def test_a_deep_tree_keeps_its_names_and_depths(self):
         names = [f"function_number_{i}" for i in range(60)]

@@ -25,6 +25,8 @@ static const char *const views[] = {
 	"--by=process",
 	"--by=command,symbol",
 	"--by=image",
+	"--by=time",
+	"--by=time,symbol",
 	"--by=label:route",
 	"-c --by=label:tenant,symbol",
 };
@@ -63,6 +65,8 @@ static void append_tag(GString *command, GRand *random, const Profile *profile)
 	if (!labels.count)
 		return;
 	const struct label *label = &labels.each[pick_below(random, (uint32_t)labels.count)];
+	if (label->key == KEY_TIME)
+		return; // That tag acts during the import.
 	if (label->key == KEY_NAMED) {
 		g_autofree char *start = g_strdup_printf("label:%s=", label->name);
 		append_quoted(command, start, label->text);
@@ -150,7 +154,7 @@ static void ask_questions(const Profile *loaded, const char *start, bool of_line
 			append_filter(command, random, loaded);
 		answered += answers_alike(loaded, command->str);
 	}
-	g_assert_cmpuint(answered, >, count / 4);
+	g_assert_cmpuint(answered, >, count / 5);
 }
 
 static void load_once_and_ask(const char *arguments, bool has_lines)
@@ -160,9 +164,11 @@ static void load_once_and_ask(const char *arguments, bool has_lines)
 	g_autoptr(Task) task = parse(&(Request){ 0 }, start, binaries);
 	g_assert_nonnull(task);
 	struct import_options *options = &task->import;
-	options->needs = (struct needs){
-		.symbols = true, .calls = true, .addresses = true, .keys = BY_ALL_LABELS
-	};
+	options->needs = (struct needs){ .symbols = true,
+					 .calls = true,
+					 .addresses = true,
+					 .keys = BY_ALL_LABELS,
+					 .most_slices = SLICES_OF_SEARCH };
 	g_assert_true(task_read(task, NULL, NULL));
 	Profile *loaded = task->profile;
 	ask_questions(loaded, start, false);

@@ -384,9 +384,9 @@ static const struct timeline_slice *sums_of_slice(const struct source *source)
 		       ?: &nothing;
 }
 
-enum { BAR_WIDTH = 20 };
+enum { BAR_WIDTH = 14 };
 
-// The axis gives an empty slice a field too, for those who split lines at blanks.
+// An empty slice has a field too, for those who split lines at blanks.
 static struct span bar_cell(struct source *source, int which)
 {
 	(void)which;
@@ -394,11 +394,9 @@ static struct span bar_cell(struct source *source, int which)
 	long length =
 		weight > 0 ? MAX(lround(BAR_WIDTH * weight / source->view->timeline->heaviest), 1)
 			   : 0;
-	g_string_assign(source->text, "|");
-	for (long i = 0; i < (source->on_screen ? BAR_WIDTH : length); i++)
-		g_string_append(source->text, i >= length         ? " "
-					      : source->on_screen ? "\u2588"
-								  : "#");
+	g_string_assign(source->text, length ? "" : ".");
+	for (long i = 0; i < length; i++)
+		g_string_append(source->text, source->on_screen ? "\u2588" : "#");
 	return (struct span){ source->text->str, source->text->len };
 }
 
@@ -473,7 +471,7 @@ const struct column name_columns[] = {
 	{ "seconds", NULL, 14, SLICES, slice_cell, SLICE_BOTH, ON_SCREEN("seconds", AS_FIGURE, 0) },
 	{ NULL, "start", 0, SLICES, slice_cell, SLICE_START, OFF_SCREEN },
 	{ NULL, "end", 0, SLICES, slice_cell, SLICE_END, OFF_SCREEN },
-	{ "bar", NULL, BAR_WIDTH + 3, SLICES_ALONE, bar_cell, 0, ON_SCREEN("", AS_BAR, 0) },
+	{ "bar", NULL, BAR_WIDTH + 2, SLICES_ALONE, bar_cell, 0, ON_SCREEN("", AS_BAR, 0) },
 	{ "top %", "top_percent", 9, SLICES_ALONE, top_share_cell, 0,
 	  ON_SCREEN("top", AS_WEIGHT, 0) },
 	{ "top function", "top_function", 0, SLICES_ALONE, top_function_cell, 0,

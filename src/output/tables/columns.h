@@ -60,7 +60,7 @@ enum column_role {
 	AS_COUNT,
 	AS_EXTRA, // a figure that a row can do without
 	AS_WEIGHT,
-	AS_BAR,
+	AS_BAR, // From here on they are set left.
 	// Those from here on are texts, which may be cut.
 	AS_FUNCTION,
 	AS_KEY, // it tells rows apart, or was asked for

@@ -55,7 +55,8 @@ static features screen_conditions(const View *view, features asked)
 {
 	if (!has_weights(view->scope))
 		return when(asked & ABSOLUTE, WEIGHTS);
-	return WEIGHTS | when(asked & (BASELINE | TOP_DOWN), TERSE);
+	return WEIGHTS |
+	       when(asked & (BASELINE | TOP_DOWN) || query_lists_slices(view->scope->query), TERSE);
 }
 
 static features conditions_of(const View *view, const struct style *style)

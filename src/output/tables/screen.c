@@ -417,7 +417,7 @@ static void put_cell(struct pen *pen, const struct column *column, const char *t
 	// A first column that is set left shows which lines are indented.
 	bool is_first = !pen->next && (role != AS_FIGURE || has_lists(layout->view));
 	long width = text_width(text), start = pen->next + pen->shift;
-	start += role >= AS_FUNCTION || is_first ? 0 : MAX((long)column->width - width, 0);
+	start += role >= AS_BAR || is_first ? 0 : MAX((long)column->width - width, 0);
 	pen->next += column->width + COLUMN_GAP;
 	// Of an address's line, only the address is indented.
 	if (layout->view->details || (role == AS_FUNCTION && has_lists(layout->view)))
