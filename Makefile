@@ -11,7 +11,7 @@
 # fuzz              runs a libFuzzer target for each parser
 # bench             measures time and memory on large inputs
 # install           installs the program, man page and completions under DESTDIR and PREFIX
-# install-compat    does the same, and adds an opreport link
+# install-compat    does the same, and adds links with the names of OProfile's tools
 # uninstall         removes what those two installed
 # dist, deb         make a source archive, or a Debian package
 # clean             removes the build directory

@@ -14,6 +14,9 @@ _opreport_like_options() {
 		--with-sources --search-dirs= --base-dirs=" ;;
 	opgprof) echo "$sources --threshold= --output-filename=" ;;
 	opimport) echo '--abi= --output= --force --verbose' ;;
+	operf) echo '--callgraph --events= --system-wide --session-dir= --pid= --vmlinux= --append
+		--separate-thread --separate-cpu --lazy-conversion --verbose=' ;;
+	oprecord) echo '--output= --freq= --event= --call-graph= --callgraph --wall --pid= --all-cpus' ;;
 	*) echo "$sources $choosing --callgraph --symbols --details --by= --slice= --call-sites --tree=
 		--tree-order= --branches --blocks --hide= --weight= --baseline= --compute=
 		--fail-above= --output-file= --format= --xml --sort= --reverse-sort --debug-info
@@ -23,17 +26,43 @@ _opreport_like_options() {
 	echo '--version --help --usage'
 }
 
+# Prints the place on the line of the command that is to be recorded, if that has been begun.
+_opreport_like_command_offset() {
+	local i word valued='-[oFep]|--(output|freq|event|call-graph|pid)'
+	[[ $1 == operf ]] && valued='-[edpkV]|--(events?|session-dir|pid|vmlinux|verbose)'
+	for ((i = $2; i <= COMP_CWORD; i++)); do
+		word=${COMP_WORDS[i]}
+		# bash cuts words at "=" and ":".
+		[[ $word == [-=:]* || ${COMP_WORDS[i - 1]} =~ ^(=|:|$valued)$ ]] && continue
+		echo "$i"
+		return
+	done
+}
+
 _opreport_like() {
-	local cur prev words cword split choices='' subcommands='annotate archive'
+	local cur prev words cword split choices='' subcommands='annotate archive record'
 	_init_completion -s -n : || return
 	local tool=${words[0]##*/}
 	if [[ $tool == opreport-like && $cword -gt 1 && " $subcommands " == *" ${words[1]} "* ]]; then
 		tool=op${words[1]}
 	fi
+	if [[ $tool == operf || $tool == oprecord ]]; then
+		local first=2 offset
+		[[ $tool == operf ]] && first=1
+		offset=$(_opreport_like_command_offset "$tool" "$first")
+		if [[ $offset ]]; then
+			_command_offset "$offset"
+			return
+		fi
+	fi
 	# Some letters mean different things to different tools.
 	case $tool:$prev in
 	opreport*:-s) prev=--sort ;;
 	opannotate:-[bdo]) prev=--search-dirs ;;
+	operf:-p | oprecord:-p) prev=--pid ;;
+	operf:-d) prev=--session-dir ;;
+	operf:-k) prev=--vmlinux ;;
+	operf:-t) prev= ;;
 	opimport:-a) prev=--abi ;;
 	opimport:-V | opimport:--verbose) prev= ;;
 	esac
@@ -41,6 +70,11 @@ _opreport_like() {
 	--format) choices='text xml json csv markdown folded pprof callgrind dot svg html gmon' ;;
 	--by) choices='symbol line file image time command process thread cpu state label:' ;;
 	--tree) choices='top-down graph fractal flat' ;;
+	--call-graph) choices='dwarf fp lbr none' ;;
+	--pid)
+		_pids
+		return
+		;;
 	--tree-order) choices='callee caller' ;;
 	--weight) choices='period samples' ;;
 	--compute) choices='cost delta ratio wdiff: cycles' ;;
@@ -60,7 +94,8 @@ _opreport_like() {
 		return
 		;;
 	--threshold | -t | --include-symbols | -i | --exclude-symbols | -e | --focus | --ignore | \
-		--hide | --fail-above | --jobs | --include-file | --exclude-file | --objdump-params)
+		--hide | --fail-above | --jobs | --include-file | --exclude-file | --objdump-params | \
+		--freq | -F | --event | --events)
 		return
 		;;
 	*)

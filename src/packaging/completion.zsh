@@ -102,9 +102,35 @@ local -a import=(
 	{-V,--verbose}'[tell what was copied]'
 	':sample file:_files'
 )
+local -a recorded=(
+	{-p+,--pid=}'[record this process]:process:_pids'
+	'(-)1:command:_command_names -e'
+	'*::argument:_normal'
+)
+local -a record=(
+	{-o+,--output=}'[write here]:file:_files'
+	{-F+,--freq=}'[samples a second]:number:'
+	'*'{-e+,--event=}'[events to sample]:events:'
+	'--call-graph=[how to record stacks]:method:(dwarf fp lbr none)'
+	{-g,--callgraph}'[record stacks, as is done anyway]'
+	'--wall[record where threads wait, too]'
+	{-a,--all-cpus}'[record the whole system]'
+)
+local -a operf=(
+	{-g,--callgraph}'[record stacks]'
+	'*'{-e+,--events=}'[events to sample]:name\:count:'
+	{-s,--system-wide}'[record the whole system]'
+	{-d+,--session-dir=}'[session directory]:directory:_files -/'
+	{-k+,--vmlinux=}'[image of the kernel]:file:_files'
+	{-a,--append}'[add to the current session]'
+	{-t,--separate-thread}'[a column for each thread]'
+	{-c,--separate-cpu}'[a column for each CPU]'
+	{-l,--lazy-conversion}'[accepted for old scripts]'
+	{-V+,--verbose=}'[tell more]:what:(all)'
+)
 
 local tool=$service
-if [[ $tool == opreport-like ]] && ((CURRENT > 2)) && [[ $words[2] == (annotate|archive) ]]; then
+if [[ $tool == opreport-like ]] && ((CURRENT > 2)) && [[ $words[2] == (annotate|archive|record) ]]; then
 	tool=op$words[2]
 	shift words
 	((CURRENT--))
@@ -116,8 +142,10 @@ opgprof)
 	_arguments -s {-o+,--output-filename=}'[write here]:file:_files' $threshold $sources $about
 	;;
 opimport) _arguments -s $import $about ;;
+oprecord) _arguments -s -S $record $recorded $about ;;
+operf) _arguments -s -S $operf $recorded $about ;;
 *)
-	[[ $tool == opreport-like ]] && ((CURRENT == 2)) && compadd annotate archive
+	[[ $tool == opreport-like ]] && ((CURRENT == 2)) && compadd annotate archive record
 	_arguments -s $report $choosing $sources $about
 	;;
 esac

@@ -30,15 +30,16 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: ${DEBFULLNAME:-$(id -un)} <${DEBEMAIL:-$(id -un)@localhost}>
 Installed-Size: $(du -sk $root/usr | cut -f1)
 Depends: ${depends#shlibs:Depends=}
-Recommends: binutils
-Suggests: linux-perf, libdebuginfod1, graphviz
+Recommends: binutils, linux-perf
+Suggests: libdebuginfod1, graphviz
 Built-Using: $(dpkg-query -W -f '${source:Package} (= ${source:Version})' binutils-dev)
 Section: devel
 Priority: optional
 Description: call graph reports from OProfile and perf profiles
  Prints callers, own samples and callees as OProfile's opreport does, from
  OProfile sessions, perf.data, folded stacks, pprof files and archived reports.
- It also annotates source and assembly, and writes gmon.out for gprof.
+ It also annotates source and assembly, writes gmon.out for gprof, and records
+ with perf, also under the name of operf.
 END
 chmod -R go=u-w $root
 dpkg-deb --root-owner-group --build $root .

@@ -23,7 +23,8 @@ INSTALLED = $(BINDIR)/opreport-like $(addprefix $(MANDIR)/,$(notdir $(MANUALS)))
 	$(BASH_COMPLETION) $(ZSH_COMPLETION) $(DOCDIR)
 # The names of OProfile's tools, each with the man page that describes it.
 LINKS = opreport:opreport-like opannotate:opreport-like-annotate \
-	oparchive:opreport-like-archive opgprof:opreport-like-links opimport:opreport-like-links
+	oparchive:opreport-like-archive opgprof:opreport-like-links opimport:opreport-like-links \
+	operf:opreport-like-links
 RELEASE = opreport-like-$(VERSION)
 
 .PHONY: deps deps-cases deps-ci install install-compat uninstall dist deb

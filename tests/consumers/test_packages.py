@@ -88,7 +88,7 @@ def bash_offers(line):
 class Completions(Case):
     def test_bash_offers_the_options_of_each_command(self):
         for words in ("opreport-like", "opreport-like annotate", "opannotate", "opgprof",
-                      "opimport", "opreport-like archive", "oparchive"):
+                      "opimport", "opreport-like archive", "oparchive", "opreport-like record"):
             name, *subcommand = words.split()
             told = tool(name, *subcommand, "--help", executable=PROGRAM)
             self.assertEqual({option.rstrip("=") for option in bash_offers(f"{words} --")},
@@ -97,7 +97,8 @@ class Completions(Case):
     def test_bash(self):
         for line, expected in [("--callg", "--callgraph"), ("--format = ht", "html"),
                                ("-s sy", "symbol"), ("annot", "annotate"),
-                               ("annotate -s --as", "--assembly")]:
+                               ("annotate -s --as", "--assembly"), ("record -F 99 --wa", "--wall"),
+                               ("record --call-graph = dw", "dwarf")]:
             self.assertEqual(bash_offers(f"opreport-like {line}"), [expected])
 
     @needs("zsh")
@@ -107,7 +108,9 @@ class Completions(Case):
         self.write("functions/_opannotate", '#compdef opannotate\n_opreport-like "$@"\n')
         for typed, rest in [("opreport-like --format=callg", "rind"), ("opannotate --assem", "bly"),
                             ("opreport-like annotate -s --assem", "bly"),
-                            ("opreport-like archive --list-f", "iles")]:
+                            ("opreport-like archive --list-f", "iles"),
+                            ("opreport-like record --call-graph=dw", "arf"),
+                            ("opreport-like record -F 99 ls --almost", "-all")]:
             shown = tool("zsh", "-fc", f"""zmodload zsh/zpty; zpty z zsh -fi
                 zpty -w z 'fpath+={self.dir}/functions; autoload compinit; compinit -uD'
                 zpty -w z $'{typed}\\t\\C-aecho COMPLETED \\nexit'

@@ -4,6 +4,7 @@
 #include "aftermath.h"
 #include "base/notices.h"
 #include "io/scratch.h"
+#include "machine.h"
 #include "runtimes.h"
 #include "settings.h"
 
@@ -114,6 +115,17 @@ static void show_perf_command(const struct recording *asked)
 	fprintf(stderr, "%s\n", line->str);
 }
 
+// perf makes this change without a word.
+static void tell_if_cycles_become_clock(const GPtrArray *events)
+{
+	for_each_pointer(const char, event, events) {
+		if (strstr(event, "cycles") && !may_have_counters()) {
+			tell(NOTE, "this machine counts no cycles, so the CPU clock is sampled");
+			return;
+		}
+	}
+}
+
 // A shell must see the signal itself: it leaves a loop only if its command died of SIGINT.
 static int end_as(int ending)
 {
@@ -156,6 +168,7 @@ int run_record(Task *task, GError **error)
 	bool on_terminal = isatty(STDERR_FILENO);
 	if (on_terminal)
 		show_perf_command(&asked);
+	tell_if_cycles_become_clock(wishes.events);
 	if (needs.advice)
 		tell(NOTE, needs.advice);
 	if (!asked.command)

@@ -29,9 +29,10 @@ static uint64_t affordable_rate(const struct capacity *capacity)
 	// One thread of perf drains all buffers. Without compression, the disk sets the limit.
 	enum { COMPRESSED_RATE = 1 << 30, PLAIN_RATE = 64 << 20 };
 	// perf is woken when a buffer is half full. The other half must last until it gets a CPU.
-	enum { FILLS_A_SECOND = 32 };
+	// That takes longer where there are few, as all are then often busy.
+	unsigned fills_a_second = capacity->cpus <= 4 ? 16 : 32;
 	uint64_t drained = capacity->compresses ? COMPRESSED_RATE : PLAIN_RATE;
-	return MIN(drained / capacity->cpus, capacity->buffer * FILLS_A_SECOND);
+	return MIN(drained / capacity->cpus, capacity->buffer * fills_a_second);
 }
 
 // Whole stacks come before the frequency, unless the user has named that.
