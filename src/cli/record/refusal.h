@@ -2,7 +2,7 @@
 #pragma once
 
 #include "machine.h"
-#include "recorder.h"
+#include "recording.h"
 
 // `said` is what perf printed before it gave up.
 char *explain_refusal(const struct recording *asked, const struct rights *rights, const char *said);
