@@ -45,9 +45,13 @@ typedef struct {
 	Catalog *all;
 	// Most locations fall in one row only, which is found here without hashing. By location:
 	row_id *usual_row;
-	owner_id *usual_owner; // whose row that is; NULL if there is only one owner
-	struct roots *roots;   // by owner; NULL if the keys make none
-	GPtrArray *labels;     // by row; NULL if every row is called by its symbol
+	owner_id *
+		usual_owner; // whose row that is; NULL if there is only one owner, or with `stride`
+	// Threads and slices run the same code. If they are few, `usual_row` has a part of this
+	// size for each of them; else this is 0.
+	size_t stride;
+	struct roots *roots; // by owner; NULL if the keys make none
+	GPtrArray *labels;   // by row, where it is not called by its symbol; NULL if all are
 } Rows;
 
 Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error);
@@ -63,7 +67,7 @@ row_id rows_find_around(const Rows *rows, const Rows *finer, row_id part);
 static inline row_id rows_of_frame(const Rows *rows, owner_id owner, location_id location)
 {
 	return G_LIKELY(!rows->usual_owner || rows->usual_owner[location] == owner)
-		       ? rows->usual_row[location]
+		       ? rows->usual_row[owner * rows->stride + location]
 		       : rows_find(rows, owner, location);
 }
 

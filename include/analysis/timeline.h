@@ -44,6 +44,10 @@ bool timeline_counts(const Scope *scope, context_id context, bool only_running);
 // The symbol under which a stack's own samples are counted. It must have a frame.
 symbol_id timeline_leaf(const Scope *scope, const struct record *stack);
 
+// Ties go by name. The other may be NO_ID.
+bool timeline_outweighs(const Timeline *timeline, symbol_id one, double weight, symbol_id other,
+			double other_weight);
+
 // NULL if the time is outside all slices.
 struct timeline_slice *timeline_at(const Timeline *timeline, uint64_t time);
 

@@ -6,6 +6,9 @@
 // `known`, and whether any record names it at all.
 enum { SAMPLED_BITS = (1 << SIDES) - 1, KNOWN_SHIFT = SIDES, IS_USED = 1 << 2 * SIDES };
 
+// How large `usual_row` may be, if each owner is to have a part of it.
+enum { FEW_PLACES = 1 << 20, PLACES_PER_RECORD = 8 };
+
 static struct row_key blank_key(owner_id owner)
 {
 	return (struct row_key){ owner, NO_ID, NO_ID, NO_ID, 0, 0 };
@@ -129,10 +132,10 @@ static uint8_t use_in(const Profile *profile, const struct record *record)
 // Returns each location's use by its usual owner, the first that it is seen with. Only noting that
 // keeps this pass within the processor's cache, and lets most rows be made in the order of their
 // symbols. The rows of all other owners are added here.
-static uint8_t *find_uses(Rows *rows)
+static uint8_t *find_uses(Rows *rows, size_t places)
 {
 	const Profile *profile = rows->scope->profile;
-	uint8_t *uses = g_malloc0((size_t)profile->locations->count + 1);
+	uint8_t *uses = g_malloc0(places + 1);
 	owner_id *usual_owner = rows->usual_owner;
 	for (struct scan scan = scan_with_statements(rows->scope); scan_next(&scan);) {
 		const struct record record = scan.record;
@@ -145,12 +148,30 @@ static uint8_t *find_uses(Rows *rows)
 			if (usual_owner && !uses[location])
 				usual_owner[location] = owner;
 			if (G_LIKELY(!usual_owner || usual_owner[location] == owner))
-				uses[location] |= use;
+				uses[owner * rows->stride + location] |= use;
 			else
 				add_row(rows, key_of(rows, owner, location), location, owner, use);
 		}
 	}
 	return uses;
+}
+
+static void add_usual_rows(Rows *rows, const uint8_t *uses, size_t places)
+{
+	size_t used = 0, locations = rows->stride ?: places;
+	for (size_t place = 0; place < places; place++)
+		used += uses[place] != 0;
+	if (grain_has_symbols(rows->keys.grain))
+		catalog_expect(rows->all, used);
+	for (size_t first = 0; first < places; first += locations) {
+		for (location_id id = 0; id < locations; id++) {
+			owner_id owner = rows->usual_owner ? rows->usual_owner[id]
+							   : (owner_id)(first / locations);
+			if (uses[first + id])
+				rows->usual_row[first + id] = add_row(rows, key_of(rows, owner, id),
+								      id, owner, uses[first + id]);
+		}
+	}
 }
 
 static void add_roots(Rows *rows)
@@ -183,6 +204,8 @@ static void add_empty_slices(Rows *rows)
 // NULL where the symbol's name will do.
 static char *make_label(const Rows *rows, row_id row)
 {
+	if (rows->keys.grain == GRAIN_SYMBOL && row_at(rows, row)->key.symbol != NO_ID)
+		return NULL;
 	struct row_names names = row_names(rows, row);
 	const char *file = names.line.file;
 	bool whole = rows->scope->query->long_filenames;
@@ -204,24 +227,23 @@ Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error)
 	Owners *owners = owners_new(scope, keys.owner, error);
 	if (!owners)
 		return NULL;
+	uint32_t locations = profile->locations->count;
+	size_t places = (size_t)owners->all->count * locations;
+	bool is_square =
+		keys.owner & BY_ALL_LABELS && owners->all->count > 1 &&
+		places <= MAX(FEW_PLACES, PLACES_PER_RECORD * (size_t)scope_records(scope)->count);
+	places = is_square ? places : locations;
 	Rows *rows = g_new(Rows, 1);
 	*rows = (Rows){ .scope = scope,
 			.keys = keys,
 			.owners = owners,
 			.all = catalog_of(struct row),
-			.usual_row = ids_new(profile->locations->count),
-			.usual_owner = owners->all->count == 1
-					       ? NULL
-					       : ids_new(profile->locations->count) };
-	g_autofree uint8_t *uses = find_uses(rows);
-	if (grain_has_symbols(keys.grain))
-		catalog_expect(rows->all, profile->symbols->count);
-	for (location_id id = 0; id < profile->locations->count; id++) {
-		owner_id owner = rows->usual_owner ? rows->usual_owner[id] : 0;
-		if (uses[id])
-			rows->usual_row[id] =
-				add_row(rows, key_of(rows, owner, id), id, owner, uses[id]);
-	}
+			.usual_row = ids_new(places),
+			.usual_owner =
+				owners->all->count == 1 || is_square ? NULL : ids_new(locations),
+			.stride = is_square ? locations : 0 };
+	g_autofree uint8_t *uses = find_uses(rows, places);
+	add_usual_rows(rows, uses, places);
 	if (keys.owner & ~BY_APPLICATION && keys.grain != GRAIN_NONE)
 		add_roots(rows);
 	if (keys.owner == BY_TIME && query_lists_slices(scope->query))

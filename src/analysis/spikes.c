@@ -75,7 +75,8 @@ static GArray *find_candidates(const struct search *search)
 		struct candidate *last =
 			all->len ? &g_array_index(all, struct candidate, all->len - 1) : NULL;
 		if (!last || i - last->end > LONGEST_GAP) {
-			g_array_append_vals(all, &(struct candidate){ .first = i }, 1);
+			g_array_append_vals(all, &(struct candidate){ .first = i, .symbol = NO_ID },
+					    1);
 			last = &g_array_index(all, struct candidate, all->len - 1);
 		}
 		search->spike_of[i] = all->len - 1;
@@ -97,7 +98,8 @@ static void choose_functions(const struct search *search, GArray *candidates)
 			continue;
 		struct candidate *candidate = &g_array_index(candidates, struct candidate, key[0]);
 		double sum = *(double *)interner_put(sums, key, sizeof key) += cell->amount.weight;
-		if ((COMPARE(sum, candidate->heaviest) ?: COMPARE(candidate->symbol, key[1])) > 0) {
+		if (timeline_outweighs(search->timeline, key[1], sum, candidate->symbol,
+				       candidate->heaviest)) {
 			candidate->heaviest = sum;
 			candidate->symbol = key[1];
 		}

@@ -64,6 +64,16 @@ static void add_records(Timeline *timeline, bool only_running)
 	}
 }
 
+bool timeline_outweighs(const Timeline *timeline, symbol_id one, double weight, symbol_id other,
+			double other_weight)
+{
+	if (other == NO_ID || weight != other_weight)
+		return other == NO_ID || weight > other_weight;
+	const Profile *profile = timeline->scope->profile;
+	return strcmp(profile_symbol(profile, one)->shown, profile_symbol(profile, other)->shown) <
+	       0;
+}
+
 static void find_tops(Timeline *timeline)
 {
 	struct timeline_slice *slices = (struct timeline_slice *)timeline->slices->data;
@@ -74,8 +84,8 @@ static void find_tops(Timeline *timeline)
 	for (uint32_t id = 0; id < timeline->cells->count; id++) {
 		const struct timeline_cell *cell = catalog_at(timeline->cells, id);
 		struct timeline_slice *slice = &slices[cell->key.slice];
-		if ((COMPARE(cell->amount.weight, slice->top_weight)
-			     ?: COMPARE(slice->top, cell->key.symbol)) > 0) {
+		if (timeline_outweighs(timeline, cell->key.symbol, cell->amount.weight, slice->top,
+				       slice->top_weight)) {
 			slice->top = cell->key.symbol;
 			slice->top_weight = cell->amount.weight;
 		}

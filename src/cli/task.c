@@ -122,6 +122,8 @@ static bool parse_import(struct import_options *import, const Options *options, 
 	import->lists_sample_files = option_choice(options, "verbose") == TELLS_SAMPLE_FILES;
 	import->off_cpu = option_given(options, "off-cpu");
 	import->wall = option_given(options, "wall");
+	if (import->wall && import->off_cpu)
+		return fail(error, "--wall includes the time of --off-cpu; give one of them");
 	return parse_jobs(options, &import->jobs, error) &&
 	       parse_file(options, "kallsyms", &import->kallsyms, error) &&
 	       parse_file(options, "vmlinux", &import->vmlinux, error);

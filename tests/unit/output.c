@@ -25,6 +25,10 @@ TEST(output, percentages_round_as_printf_does)
 		char expected[32];
 		g_snprintf(expected, sizeof expected, "%7.4f", part / 32000.0 * 100);
 		assert_percent(part / 32000.0 * 100, expected);
+		g_snprintf(expected, sizeof expected, "%7.1e", part / 32e6);
+		assert_percent(part / 32e6, expected);
+		g_snprintf(expected, sizeof expected, "%7.1e", part / 32e11);
+		assert_percent(part / 32e11, expected);
 	}
 }
 

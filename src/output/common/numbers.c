@@ -9,6 +9,25 @@ static void put_two_digits(char *text, unsigned number)
 	text[1] = (char)('0' + number % 10);
 }
 
+// As "%7.1e" does, but quickly, since most rows of a large report are this small. Returns false for
+// other values, and where rounding is in doubt.
+static bool format_tiny_percent(char text[NUMBER_SIZE], double percent)
+{
+	unsigned exponent = 3;
+	double digits = percent * 10000;
+	for (; digits > 1e-5 && digits < 10; exponent++)
+		digits *= 10;
+	if (exponent == 3 || !(digits > 10.01 && digits < 99.49) ||
+	    fabs(digits - floor(digits) - 0.5) < 1e-6)
+		return false;
+	g_strlcpy(text, "0.0e-00", NUMBER_SIZE);
+	put_two_digits(text + 1, (unsigned)(digits + 0.5));
+	text[0] = text[1];
+	text[1] = '.';
+	put_two_digits(text + strlen("0.0e-"), exponent);
+	return true;
+}
+
 size_t format_percent(char text[NUMBER_SIZE], double percent, bool signed_)
 {
 	enum { WIDTH = 7, POINT = 2 };
@@ -31,6 +50,8 @@ size_t format_percent(char text[NUMBER_SIZE], double percent, bool signed_)
 		text[WIDTH] = '\0';
 		return WIDTH;
 	}
+	if (!signed_ && format_tiny_percent(text, percent))
+		return WIDTH;
 	if (fabs(percent) > 0.001 && fabs(percent) < 1e15)
 		snprintf(text, NUMBER_SIZE, signed_ ? "%+7.4f" : "%7.4f", percent);
 	else
