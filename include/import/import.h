@@ -7,6 +7,10 @@
 #include "symbols/demangle.h"
 #include "symbols/finder.h"
 
+// What OProfile calls a kernel that was recorded without its file: with symbols, and without.
+#define KALLSYMS "/proc/kallsyms"
+#define NO_VMLINUX "/no-vmlinux"
+
 // What the view will look at. Importers keep nothing else, which is where their speed comes from.
 struct needs {
 	bool symbols;   // else images only, and no file is opened
@@ -56,6 +60,7 @@ struct import_options {
 	bool as_opreport;      // run through the `opreport` link, whose messages scripts match
 	bool as_companion;     // run through the `opannotate` or `oparchive` link, likewise
 	bool sessions_first;   // with no input named, a session is read even if perf.data is newer
+	bool may_be_empty;     // a side without samples is no error
 	BinaryCache *binaries; // must outlive the profile, whose images borrow from it
 	Progress *progress;
 	Concerns *concerns; // of all inputs of both sides

@@ -13,7 +13,8 @@ G_GNUC_NORETURN void scratch_end_out_of_memory(void);
 
 // A new private directory under $TMPDIR. The path stays valid until scratch_remove_all().
 const char *scratch_directory(GError **error);
-// The same, as a hidden one in `parent`.
+// The same, as a hidden one in `parent`, whose name starts like this.
+#define HIDDEN_SCRATCH ".opreport-like-"
 const char *scratch_directory_in(const char *parent, GError **error);
 // A new file beside `path`, open for writing; its name goes to *made. -1 on failure.
 int scratch_file_beside(const char *path, const char **made, GError **error);

@@ -36,6 +36,8 @@ static int run(const struct command_row *row, const char **words, BinaryCache *b
 // Through a link there are no subcommands, as "annotate" may be the name of an image there.
 static int dispatch(int argc, const char **argv, BinaryCache *binaries, GError **error)
 {
+	if (!strcmp(base_name(argv[0]), "operf"))
+		return run_operf(argc, argv, binaries, error);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
 		if (!strcmp(base_name(argv[0]), commands[i].usage->link))
 			return run(&commands[i], argv, binaries, error);

@@ -1,5 +1,6 @@
 #include "find_profile.h"
 
+#include "import/operf.h"
 #include "io/files.h"
 #include "io/scratch.h"
 
@@ -25,6 +26,7 @@ static const struct sign {
 	{ "/current", is_directory, PLACE_SAMPLES, "" },
 	{ "/{root}", is_directory, PLACE_SESSION, "" },
 	{ "/{kern}", is_directory, PLACE_SESSION, "" },
+	{ "/" RECORDINGS, is_directory, PLACE_SESSION, "" },
 	{ "/data", is_regular_file, PLACE_PERF_DIRECTORY, "/data" },
 	{ "/perf.data", is_regular_file, PLACE_FILE, "/perf.data" },
 };

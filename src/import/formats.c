@@ -1,5 +1,6 @@
 #include "formats.h"
 
+#include "common/archive_files.h"
 #include "io/files.h"
 
 struct input_format {
@@ -80,12 +81,41 @@ void import_tell_damage(struct import *import, const Stream *stream)
 	import_lose(import, DAMAGED);
 }
 
+bool selects_samples(const Spec *spec)
+{
+	bool selects = spec->exclude_dependent || spec_has(spec, TAG_BARE_IMAGE);
+	for (enum tag tag = TAG_IMAGE; tag <= TAG_TIME; tag++)
+		selects |= spec_has(spec, tag);
+	return selects;
+}
+
+// An archive gets the whole file, so it needs the images of all its samples, whatever the tags say.
+static bool import_whole(struct import *import, Stream *stream, GError **error)
+{
+	const Spec *spec = import->spec;
+	if (selects_samples(spec))
+		import_tell(import, &(struct concern){ .input = stream_name(stream) },
+			    WARNING "{input} goes into the archive whole, as only %s can be cut "
+				    "down; select its samples when you read the archive",
+			    import->operf ? "OProfile's own sample files" : "sessions");
+	g_autoptr(Spec) everything = spec_new();
+	everything->report = spec->report;
+	unsigned tag_keys = import->tag_keys;
+	import->spec = everything;
+	import->tag_keys = 0;
+	bool done = import_by_format(import, stream, error);
+	import->spec = spec;
+	import->tag_keys = tag_keys;
+	return done;
+}
+
 bool import_stream(struct import *import, Stream *stream, GError **error)
 {
 	if (stream_is_archive(stream))
 		return fail(error, "%s: an archive inside an archive; unpack the outer one first",
 			    stream_name(stream));
-	bool done = import_by_format(import, stream, error) && stream_verify(stream, error);
+	bool done = (is_keeping(import) ? import_whole : import_by_format)(import, stream, error) &&
+		    stream_verify(stream, error);
 	import_tell_damage(import, stream);
 	return done;
 }

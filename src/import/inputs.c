@@ -35,43 +35,17 @@ static char *parent_of(const char *path)
 	return path_resolve("", parent);
 }
 
-static bool selects_samples(const Spec *spec)
-{
-	bool selects = spec->exclude_dependent || spec_has(spec, TAG_BARE_IMAGE);
-	for (enum tag tag = TAG_IMAGE; tag <= TAG_TIME; tag++)
-		selects |= spec_has(spec, tag);
-	return selects;
-}
-
-// An archive gets the whole file, so it needs the images of all its samples, whatever the tags say.
 static bool import_open_file(struct import *import, Stream *stream, const char *path,
 			     GError **error)
 {
 	char **root = import->options->archive_root;
 	if (root && !*root)
 		*root = g_strdup(import->archive);
-	if (!is_keeping(import))
-		return import_stream(import, stream, error);
-	const Spec *spec = import->spec;
-	if (selects_samples(spec))
-		import_tell(
-			import, &(struct concern){ .input = stream_name(stream) },
-			WARNING
-			"{input} goes into the archive whole, as only sessions can be cut down; "
-			"select its samples when you read the archive");
-	g_autoptr(Spec) everything = spec_new();
-	everything->report = spec->report;
-	unsigned tag_keys = import->tag_keys;
-	import->spec = everything;
-	import->tag_keys = 0;
 	keep_profile(import, path);
 	// perf prints this with --header.
-	if (span_find(stream_head(stream), "# cmdline : "))
+	if (is_keeping(import) && span_find(stream_head(stream), "# cmdline : "))
 		keep_secrets(import, SECRET_COMMAND_LINE);
-	bool done = import_stream(import, stream, error);
-	import->spec = spec;
-	import->tag_keys = tag_keys;
-	return done;
+	return import_stream(import, stream, error);
 }
 
 static bool import_file(struct import *import, const char *path, GError **error)
@@ -357,5 +331,6 @@ bool import_side(Profile *profile, enum side side, const Spec *spec,
 	uint32_t before = profile->records->count;
 	bool done = import_all(&reading, error);
 	interner_free(reading.import.ordinals);
-	return done && (profile->records->count > before || explain_empty(&reading.import, error));
+	return done && (profile->records->count > before || options->may_be_empty ||
+			explain_empty(&reading.import, error));
 }

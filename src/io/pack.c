@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "io/files.h"
 #include "io/scratch.h"
-#include "zstd_writer.h"
+#include "io/zstd_writer.h"
 
 #include <archive.h>
 #include <archive_entry.h>

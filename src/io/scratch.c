@@ -230,7 +230,7 @@ const char *scratch_directory(GError **error)
 
 const char *scratch_directory_in(const char *parent, GError **error)
 {
-	return make_directory(parent, ".opreport-like-XXXXXX", error);
+	return make_directory(parent, HIDDEN_SCRATCH "XXXXXX", error);
 }
 
 bool scratch_holds(const char *file)
@@ -249,7 +249,7 @@ int scratch_file_beside(const char *path, const char **made, GError **error)
 {
 	g_autofree char *directory = g_path_get_dirname(path);
 	scratch_lock();
-	char *name = list_template(directory, ".opreport-like-XXXXXX");
+	char *name = list_template(directory, HIDDEN_SCRATCH "XXXXXX");
 	int fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
 	if (fd < 0) {
 		(void)fail(error, "cannot write %s: %s", path, g_strerror(errno));

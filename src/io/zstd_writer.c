@@ -1,4 +1,4 @@
-#include "zstd_writer.h"
+#include "io/zstd_writer.h"
 
 #include "base/writer.h"
 

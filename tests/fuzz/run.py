@@ -168,6 +168,9 @@ def seeds():
                    "name:m type:x\n\t0x1 extra:edge any Any core\n"],
         "manifest": ["opreport-like archive 1\ninput\t/\nprofile\t/perf.data\nvmlinux\t/v\n"
                      "image\t/a\\tb\t7.1\t/c\ninput\t/2\nsession\tcurrent\nend\n"],
+        "description": ["[recording]\nversion=1\nkernel=/a%20b\ncallgraph=true\nevents=1\n"
+                        "separate-thread=false\nseparate-cpu=false\n[event1]\nname=A\ncount=9\n"
+                        "unit-mask=0\nby-clock=false\n"],
         "spec": ["image:*c*,a\\,b\nlib-image:[a-z]?\nimage-exclude:x\ntid:1,2\ncpu:all\n"
                  "event:cycles\ncount:0x10\ntime:0.5-2\nreport:2\ncomm:a*\narchive:x\n"],
         "demangle": mangled + ["La/B;pow([I)La/B;~1", "_RNvCs1_4core4main"],

@@ -8,6 +8,8 @@
 #include "../../src/symbols/files/packed_sections.h"
 #include "../../src/symbols/names/go_table.h"
 #include "../unit/profile_check.h"
+#include "import/event_files.h"
+#include "import/operf.h"
 #include "io/files.h"
 #include "symbols/unwind.h"
 
@@ -249,6 +251,11 @@ static void fuzz_events(struct span data)
 		g_assert_true(!symlink(path, link));
 	}
 	linked = true;
+	struct listed_event listed;
+	if (event_files_find(directory, ".", "CYCLES", NULL, &listed, NULL)) {
+		g_free(listed.description);
+		g_free(listed.mask_description);
+	}
 	struct event_texts texts = describe_event(directory, ".", "CYCLES", 0x3c, 1);
 	g_free(texts.description);
 	g_free(texts.mask_description);
@@ -279,6 +286,15 @@ static void fuzz_manifest(struct span data)
 	g_autoptr(GBytes) written = manifest_write(inputs);
 	g_autoptr(GPtrArray) again = manifest_parse(span_of_bytes(written), NULL);
 	g_assert_true(again && again->len == inputs->len);
+}
+
+static void fuzz_description(struct span data)
+{
+	g_autoptr(OperfRecording) recording = operf_recording_parse(data, NULL);
+	g_autofree char *written = recording ? operf_recording_describe(recording) : NULL;
+	g_autoptr(OperfRecording) again =
+		written ? operf_recording_parse(span_of(written), NULL) : NULL;
+	g_assert_true(!recording || (again && !strcmp(again->kernel, recording->kernel)));
 }
 
 static void fuzz_demangle(struct span data)
@@ -317,6 +333,7 @@ static const struct target {
 	{ "gperftools", fuzz_input, gperftools_recognizes },
 	{ "events", fuzz_events, NULL },
 	{ "manifest", fuzz_manifest, NULL },
+	{ "description", fuzz_description, NULL },
 	{ "spec", fuzz_spec, NULL },
 	{ "demangle", fuzz_demangle, NULL },
 };

@@ -1,6 +1,7 @@
 // The opimport link. Sample files of every ABI are read as they are, so it only copies one.
 #include "../commands.h"
 #include "../terminal.h"
+#include "import/operf.h"
 #include "io/files.h"
 
 static const struct option_row rows[] = {
@@ -31,7 +32,8 @@ static bool copy_sample_file(const Options *options, GError **error)
 	if (!bytes)
 		return false;
 	struct span data = span_of_bytes(bytes);
-	if (!span_starts(data, "DAE\n"))
+	// Scripts convert each file of a session, and so those of our operf's recordings too.
+	if (!span_starts(data, "DAE\n") && !strstr(input, RECORDINGS "/"))
 		return fail(error, "%s is no OProfile sample file", input);
 	// OProfile's tool adds to an existing file. Replacing that file would lose its samples.
 	struct stat status;

@@ -2,6 +2,7 @@
 #include "../common/archive_files.h"
 #include "input_root.h"
 
+#include "import/operf.h"
 #include "io/files.h"
 #include "io/scratch.h"
 
@@ -78,6 +79,24 @@ char *keep_session(struct import *import, const char *name)
 	return g_strconcat(SYSTEM_SESSIONS "/samples/", own, NULL);
 }
 
+void keep_recording_of_session(struct import *import, const char *place, const char *description,
+			       const char *samples)
+{
+	if (!is_keeping(import))
+		return;
+	struct input_root *root = current_root(import);
+	g_free(root->recording);
+	root->recording = g_strdup(place);
+	root->recording_start = root->items->len;
+	bool is_compressed = !keeps_rewritten(import) && g_str_has_suffix(samples, ".zst");
+	g_autofree char *first = g_build_filename(place, RECORDING_DESCRIPTION, NULL);
+	g_autofree char *second =
+		g_strconcat(place, "/" RECORDING_SAMPLES, is_compressed ? ".zst" : "", NULL);
+	root_add_file(root, first, description, CONTENT_LOG);
+	root_add_file(root, second, samples, CONTENT_PROFILE);
+	note_privacy(import->options->contents, import->packed_name ?: samples);
+}
+
 void keep_file(struct import *import, const char *file, const char *place, enum content_kind kind)
 {
 	if (is_keeping(import) && is_regular_file(file) && !access(file, R_OK))
@@ -86,8 +105,9 @@ void keep_file(struct import *import, const char *file, const char *place, enum 
 
 static struct content *first_of_kind(const struct import *import, enum content_kind kind)
 {
-	const GPtrArray *items = current_root(import)->items;
-	for_each_pointer(struct content, content, items) {
+	const struct input_root *root = current_root(import);
+	for (unsigned i = root->recording_start; i < root->items->len; i++) {
+		struct content *content = root->items->pdata[i];
 		if (content->kind == kind)
 			return content;
 	}
@@ -107,7 +127,7 @@ static void drop_compressed_ending(struct input_root *root, struct pack_entry *e
 		g_regex_new("\\.data\\.(gz|xz|zstd?|bz2|lz4)$", G_REGEX_RAW, 0, NULL);
 	g_autofree char *place =
 		g_regex_replace_literal(ending, entry->place, -1, 0, ".data", 0, NULL);
-	if (strcmp(entry->place, root->input->profile) != 0 || root_is_taken(root, place))
+	if (g_strcmp0(entry->place, root->input->profile) != 0 || root_is_taken(root, place))
 		return;
 	g_hash_table_insert(root->by_place, g_strdup(place), NULL);
 	g_free(entry->place);

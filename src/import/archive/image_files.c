@@ -2,6 +2,7 @@
 #include "../common/archive_files.h"
 #include "input_root.h"
 
+#include "import/operf.h"
 #include "io/files.h"
 #include "model/names.h"
 
@@ -15,9 +16,13 @@ Binary *open_and_keep_kallsyms(struct import *import, Finder *finder, const char
 	Contents *contents = import->options->contents;
 	if (contents && listing && binary_symbol_count(listing)) {
 		hold_lock(&contents->lock);
-		keep_file(import, file, KALLSYMS, CONTENT_KERNEL_SYMBOLS);
+		const struct input_root *root = current_root(import);
+		g_autofree char *own = root->recording ? g_build_filename(root->recording,
+									  RECORDING_KALLSYMS, NULL)
+						       : NULL;
+		keep_file(import, file, own ?: KALLSYMS, CONTENT_KERNEL_SYMBOLS);
 		// A recording's importer tells its own secrets, as it may rewrite the listing.
-		if (current_root(import)->input->sessions->len)
+		if (root->input->sessions->len && !own)
 			keep_secrets(import, SECRET_KERNEL_ADDRESSES);
 	}
 	return listing;
@@ -72,7 +77,7 @@ static void keep_debug_file_for_opreport(struct input_root *root, const Binary *
 
 static void keep_debug_files(struct input_root *root, Binary *binary, const char *image_place)
 {
-	if (root->input->sessions->len)
+	if (root->input->sessions->len && !root->recording)
 		keep_debug_file_for_opreport(root, binary, image_place);
 	g_autoptr(GArray) parts = binary_parts(binary, image_place);
 	for_each_in(const struct binary_part, part, parts)
@@ -95,8 +100,8 @@ static void keep_module(struct input_root *root, const Modules *modules,
 	bool is_elf = binary_image_bytes(binary).size > 0;
 	const char *file = is_elf ? binary_file(binary) : module->found;
 	// The kernel's listing, and a session's generated code, have their places already.
-	if ((!is_elf && !file) ||
-	    (root->input->sessions->len && image_kind_of(span_of(module->path)) == IS_CODE_MAP))
+	if ((!is_elf && !file) || (modules_show_found_paths(modules) &&
+				   image_kind_of(span_of(module->path)) == IS_CODE_MAP))
 		return;
 	g_autofree char *wanted = file ? wanted_place(modules, module, file) : NULL;
 	const char *place =

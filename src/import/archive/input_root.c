@@ -19,6 +19,7 @@ void root_free(void *data)
 	g_hash_table_unref(root->by_place);
 	g_hash_table_unref(root->directories);
 	g_hash_table_unref(root->binaries);
+	g_free(root->recording);
 	g_free(root->unpacked);
 	g_free(root->packed_name);
 	g_free(root);

@@ -11,6 +11,8 @@ struct input_root {
 	GHashTable *by_place;         // a place -> its item
 	GHashTable *directories;      // the places that have something below them
 	GHashTable *binaries;         // those that were read for this input
+	char *recording;              // the place of the last of operf's recordings, or NULL
+	unsigned recording_start;     // the number of items that came before that one's
 	bool has_told_secrets;        // if not, only the profile's frames tell of them
 	// What import_shown_path() needs, for files that are added after the import.
 	char *unpacked, *packed_name;

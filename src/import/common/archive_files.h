@@ -25,6 +25,10 @@ void keep_profile_part(struct import *import, const char *file, const char *name
 // Returns the place of a session of the current input, which the caller frees. Its name is changed
 // only if it would not do. Needs is_keeping().
 char *keep_session(struct import *import, const char *name);
+// Begins one of operf's recordings, at a place in a session. The functions below then mean its
+// files where they speak of the input's.
+void keep_recording_of_session(struct import *import, const char *place, const char *description,
+			       const char *samples);
 // Keeps a real file unless it is unreadable, or its place is taken.
 void keep_file(struct import *import, const char *file, const char *place, enum content_kind kind);
 // Returns the current input's first file of that kind, or NULL.

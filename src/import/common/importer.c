@@ -130,6 +130,7 @@ event_id import_event(struct import *import, struct event event)
 
 context_id import_context(struct import *import, struct context context)
 {
+	context.has_columns |= import->column_keys;
 	for (size_t i = 0; i < context.labels.count; i++) {
 		if (context.labels.each[i].name)
 			g_hash_table_add(import->label_names, (char *)context.labels.each[i].name);

@@ -8,7 +8,6 @@
 // Where OProfile keeps its sessions by default, on a host and inside an archive.
 #define SYSTEM_SESSIONS "/var/lib/oprofile"
 #define SAMPLE_FILE_MAGIC "DAE\n"
-#define KALLSYMS "/proc/kallsyms"
 // The event that `perf record --off-cpu` adds.
 #define PERF_OFF_CPU_EVENT "offcpu-time"
 #define OFF_CPU_DESCRIPTION "Time off the CPU in nanoseconds"
@@ -36,6 +35,9 @@ struct import {
 	const struct archived_input *archived;
 	// The directory that `perf record --threads` or `--kcore` made, if that is being read.
 	const char *recording_directory;
+	// What operf said of the recording that is being read, if that lies in a session; or NULL.
+	const struct operf_recording *operf;
+	unsigned column_keys; // the keys by which that recording has columns, as with `operf -t`
 	// The canonical directory that holds the current input, or NULL for standard input.
 	const char *beside;
 	struct import_options widened; // see import_keep_cheap_lines()

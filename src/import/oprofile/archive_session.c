@@ -60,6 +60,13 @@ static void keep_one(const Listing *listing, unsigned index, const char *session
 			keep_below(import, session, place, images[i]->jit_object,
 				   CONTENT_GENERATED_CODE);
 	}
+	for_each_in(struct listed_recording, recording, listing->recordings) {
+		if (recording->session != index)
+			continue;
+		place = place ?: keep_session(import, name);
+		recording->place =
+			g_build_filename(place, RECORDINGS, base_name(recording->directory), NULL);
+	}
 	if (place)
 		keep_statistics(import, session, place);
 }

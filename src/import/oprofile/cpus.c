@@ -1,4 +1,5 @@
 // OProfile's CPU types by number. Format 0x13 dropped some and renumbered the rest.
+#include "import/event_files.h"
 #include "session.h"
 
 static const struct cpu_type old_cpus[] = {
@@ -185,4 +186,13 @@ const struct cpu_type *cpu_type_of(uint32_t version, uint32_t number)
 	const struct cpu_type *table = version >= 0x13 ? new_cpus : old_cpus;
 	size_t count = version >= 0x13 ? G_N_ELEMENTS(new_cpus) : G_N_ELEMENTS(old_cpus);
 	return number < count && table[number].name ? &table[number] : &unknown;
+}
+
+const char *cpu_type_name(const char *cpu_type)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(new_cpus); i++) {
+		if (!g_strcmp0(new_cpus[i].directory, cpu_type))
+			return new_cpus[i].name;
+	}
+	return NULL;
 }

@@ -109,6 +109,23 @@ static GPtrArray *find_files(Listing *listing, const char *session)
 	return paths;
 }
 
+static void list_recordings(Listing *listing, const char *session, unsigned index)
+{
+	g_autofree char *top = path_resolve(session, RECORDINGS);
+	int cause = top ? 0 : errno;
+	g_autoptr(GPtrArray) names = top ? directory_names_checked(top, &cause) : g_ptr_array_new();
+	// If all of the session is out of reach, that has been told.
+	if (top && cause)
+		skip_directory(listing, top, cause);
+	for_each_pointer(const char, name, names) {
+		struct listed_recording recording = { path_resolve(top, name), index, NULL };
+		if (recording.directory && *name != '.' && is_directory(recording.directory))
+			g_array_append_val(listing->recordings, recording);
+		else
+			g_free(recording.directory);
+	}
+}
+
 static void list_session(Listing *listing, const char *directory, unsigned index)
 {
 	g_autofree char *session = path_resolve("", directory);
@@ -117,6 +134,7 @@ static void list_session(Listing *listing, const char *directory, unsigned index
 			skip_directory(listing, directory, errno);
 		return;
 	}
+	list_recordings(listing, session, index);
 	g_autoptr(GPtrArray) paths = find_files(listing, session);
 	if (paths->len)
 		warn_of_losses(listing->import, session);
@@ -149,12 +167,13 @@ Listing *listing_new(struct import *import, const GPtrArray *sessions, const cha
 	*listing = (Listing){ .import = import,
 			      .images = images,
 			      .files = array_of(struct listed_file),
+			      .recordings = array_of(struct listed_recording),
 			      .places = g_string_new(NULL) };
 	for (unsigned i = 0; i < sessions->len; i++) {
 		g_autofree char *shown = import_shown_path(import, sessions->pdata[i]);
-		unsigned before = listing->found;
+		unsigned before = listing->found + listing->recordings->len;
 		list_session(listing, sessions->pdata[i], i);
-		if (listing->found == before && sessions->len > 1)
+		if (listing->found + listing->recordings->len == before && sessions->len > 1)
 			import_warn(import, "no sample files in %s", shown);
 		g_string_append_printf(listing->places, "%s%s", i ? ", " : "", shown);
 	}
@@ -167,6 +186,11 @@ void listing_free(Listing *listing)
 	for_each_in(struct listed_file, file, listing->files)
 		g_free(file->path);
 	g_array_unref(listing->files);
+	for_each_in(struct listed_recording, recording, listing->recordings) {
+		g_free(recording->directory);
+		g_free(recording->place);
+	}
+	g_array_unref(listing->recordings);
 	g_string_free(listing->places, true);
 	session_images_free(listing->images);
 	g_free(listing);

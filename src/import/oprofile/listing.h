@@ -1,6 +1,7 @@
 // Lists the sample files that a specification selects, and their images, without reading either.
 #pragma once
 
+#include "import/operf.h"
 #include "session_images.h"
 
 struct listed_file {
@@ -12,13 +13,21 @@ struct listed_file {
 	uint64_t base, callee_base;                 // what to add to a key to get an offset
 };
 
+// What our operf has stored in place of sample files.
+struct listed_recording {
+	char *directory;
+	unsigned session;
+	char *place; // in the archive that is being made, or NULL
+};
+
 typedef struct {
 	struct import *import;
 	SessionImages *images;
-	GArray *files;    // struct listed_file, session by session in the order of their paths
-	GString *places;  // the sessions, as messages name them
-	unsigned found;   // the number of sample files, selected or not
-	unsigned skipped; // the number of files and directories that were of no use
+	GArray *files;      // struct listed_file, session by session in the order of their paths
+	GArray *recordings; // struct listed_recording, likewise
+	GString *places;    // the sessions, as messages name them
+	unsigned found;     // the number of sample files, selected or not
+	unsigned skipped;   // the number of files and directories that were of no use
 } Listing;
 
 // The directories of the sessions in `samples` that session: and session-exclude: choose. Fails
@@ -40,6 +49,9 @@ void listing_tell_skipped(const Listing *listing);
 // Puts the files into the archive that is being made, if any is, together with their sessions'
 // statistics, generated code and logs. listing_new() does this.
 void listing_keep(const Listing *listing, const GPtrArray *sessions);
+
+// Adds the samples of the recordings, which are not read before this.
+bool listing_import_recordings(const Listing *listing, GError **error);
 
 // Through the opreport link and under --verbose, prints the files on standard output.
 void listing_print_as_opreport(const Listing *listing);

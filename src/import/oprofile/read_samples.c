@@ -2,11 +2,15 @@
 #include "listing.h"
 
 #include "../common/archive_files.h"
+#include "../common/session_events.h"
 #include "../common/timing.h"
 #include "base/limits.h"
 #include "base/pages.h"
 #include "base/parallel.h"
+#include "import/event_files.h"
 #include "io/files.h"
+
+#include <sys/file.h>
 
 // A sample has one end, which is where it fell. An arc has the callee's and the caller's.
 enum end { END_TARGET, END_CALLER, ENDS };
@@ -153,14 +157,14 @@ static void declare_event(struct import *import, struct session_event *declared)
 			       ? g_ascii_formatd(mhz, sizeof mhz, "%g", file->header.mhz)
 			       : NULL);
 	g_autofree char *name = span_dup(file->listed->name.event);
-	struct event_texts texts =
-		describe_event(g_getenv("OPROFILE_EVENTS_DIR") ?: "/usr/share/oprofile",
-			       cpu->directory, name, file->header.event_code, declared->unit_mask);
-	declared->id =
-		import_event(import, (struct event){ .name = name,
-						     .description = texts.description,
-						     .mask_description = texts.mask_description,
-						     .unit_mask = declared->unit_mask });
+	struct event_texts texts = describe_event(event_files_directory(), cpu->directory, name,
+						  file->header.event_code, declared->unit_mask);
+	declared->id = import_session_event(
+		import, (struct event){ .name = name,
+					.period = file->listed->name.count,
+					.description = texts.description,
+					.mask_description = texts.mask_description,
+					.unit_mask = declared->unit_mask });
 	profile_note_period(import->profile, declared->id, file->listed->name.count, false);
 	g_free(texts.description);
 	g_free(texts.mask_description);
@@ -341,7 +345,8 @@ static bool read_files(Job *job, Listing *listing, GError **error)
 		note_event(job, file);
 	}
 	listing_tell_skipped(listing);
-	if (!listing->found || (job->files->len && !job->events->count))
+	if (!listing->recordings->len &&
+	    (!listing->found || (job->files->len && !job->events->count)))
 		return fail(error, "no readable sample files in %s", listing->places->str);
 	return job->events->count <= MAX_CLASSES ||
 	       fail(error, "more events than the limit of %d classes", MAX_CLASSES);
@@ -370,10 +375,11 @@ static void add_files(Job *job)
 static bool import_sessions(struct import *import, const GPtrArray *sessions, const char *archive,
 			    GError **error)
 {
-	if (!import_check_timeless(import, "an OProfile session", error))
-		return false;
 	g_autoptr(Listing) listing = listing_new(import, sessions, archive, error);
 	if (!listing)
+		return false;
+	bool only_recordings = listing->recordings->len && !listing->files->len;
+	if (!only_recordings && !import_check_timeless(import, "an OProfile session", error))
 		return false;
 	g_auto(Job) job = { .import = import,
 			    .images = listing->images,
@@ -385,8 +391,9 @@ static bool import_sessions(struct import *import, const GPtrArray *sessions, co
 	add_files(&job);
 	keep_modules(job.images->modules);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);
-	profile_last_run(import->profile)->kind = RUN_SESSION;
-	return true;
+	if (!only_recordings)
+		profile_last_run(import->profile)->kind = RUN_SESSION;
+	return listing_import_recordings(listing, error);
 }
 
 bool oprofile_import_session(struct import *import, const char *session, GError **error)
@@ -399,6 +406,14 @@ bool oprofile_import_session(struct import *import, const char *session, GError 
 bool oprofile_import(struct import *import, const char *samples, const char *archive,
 		     GError **error)
 {
+	// Scripts ask for a report as soon as they have told operf to stop.
+	g_auto(SessionsLock) lock = sessions_lock(samples, LOCK_SH);
+	g_autoptr(GPtrArray) running = sessions_workplaces(samples, true);
+	if (running->len && !spec_has(import->spec, TAG_SESSION))
+		import_warn(import,
+			    "an operf is still recording into %s; its samples are in no "
+			    "report until it is stopped",
+			    samples);
 	g_autoptr(GPtrArray) sessions = sessions_choose(import->spec, samples, archive, error);
 	return sessions && import_sessions(import, sessions, archive, error);
 }

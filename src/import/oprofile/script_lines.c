@@ -28,14 +28,18 @@ void oprofile_tell_session_dir(const struct import *import, const char *director
 void listing_print_as_opreport(const Listing *listing)
 {
 	const struct import *import = listing->import;
-	if (!import->options->as_opreport || !import->options->lists_sample_files ||
-	    !listing->files->len)
+	unsigned count = listing->files->len + listing->recordings->len;
+	if (!import->options->as_opreport || !import->options->lists_sample_files || !count)
 		return;
 	g_autofree char *archive = import_shown_path(import, listing->images->archive ?: "");
 	print_path(stdout, "Archive: ", archive, "");
-	printf("Matched sample files: %u\n", listing->files->len);
+	printf("Matched sample files: %u\n", count);
 	for_each_in(const struct listed_file, file, listing->files) {
 		g_autofree char *shown = import_shown_path(import, file->path);
+		print_path(stdout, "", shown, "");
+	}
+	for_each_in(const struct listed_recording, recording, listing->recordings) {
+		g_autofree char *shown = import_shown_path(import, recording->directory);
 		print_path(stdout, "", shown, "");
 	}
 	fflush(stdout);

@@ -29,7 +29,7 @@ static char *locate(SessionImages *images, const struct session_image *image,
 	*problem = IMAGE_FINE;
 	if (image->jit_object)
 		return g_strdup(image->jit_object);
-	if (*path != '/' || !strcmp(path, "/no-vmlinux") || !strcmp(path, KALLSYMS))
+	if (*path != '/' || !strcmp(path, NO_VMLINUX) || !strcmp(path, KALLSYMS))
 		return NULL;
 	const char *vmlinux = images->import->options->vmlinux;
 	if (vmlinux && image_kind_of(span_of(path)) == IS_KERNEL)

@@ -1,6 +1,8 @@
 #include "events.h"
 
 #include "../../common/core_events.h"
+#include "../../common/session_events.h"
+#include "import/operf.h"
 
 char *attr_name(const struct attr *attr)
 {
@@ -65,6 +67,38 @@ static event_id *declare_waits(struct import *import, const Recording *recording
 	return events;
 }
 
+// Returns what operf said of the attr's event, or NULL. To the name that it was given, perf may
+// have added modifiers, and a kind of core.
+static const struct operf_event *stated_event(const OperfRecording *operf,
+					      const struct naming *naming)
+{
+	struct span name = span_of(naming->shared ?: naming->own);
+	if (!operf || !span_take(&name, OPERF_EVENT))
+		return NULL;
+	uint64_t number = g_ascii_strtoull(name.at, NULL, 10);
+	return number && number <= operf->events->len
+		       ? &g_array_index(operf->events, struct operf_event, number - 1)
+		       : NULL;
+}
+
+static event_id declare_stated(struct import *import, const struct attr *attr,
+			       const struct operf_event *stated)
+{
+	struct event event = { .name = stated->name,
+			       .description = stated->description,
+			       .mask_description = stated->mask_description,
+			       .unit = stated->by_clock ? UNIT_NANOSECONDS : NULL,
+			       .unit_mask = stated->unit_mask,
+			       .period = stated->count };
+	// operf may have had to raise the count, and count: takes either.
+	bool is_taken_as_asked = spec_takes_event(import->spec, &event);
+	struct event recorded = event;
+	recorded.period = attr->period;
+	return import_takes_event(import, is_taken_as_asked ? &event : &recorded)
+		       ? import_session_event(import, recorded)
+		       : NO_ID;
+}
+
 event_id *events_declare(struct import *import, const Recording *recording)
 {
 	if (import_waits_event(import))
@@ -88,9 +122,13 @@ event_id *events_declare(struct import *import, const Recording *recording)
 	event_id *events = ids_new(count);
 	for (uint32_t i = 0; i < count; i++) {
 		const struct naming *naming = &g_array_index(namings, struct naming, i);
-		events[i] = declare_in_family(import,
-					      event_of(recording_attr(recording, i), naming->own),
-					      naming, family[i]);
+		const struct attr *attr = recording_attr(recording, i);
+		const struct operf_event *stated = stated_event(import->operf, naming);
+		if (stated)
+			events[i] = declare_stated(import, attr, stated);
+		else if (!import->operf || attr->has_samples)
+			events[i] = declare_in_family(import, event_of(attr, naming->own), naming,
+						      family[i]);
 	}
 	return events;
 }

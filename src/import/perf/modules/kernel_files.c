@@ -2,6 +2,7 @@
 
 #include "../../common/archive_files.h"
 #include "../../common/image_search.h"
+#include "import/operf.h"
 #include "io/files.h"
 #include "model/names.h"
 
@@ -84,6 +85,8 @@ static Binary *open_kallsyms(PerfImages *images, const struct perf_image *image,
 {
 	const char *id = g_hash_table_lookup(images->recording->build_ids, KERNEL_IMAGE);
 	g_autofree char *file = g_strdup(images->import->options->kallsyms);
+	if (!file && images->import->operf)
+		file = path_resolve(images->import->beside, RECORDING_KALLSYMS);
 	if (!file && images->directory)
 		file = path_resolve(images->directory, "kcore_dir/kallsyms");
 	Binary *running =
@@ -122,6 +125,9 @@ void open_kernel(PerfImages *images, struct perf_image *image)
 			 (options->needs.lines || options->needs.inlines);
 	Binary *listing = options->vmlinux ? NULL : open_kallsyms(images, image, &module->problem);
 	g_autofree char *file = g_strdup(options->vmlinux);
+	const OperfRecording *operf = images->import->operf;
+	if (!file && !options->kallsyms && operf && operf_recording_vmlinux(operf))
+		file = module_file_at(images->modules, module, module->path);
 	if (!file && id && (wants_elf || !listing))
 		file = module_file_at(images->modules, &image->module, "")
 			       ?: finder_debug_file(images->finder, id);
@@ -191,7 +197,8 @@ void start_reading_kallsyms(PerfImages *images)
 	const struct import_options *options = images->import->options;
 	const char *id = g_hash_table_lookup(images->recording->build_ids, KERNEL_IMAGE);
 	if (id && options->needs.symbols && options->jobs > 1 && !options->vmlinux &&
-	    !options->kallsyms && !images->directory && runs_recorded_kernel(images))
+	    !options->kallsyms && !images->directory && !images->import->operf &&
+	    runs_recorded_kernel(images))
 		images->kallsyms_ahead =
 			kallsyms_ahead_start(images->finder, id_of_usable_copy(images), KALLSYMS);
 }

@@ -1,10 +1,14 @@
 #include "recorded_images.h"
 
+#include "import/operf.h"
+
 const char *recorded_id(const PerfImages *images, const struct perf_image *image)
 {
-	return *image->identity.build_id
-		       ? image->identity.build_id
-		       : g_hash_table_lookup(images->recording->build_ids, image->module.path);
+	if (*image->identity.build_id)
+		return image->identity.build_id;
+	return g_hash_table_lookup(images->recording->build_ids, image->identity.kind == KIND_KERNEL
+									 ? KERNEL_IMAGE
+									 : image->module.path);
 }
 
 bool made_on_this_host(const PerfImages *images)
@@ -14,6 +18,9 @@ bool made_on_this_host(const PerfImages *images)
 
 uint32_t perf_images_add(PerfImages *images, struct span path, const struct file_identity *identity)
 {
+	// In a session, the kernel goes by OProfile's name for it.
+	if (identity->kind == KIND_KERNEL && images->import->operf)
+		path = span_of(images->import->operf->kernel);
 	g_autoptr(GString) key = g_string_new_len((const char *)identity, sizeof *identity);
 	g_string_append_len(key, path.at, (gssize)path.size);
 	uint32_t index = interner_add(images->known, key->str, key->len);
