@@ -46,6 +46,8 @@ void stream_seek(Stream *stream, uint64_t offset);
 
 // For an unread stream of text: at least its last `size` bytes, which reading will still deliver.
 GBytes *stream_tail(Stream *stream, size_t size, GError **error);
+// The same for up to `size` bytes that come `skip` bytes after its start.
+GBytes *stream_part(Stream *stream, uint64_t skip, size_t size, GError **error);
 
 // For an unread stream of text: UTF-16 with a byte order mark is read as UTF-8, a mark is dropped,
 // and lines that end in CR alone end in LF. stream_head() then shows the result.

@@ -275,21 +275,36 @@ void stream_seek(Stream *stream, uint64_t offset)
 	stream->offset = offset;
 }
 
-GBytes *stream_tail(Stream *stream, size_t size, GError **error)
+// Reads without moving on: from `skip` bytes further on, or if that is NULL, the end.
+static GBytes *look_ahead(Stream *stream, const uint64_t *skip, size_t size, GError **error)
 {
 	uint64_t whole;
 	if (stream->decoder && !stream_make_seekable(stream, &whole, error))
 		return NULL;
 	struct span pending = stream->pending;
 	uint64_t offset = stream->offset;
-	if (stream->size - offset > size)
+	if (skip && *skip < pending.size)
+		stream->pending = span_skip(pending, *skip);
+	else if (skip)
+		stream_seek(stream, offset + (*skip - pending.size));
+	else if (stream->size - offset > size)
 		stream_seek(stream, stream->size - size);
-	size += stream->pending.size;
-	g_autofree char *tail = g_malloc(size);
-	ssize_t got = stream_read(stream, tail, size, error);
+	size += skip ? 0 : stream->pending.size;
+	g_autofree char *bytes = g_malloc(size);
+	ssize_t got = stream_read(stream, bytes, size, error);
 	stream->pending = pending;
 	stream->offset = offset;
-	return got < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&tail), (size_t)got);
+	return got < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&bytes), (size_t)got);
+}
+
+GBytes *stream_tail(Stream *stream, size_t size, GError **error)
+{
+	return look_ahead(stream, NULL, size, error);
+}
+
+GBytes *stream_part(Stream *stream, uint64_t skip, size_t size, GError **error)
+{
+	return look_ahead(stream, &skip, size, error);
 }
 
 bool stream_decode_text(Stream *stream, GError **error)

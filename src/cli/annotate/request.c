@@ -44,6 +44,7 @@ static const struct option_row choosing[] = {
 	  .is_list = true },
 	{ "separate", 0, "LIST", .help = "a column for each tid, tgid or cpu",
 	  .choices = separations, .is_list = true },
+	{ "wall", 0, NULL, .help = "weigh stacks by their threads' time, running or not" },
 	{ "off-cpu", 0, NULL, .help = "weigh stacks by the time that they spent switched out" },
 	{ 0 },
 };

@@ -61,6 +61,11 @@ char *import_shown_path(const struct import *import, const char *path);
 // The concern of an input with a stream_damage(), which is its argument.
 #define DAMAGED_STREAM WARNING "{input}: cut short or damaged (%s); what came before is reported"
 
+// The concern of `perf record --off-cpu` where times are needed.
+#define TIMELESS_SUMS                                                                              \
+	"{input}: left out {part} off-CPU samples ({share}) that are sums over the whole "         \
+	"recording; drop time: or --by=time to see them"
+
 // What a recording lacks, and how to get it.
 #define NO_CPU_NUMBERS "CPU numbers; record with `perf record --sample-cpu`"
 

@@ -43,6 +43,11 @@ static inline void tally_begin_piece(struct tally *tally, uint64_t number)
 	tally->position = number << 32;
 }
 
+static inline uint64_t tally_piece(const struct tally *tally)
+{
+	return tally->position >> 32;
+}
+
 // These return the id by which the tally's records refer to a key.
 uint32_t tally_frame(struct tally *tally, const void *key, size_t size);
 // For a frame that the importer remembers itself. No later call finds this key.

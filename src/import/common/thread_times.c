@@ -1,5 +1,7 @@
 #include "thread_times.h"
 
+#include "timing.h"
+
 // A tick stands for at most so many of its periods. Chance does not make longer gaps, but lost
 // samples and a timer that starts late do.
 enum { LONGEST_GAP = 16 };
@@ -42,9 +44,9 @@ void threads_clear(struct threads *threads)
 	interner_free(threads->sampled_cpus);
 }
 
-static struct entry entry_of(struct payer payer, enum state state, enum evidence evidence)
+static struct entry entry_of(struct payer payer, enum state state, enum basis basis)
 {
-	return (struct entry){ payer, state, evidence, RECORD_STACK, { 0, 0 } };
+	return (struct entry){ payer, state, basis, RECORD_STACK, { 0, 0 } };
 }
 
 // Returns the stamps from the last mark to that one.
@@ -78,8 +80,8 @@ static void run_until(const struct threads *threads, struct life *life, uint64_t
 static void claim(const struct threads *threads, struct life *life, bool takes_end)
 {
 	uint64_t claimed = MIN(life->unclaimed, life->reach);
-	struct entry first = entry_of(life->tick, STATE_RUNNING, BY_SAMPLE);
-	struct entry second = entry_of(life->payer, STATE_RUNNING, BY_RUN_WITHOUT_TICK);
+	struct entry first = entry_of(life->tick, STATE_RUNNING, BASIS_SAMPLE);
+	struct entry second = entry_of(life->payer, STATE_RUNNING, BASIS_RUN_WITHOUT_TICK);
 	uint64_t to_first = takes_end ? life->unclaimed - claimed : claimed;
 	for (unsigned i = 0; life->unclaimed && i < life->portions->len; i++) {
 		struct portion head = g_array_index(life->portions, struct portion, i), tail = head;
@@ -106,7 +108,7 @@ static void take_tick(const struct threads *threads, struct life *life, const st
 		MIN(mark->is_partial ? life->reach + period : UINT64_MAX, LONGEST_GAP * period);
 	life->tick = mark->payer;
 	claim(threads, life, true);
-	ledger_add_tick(threads->ledger, entry_of(mark->payer, STATE_RUNNING, BY_SAMPLE),
+	ledger_add_tick(threads->ledger, entry_of(mark->payer, STATE_RUNNING, BASIS_SAMPLE),
 			mark->time, 0);
 }
 
@@ -121,7 +123,7 @@ static void begin_wait(struct life *life, struct entry wait, enum mark_kind left
 static void end_wait(struct threads *threads, struct life *life, uint64_t time)
 {
 	struct stretch stamps = pass_time(life, time);
-	*(life->wait.evidence == BY_LOST_RECORD ? &threads->lost_time : &threads->ended) +=
+	*(life->wait.basis == BASIS_LOST_RECORD ? &threads->lost_time : &threads->ended) +=
 		(double)stretch_length(stamps);
 	ledger_add_wait(threads->ledger, life->wait, stamps);
 	life->phase = ON_CPU;
@@ -130,8 +132,8 @@ static void end_wait(struct threads *threads, struct life *life, uint64_t time)
 // The thread runs, although no record has said since when.
 static void lose_wait(struct threads *threads, struct life *life, uint64_t time)
 {
-	threads->lost += life->wait.evidence != BY_LIFE_RECORD;
-	life->wait.evidence = BY_LOST_RECORD;
+	threads->lost += life->wait.basis != BASIS_LIFE_RECORD;
+	life->wait.basis = BASIS_LOST_RECORD;
 	end_wait(threads, life, time);
 }
 
@@ -153,20 +155,20 @@ static void end_other_threads(struct threads *threads, const struct life *kept)
 }
 
 // perf logs switches before it enables the event, which it does for one CPU after the other.
-static enum evidence evidence_of_switch(struct threads *threads, const struct mark *mark)
+static enum basis basis_of_switch(struct threads *threads, const struct mark *mark)
 {
 	static const int32_t any = ANY;
 	Interner *cpus = threads->sampled_cpus;
 	if (mark->kind != MARK_LEFT) {
 		threads->skips_switches |= mark->period > 1;
 		interner_add(cpus, &mark->cpu, sizeof mark->cpu);
-		return BY_SAMPLE;
+		return BASIS_SAMPLE;
 	}
 	bool has_begun = mark->cpu == ANY ? cpus->count > 0
 					  : interner_find(cpus, &any, sizeof any) != NO_ID ||
 						    interner_find(cpus, &mark->cpu,
 								  sizeof mark->cpu) != NO_ID;
-	return has_begun ? BY_UNSAMPLED_WAIT : BY_EARLY_WAIT;
+	return has_begun ? BASIS_UNSAMPLED_WAIT : BASIS_EARLY_WAIT;
 }
 
 // One switch may give a sample of the tracepoint, one of the counter and a record, in that order.
@@ -185,14 +187,13 @@ static void take_switch_out(struct threads *threads, struct life *life, const st
 		lose_wait(threads, life, mark->time);
 	run_until(threads, life, mark->time);
 	threads->waits++;
-	begin_wait(life, entry_of(mark->payer, state, evidence_of_switch(threads, mark)),
-		   mark->kind);
+	begin_wait(life, entry_of(mark->payer, state, basis_of_switch(threads, mark)), mark->kind);
 }
 
 static void take_switch_in(struct threads *threads, struct life *life, const struct mark *mark)
 {
 	if (life->phase == ON_CPU)
-		life->wait = entry_of(mark->payer, STATE_WAITING, BY_LOST_RECORD);
+		life->wait = entry_of(mark->payer, STATE_WAITING, BASIS_LOST_RECORD);
 	end_wait(threads, life, mark->time);
 }
 
@@ -204,7 +205,7 @@ static void begin_life(const struct threads *threads, struct life *life, bool re
 	life->since = life->is_listed ? threads->start : life->since ?: time;
 	life->phase = ON_CPU;
 	if (resumes)
-		begin_wait(life, entry_of(life->payer, STATE_WAITING, BY_LIFE_RECORD), NO_MARK);
+		begin_wait(life, entry_of(life->payer, STATE_WAITING, BASIS_LIFE_RECORD), NO_MARK);
 }
 
 // The tracepoint names any thread that comes next, even one that is not recorded.
@@ -221,7 +222,8 @@ static void take_handover(struct threads *threads, struct life *life, uint64_t t
 static void take_stated_time(struct threads *threads, const struct mark *mark)
 {
 	struct ledger *ledger = threads->ledger;
-	struct entry entry = entry_of(mark->payer, STATE_WAITING, BY_PERIOD);
+	struct entry entry = entry_of(mark->payer, STATE_WAITING, BASIS_PERIOD);
+	threads->stated++;
 	if (mark->kind != MARK_WAITED) {
 		entry.state = STATE_RUNNING;
 		threads->clock = threads->clock == NO_MARK ? mark->kind : threads->clock;
@@ -231,6 +233,8 @@ static void take_stated_time(struct threads *threads, const struct mark *mark)
 		ledger_add_wait(
 			ledger, entry,
 			(struct stretch){ mark->time - MIN(mark->time, mark->period), mark->time });
+	} else if (timing_is_required(ledger->import)) {
+		threads->sums++;
 	} else {
 		ledger_add(ledger, entry, (struct portion){ { 0, 0 }, mark->period, true }, 1);
 	}
@@ -277,7 +281,8 @@ void threads_take(struct threads *threads, const struct mark *mark)
 		life->is_listed = true;
 	} else if (mark->kind == MARK_BORN) {
 		life->since = mark->time;
-		begin_wait(life, entry_of(mark->payer, STATE_PREEMPTED, BY_LIFE_RECORD), NO_MARK);
+		begin_wait(life, entry_of(mark->payer, STATE_PREEMPTED, BASIS_LIFE_RECORD),
+			   NO_MARK);
 	} else {
 		if (life->phase == UNSEEN)
 			begin_life(threads, life, mark->kind == MARK_RESUMED, mark->time);
@@ -298,8 +303,8 @@ void threads_finish(struct threads *threads, uint64_t end)
 		struct life *life = life_at(threads, id);
 		if (life->phase == UNSEEN && life->is_listed && watches_listed)
 			begin_life(threads, life, true, end);
-		if (life->wait.evidence == BY_SAMPLE)
-			life->wait.evidence = BY_UNFINISHED_WAIT;
+		if (life->wait.basis == BASIS_SAMPLE)
+			life->wait.basis = BASIS_UNFINISHED_WAIT;
 		if (life->phase == OFF_CPU && !life->is_exiting)
 			end_wait(threads, life, end);
 		// Text may lack the records of exits.

@@ -19,6 +19,8 @@ struct threads {
 	bool skips_switches;     // a sample stood for more than one
 	uint64_t waits, lost;    // how many began, and of how many the end is missing
 	double ended, lost_time; // in nanoseconds, whatever the tags take
+	uint64_t stated,
+		sums; // samples of any stated time, and those left out as they have no time
 };
 
 void threads_init(struct threads *threads, struct ledger *ledger);

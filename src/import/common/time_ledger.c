@@ -41,7 +41,7 @@ void ledger_add(struct ledger *ledger, struct entry entry, struct portion portio
 	if (!portion.is_taken || entry.payer.context == NO_ID)
 		return;
 	struct amount amount = { samples, (double)portion.length };
-	if (entry.evidence > BY_PERIOD)
+	if (entry.basis > BASIS_PERIOD)
 		entry.payer.stack = entry.payer.leaf = NO_ID;
 	bool has_moment = ledger->import->options->needs.moments && portion.slice.end;
 	if (!has_moment)

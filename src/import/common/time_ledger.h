@@ -5,25 +5,25 @@
 #include "marks.h"
 
 // How a stretch of a thread's time is known.
-enum evidence {
-	BY_SAMPLE,
-	BY_UNFINISHED_WAIT, // a sample too, but the wait outlasted the recording
+enum basis {
+	BASIS_SAMPLE,
+	BASIS_UNFINISHED_WAIT, // a sample too, but the wait outlasted the recording
 	// The input states the time itself: the periods of a clock and of `perf record --off-cpu`.
 	// Either all these count, or all the others.
-	BY_PERIOD,
+	BASIS_PERIOD,
 	// The rest have no stack.
-	BY_RUN_WITHOUT_TICK,
-	BY_UNSAMPLED_WAIT,
-	BY_EARLY_WAIT,  // likewise, but it began before any switch was sampled
-	BY_LIFE_RECORD, // the thread had not yet run
-	BY_LOST_RECORD,
-	EVIDENCES
+	BASIS_RUN_WITHOUT_TICK,
+	BASIS_UNSAMPLED_WAIT,
+	BASIS_EARLY_WAIT,  // likewise, but it began before any switch was sampled
+	BASIS_LIFE_RECORD, // the thread had not yet run
+	BASIS_LOST_RECORD,
+	BASES
 };
 
 // The key of a sum. Its bytes are compared, so it has no padding.
 struct entry {
 	struct payer payer;
-	uint16_t state, evidence;
+	uint16_t state, basis;
 	uint32_t kind; // RECORD_STACK, or RECORD_MOMENT, for which only the leaf counts
 	struct stretch slice;
 };

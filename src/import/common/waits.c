@@ -36,7 +36,7 @@ struct Waits {
 	struct threads threads;
 
 	const char *name;
-	unsigned counted; // the set of evidences that count
+	unsigned counted; // the set of bases that count
 };
 
 static struct batch batch_new(void)
@@ -188,25 +188,26 @@ static bool goes_by_periods(unsigned kinds, bool wall)
 	       (!wall || (kinds & CLOCK_TICKS && !(has_switches(kinds) && kinds & SWITCH_SAMPLES)));
 }
 
-bool waits_give_wall_time(unsigned kinds)
+static bool gives_wall_time(unsigned kinds)
 {
 	return goes_by_periods(kinds, true) || (has_switches(kinds) && kinds & TICKS);
 }
 
-static unsigned counted_evidences(const Waits *waits, unsigned kinds)
+static unsigned counted_bases(const Waits *waits, unsigned kinds)
 {
 	const struct threads *threads = &waits->threads;
 	if (goes_by_periods(kinds, waits->import->options->wall))
-		return 1 << BY_PERIOD;
+		return 1 << BASIS_PERIOD;
 	if (waits->import->options->wall)
-		return ~(1U << BY_PERIOD);
+		return ~(1U << BASIS_PERIOD);
 	// An event that samples every switch tells by its first sample when it began.
 	bool knows_start = threads->kinds & SWITCH_SAMPLES && !threads->skips_switches;
-	return 1 << BY_SAMPLE | 1 << BY_UNFINISHED_WAIT | 1 << BY_UNSAMPLED_WAIT |
-	       (knows_start ? 0 : 1 << BY_EARLY_WAIT);
+	return 1 << BASIS_SAMPLE | 1 << BASIS_UNFINISHED_WAIT | 1 << BASIS_UNSAMPLED_WAIT |
+	       (knows_start ? 0 : 1 << BASIS_EARLY_WAIT);
 }
 
-bool waits_finish(Waits *waits, const struct waits_input *input, GError **error)
+// Returns the kinds of marks that the input has.
+static unsigned settle_all(Waits *waits, const struct waits_input *input)
 {
 	const struct threads *threads = &waits->threads;
 	for (unsigned i = 0; i < waits->tallies->count; i++) {
@@ -221,18 +222,29 @@ bool waits_finish(Waits *waits, const struct waits_input *input, GError **error)
 		kinds &= ~(1U << MARK_HANDED);
 	threads_finish(&waits->threads, input->stamps.last);
 	waits->name = input->name;
-	waits->counted = counted_evidences(waits, kinds);
-	if (waits->import->options->wall
-		    ? waits_give_wall_time(kinds)
-		    : kinds & STATED_WAITS || (has_switches(kinds) && kinds & SWITCH_SAMPLES))
-		return waits->import->has_waits = true;
-	return import_refuse_waits(waits->import, input->name, input->is_text, error);
+	waits->counted = counted_bases(waits, kinds);
+	return kinds;
+}
+
+bool waits_finish(struct import *import, Waits *waits, const struct waits_input *input,
+		  GError **error)
+{
+	unsigned kinds = waits ? settle_all(waits, input) : input->kinds;
+	if (gives_wall_time(kinds))
+		import_holds(import, HOLDS_WAITS);
+	if (!waits)
+		return true;
+	import->has_waits =
+		import->options->wall
+			? gives_wall_time(kinds)
+			: kinds & STATED_WAITS || (has_switches(kinds) && kinds & SWITCH_SAMPLES);
+	return import->has_waits || import_refuse_waits(import, input->name, input->is_text, error);
 }
 
 // In nanoseconds.
 struct shares {
 	double all, preempted, in_scheduler;
-	double by[EVIDENCES];
+	double by[BASES];
 };
 
 static void tell_of_gaps(const Waits *waits, const struct shares *shares)
@@ -241,7 +253,12 @@ static void tell_of_gaps(const Waits *waits, const struct shares *shares)
 	const struct threads *threads = &waits->threads;
 	const char *name = waits->name;
 	bool has_samples = threads->kinds & SWITCH_SAMPLES;
-	if (waits->counted == 1 << BY_PERIOD)
+	if (waits->counted == 1 << BASIS_PERIOD && threads->sums)
+		import_tell(import,
+			    &(struct concern){ name, (double)threads->sums, (double)threads->stated,
+					       NULL },
+			    WARNING TIMELESS_SUMS);
+	if (waits->counted == 1 << BASIS_PERIOD)
 		return;
 	if (threads->lost && !import->options->wall)
 		import_tell(import,
@@ -250,16 +267,16 @@ static void tell_of_gaps(const Waits *waits, const struct shares *shares)
 			    WARNING
 			    "{input}: left out {part} waits ({share}) whose end was not recorded; "
 			    "record on all CPUs, and with a larger buffer (-m)");
-	if (shares->by[BY_LOST_RECORD] > NOTABLE_UNSAMPLED_SHARE * shares->all)
+	if (shares->by[BASIS_LOST_RECORD] > NOTABLE_UNSAMPLED_SHARE * shares->all)
 		import_tell(
 			import,
-			&(struct concern){ name, shares->by[BY_LOST_RECORD], shares->all, NULL },
+			&(struct concern){ name, shares->by[BASIS_LOST_RECORD], shares->all, NULL },
 			WARNING "{input}: for {share} of the time the switches are missing, so it "
 				"counts as waiting in " UNKNOWN_IMAGE
 				"; record with a larger buffer (-m)");
 	double unsampled =
-		shares->by[BY_UNSAMPLED_WAIT] +
-		(!has_samples || threads->skips_switches ? shares->by[BY_EARLY_WAIT] : 0);
+		shares->by[BASIS_UNSAMPLED_WAIT] +
+		(!has_samples || threads->skips_switches ? shares->by[BASIS_EARLY_WAIT] : 0);
 	if (unsampled > NOTABLE_UNSAMPLED_SHARE * shares->all)
 		import_tell(
 			import, &(struct concern){ name, unsampled, shares->all, NULL },
@@ -283,12 +300,13 @@ static void tell_of_shares(const Waits *waits, const struct shares *shares)
 		double part;
 		const char *text;
 	} notes[] = {
-		{ shares->by[BY_UNFINISHED_WAIT],
+		{ shares->by[BASIS_UNFINISHED_WAIT],
 		  "{share} of the time is in waits that outlasted the recording, and count up to "
 		  "its last record" },
-		{ shares->by[BY_LIFE_RECORD], "{share} of the time is that of threads that had not "
-					      "yet run, whose stacks are " UNKNOWN_IMAGE },
-		{ shares->by[BY_RUN_WITHOUT_TICK],
+		{ shares->by[BASIS_LIFE_RECORD],
+		  "{share} of the time is that of threads that had not "
+		  "yet run, whose stacks are " UNKNOWN_IMAGE },
+		{ shares->by[BASIS_RUN_WITHOUT_TICK],
 		  "for {share} of the time, threads ran unseen by any sample, in " UNKNOWN_IMAGE
 		  "; sample more often, and in the kernel too" },
 		{ import->options->wall || import->keys & BY_STATE ? 0 : shares->preempted,
@@ -301,7 +319,7 @@ static void tell_of_shares(const Waits *waits, const struct shares *shares)
 				&(struct concern){ waits->name, notes[i].part, shares->all, NULL },
 				NOTE "{input}: %s", notes[i].text);
 	}
-	if (import->spec->exclude_dependent && waits->counted != 1 << BY_PERIOD)
+	if (import->spec->exclude_dependent && waits->counted != 1 << BASIS_PERIOD)
 		import_note(import, "a wait ends in the kernel, so -x leaves it out; --my-code "
 				    "charges it to your function");
 }
@@ -342,7 +360,7 @@ void waits_commit(Waits *waits, const struct resolvers *resolvers, const struct 
 	struct shares shares = { 0 };
 	for (uint32_t id = 0; id < sums->count; id++) {
 		const struct entry *entry = interner_key(sums, id);
-		if (!(waits->counted & 1U << entry->evidence))
+		if (!(waits->counted & 1U << entry->basis))
 			continue;
 		struct payer payer = entry->payer;
 		struct tally *tally = &waits->tallies->each[payer.tally];
@@ -367,7 +385,7 @@ void waits_commit(Waits *waits, const struct resolvers *resolvers, const struct 
 					   : find_waiter(waits, resolvers, payer.tally, &record);
 		double weight = entry->kind == RECORD_STACK ? record.amount.weight : 0;
 		shares.all += weight;
-		shares.by[entry->evidence] += weight;
+		shares.by[entry->basis] += weight;
 		shares.preempted += entry->state == STATE_PREEMPTED ? weight : 0;
 		shares.in_scheduler += skipped && record.depth == 1 ? weight : 0;
 		skipped = MIN(skipped, record.depth - 1);

@@ -31,19 +31,18 @@ struct piece_times {
 
 void waits_end_piece(Waits *waits, unsigned tally, struct piece_times times);
 
-// Whether --wall works on an input that has these kinds of marks.
-bool waits_give_wall_time(unsigned kinds);
-
 // What the importer knows once all is read.
 struct waits_input {
 	const char *name;
 	bool is_text;
-	unsigned kinds; // of the marks that it would have had, had their events happened
+	unsigned kinds; // of marks that it was set up to hold, whether or not any were added
 	struct stamps stamps;
 };
 
-// Adds up what is left. Fails if the input lacks what the option needs.
-bool waits_finish(Waits *waits, const struct waits_input *input, GError **error);
+// Adds up what is left, and fails if the input lacks what the option needs. Also if `waits` is
+// NULL, this notes whether --wall would work.
+bool waits_finish(struct import *import, Waits *waits, const struct waits_input *input,
+		  GError **error);
 
 // How the importer's keys are made.
 struct waits_keys {

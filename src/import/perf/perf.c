@@ -87,20 +87,6 @@ static void tell_of_switches(struct import *import, const Recording *recording, 
 				 "each by how long its thread waited");
 }
 
-static bool weigh_waits(struct import *import, const Recording *recording, const char *name,
-			Waits *waits, struct reader_totals totals, GError **error)
-{
-	unsigned kinds =
-		recording_mark_kinds(recording) | (totals.has_switches ? SWITCH_RECORDS : 0);
-	if (waits_give_wall_time(kinds))
-		import_holds(import, HOLDS_WAITS);
-	if (waits)
-		return waits_finish(
-			waits, &(struct waits_input){ name, false, kinds, totals.stamps }, error);
-	tell_of_switches(import, recording, name);
-	return true;
-}
-
 // What the archive will give away of the recording.
 static unsigned secrets_of(const PerfImages *images)
 {
@@ -203,7 +189,12 @@ bool perf_import(struct import *import, Stream *stream, const char *directory, G
 		return false;
 	struct losses losses = { images, totals, stacks_left_out(stacks) };
 	losses_tell(&losses, name);
-	if (!weigh_waits(import, recording, name, stacks_waits(stacks), totals, error))
+	unsigned kinds =
+		recording_mark_kinds(recording) | (totals.has_switches ? SWITCH_RECORDS : 0);
+	if (!stacks_waits(stacks))
+		tell_of_switches(import, recording, name);
+	if (!waits_finish(import, stacks_waits(stacks),
+			  &(struct waits_input){ name, false, kinds, totals.stamps }, error))
 		return false;
 	import_machine(import, recording->cpu ?: recording->architecture, NULL, NULL);
 	import_holds(import, HOLDS_SYMBOLS | HOLDS_SYMBOL_ADDRESSES | HOLDS_SAMPLE_ADDRESSES);

@@ -29,6 +29,20 @@ static bool is_other_record(struct span line, const struct script_header *header
 	return span_starts(rest, "PERF_RECORD_") || span_starts(rest, DEFERRED_MARK);
 }
 
+bool script_skip_records(struct span *text)
+{
+	bool any = false;
+	for (struct span rest = *text, line; span_take_line(&rest, &line); *text = rest) {
+		struct script_header header;
+		script_split_header(line, ALL_FIELDS, &header);
+		bool is_record = header.fields & FIELD_TIME && is_other_record(line, &header);
+		if (!is_record && !script_is_remark(line))
+			break;
+		any |= is_record;
+	}
+	return any;
+}
+
 uint64_t script_deferred_cookie(struct span line)
 {
 	const char *label = span_find(line, "[cookie: ");

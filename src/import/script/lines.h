@@ -93,6 +93,10 @@ struct script_layout {
 // Works out the layout from the start of a text. False if that is no `perf script` text.
 bool script_find_layout(struct span head, struct script_layout *layout);
 
+// Takes the lines of records off the front of a text, with comments between them, up to the first
+// that may be a sample. Returns whether there were any.
+bool script_skip_records(struct span *text);
+
 enum script_line {
 	LINE_SAMPLE,   // a sample's header
 	LINE_DEFERRED, // the header of user frames that belong to earlier samples; see deferred.h

@@ -5,9 +5,9 @@
 #include "../common/timing.h"
 #include "../common/truncated_stacks.h"
 #include "deferred.h"
-#include "events.h"
 #include "lines.h"
-#include "programs.h"
+#include "marking.h"
+#include "naming.h"
 
 #include "base/limits.h"
 #include "io/files.h"
@@ -24,7 +24,8 @@ struct worker {
 	Programs *programs; // NULL unless images are selected
 	struct cuts cuts;
 	bool met_cut_line;
-	uint64_t last_time; // of a sample
+	uint64_t last_time;  // of a sample, or with --wall and --off-cpu of any line
+	unsigned mark_kinds; // without those options: some that they would find
 };
 
 struct script {
@@ -34,6 +35,7 @@ struct script {
 	struct script_layout layout;
 	ScriptEvents *events;
 	Deferred *deferred;
+	Waits *waits;        // NULL without --wall and --off-cpu
 	bool joins_deferred; // the input has been read, and the text comes from `deferred`
 };
 
@@ -53,13 +55,6 @@ struct frame_line {
 	struct fingerprint print;
 };
 
-// A context's key: these, then the command, a NUL, and the event's name.
-struct context_key {
-	int32_t pid, tid, cpu;
-	enum state state;
-	struct stretch slice;
-};
-
 // The state between the lines of one sample.
 struct parser {
 	const struct script *script;
@@ -76,6 +71,7 @@ struct parser {
 	struct frame_line *lines;
 	uint32_t line_count;
 	Writer *key;
+	uint64_t earliest; // the time of the piece's first sample
 };
 
 // Whether a line can begin or end a sample in a layout with blank headers: it holds no more than a
@@ -95,15 +91,23 @@ static bool starts_sample(const void *importer, struct span line, struct span be
 	return script_classify(layout, line, &header) == LINE_SAMPLE;
 }
 
+// A system-wide recording starts with a record for each thread.
+static bool has_only_records(struct span head)
+{
+	struct span rest = whole_lines(head);
+	return head.size == STREAM_HEAD_SIZE && script_skip_records(&rest) && !rest.size;
+}
+
 bool script_recognizes(struct span head)
 {
+	if (has_only_records(head))
+		return true;
 	// A text that also holds a report is read for that.
 	struct script_layout layout;
 	return script_find_layout(head, &layout) && !span_find(head, " [self]") &&
 	       !span_find(head, "symbol name") && !holds_perf_report(head);
 }
 
-// A frame's key is its address, or 0 if the view shows none; its image, a NUL, and its symbol.
 static uint32_t enter_frame(struct parser *parser, const struct script_frame *frame)
 {
 	uint64_t address = parser->script->import->options->needs.addresses ? frame->address : 0;
@@ -115,14 +119,6 @@ static uint32_t enter_frame(struct parser *parser, const struct script_frame *fr
 	put_char(key, '\0');
 	put_bytes(key, frame->symbol.at, frame->symbol.size);
 	return tally_frame(parser->tally, key->data, key->used);
-}
-
-static struct script_frame frame_of_key(struct span key)
-{
-	struct script_frame frame = { .address = *(const uint64_t *)key.at,
-				      .image = span_of(key.at + sizeof frame.address) };
-	frame.symbol = span_between(span_end(frame.image) + 1, span_end(key));
-	return frame;
 }
 
 static struct fingerprint fingerprint_of(struct span text, enum text_place place)
@@ -222,6 +218,11 @@ static uint32_t frame_of_header(struct parser *parser)
 	return remember_frame(parser, print, &frame);
 }
 
+static unsigned tally_index(const struct parser *parser)
+{
+	return (unsigned)(parser->tally - parser->script->tallies->each);
+}
+
 // Puts the sample aside if its last frame is a cookie.
 static bool defer_sample(struct parser *parser)
 {
@@ -238,6 +239,8 @@ static bool defer_sample(struct parser *parser)
 		return false;
 	deferred_add_sample(parser->script->deferred, frame.address, parser->tally->position++,
 			    span_between(parser->start, last.at));
+	if (parser->script->waits)
+		waits_hold(parser->script->waits, tally_index(parser), parser->header.time);
 	return true;
 }
 
@@ -286,6 +289,31 @@ static uint64_t since_start(const struct script *script, const struct script_hea
 	return header->time - MIN(header->time, script->layout.first.time);
 }
 
+// Also what the tags leave out is a mark, as it may end a stretch of time that they take.
+static void add_mark(struct parser *parser, struct mark mark, uint32_t depth)
+{
+	Waits *waits = parser->script->waits;
+	struct script_switch told = { .next = ANY };
+	if (mark.kind == MARK_TRACEPOINT) {
+		told = script_switch_of(&parser->header);
+		mark.is_preempted = told.is_preempted;
+	}
+	parser->header.event = span_of(import_waits_event(parser->script->import));
+	parser->header.period = 0;
+	mark.payer = (struct payer){ tally_index(parser), .context = NO_ID };
+	if (parser->state == TAKEN)
+		mark.payer.context = enter_context(parser, (struct stretch){ 0, 0 });
+	struct mark other = mark;
+	other.kind = MARK_EXITING;
+	if (told.is_last)
+		waits_add(waits, other, NULL, 0);
+	waits_add(waits, mark, parser->worker->frames, depth);
+	other.kind = MARK_HANDED;
+	other.tid = told.next;
+	if (told.next != ANY)
+		waits_add(waits, other, NULL, 0);
+}
+
 static void add_to_tally(struct parser *parser, uint32_t depth)
 {
 	const struct script *script = parser->script;
@@ -308,7 +336,8 @@ static void add_to_tally(struct parser *parser, uint32_t depth)
 static void count_sample(struct parser *parser)
 {
 	bool needs_calls = parser->script->import->options->needs.calls;
-	uint32_t depth = 0, most = needs_calls || parser->worker->programs ? MAX_STACK_DEPTH : 1;
+	bool reads_all = needs_calls || parser->worker->programs || parser->script->waits;
+	uint32_t depth = 0, most = reads_all ? MAX_STACK_DEPTH : 1;
 	for (uint32_t i = 0; i < parser->line_count && depth < most; i++)
 		depth += (parser->worker->frames[depth] = frame_of_line(parser, i)) != NO_ID;
 	parser->worker->holds |= depth ? HOLDS_STACKS : 0;
@@ -316,11 +345,12 @@ static void count_sample(struct parser *parser)
 		count_chain(parser, depth);
 	if (!depth)
 		parser->worker->frames[depth++] = frame_of_header(parser);
-	if (parser->worker->programs) {
+	if (parser->worker->programs)
 		note_program(parser, depth);
-		depth = needs_calls ? depth : 1;
-	}
-	add_to_tally(parser, depth);
+	if (!parser->script->waits)
+		return add_to_tally(parser, needs_calls ? depth : 1);
+	struct mark mark = script_mark_of_sample(&parser->header);
+	add_mark(parser, mark, needs_calls || !kind_in(mark.kind, TICKS) ? depth : 1);
 }
 
 static void end_sample(struct parser *parser)
@@ -336,14 +366,15 @@ static void end_sample(struct parser *parser)
 	parser->line_count = 0;
 }
 
-static void begin_sample(struct parser *parser, struct span line,
-			 const struct script_header *header)
+static void take_header(struct parser *parser, const struct script_header *header)
 {
 	const struct import *import = parser->script->import;
-	parser->worker->last_time = MAX(parser->worker->last_time, header->time);
+	if (header->time < LATEST_TIME) // which a sum of `perf record --off-cpu` is not
+		parser->worker->last_time = MAX(parser->worker->last_time, header->time);
 	g_autofree char *command = import->tag_keys & BY_COMMAND ? span_dup(header->command) : NULL;
 	struct thread kept = { command, header->pid, header->tid, .cpu = header->cpu };
-	bool taken = stretch_holds(import->taken, since_start(parser->script, header)) &&
+	bool taken = (parser->script->waits ||
+		      stretch_holds(import->taken, since_start(parser->script, header))) &&
 		     import_sifts_thread(import, &kept);
 	// Programs are worked out by thread, so they need its ids whatever the view shows.
 	parser->ids = parser->worker->programs
@@ -351,7 +382,37 @@ static void begin_sample(struct parser *parser, struct span line,
 			      : (struct context_key){ kept.pid, kept.tid, .cpu = kept.cpu };
 	parser->header = *header;
 	parser->state = taken ? TAKEN : LEFT_OUT;
+}
+
+static void begin_sample(struct parser *parser, struct span line,
+			 const struct script_header *header)
+{
+	const struct script *script = parser->script;
+	take_header(parser, header);
 	parser->start = line.at;
+	// Only a system-wide recording has the idle task.
+	if (!header->tid && mark_kind_of_event(header->event) == MARK_TRACEPOINT)
+		parser->worker->mark_kinds |= 1 << MARK_HANDED;
+	if (!script->waits)
+		return;
+	if (!parser->earliest && header->time < LATEST_TIME)
+		parser->earliest = header->time;
+	struct mark mark = script_mark_of_sample(header);
+	if (!waits_want(script->waits, mark.kind))
+		parser->state = LEFT_OUT;
+	else if (parser->state == LEFT_OUT)
+		add_mark(parser, mark, 0);
+}
+
+static void take_record(struct parser *parser, struct span line, struct script_header *header)
+{
+	struct mark mark = script_mark_of_record(line, header);
+	parser->worker->mark_kinds |= 1U << mark.kind;
+	if (parser->script->waits && mark.kind != NO_MARK) {
+		take_header(parser, header);
+		add_mark(parser, mark, 0);
+	}
+	parser->state = LEFT_OUT; // some records go on for several lines
 }
 
 // Where headers are blank, a sample's frames stand between two edges.
@@ -390,7 +451,7 @@ static void take_line(struct parser *parser, struct span line)
 		parser->state = DEFERRED_FRAMES;
 		parser->cookie = script_deferred_cookie(line);
 	} else if (!script_has_blank_headers(layout)) {
-		parser->state = LEFT_OUT; // some records go on for several lines
+		take_record(parser, line, &header);
 	}
 }
 
@@ -417,6 +478,7 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 				 .piece = piece,
 				 .lines = own->lines,
 				 .key = key };
+	uint64_t number = tally_piece(parser.tally);
 	bool lacks_newline = piece->is_last && !span_ends(piece->rest, "\n");
 	// Two blank lines can be a sample without frames, but at the end they are just blank.
 	while (piece->is_last && piece->rest.size && g_ascii_isspace(span_end(piece->rest)[-1]) &&
@@ -430,69 +492,16 @@ static void parse(void *importer, unsigned worker, struct piece *piece)
 			take_line(&parser, line);
 	}
 	end_sample(&parser);
+	// perf prints in order of time.
+	if (script->waits && !script->joins_deferred)
+		waits_end_piece(
+			script->waits, worker,
+			(struct piece_times){ number, parser.earliest, script->layout.first.time });
 }
 
 static void parse_joined(void *importer, struct span sample)
 {
 	parse(importer, 0, &(struct piece){ .rest = sample });
-}
-
-static image_id image_of(Profile *profile, struct span name)
-{
-	g_autofree char *path = span_dup(name.size ? name : span_of(UNKNOWN_IMAGE));
-	return profile_add_image(profile, path, NULL, NULL);
-}
-
-static location_id resolve_frame(void *importer, struct span key)
-{
-	const struct import *import = ((const struct script *)importer)->import;
-	Profile *profile = import->profile;
-	struct script_frame frame = frame_of_key(key);
-	// Old perfs print an empty name for an address that has none; that too is shown by its
-	// image.
-	struct symbol symbol = { .image = image_of(profile, frame.image) };
-	if (!span_is(frame.symbol, UNKNOWN_SYMBOL))
-		symbol.name = profile_span(profile, frame.symbol);
-	if (!frame.symbol.size)
-		symbol.shown = profile_image(profile, symbol.image)->path;
-	if (!frame.address)
-		return profile_locate_symbol(profile, &symbol);
-	struct location location = { frame.address,
-				     .symbol = profile_add_symbol(profile, &symbol) };
-	return profile_add_location(profile, &location);
-}
-
-static struct span event_in(struct span key)
-{
-	return span_between((const char *)memrchr(key.at, '\0', key.size) + 1, span_end(key));
-}
-
-static void note_events(ScriptEvents *events, const Interner *contexts)
-{
-	for (uint32_t id = 0; id < contexts->count; id++) {
-		struct span key = interner_span(contexts, id);
-		script_events_note(events, event_in(key));
-	}
-}
-
-static context_id resolve_context(void *importer, struct span key, uint64_t period)
-{
-	const struct script *script = importer;
-	struct import *import = script->import;
-	const struct context_key *ids = (const struct context_key *)key.at;
-	const char *command = key.at + sizeof *ids;
-	event_id event = script_events_find(script->events, event_in(key), period);
-	if (event == NO_ID)
-		return NO_ID;
-	Programs *programs = script->workers[0].programs;
-	struct script_thread thread = { ids->pid, ids->tid, span_of(command) };
-	const char *program = programs ? programs_find(programs, thread) : NULL;
-	struct context context = { .event = event,
-				   .application =
-					   image_of(import->profile, span_of(program ?: command)) };
-	return import_thread_context(import, context,
-				     (struct thread){ *command ? command : NULL, ids->pid, ids->tid,
-						      ids->cpu, ids->state, ids->slice });
 }
 
 // Refuses options and tags that need a field which the text lacks.
@@ -513,8 +522,26 @@ static bool check_fields(const struct import *import, const struct script_header
 	return key == KEYS || fail(error, "%s holds no %s", name, lacks[key]);
 }
 
+// Returns as much as a head from the first sample on.
+static GBytes *first_samples(Stream *stream, GError **error)
+{
+	struct span head = stream_head(stream);
+	if (!has_only_records(head))
+		return g_bytes_new(head.at, head.size);
+	for (uint64_t skip = 0;;) {
+		g_autoptr(GBytes) part = stream_part(stream, skip, STREAM_HEAD_SIZE, error);
+		if (!part)
+			return NULL;
+		struct span text = span_of_bytes(part), rest = whole_lines(text);
+		script_skip_records(&rest);
+		if (rest.at == text.at)
+			return g_steal_pointer(&part);
+		skip += (uint64_t)(rest.at - text.at);
+	}
+}
+
 // Finds the stamp of the last sample before the text is read.
-static bool find_last_time(const struct script_layout *layout, Stream *stream, uint64_t *last,
+static bool find_last_time(const struct script *script, Stream *stream, uint64_t *last,
 			   GError **error)
 {
 	bool found = false;
@@ -525,7 +552,9 @@ static bool find_last_time(const struct script_layout *layout, Stream *stream, u
 		struct span rest = span_of_bytes(tail), line;
 		span_take_line(&rest, &line); // It may have lost its start.
 		for (struct script_header header; span_take_line(&rest, &line);) {
-			if (script_classify(layout, line, &header) != LINE_SAMPLE)
+			enum script_line kind = script_classify(&script->layout, line, &header);
+			if ((kind != LINE_SAMPLE && !(kind == LINE_RECORD && script->waits)) ||
+			    header.time >= LATEST_TIME)
 				continue;
 			*last = MAX(*last, header.time);
 			found = true;
@@ -542,13 +571,20 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	g_autoptr(ScriptEvents) events = script_events_new(import);
 	struct worker workers[MAX_JOBS];
 	g_autoptr(Deferred) deferred = deferred_new();
-	struct script script = { import, tallies, workers, .events = events, .deferred = deferred };
-	script_find_layout(stream_head(stream), &script.layout);
+	g_autoptr(Waits) waits = waits_new(import, tallies);
+	struct script script = {
+		import, tallies, workers, .events = events, .deferred = deferred, .waits = waits
+	};
+	g_autoptr(GBytes) start = first_samples(stream, error);
+	if (!start)
+		return false;
+	if (!script_find_layout(span_of_bytes(start), &script.layout))
+		return fail(error, "%s holds records of perf, but no samples", stream_name(stream));
 	if (!check_fields(import, &script.layout.first, stream_name(stream), error))
 		return false;
 	struct stamps stamps = { script.layout.first.time, script.layout.first.time };
 	if (timing_needs_last(import, stamps.first) &&
-	    !find_last_time(&script.layout, stream, &stamps.last, error))
+	    !find_last_time(&script, stream, &stamps.last, error))
 		return false;
 	timing_begin(import, stamps);
 
@@ -561,11 +597,12 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 	tally_begin_piece(&tallies->each[0], UINT32_MAX); // after all pieces of the input
 	deferred_join(deferred, parse_joined, &script);
 	struct cuts cuts = { 0 };
+	unsigned kinds = 0;
 	for (unsigned i = 0; i < jobs; i++) {
 		import_holds(import, workers[i].holds | HOLDS_SYMBOLS | HOLDS_SAMPLE_ADDRESSES);
 		cuts_add(&cuts, &workers[i].cuts);
 		stamps.last = MAX(stamps.last, workers[i].last_time);
-		note_events(events, tallies->each[i].contexts);
+		kinds |= workers[i].mark_kinds | note_events(events, tallies->each[i].contexts);
 		memo_clear(&workers[i].memo);
 		g_free(workers[i].frames);
 		g_free(workers[i].lines);
@@ -582,11 +619,15 @@ bool script_import(struct import *import, Stream *stream, GError **error)
 		  stream_name(stream));
 	done = done && (!(script.layout.fields & FIELD_TIME) ||
 			timing_end(import, stamps, stamps.last - stamps.first, error));
+	done = done && waits_finish(import, waits,
+				    &(struct waits_input){ stream_name(stream), true,
+							   waits ? 0 : kinds, stamps },
+				    error);
 	if (done && needs_programs)
 		programs_settle(workers[0].programs, import, stream_name(stream));
 	if (done)
-		tallies_commit(tallies, import,
-			       &(struct resolvers){ resolve_frame, resolve_context, &script });
+		script_commit((struct script_names){ import, events, workers[0].programs }, tallies,
+			      waits);
 	for (unsigned i = 0; i < jobs; i++)
 		g_clear_pointer(&workers[i].programs, programs_free);
 	return done;

@@ -347,7 +347,7 @@ ALWAYS_INLINE static inline bool read_sample(const Stacks *stacks, struct worker
 		worker->left_out.malformed++;
 		return false;
 	}
-	if (sample->is_sum && timing_is_required(stacks->import)) {
+	if (sample->is_sum && !stacks->waits && timing_is_required(stacks->import)) {
 		worker->left_out.timeless++;
 		return false;
 	}

@@ -95,8 +95,7 @@ void losses_tell(const struct losses *losses, const char *name)
 	if (losses->left_out.timeless)
 		import_tell(import,
 			    &(struct concern){ name, (double)losses->left_out.timeless, all, NULL },
-			    WARNING "{input}: left out {part} off-CPU samples ({share}) that are "
-				    "sums over the whole recording; drop time: to see them");
+			    WARNING TIMELESS_SUMS);
 	if (stored)
 		tell_stored(import, stored, name);
 	else if (import->options->needs.calls)
