@@ -282,12 +282,17 @@ static void add_sample(Reader *reader, struct lane *lane, struct cursor body)
 
 static void add_timed_record(Reader *reader, uint32_t type, uint16_t misc, struct cursor body)
 {
+	// There may be millions of these, so only waits that must know the end look at their times.
+	if (is_switch_record(type)) {
+		reader->totals.has_switches = true;
+		if (reader->pass != PASS_HISTORY || !stacks_waits(reader->stacks))
+			return;
+	}
 	if (!may_be_mark(type) && !history_wants(type) && type != TYPE_CALLCHAIN_DEFERRED)
 		return;
 	struct sample trailer;
 	trailer_parse(reader->recording, &body, &trailer);
 	uint64_t time = place_in_time(reader, trailer.time);
-	reader->totals.has_switches |= is_switch_record(type);
 	if (history_wants(type))
 		history_add(reader->history, type, misc, body, time,
 			    !trailer.time && !reader->timeless);
