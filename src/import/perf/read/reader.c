@@ -441,7 +441,12 @@ static void close_lane(Reader *reader, struct lane *lane)
 {
 	if (!lane->block)
 		return;
-	if (!reader->damage && (lane->parsed < lane->block->size || lane->skip))
+	// If its last batch compresses to more than one record, perf leaves the end of it in the
+	// compressor. That costs a few samples of a file that is otherwise complete.
+	const Recording *recording = reader->recording;
+	bool may_end_early = lane->is_inner && !recording->is_pipe &&
+			     recording->declared_end == recording->data_end;
+	if (!reader->damage && !may_end_early && (lane->parsed < lane->block->size || lane->skip))
 		reader->damage = "the last record is cut short";
 	turn_block(reader, lane);
 	block_free(g_steal_pointer(&lane->block));
