@@ -106,6 +106,17 @@ class Files(Recorded):
         for name in ("-l", "image:x", "a b"):
             self.assertIn(f"3 samples in {name}", self.record(f"--output={name}", "true").err)
 
+    @needs("zstd")
+    def test_what_perf_leaves_in_its_compressor_is_no_damage(self):
+        made = perf.Recording()
+        made.mmap("/absent/app", 0x400000)
+        for _ in range(3):
+            made.sample(0x401000)
+        made.records[-1] = made.records[-1][:20]
+        made.compress()
+        self.assertNotIn("cut short", run(self.write("whole", made.file())).err)
+        self.assertIn("cut short", run(self.write("killed", made.file(killed=True))).err)
+
     def test_images_go_into_perfs_cache(self):
         program = self.compile("app", "int main(void) {}", "-Wl,--build-id=0x" + "ab" * 20)
         self.perf.records(recording_of(1, program, "ab" * 20))
@@ -132,6 +143,11 @@ class Refusals(Recorded):
     def test_ubuntus_wrapper(self):
         self.perf.plan(refusal="WARNING: perf not found for kernel 6.8.0-31")
         self.assertIn("linux-tools-$(uname -r)", self.record("true", status=1).err)
+
+    def test_an_event_that_perf_would_go_without(self):
+        self.perf.plan(chatter="Failure to open event 'b' on PMU 'cpu' which will be removed.\n"
+                               "The b event is not supported.")
+        self.assertIn("perf failed: The b event", self.record("-e", "a,b", "true", status=1).err)
 
     def test_buffers_shrink_until_they_can_be_locked(self):
         self.perf.plan(lockable_kb=256)

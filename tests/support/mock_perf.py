@@ -19,7 +19,7 @@ if plan["refusal"]:
 if int(options.get("--mmap-pages", "0")[:-1] or 0) > plan["lockable_kb"]:
     sys.exit("Permission error mapping pages.")
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-print("chatter on standard output")
+print(plan["chatter"], flush=True)
 assert os.read(3, 99) == b"ping\\n"
 os.write(3, b"ack\\n")
 while not signal.sigtimedwait([signal.SIGINT], 0.02):
@@ -48,10 +48,10 @@ class MockPerf:
     def records(self, recording):
         (self.directory / "recording").write_bytes(recording)
 
-    def plan(self, refusal=None, failure=None, zstd=True, lockable_kb=1 << 30):
+    def plan(self, refusal=None, failure=None, chatter="chatter", zstd=True, lockable_kb=1 << 30):
         """perf fails with the words of `refusal` before it starts, or of `failure` at its end."""
         (self.directory / "plan").write_text(json.dumps(dict(
-            refusal=refusal, failure=failure, zstd=zstd, lockable_kb=lockable_kb)))
+            refusal=refusal, failure=failure, chatter=chatter, zstd=zstd, lockable_kb=lockable_kb)))
 
     def last(self, subcommand="record"):
         """The pid and the arguments of its latest such run."""

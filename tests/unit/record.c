@@ -73,6 +73,7 @@ TEST(record, what_the_user_names_stays_and_the_rest_follows)
 TEST(record, each_refusal_leads_to_a_remedy)
 {
 	const char *denied = "Error:\nAccess is limited.\nConsider adjusting perf_event_paranoid";
+	const char *too_old = "Failed: no support to record build id in mmap events";
 	const char *no_tracefs = "Error:\tUnable to find debugfs/tracefs";
 	const char *const command[] = { "passwd", NULL };
 	const struct {
@@ -88,6 +89,11 @@ TEST(record, each_refusal_leads_to_a_remedy)
 		  { .paranoid = 3, .clock_error = EACCES },
 		  denied,
 		  "is 3.*paranoid=2`" },
+		{ { .pid = 7 },
+		  { .paranoid = 3, .clock_error = EACCES },
+		  too_old,
+		  "is 3.*paranoid=2`" },
+		{ { .pid = 7 }, { .paranoid = 2 }, too_old, "^perf failed: Failed: no support" },
 		{ { .needs_kernel = true }, { .paranoid = 3 }, denied, "waits.*paranoid=1`" },
 		{ { .pid = 7 }, { .paranoid = 2 }, denied, "in the kernel.*paranoid=1`" },
 		{ { .system_wide = true }, { .paranoid = 1 }, denied, "whole system.*paranoid=0`" },

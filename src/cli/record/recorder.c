@@ -166,17 +166,20 @@ static char *perf_messages(const Recorder *recorder)
 static bool await_start(Recorder *recorder, GError **error)
 {
 	send(recorder->control, "ping\n", strlen("ping\n"), MSG_NOSIGNAL);
-	for (int fd = recorder->control; recorder->perf && !stop_signal;) {
+	bool answered = false;
+	for (int fd = recorder->control; !answered && recorder->perf && !stop_signal;) {
 		char answer[16];
-		if (!await(recorder, fd, FOREVER))
-			continue;
-		if (read(fd, answer, sizeof answer) > 0)
-			return true;
-		fd = -1;
+		if (await(recorder, fd, FOREVER)) {
+			answered = read(fd, answer, sizeof answer) > 0;
+			fd = -1;
+		}
 	}
-	if (stop_signal)
+	if (!answered && stop_signal)
 		return fail(error, "interrupted before the recording began");
 	g_autofree char *said = perf_messages(recorder);
+	// Newer releases go on without an event that they cannot open.
+	if (answered && !strstr(said, "which will be removed"))
+		return true;
 	struct rights rights = rights_here(recorder->asked.pid ?: recorder->command);
 	g_autofree char *reason = explain_refusal(&recorder->asked, &rights, said);
 	g_set_error_literal(error, error_domain(), lacks_memory(said) ? BUFFERS_TOO_LARGE : 0,

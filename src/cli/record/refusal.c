@@ -16,7 +16,7 @@ char *perf_failure(const char *said)
 		// The marker under a wrong event points at nothing once the lines are joined.
 		const char *words = g_strchomp(g_strdelimit(*line, "\t", ' '));
 		words += strspn(words, " \\_");
-		if (*words && !matches("^(Error:$|\\[ perf record:)", words))
+		if (*words && !matches("^(Error:$|Failure to open|\\[ perf record:)", words))
 			g_string_append_printf(text, " %s", words);
 	}
 	return g_string_free(text, false);
@@ -68,7 +68,9 @@ char *explain_refusal(const struct recording *asked, const struct rights *rights
 				  "/sys/kernel/tracing`"
 				: "tracepoints need tracefs, at /sys/kernel/tracing, which you may "
 				  "not read; record with sudo");
-	if (!matches("paranoid|permission|not permitted|not implemented", said))
+	// perf blames the kernel's age if it may not even try out a feature.
+	bool could_not_try = rights->clock_error && matches("no support|does not support", said);
+	if (!could_not_try && !matches("paranoid|permission|not permitted|not implemented", said))
 		return perf_failure(said);
 
 	// The kernel's own refusal is EACCES. These come from a filter, or a kernel without events.

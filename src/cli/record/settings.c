@@ -111,7 +111,8 @@ void choose_settings(const struct wishes *wishes, const struct capacity *capacit
 		add(words, "--user-callchains");
 	// Without copies, samples are a hundred times as small, and large buffers only take time.
 	enum { PLAIN_BUFFER = 4 << 20, COPIES_BUFFER = 16 << 20 };
-	uint64_t wanted = wishes->wall ? MOST_BUFFER : copy ? COPIES_BUFFER : PLAIN_BUFFER;
+	bool is_dense = wishes->wall || (copy && wishes->frequency > frequencies[0]);
+	uint64_t wanted = is_dense ? MOST_BUFFER : copy ? COPIES_BUFFER : PLAIN_BUFFER;
 	add(words, "--mmap-pages=%" PRIu64 "K", MIN(capacity->buffer, wanted) >> 10);
 	if (capacity->compresses)
 		add(words, "-z");
