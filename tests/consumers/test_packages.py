@@ -66,7 +66,7 @@ class Links(Case):
         with self.assertRaises(subprocess.CalledProcessError) as failure:
             make(PROJECT, "install-compat", f"PREFIX={self.dir}")
         self.assertIn("opgprof is another program", failure.exception.stderr)
-        for name in ("opreport", "opannotate", "oparchive", "opimport"):
+        for name in ("opreport", "opannotate", "oparchive", "opimport", "operf"):
             self.assertRegex(tool(self.dir / "bin" / name, "-v"), f"^{name}: oprofile ")
             self.assertTrue((self.dir / "share/bash-completion/completions" / name).exists())
         self.assertIn("objdump", (self.dir / "share/man/man1/opannotate.1").read_text())
@@ -100,6 +100,10 @@ class Completions(Case):
                                ("annotate -s --as", "--assembly"), ("record -F 99 --wa", "--wall"),
                                ("record --call-graph = dw", "dwarf")]:
             self.assertEqual(bash_offers(f"opreport-like {line}"), [expected])
+
+    def test_bash_for_operf(self):
+        for line, expected in [("--separate-t", "--separate-thread"), ("-d x --app", "--append")]:
+            self.assertEqual(bash_offers(f"operf {line}"), [expected])
 
     @needs("zsh")
     def test_zsh(self):
