@@ -5,7 +5,9 @@
 #include "model/pasted.h"
 #include "scan.h"
 
-#define HOW_TO_RECORD_CALLS "record with `operf --callgraph` or `perf record -g`"
+#define FOR_STACKS "`opreport-like record` or `perf record -g`"
+#define HOW_TO_RECORD_CALLS                                                                        \
+	"record with `opreport-like record`, `operf --callgraph` or `perf record -g`"
 
 static const char *contents(unsigned holds)
 {
@@ -72,12 +74,12 @@ bool check_holdings(const Profile *profile, const struct query *query, GError **
 		  "--show-address needs addresses",
 		  "use the recording itself, or a report made with `opreport -w`" },
 		{ query->tree != TREE_NONE || query->view == VIEW_TOP_DOWN, HOLDS_STACKS,
-		  HOLDS_ARCS, "--tree needs whole stacks", "record with `perf record -g`" },
+		  HOLDS_ARCS, "--tree needs whole stacks", "record with " FOR_STACKS },
 		{ query->parts & PART_STACKS, 0, HOLDS_ARCS, "this format needs whole stacks",
-		  "use --format=html, dot or callgrind, or record with `perf record -g`" },
+		  "use --format=html, dot or callgrind, or record with " FOR_STACKS },
 		{ query_has_patterns(query), 0, HOLDS_ARCS,
 		  "--focus, --ignore and --hide need whole stacks",
-		  "use -i or -e, or record with `perf record -g`" },
+		  "use -i or -e, or record with " FOR_STACKS },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(demands); i++) {
 		if (demands[i].asked &&
@@ -167,7 +169,7 @@ static void tell_mixed_stacks(const Scope *scope, enum side side, const char *na
 	if (share >= WORTH_TELLING)
 		add_notice(notices,
 			   NOTE "%.2f%% of %s's samples have no stack, so the totals of their "
-				"callers are too low; record every input with `perf record -g`",
+				"callers are too low; record every input with " FOR_STACKS,
 			   100 * share, name);
 }
 
@@ -272,15 +274,15 @@ static void tell_other_code(const Scope *scope, GPtrArray *notices)
 				   "source files or images, as in --my-code='*/src/app/*'");
 	else if (profile_holds(profile, HOLDS_ARCS) || !profile_holds(profile, HOLDS_STACKS))
 		add_notice(notices,
-			   NOTE
-			   "%s of the samples are in " OTHER_CODE_NAME ", as only whole stacks "
-			   "show which of your functions called it; record with `perf record -g`",
+			   NOTE "%s of the samples are in " OTHER_CODE_NAME
+				", as only whole stacks "
+				"show which of your functions called it; record with " FOR_STACKS,
 			   share_text(other, all).text);
 	else if (other > all / 2)
 		add_notice(notices,
 			   NOTE
 			   "%s of the samples have no frame of yours; if their stacks end early, "
-			   "record with `perf record --call-graph dwarf`",
+			   "record with `opreport-like record`",
 			   share_text(other, all).text);
 }
 

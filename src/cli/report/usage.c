@@ -135,6 +135,7 @@ static const struct option_group groups[] = {
 
 static const char epilogue[] =
 	"\nSubcommands, each with its own --help:\n"
+	"  opreport-like record                           run a command under perf\n"
 	"  opreport-like annotate                         source or assembly with samples\n"
 	"  opreport-like archive                          pack a profile with its images\n"
 	"\nInputs:\n"
@@ -148,7 +149,8 @@ static const char epilogue[] =
 	"  pid:LIST comm:GLOBS comm-exclude:GLOBS label:NAME=GLOBS time:START-END report:N,\n"
 	"  bare image names, and { OLD } { NEW }\n"
 	"\nExamples:\n"
-	"  perf record -g ./app && opreport-like --callgraph\n"
+	"  opreport-like record ./app                     record, and show an overview\n"
+	"  opreport-like --callgraph                      callers and callees\n"
 	"  opreport-like --my-code --by=line              your hot lines\n"
 	"  opreport-like -l -t 1 archive:./saved          symbols from 1% up\n"
 	"  opreport-like -c --children bug-1234.txt       re-sort a pasted report\n"

@@ -59,12 +59,20 @@ static features screen_conditions(const View *view, features asked)
 	       when(asked & (BASELINE | TOP_DOWN) || query_lists_slices(view->scope->query), TERSE);
 }
 
+// Under --wall a sample is a tick or a whole wait, so counts alone would mislead. The screen has
+// times anyway.
+static bool needs_times(const View *view, const struct style *style)
+{
+	return !style->on_screen &&
+	       !strcmp(scope_side(view->scope, 0, SIDE_MAIN)->event.name, WALL_EVENT);
+}
+
 static features conditions_of(const View *view, const struct style *style)
 {
 	// Lines depend on what rows are, so name_conditions() has the last word on them.
 	return (style->asked & ~LINES) | when(style->asked & DETAILS, ADDRESSES) |
 	       when(style->asked & TOP_DOWN, CHILDREN) | comparison_conditions(view->scope) |
-	       name_conditions(view, style) |
+	       name_conditions(view, style) | when(needs_times(view, style), ABSOLUTE) |
 	       when(style->on_screen, screen_conditions(view, style->asked));
 }
 
