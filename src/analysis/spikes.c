@@ -17,6 +17,10 @@
 // A function accounts for a spike as well as its caller does if it has this share of the caller's
 // part.
 #define NEARLY_ALL 0.9
+// A function with this share of all samples is part of the program's rhythm, unless one stretch
+// holds so much of it.
+#define COMMON 0.05
+#define MUCH_OF_IT 0.3
 enum { LONGEST_GAP = 3 }; // in slices
 
 struct search {
@@ -26,6 +30,7 @@ struct search {
 	struct amount *totals; // by symbol
 	double *unusual;       // by slice: the weight of the functions that are unusual there
 	uint32_t *spike_of;    // by slice; NO_ID if it is usual
+	double total;
 };
 
 static double mean_samples(const struct search *search, const struct timeline_cell *cell)
@@ -128,11 +133,19 @@ static int compare_candidates(const void *a, const void *b, void *search)
 				  ((const struct candidate *)a)->weight);
 }
 
-static void drop_repeats(GArray *candidates)
+static bool is_rhythm(const struct search *search, const struct candidate *candidate)
+{
+	double own = search->totals[candidate->symbol].weight;
+	return own >= COMMON * search->total && candidate->heaviest < MUCH_OF_IT * own;
+}
+
+static void drop_repeats(const struct search *search, GArray *candidates)
 {
 	struct candidate *all = (struct candidate *)candidates->data;
 	g_autoptr(Interner) functions = interner_new(0);
 	for (unsigned i = 0; i < candidates->len; i++) {
+		if (is_rhythm(search, &all[i]))
+			continue;
 		uint32_t next = functions->count;
 		uint32_t id = interner_add(functions, &all[i].symbol, sizeof(symbol_id));
 		if (id == next)
@@ -254,10 +267,12 @@ GArray *find_spikes(const Timeline *timeline, const Table *table, unsigned most)
 	g_autofree uint32_t *spike_of = ids_new(count);
 	struct search search = { timeline, (const struct timeline_slice *)timeline->slices->data,
 				 count,    totals,
-				 unusual,  spike_of };
+				 unusual,  spike_of,
+				 0 };
 	for (uint32_t id = 0; id < timeline->cells->count; id++) {
 		const struct timeline_cell *cell = catalog_at(timeline->cells, id);
 		amount_add(&totals[cell->key.symbol], cell->amount);
+		search.total += cell->amount.weight;
 	}
 	for (uint32_t id = 0; id < timeline->cells->count; id++) {
 		const struct timeline_cell *cell = catalog_at(timeline->cells, id);
@@ -268,6 +283,6 @@ GArray *find_spikes(const Timeline *timeline, const Table *table, unsigned most)
 	for_each_in(struct candidate, candidate, candidates)
 		widen(&search, candidate);
 	g_array_sort_with_data(candidates, compare_candidates, &search);
-	drop_repeats(candidates);
+	drop_repeats(&search, candidates);
 	return describe(&search, candidates, table, most);
 }

@@ -148,10 +148,11 @@ class Overview(WithProgram):
         self.assertRegex(text, r"Unlike the rest: time:\S+, in collect \(and 3 more like it\)")
         self.assertNotIn("in load", text)
 
-    def test_chance_and_phases_are_no_spikes(self):
+    def test_chance_rhythm_and_phases_are_no_spikes(self):
         rng = random.Random(2)
         for stack_at in (lambda at: f"f{int(rng.paretovariate(0.5))} main",
                          lambda at: f"f{rng.randrange(3000)} main",
+                         lambda at: "scan main" if at % 500 < 100 else "fold main",
                          lambda at: f"phase{at // 2000} main"):
             self.assertNotIn("Unlike", self.shown(stack_at))
 
