@@ -8,9 +8,10 @@ enum verdict { PASSED, UNDECIDED, FAILED };
 // What a verdict rests on.
 enum evidence {
 	BY_TOTAL,
-	BY_ROWS,        // the growth beside the functions that did not change
-	BY_FASTEST_RUN, // of each side
-	AS_THEY_STAND,  // the total, whose noise cannot be tested
+	BY_ROWS,           // the growth beside the functions that did not change
+	BY_FASTEST_RUN,    // of each side
+	BESIDE_PREEMPTION, // the total of --wall or --off-cpu, less what preemption may explain
+	AS_THEY_STAND,     // the total, whose noise cannot be tested
 };
 
 // A function that grew or fell by much, and beyond noise.
@@ -38,7 +39,7 @@ typedef struct {
 	double growth;       // by that evidence
 	double total_growth; // as measured, of everything or of what -i and -e leave
 	// If UNDECIDED: the least growth that would be beyond noise, and how many runs a side would
-	// bring that down to `growth`.
+	// bring that down to `growth`. That is 0 if preemption may explain it.
 	double noise;
 	unsigned runs_needed;
 	GArray *movers; // most growth first

@@ -71,7 +71,10 @@ struct event {
 	// noise may take for one sample. Otherwise 0.
 	double resolution;
 	bool resolution_guessed; // it is the mean weight of a stack, which may hold many samples
-	event_id counts_as;      // itself, unless profile_finish() merged it into another
+	// Of --wall and --off-cpu, where one sample may be a wait of any length: the time that a
+	// test of noise takes for one. Otherwise 0.
+	double grain;
+	event_id counts_as; // itself, unless profile_finish() merged it into another
 };
 
 // In folded stacks, numbers that are this large on average are periods and no counts of samples.

@@ -57,6 +57,8 @@ struct measure untested_measure(const struct yardstick *yardstick, struct amount
 
 double sample_count(const struct class_side *side, struct amount amount)
 {
+	if (side->event.grain > 0)
+		return amount.weight / side->event.grain;
 	double counted = side->event.uncounted ? INFINITY : (double)amount.samples;
 	double most =
 		side->event.resolution > 0 ? amount.weight / side->event.resolution : INFINITY;

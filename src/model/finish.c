@@ -29,6 +29,22 @@ static struct amount *event_totals(const Profile *profile)
 	return totals;
 }
 
+// Waits are measured, so they are at least as exact as the samples of running time beside them.
+static double grain_of(const Profile *profile, event_id event)
+{
+	enum { USUAL_PERIOD = 250000 };
+	const char *name = profile_event(profile, event)->name;
+	if (strcmp(name, WALL_EVENT) != 0 && strcmp(name, OFF_CPU_EVENT) != 0)
+		return 0;
+	struct amount running = { 0 };
+	for (context_id id = 0; id < profile->contexts->count; id++) {
+		const struct context *context = profile_context(profile, id);
+		if (context->event == event && label_state(context->labels) == STATE_RUNNING)
+			amount_add(&running, profile->totals[id].samples);
+	}
+	return MAX(running.weight / (double)MAX(running.samples, 1), USUAL_PERIOD);
+}
+
 static void reweigh(const Profile *profile, context_id context, struct amount *amount,
 		    event_id event, double period)
 {
@@ -91,6 +107,7 @@ bool profile_finish(Profile *profile, GError **error)
 				    "the samples of %s add up to more than the limit of 2^63",
 				    event->name);
 		event->has_fractions &= event->uncounted;
+		event->grain = event->uncounted ? 0 : grain_of(profile, id);
 	}
 	return adopt_unnamed_event(profile, SIDE_MAIN, totals, error) &&
 	       adopt_unnamed_event(profile, SIDE_BASELINE, totals, error);

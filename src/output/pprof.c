@@ -268,10 +268,13 @@ static void add_labels(struct pprof *pprof, const struct class_side *side)
 	}
 	for (size_t i = 0; i < owner.key.labels.count; i++) {
 		const struct label *label = &owner.key.labels.each[i];
-		if (label->key == KEY_TIME || label->key == KEY_STATE)
+		if (label->key == KEY_TIME)
 			add_text_label(pprof, label_keys[label->key].stored, label->text);
 	}
 	for (size_t i = 0; i < pprof->stored.count; i++) {
+		if (pprof->stored.each[i].key == KEY_STATE)
+			add_text_label(pprof, label_keys[KEY_STATE].stored,
+				       pprof->stored.each[i].text);
 		if (pprof->stored.each[i].name)
 			add_named_label(pprof, &pprof->stored.each[i]);
 	}
@@ -378,7 +381,7 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 	g_autofree uint32_t *set_of = ids_new(profile->contexts->count);
 	for (context_id id = 0; id < profile->contexts->count; id++)
 		set_of[id] = labels_add(label_sets, profile_context(profile, id)->labels,
-					STORED_KEYS, NULL);
+					STORED_KEYS | BY_STATE, NULL);
 	g_auto(Subtotal) sums = { 0 };
 	struct pprof pprof = { .buffer = { append },
 			       .label_sets = label_sets,

@@ -4,6 +4,7 @@
 #include "analysis/callgraph.h"
 #include "base/notices.h"
 #include "net_growth.h"
+#include "preemption.h"
 
 #include <math.h>
 
@@ -116,6 +117,27 @@ static void conclude(Gate *gate, enum verdict verdict, enum evidence evidence, d
 	gate->growth = growth;
 }
 
+static void judge_times(Gate *gate, const struct runs *runs, const double *costs, double level)
+{
+	struct net_of_preemption net = net_of_preemption(runs, costs);
+	struct difference measured = net.difference;
+	conclude(gate, PASSED, BESIDE_PREEMPTION, measured.size);
+	if (measured.size > gate->limit && chance_of_difference(measured) < level) {
+		gate->verdict = FAILED;
+		return;
+	}
+	// Preemption may explain all of the growth and more. Then it may just as well hide some.
+	if (net.with_others < -gate->limit && net.alone > gate->limit) {
+		gate->noise = net.alone - net.with_others;
+		return conclude(gate, UNDECIDED, BESIDE_PREEMPTION, net.alone);
+	}
+	if (measured.size <= gate->limit)
+		return;
+	gate->verdict = UNDECIDED;
+	gate->noise = least_beyond_noise(measured, level);
+	gate->runs_needed = runs_to_decide(measured, level);
+}
+
 static void judge(Gate *gate, const Pace *pace, struct amounts judged)
 {
 	const struct runs *runs = pace->runs;
@@ -133,6 +155,8 @@ static void judge(Gate *gate, const Pace *pace, struct amounts judged)
 	double growth = has_total ? table_measure(gate->table, judged, runs->class).change.growth
 				  : measured.size;
 	gate->total_growth = growth;
+	if (compares_times(runs))
+		return judge_times(gate, runs, costs, level);
 
 	conclude(gate, PASSED, knows_noise(runs) ? BY_TOTAL : AS_THEY_STAND, growth);
 	if (growth > limit && (has_total ? chance_of_difference(total) < level : rows.is_proven))

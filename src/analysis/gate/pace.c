@@ -143,6 +143,8 @@ Pace *pace_new(const struct runs *runs, double limit)
 			array_of(struct witness), 0 };
 	find_witnesses(pace);
 	keep_closest_half(pace);
+	if (compares_times(runs))
+		g_clear_pointer(&pace->paces, g_free);
 	// Those give a rough pace, and all that are steady by it a better one.
 	for (int round = 0; round < 2 && pace->paces; round++) {
 		bool is_told = set_paces(pace);

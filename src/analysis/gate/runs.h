@@ -26,6 +26,13 @@ static inline bool knows_noise(const struct runs *runs)
 	return runs->samples[SIDE_MAIN] > 0 || runs->all > SIDES;
 }
 
+// Whether costs are threads' times, as with --wall. A machine's pace does not stretch those alike.
+static inline bool compares_times(const struct runs *runs)
+{
+	const Scope *scope = runs->table->scope;
+	return scope->by_cost && scope_side(scope, runs->class, SIDE_MAIN)->event.grain > 0;
+}
+
 // The caller frees the list.
 double *costs_of(const struct runs *runs, struct amounts amounts);
 void costs_add(const struct runs *runs, double *sums, const double *costs, double times);

@@ -138,7 +138,8 @@ context_id import_context(struct import *import, struct context context)
 	if (context.event == NO_ID || !spec_takes_context(import->spec, import->profile, &context))
 		return NO_ID;
 	const struct needs *needs = &import->options->needs;
-	unsigned keys = import->keys | (context.has_columns ? needs->column_keys : 0) |
+	// Tests of noise go by states, whatever the view shows.
+	unsigned keys = import->keys | BY_STATE | (context.has_columns ? needs->column_keys : 0) |
 			(needs->moments ? BY_TIME : 0);
 	return profile_add_context(import->profile, &context, keys);
 }

@@ -309,7 +309,9 @@ static void tell_of_shares(const Waits *waits, const struct shares *shares)
 		{ shares->by[BASIS_RUN_WITHOUT_TICK],
 		  "for {share} of the time, threads ran unseen by any sample, in " UNKNOWN_IMAGE
 		  "; sample more often, and in the kernel too" },
-		{ import->options->wall || import->keys & BY_STATE ? 0 : shares->preempted,
+		{ import->options->wall || import->options->needs.required_keys & BY_STATE
+			  ? 0
+			  : shares->preempted,
 		  "for {share} of the time, threads had been preempted and waited only for a CPU" },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(notes); i++) {

@@ -65,7 +65,7 @@ struct mark script_mark_of_record(struct span line, struct script_header *header
 		struct mark mark = mark_of(header, span_is(way, "OUT")  ? MARK_LEFT
 						   : span_is(way, "IN") ? MARK_RESUMED
 									: NO_MARK);
-		mark.is_preempted = span_is(span_take_word(&rest), "preempt");
+		mark.is_preempted = span_find(rest, "preempt");
 		mark.is_system_wide = is_system_wide;
 		return mark;
 	}

@@ -35,6 +35,9 @@ static void append_evidence(GString *text, const Gate *gate)
 		g_string_append_printf(text,
 				       " as measured, and grew by %.1f%% at equal machine speed",
 				       gate->growth);
+	if (gate->evidence == BESIDE_PREEMPTION && ABS(gate->growth - gate->total_growth) >= 0.1)
+		g_string_append_printf(text, " as measured, and by %+.1f%% apart from preemption",
+				       gate->growth);
 	if (gate->evidence == BY_FASTEST_RUN)
 		g_string_append_printf(text, ", but rose by %.1f%% in the fastest run",
 				       gate->growth);
@@ -115,10 +118,13 @@ void warn_if_undecided(const Gate *gate, GPtrArray *notices)
 {
 	if (gate->verdict != UNDECIDED)
 		return;
+	g_autofree char *remedy =
+		gate->runs_needed ? g_strdup_printf("about %u runs a side", gate->runs_needed)
+				  : g_strdup("a less busy machine");
 	add_notice(notices,
 		   WARNING
 		   "--fail-above cannot decide: a growth of %.1f%s is over the limit of %g%s, "
-		   "but noise could explain %.1f%s; about %u runs a side would decide",
+		   "but noise could explain %.1f%s; %s would decide",
 		   gate->growth, unit_of(gate), gate->limit, unit_of(gate), gate->noise,
-		   unit_of(gate), gate->runs_needed);
+		   unit_of(gate), remedy);
 }
