@@ -8,6 +8,8 @@ opreport-like - call graph reports from OProfile and perf profiles
 
 *opreport-like* [_OPTION_...] [_INPUT_ | _PROFILE-SPEC_]...
 
+*opreport-like record* [_OPTION_...] [_COMMAND_...]
+
 *opreport-like annotate*|*archive* [_OPTION_...] [_INPUT_ | _PROFILE-SPEC_]...
 
 # DESCRIPTION
@@ -181,14 +183,18 @@ Lists are separated by commas. A backslash before a comma makes it part of an it
 *--weight*=period|samples
 	What percentages are shares of.
 
+*--wall*
+	Weigh each thread's time in nanoseconds, whether it ran or not. A wait ends in the
+	function that waited, and counts as one sample. *--by=state* tells *running*,
+	*preempted* and *waiting* apart. It needs *opreport-like record --wall*, or
+	*perf record -e cpu-clock -e sched:sched_switch --switch-events -g*. Print text with
+	*perf script --show-switch-events --show-task-events --ns*. With *--fail-above*,
+	time that preemption explains is no growth.
+
 *--off-cpu*
-	Weigh each stack by the time that its thread then spent switched out. Record with
-	*perf record -e sched:sched_switch --switch-events -g*, or *perf record --off-cpu*.
-	The weight is nanoseconds, and *samples* counts the waits, whether the thread blocked
-	or was preempted. A wait that outlasts the recording counts up to its end, and one
-	that began before it does not count. Record on all CPUs, or a thread that resumes
-	elsewhere seems to go on waiting. A wait whose sample was skipped or lost has the
-	stack *[unknown]*. Every wait ends in the scheduler, so add *--children*.
+	The same for the waits alone. It needs no timer event, and also takes
+	*perf record --off-cpu*. A wait that outlasts the recording counts up to its end, and
+	one that began before it does not count.
 
 # NAMING FUNCTIONS
 
@@ -309,8 +315,8 @@ archive, *--root* or *--image-path*.
 # ENVIRONMENT
 
 *OPROFILE_EVENTS_DIR*
-	OProfile's event files, in place of _/usr/share/oprofile_. They only supply
-	descriptions.
+	OProfile's event files, in place of _/usr/share/oprofile_. They supply
+	descriptions, and *operf*'s raw event codes.
 
 *PERF_BUILDID_DIR*
 	perf's build-id cache, in place of _~/.debug_.
@@ -335,7 +341,7 @@ error, with nothing on standard output. 3 for *--fail-above*. A pager that fails
 # EXAMPLES
 
 ```
-perf record -g ./app && opreport-like --callgraph
+opreport-like record ./app && opreport-like --callgraph
 perf record -g -o - ./app | opreport-like -l --children -
 opreport-like -c -t 1 bug-1234.txt
 opreport-like --my-code --by=line
@@ -345,5 +351,5 @@ opreport-like -o profile.html perf.data
 
 # SEE ALSO
 
-*opreport-like-annotate*(1), *opreport-like-archive*(1), *opreport-like-links*(1),
-*perf-record*(1), *operf*(1), and the pages installed in _share/doc/opreport-like_.
+*opreport-like-record*(1), *opreport-like-annotate*(1), *opreport-like-archive*(1),
+*opreport-like-links*(1), *perf-record*(1), *operf*(1), and the pages installed in _share/doc/opreport-like_.

@@ -207,6 +207,7 @@ enum record_kind {
 	// The leaf of samples that are among the stacks too. Unlike those it has a slice of time,
 	// so
 	// that not every stack need be kept once for each slice.
+	// It may also have the weight of some samples that came right after it.
 	RECORD_MOMENT,
 	RECORD_STATEMENT, // never stored; see statement_record()
 };

@@ -27,30 +27,30 @@ struct search {
 	const Timeline *timeline;
 	const struct timeline_slice *slices;
 	uint32_t count;
-	struct amount *totals; // by symbol
-	double *unusual;       // by slice: the weight of the functions that are unusual there
-	uint32_t *spike_of;    // by slice; NO_ID if it is usual
+	double *totals;     // by symbol
+	double *unusual;    // by slice: the weight of the functions that are unusual there
+	uint32_t *spike_of; // by slice; NO_ID if it is usual
 	double total;
 };
 
-static double mean_samples(const struct search *search, const struct timeline_cell *cell)
+// How many times its mean weight a function has in a slice.
+static double density(const struct search *search, const struct timeline_cell *cell)
 {
-	return (double)search->totals[cell->key.symbol].samples / search->count;
+	return cell->amount.weight * search->count / search->totals[cell->key.symbol];
 }
 
 // `cell` may be NULL.
 static bool is_dense(const struct search *search, const struct timeline_cell *cell)
 {
-	return cell && cell->amount.samples > 0 &&
-	       (double)cell->amount.samples >= DENSE * mean_samples(search, cell);
+	return cell && density(search, cell) >= DENSE;
 }
 
 // By the likelihood ratio of a Poisson count.
 static bool is_unusual(const struct search *search, const struct timeline_cell *cell)
 {
-	double samples = (double)cell->amount.samples, mean = mean_samples(search, cell);
-	return is_dense(search, cell) &&
-	       samples * log(samples / mean) - (samples - mean) >= LEAST_SURPRISE;
+	double ratio = density(search, cell);
+	return ratio >= DENSE &&
+	       (double)cell->amount.samples * (log(ratio) - 1 + 1 / ratio) >= LEAST_SURPRISE;
 }
 
 static const struct timeline_cell *cell_at(const struct search *search, uint32_t slice,
@@ -135,7 +135,7 @@ static int compare_candidates(const void *a, const void *b, void *search)
 
 static bool is_rhythm(const struct search *search, const struct candidate *candidate)
 {
-	double own = search->totals[candidate->symbol].weight;
+	double own = search->totals[candidate->symbol];
 	return own >= COMMON * search->total && candidate->heaviest < MUCH_OF_IT * own;
 }
 
@@ -172,14 +172,14 @@ struct passage {
 	uint32_t stamp;
 };
 
-// Only the leaves of samples have times. But those of a leaf's samples in the stretch for which
-// there is no room in the stacks without a function must have had that function. Returns an item
-// for each row.
-static struct part *find_parts(const struct search *search, const Table *table,
-			       const double *inside)
+// Only the leaves of samples have times. But if the stacks from a function to a leaf weigh more
+// than all that the leaf has outside the stretch, the rest of them lies inside. `inside` is by
+// leaf, and the result by row.
+static struct part *find_parts(const Table *table, const double *inside)
 {
 	const Scope *scope = table->scope;
 	struct part *parts = g_new0(struct part, rows_count(table->rows) + 1);
+	g_autofree double *totals = g_new0(double, scope->profile->symbols->count + 1);
 	g_autoptr(Catalog) passages = catalog_of(struct passage);
 	for (struct scan scan = scan_records(scope); scan_next(&scan);) {
 		const struct record *stack = &scan.record;
@@ -187,6 +187,7 @@ static struct part *find_parts(const struct search *search, const Table *table,
 		    !timeline_counts(scope, stack->head.context, true))
 			continue;
 		symbol_id leaf = timeline_leaf(scope, stack);
+		totals[leaf] += stack->amount.weight;
 		for (uint32_t i = 0; inside[leaf] > 0 && i < stack->depth; i++) {
 			row_id row = record_row(table->rows, stack, i);
 			struct passage *passage = catalog_put(passages, (uint32_t[]){ leaf, row });
@@ -197,8 +198,8 @@ static struct part *find_parts(const struct search *search, const Table *table,
 	}
 	for (uint32_t id = 0; id < passages->count; id++) {
 		const struct passage *passage = catalog_at(passages, id);
-		double without = search->totals[passage->key.leaf].weight - passage->weight;
-		parts[passage->key.row].least += MAX(inside[passage->key.leaf] - without, 0);
+		double outside = MAX(totals[passage->key.leaf] - inside[passage->key.leaf], 0);
+		parts[passage->key.row].least += MAX(passage->weight - outside, 0);
 	}
 	return parts;
 }
@@ -215,7 +216,7 @@ static row_id find_cause(const struct search *search, const struct candidate *ca
 		    is_dense(search, cell))
 			inside[cell->key.symbol] += cell->amount.weight;
 	}
-	g_autofree struct part *parts = find_parts(search, table, inside);
+	g_autofree struct part *parts = find_parts(table, inside);
 	double span = (double)(candidate->end - candidate->first) / search->count, most = 0;
 	for (row_id row = 0; row < rows_count(table->rows); row++) {
 		double all = side_weight(scope_side(scope, 0, SIDE_MAIN),
@@ -261,8 +262,7 @@ static GArray *describe(const struct search *search, const GArray *candidates, c
 GArray *find_spikes(const Timeline *timeline, const Table *table, unsigned most)
 {
 	uint32_t count = timeline->slices->len;
-	g_autofree struct amount *totals =
-		g_new0(struct amount, timeline->scope->profile->symbols->count + 1);
+	g_autofree double *totals = g_new0(double, timeline->scope->profile->symbols->count + 1);
 	g_autofree double *unusual = g_new0(double, count + 1);
 	g_autofree uint32_t *spike_of = ids_new(count);
 	struct search search = { timeline, (const struct timeline_slice *)timeline->slices->data,
@@ -271,7 +271,7 @@ GArray *find_spikes(const Timeline *timeline, const Table *table, unsigned most)
 				 0 };
 	for (uint32_t id = 0; id < timeline->cells->count; id++) {
 		const struct timeline_cell *cell = catalog_at(timeline->cells, id);
-		amount_add(&totals[cell->key.symbol], cell->amount);
+		totals[cell->key.symbol] += cell->amount.weight;
 		search.total += cell->amount.weight;
 	}
 	for (uint32_t id = 0; id < timeline->cells->count; id++) {

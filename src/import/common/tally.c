@@ -98,7 +98,17 @@ static void add_queued(struct tally *tally)
 	tally->queue->used = tally->queued = 0;
 }
 
-// Where a view needs no stacks, this counts most samples without hashing them.
+static void store_leaf(struct tally *tally, uint32_t frame, struct leaf *leaf)
+{
+	records_append(
+		tally->records,
+		&(struct record){ { leaf->context, RECORD_STACK, 0 }, 1, &frame, leaf->amount });
+	*leaf = (struct leaf){ 0 };
+}
+
+// Where a view needs no stacks, this counts most samples without hashing them. Slices of time
+// follow each other, so a newer context takes over. As no older one does, a frame is stored at most
+// once for each context.
 static inline bool add_leaf(struct tally *tally, uint32_t context, uint32_t frame,
 			    struct amount amount)
 {
@@ -106,8 +116,11 @@ static inline bool add_leaf(struct tally *tally, uint32_t context, uint32_t fram
 		g_array_set_size(tally->leaves, tally->frames->count);
 	struct leaf *leaf = &g_array_index(tally->leaves, struct leaf, frame);
 	// The two tests make one branch, because the first could not be predicted.
-	if (leaf->used & (leaf->context != context))
-		return false;
+	if (leaf->used & (leaf->context != context)) {
+		if (context < leaf->context)
+			return false;
+		store_leaf(tally, frame, leaf);
+	}
 	leaf->used = true;
 	leaf->context = context;
 	amount_add(&leaf->amount, amount);
@@ -117,13 +130,9 @@ static inline bool add_leaf(struct tally *tally, uint32_t context, uint32_t fram
 static void store_leaves(struct tally *tally)
 {
 	for (uint32_t frame = 0; frame < tally->leaves->len; frame++) {
-		const struct leaf *leaf = &g_array_index(tally->leaves, struct leaf, frame);
+		struct leaf *leaf = &g_array_index(tally->leaves, struct leaf, frame);
 		if (leaf->used)
-			records_append(tally->records,
-				       &(struct record){ { leaf->context, RECORD_STACK, 0 },
-							 1,
-							 &frame,
-							 leaf->amount });
+			store_leaf(tally, frame, leaf);
 	}
 	g_clear_pointer(&tally->leaves, g_array_unref);
 }
@@ -139,6 +148,31 @@ void tally_add(struct tally *tally, const struct record *record)
 	tally->amounts[tally->queued] = record->amount;
 	if (++tally->queued == INTERNER_BATCH)
 		add_queued(tally);
+}
+
+static void end_moment(struct tally *tally)
+{
+	if (tally->moment.amount.samples)
+		tally_add(tally, &(struct record){ { tally->moment.context, RECORD_MOMENT, 0 },
+						   1,
+						   &tally->moment.frame,
+						   tally->moment.amount });
+}
+
+void tally_add_moment(struct tally *tally, uint32_t context, const struct record *stack,
+		      uint64_t time, uint64_t slice_length)
+{
+	enum { MOMENTS_OF_SLICE = 16 };
+	if (context == tally->moment.context && stretch_holds(tally->moment.times, time)) {
+		tally->moment.amount.weight += stack->amount.weight;
+	} else if (stack->depth) {
+		end_moment(tally);
+		tally->moment.context = context;
+		tally->moment.frame = *stack->frames;
+		tally->moment.amount = stack->amount;
+		tally->moment.times =
+			(struct stretch){ time, time + slice_length / MOMENTS_OF_SLICE };
+	}
 }
 
 void tally_add_leaves(struct tally *tally, uint32_t context, const uint32_t *frames,
@@ -211,6 +245,7 @@ static void translate_tally(void *tallies, size_t index, unsigned worker)
 {
 	(void)worker;
 	struct tally *tally = &((Tallies *)tallies)->each[index];
+	end_moment(tally);
 	add_queued(tally);
 	interner_seal(tally->records);
 	store_leaves(tally);

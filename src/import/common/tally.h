@@ -13,8 +13,15 @@ struct tally {
 	uint32_t last_context;
 	uint64_t position; // orders what is seen: by its piece of the input, then as it comes
 
-	// By frame: the samples that have only that frame, in the first context that had any.
+	// By frame: the samples that have only that frame, in the newest context that had any.
 	GArray *leaves;
+
+	// The last moment, and the times of the samples that it may yet take.
+	struct {
+		uint32_t context, frame;
+		struct amount amount;
+		struct stretch times;
+	} moment;
 
 	// Other records wait here until there are enough to add at once.
 	Writer *queue;
@@ -41,6 +48,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tallies, tallies_free)
 static inline void tally_begin_piece(struct tally *tally, uint64_t number)
 {
 	tally->position = number << 32;
+	tally->moment.times.end = 0;
 }
 
 static inline uint64_t tally_piece(const struct tally *tally)
@@ -59,15 +67,11 @@ void tally_note_period(struct tally *tally, uint32_t context, uint64_t period);
 
 // A stack must be within MAX_STACK_DEPTH.
 void tally_add(struct tally *tally, const struct record *record);
-// Adds the moment of a stack in that context, unless that is NO_ID.
-static inline void tally_add_moment(struct tally *tally, uint32_t context,
-				    const struct record *stack)
-{
-	if (context != NO_ID && stack->depth)
-		tally_add(tally,
-			  &(struct record){
-				  { context, RECORD_MOMENT, 0 }, 1, stack->frames, stack->amount });
-}
+// Adds the moment of a stack in that context, which has a slice of that length. Samples that follow
+// closely in the same piece only add their weight to it, so a high rate costs no more than a low
+// one.
+void tally_add_moment(struct tally *tally, uint32_t context, const struct record *stack,
+		      uint64_t time, uint64_t slice_length);
 
 // Adds samples that each have one frame and a period.
 void tally_add_leaves(struct tally *tally, uint32_t context, const uint32_t *frames,

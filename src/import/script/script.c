@@ -330,7 +330,8 @@ static void add_to_tally(struct parser *parser, uint32_t depth)
 				 { 1, (double)parser->header.period } };
 	tally_add(parser->tally, &record);
 	if (has_moment)
-		tally_add_moment(parser->tally, enter_context(parser, slice), &record);
+		tally_add_moment(parser->tally, enter_context(parser, slice), &record,
+				 parser->header.time, stretch_length(slice));
 }
 
 static void count_sample(struct parser *parser)

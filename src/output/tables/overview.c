@@ -7,7 +7,7 @@
 #include "model/names.h"
 #include "suggestions.h"
 #include "text_parts.h"
-#include "thread_times.h"
+#include "waits_table.h"
 
 #include <math.h>
 
@@ -287,12 +287,12 @@ static GPtrArray *labels_of(const Table *table, const struct hot_path *path,
 static void write_waits(const struct screen *screen, MySpots *spots, const Activity *activity)
 {
 	const struct style *style = screen->style;
-	g_autoptr(ThreadTimes) times = thread_times_new(spots);
-	g_autofree char *tag = thread_times_first_tag(times);
+	g_autoptr(WaitsTable) times = waits_table_new(spots);
+	g_autofree char *tag = waits_table_first_tag(times);
 	g_autoptr(GPtrArray) next = suggestions_for_waits(screen->view, style, activity, tag);
 	int spare = (int)style->height - height_around(style) - (int)put_totals(screen, activity) -
 		    height_of(screen, next) - HEADING_LINES;
-	g_autoptr(GPtrArray) lines = thread_times_lines(
+	g_autoptr(GPtrArray) lines = waits_table_lines(
 		times, (unsigned)CLAMP(spare, FEWEST_ROWS, MOST_ROWS), style->width);
 	g_autofree char *titles = g_ptr_array_steal_index(lines, 0);
 	put_section(screen, titles, lines);

@@ -33,6 +33,7 @@ struct origin {
 	struct spaces spaces;
 	uint32_t context;
 	uint32_t moment_context; // NO_ID unless moments are counted
+	uint64_t slice_length;   // of that
 	uint64_t period;         // of the last sample
 };
 
@@ -257,6 +258,7 @@ NEVER_INLINE static void change_origin(const Stacks *stacks, struct worker *work
 	}
 	if (worker->has_slices && stacks->import->options->needs.moments) {
 		origin->moment_context = tally_context(worker->tally, &key, sizeof key, period);
+		origin->slice_length = stretch_length(key.slice);
 		key.slice = (struct stretch){ 0, 0 };
 	}
 	origin->context = tally_context(worker->tally, &key, sizeof key, period);
@@ -336,7 +338,9 @@ static void count_stack(const Stacks *stacks, struct worker *worker, const struc
 	else
 		leaf = frame_at(worker->frames, origin->spaces, sample->mode, sample->ip);
 	tally_add(worker->tally, &record);
-	tally_add_moment(worker->tally, origin->moment_context, &record);
+	if (origin->moment_context != NO_ID)
+		tally_add_moment(worker->tally, origin->moment_context, &record, sample->time,
+				 origin->slice_length);
 }
 
 ALWAYS_INLINE static inline bool read_sample(const Stacks *stacks, struct worker *worker,

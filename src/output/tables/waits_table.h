@@ -4,14 +4,14 @@
 
 #include "my_spots.h"
 
-typedef struct ThreadTimes ThreadTimes;
+typedef struct WaitsTable WaitsTable;
 
-ThreadTimes *thread_times_new(MySpots *spots);
-void thread_times_free(ThreadTimes *times);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadTimes, thread_times_free)
+WaitsTable *waits_table_new(MySpots *spots);
+void waits_table_free(WaitsTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WaitsTable, waits_table_free)
 
 // The titles, and then at most `most` lines. Each fits that width.
-GPtrArray *thread_times_lines(const ThreadTimes *times, unsigned most, long width);
+GPtrArray *waits_table_lines(const WaitsTable *table, unsigned most, long width);
 // A comm: tag for the threads that are listed first. NULL if there are no others, or else the
 // caller frees it.
-char *thread_times_first_tag(const ThreadTimes *times);
+char *waits_table_first_tag(const WaitsTable *table);

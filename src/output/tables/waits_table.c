@@ -1,4 +1,4 @@
-#include "thread_times.h"
+#include "waits_table.h"
 
 #include "../common/labels.h"
 #include "../common/numbers.h"
@@ -31,16 +31,16 @@ struct group {
 	uint32_t rank;
 };
 
-struct ThreadTimes {
+struct WaitsTable {
 	const Profile *profile;
 	GArray *groups;
 	GPtrArray *listed; // the doings that matter, in the order in which they are shown
 	Catalog *doings;
 };
 
-static struct group *group_at(const ThreadTimes *times, uint32_t id)
+static struct group *group_at(const WaitsTable *table, uint32_t id)
 {
-	return &g_array_index(times->groups, struct group, id);
+	return &g_array_index(table->groups, struct group, id);
 }
 
 // The caller frees it.
@@ -57,7 +57,7 @@ static char *glob_of(const char *name)
 }
 
 // By context. The caller frees it.
-static uint32_t *find_groups(ThreadTimes *times, const Scope *scope)
+static uint32_t *find_groups(WaitsTable *table, const Scope *scope)
 {
 	const Profile *profile = scope->profile;
 	uint32_t *group_of = ids_new(profile->contexts->count);
@@ -69,20 +69,19 @@ static uint32_t *find_groups(ThreadTimes *times, const Scope *scope)
 			context_command(profile, profile_context(profile, id)) ?: UNKNOWN_IMAGE;
 		g_autofree char *glob = glob_of(name);
 		group_of[id] = interner_add(globs, glob, strlen(glob));
-		if (group_of[id] == times->groups->len)
+		if (group_of[id] == table->groups->len)
 			g_array_append_vals(
-				times->groups,
+				table->groups,
 				&(struct group){ g_steal_pointer(&glob), .only_name = name }, 1);
-		struct group *group = group_at(times, group_of[id]);
+		struct group *group = group_at(table, group_of[id]);
 		group->only_name = g_strcmp0(group->only_name, name) ? NULL : name;
 	}
 	return group_of;
 }
 
-static void add_stack(ThreadTimes *times, MySpots *spots, const struct record *stack,
-		      uint32_t group)
+static void add_stack(WaitsTable *table, MySpots *spots, const struct record *stack, uint32_t group)
 {
-	const Profile *profile = times->profile;
+	const Profile *profile = table->profile;
 	enum state state = label_state(profile_context(profile, stack->head.context)->labels);
 	struct doing_key key = { group, state ?: STATE_WAITING, NO_ID, NO_ID, 0, NULL };
 	uint32_t frame;
@@ -96,93 +95,93 @@ static void add_stack(ThreadTimes *times, MySpots *spots, const struct record *s
 	if (key.state == STATE_WAITING && frame)
 		key.callee =
 			profile_location(profile, stack->frames[is_mine ? frame - 1 : 0])->symbol;
-	struct doing *doing = catalog_put(times->doings, &key);
+	struct doing *doing = catalog_put(table->doings, &key);
 	if (is_mine && !doing->spot.name)
 		doing->spot = *spot;
 	amount_add(&doing->amount, stack->amount);
-	amount_add(&group_at(times, group)->amount, stack->amount);
+	amount_add(&group_at(table, group)->amount, stack->amount);
 }
 
 // Each sample and each wait shows that a thread has work, so the idle ones come last.
-static int compare_doings(const void *left, const void *right, void *times)
+static int compare_doings(const void *left, const void *right, void *table)
 {
 	const struct doing *a = *(const struct doing *const *)left,
 			   *b = *(const struct doing *const *)right;
-	const struct group *x = group_at(times, a->key.group), *y = group_at(times, b->key.group);
+	const struct group *x = group_at(table, a->key.group), *y = group_at(table, b->key.group);
 	return COMPARE(y->amount.samples, x->amount.samples) ?: strcmp(x->glob, y->glob)
 	       ?: COMPARE(b->amount.weight, a->amount.weight) ?: g_strcmp0(a->key.name, b->key.name)
 	       ?: COMPARE(a->key.number, b->key.number) ?: COMPARE(a->key.callee, b->key.callee);
 }
 
-static void list_doings(ThreadTimes *times, double least)
+static void list_doings(WaitsTable *table, double least)
 {
-	for (uint32_t id = 0; id < times->doings->count; id++) {
-		struct doing *doing = catalog_at(times->doings, id);
+	for (uint32_t id = 0; id < table->doings->count; id++) {
+		struct doing *doing = catalog_at(table->doings, id);
 		if (doing->amount.weight >= least)
-			g_ptr_array_add(times->listed, doing);
+			g_ptr_array_add(table->listed, doing);
 	}
-	g_ptr_array_sort_with_data(times->listed, compare_doings, times);
+	g_ptr_array_sort_with_data(table->listed, compare_doings, table);
 	const struct doing *last = NULL;
-	for_each_pointer(struct doing, doing, times->listed) {
+	for_each_pointer(struct doing, doing, table->listed) {
 		bool is_first = !last || last->key.group != doing->key.group;
 		doing->rank = is_first ? 0 : last->rank + 1;
 		if (is_first && last)
-			group_at(times, doing->key.group)->rank =
-				group_at(times, last->key.group)->rank + 1;
+			group_at(table, doing->key.group)->rank =
+				group_at(table, last->key.group)->rank + 1;
 		last = doing;
 	}
 }
 
-ThreadTimes *thread_times_new(MySpots *spots)
+WaitsTable *waits_table_new(MySpots *spots)
 {
 	const Scope *scope = spots->table->scope;
-	ThreadTimes *times = g_new(ThreadTimes, 1);
-	*times = (ThreadTimes){ scope->profile, array_of(struct group), g_ptr_array_new(),
-				catalog_of(struct doing) };
-	g_autofree uint32_t *group_of = find_groups(times, scope);
+	WaitsTable *table = g_new(WaitsTable, 1);
+	*table = (WaitsTable){ scope->profile, array_of(struct group), g_ptr_array_new(),
+			       catalog_of(struct doing) };
+	g_autofree uint32_t *group_of = find_groups(table, scope);
 	for (uint32_t id = 0; id < scope_records(scope)->count; id++) {
 		struct record record = records_get(scope_records(scope), id);
 		if (is_first_class_stack(scope, &record) && group_of[record.head.context] != NO_ID)
-			add_stack(times, spots, &record, group_of[record.head.context]);
+			add_stack(table, spots, &record, group_of[record.head.context]);
 	}
 	double elapsed = (double)stretch_length(profile_times(scope->profile, SIDE_MAIN));
-	list_doings(times, LEAST_SHARE * MIN(elapsed, first_class_weight(spots->table)));
-	return times;
+	list_doings(table, LEAST_SHARE * MIN(elapsed, first_class_weight(spots->table)));
+	return table;
 }
 
-void thread_times_free(ThreadTimes *times)
+void waits_table_free(WaitsTable *table)
 {
-	for_each_in(struct group, group, times->groups)
+	for_each_in(struct group, group, table->groups)
 		g_free(group->glob);
-	g_array_unref(times->groups);
-	g_ptr_array_unref(times->listed);
-	catalog_free(times->doings);
-	g_free(times);
+	g_array_unref(table->groups);
+	g_ptr_array_unref(table->listed);
+	catalog_free(table->doings);
+	g_free(table);
 }
 
 // A group's second line ranks with the next group's first, and so on.
-static unsigned urgency(const ThreadTimes *times, const struct doing *doing)
+static unsigned urgency(const WaitsTable *table, const struct doing *doing)
 {
-	return doing->rank + group_at(times, doing->key.group)->rank;
+	return doing->rank + group_at(table, doing->key.group)->rank;
 }
 
 // Those that fit so many lines, in the order in which they are shown.
-static GPtrArray *choose_doings(const ThreadTimes *times, unsigned most)
+static GPtrArray *choose_doings(const WaitsTable *table, unsigned most)
 {
-	g_autofree bool *fits = g_new0(bool, times->listed->len + 1);
+	g_autofree bool *fits = g_new0(bool, table->listed->len + 1);
 	unsigned taken = 0;
 	for (unsigned level = 0; level < most; level++) {
-		for (unsigned i = 0; i < times->listed->len && taken < most; i++) {
-			if (urgency(times, times->listed->pdata[i]) == level) {
+		for (unsigned i = 0; i < table->listed->len && taken < most; i++) {
+			if (urgency(table, table->listed->pdata[i]) == level) {
 				fits[i] = true;
 				taken++;
 			}
 		}
 	}
 	GPtrArray *chosen = g_ptr_array_new();
-	for (unsigned i = 0; i < times->listed->len; i++) {
+	for (unsigned i = 0; i < table->listed->len; i++) {
 		if (fits[i])
-			g_ptr_array_add(chosen, times->listed->pdata[i]);
+			g_ptr_array_add(chosen, table->listed->pdata[i]);
 	}
 	return chosen;
 }
@@ -198,17 +197,17 @@ static char *action_of(const Profile *profile, const struct doing *doing)
 	return g_strndup(name, strcspn(name, "@")); // A symbol's version would take half the room.
 }
 
-static void add_cells(GPtrArray *cells, const ThreadTimes *times, const struct doing *doing)
+static void add_cells(GPtrArray *cells, const WaitsTable *table, const struct doing *doing)
 {
-	const struct group *group = group_at(times, doing->key.group);
+	const struct group *group = group_at(table, doing->key.group);
 	const struct spot *spot = &doing->spot;
 	char *each[COLUMNS] = {
 		g_strdup(doing->rank ? "" : group->only_name ?: group->glob),
 		g_strdup(duration_text((uint64_t)doing->amount.weight).text),
 		doing->key.state == STATE_RUNNING ? g_strdup("") : g_strdup_printf("%" PRId64, doing->amount.samples),
-		action_of(times->profile, doing),
+		action_of(table->profile, doing),
 		spot->name ? spot_function(spot) : g_strdup(OTHER_CODE_NAME),
-		spot->name ? place_text(times->profile, spot->line, spot->image) : g_strdup(""),
+		spot->name ? place_text(table->profile, spot->line, spot->image) : g_strdup(""),
 	};
 	for (unsigned i = 0; i < COLUMNS; i++)
 		g_ptr_array_add(cells, each[i]);
@@ -231,16 +230,16 @@ static void fit_columns(const GPtrArray *cells, long width, long widths[COLUMNS]
 	}
 }
 
-GPtrArray *thread_times_lines(const ThreadTimes *times, unsigned most, long width)
+GPtrArray *waits_table_lines(const WaitsTable *table, unsigned most, long width)
 {
 	static const char *const titles[COLUMNS] = { "threads", "time",          "waits",
 						     "in",      "your function", "line" };
-	g_autoptr(GPtrArray) chosen = choose_doings(times, most);
+	g_autoptr(GPtrArray) chosen = choose_doings(table, most);
 	g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
 	for (unsigned i = 0; i < COLUMNS; i++)
 		g_ptr_array_add(cells, g_strdup(titles[i]));
 	for_each_pointer(const struct doing, doing, chosen)
-		add_cells(cells, times, doing);
+		add_cells(cells, table, doing);
 	long widths[COLUMNS] = { 0 };
 	fit_columns(cells, width, widths);
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
@@ -263,12 +262,12 @@ GPtrArray *thread_times_lines(const ThreadTimes *times, unsigned most, long widt
 	return lines;
 }
 
-char *thread_times_first_tag(const ThreadTimes *times)
+char *waits_table_first_tag(const WaitsTable *table)
 {
-	if (times->groups->len < 2 || !times->listed->len)
+	if (table->groups->len < 2 || !table->listed->len)
 		return NULL;
 	const struct group *group =
-		group_at(times, ((const struct doing *)times->listed->pdata[0])->key.group);
+		group_at(table, ((const struct doing *)table->listed->pdata[0])->key.group);
 	return g_strconcat("comm:",
 			   group->only_name && !strchr(group->only_name, ',') ? group->only_name
 									      : group->glob,
