@@ -204,10 +204,9 @@ enum record_kind {
 	RECORD_BRANCH,
 	// The first and last address of code that ran straight through. The weight is cycles.
 	RECORD_BASIC_BLOCK,
-	// The leaf of samples that are among the stacks too. Unlike those it has a slice of time,
-	// so
-	// that not every stack need be kept once for each slice.
-	// It may also have the weight of some samples that came right after it.
+	// The leaf of samples that are among the stacks too, with a slice of time. That spares
+	// keeping every stack once for each slice. It may have the weight of samples right after
+	// it.
 	RECORD_MOMENT,
 	RECORD_STATEMENT, // never stored; see statement_record()
 };
