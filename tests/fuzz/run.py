@@ -5,6 +5,7 @@ Seeds each target's corpus from the fixtures, runs it that long, and fails if an
 Corpora, logs and findings stay beside FUZZER.
 """
 import gzip
+import lzma
 import os
 import random
 import re
@@ -52,6 +53,15 @@ def recordings():
         yield from (made.file(), made.pipe(), made.file(killed=True))
         made.compress(200)
         yield made.file()
+    made = perf.Recording(events=("cpu-clock", "cs"), configs=[(1, 0), (1, 3)])
+    made.mmap(APP, 0x10000, 0x4000)
+    made.fork(1, 1, tid=2)
+    for i in range(40):
+        made.clock += 10**6
+        made.sample(0x11150 + 256 * (i == 20), 0x11200, tid=1 + i % 2, event=i // 2 % 2)
+        made.switch(out=i % 3 > 0, preempted=i % 5 == 0, tid=1 + i % 2)
+    made.exit()
+    yield made.file()
 
 
 def reports():
@@ -145,7 +155,8 @@ def seeds():
     return {
         "perf": recordings(),
         "report": [*reports(), *perf_reports()],
-        "script": [path.read_text() for path in FIXTURES.glob("perf/*.txt")
+        "script": [lzma.open(FIXTURES / "guide/journal.txt.xz").read(20000)]
+        + [path.read_text() for path in FIXTURES.glob("perf/*.txt")
                    if not path.name.startswith("report-")]
         + ["a b 1/2 [003] 4.5: 6 e:u:\n\t10 f (inlined)\n\t10 g+0x1 (/x)\n  g.c:1\n\n"
            " a 1 5.5: 7 e: 20 h (/y)\n"],

@@ -36,7 +36,14 @@ static void run_command(const char *line)
 	g_autoptr(BinaryCache) binaries = binary_cache_new();
 	g_autoptr(Task) task = task_new(&report_usage, (const char **)words, binaries, NULL);
 	Request request = { 0 };
+	// --no-pager stands for a terminal, which gets the overview.
+	int terminal = strstr(line, "--no-pager") ? posix_openpt(O_RDWR | O_NOCTTY) : -1;
+	int standard = dup(STDOUT_FILENO);
+	dup2(terminal, STDOUT_FILENO);
 	g_assert_true(task && request_parse(&request, task, NULL));
+	dup2(standard, STDOUT_FILENO);
+	close(standard);
+	close(terminal);
 	if (!task_read(task, NULL, NULL))
 		return;
 	g_assert_true(profile_check(task->profile, NULL));
@@ -78,6 +85,13 @@ static void fuzz_input(struct span data)
 		"--baseline=INPUT",
 		"-l { } { }",
 		"-c",
+		"--by=time",
+		"--by=time,symbol time:10%-90%",
+		"--wall -c time:1-2",
+		"--wall --by=time,state --slice=1ms",
+		"--off-cpu --baseline=INPUT",
+		"--no-pager",
+		"--no-pager --wall",
 	};
 	if (span_starts(data, "\177ELF"))
 		return;
