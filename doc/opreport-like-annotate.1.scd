@@ -96,7 +96,7 @@ unless *-s* is given.
 	may match a file's name, a directory's, or several in a row. Not with *-a*.
 
 These are as in *opreport-like*(1): *-x*, *--exclude-dependent*, *--focus*,
-*--ignore*, *-m*, *--merge*, *--separate*, *--wall*, *--off-cpu*, *-D*, *--demangle*,
+*--ignore*, *--hide*, *-m*, *--merge*, *--separate*, *--wall*, *--off-cpu*, *-D*, *--demangle*,
 *--session-dir*, *-p*, *--image-path*, *-R*, *--root*, *--kallsyms*, *--vmlinux*,
 *--debuginfod*, *--unnamed*, *--jobs*, *-V*, *--verbose*, *-v*, *--version*, *--help*
 and *--usage*. Applications are always merged, so *--merge=lib* is refused.

@@ -8,6 +8,9 @@
 // SIGBUS, which a mapped file that shrank raises, and running out of memory. allocation.c sees
 // every malloc() that fails; code that sees mmap() fail calls g_error("out of memory").
 void scratch_watch_signals(void);
+// From now on every signal that ends the process is treated so, and `restore` is called before any
+// such end. It runs in a signal handler.
+void scratch_call_before_ending(void (*restore)(void));
 // Removes all scratch paths and ends with that message. It allocates nothing.
 G_GNUC_NORETURN void scratch_end_out_of_memory(void);
 

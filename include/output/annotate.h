@@ -2,7 +2,7 @@
 // made first, which may fail, and then printed, which cannot.
 #pragma once
 
-#include "analysis/table.h"
+#include "analysis/buckets.h"
 #include "base/writer.h"
 #include "symbols/demangle.h"
 #include "symbols/disassembly.h"
@@ -61,13 +61,36 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AssemblyListing, assembly_listing_free)
 
 void assembly_listing_write(Writer *out, const AssemblyListing *listing);
 
+// What the lines of a listing's text stand for, from one on up to the next mark.
+struct listing_mark {
+	uint32_t line;   // of the text, from 0
+	row_id row;      // the function
+	bucket_id code;  // its locations; NO_ID if no sample has any
+	uint64_t number; // in the source, or 0
+	double own;      // the share of the samples that it is to blame for itself
+	bool is_hottest; // of its function
+	row_id target;   // the function that the instruction names, or NO_ID
+};
+
+// A location that is part of a mark's code.
+struct listing_site {
+	location_id location;
+	bucket_id code;
+};
+
 // What a terminal gets: the hot functions, the hottest first.
 struct listing_text {
-	Writer *out;    // to memory
-	size_t hottest; // where the first function's hottest line starts in it, or 0
+	Writer *out;           // to memory
+	size_t hottest;        // where the first function's hottest line starts in it, or 0
+	GArray *marks, *sites; // filled unless they are NULL
 };
 
 // Fails as source_listing_new() does.
 bool show_hot_source(struct listing_text *text, const Table *table,
 		     const struct annotation_style *style, GPtrArray *notices, GError **error);
 void assembly_listing_show(struct listing_text *text, const AssemblyListing *listing);
+
+// The function in which most samples went on from that line, or else the one that it names. NO_ID
+// if there is none.
+row_id listing_callee(const struct listing_text *text, const Table *table,
+		      const struct listing_mark *mark);

@@ -217,8 +217,7 @@ struct needs needs_of(const struct query *query, features asked)
 	return needs;
 }
 
-// The filters need the same, whichever command has them.
-static void need_for_filters(struct needs *needs, const struct query *query)
+void need_for_filters(struct needs *needs, const struct query *query)
 {
 	bool names_files = query_names_files(query);
 	needs->own_files |= names_files || query->my_code;

@@ -42,3 +42,5 @@ bool task_read(Task *task, Progress *progress, GError **error);
 struct needs needs_of(const struct query *query, features asked);
 // Sets the keys of the labels that the query needs.
 void need_labels(struct needs *needs, const struct query *query);
+// Adds what the filters need, which is the same in every command. task_read() does this itself.
+void need_for_filters(struct needs *needs, const struct query *query);

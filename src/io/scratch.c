@@ -22,6 +22,7 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static GSList *paths;
 static sem_t signalled;
 static atomic_int caught;
+static void (*_Atomic restore_terminal)(void) = progress_erase;
 
 void scratch_lock(void)
 {
@@ -93,7 +94,7 @@ void scratch_remove_all(void)
 G_GNUC_NORETURN static void end_with_error(const char *message)
 {
 	remove_before_ending();
-	progress_erase();
+	restore_terminal();
 	fprintf(stderr, "opreport-like: error: %s\n", message);
 	_exit(EXIT_FAILURE);
 }
@@ -106,7 +107,7 @@ void scratch_end_out_of_memory(void)
 static void end_by_signal(int number)
 {
 	remove_before_ending();
-	progress_erase();
+	restore_terminal();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -196,6 +197,21 @@ void scratch_watch_signals(void)
 	static const int interruptions[] = { SIGINT, SIGTERM, SIGHUP };
 	for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
 		catch_signal(interruptions[i], on_interruption);
+}
+
+void scratch_call_before_ending(void (*restore)(void))
+{
+	static const int faults[] = { SIGFPE, SIGILL, SIGSYS };
+	static const int others[] = { SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM,
+				      SIGPROF, SIGXCPU, SIGIO,   SIGPWR };
+	restore_terminal = restore;
+	atexit(restore);
+	for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
+		catch_signal(faults[i], on_fault);
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+		catch_signal(others[i], on_interruption);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		catch_signal(number, on_interruption);
 }
 
 // Lists a name before its file is made, since memory may run out in between. Needs the lock.

@@ -6,7 +6,7 @@ _opreport_like_options() {
 		--debuginfod --unnamed= --jobs= --verbose='
 	local choosing='--include-symbols= --exclude-symbols= --exclude-dependent --focus= --ignore=
 		--my-code --threshold= --merge= --separate= --off-cpu --wall --children --demangle=
-		--no-pager --inline'
+		--no-pager --inline --hide='
 	case $1 in
 	opannotate) echo "$sources $choosing --source --assembly --format= --output-dir= --search-dirs=
 		--base-dirs= --include-file= --exclude-file= --objdump= --objdump-params=" ;;
@@ -18,7 +18,7 @@ _opreport_like_options() {
 		--separate-thread --separate-cpu --lazy-conversion --verbose=' ;;
 	oprecord) echo '--output= --freq= --event= --call-graph= --callgraph --wall --pid= --all-cpus' ;;
 	*) echo "$sources $choosing --callgraph --symbols --details --by= --slice= --call-sites --tree=
-		--tree-order= --branches --blocks --hide= --weight= --baseline= --compute=
+		--tree-order= --branches --blocks --browse --row= --weight= --baseline= --compute=
 		--fail-above= --output-file= --format= --xml --sort= --reverse-sort --debug-info
 		--show-address --absolute --long-filenames --accumulated --global-percent
 		--no-header --with-sources --search-dirs= --base-dirs=" ;;
@@ -93,7 +93,7 @@ _opreport_like() {
 		_filedir
 		return
 		;;
-	--threshold | -t | --include-symbols | -i | --exclude-symbols | -e | --focus | --ignore | \
+	--threshold | -t | --include-symbols | -i | --exclude-symbols | -e | --focus | --ignore | --row | \
 		--hide | --fail-above | --jobs | --include-file | --exclude-file | --objdump-params | \
 		--freq | -F | --event | --events)
 		return

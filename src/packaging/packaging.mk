@@ -1,13 +1,14 @@
 # Dependencies, installation and packages. Included by the Makefile.
 BUILD_PACKAGES = gcc make libc6-dev pkg-config libelf-dev libdw-dev binutils-dev libiberty-dev \
 	libpopt-dev libglib2.0-dev libxxhash-dev libarchive-dev libzstd-dev zlib1g-dev \
-	libdeflate-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler protobuf-compiler scdoc
+	libdeflate-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler protobuf-compiler scdoc \
+	libncurses-dev
 CHECK_PACKAGES = python3 zstd lz4 time strace dwz linux-perf libdebuginfod1 libgoogle-perftools4 \
-	binutils-aarch64-linux-gnu
+	binutils-aarch64-linux-gnu tmux
 # `make check` needs these too. They are large, so `make deps demo` does without them.
 TOOLCHAIN_PACKAGES = g++ clang llvm lld mold binutils-gold golang-go rustc valgrind
 # What the acceptance cases need besides.
-CASE_PACKAGES = xz-utils bzip2 tmux
+CASE_PACKAGES = xz-utils bzip2
 CI_PACKAGES = clang-format clang-tidy libclang-rt-dev flake8 eslint node-typescript shellcheck \
 	graphviz libxml2-utils chromium chromium-driver python3-selenium firefox-esr parallel \
 	dpkg-dev git zsh bash-completion

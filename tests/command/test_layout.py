@@ -10,7 +10,8 @@ MAY_INCLUDE = {"base": "", "io": "base", "model": "base", "symbols": "base io",
                "output": "base model symbols analysis",
                "cli": "base io model symbols import analysis output"}
 # Folders that are divided into stages. A stage may include those before it.
-STAGES = {"src/symbols": "common files names dwarf sources assembly",
+STAGES = {"src/cli": "report annotate browse",
+          "src/symbols": "common files names dwarf sources assembly",
           "src/import/perf": "format modules history count read rewrite"}
 
 

@@ -35,7 +35,7 @@ static void move_words(Task *task, bool is_read, GPtrArray *functions)
 	}
 }
 
-static bool make_view(Task *task, const AnnotateRequest *request, GError **error)
+bool make_annotation_view(Task *task, const AnnotateRequest *request, GError **error)
 {
 	g_clear_pointer(&task->view, view_free);
 	unsigned enough = HOLDS_SAMPLE_ADDRESSES | (request->assembly ? 0 : HOLDS_SAMPLE_LINES);
@@ -69,7 +69,7 @@ static bool look_further(Task *task, const AnnotateRequest *request, GError **er
 		if (!read_anew(task, error))
 			return false;
 		told = task->notices->len;
-		if (!make_view(task, request, error))
+		if (!make_annotation_view(task, request, error))
 			return false;
 	}
 	if (selects_samples(task) || query->children ||
@@ -78,7 +78,7 @@ static bool look_further(Task *task, const AnnotateRequest *request, GError **er
 	g_ptr_array_set_size(task->notices, (int)told);
 	query->children = true;
 	query_add_parts(query, 0);
-	if (!make_view(task, request, error))
+	if (!make_annotation_view(task, request, error))
 		return false;
 	if (selects_samples(task))
 		add_notice(task->notices, NOTE
@@ -105,12 +105,12 @@ bool read_for_annotation(Task *task, const AnnotateRequest *request, GError **er
 		g_propagate_error(error, g_steal_pointer(&cause));
 		return false;
 	}
-	if (!make_view(task, request, error))
+	if (!make_annotation_view(task, request, error))
 		return false;
 	if (!selects_samples(task) && is_read && has_words) {
 		// They were images after all, which have no samples.
 		g_ptr_array_set_size(functions, (int)certain);
-		if (!make_view(task, request, error))
+		if (!make_annotation_view(task, request, error))
 			return false;
 	}
 	if (!selects_samples(task) && functions->len && may_try_again(task) &&

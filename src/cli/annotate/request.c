@@ -38,6 +38,7 @@ static const struct option_row choosing[] = {
 	{ "exclude-dependent", 'x', NULL, .help = "leave out libraries and the kernel" },
 	{ "focus", 0, "REGEX", .help = "keep samples with such a frame" },
 	{ "ignore", 0, "REGEX", .help = "drop samples with such a frame" },
+	{ "hide", 0, "REGEX", .help = "take such frames out of stacks" },
 	{ "my-code", 0, "GLOBS", .help = "charge samples to the innermost line of your own code",
 	  .may_lack_value = true },
 	{ "merge", 'm', "LIST", .help = "add up by cpu,tid,tgid,unitmask,all", .choices = merges,

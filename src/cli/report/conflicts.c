@@ -48,6 +48,10 @@ bool check_conflicts(const Options *options, features asked, enum view_kind view
 		if (limits[i].holds && asked & limits[i].lacks)
 			return fail(error, "%s", limits[i].message);
 	}
+	if (option_given(options, "search-dirs") && !(asked & SOURCES))
+		return fail(error, "--search-dirs needs --with-sources");
+	if (option_given(options, "row") && format != &text_format)
+		return fail(error, "--format=%s has no place for --row", format->name);
 	g_autofree char *option = option_asking(options, format->lacks);
 	return !(asked & format->lacks) ||
 	       fail(error, "--format=%s has no place for %s", format->name, option ?: "{ } { }");

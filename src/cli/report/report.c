@@ -1,11 +1,13 @@
 // A report from end to end: import, analysis, output; then messages and the exit status.
+#include "report.h"
+
 #include "../commands.h"
 #include "../destination.h"
 #include "base/notices.h"
 #include "base/pages.h"
+#include "one_row.h"
 #include "output/gate_lines.h"
 #include "pitfalls.h"
-#include "request.h"
 
 #include <math.h>
 
@@ -48,15 +50,9 @@ static bool run_gate(Task *task, double limit, GError **error)
 	return true;
 }
 
-static bool analyse(Task *task, Request *request, GError **error)
+bool make_report_view(Task *task, Request *request, GError **error)
 {
 	const struct format *format = request->format;
-	for (enum side side = 0; task->query.comparison && side < SIDES; side++)
-		drop_backups(task->specs[side], task->notices);
-	g_autoptr(Progress) progress = terminal_progress();
-	if (!task_read(task, progress, error))
-		return false;
-	close_binaries_if_done(task, format);
 	request->style.places = task->places;
 	if (option_given(task->options, "tree-order") && !task->query.tree &&
 	    !task->profile->pasted)
@@ -75,7 +71,18 @@ static bool analyse(Task *task, Request *request, GError **error)
 				"with event:, tid: or cpu:",
 			   format->name, view->scope->classes->count,
 			   scope_side(view->scope, 0, SIDE_MAIN)->event.name);
-	return isnan(request->fail_above) || run_gate(task, request->fail_above, error);
+	const char *row = option_value(task->options, "row");
+	return (isnan(request->fail_above) || run_gate(task, request->fail_above, error)) &&
+	       (!row || keep_one_row(view->table, row, error));
+}
+
+static bool analyse(Task *task, Request *request, GError **error)
+{
+	g_autoptr(Progress) progress = terminal_progress();
+	if (!task_read(task, progress, error))
+		return false;
+	close_binaries_if_done(task, request->format);
+	return make_report_view(task, request, error);
 }
 
 // A log tells of a failure, and of what moved, wherever the report went.
@@ -100,6 +107,8 @@ static bool print(Request *request, const View *view, Destination *destination, 
 
 int run_report(Task *task, GError **error)
 {
+	if (option_given(task->options, "browse"))
+		return run_browser(task, error);
 	Request request = { 0 };
 	g_auto(Destination) destination = { 0 };
 	bool ready = request_parse(&request, task, error) &&

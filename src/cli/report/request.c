@@ -3,6 +3,7 @@
 
 #include "../terminal.h"
 #include "conflicts.h"
+#include "pitfalls.h"
 #include "question.h"
 
 #include <math.h>
@@ -114,6 +115,8 @@ bool request_parse(Request *request, Task *task, GError **error)
 	enum view_kind view = request->format == &overview_format ? VIEW_SUMMARY : query->view;
 	if (!check_conflicts(options, request->style.asked, view, query, request->format, error))
 		return false;
+	for (enum side side = 0; query->comparison && side < SIDES; side++)
+		drop_backups(task->specs[side], task->notices);
 	task->import.as_opreport = options->through_link;
 	task->import.needs = needs_of(query, request->style.asked);
 	request->pages = !request->output && !options->through_link &&

@@ -31,6 +31,7 @@ const struct choice sort_keys[] = {
 };
 
 static const struct option_row views[] = {
+	{ "browse", 0, NULL, .help = "walk rows, calls and source by keys, in the terminal" },
 	{ "callgraph", 'c', NULL, .help = "each symbol with its callers and callees",
 	  .asks = CALLS },
 	{ "symbols", 'l', NULL, .help = "each symbol" },
@@ -44,6 +45,8 @@ static const struct option_row views[] = {
 	  .asks = CHILDREN },
 	{ "call-sites", 0, NULL, .help = "with -c, a line for each source line that calls",
 	  .asks = CALL_SITES },
+	{ "row", 0, "NAME", .help = "with -c, only this block; unlike -i it changes no figure",
+	  .needs = "callgraph" },
 	{ "tree", 0, "KIND",
 	  .help = "call chains: top-down; or under each row graph, fractal or flat",
 	  .choices = trees },
@@ -111,7 +114,7 @@ static const struct option_row layout[] = {
 	  .asks = GLOBAL_SHARES },
 	{ "no-header", 'n', NULL, .help = "leave out the header lines", .asks = PLAIN_TABLE },
 	{ "with-sources", 0, NULL, .help = "put source files into the page", .asks = SOURCES },
-	{ "search-dirs", 0, "DIRS", .help = "look for those here", .needs = "with-sources" },
+	{ "search-dirs", 0, "DIRS", .help = "look for source files here" },
 	{ "base-dirs", 0, "DIRS", .help = "cut these from the front of their names first",
 	  .needs = "search-dirs" },
 	{ "no-pager", 0, NULL, .help = "do not page long output on a terminal" },
@@ -151,6 +154,7 @@ static const char epilogue[] =
 	"\nExamples:\n"
 	"  opreport-like record ./app                     record, and show an overview\n"
 	"  opreport-like --callgraph                      callers and callees\n"
+	"  opreport-like --browse                         the same, by keys\n"
 	"  opreport-like --my-code --by=line              your hot lines\n"
 	"  opreport-like -l -t 1 archive:./saved          symbols from 1% up\n"
 	"  opreport-like -c --children bug-1234.txt       re-sort a pasted report\n"

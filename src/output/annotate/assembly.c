@@ -40,7 +40,7 @@ struct source {
 
 struct AssemblyListing {
 	struct sheet sheet;
-	GArray *images, *blocks;
+	GArray *images, *blocks, *sites;
 	Catalog *sources;
 	GStringChunk *strings;
 };
@@ -138,6 +138,8 @@ static void add_sampled_line(AssemblyListing *listing, struct block *block, stru
 	for (; spots->next < spots->end && spots->next->address < end; spots->next++) {
 		bucket = bucket == NO_ID ? buckets_add(buckets) : bucket;
 		buckets_put(buckets, spots->next->location, bucket, true);
+		g_array_append_val(listing->sites,
+				   ((struct listing_site){ spots->next->location, bucket }));
 		if (file != NO_ID)
 			buckets_put(buckets, spots->next->location, file, true);
 	}
@@ -270,6 +272,7 @@ AssemblyListing *assembly_listing_new(const Table *table, const struct annotatio
 	*listing = (AssemblyListing){ .sheet = { table, style, buckets_new(table) },
 				      .images = images,
 				      .blocks = array_of(struct block),
+				      .sites = array_of(struct listing_site),
 				      .sources = catalog_of(struct source),
 				      .strings = g_string_chunk_new(1 << 12) };
 	g_array_sort(images, compare_paths);
@@ -306,6 +309,7 @@ void assembly_listing_free(AssemblyListing *listing)
 	buckets_free(listing->sheet.buckets);
 	g_array_unref(listing->images);
 	g_array_unref(listing->blocks);
+	g_array_unref(listing->sites);
 	catalog_free(listing->sources);
 	g_string_chunk_free(listing->strings);
 	g_free(listing);
@@ -376,8 +380,9 @@ void assembly_listing_write(Writer *out, const AssemblyListing *listing)
 }
 
 // An instruction that ends in "<_ZN1a1fEv+0x1c>" with the name as the user knows it, in the room
-// that is left for it. The caller frees it.
-static char *with_plain_target(const Pane *pane, const char *text)
+// that is left for it. *target gets the symbol if it is named without an offset. The caller frees
+// both.
+static char *with_plain_target(const Pane *pane, const char *text, char **target)
 {
 	enum { ADDRESS_WIDTH = 8, LEAST_ROOM = 24 };
 	const struct annotation_style *style = pane->sheet->style;
@@ -387,6 +392,7 @@ static char *with_plain_target(const Pane *pane, const char *text)
 	start += strlen(" <");
 	const char *end = g_strrstr(start, "+0x") ?: text + strlen(text) - 1;
 	g_autofree char *mangled = span_dup(span_between(start, end));
+	*target = *end == '>' ? g_strdup(mangled) : NULL;
 	g_autofree char *whole = demangle(mangled, style->demangling) ?: g_strdup(mangled);
 	g_autofree char *brief = style->short_names ? short_name(whole) : NULL;
 	long room = pane_room(pane) - MAX(code - text, ADDRESS_WIDTH) - (start - code) -
@@ -410,9 +416,11 @@ static void show_block(Pane *pane, const struct block *block)
 						bucket_samples(sheet->buckets, line->bucket), 0);
 		hottest = share > most ? lines->len : hottest;
 		most = MAX(most, share);
-		g_ptr_array_add(texts, with_plain_target(pane, line->text));
-		struct pane_line shown = { line->bucket, line->bucket,
-					   .text = texts->pdata[lines->len] };
+		char *target = NULL, *text = with_plain_target(pane, line->text, &target);
+		g_ptr_array_add(texts, text);
+		g_ptr_array_add(texts, target);
+		struct pane_line shown = { line->bucket, line->bucket, .text = text,
+					   .blame = line->bucket, .target = target };
 		g_array_append_val(lines, shown);
 	}
 	pane_put_function(pane, block->row, NULL);
@@ -432,6 +440,8 @@ void assembly_listing_show(struct listing_text *text, const AssemblyListing *lis
 {
 	g_autoptr(GArray) blocks = g_array_copy(listing->blocks);
 	g_array_sort_with_data(blocks, compare_positions, (void *)listing->sheet.table);
+	if (text->sites)
+		g_array_append_vals(text->sites, listing->sites->data, listing->sites->len);
 	Pane pane = pane_begin(text, &listing->sheet, 0, false);
 	for_each_in(const struct block, block, blocks)
 		show_block(&pane, block);

@@ -43,6 +43,7 @@ struct listing {
 	GArray **sections; // by row; NULL if it is not shown
 	uint64_t highest_number;
 	bool has_inlined;
+	GArray *sites; // may be NULL
 };
 
 static struct file *file_named(struct listing *listing, image_id image, const char *name)
@@ -154,6 +155,9 @@ static void add_location(struct listing *listing, row_id row, location_id id)
 			buckets_put(buckets, id, line->self, true);
 		if (!repeats_line)
 			buckets_put(buckets, id, line->total, true);
+		if (listing->sites)
+			g_array_append_val(listing->sites,
+					   ((struct listing_site){ id, line->total }));
 		if (!repeats_file) {
 			buckets_put(buckets, id, section->total, true);
 			buckets_put(buckets, id, section->file->bucket, true);
@@ -244,8 +248,9 @@ static GArray *lines_to_show(Pane *pane, const struct section *section, bool in_
 				       last ? last + 1
 					    : MAX(line->key, MARGIN_LINES + 1) - MARGIN_LINES,
 				       line->key);
-		struct pane_line shown = { line->self, line->total, line->key,
-					   text_of(file, line->key), line == hottest };
+		struct pane_line shown = { line->self,      line->total,
+					   line->key,       text_of(file, line->key),
+					   line == hottest, .blame = line->blame };
 		g_array_append_val(lines, shown);
 		last = line->key;
 	}
@@ -343,7 +348,8 @@ bool show_hot_source(struct listing_text *text, const Table *table,
 				   mine,
 				   g_string_chunk_new(1 << 12),
 				   files,
-				   .sections = sections };
+				   .sections = sections,
+				   .sites = text->sites };
 	g_autoptr(GArray) rows = pane_rows(&listing.sheet);
 	for_each_in(const row_id, row, rows)
 		sections[*row] = array_of(struct section);

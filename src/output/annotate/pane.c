@@ -61,6 +61,40 @@ static void put_line(const Pane *pane, const char *colour, const char *text)
 		   is_coloured ? PLAIN : "");
 }
 
+static row_id row_called(const Table *table, const char *name)
+{
+	for (uint32_t i = 0; name && i < table->ordering->all->len; i++) {
+		row_id row = g_array_index(table->ordering->all, row_id, i);
+		const struct symbol *symbol = table_names(table, row).symbol;
+		if (symbol && !g_strcmp0(symbol->name, name))
+			return row;
+	}
+	return NO_ID;
+}
+
+// Says what the next line of the text stands for. `line` is NULL if that is no code.
+static void add_mark(Pane *pane, const struct pane_line *line)
+{
+	GArray *marks = pane->text->marks;
+	if (!marks)
+		return;
+	const struct sheet *sheet = pane->sheet;
+	struct listing_mark mark = { .row = pane->row, .code = NO_ID, .target = NO_ID };
+	if (marks->len)
+		mark.line = g_array_index(marks, struct listing_mark, marks->len - 1).line;
+	for (; pane->marked < pane->text->out->used; pane->marked++)
+		mark.line += pane->text->out->data[pane->marked] == '\n';
+	if (line) {
+		mark.code = line->total;
+		mark.number = line->number;
+		mark.is_hottest = line->is_hottest;
+		mark.target = row_called(sheet->table, line->target);
+	}
+	if (mark.code != NO_ID)
+		mark.own = own_share(sheet->table, bucket_samples(sheet->buckets, line->blame));
+	g_array_append_val(marks, mark);
+}
+
 static void put_fitted(const Pane *pane, const char *text)
 {
 	g_autofree char *fitted = text_fitted(text, pane->sheet->style->width);
@@ -150,6 +184,8 @@ void pane_put_function(Pane *pane, row_id row, const char *remark)
 		pane->labels ? pane->labels->pdata[row] : row_label(table->rows, row), width);
 	if (pane->functions++)
 		put_char(pane->text->out, '\n');
+	pane->row = row;
+	add_mark(pane, NULL);
 	// The name gets the room first, and the rest then has a line of its own.
 	bool colour = pane->sheet->style->colour;
 	put_format(pane->text->out, "%s%s%s%s", colour ? BOLD : "", name, colour ? PLAIN : "",
@@ -160,6 +196,7 @@ void pane_put_function(Pane *pane, row_id row, const char *remark)
 void pane_put_note(Pane *pane, const char *note)
 {
 	g_autofree char *fitted = text_fitted(note, pane_room(pane));
+	add_mark(pane, NULL);
 	put_repeated(pane->text->out, ' ', (size_t)gutter_width(pane));
 	put_line(pane, FAINT, fitted);
 }
@@ -226,6 +263,7 @@ static void put_code(Pane *pane, const struct pane_line *line, size_t indentatio
 	long hanging = MIN((long)strspn(rest, " ") + SOURCE_TAB, pane_room(pane) / 3);
 	g_autoptr(GString) out = g_string_new(NULL);
 	append_gutter(out, pane, line);
+	add_mark(pane, line);
 	if (line->is_hottest && pane->functions == 1)
 		pane->text->hottest = pane->text->out->used;
 	for (int left = sampled ? 3 : 1; left--;) {

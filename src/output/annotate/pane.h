@@ -13,7 +13,9 @@ struct pane_line {
 	bucket_id self, total;
 	uint64_t number; // or 0
 	const char *text;
-	bool is_hottest; // of its function
+	bool is_hottest;    // of its function
+	bucket_id blame;    // the samples that it answers for; only where `total` has any
+	const char *target; // the symbol that an instruction names; may be NULL
 };
 
 typedef struct {
@@ -26,6 +28,8 @@ typedef struct {
 	unsigned functions;       // how many it has shown
 	bool left_out;            // some lines are below the threshold
 	bool left_out_bare_lines; // of a library, whose text is not known
+	row_id row;               // the function that is being shown
+	size_t marked;            // where in the text the last mark is
 } Pane;
 
 // The rows that a terminal gets, hottest first. The caller frees them.

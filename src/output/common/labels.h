@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/format.h"
+#include "output/wrapping.h"
 
 // Stands in a stack for the subtrees that the threshold cut off.
 #define PRUNED_FRAME "[below threshold]"
@@ -49,11 +50,6 @@ GPtrArray *picture_labels(const Table *table, const GArray *rows, const struct s
 // The row's label as -D short has it, by which a search must find it too. NULL if that is `label`;
 // else the caller frees it.
 char *bare_label(const Table *table, row_id row, const char *label);
-
-// How many columns of a terminal a text takes.
-long text_width(const char *text);
-// The end of as much of a text as fits so many columns.
-const char *past_columns(const char *text, long columns);
 
 // A function's label in at most `room` columns. It gives up template arguments and parameters, the
 // innermost first, then its outer scopes, and the file of a closing " (file:line)". The function's

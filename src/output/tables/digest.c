@@ -97,7 +97,7 @@ Digest *digest_new(const View *view, const struct style *style, uint32_t classes
 	Digest *digest = g_new(Digest, 1);
 	*digest = (Digest){ view, classes, .keeps = g_new(bool, count + 1) };
 	// A top-down tree has a threshold of its own.
-	digest->is_whole = style_option(style, "threshold") ||
+	digest->is_whole = style_option(style, "threshold") || style_option(style, "row") ||
 			   has_any(view->scope->query->include) || view->top_down ||
 			   query_lists_slices(view->scope->query);
 	memset(digest->keeps, true, count);
@@ -122,6 +122,12 @@ Digest *digest_new(const View *view, const struct style *style, uint32_t classes
 		digest->share += digest->keeps[i] ? 0 : shares[i];
 	}
 	return digest;
+}
+
+Digest *digest_of_lines(const View *view, const Section *lines, uint32_t classes)
+{
+	return g_memdup2(&(Digest){ view, classes, .is_whole = true, .only = lines },
+			 sizeof(Digest));
 }
 
 void digest_free(Digest *digest)
@@ -184,6 +190,8 @@ void digest_walk(Digest *digest, const Layout *layout, line_visitor *visit, void
 	g_autoptr(Filler) filler = filler_new(layout);
 	g_auto(Section) section = { 0 };
 	digest->lines = 0;
+	if (digest->only)
+		return walk_section(digest, filler, digest->only, visit, data);
 	for (uint32_t i = 0; i < count_rows(view); i++) {
 		if (digest->keeps[i] && view->branches) {
 			fill_branch(filler, i);

@@ -13,9 +13,12 @@ typedef struct {
 	// the rows that are kept. The last is known after a walk.
 	uint32_t rows, lines;
 	double share;
+	const Section *only; // if set, its lines are walked in place of the view's
 } Digest;
 
 Digest *digest_new(const View *view, const struct style *style, uint32_t classes);
+// Keeps just those lines, which must outlive it.
+Digest *digest_of_lines(const View *view, const Section *lines, uint32_t classes);
 void digest_free(Digest *digest);
 
 // Goes to each line or branch that is kept, and to its names, in the order of reading. `section` is

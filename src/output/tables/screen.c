@@ -345,24 +345,27 @@ static void cut_names(Screen *screen)
 	}
 }
 
-static Screen *measured_screen(const View *view, const struct style *style, uint32_t classes)
+static Screen *measured_screen(const View *view, const struct style *style, const Section *only,
+			       uint32_t classes)
 {
 	Screen *screen = g_new(Screen, 1);
-	*screen = (Screen){ style, layout_new(view, style, false), digest_new(view, style, classes),
+	*screen = (Screen){ style, layout_new(view, style, false),
+			    only ? digest_of_lines(view, only, classes)
+				 : digest_new(view, style, classes),
 			    .dropped = g_string_new(NULL) };
 	measure(screen);
 	return screen;
 }
 
-Screen *screen_new(const View *view, const struct style *style)
+Screen *screen_new(const View *view, const struct style *style, const Section *only)
 {
 	enum { NARROWEST_CLASS = 7 };
 	uint32_t classes = view->scope->classes->count;
-	Screen *screen = measured_screen(view, style,
+	Screen *screen = measured_screen(view, style, only,
 					 classes * NARROWEST_CLASS < style->width ? classes : 1);
 	if (!fit_columns(screen) && screen->digest->classes > 1) {
 		screen_free(screen);
-		fit_columns(screen = measured_screen(view, style, 1));
+		fit_columns(screen = measured_screen(view, style, only, 1));
 	}
 	if (!view->top_down)
 		cut_names(screen);

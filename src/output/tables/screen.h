@@ -17,7 +17,8 @@ typedef struct {
 	bool prunes_chains; // the threshold has cut a tree under a row
 } Screen;
 
-Screen *screen_new(const View *view, const struct style *style);
+// If `only` is not NULL, nothing but its lines is measured and shown.
+Screen *screen_new(const View *view, const struct style *style, const Section *only);
 void screen_free(Screen *screen);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Screen, screen_free)
 

@@ -14,6 +14,9 @@ void put_rule(Writer *out, size_t width, bool colour);
 char *describe_total(const struct event *event, struct figure total);
 // Any view, for a person at a terminal.
 void put_screen(Writer *out, const View *view, const struct style *style);
+// Its first lines: the totals and what had no room, and the titles of the columns.
+void put_screen_sentences(Writer *out, const Screen *screen);
+void put_screen_headings(Writer *out, const Screen *screen);
 // The image summary.
 void put_summary(Writer *out, const Layout *layout, bool with_titles);
 // One of perf's call chain views, under a row. `screen` is NULL unless it is to fit one.

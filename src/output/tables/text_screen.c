@@ -153,20 +153,31 @@ static void put_left_out(const struct printer *printer, const View *view)
 		put_sentence(printer, "Left out: %s; -t 0 shows all.", text->str + strlen(" and "));
 }
 
+void put_screen_sentences(Writer *out, const Screen *screen)
+{
+	struct printer printer = { out, screen };
+	if (screen->style->header)
+		put_header(&printer, screen->layout->view);
+	put_omissions(&printer, screen->layout->view->scope);
+}
+
+void put_screen_headings(Writer *out, const Screen *screen)
+{
+	if (screen->digest->classes > 1)
+		put_captions(out, screen);
+	put_text(out, screen->style->colour ? "\033[1m" : "");
+	put_screen_titles(out, screen);
+	put_text(out, screen->style->colour ? PLAIN "\n" : "\n");
+}
+
 void put_screen(Writer *out, const View *view, const struct style *style)
 {
-	g_autoptr(Screen) screen = screen_new(view, style);
+	g_autoptr(Screen) screen = screen_new(view, style, NULL);
 	struct printer printer = { out, screen };
-	if (style->header)
-		put_header(&printer, view);
-	put_omissions(&printer, view->scope);
+	put_screen_sentences(out, screen);
 	if (style->header) {
 		put_char(out, '\n');
-		if (screen->digest->classes > 1)
-			put_captions(out, screen);
-		put_text(out, style->colour ? "\033[1m" : "");
-		put_screen_titles(out, screen);
-		put_text(out, style->colour ? PLAIN "\n" : "\n");
+		put_screen_headings(out, screen);
 	}
 	put_block_rule(&printer);
 	digest_walk(screen->digest, screen->layout, put_line, &printer);
