@@ -119,6 +119,17 @@ Lists are separated by commas. A backslash before a comma makes it part of an it
 	that gives at most 20. They go in order of time, unless *--sort* is given. If *time* is
 	the only key, each has a bar and its top function, and empty ones are shown too.
 
+*--browse*
+	Walk the rows, their callers and callees, the top-down tree and the source by keys,
+	in the terminal. It takes any input, tag or filter. *?* lists the keys, and *q* quits
+	and prints the command that gives the last view as text. Options that shape a file,
+	such as *-o* and *--format*, are refused, and so are *-d*, *-a*, *--branches*,
+	*--blocks*, *--fail-above* and the trees under rows.
+
+*--row*=_NAME_
+	With *-c*, print only the block of that row, by its whole or its short name. Unlike
+	*-i*, it changes no figure. "_NAME_ #2" is the second row of that name.
+
 *--call-sites*
 	With *-c*, a caller or callee line for each source line that makes the call.
 
@@ -262,7 +273,7 @@ and expressions are tried on short names, and on whole ones only if they match n
 	code goes in; see *opreport-like-annotate*(1).
 
 *--search-dirs*=_DIRS_, *--base-dirs*=_DIRS_
-	Where *--with-sources* finds the files, as in *opreport-like-annotate*(1).
+	Where *--with-sources* and *--browse* find the files, as in *opreport-like-annotate*(1).
 
 *--no-pager*
 	Do not page output that is longer than the terminal.

@@ -204,9 +204,8 @@ enum record_kind {
 	RECORD_BRANCH,
 	// The first and last address of code that ran straight through. The weight is cycles.
 	RECORD_BASIC_BLOCK,
-	// The leaf of samples that are among the stacks too, with a slice of time. That spares
-	// keeping every stack once for each slice. It may have the weight of samples right after
-	// it.
+	// One of the samples again, with its slice of time and the weight of those right after it.
+	// That spares keeping every stack once for each slice.
 	RECORD_MOMENT,
 	RECORD_STATEMENT, // never stored; see statement_record()
 };
@@ -229,6 +228,11 @@ struct record {
 	const location_id *frames;
 	struct amount amount;
 };
+
+static inline bool has_samples_stack(const struct record *record)
+{
+	return record->head.kind == RECORD_STACK || record->head.kind == RECORD_MOMENT;
+}
 
 // What the inputs hold, as far as it was asked for.
 enum holding {

@@ -286,6 +286,20 @@ static void tell_other_code(const Scope *scope, GPtrArray *notices)
 			   share_text(other, all).text);
 }
 
+// Go parks a goroutine and lets its thread go on, so no switch of threads tells of that wait.
+static void tell_of_goroutines(const Scope *scope, GPtrArray *notices)
+{
+	const Profile *profile = scope->profile;
+	bool has_waits = scope_side(scope, 0, SIDE_MAIN)->event.grain > 0;
+	for (symbol_id id = 0; has_waits && id < profile->symbols->count; id++) {
+		if (g_str_has_prefix(profile_symbol(profile, id)->shown, "runtime.futex"))
+			return add_notice(notices,
+					  NOTE "a goroutine waits for a lock, a channel or a timer "
+					       "without its thread; for those waits, give Go's "
+					       "block or mutex profile as the input");
+	}
+}
+
 void tell_gaps(const Table *table, GPtrArray *notices)
 {
 	const Scope *scope = table->scope;
@@ -297,6 +311,7 @@ void tell_gaps(const Table *table, GPtrArray *notices)
 			tell_cut(table, side, name, notices);
 	}
 	tell_missing_lines(table, notices);
+	tell_of_goroutines(scope, notices);
 	if (scope->query->my_code)
 		tell_other_code(scope, notices);
 	if (has_negative_amounts(table->totals))

@@ -166,7 +166,7 @@ static bool filter_record(const struct filter *filter, struct record *record, GA
 {
 	const struct query *query = filter->query;
 	location_id *kept = (location_id *)g_array_set_size(room, record->depth)->data;
-	bool is_stack = record->head.kind == RECORD_STACK;
+	bool is_stack = has_samples_stack(record);
 	unsigned seen = 0;
 	record->depth = (is_stack ? filter_stack : filter_ends)(filter, record, kept, &seen);
 	record->frames = kept;

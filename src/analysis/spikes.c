@@ -1,56 +1,69 @@
 // Finds the stretches of a timeline that are unlike the rest.
 #include "analysis/timeline.h"
 
-#include "scan.h"
+#include "model/names.h"
 
 #include <math.h>
 
-// A function is dense in a slice if it has so many times its mean there. That makes a spike at most
-// a quarter of the run.
+// A function is dense in a slice if it has so many times its mean there.
 #define DENSE 4.0
 // It is unusual there if chance is no cause: this is the logarithm of the odds against that.
 #define LEAST_SURPRISE 10.0
-// A slice is unusual if such functions have this share of it. One thread of eight is enough.
+// And it must have this share of the slice. One thread of eight is enough.
 #define LEAST_SHARE 0.1
-// If more of the slices are unusual than this, the program merely has phases.
-#define MOST_UNUSUAL 0.5
-// A function accounts for a spike as well as its caller does if it has this share of the caller's
-// part.
+// If more of the slices between the ends are unusual than this, the program merely has phases.
+#define MOST_UNUSUAL 0.25
+// The share of the run at each end in which a program starts up or shuts down.
+#define AT_END 0.05
+// A function accounts for a spike as well as its caller does with this much of the caller's part.
 #define NEARLY_ALL 0.9
 // A function with this share of all samples is part of the program's rhythm, unless one stretch
 // holds so much of it.
 #define COMMON 0.05
 #define MUCH_OF_IT 0.3
-enum { LONGEST_GAP = 3 }; // in slices
+// In a lull, slices have less than this share of the median. It must lose so many times as much as
+// any other dip, since a busy machine makes many.
+#define LULL 0.75
+#define DEEPER 3.0
+enum { LONGEST_GAP = 3 }; // of usual slices within one spike
 
 struct search {
 	const Timeline *timeline;
 	const struct timeline_slice *slices;
 	uint32_t count;
-	double *totals;     // by symbol
-	double *unusual;    // by slice: the weight of the functions that are unusual there
-	uint32_t *spike_of; // by slice; NO_ID if it is usual
 	double total;
+	double *totals;    // by symbol
+	uint32_t *part_of; // by slice, its candidate; NO_ID if it is usual
 };
 
-// How many times its mean weight a function has in a slice.
+// A run of unusual slices.
+struct candidate {
+	uint32_t first, end;
+	double heaviest; // the most weight that an unusual function has in it
+	// The function that accounts for it.
+	symbol_id symbol;
+	uint32_t distance;
+	double weight;
+};
+
+// The logarithm of the odds against so many samples where those were expected, for a Poisson count.
+static double surprise(double seen, double expected)
+{
+	return (seen > 0 ? seen * log(seen / expected) : 0) - (seen - expected);
+}
+
+// How many times its mean weight a function has in a slice. `cell` may be NULL.
 static double density(const struct search *search, const struct timeline_cell *cell)
 {
-	return cell->amount.weight * search->count / search->totals[cell->key.symbol];
+	return cell ? cell->amount.weight * search->count / search->totals[cell->key.symbol] : 0;
 }
 
-// `cell` may be NULL.
-static bool is_dense(const struct search *search, const struct timeline_cell *cell)
-{
-	return cell && density(search, cell) >= DENSE;
-}
-
-// By the likelihood ratio of a Poisson count.
 static bool is_unusual(const struct search *search, const struct timeline_cell *cell)
 {
-	double ratio = density(search, cell);
+	double ratio = density(search, cell), samples = (double)cell->amount.samples;
 	return ratio >= DENSE &&
-	       (double)cell->amount.samples * (log(ratio) - 1 + 1 / ratio) >= LEAST_SURPRISE;
+	       cell->amount.weight >= LEAST_SHARE * search->slices[cell->key.slice].weight &&
+	       surprise(samples, samples / ratio) >= LEAST_SURPRISE;
 }
 
 static const struct timeline_cell *cell_at(const struct search *search, uint32_t slice,
@@ -60,229 +73,221 @@ static const struct timeline_cell *cell_at(const struct search *search, uint32_t
 	return id == NO_ID ? NULL : catalog_at(search->timeline->cells, id);
 }
 
-// A run of unusual slices. It goes on after a short gap.
-struct candidate {
-	uint32_t first, end;
-	double weight;    // of the unusual functions
-	symbol_id symbol; // the heaviest of those
-	double heaviest;  // its weight
-	unsigned repeats;
-};
-
-static GArray *find_candidates(const struct search *search)
+static bool is_at_end(const struct search *search, uint32_t first, uint32_t end)
 {
-	GArray *all = array_of(struct candidate);
-	uint32_t unusual = 0;
-	for (uint32_t i = 0; i < search->count; i++) {
-		if (search->unusual[i] <= 0 ||
-		    search->unusual[i] < LEAST_SHARE * search->slices[i].amount.weight)
-			continue;
-		struct candidate *last =
-			all->len ? &g_array_index(all, struct candidate, all->len - 1) : NULL;
-		if (!last || i - last->end > LONGEST_GAP) {
-			g_array_append_vals(all, &(struct candidate){ .first = i, .symbol = NO_ID },
-					    1);
-			last = &g_array_index(all, struct candidate, all->len - 1);
-		}
-		search->spike_of[i] = all->len - 1;
-		last->end = i + 1;
-		last->weight += search->unusual[i];
-		unusual++;
-	}
-	return unusual > MOST_UNUSUAL * search->count ? g_array_set_size(all, 0) : all;
+	return MIN(first, search->count - end) < AT_END * search->count;
 }
 
-static void choose_functions(const struct search *search, GArray *candidates)
+// `unusual` holds cells.
+static GArray *find_candidates(const struct search *search, const GPtrArray *unusual)
 {
-	const Catalog *cells = search->timeline->cells;
-	g_autoptr(Interner) sums = interner_new(sizeof(double));
-	for (uint32_t id = 0; candidates->len && id < cells->count; id++) {
-		const struct timeline_cell *cell = catalog_at(cells, id);
-		uint32_t key[] = { search->spike_of[cell->key.slice], cell->key.symbol };
-		if (key[0] == NO_ID || !is_unusual(search, cell))
+	for_each_pointer(const struct timeline_cell, cell, unusual)
+		search->part_of[cell->key.slice] = 0;
+	GArray *all = array_of(struct candidate);
+	for (uint32_t i = 0, end = 0; i < search->count; i++) {
+		if (search->part_of[i] == NO_ID)
 			continue;
-		struct candidate *candidate = &g_array_index(candidates, struct candidate, key[0]);
-		double sum = *(double *)interner_put(sums, key, sizeof key) += cell->amount.weight;
-		if (timeline_outweighs(search->timeline, key[1], sum, candidate->symbol,
-				       candidate->heaviest)) {
-			candidate->heaviest = sum;
-			candidate->symbol = key[1];
+		if (!all->len || i - end > LONGEST_GAP)
+			g_array_append_vals(all, &(struct candidate){ .first = i, .symbol = NO_ID },
+					    1);
+		search->part_of[i] = all->len - 1;
+		g_array_index(all, struct candidate, all->len - 1).end = end = i + 1;
+	}
+	return all;
+}
+
+// One unusual function in one candidate.
+struct suspect {
+	struct {
+		uint32_t candidate;
+		symbol_id symbol;
+	} key;
+	uint32_t distance;
+	double weight;
+};
+
+// The program's own functions tell the most.
+enum origin { OF_PROGRAM, OF_LIBRARY, OF_LOADER, OF_KERNEL };
+
+static enum origin origin_of(const Profile *profile, symbol_id symbol)
+{
+	const char *path = profile_image(profile, profile_symbol(profile, symbol)->image)->path;
+	enum image_kind kind = image_kind_of(span_of(path));
+	if (kind == IS_KERNEL || kind == IS_MODULE)
+		return OF_KERNEL;
+	if (kind != IS_LIBRARY)
+		return OF_PROGRAM;
+	return g_str_has_prefix(base_name(path), "ld-") ? OF_LOADER : OF_LIBRARY;
+}
+
+static bool is_better(const Profile *profile, const struct suspect *suspect,
+		      const struct candidate *candidate)
+{
+	symbol_id own = suspect->key.symbol, other = candidate->symbol;
+	if (suspect->weight < NEARLY_ALL * candidate->heaviest)
+		return false;
+	return other == NO_ID ||
+	       (COMPARE(origin_of(profile, own), origin_of(profile, other)) ?: COMPARE(suspect->distance, candidate->distance)
+			?: strcmp(profile_symbol(profile, own)->shown, profile_symbol(profile, other)->shown)) < 0;
+}
+
+// Each gets the innermost function that has nearly as much of it as any.
+static void choose_functions(const struct search *search, const GPtrArray *unusual,
+			     GArray *candidates)
+{
+	struct candidate *all = (struct candidate *)candidates->data;
+	g_autoptr(Catalog) suspects = catalog_of(struct suspect);
+	for_each_pointer(const struct timeline_cell, cell, unusual) {
+		uint32_t index = search->part_of[cell->key.slice];
+		struct suspect *suspect =
+			catalog_put(suspects, (uint32_t[]){ index, cell->key.symbol });
+		suspect->distance = suspect->weight > 0 ? MIN(suspect->distance, cell->distance)
+							: cell->distance;
+		suspect->weight += cell->amount.weight;
+		all[index].heaviest = MAX(all[index].heaviest, suspect->weight);
+	}
+	for (uint32_t id = 0; id < suspects->count; id++) {
+		const struct suspect *suspect = catalog_at(suspects, id);
+		struct candidate *candidate = &all[suspect->key.candidate];
+		if (is_better(search->timeline->scope->profile, suspect, candidate)) {
+			candidate->symbol = suspect->key.symbol;
+			candidate->distance = suspect->distance;
+			candidate->weight = suspect->weight;
 		}
 	}
+}
+
+static bool has_phases(const struct search *search, const GArray *candidates)
+{
+	uint32_t unusual = 0;
+	for_each_in(const struct candidate, candidate, candidates) {
+		uint32_t length = candidate->end - candidate->first;
+		if (length > 2 * MOST_UNUSUAL * search->count ||
+		    !is_at_end(search, candidate->first, candidate->end))
+			unusual += length;
+	}
+	return unusual > MOST_UNUSUAL * search->count;
+}
+
+// Besides its rhythm, that is what the loader and the kernel do for any program.
+static bool is_routine(const struct search *search, const struct candidate *candidate)
+{
+	if (is_at_end(search, candidate->first, candidate->end) &&
+	    origin_of(search->timeline->scope->profile, candidate->symbol) >= OF_LOADER)
+		return true;
+	double own = search->totals[candidate->symbol];
+	return own >= COMMON * search->total && candidate->weight < MUCH_OF_IT * own;
 }
 
 // A spike seldom fills its first and last slice, so those need only be dense.
-static void widen(const struct search *search, struct candidate *candidate)
+static struct spike spike_of(const struct search *search, const struct candidate *candidate)
 {
-	candidate->first -=
-		candidate->first &&
-		is_dense(search, cell_at(search, candidate->first - 1, candidate->symbol));
-	candidate->end += is_dense(search, cell_at(search, candidate->end, candidate->symbol));
+	symbol_id symbol = candidate->symbol;
+	uint32_t first = candidate->first -
+			 (density(search, cell_at(search, candidate->first - 1, symbol)) >= DENSE);
+	uint32_t end = candidate->end +
+		       (density(search, cell_at(search, candidate->end, symbol)) >= DENSE);
+	bool is_minor = is_at_end(search, first, end) ||
+			origin_of(search->timeline->scope->profile, symbol) == OF_KERNEL;
+	double all = 0;
+	for (uint32_t i = first; i < end; i++)
+		all += search->slices[i].weight;
+	return (struct spike){ timeline_stretch(search->timeline, first, end), symbol,
+			       candidate->weight / all, 0, is_minor };
 }
 
-static bool is_at_end(const struct search *search, const struct candidate *candidate)
+static int compare_candidates(const void *a, const void *b)
 {
-	return !candidate->first || candidate->end == search->count;
+	return COMPARE(((const struct candidate *)b)->weight,
+		       ((const struct candidate *)a)->weight);
 }
 
-// Starting up and shutting down are unlike the rest in any program, so they come last.
-static int compare_candidates(const void *a, const void *b, void *search)
+static void add_spikes(const struct search *search, GArray *spikes)
 {
-	return COMPARE(is_at_end(search, a), is_at_end(search, b))
-		       ?: COMPARE(((const struct candidate *)b)->weight,
-				  ((const struct candidate *)a)->weight);
-}
-
-static bool is_rhythm(const struct search *search, const struct candidate *candidate)
-{
-	double own = search->totals[candidate->symbol];
-	return own >= COMMON * search->total && candidate->heaviest < MUCH_OF_IT * own;
-}
-
-static void drop_repeats(const struct search *search, GArray *candidates)
-{
-	struct candidate *all = (struct candidate *)candidates->data;
+	const Catalog *cells = search->timeline->cells;
+	g_autoptr(GPtrArray) unusual = g_ptr_array_new();
+	for (uint32_t id = 0; id < cells->count; id++) {
+		if (is_unusual(search, catalog_at(cells, id)))
+			g_ptr_array_add(unusual, catalog_at(cells, id));
+	}
+	g_autoptr(GArray) candidates = find_candidates(search, unusual);
+	if (has_phases(search, candidates))
+		return;
+	choose_functions(search, unusual, candidates);
+	g_array_sort(candidates, compare_candidates);
 	g_autoptr(Interner) functions = interner_new(0);
-	for (unsigned i = 0; i < candidates->len; i++) {
-		if (is_rhythm(search, &all[i]))
-			continue;
-		uint32_t next = functions->count;
-		uint32_t id = interner_add(functions, &all[i].symbol, sizeof(symbol_id));
-		if (id == next)
-			all[id] = all[i];
-		else
-			all[id].repeats++;
-	}
-	g_array_set_size(candidates, functions->count);
-}
-
-// What is known of the samples in a stretch that have a function on their stacks.
-struct part {
-	double least;      // their weight is at least this
-	uint32_t distance; // the fewest frames between it and their leaves
-};
-
-// The weight of the stacks that end in one function and have another, or the same, as a frame.
-struct passage {
-	struct {
-		symbol_id leaf;
-		row_id row;
-	} key;
-	double weight;
-	uint32_t stamp;
-};
-
-// Only the leaves of samples have times. But if the stacks from a function to a leaf weigh more
-// than all that the leaf has outside the stretch, the rest of them lies inside. `inside` is by
-// leaf, and the result by row.
-static struct part *find_parts(const Table *table, const double *inside)
-{
-	const Scope *scope = table->scope;
-	struct part *parts = g_new0(struct part, rows_count(table->rows) + 1);
-	g_autofree double *totals = g_new0(double, scope->profile->symbols->count + 1);
-	g_autoptr(Catalog) passages = catalog_of(struct passage);
-	for (struct scan scan = scan_records(scope); scan_next(&scan);) {
-		const struct record *stack = &scan.record;
-		if (stack->head.kind != RECORD_STACK || !stack->depth ||
-		    !timeline_counts(scope, stack->head.context, true))
-			continue;
-		symbol_id leaf = timeline_leaf(scope, stack);
-		totals[leaf] += stack->amount.weight;
-		for (uint32_t i = 0; inside[leaf] > 0 && i < stack->depth; i++) {
-			row_id row = record_row(table->rows, stack, i);
-			struct passage *passage = catalog_put(passages, (uint32_t[]){ leaf, row });
-			if (first_in_stack(&passage->stamp, scan.serial))
-				passage->weight += stack->amount.weight;
-			parts[row].distance = MIN(parts[row].distance ?: UINT32_MAX, i + 1);
-		}
-	}
-	for (uint32_t id = 0; id < passages->count; id++) {
-		const struct passage *passage = catalog_at(passages, id);
-		double outside = MAX(totals[passage->key.leaf] - inside[passage->key.leaf], 0);
-		parts[passage->key.row].least += MAX(passage->weight - outside, 0);
-	}
-	return parts;
-}
-
-// The innermost function that has nearly as much of the spike as any that is dense there.
-static row_id find_cause(const struct search *search, const struct candidate *candidate,
-			 const Table *table)
-{
-	const Scope *scope = table->scope;
-	g_autofree double *inside = g_new0(double, scope->profile->symbols->count + 1);
-	for (uint32_t id = 0; id < search->timeline->cells->count; id++) {
-		const struct timeline_cell *cell = catalog_at(search->timeline->cells, id);
-		if (cell->key.slice >= candidate->first && cell->key.slice < candidate->end &&
-		    is_dense(search, cell))
-			inside[cell->key.symbol] += cell->amount.weight;
-	}
-	g_autofree struct part *parts = find_parts(table, inside);
-	double span = (double)(candidate->end - candidate->first) / search->count, most = 0;
-	for (row_id row = 0; row < rows_count(table->rows); row++) {
-		double all = side_weight(scope_side(scope, 0, SIDE_MAIN),
-					 sums_of(table->totals->children, row));
-		if (parts[row].least < DENSE * span * all &&
-		    row_at(table->rows, row)->key.symbol != candidate->symbol)
-			parts[row].least = 0;
-		most = MAX(most, parts[row].least);
-	}
-	row_id cause = NO_ID;
-	for_each_in(const row_id, row, table->ordering->all) {
-		if (parts[*row].least > NEARLY_ALL * most &&
-		    (cause == NO_ID || parts[*row].distance < parts[cause].distance))
-			cause = *row;
-	}
-	return cause;
-}
-
-static GArray *describe(const struct search *search, const GArray *candidates, const Table *table,
-			unsigned most)
-{
-	GArray *spikes = array_of(struct spike);
 	for_each_in(const struct candidate, candidate, candidates) {
-		if (candidate == (const struct candidate *)candidates->data + most)
-			break;
-		struct spike spike = {
-			{ timeline_stretch(search->timeline, candidate->first).start,
-			  timeline_stretch(search->timeline, candidate->end - 1).end },
-			find_cause(search, candidate, table),
-			candidate->repeats,
-			is_at_end(search, candidate)
-		};
-		struct spike *last =
-			spikes->len ? &g_array_index(spikes, struct spike, spikes->len - 1) : NULL;
-		if (last && last->row == spike.row)
-			last->repeats += 1 + spike.repeats;
-		else if (spike.row != NO_ID)
-			g_array_append_val(spikes, spike);
+		if (is_routine(search, candidate))
+			continue;
+		uint32_t id = interner_add(functions, &candidate->symbol, sizeof candidate->symbol);
+		if (id == spikes->len)
+			g_array_append_vals(spikes, (struct spike[]){ spike_of(search, candidate) },
+					    1);
+		else
+			g_array_index(spikes, struct spike, id).repeats++;
 	}
-	return spikes;
 }
 
-GArray *find_spikes(const Timeline *timeline, const Table *table, unsigned most)
+static int compare_slices(const void *a, const void *b)
 {
-	uint32_t count = timeline->slices->len;
+	return COMPARE(((const struct timeline_slice *)a)->weight,
+		       ((const struct timeline_slice *)b)->weight);
+}
+
+static void add_lull(const struct search *search, GArray *spikes)
+{
+	const Timeline *timeline = search->timeline;
+	g_autoptr(GArray) sorted = g_array_copy(timeline->slices);
+	g_array_sort(sorted, compare_slices);
+	double median = g_array_index(sorted, struct timeline_slice, search->count / 2).weight;
+	struct candidate deepest = { 0 };
+	double second = 0;
+	for (struct candidate dip = { 0 }; dip.end < search->count; dip.end++) {
+		dip.first = dip.end;
+		for (dip.weight = 0;
+		     dip.end < search->count && search->slices[dip.end].weight < LULL * median;
+		     dip.end++)
+			dip.weight += median - search->slices[dip.end].weight;
+		if (!dip.first || dip.end == search->count)
+			continue;
+		second = MAX(second, MIN(dip.weight, deepest.weight));
+		deepest = dip.weight > deepest.weight ? dip : deepest;
+	}
+	double samples_per_weight = (double)timeline->samples / search->total;
+	double expected = (deepest.end - deepest.first) * median * samples_per_weight;
+	if (deepest.weight > MAX(DEEPER * second, median / 2) &&
+	    surprise(expected - deepest.weight * samples_per_weight, expected) >= LEAST_SURPRISE)
+		g_array_append_vals(
+			spikes,
+			&(struct spike){ timeline_stretch(timeline, deepest.first, deepest.end),
+					 .symbol = NO_ID },
+			1);
+}
+
+static int compare_spikes(const void *a, const void *b)
+{
+	return COMPARE(((const struct spike *)a)->is_minor, ((const struct spike *)b)->is_minor);
+}
+
+GArray *find_spikes(const Timeline *timeline)
+{
 	g_autofree double *totals = g_new0(double, timeline->scope->profile->symbols->count + 1);
-	g_autofree double *unusual = g_new0(double, count + 1);
-	g_autofree uint32_t *spike_of = ids_new(count);
-	struct search search = { timeline, (const struct timeline_slice *)timeline->slices->data,
-				 count,    totals,
-				 unusual,  spike_of,
-				 0 };
+	g_autofree uint32_t *part_of = ids_new(timeline->slices->len);
+	struct search search = { timeline,
+				 (const struct timeline_slice *)timeline->slices->data,
+				 timeline->slices->len,
+				 0,
+				 totals,
+				 part_of };
+	for_each_in(const struct timeline_slice, slice, timeline->slices)
+		search.total += slice->weight;
 	for (uint32_t id = 0; id < timeline->cells->count; id++) {
 		const struct timeline_cell *cell = catalog_at(timeline->cells, id);
 		totals[cell->key.symbol] += cell->amount.weight;
-		search.total += cell->amount.weight;
 	}
-	for (uint32_t id = 0; id < timeline->cells->count; id++) {
-		const struct timeline_cell *cell = catalog_at(timeline->cells, id);
-		unusual[cell->key.slice] += is_unusual(&search, cell) ? cell->amount.weight : 0;
-	}
-	g_autoptr(GArray) candidates = find_candidates(&search);
-	choose_functions(&search, candidates);
-	for_each_in(struct candidate, candidate, candidates)
-		widen(&search, candidate);
-	g_array_sort_with_data(candidates, compare_candidates, &search);
-	drop_repeats(&search, candidates);
-	return describe(&search, candidates, table, most);
+	GArray *spikes = array_of(struct spike);
+	add_spikes(&search, spikes);
+	add_lull(&search, spikes);
+	g_array_sort(spikes, compare_spikes); // It keeps the order of equals.
+	return spikes;
 }

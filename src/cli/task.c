@@ -209,9 +209,7 @@ struct needs needs_of(const struct query *query, features asked)
 	need_labels(&needs, query);
 	if (query->parts & PART_TIMELINE && !query->comparison) {
 		needs.most_slices = SLICES_OF_SEARCH;
-		// Filters go by whole stacks.
-		needs.moments = !query_filters_stacks(query);
-		needs.keys |= needs.moments ? 0 : BY_TIME;
+		needs.moments = true;
 		needs.keys |= asked & OFF_CPU ? BY_COMMAND | BY_STATE : 0;
 	}
 	return needs;

@@ -142,6 +142,29 @@ class Overview(WithProgram):
             return "serve main" if leaf == "serve" else f"{leaf} rehash tick main"
         self.assertIn("time:6.00-6.10, in rehash\n", self.shown(stack_at))
 
+    def test_a_spike_in_the_usual_callees_of_one_thread(self):
+        def stack_at(at):
+            return "copy snapshot main" if 6000 <= at < 6100 and at % 4 == 0 else "copy serve main"
+        text = self.shown(stack_at)
+        self.assertIn("time:6.00-6.10, in snapshot\n", text)
+        self.assertRegex(text, r"opreport-like --focus=snapshot \S+ time:6.00-6.10")
+
+    def test_a_spike_goes_by_the_program_and_not_its_library(self):
+        text = script(lambda at: "zero rehash main" if 6000 <= at < 6100 else "serve main")
+        text = text.replace("zero (/opt/app)", "zero (/lib/libc.so.6)")
+        self.assertIn("in rehash\n", screen(self.write("in", text)))
+
+    def test_one_lull_is_named_but_not_many(self):
+        text = self.shown(lambda at: "" if 6010 <= at < 6090 else "serve main")
+        self.assertIn("time:6.00-6.10, in which it ran less", text)
+        self.assertIn("record --wall COMMAND", text)
+        self.assertNotIn("Unlike", self.shown(lambda at: "" if at % 3000 > 2920 else "serve main"))
+
+    def test_the_loader_is_no_spike(self):
+        text = script(lambda at: "dl_main" if at < 40 else "serve main")
+        text = text.replace("dl_main (/opt/app)", "dl_main (/lib/ld-linux.so.2)")
+        self.assertNotIn("Unlike", screen(self.write("in", text)))
+
     def test_a_spike_comes_before_the_start_up_and_counts_its_like(self):
         text = self.shown(lambda at: "load main" if at < 1500 else
                           "collect main" if at % 2000 < 50 else "serve main")
@@ -159,7 +182,7 @@ class Overview(WithProgram):
     def test_the_chart_shows_a_pause(self):
         text = self.shown(lambda at: "" if 4000 <= at < 6000 else "serve main")
         self.assertRegex(text, r"\n0 █{28}.?·{13,14}.?█{28} 10")
-        self.assertNotIn("waited", text)
+        self.assertNotIn("For most", text)
 
     def test_a_program_that_mostly_waits_is_told_how_to_record_that(self):
         for event in "1000000 cpu-clock", "3000000 cycles":

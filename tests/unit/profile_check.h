@@ -10,8 +10,8 @@ static inline bool has_shape(const struct record *record)
 {
 	if (record->head.kind == RECORD_STACK)
 		return record->depth <= MAX_STACK_DEPTH;
-	return record->head.kind <= RECORD_MOMENT &&
-	       record->depth == (record->head.kind == RECORD_MOMENT ? 1 : 2);
+	return record->head.kind == RECORD_MOMENT ||
+	       (record->head.kind <= RECORD_BASIC_BLOCK && record->depth == 2);
 }
 
 static inline bool check_statements(const Profile *profile, GError **error)

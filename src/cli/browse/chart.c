@@ -28,7 +28,7 @@ bool chart_open(Chart *chart, Answers *answers, const Page *page, unsigned width
 	if (timeline->heaviest <= 0)
 		return fail(error, "no samples with a time are left");
 	*chart = (Chart){ timeline, 0, NO_ID };
-	while (slice_of_chart(chart, chart->cursor)->amount.weight < timeline->heaviest)
+	while (slice_of_chart(chart, chart->cursor)->weight < timeline->heaviest)
 		chart->cursor++;
 	return true;
 }
@@ -46,11 +46,10 @@ static uint32_t other_end(const Chart *chart)
 
 char *chart_range(const Chart *chart)
 {
-	struct stretch one = timeline_stretch(chart->timeline, chart->cursor);
-	struct stretch other = timeline_stretch(chart->timeline, other_end(chart));
-	return stretch_text(
-		(struct stretch){ MIN(one.start, other.start), MAX(one.end, other.end) },
-		chart->timeline->length);
+	uint32_t first = MIN(chart->cursor, other_end(chart)),
+		 last = MAX(chart->cursor, other_end(chart));
+	return stretch_text(timeline_stretch(chart->timeline, first, last + 1),
+			    chart->timeline->length);
 }
 
 void chart_draw(const Chart *chart, Writer *out, unsigned width)
@@ -62,8 +61,8 @@ void chart_draw(const Chart *chart, Writer *out, unsigned width)
 	uint32_t from = MAX(MIN(chart->cursor, other_end(chart)), first);
 	uint32_t to = MAX(chart->cursor, other_end(chart)) + 1;
 	for (uint32_t column = first * each; column < count * each; column++) {
-		double part = slice_of_chart(chart, column / each)->amount.weight /
-			      chart->timeline->heaviest;
+		double part =
+			slice_of_chart(chart, column / each)->weight / chart->timeline->heaviest;
 		put_text(
 			out,
 			heights[part > 0 ? MAX(lround(part * (G_N_ELEMENTS(heights) - 1)), 1) : 0]);

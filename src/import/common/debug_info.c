@@ -225,7 +225,7 @@ static bool expand_records(struct job *job, const struct expansion *expansion, G
 		}
 		// Leaves without their callers, and the ends of branches, go by the innermost
 		// function.
-		bool is_whole_stack = record.head.kind == RECORD_STACK && job->needs->calls;
+		bool is_whole_stack = has_samples_stack(&record) && job->needs->calls;
 		uint32_t depth = 0;
 		for (uint32_t i = 0; i < record.depth; i++)
 			depth += expand(expansion, record.frames[i], frames + depth,

@@ -214,7 +214,7 @@ void import_record(struct import *import, const struct record *record)
 		return;
 	}
 	// A sample goes by its leaf, and an arc or branch by its source.
-	bool is_stack = record->head.kind == RECORD_STACK;
+	bool is_stack = has_samples_stack(record);
 	bool by_source = record->head.kind == RECORD_ARC || record->head.kind == RECORD_BRANCH;
 	if (!takes_image(import, application,
 			 location_symbol(profile, record->frames[by_source])->image))

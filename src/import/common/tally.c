@@ -27,6 +27,7 @@ Tallies *tallies_new(unsigned count)
 		tally->records = records_new();
 		tally->leaves = array_of(struct leaf);
 		tally->queue = writer_new(-1);
+		tally->moment.frames = array_of(uint32_t);
 	}
 	return tallies;
 }
@@ -38,6 +39,7 @@ static void tally_clear(struct tally *tally)
 	g_clear_pointer(&tally->records, interner_free);
 	g_clear_pointer(&tally->leaves, g_array_unref);
 	g_clear_pointer(&tally->queue, writer_free);
+	g_clear_pointer(&tally->moment.frames, g_array_unref);
 	g_clear_pointer(&tally->location_of, g_free);
 	g_clear_pointer(&tally->context_of, g_free);
 }
@@ -152,10 +154,11 @@ void tally_add(struct tally *tally, const struct record *record)
 
 static void end_moment(struct tally *tally)
 {
-	if (tally->moment.amount.samples)
+	const GArray *frames = tally->moment.frames;
+	if (frames->len)
 		tally_add(tally, &(struct record){ { tally->moment.context, RECORD_MOMENT, 0 },
-						   1,
-						   &tally->moment.frame,
+						   frames->len,
+						   (const uint32_t *)frames->data,
 						   tally->moment.amount });
 }
 
@@ -165,10 +168,11 @@ void tally_add_moment(struct tally *tally, uint32_t context, const struct record
 	enum { MOMENTS_OF_SLICE = 16 };
 	if (context == tally->moment.context && stretch_holds(tally->moment.times, time)) {
 		tally->moment.amount.weight += stack->amount.weight;
-	} else if (stack->depth) {
+	} else {
 		end_moment(tally);
 		tally->moment.context = context;
-		tally->moment.frame = *stack->frames;
+		g_array_append_vals(g_array_set_size(tally->moment.frames, 0), stack->frames,
+				    stack->depth);
 		tally->moment.amount = stack->amount;
 		tally->moment.times =
 			(struct stretch){ time, time + slice_length / MOMENTS_OF_SLICE };

@@ -18,7 +18,8 @@ struct tally {
 
 	// The last moment, and the times of the samples that it may yet take.
 	struct {
-		uint32_t context, frame;
+		uint32_t context;
+		GArray *frames;
 		struct amount amount;
 		struct stretch times;
 	} moment;

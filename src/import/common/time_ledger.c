@@ -50,7 +50,6 @@ void ledger_add(struct ledger *ledger, struct entry entry, struct portion portio
 	if (!has_moment)
 		return;
 	entry.kind = RECORD_MOMENT;
-	entry.payer.stack = NO_ID;
 	entry.slice = portion.slice;
 	add_to(ledger, &entry, amount);
 }

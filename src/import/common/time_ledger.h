@@ -24,7 +24,7 @@ enum basis {
 struct entry {
 	struct payer payer;
 	uint16_t state, basis;
-	uint32_t kind; // RECORD_STACK, or RECORD_MOMENT, for which only the leaf counts
+	uint32_t kind; // RECORD_STACK or RECORD_MOMENT
 	struct stretch slice;
 };
 

@@ -282,8 +282,11 @@ static bool end_times(const Reading *reading, uint64_t duration, GError **error)
 		return fail(error,
 			    "%s was stored in slices, which time: must not cut; see --by=time",
 			    name);
-	if (reading->lacks_times && !import_check_timeless(reading->import, name, error))
-		return false;
+	if (reading->lacks_times && timing_is_required(reading->import))
+		return fail(error,
+			    "%s holds no sample times; use the recording itself, or a pprof file "
+			    "made from it with --by=time",
+			    name);
 	struct stamps stamps = { 0, MAX(duration, reading->last_slice) };
 	return (reading->lacks_times && !duration) ||
 	       timing_end(reading->import, stamps, duration, error);

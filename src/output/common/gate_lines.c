@@ -36,7 +36,8 @@ static void append_evidence(GString *text, const Gate *gate)
 				       " as measured, and grew by %.1f%% at equal machine speed",
 				       gate->growth);
 	if (gate->evidence == BESIDE_PREEMPTION && ABS(gate->growth - gate->total_growth) >= 0.1)
-		g_string_append_printf(text, " as measured, and by %+.1f%% apart from preemption",
+		g_string_append_printf(text,
+				       " as measured, and changed by %+.1f%% apart from preemption",
 				       gate->growth);
 	if (gate->evidence == BY_FASTEST_RUN)
 		g_string_append_printf(text, ", but rose by %.1f%% in the fastest run",

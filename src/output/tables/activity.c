@@ -2,6 +2,7 @@
 
 #include "../common/labels.h"
 #include "../common/numbers.h"
+#include "base/notices.h"
 #include "hot_path.h"
 #include "model/names.h"
 
@@ -10,6 +11,8 @@
 enum { FEWEST_COLUMNS = 4, MOST_COLUMNS = 100, MOST_SPIKES = 2 };
 enum { SHORTEST_WAITING_RUN = 100000000 }; // in nanoseconds
 
+// With less of its stretch, the function of a spike would be lost among the usual work there.
+#define MOST_OF_IT 0.5
 // Cycles are taken for time at this rate. Few CPUs are so slow that a busy one would seem half
 // idle.
 #define CYCLES_PER_NANOSECOND 1.5
@@ -21,7 +24,7 @@ static double rate_in(const Timeline *timeline, struct stretch part)
 	for (uint64_t i = 0; i < count_slices(part, timeline->length); i++) {
 		struct stretch slice =
 			slice_at(part.start + i * timeline->length, timeline->length);
-		weight += timeline_at(timeline, slice.start)->amount.weight *
+		weight += timeline_at(timeline, slice.start)->weight *
 			  (double)stretch_length(stretch_overlap(slice, part)) /
 			  (double)stretch_length(stretch_overlap(slice, timeline->times));
 	}
@@ -73,19 +76,54 @@ static char *tag_of(const Timeline *timeline, const struct spike *spike)
 	return g_strconcat("time:", range, NULL);
 }
 
-static char *spike_line(const View *view, const struct spike *spike, const struct style *style)
+// The caller frees it.
+static char *function_of(const View *view, const struct spike *spike)
+{
+	const char *shown = profile_symbol(view->scope->profile, spike->symbol)->shown;
+	return short_name(shown) ?: g_strdup(shown);
+}
+
+static char *spike_line(const View *view, const struct spike *spike, long width)
 {
 	enum { LEAST_NAME = 12 };
-	const char *shown = row_label(view->table->rows, spike->row);
-	g_autofree char *tag = tag_of(view->timeline, spike), *brief = short_name(shown);
-	g_autofree char *start = g_strdup_printf("Unlike the rest: %s, in ", tag);
+	g_autofree char *tag = tag_of(view->timeline, spike);
+	g_autoptr(GString) line = g_string_new(NULL);
+	g_string_printf(line, "Unlike the rest: %s, in ", tag);
+	if (spike->symbol == NO_ID)
+		return text_fitted(g_string_append(line, "which it ran less")->str, width);
 	g_autofree char *end = spike->repeats
 				       ? g_strdup_printf(" (and %u more like it)", spike->repeats)
 				       : g_strdup("");
-	long room = (long)style->width - (long)(strlen(start) + strlen(end));
-	g_autofree char *name = name_fitted(brief ?: shown, MAX(room, LEAST_NAME));
-	g_autofree char *line = g_strconcat(start, name, end, NULL);
-	return text_fitted(line, style->width);
+	g_autofree char *function = function_of(view, spike);
+	g_autofree char *name =
+		name_fitted(function, MAX(width - (long)(line->len + strlen(end)), LEAST_NAME));
+	g_string_append_printf(line, "%s%s", name, end);
+	return text_fitted(line->str, width);
+}
+
+static void lead_to(Activity *activity, const View *view, const struct spike *spike)
+{
+	activity->spike_tag = tag_of(view->timeline, spike);
+	activity->is_lull = spike->symbol == NO_ID;
+	// A second --focus would widen the first.
+	if (activity->is_lull || spike->share >= MOST_OF_IT || has_any(view->scope->query->focus))
+		return;
+	g_autofree char *function = function_of(view, spike);
+	g_autofree char *option = g_strconcat("--focus=", function, NULL);
+	activity->spike_focus = shell_word(option);
+}
+
+static void describe_timeline(Activity *activity, const View *view, const struct style *style)
+{
+	g_autoptr(GArray) spikes = find_spikes(view->timeline);
+	const struct spike *first = spikes->len ? (const struct spike *)spikes->data : NULL;
+	char *chart = chart_of(view->timeline, first, style);
+	if (chart)
+		g_ptr_array_add(activity->lines, chart);
+	for (unsigned i = 0; i < MIN(spikes->len, MOST_SPIKES) && !(i && first[i].is_minor); i++)
+		g_ptr_array_add(activity->lines, spike_line(view, first + i, style->width));
+	if (first)
+		lead_to(activity, view, first);
 }
 
 // In nanoseconds; NAN if the event does not tell.
@@ -117,19 +155,10 @@ static uint64_t time_of_mostly_waiting(const View *view)
 
 Activity *activity_new(const View *view, const struct style *style)
 {
-	const Timeline *timeline = view->timeline;
 	Activity *activity = g_new0(Activity, 1);
 	activity->lines = g_ptr_array_new_with_free_func(g_free);
-	if (timeline) {
-		g_autoptr(GArray) spikes = find_spikes(timeline, view->table, MOST_SPIKES);
-		const struct spike *first = spikes->len ? (const struct spike *)spikes->data : NULL;
-		char *chart = chart_of(timeline, first, style);
-		if (chart)
-			g_ptr_array_add(activity->lines, chart);
-		for (unsigned i = 0; i < spikes->len && !(i && first[i].is_at_end); i++)
-			g_ptr_array_add(activity->lines, spike_line(view, first + i, style));
-		activity->spike_tag = first ? tag_of(timeline, first) : NULL;
-	}
+	if (view->timeline)
+		describe_timeline(activity, view, style);
 	uint64_t lived = style->asked & OFF_CPU ? 0 : time_of_mostly_waiting(view);
 	if (!lived)
 		return activity;
@@ -147,5 +176,6 @@ void activity_free(Activity *activity)
 {
 	g_ptr_array_unref(activity->lines);
 	g_free(activity->spike_tag);
+	g_free(activity->spike_focus);
 	g_free(activity);
 }

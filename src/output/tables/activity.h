@@ -5,9 +5,10 @@
 #include "output/format.h"
 
 typedef struct {
-	GPtrArray *lines; // each fits the screen
-	char *spike_tag;  // such as "time:6.0-6.1", for the first of those stretches; or NULL
-	bool mostly_waits;
+	GPtrArray *lines;  // each fits the screen
+	char *spike_tag;   // such as "time:6.0-6.1", for the first of those stretches; or NULL
+	char *spike_focus; // an option that keeps only its function, for a shell; or NULL
+	bool is_lull, mostly_waits;
 } Activity;
 
 Activity *activity_new(const View *view, const struct style *style);

@@ -390,7 +390,7 @@ enum { BAR_WIDTH = 14 };
 static struct span bar_cell(struct source *source, int which)
 {
 	(void)which;
-	double weight = sums_of_slice(source)->amount.weight;
+	double weight = sums_of_slice(source)->weight;
 	long length =
 		weight > 0 ? MAX(lround(BAR_WIDTH * weight / source->view->timeline->heaviest), 1)
 			   : 0;
@@ -404,9 +404,8 @@ static struct span top_share_cell(struct source *source, int which)
 {
 	(void)which;
 	const struct timeline_slice *slice = sums_of_slice(source);
-	return slice->top_weight > 0
-		       ? cell_of_share(source, slice->top_weight / slice->amount.weight)
-		       : unknown(source);
+	return slice->top_weight > 0 ? cell_of_share(source, slice->top_weight / slice->weight)
+				     : unknown(source);
 }
 
 struct span top_function_cell(struct source *source, int which)

@@ -75,13 +75,15 @@ static double weigh_branch(const Digest *digest, uint32_t index, double *own_sha
 static void choose_in_slices(const Table *table, const double *importances, bool *keeps)
 {
 	const GArray *shown = table_shown(table);
+	// Functions are many, and would fill screens.
+	double least = table->rows->keys.grain == GRAIN_NONE ? MATTERS : MATTERS_IN_SLICE;
 	g_autoptr(Interner) heaviest = interner_new(sizeof(double));
 	for (int pass = 0; pass < 2; pass++) {
 		for (uint32_t i = 0; i < shown->len; i++) {
 			uint64_t start = row_start(table->rows, g_array_index(shown, row_id, i));
 			double *most = interner_put(heaviest, &start, sizeof start);
 			*most = MAX(*most, importances[i]);
-			keeps[i] = importances[i] >= MATTERS_IN_SLICE * *most;
+			keeps[i] = importances[i] >= least * *most;
 		}
 	}
 }

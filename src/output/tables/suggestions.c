@@ -107,8 +107,8 @@ GPtrArray *suggestions_for(const View *view, const struct style *style, const Ac
 	// Where no line is known yet, the hottest may be one of a library that the user's code
 	// inlines.
 	bool has_option = view->scope->query->my_code;
-	bool to_mine =
-		shows_mine || has_option || (mine->has_files && first && !first->line.number);
+	bool to_mine = shows_mine || has_option || style->asked & OFF_CPU ||
+		       (mine->has_files && first && !first->line.number);
 	bool to_hottest = !to_mine && hottest.name && has_lines(&hottest);
 	bool by_line = has_addresses && (mine->has_files || to_hottest);
 	const char *option = to_mine && !has_option ? "--my-code " : "";
@@ -122,13 +122,15 @@ GPtrArray *suggestions_for(const View *view, const struct style *style, const Ac
 	g_autofree char *lines = g_strconcat(option, "--by=line", NULL);
 	g_autofree char *calls = g_strconcat(by_line ? "" : option, "-c", NULL);
 	bool lacks_callers = mine->unreached > 0;
-	bool has_waits = profile->holds[SIDE_MAIN] & HOLDS_WAITS;
+	bool has_waits = profile->holds[SIDE_MAIN] & HOLDS_WAITS && !(style->asked & OFF_CPU);
+	const char *lull = activity->is_lull ? activity->spike_tag : NULL;
 	bool has_lead = has_waits || activity->mostly_waits || activity->spike_tag;
 	const struct suggestion all[] = {
-		{ has_waits, "--wall", .purpose = "what it waited for" },
-		{ activity->mostly_waits && !has_waits, "record --wall COMMAND",
+		{ has_waits, "--wall", "what it waited for", .tag = lull },
+		{ (activity->mostly_waits || lull) && !has_waits, "record --wall COMMAND",
 		  "what it waits for", .is_whole = true },
-		{ activity->spike_tag, "", "the unusual stretch", .tag = activity->spike_tag },
+		{ activity->spike_tag && !lull, activity->spike_focus ?: "", "the unusual stretch",
+		  .tag = activity->spike_tag },
 		{ lacks_callers, "record COMMAND", "whole stacks", .is_whole = true },
 		{ has_several_programs(profile), "--by=command", .purpose = "the busy programs" },
 		{ by_line, lines, .purpose = to_mine ? "your hot lines" : "the hot lines" },
@@ -146,10 +148,11 @@ GPtrArray *suggestions_for_waits(const View *view, const struct style *style,
 				 const Activity *activity, const char *threads_tag)
 {
 	const struct suggestion all[] = {
-		{ activity->spike_tag, "", "the unusual stretch", .tag = activity->spike_tag },
+		{ activity->spike_tag, activity->spike_focus ?: "", "the unusual stretch",
+		  .tag = activity->spike_tag },
 		{ profile_holds(view->scope->profile, HOLDS_STACKS), "--tree=top-down",
 		  "how it got there", .tag = threads_tag },
-		{ true, "--by=command,state", .purpose = "who ran, who waited" },
+		{ true, "--by=time,state", "when it waited", .tag = threads_tag },
 	};
 	return lines_of(all, G_N_ELEMENTS(all), style);
 }

@@ -5,7 +5,9 @@
 #include "hot_path.h"
 #include "model/names.h"
 
-#define LEAST_SHARE 0.01 // of the elapsed time, or of all if that is less
+// These are shares of the elapsed time, or of all if that is less.
+#define LEAST_WAITING 0.002
+#define LEAST_OTHER 0.02
 
 // What some threads did at one place of the user's.
 struct doing {
@@ -113,11 +115,12 @@ static int compare_doings(const void *left, const void *right, void *table)
 	       ?: COMPARE(a->key.number, b->key.number) ?: COMPARE(a->key.callee, b->key.callee);
 }
 
-static void list_doings(WaitsTable *table, double least)
+static void list_doings(WaitsTable *table, double whole)
 {
 	for (uint32_t id = 0; id < table->doings->count; id++) {
 		struct doing *doing = catalog_at(table->doings, id);
-		if (doing->amount.weight >= least)
+		if (doing->amount.weight >=
+		    whole * (doing->key.state == STATE_WAITING ? LEAST_WAITING : LEAST_OTHER))
 			g_ptr_array_add(table->listed, doing);
 	}
 	g_ptr_array_sort_with_data(table->listed, compare_doings, table);
@@ -145,7 +148,7 @@ WaitsTable *waits_table_new(MySpots *spots)
 			add_stack(table, spots, &record, group_of[record.head.context]);
 	}
 	double elapsed = (double)stretch_length(profile_times(scope->profile, SIDE_MAIN));
-	list_doings(table, LEAST_SHARE * MIN(elapsed, first_class_weight(spots->table)));
+	list_doings(table, MIN(elapsed, first_class_weight(spots->table)));
 	return table;
 }
 
