@@ -123,6 +123,9 @@ class Slices(WithProgram):
         self.refused("--by=time", "--slice=fast", path, saying="expected a duration")
         self.refused("-l", "--slice=1", path, saying="needs --by=time")
         self.assertIsNone(report(folded)["duration"])
+        for keys in "time", "time,symbol":
+            pasted = self.write("pasted", run(f"--by={keys}", path).out)
+            self.refused("-l", pasted, saying="made with --by")
 
 
 class Overview(WithProgram):

@@ -157,7 +157,7 @@ def seeds():
         "report": [*reports(), *perf_reports()],
         "script": [lzma.open(FIXTURES / "guide/journal.txt.xz").read(20000)]
         + [path.read_text() for path in FIXTURES.glob("perf/*.txt")
-                   if not path.name.startswith("report-")]
+           if not path.name.startswith("report-")]
         + ["a b 1/2 [003] 4.5: 6 e:u:\n\t10 f (inlined)\n\t10 g+0x1 (/x)\n  g.c:1\n\n"
            " a 1 5.5: 7 e: 20 h (/y)\n"],
         "folded": [run("--format=folded", *recording("fp-pie")).out],

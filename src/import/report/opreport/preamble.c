@@ -178,7 +178,8 @@ static const char *other_columns(struct span text)
 		return "it is a comparison with a baseline; give the two profiles themselves";
 	if (take_words(&text, "call site"))
 		return "it was made with --call-sites" GIVE_PROFILE;
-	if (span_ends(text, "file name") || is_one_of(span_take_word(&text), "pid tid cpu command"))
+	if (span_ends(text, "file name") ||
+	    is_one_of(span_take_word(&text), "pid tid cpu command seconds state"))
 		return "it was made with --by" GIVE_PROFILE;
 	return NULL;
 }
