@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from bench import inputs  # noqa: E402
+from bench import browser, inputs  # noqa: E402
 from support import PROGRAM, SCRATCH, unpacked  # noqa: E402
 
 MOST_RUNS, SECONDS_EACH = 15, 10
@@ -107,6 +107,16 @@ def against_peers(place):
     compare("`--callgraph`, pasted report", "--callgraph", paste, [paste], None)
     small = unpacked("indexer")
     compare("`--callgraph`, small session", "-c", small, files_in(small), ["perf", "--version"])
+    print()
+    browsing(recording)
+
+
+def browsing(recording):
+    (text, _), = in_turns([PROGRAM, "-c", recording])
+    row("`--browse`, perf.data", "Time", f"Times that of `-c` ({text:.3f} s)")
+    row(*["---"] * 3)
+    for step, taken in browser.median_times(recording).items():
+        row(step, f"{1000 * taken:.0f} ms", f"{taken / text:.2f}")
 
 
 def growth(place):

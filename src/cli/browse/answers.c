@@ -4,7 +4,6 @@
 #include "../commands.h"
 #include "../report/report.h"
 #include "../terminal.h"
-#include "base/notices.h"
 #include "io/scratch.h"
 
 #include <sys/stat.h>
@@ -22,6 +21,7 @@ struct Answers {
 	GHashTable *copies; // the name of a pipe -> the file that holds what it gave
 	char *files;        // see describe_files()
 	void (*tell_reading)(void);
+	GThread *thread; // may be making the last answer's view
 };
 
 static void answer_free(Answer *answer)
@@ -31,6 +31,7 @@ static void answer_free(Answer *answer)
 		task_free(answer->task);
 	}
 	g_free(answer->command);
+	g_free(answer->in_force);
 	g_free(answer);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)
@@ -54,6 +55,7 @@ Answers *answers_new(BinaryCache *binaries)
 
 void answers_free(Answers *answers)
 {
+	answers_wait(answers);
 	g_ptr_array_unref(answers->answers);
 	g_ptr_array_unref(answers->readings);
 	g_hash_table_unref(answers->copies);
@@ -174,7 +176,28 @@ static Task *read_for(Answers *answers, const Words *command, const Task *asking
 	return reading.task;
 }
 
-static Answer *answer_new(Answers *answers, const Words *command, GError **error)
+const Profile *answers_read(Answers *answers, const Words *command)
+{
+	answers_wait(answers);
+	g_autoptr(Answer) answer = parse(answers, command, NULL);
+	const Task *reader = answer ? read_for(answers, command, answer->task, NULL) : NULL;
+	return reader ? reader->profile : NULL;
+}
+
+// NULL if there is none.
+static Answer *find_answer(Answers *answers, const Words *command)
+{
+	answers_wait(answers);
+	g_autofree char *text = words_text(command);
+	for_each_pointer(Answer, answer, answers->answers) {
+		if (answer->task->view && !strcmp(answer->command, text))
+			return answer;
+	}
+	return NULL;
+}
+
+// Adds an answer that lacks only its view.
+static Answer *add_answer(Answers *answers, const Words *command, GError **error)
 {
 	g_autoptr(Answer) answer = parse(answers, command, error);
 	const Task *reader = answer ? read_for(answers, command, answer->task, error) : NULL;
@@ -184,30 +207,47 @@ static Answer *answer_new(Answers *answers, const Words *command, GError **error
 	task->profile = reader->profile;
 	answer->listing.style.places = task->places = reader->places;
 	for_each_pointer(const char, notice, reader->notices)
-		add_notice(task->notices, "%s", notice);
-	if (!(is_listing(command) ? make_annotation_view(task, &answer->listing, error)
-				  : make_report_view(task, &answer->report, error)))
-		return NULL;
-	for (unsigned i = 0; i < task->notices->len; i++)
-		task->notices->pdata[i] = with_given_names(answers, task->notices->pdata[i]);
+		g_ptr_array_add(task->notices, with_given_names(answers, g_strdup(notice)));
+	g_autoptr(Words) in_force = words_in_force(command);
+	answer->command = words_text(command);
+	answer->in_force = words_text(in_force);
+	g_ptr_array_add(answers->answers, answer);
 	return g_steal_pointer(&answer);
 }
 
 Answer *answers_ask(Answers *answers, const Words *command, GError **error)
 {
-	g_autofree char *text = words_text(command);
-	for_each_pointer(Answer, answer, answers->answers) {
-		if (!strcmp(answer->command, text))
-			return answer;
-	}
-	Answer *answer = answer_new(answers, command, error);
-	if (answer) {
-		answer->command = g_steal_pointer(&text);
-		g_ptr_array_add(answers->answers, answer);
-	} else if (error) {
+	Answer *answer = find_answer(answers, command);
+	if (answer)
+		return answer;
+	answer = add_answer(answers, command, error);
+	if (answer &&
+	    (is_listing(command) ? make_annotation_view(answer->task, &answer->listing, error)
+				 : make_report_view(answer->task, &answer->report, error)))
+		return answer;
+	if (error)
 		(*error)->message = with_given_names(answers, (*error)->message);
-	}
-	return answer;
+	return NULL;
+}
+
+static void *make_view_meanwhile(void *data)
+{
+	Answer *answer = data;
+	make_report_view(answer->task, &answer->report, NULL);
+	return NULL;
+}
+
+void answers_prepare(Answers *answers, const Words *command)
+{
+	Answer *answer = find_answer(answers, command) ? NULL : add_answer(answers, command, NULL);
+	if (answer)
+		answers->thread = g_thread_try_new(NULL, make_view_meanwhile, answer, NULL);
+}
+
+void answers_wait(Answers *answers)
+{
+	if (answers->thread)
+		g_thread_join(g_steal_pointer(&answers->thread));
 }
 
 unsigned answers_count(const Answers *answers)
@@ -217,6 +257,8 @@ unsigned answers_count(const Answers *answers)
 
 void answers_keep(Answers *answers, unsigned count)
 {
+	if (count < answers->answers->len)
+		answers_wait(answers);
 	g_ptr_array_set_size(answers->answers, (int)count);
 	for (unsigned i = answers->readings->len, idle = 0; i--;) {
 		const struct reading *reading = answers->readings->pdata[i];

@@ -90,6 +90,14 @@ static bool change(Browser *browser, const Words *words, GError **error)
 		       : go_or_else(browser, words, page->kind, LIST, page->subject, error);
 }
 
+// An input of sums is filtered by choosing rows, which only the list shows.
+static bool filter(Browser *browser, const Words *words, GError **error)
+{
+	return words_value(words, "--focus") || words_value(words, "--hide")
+		       ? change(browser, words, error)
+		       : go(browser, words, LIST, NO_SPOT, error);
+}
+
 static bool toggle(Browser *browser, Words *words, const char *option, GError **error)
 {
 	if (words_value(words, option))
@@ -196,11 +204,11 @@ static bool take_step(Browser *browser, int key, Words *words, GError **error)
 	case 'f':
 	case 'F':
 		return choose_focus(words, spot, key == 'F', error) &&
-		       change(browser, words, error);
+		       filter(browser, words, error);
 	case 'h':
 	case 'H':
 		return choose_hidden(words, spot, key == 'H', error) &&
-		       change(browser, words, error);
+		       filter(browser, words, error);
 	case '+':
 		words_set(words, "--threshold", "0");
 		return change(browser, words, error);
@@ -336,6 +344,7 @@ Browser *browser_new(const Words *given, bool as_tree, BinaryCache *binaries,
 	}
 	if (as_tree && !go(browser, words, TREE, NO_SPOT, error))
 		return NULL;
+	answers_wait(browser->answers);
 	answers_announce_reading(browser->answers, tell_reading);
 	return g_steal_pointer(&browser);
 }
@@ -379,7 +388,7 @@ static void put_status(const Browser *browser, Writer *out, unsigned width)
 		g_string_append_printf(line, "! %u %s%s  ", warnings ?: count,
 				       warnings ? "warning" : "note",
 				       (warnings ?: count) > 1 ? "s" : "");
-	const char *words = page->answer->command;
+	const char *words = page->answer->in_force;
 	long excess = (long)line->len + text_width(words) - width;
 	g_string_append_printf(line, "%s%s", excess > 0 ? ELLIPSIS : "",
 			       excess > 0 ? past_columns(words, excess + 1) : words);
@@ -393,7 +402,7 @@ static void put_prompt(const Browser *browser, Writer *out, unsigned width)
 		[LIST] = "Enter callers and callees  a source  t tree  s sort  / search",
 		[BLOCK] = "Enter follow  Backspace back  a source  t tree  f focus  h hide",
 		[TREE] = "Space fold  Enter block  Backspace back  a source  + all",
-		[SOURCE] = "Enter follow a call  a assembly  Backspace back",
+		[SOURCE] = "Enter follow a call  a assembly  Backspace back  + all",
 		[ASSEMBLY] = "Enter follow a call  a source  Backspace back",
 	};
 	g_autoptr(GString) text = g_string_new(NULL);

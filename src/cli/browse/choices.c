@@ -56,11 +56,13 @@ bool choose_focus(Words *words, struct spot spot, bool whole_image, GError **err
 	if (!pattern)
 		return false;
 	g_autofree char *item = list_item(pattern);
-	// A second --focus would add samples.
-	if (has_only_sums(spot.table->scope->profile))
+	if (!has_only_sums(spot.table->scope->profile))
+		words_set(words, "--focus", pattern); // A second one would add samples.
+	else if (glob_behind("image:", pattern) || glob_behind("file:", pattern))
 		words_set(words, "--include-symbols", item);
 	else
-		words_set(words, "--focus", pattern);
+		return fail(error, "a focus needs whole stacks, but the input has only sums of "
+				   "calls; F keeps the rows of one image");
 	return true;
 }
 

@@ -163,6 +163,24 @@ static void tell_reading(void)
 	refresh();
 }
 
+// Reads the rest of an "ESC [ ..." that the terminal's description lacks, so that its letters are
+// not taken for keys. Returns the key, which may be Escape itself, or 0.
+static int read_sequence(void)
+{
+	static const char finals[] = "ABCDHF14";
+	static const int keys[] = { UP, DOWN, RIGHT, LEFT, HOME, END, HOME, END };
+	nodelay(stdscr, true);
+	int last = getch(), first = 0;
+	bool is_sequence = last == '[' || last == 'O';
+	if (!is_sequence && last != ERR)
+		ungetch(last);
+	for (unsigned count = 0; is_sequence && (last = getch()) != ERR && last < '@'; count++)
+		first = count ? 0 : last;
+	nodelay(stdscr, false);
+	const char *known = memchr(finals, last == '~' ? first : last, strlen(finals));
+	return !is_sequence ? ESCAPE : known ? keys[known - finals] : 0;
+}
+
 // *key is 0 for what only calls for drawing again. False once the terminal is gone.
 static bool read_key(int *key)
 {
@@ -179,6 +197,8 @@ static bool read_key(int *key)
 	*key = kind != OK || got == CONTROL_L ? 0 : got == '\b' ? BACKSPACE : (int)got;
 	for (size_t i = 0; kind == KEY_CODE_YES && i < G_N_ELEMENTS(special); i++)
 		*key = special[i][0] == (int)got ? special[i][1] : *key;
+	if (*key == ESCAPE)
+		*key = read_sequence();
 	if (kind == OK && got == CONTROL_L)
 		clearok(stdscr, true);
 	// A byte that is no UTF-8 fails too.
@@ -193,11 +213,6 @@ static void converse(Browser *browser)
 	keypad(stdscr, true);
 	set_escdelay(ESCAPE_MILLISECONDS);
 	curs_set(0);
-	// Terminals send these whatever their description says.
-	define_key("\033[1~", KEY_HOME);
-	define_key("\033[H", KEY_HOME);
-	define_key("\033[4~", KEY_END);
-	define_key("\033[F", KEY_END);
 	bool colour = wants_colour(STDOUT_FILENO) && has_colors() && start_color() == OK &&
 		      use_default_colors() == OK;
 	for (int number = 0; colour && number < COLOURS; number++)

@@ -6,6 +6,8 @@
 // A whole tree has up to a node for each frame of each stack, so a large one is pruned.
 enum { MOST_STACKS_OF_WHOLE_TREE = 10000 };
 #define THRESHOLD_OF_LARGE_TREE "0.01"
+// In a function with less of its own, the hottest line is a call.
+#define OWN_PART_THAT_MATTERS 0.1
 
 char *name_of_function(struct spot spot)
 {
@@ -14,6 +16,8 @@ char *name_of_function(struct spot spot)
 	g_autofree char *brief = short_name(whole);
 	for (symbol_id id = 0; brief && id < profile->symbols->count; id++) {
 		const char *shown = profile_symbol(profile, id)->shown;
+		if (!strstr(shown, strrchr(brief, ':') ?: ""))
+			continue;
 		g_autofree char *other = short_name(shown);
 		if (!strcmp(other ?: shown, brief) && strcmp(shown, whole) != 0)
 			return g_strdup(whole);
@@ -128,7 +132,10 @@ static bool select_first_line(Page *page, struct spot from)
 {
 	bool is_line = from.table->rows->keys.grain == GRAIN_LINE;
 	uint64_t number = is_line ? table_names(from.table, from.row).line.number : 0;
-	bool by_own = !words_value(page->words, "--children");
+	struct figures figures = table_figures(page->subject.table, page->subject.row, 0);
+	bool by_own =
+		!words_value(page->words, "--children") &&
+		figures.self.now.weight >= OWN_PART_THAT_MATTERS * figures.children.now.weight;
 	const struct listing_mark *best = NULL;
 	double most = -1;
 	for_each_in(const struct listing_mark, mark, page->text.marks) {
@@ -171,16 +178,19 @@ static Answer *ask_for_page(Answers *answers, const Page *page, struct spot spot
 		return ask_for_listing(answers, page, spot, error);
 	// With the call graph at hand a block opens at once, and its reading will do for this page
 	// too. Other rows than functions may need far more for it than for their list.
-	bool wants_calls = page->kind == TREE || !words_value(page->words, "--by");
-	g_autoptr(GError) cause = NULL;
-	Answer *calls = wants_calls ? ask(answers, page->words, BLOCK, NULL, &cause) : NULL;
-	g_autoptr(Words) words = words_copy(page->words);
-	if (page->kind == TREE && !words_value(words, "--threshold")) {
-		bool is_large = !calls || scope_records(calls->task->view->scope)->count >
-						  MOST_STACKS_OF_WHOLE_TREE;
+	g_autoptr(Words) calls = words_command(page->words, BLOCK, NULL),
+			 words = words_copy(page->words);
+	bool wants_calls =
+		page->kind == TREE || (page->kind == LIST && !words_value(words, "--by"));
+	const Profile *profile = wants_calls ? answers_read(answers, calls) : NULL;
+	if (profile && page->kind == TREE && !words_value(words, "--threshold")) {
+		bool is_large = profile->records->count > MOST_STACKS_OF_WHOLE_TREE;
 		words_add(words, "--threshold", is_large ? THRESHOLD_OF_LARGE_TREE : "0");
 	}
-	return ask(answers, words, page->kind, NULL, error);
+	Answer *answer = ask(answers, words, page->kind, NULL, error);
+	if (answer && profile)
+		answers_prepare(answers, calls);
+	return answer;
 }
 
 static bool open_page(Page *page, Answers *answers, struct spot spot, const struct style *window,

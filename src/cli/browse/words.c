@@ -147,6 +147,10 @@ Words *words_command(const Words *words, enum page_kind kind, const char *subjec
 	}
 	if (kind != BLOCK)
 		words_drop(rest, "--call-sites");
+	// Where these choose rows and not samples, a way through the calls would soon leave them.
+	const char *by = words_value(rest, "--by") ?: "symbol";
+	if (kind == BLOCK && (strstr(by, "symbol") || strstr(by, "line")))
+		drop_each(rest, "--include-symbols --exclude-symbols");
 	if (kind == TREE)
 		drop_each(rest, "--sort --reverse-sort");
 	if (kind == LIST && !has_filter(rest))
@@ -166,6 +170,18 @@ Words *words_of_reading(const Words *command)
 		  "-l -c -t0 --tree --by --slice --children --call-sites --threshold --sort "
 		  "--reverse-sort --global-percent --include-symbols --exclude-symbols --focus "
 		  "--ignore --hide --my-code --inline");
+	return words;
+}
+
+Words *words_in_force(const Words *command)
+{
+	Words *words = words_copy(NULL);
+	for_each_pointer(const char, word, command) {
+		if (g_str_has_prefix(word, "--") ||
+		    (spec_tag_of(word) != TAGS && spec_tag_of(word) != TAG_ARCHIVE))
+			words_add(words, word, "");
+	}
+	words_drop(words, "--tree");
 	return words;
 }
 

@@ -26,5 +26,7 @@ void words_set(Words *words, const char *name, const char *value);
 Words *words_command(const Words *words, enum page_kind kind, const char *subject);
 // Those of a command's words that may change what is read.
 Words *words_of_reading(const Words *command);
+// Those that are options or tags, and not the page's kind or its inputs.
+Words *words_in_force(const Words *command);
 // As a shell needs them, and printable. The caller frees the text.
 char *words_text(const Words *words);

@@ -39,6 +39,8 @@ bool keep_one_row(const Table *table, const char *name, GError **error)
 	if (index >= rows->len)
 		return fail(error, "--row: no row is called %s", name);
 	row_id row = g_array_index(rows, row_id, index);
+	if (row_at(table->rows, row)->excluded)
+		return fail(error, "--row: -i or -e leaves out %s", name);
 	memset(table->ordering->is_shown, false, rows_count(table->rows));
 	table->ordering->is_shown[row] = true;
 	g_array_append_val(g_array_set_size(table->ordering->shown, 0), row);

@@ -110,8 +110,8 @@ Scroll *scroll_of_block(const View *view, row_id row)
 	scroll->narrow_table.ordering = &scroll->narrow_ordering;
 	scroll->narrow_view = *view;
 	scroll->narrow_view.table = &scroll->narrow_table;
-	scroll->view = view;
-	scroll->items = view_section(&scroll->narrow_view, 0, &scroll->block)->len;
+	scroll->view = &scroll->narrow_view;
+	scroll->items = view_section(scroll->view, 0, &scroll->block)->len;
 	scroll_select(scroll, scroll->block.block.lines[CALLERS]->len);
 	return scroll;
 }
@@ -378,6 +378,11 @@ static void draw_view(Scroll *scroll, Writer *out, struct style style)
 	style.header = true;
 	g_autoptr(Writer) sentences = writer_new(-1), headings = writer_new(-1);
 	put_screen_sentences(sentences, screen);
+	if (scroll->visible && scroll->view->top_down->pruned != 0)
+		put_format(sentences,
+			   "Left out: branches below %g%% (%.2f%% in all); -t 0 shows all.\n",
+			   scroll->view->scope->query->tree_threshold,
+			   100 * scroll->view->top_down->pruned);
 	put_screen_headings(headings, screen);
 	put_titles(scroll, out, sentences, headings, height);
 	digest_walk(screen->digest, screen->layout, put_line,

@@ -5,6 +5,8 @@
 #include "model/names.h"
 #include "symbols/binary.h"
 
+enum { SHORT_SCREEN = 24 }; // lines
+
 // A shell or a wrapper that only starts the program does not count.
 static bool has_several_programs(const Profile *profile)
 {
@@ -33,6 +35,11 @@ static bool can_annotate(const View *view, const struct style *style)
 	return !(style->asked & ~OFF_CPU) && !style_option(style, "hide") &&
 	       !style_option(style, "weight") && !style_option(style, "no-header") &&
 	       !view->scope->profile->pasted;
+}
+
+static bool can_browse(const struct style *style)
+{
+	return !(style->asked & GATE) && !style_option(style, "verbose");
 }
 
 // Whether an argument would be taken for anything but a function.
@@ -125,6 +132,10 @@ GPtrArray *suggestions_for(const View *view, const struct style *style, const Ac
 	bool has_waits = profile->holds[SIDE_MAIN] & HOLDS_WAITS && !(style->asked & OFF_CPU);
 	const char *lull = activity->is_lull ? activity->spike_tag : NULL;
 	bool has_lead = has_waits || activity->mostly_waits || activity->spike_tag;
+	// On a short screen the browser takes the place of the last line, which leaves the path its
+	// room.
+	bool browses = can_browse(style), is_tight = browses && style->height <= SHORT_SCREEN;
+	bool lists = !(is_tight && has_lead);
 	const struct suggestion all[] = {
 		{ has_waits, "--wall", "what it waited for", .tag = lull },
 		{ (activity->mostly_waits || lull) && !has_waits, "record --wall COMMAND",
@@ -136,10 +147,11 @@ GPtrArray *suggestions_for(const View *view, const struct style *style, const Ac
 		{ by_line, lines, .purpose = to_mine ? "your hot lines" : "the hot lines" },
 		{ by_line && annotate && !lacks_callers && can_annotate(view, style), annotate,
 		  .purpose = "its source" },
-		{ has_calls, calls, .purpose = "callers and callees" },
-		{ !has_calls && profile->holds[SIDE_MAIN] & HOLDS_SYMBOLS, "-l",
+		{ lists && has_calls, calls, .purpose = "callers and callees" },
+		{ lists && !has_calls && profile->holds[SIDE_MAIN] & HOLDS_SYMBOLS, "-l",
 		  .purpose = "every function" },
-		{ !has_lead, "-o profile.html", .purpose = "a page to explore" },
+		{ browses, "--browse", .purpose = "all of it, by keys" },
+		{ !has_lead && !is_tight, "-o profile.html", .purpose = "a page to explore" },
 	};
 	return lines_of(all, G_N_ELEMENTS(all), style);
 }
@@ -153,6 +165,7 @@ GPtrArray *suggestions_for_waits(const View *view, const struct style *style,
 		{ profile_holds(view->scope->profile, HOLDS_STACKS), "--tree=top-down",
 		  "how it got there", .tag = threads_tag },
 		{ true, "--by=time,state", "when it waited", .tag = threads_tag },
+		{ can_browse(style), "--browse", .purpose = "all of it, by keys" },
 	};
 	return lines_of(all, G_N_ELEMENTS(all), style);
 }
