@@ -167,7 +167,7 @@ class ByLine(Case):
         shown = screen(*self.input, columns=200)
         self.assertRegex(shown, r"60.0% .* work  app.c:3\n 30.0% .* work  app.c:4\n")
         commands = [shlex.split(line, comments=True)[1:] for line in shown.splitlines()
-                    if line.startswith("  opreport-like")]
+                    if line.startswith("  opreport-like") and "--browse" not in line]
         self.assertEqual([words[:-2] for words in commands[:2]],
                          [["--my-code", "--by=line"], ["annotate", "--my-code", "work"]])
         self.assertRegex([run(*words, cwd=self.dir).out for words in commands][1],

@@ -177,7 +177,7 @@ static int read_sequence(void)
 	for (unsigned count = 0; is_sequence && (last = getch()) != ERR && last < '@'; count++)
 		first = count ? 0 : last;
 	nodelay(stdscr, false);
-	const char *known = memchr(finals, last == '~' ? first : last, strlen(finals));
+	const char *known = memchr(finals, last == '~' ? first : last, G_N_ELEMENTS(keys));
 	return !is_sequence ? ESCAPE : known ? keys[known - finals] : 0;
 }
 

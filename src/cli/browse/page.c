@@ -49,8 +49,8 @@ static row_id find_like(const Table *table, struct spot spot)
 	for_each_in(const row_id, row, table->ordering->all) {
 		struct row_names names = table_names(table, *row);
 		bool by_symbol = wanted.symbol && names.symbol;
-		if (by_symbol ? strcmp(wanted.symbol->shown, names.symbol->shown)
-			      : strcmp(label, row_label(table->rows, *row)))
+		if (strcmp(by_symbol ? wanted.symbol->shown : label,
+			   by_symbol ? names.symbol->shown : row_label(table->rows, *row)) != 0)
 			continue;
 		// What counts most comes first.
 		const bool shared[] = { is_same_image(wanted.image, names.image),

@@ -105,7 +105,7 @@ Digest *digest_new(const View *view, const struct style *style, uint32_t classes
 	memset(digest->keeps, true, count);
 	if (digest->is_whole)
 		return digest;
-	g_autofree double *importances = g_new(double, count + 1),
+	g_autofree double *importances = g_new0(double, count + 1),
 			  *shares = g_new0(double, count + 1);
 	g_auto(Section) section = { 0 };
 	for (uint32_t i = 0; i < count; i++)

@@ -112,7 +112,9 @@ Scroll *scroll_of_block(const View *view, row_id row)
 	scroll->narrow_view.table = &scroll->narrow_table;
 	scroll->view = &scroll->narrow_view;
 	scroll->items = view_section(scroll->view, 0, &scroll->block)->len;
-	scroll_select(scroll, scroll->block.block.lines[CALLERS]->len);
+	while (line_of(scroll, scroll->cursor).kind != LINE_ROW)
+		scroll->cursor++;
+	scroll->centers = true;
 	return scroll;
 }
 

@@ -60,6 +60,7 @@ static char *annotate_words(const Profile *profile, const char *options, const c
 	return g_strconcat("annotate ", options, needs_option ? "-i " : "", quoted, NULL);
 }
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the tables read best in this order.
 struct suggestion {
 	bool applies;
 	const char *words, *purpose;
