@@ -63,10 +63,7 @@ struct generated_function {
 	struct span code; // may be empty
 	const struct generated_line *lines;
 	size_t line_count;
-	// How to find its caller: by that table unless it is empty, or else perhaps by a frame
-	// pointer.
-	struct span eh_frame;
-	bool has_frame_pointer;
+	struct span eh_frame; // if this is empty, a frame pointer leads to its caller
 };
 
 // Why something that was asked for may be missing: lines or inlined calls, unless it says
@@ -194,5 +191,5 @@ bool binary_source_checksum(Binary *binary, const char *path, uint8_t md5[MD5_SI
 // Returns the path of a copy from debuginfod if that was asked for, or NULL. The caller frees it.
 char *binary_fetch_source(const Binary *binary, const char *path);
 
-// Returns NULL where the binary has no rule. This is slow enough to be worth caching.
+// Returns NULL where nothing leads to a caller. This is slow enough to be worth caching.
 UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address);

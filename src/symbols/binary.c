@@ -422,9 +422,14 @@ UnwindRule *binary_unwind_rule(Binary *binary, uint64_t address)
 		binary->unwind_tables = unwind_tables_new(&binary->build);
 	}
 	UnwindRule *rule = unwind_tables_rule(binary->unwind_tables, address);
-	if (!rule && !binary->unwind_tables_checked && !binary->trouble.kind) {
+	if (rule && unwind_basis(rule) == BY_TABLE)
+		return rule;
+	if (!binary->unwind_tables_checked && !binary->trouble.kind) {
 		binary->trouble = frame_tables_check(&binary->build);
 		binary->unwind_tables_checked = true;
 	}
+	// A stub has no frame, and damaged tables may have said the same of other code.
+	if (binary->trouble.kind || ranges_find(binary->stub_sections, address))
+		g_clear_pointer(&rule, g_free);
 	return rule;
 }

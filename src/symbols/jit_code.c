@@ -23,8 +23,7 @@ static void add_code(Generated *generated, const struct generated_function *func
 	struct generated_function kept = { .address = function->address,
 					   .size = function->size,
 					   .code = keep(strings, code),
-					   .eh_frame = keep(strings, function->eh_frame),
-					   .has_frame_pointer = function->has_frame_pointer };
+					   .eh_frame = keep(strings, function->eh_frame) };
 	struct range range = { function->address, function->address + code.size,
 			       generated->functions->len, NO_ID };
 	g_array_append_val(generated->functions, kept);

@@ -143,11 +143,11 @@ class Jitdump(Generated):
                 dump.load(START, CODE + 64 * offset, 16, name)
             self.assertEqual(self.callers(dump, *stack, 0, 0, CODE + 130), {("outer", "inner"): 1})
 
-    def test_no_caller_is_guessed_without_such_a_record(self):
+    def test_without_such_a_record_the_frame_pointer_is_followed(self):
         dump = Dump(START)
         dump.load(START, CODE, 16, "inner")
         dump.load(START, CODE + 64, 16, "outer")
-        self.assertEqual(self.callers(dump, *[CODE + 70] * 3), {})
+        self.assertEqual(self.callers(dump, 0, 0, CODE + 70), {("outer", "inner"): 1})
 
     def lines(self, entries, name="work", **more):
         dump = Dump(START, **more)

@@ -102,9 +102,8 @@ TEST(symbols, generated_code_has_names_bytes_and_lines)
 	const struct generated_line lines[] = { { 0x1002, { "a.js", 7 } },
 						{ 0x1004, { "b.js", 3 } } };
 	const struct generated_function functions[] = {
-		{ 0x2000, 4, "second", span_of(""), NULL, 0, .has_frame_pointer = false },
-		{ 0x1000, 6, "first", span_of("abcdef"), lines, G_N_ELEMENTS(lines),
-		  .has_frame_pointer = false },
+		{ 0x2000, 4, "second", span_of(""), NULL, 0, span_of("") },
+		{ 0x1000, 6, "first", span_of("abcdef"), lines, G_N_ELEMENTS(lines), span_of("") },
 	};
 	g_autoptr(Binary) code = binary_from_generated(functions, 2, (struct elf_machine){ 0 });
 	g_assert_cmpstr(name_at(code, 0x1005), ==, "first");

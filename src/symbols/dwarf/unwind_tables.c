@@ -1,5 +1,6 @@
 #include "unwind_tables.h"
 
+#include "../names/go_table.h"
 #include "dwarf_view.h"
 
 #include <dwarf.h>
@@ -28,6 +29,7 @@ struct UnwindRule {
 	// Nearly every rule is plain: the CFA lies at a distance from a register, and all that is
 	// saved lies near the CFA, the return address among it.
 	bool is_plain;
+	enum unwind_basis basis; // only BY_TABLE has operations
 	struct operation operations[];
 };
 
@@ -64,7 +66,7 @@ static UnwindRule *rule_new(unsigned return_register, bool signal_frame,
 			    const struct operation *operations, unsigned count)
 {
 	UnwindRule *rule = g_malloc(sizeof *rule + count * sizeof *operations);
-	*rule = (UnwindRule){ return_register, count, signal_frame, false };
+	*rule = (UnwindRule){ return_register, count, signal_frame, false, BY_TABLE };
 	memcpy(rule->operations, operations, count * sizeof *operations);
 	rule->is_plain = is_plain(rule);
 	return rule;
@@ -100,6 +102,8 @@ struct UnwindTables {
 	const struct elf_build *build;
 	struct dwarf_view debug_frame; // opened when .eh_frame first has no answer
 	bool debug_frame_sought;
+	GoTable *go_table; // likewise, when neither has
+	bool go_table_sought;
 };
 
 UnwindTables *unwind_tables_new(const struct elf_build *build)
@@ -114,6 +118,7 @@ void unwind_tables_free(UnwindTables *tables)
 {
 	dwarf_cfi_end(tables->eh_frame);
 	dwarf_view_close(&tables->debug_frame);
+	g_free(tables->go_table);
 	g_free(tables);
 }
 
@@ -130,40 +135,65 @@ static Dwarf_CFI *debug_frame_of(UnwindTables *tables)
 	return dwarf_getcfi(tables->debug_frame.dwarf);
 }
 
+// These are DWARF's numbers.
+static const struct architecture {
+	uint16_t machine;
+	uint8_t sp_register, frame_register, return_register;
+} architectures[] = { { EM_X86_64, 7, 6, 16 }, { EM_386, 4, 5, 8 }, { EM_AARCH64, 31, 29, 30 } };
+
+// Go's own table outlasts stripping. Unlike frame pointers, it also leads out of leaf functions.
+static UnwindRule *go_rule(const struct elf_file *image, int32_t frame_size)
+{
+	for (size_t i = 0; frame_size >= 0 && i < G_N_ELEMENTS(architectures); i++) {
+		const struct architecture *known = &architectures[i];
+		// A call pushes the return address. With a link register, it ends the callee's
+		// frame.
+		bool links = known->machine == EM_AARCH64;
+		uint64_t size = (uint64_t)frame_size,
+			 pushed = links ? 0 : elf_file_word_size(image);
+		struct operation operations[] = {
+			{ DW_OP_bregx, CFA, true, known->sp_register, size + pushed },
+			{ SAVED_NEAR_CFA, known->return_register, true, -(pushed ?: size), 0 },
+		};
+		if (known->machine == image->header.e_machine)
+			return rule_new(known->return_register, false, operations,
+					size + pushed ? 2 : 1);
+	}
+	return NULL;
+}
+
 UnwindRule *unwind_tables_rule(UnwindTables *tables, uint64_t address)
 {
 	g_autofree Dwarf_Frame *frame = NULL;
-	bool found = !dwarf_cfi_addrframe(tables->eh_frame, address, &frame) ||
-		     !dwarf_cfi_addrframe(debug_frame_of(tables), address, &frame);
-	return found ? compile(frame) : NULL;
+	if (!dwarf_cfi_addrframe(tables->eh_frame, address, &frame) ||
+	    !dwarf_cfi_addrframe(debug_frame_of(tables), address, &frame))
+		return compile(frame);
+	const struct elf_file *image = &tables->build->image;
+	// A debug file has neither the code nor the tables of its image.
+	if (!elf_file_bytes_at(image, address, 1).size)
+		return NULL;
+	if (!tables->go_table_sought)
+		tables->go_table = go_table_find(image);
+	tables->go_table_sought = true;
+	return tables->go_table ? go_rule(image, go_table_frame_size(tables->go_table, address))
+				: unwind_frame_pointer_rule(BY_GUESS);
 }
 
-// The frame pointer holds the place of the caller's, and the return address lies behind that.
-static UnwindRule *frame_pointer_rule(struct elf_machine machine)
+UnwindRule *unwind_frame_pointer_rule(enum unwind_basis basis)
 {
-	static const struct {
-		uint16_t machine;
-		uint8_t frame_register, return_register; // by DWARF's numbers
-	} known[] = { { EM_X86_64, 6, 16 }, { EM_386, 5, 8 }, { EM_AARCH64, 29, 30 } };
-	uint64_t word = machine.is_64_bit ? 8 : 4;
-	for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
-		struct operation operations[] = {
-			{ DW_OP_bregx, CFA, true, known[i].frame_register, 2 * word },
-			{ SAVED_NEAR_CFA, known[i].frame_register, true, -2 * word, 0 },
-			{ SAVED_NEAR_CFA, known[i].return_register, true, -word, 0 },
-		};
-		if (known[i].machine == machine.number)
-			return rule_new(known[i].return_register, false, operations,
-					G_N_ELEMENTS(operations));
-	}
-	return NULL;
+	return g_memdup2(&(UnwindRule){ .basis = basis }, sizeof(UnwindRule));
+}
+
+enum unwind_basis unwind_basis(const UnwindRule *rule)
+{
+	return rule->basis;
 }
 
 UnwindRule *unwind_generated_rule(const struct generated_function *function,
 				  struct elf_machine machine, uint64_t offset)
 {
 	if (!function->eh_frame.size)
-		return function->has_frame_pointer ? frame_pointer_rule(machine) : NULL;
+		return unwind_frame_pointer_rule(BY_FRAME_POINTER);
 	// The table's addresses are relative, as if it lay behind the code at a multiple of 8.
 	enum { ANY_START = 4096, ALIGNMENT = 8 };
 	uint64_t behind = ANY_START + (function->size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -183,7 +213,7 @@ bool unwind_returns_by_link_register(const UnwindRule *rule)
 		if (rule->operations[i].target == rule->return_register)
 			return false;
 	}
-	return true;
+	return rule->basis == BY_TABLE;
 }
 
 static inline bool load(const struct unwind_state *state, uint64_t *value)
@@ -328,8 +358,41 @@ static inline bool restore_plainly(const UnwindRule *rule, struct unwind_state *
 	return true;
 }
 
+static const struct architecture *architecture_of(const struct unwind_state *state)
+{
+	size_t i = G_N_ELEMENTS(architectures) - 1;
+	while (i && architectures[i].sp_register != state->sp_register)
+		i--;
+	return &architectures[i];
+}
+
+bool unwind_has_frame_pointer(const struct unwind_state *state)
+{
+	uint64_t frame = state->registers[architecture_of(state)->frame_register];
+	return frame % state->word_size == 0 && frame >= state->registers[state->sp_register];
+}
+
+// The frame pointer holds the place of the caller's, and the return address lies behind that. On
+// AArch64 the two may lie anywhere in the frame.
+NEVER_INLINE static bool follow_frame_pointer(struct unwind_state *state)
+{
+	const struct architecture *known = architecture_of(state);
+	uint64_t *frame = &state->registers[known->frame_register];
+	uint64_t outer = *frame, pc = *frame + state->word_size;
+	if (!unwind_has_frame_pointer(state) || !load(state, &outer) || !load(state, &pc))
+		return false;
+	state->registers[state->sp_register] = *frame + 2 * (uint64_t)state->word_size;
+	*frame = outer;
+	state->pc = pc;
+	state->exact = false;
+	state->lacks_sp = known->machine == EM_AARCH64;
+	return pc;
+}
+
 bool unwind_step(const UnwindRule *rule, struct unwind_state *state)
 {
+	if (rule->basis != BY_TABLE || state->lacks_sp)
+		return follow_frame_pointer(state);
 	uint64_t sp = state->registers[state->sp_register], pc = state->pc;
 	if (!restore_plainly(rule, state) && !restore_registers(rule, state))
 		return false;

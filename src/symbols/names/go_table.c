@@ -12,7 +12,15 @@ enum { HEADER_SIZE = 8 };
 // From Go 1.18 on, this word of the header is the address from which functions count.
 enum { TEXT_WORD = 2 };
 // The 32-bit fields that follow the address in a function's description.
-enum field { FIELD_NAME = 0, FIELD_FILES = 4, FIELD_LINES = 5, FIELD_FIRST_FILE = 7 };
+enum field {
+	FIELD_NAME = 0,
+	FIELD_FRAME_SIZES = 3,
+	FIELD_FILES = 4,
+	FIELD_LINES = 5,
+	FIELD_FIRST_FILE = 7,
+	FIELD_FLAGS_1_16 = 8, // in its second byte
+	FIELD_FLAGS_1_20 = 9,
+};
 
 struct GoTable {
 	uint32_t magic;
@@ -137,14 +145,35 @@ static int32_t value_at(const GoTable *table, uint32_t list, uint64_t distance)
 	return -1;
 }
 
+// Finds the function that holds an address.
+static bool find_function(const GoTable *table, uint64_t address, uint64_t *function)
+{
+	uint64_t at = 0;
+	for (uint64_t count = table->count; count > 1; count -= count / 2)
+		at += function_start(table, at + count / 2) <= address ? count / 2 : 0;
+	*function = at;
+	return address >= function_start(table, at) && address < function_start(table, at + 1);
+}
+
+int32_t go_table_frame_size(const GoTable *table, uint64_t address)
+{
+	enum { IS_OUTERMOST = 1 << 8, SWITCHES_STACKS = 2 << 8 };
+	enum field flags = table->magic == GO_1_20 ? FIELD_FLAGS_1_20 : FIELD_FLAGS_1_16;
+	uint64_t function;
+	if (!find_function(table, address, &function) ||
+	    (table->magic != GO_1_2 &&
+	     function_field(table, function, flags) & (IS_OUTERMOST | SWITCHES_STACKS)))
+		return -1;
+	return value_at(table, function_field(table, function, FIELD_FRAME_SIZES),
+			address - function_start(table, function));
+}
+
 struct code_line go_table_line(const GoTable *table, uint64_t address)
 {
-	uint64_t function = 0;
-	for (uint64_t count = table->count; count > 1; count -= count / 2)
-		function += function_start(table, function + count / 2) <= address ? count / 2 : 0;
-	uint64_t start = function_start(table, function);
-	if (address < start || address >= function_start(table, function + 1))
+	uint64_t function;
+	if (!find_function(table, address, &function))
 		return (struct code_line){ 0 };
+	uint64_t start = function_start(table, function);
 	int32_t file = value_at(table, function_field(table, function, FIELD_FILES),
 				address - start),
 		line = value_at(table, function_field(table, function, FIELD_LINES),

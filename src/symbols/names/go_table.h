@@ -16,3 +16,6 @@ GoTable *go_table_parse(struct cursor bytes, uint64_t text);
 // Appends a struct candidate for each function.
 void go_table_symbols(const GoTable *table, GArray *candidates);
 struct code_line go_table_line(const GoTable *table, uint64_t address);
+// Returns by how many bytes the function has lowered the stack pointer there; negative if that is
+// unknown, or leads to no caller.
+int32_t go_table_frame_size(const GoTable *table, uint64_t address);

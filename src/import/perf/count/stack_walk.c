@@ -229,6 +229,9 @@ static UnwindRule *rule_at(const Frames *frames, uint32_t module_index, uint64_t
 	struct module *module = perf_module(frames->history->images, module_index);
 	uint64_t address;
 	module_open(frames->history->images->modules, module);
+	if (jit_code_may_lie_in(frames->history->images, module_index) &&
+	    !(module->binary && binary_file(module->binary)))
+		return unwind_frame_pointer_rule(BY_FRAME_POINTER);
 	return module_address(module, offset, &address)
 		       ? binary_unwind_rule(module->binary, address)
 		       : NULL;
@@ -257,10 +260,15 @@ static const UnwindRule *rule_from_jitdump(Frames *frames, struct spaces spaces,
 	return rule_of(frames, tally_frame(frames->tally, &site, sizeof site));
 }
 
-static bool lacks_image(const Frames *frames, uint32_t frame)
+static const struct perf_image *image_of(const Frames *frames, uint32_t frame)
 {
 	const struct site *site = interner_key(frames->tally->frames, frame);
-	const struct perf_image *image = frames->history->images->modules->all->pdata[site->module];
+	return frames->history->images->modules->all->pdata[site->module];
+}
+
+static bool lacks_image(const Frames *frames, uint32_t frame)
+{
+	const struct perf_image *image = image_of(frames, frame);
 	return image->identity.kind == KIND_FILE && !image->module.binary;
 }
 
@@ -307,6 +315,7 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 	frames->cuts->unwound++;
 	if (!leaf_is_user)
 		spaces = spaces_of_entry(frames->history->maps, spaces, state.pc & address_mask);
+	enum unwind_basis came_by = BY_TABLE;
 	// Each frame but the innermost takes room in the copy. That limits the steps, in case
 	// damaged rules lead in a circle.
 	for (size_t left = cursor_left(&sample->stack) / state.word_size + 2; left; left--) {
@@ -315,20 +324,33 @@ static void unwind(Frames *frames, struct spaces spaces, const struct attr *attr
 		const UnwindRule *rule = rule_of(frames, frame);
 		if (!rule && is_unmapped(frames, frame))
 			return;
-		rule = rule ?: rule_from_jitdump(frames, spaces, address);
+		enum unwind_basis basis = rule ? unwind_basis(rule) : BY_TABLE;
+		if (!rule || basis == BY_GUESS) {
+			rule = rule_from_jitdump(frames, spaces, address) ?: rule;
+			basis = rule ? unwind_basis(rule) : BY_TABLE;
+		}
+		// A guess holds only if it leads to more code without tables, or to generated code.
+		// A lone function without a table may well keep no frame, and lose its caller.
+		bool is_chained = basis != BY_TABLE && unwind_has_frame_pointer(&state);
+		if (came_by == BY_GUESS && !is_chained &&
+		    image_of(frames, frame)->identity.kind != KIND_JIT_DUMP)
+			return;
 		if (G_UNLIKELY(frames->user_chain))
 			write_down(frames->user_chain, state.pc & address_mask, state.exact);
 		if (!leaf_is_user && frames->depth < MAX_STACK_DEPTH)
 			frames->stack[frames->depth++] = frame;
 		leaf_is_user = false;
 		frames->cuts->imageless += !rule && lacks_image(frames, frame);
-		if (!rule)
+		if (!rule || (basis != BY_TABLE && !is_chained))
 			return;
+		// A frame pointer that no other has led to may be any number.
+		bool is_sure = basis == BY_TABLE || came_by != BY_TABLE;
+		came_by = is_chained && is_sure ? BY_FRAME_POINTER : basis;
 		uint64_t pc = state.pc, sp = state.registers[state.sp_register];
 		if (unwind_step(rule, &state))
 			continue;
 		// A step that has changed nothing did not find the return address in the copy.
-		if (sample->stack_is_full && state.pc == pc &&
+		if (is_sure && sample->stack_is_full && state.pc == pc &&
 		    state.registers[state.sp_register] == sp)
 			count_cut(frames, spaces, &state);
 		return;

@@ -33,7 +33,6 @@ struct reading {
 	Interner *line_lists; // a function's address -> a cursor over the lines that await it
 	GStringChunk *files;
 	// What the last record of unwinding says of the function that is loaded next.
-	bool has_unwinding;
 	struct span eh_frame;
 };
 
@@ -113,10 +112,8 @@ static bool read_load(struct reading *reading, uint64_t time, struct cursor in)
 	uint64_t index = cursor_u64(&in);
 	struct span name = cursor_text(in);
 	cursor_skip(&in, name.size + 1);
-	// V8 writes an empty table for code that keeps a frame pointer.
-	function.has_frame_pointer = reading->has_unwinding && !reading->eh_frame.size;
-	function.eh_frame = reading->has_unwinding ? reading->eh_frame : span_of("");
-	reading->has_unwinding = false;
+	function.eh_frame = reading->eh_frame;
+	reading->eh_frame = span_of("");
 	if (in.overrun || function.size > cursor_left(&in))
 		return false;
 	if (!function.size || !name.size || function.address >= JITDUMP_FIRST_PLACE - function.size)
@@ -154,8 +151,8 @@ static void read_unwinding(struct reading *reading, struct cursor in)
 	uint64_t size = cursor_u64(&in), header_size = cursor_u64(&in);
 	cursor_skip(&in, sizeof(uint64_t)); // how much of it is mapped
 	struct cursor table = cursor_take(&in, size - header_size, 1);
-	reading->has_unwinding = !in.overrun;
-	reading->eh_frame = (struct span){ (const char *)table.at, cursor_left(&table) };
+	reading->eh_frame =
+		(struct span){ (const char *)table.at, in.overrun ? 0 : cursor_left(&table) };
 }
 
 static bool read_record(struct reading *reading, struct cursor *file, uint64_t *time)
@@ -281,8 +278,8 @@ bool jitdump_parse(struct span bytes, struct jitdump *dump)
 	g_autoptr(Interner) line_lists = interner_new(sizeof(struct cursor));
 	g_autoptr(GStringChunk) files = g_string_chunk_new(256);
 	struct reading reading = {
-		padding == V8_PADDING, functions, lines, stays, by_index, line_lists, files,
-		.has_unwinding = false
+		padding == V8_PADDING,  functions, lines, stays, by_index, line_lists, files,
+		.eh_frame = span_of("")
 	};
 	read_records(&reading, whole, in, dump);
 	dump->placements = array_of(struct placement);
