@@ -94,6 +94,12 @@ The image is the one program that has samples. If there are several, or to get a
 library, name it. If there are several events, choose one with *event:*. Arcs to and
 from other images are left out. What gprof calls seconds and calls are both samples.
 
+If the only program has none, its library is taken. If several of those have samples, the
+program gets an empty profile, with a warning.
+
+Of several builds at one path, the one that is there now is taken. If the program was rebuilt
+since the recording, a warning names the file to give gprof.
+
 *-o*, *--output-filename*=_FILE_
 	Writes here, and not to _gmon.out_.
 

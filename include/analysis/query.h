@@ -121,6 +121,7 @@ struct query {
 	bool only_names;          // -i and -e take nothing else, as in opreport
 	bool global_percent;      // every share is one of all samples, whatever the filters
 	bool by_samples;          // ignore periods
+	bool names_no_image;      // opgprof was left to choose one
 
 	enum comparison comparison;
 	enum computation computation;

@@ -1,4 +1,5 @@
 // gmon.out, which gprof reads beside one image: a histogram of addresses, and arcs between them.
+#include "base/notices.h"
 #include "common/addresses.h"
 #include "common/labels.h"
 #include "symbols/binary.h"
@@ -26,10 +27,37 @@ static int64_t samples_in(const Table *table, struct amounts amounts)
 	return table_measure(table, amounts, 0).now.samples;
 }
 
-// As in opgprof, programs come first, and libraries count only if no program has samples. The
-// caller frees the array.
-static GPtrArray *candidate_images(const Table *table)
+// Whether its names come from elsewhere, though a file is at its path. That is then another build.
+static bool is_outdated(const struct image *image)
 {
+	struct stat now;
+	const struct stat *own = binary_status(image->binary);
+	return !binary_root(image->binary) && *image->path == '/' && !stat(image->path, &now) &&
+	       (now.st_dev != own->st_dev || now.st_ino != own->st_ino);
+}
+
+// Of the builds at one path, the one that is there now is kept, or else the first that has a file.
+static void add_candidate(GPtrArray *images, const struct image *image)
+{
+	for (unsigned i = 0; i < images->len; i++) {
+		const struct image *known = images->pdata[i];
+		if (known->path != image->path)
+			continue;
+		if (known != image && image->binary &&
+		    (!known->binary || (is_outdated(known) && !is_outdated(image))))
+			images->pdata[i] = (void *)image;
+		return;
+	}
+	g_ptr_array_add(images, (void *)image);
+}
+
+// As in opgprof, programs come first, and libraries count only if no program has samples. Where
+// that leaves several libraries of one program, the program is taken: a script must not fail
+// because no sample happened to hit it. The caller frees the array.
+static GPtrArray *candidate_images(const View *view)
+{
+	const Table *table = view->table;
+	g_autoptr(GPtrArray) applications = g_ptr_array_new();
 	g_autoptr(GPtrArray) programs = g_ptr_array_new();
 	g_autoptr(GPtrArray) all = g_ptr_array_new();
 	for_each_in(const row_id, row, table->ordering->all) {
@@ -37,18 +65,20 @@ static GPtrArray *candidate_images(const Table *table)
 		if (!names.image || !samples_in(table, sums_of(table->totals->self, *row)) ||
 		    row_at(table->rows, *row)->excluded)
 			continue;
-		if (!g_ptr_array_find(all, names.image, NULL))
-			g_ptr_array_add(all, (void *)names.image);
-		if (names.image->path == names.application->path &&
-		    !g_ptr_array_find(programs, names.image, NULL))
-			g_ptr_array_add(programs, (void *)names.image);
+		add_candidate(all, names.image);
+		add_candidate(applications, names.application);
+		if (names.image->path == names.application->path)
+			add_candidate(programs, names.image);
 	}
+	if (!programs->len && all->len > 1 && applications->len == 1 &&
+	    view->scope->query->names_no_image)
+		return g_steal_pointer(&applications);
 	return programs->len ? g_steal_pointer(&programs) : g_steal_pointer(&all);
 }
 
 static bool check_gmon(const View *view, GError **error)
 {
-	g_autoptr(GPtrArray) images = candidate_images(view->table);
+	g_autoptr(GPtrArray) images = candidate_images(view);
 	if (!images->len)
 		return fail(error, "gmon.out needs an image with samples");
 	g_autoptr(GString) names = g_string_new(NULL);
@@ -66,6 +96,37 @@ static bool check_gmon(const View *view, GError **error)
 			    image->path);
 	return table_total(view->table, 0).now.samples <= INT32_MAX ||
 	       fail(error, "gprof cannot count more than %d samples", INT32_MAX);
+}
+
+static void warn_of_builds(const View *view, const struct style *style, GPtrArray *notices)
+{
+	(void)style;
+	const Table *table = view->table;
+	g_autoptr(GPtrArray) images = candidate_images(view);
+	const struct image *image = images->pdata[0];
+	double all = 0, left_out = 0;
+	for_each_in(const row_id, row, table->ordering->all) {
+		const struct image *own = table_names(table, *row).image;
+		double samples = (double)samples_in(table, sums_of(table->totals->self, *row));
+		all += own && own->path == image->path ? samples : 0;
+		left_out += own && own->path == image->path && own != image ? samples : 0;
+	}
+	if (all <= 0)
+		add_notice(notices,
+			   WARNING "%s has no samples of its own; name one of its libraries",
+			   image->path);
+	if (left_out > 0)
+		add_notice(notices,
+			   WARNING
+			   "gmon.out holds one build of %s, and leaves out the %s of its samples "
+			   "that are in others",
+			   image->path, share_text(left_out, all).text);
+	if (is_outdated(image))
+		add_notice(notices,
+			   WARNING
+			   "%s is not the build that was recorded, and gprof would show wrong "
+			   "names; give it %s",
+			   image->path, image->file);
 }
 
 // gprof reads numbers in the byte order of the image.
@@ -226,7 +287,7 @@ static void write_gmon(Writer *out, const View *view, const struct style *style)
 {
 	enum { SPARE_BYTES = 12 };
 	(void)style;
-	g_autoptr(GPtrArray) images = candidate_images(view->table);
+	g_autoptr(GPtrArray) images = candidate_images(view);
 	const struct image *image = images->pdata[0];
 	struct gmon gmon = { out, view->scope->profile, image, binary_machine(image->binary) };
 	put_text(out, "gmon");
@@ -246,5 +307,6 @@ const struct format gmon_format = {
 		 PART_ONE_CLASS,
 	.binary = true,
 	.check = check_gmon,
+	.warn = warn_of_builds,
 	.write = write_gmon,
 };

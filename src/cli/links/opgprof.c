@@ -41,6 +41,7 @@ static bool convert(Task *task, const char *output, GError **error)
 			scope_side(view->scope, 0, SIDE_MAIN)->event.name);
 	if (!gmon_format.check(view, error))
 		return false;
+	gmon_format.warn(view, NULL, task->notices);
 	gmon_format.write(destination.out, view, NULL);
 	return destination_finish(&destination, error);
 }
@@ -51,6 +52,9 @@ int run_opgprof(Task *task, GError **error)
 		return EXIT_FAILURE;
 	task->query.keys = (struct row_keys){ GRAIN_SYMBOL, BY_APPLICATION };
 	query_add_parts(&task->query, gmon_format.parts);
+	const Spec *spec = task->specs[SIDE_MAIN];
+	task->query.names_no_image = !spec_has(spec, TAG_IMAGE) && !spec_has(spec, TAG_LIB_IMAGE) &&
+				     !spec_has(spec, TAG_BARE_IMAGE);
 	task->import.sessions_first = true;
 	task->import.merges_unit_masks = true;
 	task->import.needs = needs_of(&task->query, 0);

@@ -92,11 +92,13 @@ static void open_file(PerfImages *images, struct perf_image *image)
 		return;
 	}
 	const char *id = recorded_id(images, image);
-	g_autofree char *path = g_strdup(module->path);
-	if (id && g_str_has_suffix(path, " (deleted)"))
-		path[strlen(path) - strlen(" (deleted)")] = '\0';
-	// The kernel calls a module that it found no file for "[name]".
-	module_find_elf(images->modules, module, path, module->unit ?: path, id);
+	g_autofree char *name = g_strdup(module->path);
+	if (g_str_has_suffix(name, " (deleted)"))
+		name[strlen(name) - strlen(" (deleted)")] = '\0';
+	// Only a build-id can show that the file at a deleted one's path is the same. The kernel
+	// calls a module that it found no file for "[name]".
+	module_find_elf(images->modules, module, id ? name : module->path, module->unit ?: name,
+			id);
 }
 
 static void open_image(void *importer, struct module *module)
