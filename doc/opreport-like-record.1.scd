@@ -21,10 +21,13 @@ The options end at _COMMAND_. It keeps its standard streams and its environment,
 threads and children are recorded too. With *-p* or *-a*, it only says how long to record.
 
 If standard error is a terminal, it gets the perf command first and the overview last.
-Otherwise it gets one line with the number of samples.
+Otherwise it gets the number of samples, and any warning that some were lost or cut.
 
-Ctrl-C, SIGINT, SIGTERM and SIGHUP stop the recording and keep it. _COMMAND_ gets the same
-signal, SIGTERM two seconds later, and SIGKILL at a further Ctrl-C after that.
+As under *time*(1), a Ctrl-C is left to _COMMAND_, and the recording lasts until that ends.
+With *-p* or *-a* it stops the recording and keeps it, as SIGINT, SIGTERM and SIGHUP from
+*kill*(1) always do. _COMMAND_ then gets the same signal, SIGTERM two seconds later, and
+SIGKILL at a further Ctrl-C. After SIGKILL, a hidden directory stays beside the output until
+the next run there.
 
 If recording is refused, the error says why and what to do. No setting of the system is
 changed.
@@ -45,7 +48,7 @@ changed.
 *--call-graph*=_HOW_
 	*dwarf* copies the stack, up to 65528 bytes, and *dwarf,*_SIZE_ that many. *fp*
 	follows frame pointers, *lbr* uses Intel's branch records, and *none* records no
-	callers. The default is *dwarf*, but *fp* for node, Java and stripped Go.
+	callers. The default is *dwarf*.
 
 *-g*, *--callgraph*
 	Asks for stacks, which are recorded anyway.

@@ -61,6 +61,7 @@ struct import_options {
 	bool as_companion;     // run through the `opannotate` or `oparchive` link, likewise
 	bool sessions_first;   // with no input named, a session is read even if perf.data is newer
 	bool may_be_empty;     // a side without samples is no error
+	bool by_operf;         // our operf has recorded it, so advice must fit that
 	BinaryCache *binaries; // must outlive the profile, whose images borrow from it
 	Progress *progress;
 	Concerns *concerns; // of all inputs of both sides

@@ -59,7 +59,3 @@ typedef int SessionsLock;
 SessionsLock sessions_lock(const char *samples, int kind);
 void sessions_unlock(SessionsLock lock);
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(SessionsLock, sessions_unlock, -1)
-
-// An operf works in a scratch directory among the sessions, and holds the same kind of lock on
-// that. Returns the paths of those whose operf is still `running`, or else of those whose is gone.
-GPtrArray *sessions_workplaces(const char *samples, bool running);

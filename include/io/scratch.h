@@ -16,9 +16,10 @@ G_GNUC_NORETURN void scratch_end_out_of_memory(void);
 
 // A new private directory under $TMPDIR. The path stays valid until scratch_remove_all().
 const char *scratch_directory(GError **error);
-// The same, as a hidden one in `parent`, whose name starts like this.
-#define HIDDEN_SCRATCH ".opreport-like-"
+// The same, as a hidden one in `parent`. This also removes those that SIGKILL has left there.
 const char *scratch_directory_in(const char *parent, GError **error);
+// Whether a running process has one there.
+bool scratch_is_used_in(const char *parent);
 // A new file beside `path`, open for writing; its name goes to *made. -1 on failure.
 int scratch_file_beside(const char *path, const char **made, GError **error);
 // Copies a pipe, or standard input for "-", to a new file of the same base name, so that it can be

@@ -13,8 +13,11 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/auxv.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#define HIDDEN_SCRATCH ".opreport-like-"
 
 // Signals belong to the process, so this state is global. The lock is recursive because memory may
 // run out in a thread that holds it.
@@ -244,9 +247,55 @@ const char *scratch_directory(GError **error)
 	return make_directory(g_get_tmp_dir(), "opreport-like-XXXXXX", error);
 }
 
+// The lock on a directory does not reach other hosts that share it, so each has names of its own.
+static char *hidden_name(const char *end)
+{
+	return g_strdup_printf(HIDDEN_SCRATCH "%08x-%s", g_str_hash(g_get_host_name()), end);
+}
+
+// Returns whether a hidden directory in `parent` is locked. If it `sweeps`, it removes the others.
+static bool survey(const char *parent, bool sweeps)
+{
+	g_autoptr(GPtrArray) names = directory_names(parent);
+	g_autofree char *prefix = hidden_name("");
+	bool any_locked = false;
+	for_each_pointer(const char, name, names) {
+		g_autofree char *path = g_str_has_prefix(name, sweeps ? prefix : HIDDEN_SCRATCH)
+						? g_build_filename(parent, name, NULL)
+						: NULL;
+		int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+		if (fd < 0)
+			continue;
+		// Without locks, its maker is known neither to run nor to be gone.
+		int cause = flock(fd, LOCK_SH | LOCK_NB) ? errno : 0;
+		any_locked |= cause == EWOULDBLOCK;
+		struct stat status;
+		if (sweeps && !cause && !fstat(fd, &status) && status.st_uid == geteuid()) {
+			// An empty one may be about to be locked.
+			g_autoptr(GPtrArray) contents = directory_names(path);
+			if (contents->len)
+				remove_tree(path);
+		}
+		close(fd);
+	}
+	return any_locked;
+}
+
 const char *scratch_directory_in(const char *parent, GError **error)
 {
-	return make_directory(parent, HIDDEN_SCRATCH "XXXXXX", error);
+	survey(parent, true);
+	g_autofree char *name = hidden_name("XXXXXX");
+	const char *path = make_directory(parent, name, error);
+	// This stays open, and so locked, until the process ends.
+	int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	if (fd >= 0)
+		(void)TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+	return path;
+}
+
+bool scratch_is_used_in(const char *parent)
+{
+	return survey(parent, false);
 }
 
 bool scratch_holds(const char *file)

@@ -62,6 +62,14 @@ class Operf(WithSession):
         return {path.name: self.graph(f"session:{path.name}").total
                 for path in self.samples.iterdir() if path.is_dir()}
 
+    def test_advice_fits_operf(self):
+        made = self.made()
+        made.side(2, made.words([1, 3]), 0)
+        self.assertRegex(self.operf("true", gives=made)[1], "lost 3 .* a larger count")
+        self.assertRegex(self.opreport().stderr, "samples/current: .* lost 3 .* a larger count")
+        self.operf("--append", "true", gives=made)
+        self.assertRegex(self.opreport().stderr, r"current \(run 2\): the kernel lost 6 ")
+
     def test_streams_and_messages(self):
         out, err = self.operf("sh", "-c", "cat; echo -g >&2; exit 7", "--help", stdin="typed")
         self.assertEqual(out, "typed")

@@ -1,5 +1,6 @@
 """`record`, with a stand-in for perf. tests/consumers/test_record.py has the real one."""
 import os
+import pty
 import shlex
 import signal
 import subprocess
@@ -91,8 +92,8 @@ class Files(Recorded):
         self.perf.plan(refusal="Error:\nThe x event is not supported.\n\n Usage: perf record")
         self.assertEqual(self.record("touch", "ran", status=1).err,
                          "opreport-like: error: perf failed: The x event is not supported.\n")
-        self.perf.plan(failure="failed to write perf data, error: No space left on device")
-        self.assertIn("No space left", self.record("true", status=1).err)
+        self.perf.plan(failure="failed to write perf data, error: No space left on device\n" * 2)
+        self.assertEqual(self.record("true", status=1).err.count("No space left"), 1)
         self.assertEqual(self.files(), before)
 
     def test_a_recording_that_cannot_take_its_place_is_not_lost(self):
@@ -122,6 +123,15 @@ class Files(Recorded):
         self.perf.records(recording_of(1, program, "ab" * 20))
         self.record("true")
         self.assertEqual(self.perf.last("buildid-cache")[1], ["--add", str(program)])
+        self.perf.plan(cache="Couldn't add app: Permission denied")
+        self.assertIn("~/.debug", self.record("true").err)
+
+    def test_lost_samples_are_told_of_without_a_terminal(self):
+        made = perf.Recording()
+        made.sample(0x401000)
+        made.side(2, made.words([1, 3]), 0)
+        self.perf.records(made.file())
+        self.assertRegex(self.record("true").err, "lost 3 samples .* lower frequency")
 
 
 class Refusals(Recorded):
@@ -173,27 +183,17 @@ class Settings(Recorded):
         for name in ("node", "python3.13", "java", "nodetool"):
             self.write(f"mock/{name}", "#!/bin/sh\n").chmod(0o755)
         self.write("mock/tool", "#!/usr/bin/env node\n").chmod(0o755)
-        for command, advice, how in [
-                ("node", "--perf-basic-prof", "fp"), ("tool", "--perf-basic-prof", "fp"),
-                ("node --perf-basic-prof", None, "fp"), ("node --perf-prof", None, "dwarf"),
-                ("env NODE_OPTIONS=--perf-basic-prof tool", None, "fp"),
-                ("--call-graph=dwarf node", "--perf-basic-prof", "dwarf"),
-                ("python3.13", "-X perf_jit", "dwarf"), ("python3.13 -X perf", None, "dwarf"),
-                ("java", "+DumpPerfMapAtExit", "fp"), ("java -XX:+DumpPerfMapAtExit", None, "fp"),
-                ("nodetool", None, "dwarf"), ("echo node", None, "dwarf")]:
+        for command, advice in [
+                ("node", "--perf-basic-prof"), ("tool", "--perf-basic-prof"),
+                ("node --perf-basic-prof", None), ("node --perf-prof", None),
+                ("env NODE_OPTIONS=--perf-basic-prof tool", None),
+                ("python3.13", "-X perf_jit"), ("python3.13 -X perf", None),
+                ("java", "+DumpPerfMapAtExit"), ("java -XX:+DumpPerfMapAtExit", None),
+                ("nodetool", None), ("echo node", None)]:
             with self.subTest(command):
                 notes = self.record(*command.split()).err.splitlines()[:-1]
                 self.assertEqual([advice in note for note in notes], [True] * bool(advice))
-                self.assertIn(f"--call-graph={how}", " ".join(self.perf.last()[1]))
         self.assertNotIn("note", self.record("python3.13", env={"PYTHONPERFSUPPORT": "1"}).err)
-
-    @needs("go")
-    def test_stripped_go_has_only_frame_pointers(self):
-        source = self.write("main.go", "package main\nfunc main() {}\n")
-        for flags, how in [("", "dwarf"), ("-s -w", "fp")]:
-            tool("go", "build", f"-ldflags={flags}", "-o", self.dir / "app", source,
-                 env={**ENVIRONMENT, "GOCACHE": str(self.dir / "cache")})
-            self.assertIn(f"--call-graph={how}", self.settings(self.dir / "app"))
 
 
 class Terminal(Recorded):
@@ -251,6 +251,37 @@ class Signals(Recorded):
         recorder, _ = self.start("sh", "-c", "trap '' INT; echo >&2; exec sleep 60")
         recorder.send_signal(signal.SIGINT)
         self.assertEqual(recorder.wait(60), -signal.SIGTERM)
+        self.assertIn("is sent SIGTERM", recorder.stderr.read())
+
+    def type_ctrl_c(self, *command):
+        """Types it once the command is ready, and returns the status."""
+        pid, terminal = pty.fork()
+        if not pid:
+            os.chdir(self.work)
+            os.execve(PROGRAM, [PROGRAM, "record", *command], {**ENVIRONMENT, **self.perf.env})
+        self.addCleanup(os.close, terminal)
+        shown = b""
+        while b"ready\r\n" not in shown:
+            shown += os.read(terminal, 4096)
+        os.write(terminal, b"\3")
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+    def test_a_typed_ctrl_c_is_left_to_the_command(self):
+        self.assertEqual(self.type_ctrl_c("sh", "-c", "trap '' INT; echo ready; sleep 3"), 0)
+
+    def test_it_is_passed_to_a_command_that_the_terminal_does_not_reach(self):
+        script = "trap 'exit 5' INT; echo ready; while sleep 0.05; do :; done"
+        self.assertEqual(self.type_ctrl_c("setsid", "sh", "-c", script), 5)
+
+    def test_the_next_run_removes_what_a_killed_one_left_and_no_more(self):
+        recorder, _ = self.start("-a")
+        running = set(self.work.iterdir())
+        self.record("true")
+        self.assertEqual(set(self.work.iterdir()), running | {self.work / "perf.data"})
+        recorder.kill()
+        recorder.wait()
+        self.record("true")
+        self.assertEqual(sorted(self.files()), ["perf.data", "perf.data.old"])
 
     def test_perf_does_not_outlive_us(self):
         recorder, _ = self.start("-a")

@@ -11,6 +11,8 @@ with open(here + "/calls", "a") as calls:
     print(json.dumps([os.getpid(), *words]), file=calls)
 if words[0] == "version":
     print("zstd: [ %s ]" % ("on " if plan["zstd"] else "OFF"))
+if words[0] == "buildid-cache":
+    print(plan["cache"], file=sys.stderr)
 if words[0] != "record":
     sys.exit()
 options = dict(word.split("=", 1) for word in words if "=" in word)
@@ -48,10 +50,12 @@ class MockPerf:
     def records(self, recording):
         (self.directory / "recording").write_bytes(recording)
 
-    def plan(self, refusal=None, failure=None, chatter="chatter", zstd=True, lockable_kb=1 << 30):
+    def plan(self, refusal=None, failure=None, chatter="chatter", zstd=True, lockable_kb=1 << 30,
+             cache=""):
         """perf fails with the words of `refusal` before it starts, or of `failure` at its end."""
         (self.directory / "plan").write_text(json.dumps(dict(
-            refusal=refusal, failure=failure, chatter=chatter, zstd=zstd, lockable_kb=lockable_kb)))
+            refusal=refusal, failure=failure, chatter=chatter, zstd=zstd, lockable_kb=lockable_kb,
+            cache=cache)))
 
     def last(self, subcommand="record"):
         """The pid and the arguments of its latest such run."""

@@ -68,6 +68,9 @@ TEST(record, what_the_user_names_stays_and_the_rest_follows)
 		       "cpu-clock .*period=1,.*stack-size=8192.*/k --switch-events");
 	assert_matches(settings_for((struct wishes){ .wall = true, .call_graph = "fp" }, laptop),
 		       "period=1,name");
+	assert_matches(settings_for((struct wishes){ .wall = true },
+				    (struct capacity){ 2, 64ULL * MB, true, true }),
+		       "stack-size=32768");
 }
 
 TEST(record, each_refusal_leads_to_a_remedy)
@@ -102,7 +105,14 @@ TEST(record, each_refusal_leads_to_a_remedy)
 		  denied,
 		  "^perf failed: Access is limited" },
 		{ { .pid = 7 }, { .paranoid = 3, .privileged = true }, denied, "^perf failed" },
-		{ { .pid = 7 }, { .paranoid = 3, .in_container = true }, denied, "on the host" },
+		{ { .pid = 7 },
+		  { .paranoid = 3, .in_container = true },
+		  denied,
+		  "on the host.*--cap-add" },
+		{ { .pid = 7 },
+		  { .paranoid = 3, .in_container = true, .root_is_privileged = true },
+		  denied,
+		  "on the host, or record with sudo" },
 		{ { .pid = 7 },
 		  { .paranoid = 2, .clock_error = EPERM },
 		  denied,

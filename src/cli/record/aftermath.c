@@ -36,16 +36,28 @@ void cache_images(const Profile *profile)
 	g_ptr_array_add(files, NULL);
 	g_autofree char *list = g_strjoinv(",", (char **)files->pdata);
 	const char *command[] = { "perf", "buildid-cache", "--add", list, NULL };
-	g_spawn_sync(NULL, (char **)command, NULL,
-		     G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
-		     NULL, NULL, NULL, NULL, NULL, NULL);
+	g_autofree char *said = NULL;
+	int ending;
+	if (!g_spawn_sync(NULL, (char **)command, NULL,
+			  G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &said,
+			  &ending, NULL) ||
+	    ending || strstr(said, "Couldn't add"))
+		tell(WARNING,
+		     "not all images could be copied into perf's cache, ~/.debug, so their "
+		     "names last only until they are rebuilt");
 }
 
-static bool count_samples(Task *task, const char *output, GError **error)
+static bool count_samples(Task *task, const char *path, const char *output, GError **error)
 {
 	task->import.needs = (struct needs){ .symbols = true, .calls = true };
 	if (!task_parse(task, error) || !task_read(task, NULL, error))
 		return false;
+	// What is wrong with the recording itself, such as lost samples, no later report can mend.
+	g_autofree char *about_it = g_strconcat(WARNING, path, ": ", NULL);
+	for_each_pointer(const char, notice, task->notices) {
+		if (g_str_has_prefix(notice, about_it))
+			tell("", notice);
+	}
 	int64_t samples = 0;
 	for (context_id id = 0; id < task->profile->contexts->count; id++)
 		samples += task->profile->totals[id].samples.samples;
@@ -65,7 +77,7 @@ void review_recording(const char *output, bool wall, bool overview, BinaryCache 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Task) task = task_new(&report_usage, words, binaries, &error);
 	if (task && (overview ? run_report(task, &error) == EXIT_SUCCESS
-			      : count_samples(task, output, &error)))
+			      : count_samples(task, path, output, &error)))
 		cache_images(task->profile);
 	if (error)
 		tell(WARNING, error->message);

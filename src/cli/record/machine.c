@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -85,6 +86,9 @@ struct rights rights_here(pid_t pid)
 	return (struct rights){
 		.paranoid = kernel_setting("perf_event_paranoid", 2),
 		.privileged = is_privileged(),
+		.root_is_privileged =
+			!in_user_namespace() && (prctl(PR_CAPBSET_READ, CAP_PERFMON) > 0 ||
+						 prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) > 0),
 		.clock_error = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK),
 		.in_container = !access("/.dockerenv", F_OK) ||
 				!access("/run/.containerenv", F_OK) || g_getenv("container") ||

@@ -21,11 +21,12 @@ uint64_t lockable_memory(unsigned cpus);
 
 // The facts that explain a refusal.
 struct rights {
-	long paranoid;     // kernel.perf_event_paranoid
-	bool privileged;   // we have CAP_PERFMON or CAP_SYS_ADMIN, which lift that
-	int clock_error;   // of try_event() for the CPU clock
-	bool in_container; // as far as it shows
-	bool foreign;      // the process to record runs as another user
+	long paranoid;           // kernel.perf_event_paranoid
+	bool privileged;         // we have CAP_PERFMON or CAP_SYS_ADMIN, which lift that
+	bool root_is_privileged; // sudo would give us those
+	int clock_error;         // of try_event() for the CPU clock
+	bool in_container;       // as far as it shows
+	bool foreign;            // the process to record runs as another user
 };
 
 // `pid` is the process to record, or 0.

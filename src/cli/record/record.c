@@ -155,11 +155,10 @@ int run_record(Task *task, GError **error)
 	if (!parse_wishes(task->options, &wishes, error) ||
 	    !parse_target(task->options, &asked, error))
 		return EXIT_FAILURE;
-	struct runtime_needs needs = { 0 };
+	const char *advice = NULL;
 	if (!asked.system_wide)
-		needs = asked.pid ? needs_of_process(asked.pid) : needs_of_command(asked.command);
-	if (needs.frame_pointers && !wishes.call_graph)
-		wishes.call_graph = "fp";
+		advice = asked.pid ? advice_for_process(asked.pid)
+				   : advice_for_command(asked.command);
 
 	GPtrArray *settings = options_new_list(task->options, g_free);
 	g_autoptr(Recorder) recorder = start_sampling(&asked, &wishes, settings, error);
@@ -169,8 +168,8 @@ int run_record(Task *task, GError **error)
 	if (on_terminal)
 		show_perf_command(&asked);
 	tell_if_cycles_become_clock(wishes.events);
-	if (needs.advice)
-		tell(NOTE, needs.advice);
+	if (advice)
+		tell(NOTE, advice);
 	if (!asked.command)
 		tell("", "recording; stop with Ctrl-C");
 	recorder_run(recorder);

@@ -1,5 +1,7 @@
 #include "recorder.h"
 
+#include "../terminal.h"
+#include "base/notices.h"
 #include "io/scratch.h"
 #include "refusal.h"
 
@@ -189,9 +191,15 @@ static bool await_start(Recorder *recorder, GError **error)
 
 static bool make_files(Recorder *recorder, GError **error)
 {
-	int fd = scratch_file_beside(recorder->asked.beside, &recorder->file, error);
-	if (fd < 0)
+	// Unlike a file, a scratch directory is removed by the next run if this one is killed.
+	g_autofree char *parent = g_path_get_dirname(recorder->asked.beside);
+	const char *directory = scratch_directory_in(parent, error);
+	g_autofree char *inside = g_build_filename(directory ?: "", "perf.data", NULL);
+	int fd = directory ? scratch_file_beside(inside, &recorder->file, error) : -1;
+	if (fd < 0) {
+		g_prefix_error(error, "cannot write %s: ", recorder->asked.beside);
 		return false;
+	}
 	fchmod(fd, S_IRUSR | S_IWUSR);
 	close(fd);
 	recorder->messages = memfd_create("perf's messages", MFD_CLOEXEC);
@@ -215,18 +223,27 @@ Recorder *recorder_start(const struct recording *recording, GError **error)
 	return started ? g_steal_pointer(&recorder) : NULL;
 }
 
+// The terminal signals our whole group, but a command may have left that, as timeout(1) does.
+static bool command_got_ctrl_c(const Recorder *recorder)
+{
+	return stop_was_typed && recorder->command && getpgid(recorder->command) == getpgrp();
+}
+
 // The command gets the signal that we got, SIGTERM if it outlasts that for long, and SIGKILL if we
 // are asked to stop once more.
 static void end_command(Recorder *recorder)
 {
 	if (recorder->asked.kills_command)
 		kill(recorder->command, SIGKILL);
-	else if (!stop_was_typed) // The terminal signals the command too.
+	else if (!command_got_ctrl_c(recorder))
 		kill(recorder->command, recorder->stop_signal);
 	int64_t end = g_get_monotonic_time() / 1000 + GRACE_MS;
 	for (int64_t left = GRACE_MS; recorder->command && left > 0;
 	     left = end - g_get_monotonic_time() / 1000)
 		await(recorder, -1, (int)left);
+	if (recorder->command && !recorder->asked.kills_command)
+		tell(NOTE,
+		     "the recording has stopped, so the command is sent SIGTERM; Ctrl-C kills it");
 	for (int requests = stop_requests; recorder->command; await(recorder, -1, FOREVER))
 		kill(recorder->command, stop_requests > requests ? SIGKILL : SIGTERM);
 }
@@ -235,8 +252,17 @@ void recorder_run(Recorder *recorder)
 {
 	if (recorder->command)
 		kill(recorder->command, SIGCONT);
-	while (!stop_signal && (recorder->asked.command ? recorder->command : recorder->perf))
+	const struct recording *asked = &recorder->asked;
+	while (asked->command ? recorder->command : recorder->perf) {
+		// As under time(1), the recorded command decides what Ctrl-C means. A prompt goes
+		// on.
+		if (!asked->kills_command && !asked->pid && !asked->system_wide &&
+		    command_got_ctrl_c(recorder))
+			atomic_compare_exchange_strong(&stop_signal, &(int){ SIGINT }, 0);
+		if (stop_signal)
+			break;
 		await(recorder, -1, FOREVER);
+	}
 	recorder->stop_signal = stop_signal;
 	// perf has a command for this too, but reads none while samples keep coming.
 	if (recorder->perf)

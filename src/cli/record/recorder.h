@@ -26,7 +26,8 @@ enum { BUFFERS_TOO_LARGE = 1 };
 // The recorder borrows the texts of `recording`.
 Recorder *recorder_start(const struct recording *recording, GError **error);
 // Lets the command run, and records until it ends; without one, until the attached process does.
-// SIGINT, SIGTERM and SIGHUP stop the recording sooner.
+// SIGINT, SIGTERM and SIGHUP stop the recording sooner, but a typed Ctrl-C is left to a command
+// that is itself recorded, unless `kills_command`.
 void recorder_run(Recorder *recorder);
 // Follows that. Ends the command if it still runs, and waits until `file` is complete. Fails if
 // perf did.

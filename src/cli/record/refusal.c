@@ -16,7 +16,8 @@ char *perf_failure(const char *said)
 		// The marker under a wrong event points at nothing once the lines are joined.
 		const char *words = g_strchomp(g_strdelimit(*line, "\t", ' '));
 		words += strspn(words, " \\_");
-		if (*words && !matches("^(Error:$|Failure to open|\\[ perf record:)", words))
+		if (*words && !g_str_has_suffix(text->str, words) &&
+		    !matches("^(Error:$|Failure to open|\\[ perf record:)", words))
 			g_string_append_printf(text, " %s", words);
 	}
 	return g_string_free(text, false);
@@ -44,11 +45,12 @@ static char *explain_level(const struct recording *asked, const struct rights *r
 		return NULL;
 	return g_strdup_printf(
 		"kernel.perf_event_paranoid is %ld, and %s needs %ld or less; run `sudo sysctl "
-		"kernel.perf_event_paranoid=%ld`%s",
+		"kernel.perf_event_paranoid=%ld`%s, or %s",
 		rights->paranoid, what, needed, needed,
-		rights->in_container
-			? " on the host, or start the container as root with --cap-add=SYS_ADMIN"
-			: ", which lasts until the next boot, or record with sudo");
+		rights->in_container ? " on the host" : ", which lasts until the next boot",
+		rights->in_container && !rights->root_is_privileged
+			? "start the container as root with --cap-add=SYS_ADMIN"
+			: "record with sudo");
 }
 
 char *explain_refusal(const struct recording *asked, const struct rights *rights, const char *said)

@@ -1,14 +1,9 @@
-// Programs whose code has no names or no unwind tables unless they are asked for: node, Python,
-// Java, and stripped Go.
+// Programs whose generated code has no names unless they are asked for: node, Python and Java.
 #pragma once
 
 #include "base/base.h"
 
-struct runtime_needs {
-	bool frame_pointers; // only they lead through its code
-	const char *advice;  // which switch names its functions; NULL if none is missing
-};
-
-// Of a command that would be run with our environment.
-struct runtime_needs needs_of_command(const char *const *command);
-struct runtime_needs needs_of_process(pid_t pid);
+// Each says which switch names the functions, or returns NULL if none is missing.
+// The command is one that would be run with our environment.
+const char *advice_for_command(const char *const *command);
+const char *advice_for_process(pid_t pid);

@@ -80,11 +80,15 @@ static void add_events(GPtrArray *words, const struct wishes *wishes)
 
 // Unlike sched:sched_switch, this event needs no tracefs. With "k", perf fails where it may not
 // sample the kernel; without, it would record no switch at all. A thread can switch a hundred times
-// as often as the timer ticks, so these samples get the small copy.
-static void add_switches(GPtrArray *words, bool small_copy)
+// as often as the timer ticks, so these samples get a smaller copy, of which a buffer holds many.
+static void add_switches(GPtrArray *words, const struct capacity *capacity, bool copy_is_ours)
 {
+	enum { SAMPLES_IN_BUFFER = 2048 };
+	uint64_t room = capacity->compresses ? capacity->buffer / SAMPLES_IN_BUFFER : 0;
+	g_autofree char *copy =
+		g_strdup_printf("call-graph=dwarf,stack-size=%" PRIu64 ",", MAX(room, LEAST_COPY));
 	add(words, "--event=context-switches/period=1,%sname=context-switches/k",
-	    small_copy ? "call-graph=dwarf,stack-size=8192," : "");
+	    copy_is_ours ? copy : "");
 	add(words, "--switch-events");
 }
 
@@ -96,7 +100,7 @@ void choose_settings(const struct wishes *wishes, const struct capacity *capacit
 
 	add_events(words, wishes);
 	if (wishes->wall)
-		add_switches(words, copy_is_ours);
+		add_switches(words, capacity, copy_is_ours);
 	if (!wishes->events_have_periods)
 		add(words, "--freq=%u", wishes->frequency ?: choose_frequency(copy, rate));
 	if (!wishes->events_have_periods && wishes->frequency)

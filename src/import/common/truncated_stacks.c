@@ -38,14 +38,18 @@ void cuts_add(struct cuts *sum, const struct cuts *part)
 }
 
 // The caller frees the text.
-static char *advice(const struct cuts *cuts)
+static char *advice(const struct cuts *cuts, bool by_operf)
 {
 	// The kernel shortens the largest copy by the sample's other fields.
 	enum { OTHER_FIELDS = 4096 };
 	const char *frame_pointers = "build with frame pointers, raise kernel.perf_event_max_stack "
 				     "to the depth, and record with `--call-graph fp`";
 	if (cuts->largest_copy + OTHER_FIELDS > sizes[LARGEST])
-		return g_strdup_printf("perf copies no more, so %s", frame_pointers);
+		return g_strdup_printf("perf copies no more, so %s%s", frame_pointers,
+				       by_operf ? ", by `opreport-like record` in place of operf"
+						: "");
+	if (by_operf)
+		return g_strdup(LARGER_COUNT ", which leaves room for longer copies");
 	uint64_t held = 0;
 	for (unsigned size = 0; size <= LARGEST; size++) {
 		held += cuts->held_by[size];
@@ -99,7 +103,7 @@ void cuts_tell(const struct cuts *cuts, struct frame_limits limits, Concerns *co
 			    cuts->longest, how_to_get_more_frames(limits));
 	if (!is_notable(cuts->cut, cuts->unwound, NOTABLE_SHARE))
 		return;
-	g_autofree char *remedy = advice(cuts);
+	g_autofree char *remedy = advice(cuts, limits.by_operf);
 	add_concern(concerns,
 		    &(struct concern){ name, (double)cuts->cut, (double)cuts->unwound, NULL },
 		    WARNING "{input}: {share} of the stacks are deeper than the %" PRIu64

@@ -37,7 +37,10 @@ struct frame_limits {
 	unsigned asked;  // by the recording, or 0
 	unsigned system; // of the recorded machine, or 0 if that is unknown
 	bool is_printed; // `perf script` has a limit of its own
+	bool by_operf;   // which has no options for any of this
 };
+
+#define LARGER_COUNT "give operf's event a larger count (-e NAME:COUNT)"
 
 // Tells the user if enough stacks were cut to distort a call graph.
 void cuts_tell(const struct cuts *cuts, struct frame_limits limits, Concerns *concerns,

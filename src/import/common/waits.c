@@ -4,6 +4,8 @@
 #include "scheduler_frames.h"
 #include "thread_times.h"
 
+#define LOSING_LESS "with smaller samples (--call-graph), or a larger buffer (perf record -m)"
+
 // Smaller shares of the time are not worth a note.
 #define NOTABLE_SHARE 0.05
 // A few switches lack their samples in any recording, as its events start one after the other.
@@ -266,14 +268,13 @@ static void tell_of_gaps(const Waits *waits, const struct shares *shares)
 					       NULL },
 			    WARNING
 			    "{input}: left out {part} waits ({share}) whose end was not recorded; "
-			    "record on all CPUs, and with a larger buffer (-m)");
+			    "record on all CPUs, and " LOSING_LESS);
 	if (shares->by[BASIS_LOST_RECORD] > NOTABLE_UNSAMPLED_SHARE * shares->all)
 		import_tell(
 			import,
 			&(struct concern){ name, shares->by[BASIS_LOST_RECORD], shares->all, NULL },
 			WARNING "{input}: for {share} of the time the switches are missing, so it "
-				"counts as waiting in " UNKNOWN_IMAGE
-				"; record with a larger buffer (-m)");
+				"counts as waiting in " UNKNOWN_IMAGE "; record " LOSING_LESS);
 	double unsampled =
 		shares->by[BASIS_UNSAMPLED_WAIT] +
 		(!has_samples || threads->skips_switches ? shares->by[BASIS_EARLY_WAIT] : 0);
@@ -284,7 +285,7 @@ static void tell_of_gaps(const Waits *waits, const struct shares *shares)
 			"{input}: {share} of the time is in waits without a sample, whose stacks "
 			"are " UNKNOWN_IMAGE "; record %s",
 			threads->skips_switches ? "with -c 1"
-			: has_samples           ? "with a larger buffer (-m)"
+			: has_samples           ? LOSING_LESS
 						: "-e sched:sched_switch, in the kernel too");
 	if (shares->in_scheduler > NOTABLE_SHARE * shares->all)
 		import_tell(import,

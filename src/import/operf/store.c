@@ -125,6 +125,7 @@ Profile *operf_recording_store(const OperfRecording *recording, const char *file
 					  .vmlinux = vmlinux,
 					  .kallsyms = vmlinux ? KALLSYMS : NULL,
 					  .may_be_empty = true,
+					  .by_operf = true,
 					  .binaries = binaries,
 					  .concerns = concerns,
 					  .contents = contents };

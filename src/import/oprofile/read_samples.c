@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "import/event_files.h"
 #include "io/files.h"
+#include "io/scratch.h"
 
 #include <sys/file.h>
 
@@ -407,9 +408,8 @@ bool oprofile_import(struct import *import, const char *samples, const char *arc
 		     GError **error)
 {
 	// Scripts ask for a report as soon as they have told operf to stop.
-	g_auto(SessionsLock) lock = sessions_lock(samples, LOCK_SH);
-	g_autoptr(GPtrArray) running = sessions_workplaces(samples, true);
-	if (running->len && !spec_has(import->spec, TAG_SESSION))
+	G_GNUC_UNUSED g_auto(SessionsLock) lock = sessions_lock(samples, LOCK_SH);
+	if (scratch_is_used_in(samples) && !spec_has(import->spec, TAG_SESSION))
 		import_warn(import,
 			    "an operf is still recording into %s; its samples are in no "
 			    "report until it is stopped",

@@ -23,6 +23,7 @@ static bool import_described(struct import *import, const OperfRecording *record
 	struct import_options options = *import->options;
 	// As in opreport, a stripped image is one row.
 	options.unnamed = options.unnamed ?: UNNAMED_IMAGE;
+	options.by_operf = true;
 	import->options = &options;
 	import->operf = recording;
 	import->beside = directory;
@@ -39,8 +40,9 @@ static bool import_described(struct import *import, const OperfRecording *record
 	return done;
 }
 
+// `number` is 0 if there is no other recording.
 static bool import_recording(struct import *import, const struct listed_recording *listed,
-			     GError **error)
+			     unsigned number, GError **error)
 {
 	const char *directory = listed->directory;
 	g_autofree char *shown = import_shown_path(import, directory);
@@ -55,20 +57,25 @@ static bool import_recording(struct import *import, const struct listed_recordin
 					   ?: path_resolve(directory, RECORDING_SAMPLES ".zst");
 	if (!samples || !is_regular_file(samples))
 		return fail(error, "%s: the recording lacks its " RECORDING_SAMPLES ".zst", shown);
-	g_autofree char *name = import_shown_path(import, samples);
+	// Users know the session, and not its parts.
+	int length = (int)((g_strrstr(shown, "/" RECORDINGS) ?: strchr(shown, '\0')) - shown);
+	g_autofree char *name = number ? g_strdup_printf("%.*s (run %u)", length, shown, number)
+				       : g_strndup(shown, (size_t)length);
 	g_autoptr(Stream) stream = stream_open(samples, name, error);
 	if (!stream)
 		return false;
 	if (!perf_recognizes(stream_head(stream)))
-		return fail(error, "%s: not a recording of perf's", name);
+		return fail(error, "%s: not a recording of perf's", shown);
 	keep_recording_of_session(import, listed->place, description, samples);
 	return import_described(import, recording, directory, stream, error);
 }
 
 bool listing_import_recordings(const Listing *listing, GError **error)
 {
+	unsigned number = 0;
 	for_each_in(const struct listed_recording, recording, listing->recordings) {
-		if (!import_recording(listing->import, recording, error))
+		if (!import_recording(listing->import, recording,
+				      listing->recordings->len > 1 ? ++number : 0, error))
 			return false;
 	}
 	return true;

@@ -26,7 +26,8 @@ static bool check_permission(const SessionDir *directory, const char *session, G
 {
 	g_autofree char *path = g_build_filename(directory->samples, session, NULL);
 	return !access(path, W_OK | X_OK) || errno == ENOENT ||
-	       fail(error, "Unable to %s at %s: %s; remove it, or give another --session-dir",
+	       fail(error,
+		    "Unable to %s at %s: %s; make it writable, or give another --session-dir",
 		    directory->appends ? "write to sample data directory"
 				       : "remove old sample data",
 		    path, g_strerror(errno));
@@ -42,16 +43,8 @@ static bool move(const char *from, const char *to, GError **error)
 
 static bool make_workplace(SessionDir *directory, GError **error)
 {
-	g_auto(SessionsLock) lock = sessions_lock(directory->samples, LOCK_EX);
-	g_autoptr(GPtrArray) deserted = sessions_workplaces(directory->samples, false);
 	if (!(directory->workplace = scratch_directory_in(directory->samples, error)))
 		return false;
-	directory->own_lock = sessions_lock(directory->workplace, LOCK_EX);
-	// These are what killed operfs left.
-	for_each_pointer(const char, path, deserted) {
-		g_autofree char *to = g_build_filename(directory->workplace, base_name(path), NULL);
-		move(path, to, NULL);
-	}
 	// Such names sort by age, and stay distinct when users copy sessions into one.
 	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
 	g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S.%f");
@@ -68,7 +61,6 @@ SessionDir *session_dir_open(const char *named, bool appends, GError **error)
 	g_autoptr(SessionDir) directory = g_new(SessionDir, 1);
 	*directory = (SessionDir){ .path = g_strdup(named ?: DEFAULT_SESSION_DIR),
 				   .appends = appends,
-				   .own_lock = -1,
 				   .lock = -1 };
 	directory->samples = g_build_filename(directory->path, "samples", NULL);
 	bool done =
@@ -90,7 +82,6 @@ void session_dir_free(SessionDir *directory)
 		rmdir(directory->samples);
 	if (directory->made_path)
 		rmdir(directory->path);
-	sessions_unlock(directory->own_lock);
 	sessions_unlock(directory->lock);
 	g_free(directory->path);
 	g_free(directory->samples);

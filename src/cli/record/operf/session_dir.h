@@ -9,7 +9,7 @@ typedef struct {
 	bool appends;
 	const char *workplace; // a scratch directory that only we may read
 	char *recording;       // an empty directory in that, for session_dir_commit()
-	SessionsLock own_lock, lock;
+	SessionsLock lock;
 	bool made_path, made_samples;
 } SessionDir;
 

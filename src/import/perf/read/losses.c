@@ -50,7 +50,7 @@ static bool tell_damage(const struct losses *losses, Concerns *concerns, const c
 
 static struct frame_limits frame_limits_of(const PerfImages *images)
 {
-	struct frame_limits limits = { 0 };
+	struct frame_limits limits = { .by_operf = images->import->options->by_operf };
 	for_each_in(const struct attr, attr, images->recording->attrs)
 		limits.asked = MAX(limits.asked, attr->frame_limit);
 	g_autoptr(GBytes) text = made_on_this_host(images) && !finder_is_confined(images->finder)
@@ -83,15 +83,16 @@ void losses_tell(const struct losses *losses, const char *name)
 	const GPtrArray *stored = losses->images->recording->stored_notices;
 	Concerns *concerns = import->options->concerns;
 	double all = all_samples(losses);
+	bool by_operf = import->options->by_operf;
+	const char *fewer = by_operf ? LARGER_COUNT : "record at a lower frequency";
 	if (tell_damage(losses, concerns, name, losses->totals.damaged_file))
 		import_lose(import, DAMAGED);
 	import_lose(import, (double)losses->totals.lost / MAX(all, 1));
 	if (losses->totals.lost)
 		import_tell(import,
 			    &(struct concern){ name, (double)losses->totals.lost, all, NULL },
-			    WARNING
-			    "{input}: the kernel lost {part} samples ({share}); record at a lower "
-			    "frequency, or with a larger buffer (-m)");
+			    WARNING "{input}: the kernel lost {part} samples ({share}); %s%s",
+			    fewer, by_operf ? "" : ", or with a larger buffer (perf record -m)");
 	if (losses->left_out.timeless)
 		import_tell(import,
 			    &(struct concern){ name, (double)losses->left_out.timeless, all, NULL },
@@ -101,21 +102,24 @@ void losses_tell(const struct losses *losses, const char *name)
 	else if (import->options->needs.calls)
 		cuts_tell(&losses->left_out.cuts, frame_limits_of(losses->images), concerns, name);
 	if (losses->totals.throttled)
-		import_tell(
-			import, &(struct concern){ .input = name },
-			WARNING
-			"{input}: the kernel throttled the sampling; record at a lower frequency");
+		import_tell(import, &(struct concern){ .input = name },
+			    WARNING "{input}: the kernel throttled the sampling; %s", fewer);
 }
 
 // From the original, a report would get these callers once it is given the image.
-static void tell_lost_callers(const struct cuts *cuts, Concerns *concerns, const char *name)
+static void tell_lost_callers(const struct losses *losses, Concerns *concerns, const char *name)
 {
+	const struct cuts *cuts = &losses->left_out.cuts;
 	enum { NOTABLE_PERCENT = 1 };
 	if (cuts->imageless && 100 * cuts->imageless >= NOTABLE_PERCENT * cuts->unwound)
 		add_concern(concerns,
 			    &(struct concern){ name, (double)cuts->imageless, (double)cuts->unwound,
 					       NULL },
-			    WARNING "{input}: in the archive, {share} of the stacks end for good "
+			    losses->images->import->options->by_operf ? WARNING
+				    "{input}: {share} of the stacks end at an image that was gone "
+				    "when operf stopped"
+								      : WARNING
+				    "{input}: in the archive, {share} of the stacks end for good "
 				    "at an image that was missing; make it with --image-path or "
 				    "--root, or else with --raw");
 }
@@ -137,8 +141,8 @@ GPtrArray *losses_to_store(const struct losses *losses, const Stream *stream)
 	}
 	unsigned first = notices->len;
 	cuts_tell(&losses->left_out.cuts, frame_limits_of(losses->images), concerns, name);
-	tell_lost_callers(&losses->left_out.cuts, concerns, name);
-	tell_lost_callers(&losses->left_out.cuts, losses->images->import->options->concerns, name);
+	tell_lost_callers(losses, concerns, name);
+	tell_lost_callers(losses, losses->images->import->options->concerns, name);
 	for (unsigned i = first; i < notices->len; i++) {
 		g_autofree char *text = notices->pdata[i];
 		notices->pdata[i] = g_strconcat(ABOUT_STACKS, text, NULL);
