@@ -58,7 +58,7 @@ unless *-s* is given.
 *--children*
 	After each cell, a second one with the samples that passed through the line. On
 	a call, that is what the call costs. It needs call stacks or arcs. Order and
-	*--threshold* then go by it.
+	*--threshold* then go by it. *--wall* without *--my-code* implies it.
 
 *-o*, *--output-dir*=_DIR_
 	Writes each source file to _DIR_, followed by the path at which it was found.

@@ -241,6 +241,13 @@ class InRecordings(WithProgram):
         for timer in (CPU_CLOCK, (1, 1), CYCLES):
             self.assertEqual(self.times(self.made(timer)), {"middle": 3, "leaf": 7})
 
+    def test_a_function_is_annotated_with_the_waits_in_its_calls(self):
+        made = self.made()
+        made.sample(self.main, period=MS, time=START + 2 * MS + 1)
+        text = run("annotate", "--wall", "-i", "main", f"--root={self.dir}/root",
+                   self.write("perf.data", made.file())).out
+        self.assertRegex(text, r"main total: +1 +\d\d\.\d+ +3 +100\.0")
+
     def test_many_blocks_in_one_pass_and_in_two(self):
         made = self.made(rounds=20000)
         for data, options in ((made.file(), ["--jobs=1"]), (made.pipe(), ["--jobs=4"]),

@@ -179,7 +179,9 @@ bool annotate_request_parse(AnnotateRequest *request, Task *task, GError **error
 	struct query *query = &task->query;
 	query->view = VIEW_ROWS;
 	query->keys = (struct row_keys){ GRAIN_SYMBOL, 0 };
-	query->children = option_given(options, "children");
+	// A function waits only in what it calls, which --my-code charges to it already.
+	query->children =
+		option_given(options, "children") || (task->import.wall && !query->my_code);
 	query->inlines = query->my_code || option_given(options, "inline");
 	struct annotation_style *style = &request->style;
 	style->short_names = query->short_names || !option_given(options, "demangle");
