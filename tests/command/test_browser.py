@@ -135,6 +135,16 @@ class Browsing(Case):
             self.window.wait_for(pattern)
         self.after("BSpace", r"shop::shuffle_and_sort")
 
+    def test_the_cursor_keeps_its_line_when_the_source_goes(self):
+        source = self.write("src/ledger.c", (FIXTURES / "workloads/ledger/ledger.c").read_text())
+        self.start(f"opreport-like --browse {FIXTURES}/annotate/ledger.tar.xz -i scan "
+                   "--base-dirs=/opt/opdemo/src --search-dirs=src")
+        self.after("a", "sink /=")
+        source.unlink()
+        self.window.tmux("resize-window", "-x", 90)
+        self.window.wait_for(r"% +20\n")
+        self.window.wait_for(r"\033\[7m.*% +20\b", "-e")
+
     def test_the_terminal_is_restored_after_a_stop_and_after_any_signal(self):
         self.start("stty -g >before; echo started", "^started")
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1,

@@ -2,14 +2,6 @@
 
 #include "model/pasted.h"
 
-// With its commas escaped, as in a list. The caller frees it.
-static char *list_item(const char *text)
-{
-	GString *item = g_string_new(text);
-	g_string_replace(item, ",", "\\,", 0);
-	return g_string_free(item, false);
-}
-
 // The caller frees it.
 static char *image_pattern(const Profile *profile, const struct image *image, GError **error)
 {

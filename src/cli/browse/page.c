@@ -166,10 +166,8 @@ static Answer *ask_for_listing(Answers *answers, const Page *page, struct spot s
 	// Calls are then among the lines, and can be followed.
 	if (spot.table->scope->profile->holds[SIDE_MAIN] & (HOLDS_STACKS | HOLDS_ARCS))
 		words_set(words, "--children", "");
-	g_autofree char *name = name_of_function(spot);
-	g_autoptr(GString) item = g_string_new(name);
-	g_string_replace(item, ",", "\\,", 0);
-	return ask(answers, words, page->kind, item->str, error);
+	g_autofree char *name = name_of_function(spot), *item = list_item(name);
+	return ask(answers, words, page->kind, item, error);
 }
 
 static Answer *ask_for_page(Answers *answers, const Page *page, struct spot spot, GError **error)
@@ -252,17 +250,26 @@ struct spot page_callee(const Page *page)
 	return (struct spot){ table, listing_callee(&page->text, table, selected_mark(page)) };
 }
 
+// The cursor stays on its code, even if the source file has changed meanwhile.
+static void write_listing_again(Page *page, const struct style *window)
+{
+	const struct listing_mark *selected = selected_mark(page);
+	bucket_id code = selected->code;
+	ptrdiff_t index = selected - (const struct listing_mark *)page->text.marks->data;
+	write_listing(page, window, NULL); // What it could fail for is in the profile.
+	selected = &g_array_index(page->text.marks, struct listing_mark,
+				  MIN((unsigned)index, page->text.marks->len - 1));
+	for_each_in(const struct listing_mark, mark, page->text.marks) {
+		if (code != NO_ID && mark->code == code)
+			selected = mark;
+	}
+	select_mark(page, selected);
+}
+
 uint32_t page_draw(Page *page, Writer *out, const struct style *window)
 {
-	if (page->kind >= SOURCE && page->width != window->width) {
-		// It was written before, so it can be again; and it has the same marks at any
-		// width.
-		ptrdiff_t index =
-			selected_mark(page) - (const struct listing_mark *)page->text.marks->data;
-		write_listing(page, window, NULL);
-		select_mark(page, &g_array_index(page->text.marks, struct listing_mark,
-						 MIN((unsigned)index, page->text.marks->len - 1)));
-	}
+	if (page->kind >= SOURCE && page->width != window->width)
+		write_listing_again(page, window);
 	struct style style = page->answer->report.style;
 	style.width = window->width;
 	style.height = window->height;

@@ -54,6 +54,13 @@ void words_set(Words *words, const char *name, const char *value)
 	words_add(words, name, value);
 }
 
+char *list_item(const char *text)
+{
+	GString *item = g_string_new(text);
+	g_string_replace(item, ",", "\\,", 0);
+	return g_string_free(item, false);
+}
+
 static bool check_options(const Options *options, GError **error)
 {
 	static const char *const of_text[] = { "output-file", "format",  "xml",

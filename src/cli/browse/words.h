@@ -20,6 +20,8 @@ void words_drop(Words *words, const char *name);
 // Both take "" for an option without a value. The second first drops the words of that name.
 void words_add(Words *words, const char *name, const char *value);
 void words_set(Words *words, const char *name, const char *value);
+// The text as one item of a value that is a list. The caller frees it.
+char *list_item(const char *text);
 
 // The command that prints a page, without the program's name. `subject` is the value of --row for a
 // block, or of -i for a listing, and may be NULL.
