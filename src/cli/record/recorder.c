@@ -254,8 +254,7 @@ void recorder_run(Recorder *recorder)
 		kill(recorder->command, SIGCONT);
 	const struct recording *asked = &recorder->asked;
 	while (asked->command ? recorder->command : recorder->perf) {
-		// As under time(1), the recorded command decides what Ctrl-C means. A prompt goes
-		// on.
+		// As under time(1), the recorded command decides what Ctrl-C means.
 		if (!asked->kills_command && !asked->pid && !asked->system_wide &&
 		    command_got_ctrl_c(recorder))
 			atomic_compare_exchange_strong(&stop_signal, &(int){ SIGINT }, 0);

@@ -111,17 +111,17 @@ static void tell_lost_callers(const struct losses *losses, Concerns *concerns, c
 {
 	const struct cuts *cuts = &losses->left_out.cuts;
 	enum { NOTABLE_PERCENT = 1 };
+	const char *what = losses->images->import->options->by_operf
+				   ? "{share} of the stacks end at an image that was gone when "
+				     "operf stopped"
+				   : "in the archive, {share} of the stacks end for good at an "
+				     "image that was missing; make it with --image-path or --root, "
+				     "or else with --raw";
 	if (cuts->imageless && 100 * cuts->imageless >= NOTABLE_PERCENT * cuts->unwound)
 		add_concern(concerns,
 			    &(struct concern){ name, (double)cuts->imageless, (double)cuts->unwound,
 					       NULL },
-			    losses->images->import->options->by_operf ? WARNING
-				    "{input}: {share} of the stacks end at an image that was gone "
-				    "when operf stopped"
-								      : WARNING
-				    "{input}: in the archive, {share} of the stacks end for good "
-				    "at an image that was missing; make it with --image-path or "
-				    "--root, or else with --raw");
+			    WARNING "{input}: %s", what);
 }
 
 GPtrArray *losses_to_store(const struct losses *losses, const Stream *stream)
