@@ -10,6 +10,7 @@ import io
 import multiprocessing
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -118,6 +119,8 @@ def main():
     parser.add_argument("names", nargs="*")
     options = parser.parse_intermixed_args()
 
+    # A background job ignores Ctrl-C, and so would the programs that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The unit tests are short and come last, so that the workers finish together.
     JOBS.extend(named_jobs(options.names) + (unit_jobs(options.unit) if options.unit else []))
     passed, failed, skipped, times = 0, 0, 0, []

@@ -258,7 +258,6 @@ class Signals(Recorded):
         pid, terminal = pty.fork()
         if not pid:
             os.chdir(self.work)
-            signal.signal(signal.SIGINT, signal.SIG_DFL)  # The tests may be a background job.
             os.execve(PROGRAM, [PROGRAM, "record", *command], {**ENVIRONMENT, **self.perf.env})
         self.addCleanup(os.close, terminal)
         shown = b""
