@@ -11,6 +11,7 @@ struct tally {
 	_Alignas(CACHE_LINE) Interner *frames;
 	Interner *contexts, *records;
 	uint32_t last_context;
+	bool drops_some;   // a frame or a context has been resolved to NO_ID
 	uint64_t position; // orders what is seen: by its piece of the input, then as it comes
 
 	// By frame: the samples that have only that frame, in the newest context that had any.
@@ -30,10 +31,9 @@ struct tally {
 	size_t sizes[INTERNER_BATCH];
 	struct amount amounts[INTERNER_BATCH];
 
-	// What the frames and contexts have been resolved to, and whether that is NO_ID for some.
+	// What the frames and contexts have been resolved to.
 	location_id *location_of;
 	context_id *context_of;
-	bool drops_some;
 };
 
 typedef struct {
