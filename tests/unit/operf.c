@@ -40,7 +40,7 @@ TEST(operf, general_events)
 
 TEST(operf, without_counters)
 {
-	check(without, false, "", "cpu-clock/period=100000,name=event1/I note: *cycle");
+	check(without, false, "", "cpu-clock/period=250000,name=event1/I note: *cycle *");
 	check(without, false, "INST_RETIRED:100000", "INST_RETIRED needs a hardware counter*");
 }
 
@@ -49,7 +49,7 @@ TEST(operf, counts_keep_to_the_limits)
 	struct cpu slowed = with_counters;
 	slowed.most_samples = 5000;
 	check(slowed, false, "", "*period=750000,*raised to 750000*max_sample_rate*");
-	check(without, false, "CYCLES:6000", "*period=100000,*raised to 100000*");
+	check(without, false, "CYCLES:6000", "*period=250000,*raised to 250000*");
 	check(with_counters, true, "CYCLES:90000", "*period=375000,*8000 samples a second");
 	check(with_counters, true, "CYCLES:89999", "Count 89999 *below the minimum 90000*");
 }

@@ -12,10 +12,10 @@ enum {
 	CALLGRAPH_COUNT = 3000000,
 	CALLGRAPH_COUNT_BY_CLOCK = 750000,
 	CALLGRAPH_FACTOR = 15, // by which an event's least count grows with --callgraph
-	// Samples in a second on one CPU. The clock's interrupts cost more than a counter's, and
+	// Samples in a second on one CPU. A busy virtual machine loses ticks of a faster clock, and
 	// a call graph needs a copy of the stack each time.
 	MOST_BY_COUNTER = 60000,
-	MOST_BY_CLOCK = 10000,
+	MOST_BY_CLOCK = 4000,
 	MOST_WITH_STACKS = 8000,
 	CLOCK_MHZ = 1000, // the clock counts nanoseconds, as a CPU of this speed counts cycles
 	ASSUMED_MHZ = 3000,
@@ -235,7 +235,7 @@ static uint64_t period_of(const Choice *choice, const struct cpu *cpu, bool call
 {
 	const struct operf_event *event = &choice->stated;
 	double most = event->by_clock ? MOST_BY_CLOCK : MOST_BY_COUNTER;
-	most = callgraph ? MOST_WITH_STACKS : most;
+	most = callgraph ? MIN(MOST_WITH_STACKS, most) : most;
 	double allowed = MAX(SHARE_OF_LIMIT * (double)cpu->most_samples, 1);
 	uint64_t period =
 		MAX(event->count, (uint64_t)ceil(choice->per_second / MIN(most, allowed)));
