@@ -64,7 +64,8 @@ Unlike OProfile's oparchive, it:
 - keeps _.jo_ files and statistics with their session;
 - takes no file from outside an archive or root, and finds debug files inside them;
 - links the recorded path of an image to where *-p* found it;
-- refuses a directory that holds an archive;
+- replaces the sessions of the same names in an archive that it made earlier, and does not add
+  to them; any other archive is refused;
 - leaves out an image that was modified after its samples were taken.
 
 # FILES

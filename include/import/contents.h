@@ -63,5 +63,8 @@ bool contents_are_private(const Contents *contents);
 // archive that holds it, if any does. NULL if no input is a session.
 const char *contents_session_dir(const Contents *contents);
 
-// Whether the directory is the top of an archive, be it ours or oparchive's.
+// Whether the directory is the top of an archive of ours; the second takes OProfile's too.
+bool is_own_archive_directory(const char *directory);
 bool is_archive_directory(const char *directory);
+// The place in an archive that holds its sessions.
+extern const char archived_sessions[];

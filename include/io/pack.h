@@ -19,6 +19,9 @@ typedef struct {
 	const char *path;
 	bool is_tar;     // then the end of the path tells the compression
 	bool is_private; // only its owner may read it
+	// Unless this is NULL, the directory holds an earlier pack, which gives way file by file.
+	// What lies in a place that ends like this is replaced whole, so the two are not mixed.
+	const char *renewed;
 	Progress *progress;
 	uint64_t size; // of the tar, once it is written
 } Pack;
@@ -31,5 +34,5 @@ bool pack_check_path(const Pack *pack, GError **error);
 
 // Writes each struct pack_entry in turn, and makes missing parent directories. No entry may lie
 // below another. A tar holds one directory, which is named after it. An existing directory is
-// added to, unless it has one of the names at the pack's top already.
+// added to. Unless it is `renewed`, it must have none of the names at the pack's top.
 bool pack_write(Pack *pack, GPtrArray *entries, GError **error);

@@ -285,6 +285,30 @@ static bool move_contents(const Pack *pack, const char *from, GError **error)
 	return done;
 }
 
+// Moves a tree over another. `scratch` takes the directories that give way.
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than the pack's places.
+static bool renew(const Pack *pack, const char *from, const char *to, const char *scratch,
+		  GError **error)
+{
+	g_autoptr(GPtrArray) names = directory_names(from);
+	for_each_pointer(const char, name, names) {
+		g_autofree char *new = g_build_filename(from, name, NULL);
+		g_autofree char *old = g_build_filename(to, name, NULL);
+		struct stat ours, theirs;
+		bool is_tree = !lstat(new, &ours) && S_ISDIR(ours.st_mode) &&
+			       !lstat(old, &theirs) && S_ISDIR(theirs.st_mode);
+		if (is_tree && !g_str_has_suffix(to, pack->renewed)) {
+			if (!renew(pack, new, old, scratch, error))
+				return false;
+			continue;
+		}
+		g_autofree char *aside = g_build_filename(scratch, "old-XXXXXX", NULL);
+		if ((is_tree && (!g_mkdtemp(aside) || rename(old, aside))) || rename(new, old))
+			return cannot_write(pack, errno, error);
+	}
+	return true;
+}
+
 // The files are gathered on the same file system first. A directory that exists is kept, as it may
 // be a mount point or somebody's working directory.
 static bool write_directory(Packing *job, const char *parent, GPtrArray *entries, GError **error)
@@ -301,6 +325,12 @@ static bool write_directory(Packing *job, const char *parent, GPtrArray *entries
 	archive_write_disk_set_options(job->out, ARCHIVE_EXTRACT_TIME);
 	if (!write_entries(job, entries, error))
 		return false;
+	if (pack->renewed) {
+		scratch_lock(); // A signal waits until all is in place.
+		bool done = renew(pack, job->top, pack->path, scratch, error);
+		scratch_unlock();
+		return done;
+	}
 	return exists ? move_contents(pack, job->top, error)
 		      : !rename(job->top, pack->path) || cannot_write(pack, errno, error);
 }

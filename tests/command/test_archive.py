@@ -354,6 +354,22 @@ class Destinations(Archiving):
             self.refused("archive", "-o", self.dir / name, self.source, saying="already; remove")
             self.assertEqual(sorted(self.dir.rglob("*")), before)
 
+    def test_oparchive_renews_its_own_archive_and_mixes_nothing(self):
+        saved = self.dir / "saved"
+        linked("oparchive", "-o", saved, f"archive:{unpacked('opreport/apps')}")
+        sessions = saved / "var/lib/oprofile/samples"
+        shutil.copytree(sessions / "current", sessions / "kept")
+        notes = self.write("saved/opt/notes", "mine")
+        source = f"archive:{unpacked('indexer')}"
+        linked("oparchive", "-o", saved, source)
+        self.assert_same_reports(saved, source, views=[["-c"]])
+        self.assertEqual((notes.read_text(), sorted(os.listdir(sessions))),
+                         ("mine", ["current", "kept"]))
+        self.assertEqual(list(saved.glob(".*")), [])
+        self.copy("threads")
+        self.assertIn("already; remove",
+                      linked("oparchive", "-o", self.dir / "threads", source, status=1).stderr)
+
     def test_a_directory_or_empty_file_may_be_there(self):
         self.write("samples/build.log", "")
         self.write("current.tar.gz", "")

@@ -52,7 +52,10 @@ static bool check_destination(Pack *pack, bool as_oparchive, GError **error)
 	g_autofree char *real = path_resolve("", pack->path);
 	if (!g_strcmp0(real, "/"))
 		return fail(error, "Invalid --output-directory: /");
-	if (is_archive_directory(pack->path))
+	// Scripts renew their baseline in place.
+	if (as_oparchive && is_own_archive_directory(pack->path))
+		pack->renewed = archived_sessions;
+	else if (is_archive_directory(pack->path))
 		return fail(error,
 			    "%s holds an archive already; remove it first, or choose another name",
 			    pack->path);
@@ -122,6 +125,8 @@ static bool archive(Task *task, Pack *pack, GError **error)
 		return false;
 	g_autoptr(GPtrArray) items = contents_finish(contents);
 	pack->is_private = contents_are_private(contents);
+	if (!contents_session_dir(contents))
+		pack->renewed = NULL;
 	if (!lists && !pack_write(pack, items, error))
 		return false;
 	g_clear_pointer(&progress, progress_free);

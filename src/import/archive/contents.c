@@ -105,9 +105,16 @@ const char *contents_session_dir(const Contents *contents)
 	return contents->session_dir;
 }
 
-bool is_archive_directory(const char *directory)
+const char archived_sessions[] = SYSTEM_SESSIONS "/samples";
+
+bool is_own_archive_directory(const char *directory)
 {
 	g_autofree char *manifest = g_strconcat(directory, MANIFEST, NULL);
-	g_autofree char *samples = g_strconcat(directory, SYSTEM_SESSIONS "/samples", NULL);
-	return is_regular_file(manifest) || is_directory(samples);
+	return is_regular_file(manifest);
+}
+
+bool is_archive_directory(const char *directory)
+{
+	g_autofree char *samples = g_strconcat(directory, archived_sessions, NULL);
+	return is_own_archive_directory(directory) || is_directory(samples);
 }
