@@ -56,6 +56,11 @@ class Record(Case):
         self.compile("app", "int main(void) {}")
         self.check_stacks()
 
+    def test_names_outlast_a_copy_over_the_program(self):
+        self.record(self.app, 50)
+        shutil.copyfile(self.compile("other", "int main(void) {}"), self.app)
+        self.check_stacks()
+
     def test_waits(self):
         self.record("--wall", self.app, 50, "nap")
         graph = Graph("-c", "--off-cpu", "perf.data", **self.here)

@@ -23,7 +23,29 @@ bool keep_recording(const char *made, const char *output, GError **error)
 		    is_free ? "write" : "make a backup of", output, cause, spare);
 }
 
-void cache_images(const Profile *profile)
+// perf links a file into its cache where it can, and cp(1) would then overwrite both.
+static bool replace_links_by_copies(const Profile *profile, BinaryCache *binaries)
+{
+	g_autoptr(Finder) finder = finder_new(binaries, &(struct search_places){ 0 }, NULL);
+	bool done = true;
+	for (image_id id = 0; finder && id < profile->images->count; id++) {
+		const Binary *binary = profile_image(profile, id)->binary;
+		const char *build_id = binary ? binary_build_id(binary) : NULL;
+		g_autofree char *path =
+			build_id ? finder_in_perf_cache(finder, build_id, "elf") : NULL;
+		struct stat status;
+		if (!path || stat(path, &status) || status.st_nlink < 2)
+			continue;
+		g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+		done &= file && g_file_set_contents_full(path, g_mapped_file_get_contents(file),
+							 (gssize)g_mapped_file_get_length(file),
+							 G_FILE_SET_CONTENTS_CONSISTENT,
+							 (int)(status.st_mode & 0777), NULL);
+	}
+	return done;
+}
+
+void cache_images(const Profile *profile, BinaryCache *binaries)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 	for (image_id id = 0; id < profile->images->count; id++) {
@@ -41,7 +63,7 @@ void cache_images(const Profile *profile)
 	if (!g_spawn_sync(NULL, (char **)command, NULL,
 			  G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &said,
 			  &ending, NULL) ||
-	    ending || strstr(said, "Couldn't add"))
+	    ending || strstr(said, "Couldn't add") || !replace_links_by_copies(profile, binaries))
 		tell(WARNING,
 		     "not all images could be copied into perf's cache, ~/.debug, so their "
 		     "names last only until they are rebuilt");
@@ -78,7 +100,7 @@ void review_recording(const char *output, bool wall, bool overview, BinaryCache 
 	g_autoptr(Task) task = task_new(&report_usage, words, binaries, &error);
 	if (task && (overview ? run_report(task, &error) == EXIT_SUCCESS
 			      : count_samples(task, path, output, &error)))
-		cache_images(task->profile);
+		cache_images(task->profile, binaries);
 	if (error)
 		tell(WARNING, error->message);
 }

@@ -9,7 +9,7 @@ bool keep_recording(const char *made, const char *output, GError **error);
 
 // Has perf copy the profile's images into its cache, so that their names outlast the next build.
 // It does that by itself only for a recording that is not compressed.
-void cache_images(const Profile *profile);
+void cache_images(const Profile *profile, BinaryCache *binaries);
 
 // Reads the recording, and tells of it on standard error: with `overview` by that, else in a line.
 // Then caches its images.

@@ -216,7 +216,7 @@ static bool convert(Request *request, SessionDir *directory, const char *file,
 	for (uint32_t i = 0; profile && i < profile->records->count; i++)
 		samples += records_get(profile->records, i).amount.samples;
 	if (profile && session_dir_commit(directory, samples, error)) {
-		cache_images(profile);
+		cache_images(profile, binaries);
 		return true;
 	}
 	g_autofree char *spare = g_build_filename(directory->samples, "operf.data", NULL);
