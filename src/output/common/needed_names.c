@@ -23,7 +23,7 @@ static bool calls_into_another_image(const Scope *scope)
 	return false;
 }
 
-bool needs_image_names(const View *view)
+bool needs_image_names(const View *view, bool by_all_rows)
 {
 	const Table *table = view->table;
 	const struct query *query = table->scope->query;
@@ -38,7 +38,7 @@ bool needs_image_names(const View *view)
 	if ((pasted_layout(profile, SIDE_MAIN).image_column ||
 	     pasted_layout(profile, SIDE_BASELINE).image_column))
 		return true;
-	for_each_in(const row_id, row, table_shown(table)) {
+	for_each_in(const row_id, row, by_all_rows ? table->ordering->all : table_shown(table)) {
 		const struct row_key *key = &row_at(table->rows, *row)->key;
 		if (key->application != key->image &&
 		    (key->application != NO_ID ||

@@ -3,7 +3,9 @@
 
 #include "output/format.h"
 
-bool needs_image_names(const View *view);
+// opreport goes by the rows that are shown, and not by their callers and callees. With
+// `by_all_rows` those count too.
+bool needs_image_names(const View *view, bool by_all_rows);
 bool needs_application_names(const Table *table);
 // Whether addresses have 16 digits rather than 8.
 bool needs_wide_addresses(const View *view);

@@ -65,6 +65,7 @@ enum column_role {
 	AS_FUNCTION,
 	AS_KEY, // it tells rows apart, or was asked for
 	AS_IMAGE,
+	AS_SPARE, // it says the same on every line
 };
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the tables read best in this order.

@@ -25,15 +25,16 @@ static features name_conditions(const View *view, const struct style *style)
 		       when(!view->scope->identities->across_builds && !style->on_screen,
 			    APP_COLUMN);
 	bool has_symbols = grain_has_symbols(keys.grain);
-	features conditions =
-		when(keys.owner == BY_APPLICATION, APPLICATIONS) |
-		when(keys.grain != GRAIN_NONE, IMAGES) | when(has_symbols, SYMBOLS) |
-		when(keys.grain == GRAIN_LINE, ROWS_OF_LINES | FILES | LINES) |
-		when(keys.grain == GRAIN_FILE, ROWS_OF_FILES | FILES) |
-		when(style->asked & LINES && has_symbols, FILES | LINES) |
-		when(keys.grain == GRAIN_IMAGE || (has_symbols && needs_image_names(view)),
-		     IMAGE_COLUMN) |
-		when(needs_application_names(table), APP_COLUMN);
+	bool by_all_rows = view->graph && (style->on_screen || style_option(style, "row"));
+	features conditions = when(keys.owner == BY_APPLICATION, APPLICATIONS) |
+			      when(keys.grain != GRAIN_NONE, IMAGES) | when(has_symbols, SYMBOLS) |
+			      when(keys.grain == GRAIN_LINE, ROWS_OF_LINES | FILES | LINES) |
+			      when(keys.grain == GRAIN_FILE, ROWS_OF_FILES | FILES) |
+			      when(style->asked & LINES && has_symbols, FILES | LINES) |
+			      when(keys.grain == GRAIN_IMAGE ||
+					   (has_symbols && needs_image_names(view, by_all_rows)),
+				   IMAGE_COLUMN) |
+			      when(needs_application_names(table), APP_COLUMN);
 	// In a tree, owners are nodes of their own. An image's row is then named by its label.
 	if (view->top_down)
 		return (conditions & ~(ROWS_OF_FILES | when(!has_symbols, IMAGE_COLUMN))) | SYMBOLS;

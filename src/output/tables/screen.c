@@ -11,6 +11,7 @@ static const struct step {
 	enum { CUT, DROP, DROP_AND_TELL } action;
 	unsigned least; // the width down to which it is cut
 } steps[] = {
+	{ AS_SPARE, DROP, 0 },
 	{ AS_IMAGE, CUT, 10 },
 	{ AS_KEY, CUT, 24 },
 	{ AS_FUNCTION, CUT, 40 },
@@ -27,7 +28,7 @@ static const struct step {
 	{ AS_KEY, CUT, 4 },
 	{ AS_FUNCTION, CUT, 4 },
 };
-enum { STEPS_FOR_CLASSES = 6 };
+enum { STEPS_FOR_CLASSES = 7 };
 
 // In the order of a line, with NULL at the end.
 #define GROUPS_OF(layout)                                                                          \
@@ -87,8 +88,8 @@ static row_id row_in(const Filler *filler, const struct column *column)
 struct survey {
 	Screen *screen;
 	GArray *rows; // those that need a label, perhaps several times
-	const struct image *image;
-	bool has_other_images;
+	const struct image *image, *program;
+	bool has_other_images, has_other_programs;
 	GArray *indents; // by depth in the current chain
 	bool is_whole;   // all stacks go on from its last frame
 };
@@ -151,6 +152,9 @@ static void survey_line(void *data, Filler *filler, const Section *section, bool
 		const struct image *image = filler->source.names[column->which].image;
 		survey->image = survey->image ?: image;
 		survey->has_other_images |= image && image != survey->image;
+		const struct image *program = filler->source.names[column->which].application;
+		survey->program = survey->program ?: program;
+		survey->has_other_programs |= program != survey->program;
 	}
 	survey->screen->deepest = MAX(survey->screen->deepest, filler->guides->len);
 	if (!ends_section || !layout->view->scope->query->tree)
@@ -257,6 +261,9 @@ static void measure(Screen *screen)
 			column->width = (unsigned)MAX(column->width,
 						      longest + (long)guides_in_column(screen));
 		column->width = MIN(column->width, screen->style->width);
+		if (column->cell == application_cell && survey.program &&
+		    !survey.has_other_programs)
+			column->screen.role = AS_SPARE;
 	}
 	if (survey.image && !survey.has_other_images) {
 		bool is_known = strcmp(survey.image->path, UNKNOWN_IMAGE) != 0;
