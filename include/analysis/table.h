@@ -80,3 +80,5 @@ static inline const struct measure *leading_measure(const Scope *scope,
 
 // Returns advice for the image in which most of the samples without a source line lie.
 const char *how_to_get_lines(const Scope *scope);
+// The same for the image of the first row that is shown, if there is one.
+const char *how_to_get_lines_of_rows(const Table *table);

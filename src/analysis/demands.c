@@ -234,6 +234,24 @@ const char *how_to_get_lines(const Scope *scope)
 	return advice_on_lines(profile_image(profile, most), has_some[most]);
 }
 
+const char *how_to_get_lines_of_rows(const Table *table)
+{
+	const Profile *profile = table->scope->profile;
+	const GArray *shown = table_shown(table);
+	const struct image *image =
+		shown->len ? table_names(table, g_array_index(shown, row_id, 0)).image : NULL;
+	if (!image)
+		return how_to_get_lines(table->scope);
+	bool has_some = false;
+	for (location_id id = 0; id < profile->locations->count; id++)
+		has_some |= profile_location(profile, id)->file &&
+			    profile_image(profile, location_symbol(profile, id)->image) == image;
+	enum image_kind kind = image_kind_of(span_of(image->path));
+	if (!has_some && !image->binary && (kind == IS_PROGRAM || kind == IS_LIBRARY))
+		return "give --image-path a copy of the build that was recorded";
+	return advice_on_lines(image, has_some);
+}
+
 // Rows by line or file keep the samples that have none, and the user should know why they do.
 static void tell_missing_lines(const Table *table, GPtrArray *notices)
 {

@@ -49,6 +49,15 @@ class OnATerminal(ProgramCase):
         for line in ("3 75.0% 75.0% 4 sink *= 7;", "75.0% 8 step();", "1 25.0% 25.0% 12 leaf();"):
             self.assertIn(line, lines)
 
+    def test_counts_give_way_to_code(self):
+        lines = squeezed(shown(self.two_functions(), columns=40))
+        self.assertIn("75.0% 75.0% 4 sink *= 7;", lines)
+
+    def test_a_missing_program_is_not_said_to_lack_debug_data(self):
+        data = self.two_functions()
+        self.image.path.unlink()
+        self.assertIn("a copy of the build that was recorded", shown(data))
+
     def test_the_users_file_comes_before_a_header_that_it_inlines(self):
         (self.dir / "usr/include").mkdir(parents=True)
         self.write("usr/include/scale.h", HEADER)

@@ -378,5 +378,5 @@ bool show_hot_source(struct listing_text *text, const Table *table,
 	}
 	g_string_chunk_free(listing.names);
 	buckets_free(listing.sheet.buckets);
-	return has_lines || fail(error, NO_SOURCE_LINES, how_to_get_lines(table->scope));
+	return has_lines || fail(error, NO_SOURCE_LINES, how_to_get_lines_of_rows(table));
 }

@@ -6,7 +6,10 @@
 enum {
 	COUNT_WIDTH = 7,
 	SHARE_WIDTH = 7,
-	LEAST_ROOM = 44, // for code, if further classes are to be shown beside it
+	CLASS_GAP = 2,
+	// For code, if further classes are to be shown beside it, and if counts are.
+	LEAST_ROOM = 44,
+	LEAST_ROOM_BY_COUNTS = 24,
 	// Folding leaves this many lines on each side of one with samples, and hides no fewer.
 	CONTEXT_LINES = 3,
 	FEWEST_FOLDED = 4,
@@ -39,7 +42,7 @@ GArray *pane_rows(const struct sheet *sheet)
 
 static long class_width(const Pane *pane)
 {
-	return COUNT_WIDTH + SHARE_WIDTH * (1 + pane->has_totals);
+	return pane->count_width + SHARE_WIDTH * (1 + pane->has_totals);
 }
 
 static long gutter_width(const Pane *pane)
@@ -119,8 +122,9 @@ static void put_titles(const Pane *pane)
 		put_fitted(pane, line->str);
 	g_string_truncate(line, 0);
 	for (uint32_t class = 0; class < pane->classes; ++class)
-		g_string_append_printf(line, "%*s%*s%s", COUNT_WIDTH, "samples", SHARE_WIDTH,
-				       "self", pane->has_totals ? "  total" : "");
+		g_string_append_printf(line, "%*s%*s%s", pane->count_width,
+				       pane->count_width ? "samples" : "", SHARE_WIDTH, "self",
+				       pane->has_totals ? "  total" : "");
 	if (pane->number_width)
 		g_string_append_printf(line, "  %*s", pane->number_width, "line");
 	put_fitted(pane, line->str);
@@ -132,12 +136,17 @@ Pane pane_begin(struct listing_text *text, const struct sheet *sheet, uint64_t h
 	const Table *table = sheet->table;
 	char digits[MOST_DIGITS];
 	Pane pane = { text, sheet, .classes = table->scope->classes->count,
+		      .count_width = COUNT_WIDTH + CLASS_GAP,
 		      .has_totals = has_inlined || table->scope->query->children };
 	if (highest_number)
 		pane.number_width = (int)MAX(decimal_digits(digits, (int64_t)highest_number).size,
 					     strlen("line"));
 	while (pane.classes > 1 && pane_room(&pane) < LEAST_ROOM)
 		pane.classes--;
+	if (pane.classes == 1)
+		pane.count_width = COUNT_WIDTH;
+	if (pane_room(&pane) < LEAST_ROOM_BY_COUNTS)
+		pane.count_width = 0;
 	if (sheet->style->short_names)
 		pane.labels = picture_labels(table, table_shown(table), &(struct style){ 0 });
 	put_titles(&pane);
@@ -217,10 +226,10 @@ static void append_gutter(GString *out, const Pane *pane, const struct pane_line
 		struct figure self =
 			table_measure(table, bucket_samples(buckets, line->self).self, class).now;
 		struct samples total = bucket_samples(buckets, line->total);
-		if (self.counted && self.samples)
-			g_string_append_printf(out, "%*" PRId64, COUNT_WIDTH, self.samples);
+		if (pane->count_width && self.counted && self.samples)
+			g_string_append_printf(out, "%*" PRId64, pane->count_width, self.samples);
 		else
-			g_string_append_printf(out, "%*s", COUNT_WIDTH, "");
+			g_string_append_printf(out, "%*s", pane->count_width, "");
 		append_share(out, self);
 		if (pane->has_totals)
 			append_share(out,

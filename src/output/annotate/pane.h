@@ -23,6 +23,7 @@ typedef struct {
 	const struct sheet *sheet;
 	GPtrArray *labels;        // by row; NULL unless names are short
 	uint32_t classes;         // how many fit
+	int count_width;          // 0 if there is no room for counts
 	int number_width;         // 0 if lines have no numbers
 	bool has_totals;          // a second column
 	unsigned functions;       // how many it has shown

@@ -214,7 +214,7 @@ SourceListing *source_listing_new(const Table *table, const struct annotation_st
 	bucket_id without_lines = add_locations(listing, with_lines);
 	buckets_finish(listing->sheet.buckets);
 	if (!choose_files(listing))
-		return fail_null(error, NO_SOURCE_LINES, how_to_get_lines(table->scope));
+		return fail_null(error, NO_SOURCE_LINES, how_to_get_lines_of_rows(table));
 	read_texts(listing, notices);
 	double unlisted = own_share(table, bucket_samples(listing->sheet.buckets, without_lines));
 	// With children, a sample is listed at the line of any of its callers.
