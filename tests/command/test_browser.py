@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 from support import ENVIRONMENT, FIXTURES, PROGRAM, PROJECT, Case, needs, run
+from support.listings import ProgramCase
 from support.terminal import Window, on_terminal, screen
 
 STACKS = "main;load;parse;lex 600\nmain;load;parse 100\nmain;render;lex 200\nmain;idle 100\n"
@@ -18,7 +19,7 @@ def script(*samples):
 
 
 @needs("tmux")
-class Browsing(Case):
+class Browsing(ProgramCase):
     def start(self, command, first=r"^rows 1/", size=(80, 24), **env):
         self.write("in", STACKS)
         self.window = Window(self.dir, size, **env)
@@ -96,6 +97,16 @@ class Browsing(Case):
         self.after("Enter", r"je .*<shop::count_missing\+")
         self.assertRegex(self.printed_on_quitting(), r"count_missing.* total:")
 
+    @needs("objdump")
+    def test_the_hottest_line_goes_by_the_measure_of_the_page_before(self):
+        self.build()
+        first, second = self.addresses("twice", "call")
+        self.record((9, self.addresses("leaf")[0], first + 5), (3, second))
+        self.start("opreport-like --browse")
+        for keys, line in ("j a", 13), ("BSpace Enter a", 12):
+            self.window.press(*keys.split())
+            self.window.wait_for(rf"[;[]7m.*% +{line} +leaf", "-e")
+
     def test_what_an_input_lacks_is_said_and_changes_nothing(self):
         first = self.start("opreport-like --browse in").split("? keys")[0]
         for key, saying in [("a", "annotate needs the address"), ("e", "only one event"),
@@ -104,6 +115,23 @@ class Browsing(Case):
                             ("Z", "does nothing"), ("b l", "source lines need")]:
             self.after(key, r"^rows 1/3\n.*" + saying)
             self.after("k", re.escape(first + "? keys"))
+
+    def test_a_block_names_its_callees_images_rather_than_their_one_program(self):
+        long = "f" * 36
+        self.write("text", script((1, 1, "e", long, "libc.so")).replace("t1", "app")
+                   + script((2, 2, "e", "other", "sh")).replace("t2", "sh"))
+        self.start("opreport-like --browse text", size=(70, 24))
+        self.after("/ ff Enter Enter Up Enter", long + r" +libc\.so\n.*main \[self\]")
+
+    def test_the_advice_fits_the_browser(self):
+        self.start(f"opreport-like --browse {FIXTURES}/guide/journal.txt.xz", "w waits")
+        self.after("b a", "press w first")
+        self.after("w b a", "waiting")
+        self.after("w", "w waits")
+        self.after("q", r"^opreport-like -l")
+        self.window.type(f"opreport-like --browse {FIXTURES}/expected/callgraph-indexer.txt")
+        self.window.wait_for("^rows 1/")
+        self.after("i", "a pasted report does not tell")
 
     def test_a_pasted_summary_opens_on_images(self):
         self.start(f"opreport-like --browse {FIXTURES}/opreport/summary/apps.txt", "--by=image")
@@ -143,7 +171,7 @@ class Browsing(Case):
         source.unlink()
         self.window.tmux("resize-window", "-x", 90)
         self.window.wait_for(r"% +20\n")
-        self.window.wait_for(r"\033\[7m.*% +20\b", "-e")
+        self.window.wait_for(r"[;[]7m.*% +20\b", "-e")
 
     def test_the_terminal_is_restored_after_a_stop_and_after_any_signal(self):
         self.start("stty -g >before; echo started", "^started")
@@ -164,6 +192,14 @@ class Browsing(Case):
         self.after("C-z", "Stopped")
         self.window.type("fg")
         self.window.wait_for("^rows 1/")
+        self.after("Down", "^rows 2/")
+
+    def test_it_takes_the_terminal_back_after_sigstop(self):
+        self.start("sh -c 'echo $$ >pid; exec opreport-like --browse in'")
+        os.kill(int((self.dir / "pid").read_text()), signal.SIGSTOP)
+        self.window.wait_for("Stopped")
+        self.window.type("fg")
+        self.window.wait_for(r"\A(?![^$]*Stopped)[^$]*^rows 1/")
         self.after("Down", "^rows 2/")
 
 

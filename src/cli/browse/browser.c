@@ -85,9 +85,11 @@ static bool go_or_else(Browser *browser, const Words *words, enum page_kind kind
 static bool change(Browser *browser, const Words *words, GError **error)
 {
 	const Page *page = current(browser);
-	return page->subject.row == NO_ID
-		       ? go(browser, words, page->kind, NO_SPOT, error)
-		       : go_or_else(browser, words, page->kind, LIST, page->subject, error);
+	if (page->subject.row != NO_ID)
+		return go_or_else(browser, words, page->kind, LIST, page->subject, error);
+	// A list starts again with what now comes first.
+	return go(browser, words, page->kind, page->kind == TREE ? page_selected(page) : NO_SPOT,
+		  error);
 }
 
 // An input of sums is filtered by choosing rows, which only the list shows.
@@ -121,6 +123,8 @@ static bool enter(Browser *browser, Words *words, GError **error)
 	const Page *page = current(browser);
 	struct spot spot = page_selected(page);
 	struct spot callee = page->kind >= SOURCE ? page_callee(page) : NO_SPOT;
+	if (callee.row != NO_ID && callee.row == page->subject.row)
+		return fail(error, "that line calls this very function");
 	if (callee.row != NO_ID)
 		return go(browser, words, page->kind, callee, NULL) ||
 		       go_or_else(browser, words, ASSEMBLY, BLOCK, callee, error);
@@ -194,9 +198,14 @@ static bool take_step(Browser *browser, int key, Words *words, GError **error)
 	case 'm':
 		return toggle(browser, words, "--my-code", error);
 	case 'i':
+		if (page->answer->task->profile->pasted && !words_value(words, "--inline"))
+			return fail(error, "a pasted report does not tell what was inlined where");
 		return toggle(browser, words, "--inline", error);
 	case 'w':
 		words_drop(words, "--off-cpu");
+		if (words_value(words, "--wall") &&
+		    strstr(words_value(words, "--by") ?: "", "state"))
+			words_drop(words, "--by");
 		return toggle(browser, words, "--wall", error);
 	case 'e':
 		return choose_next_event(words, browser->answers, error) &&
@@ -395,20 +404,28 @@ static void put_status(const Browser *browser, Writer *out, unsigned width)
 	put_format(out, "\033[7m%s%*s\n", line->str, (int)MAX(-excess, 0), "");
 }
 
+// Messages are those of the command line, some of whose advice has a key here, or has been tried.
+static void assign_message(GString *text, const char *message)
+{
+	g_string_assign(text, message);
+	g_string_replace(text, "add --wall or --off-cpu", "press w first", 0);
+	g_string_replace(text, ", or use --assembly", "", 0);
+}
+
 // The last lines: a message, a question, or the keys that matter most here.
 static void put_prompt(const Browser *browser, Writer *out, unsigned width)
 {
 	static const char *const hints[] = {
 		[LIST] = "Enter callers and callees  a source  t tree  s sort  / search",
 		[BLOCK] = "Enter follow  Backspace back  a source  t tree  f focus  h hide",
-		[TREE] = "Space fold  Enter block  Backspace back  a source  + all",
+		[TREE] = "Space fold  Enter block  Backspace back  a source  l list",
 		[SOURCE] = "Enter follow a call  a assembly  Backspace back  + all",
 		[ASSEMBLY] = "Enter follow a call  a source  Backspace back",
 	};
 	g_autoptr(GString) text = g_string_new(NULL);
 	const Page *page = current(browser);
 	if (browser->message) {
-		g_string_assign(text, browser->message->message);
+		assign_message(text, browser->message->message);
 	} else if (browser->mode == SEARCHING) {
 		g_string_printf(text, "/%s", browser->search->str);
 	} else if (browser->mode == CHOOSING_ROWS) {
@@ -423,9 +440,12 @@ static void put_prompt(const Browser *browser, Writer *out, unsigned width)
 			range);
 	} else {
 		bool is_owner = page->answer->task->query.keys.grain == GRAIN_NONE;
-		put_format(out, "? keys  q quit  %s\n",
+		const Task *task = page->answer->task;
+		bool hides_waits = task->profile->holds[SIDE_MAIN] & HOLDS_WAITS &&
+				   !task->import.wall && !task->import.off_cpu;
+		put_format(out, "? keys  q quit  %s%s\n", hides_waits ? "w waits  " : "",
 			   browser->text->len ? "Backspace back"
-			   : is_owner         ? "Enter keep only these samples  Backspace back"
+			   : is_owner         ? "Enter its functions  Backspace back"
 					      : hints[page->kind]);
 		return;
 	}

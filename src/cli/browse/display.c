@@ -40,6 +40,17 @@ static void restore_terminal(void)
 		tcsetattr(terminal, TCSANOW, &restoring.modes);
 }
 
+static volatile sig_atomic_t was_continued;
+
+static void on_continuing(int number)
+{
+	// The main thread must be woken from its wait for a key.
+	if (gettid() == getpid())
+		was_continued = true;
+	else
+		tgkill(getpid(), getpid(), number);
+}
+
 // NULL if the terminal lacks it.
 static const char *capability(const char *name)
 {
@@ -143,6 +154,11 @@ static void draw(Browser *browser, bool colour)
 {
 	g_autoptr(Writer) text = writer_new(-1);
 	uint32_t selected = browser_draw(browser, text, (unsigned)COLS, (unsigned)LINES, colour);
+	// ncurses learns of a stop by Ctrl-Z, but not of one by SIGSTOP.
+	if (was_continued) {
+		was_continued = false;
+		endwin();
+	}
 	erase();
 	struct span rest = { text->data, text->used }, line;
 	for (int y = 0; span_take_line(&rest, &line); y++) {
@@ -213,6 +229,7 @@ static void converse(Browser *browser)
 	keypad(stdscr, true);
 	set_escdelay(ESCAPE_MILLISECONDS);
 	curs_set(0);
+	sigaction(SIGCONT, &(struct sigaction){ .sa_handler = on_continuing }, NULL);
 	bool colour = wants_colour(STDOUT_FILENO) && has_colors() && start_color() == OK &&
 		      use_default_colors() == OK;
 	for (int number = 0; colour && number < COLOURS; number++)

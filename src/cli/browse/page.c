@@ -126,15 +126,16 @@ static void select_mark(Page *page, const struct listing_mark *mark)
 	scroll_select(page->scroll, mark->line - count_titles(page));
 }
 
-// Goes to the line that the row stood for. Else the hottest is meant, by the user's measure. False
-// if the function has no line to show.
+// Goes to the line that the row stood for, or else to the hottest. That is the one with most of its
+// own if the row was in a list by those. False if the function has no line to show.
 static bool select_first_line(Page *page, struct spot from)
 {
 	bool is_line = from.table->rows->keys.grain == GRAIN_LINE;
 	uint64_t number = is_line ? table_names(from.table, from.row).line.number : 0;
 	struct figures figures = table_figures(page->subject.table, page->subject.row, 0);
+	const struct query *query = from.table->scope->query;
 	bool by_own =
-		!words_value(page->words, "--children") &&
+		query->view == VIEW_ROWS && !query->children &&
 		figures.self.now.weight >= OWN_PART_THAT_MATTERS * figures.children.now.weight;
 	const struct listing_mark *best = NULL;
 	double most = -1;
