@@ -108,7 +108,18 @@ def against_peers(place):
     small = unpacked("indexer")
     compare("`--callgraph`, small session", "-c", small, files_in(small), ["perf", "--version"])
     print()
+    slicing(recording)
+    print()
     browsing(recording)
+
+
+def slicing(recording):
+    views = "-l", "--by=time", "--by=time,symbol"
+    costs = in_turns(*[[PROGRAM, view, recording] for view in views])
+    row("perf.data", "Cost", "Times that of `-l`")
+    row(*["---"] * 3)
+    for view, cost in zip(views, costs):
+        row(f"`{view}`", show(cost), f"{cost[0] / costs[0][0]:.1f}")
 
 
 def browsing(recording):
