@@ -119,8 +119,9 @@ def main():
     parser.add_argument("names", nargs="*")
     options = parser.parse_intermixed_args()
 
-    # A background job ignores Ctrl-C, and so would the programs that the tests interrupt.
+    # In a background job or under nohup, the programs that tests send these to would ignore them.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     # The unit tests are short and come last, so that the workers finish together.
     JOBS.extend(named_jobs(options.names) + (unit_jobs(options.unit) if options.unit else []))
     passed, failed, skipped, times = 0, 0, 0, []

@@ -241,8 +241,8 @@ class Signals(Recorded):
         self.assertEqual(recorder.wait(60), 0)
 
     def test_the_command_gets_the_signal_and_may_end_in_order(self):
-        recorder, _ = self.start("sh", "-c",
-                                 "trap 'exit 5' HUP; echo >&2; while sleep 0.05; do :; done")
+        script = "trap 'exit 5' HUP; echo >&2; for i in $(seq 999); do sleep 0.05; done"
+        recorder, _ = self.start("sh", "-c", script)
         recorder.send_signal(signal.SIGHUP)
         self.assertEqual(recorder.wait(60), 5)
         self.assertEqual(list(self.files()), ["perf.data"])
@@ -270,7 +270,7 @@ class Signals(Recorded):
         self.assertEqual(self.type_ctrl_c("sh", "-c", "trap '' INT; echo ready; sleep 3"), 0)
 
     def test_it_is_passed_to_a_command_that_the_terminal_does_not_reach(self):
-        script = "trap 'exit 5' INT; echo ready; while sleep 0.05; do :; done"
+        script = "trap 'exit 5' INT; echo ready; for i in $(seq 999); do sleep 0.05; done"
         self.assertEqual(self.type_ctrl_c("setsid", "sh", "-c", script), 5)
 
     def test_the_next_run_removes_what_a_killed_one_left_and_no_more(self):
