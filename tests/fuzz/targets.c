@@ -209,6 +209,7 @@ static void fuzz_go_table(struct span data)
 		struct code_line line =
 			go_table_line(table, function->address + function->size / 2);
 		g_assert_true(strlen(function->name) && strlen(line.file ?: "") < data.size);
+		go_table_frame_size(table, function->address + function->size / 2);
 	}
 }
 

@@ -1,5 +1,4 @@
 // Wherever random keys lead, the screen has the figures that the browser's command prints.
-#include "compiled.h"
 #include "unit.h"
 
 #include "../../src/cli/annotate/reading.h"
@@ -7,6 +6,7 @@
 #include "../../src/cli/commands.h"
 #include "../../src/cli/report/report.h"
 #include "io/scratch.h"
+#include "io/unpack.h"
 
 enum { STOPS = 40, WIDTH = 400 }; // so wide that no column gives way
 
@@ -160,11 +160,11 @@ static void walk(const char *arguments)
 // It is read many times, so it is unpacked first.
 static void walk_session(const char *fixture)
 {
-	const char *directory = scratch_directory(NULL);
-	g_autofree char *unpack = g_strdup_printf("tar -xf fixtures/%s --strip-components=1 -C %s",
-						  fixture, directory);
-	g_autofree char *archive = g_strconcat("archive:", directory, NULL);
-	g_assert_true(shell(".", unpack));
+	g_autofree char *path = g_strdup_printf("fixtures/%s.tar.xz", fixture);
+	g_autoptr(Stream) stream = stream_open(path, path, NULL);
+	const char *directory = stream ? stream_unpack(stream, NULL) : NULL;
+	g_assert_nonnull(directory);
+	g_autofree char *archive = g_strdup_printf("archive:%s/%s", directory, base_name(fixture));
 	walk(archive);
 }
 
@@ -185,12 +185,12 @@ TEST(browser, on_a_comparison)
 
 TEST(browser, on_a_session_with_threads)
 {
-	walk_session("threads.tar.xz");
+	walk_session("threads");
 }
 
 TEST(browser, on_a_session_with_two_events)
 {
-	walk_session("opreport/events.tar.xz");
+	walk_session("opreport/events");
 }
 
 TEST(browser, on_a_pasted_report)
