@@ -133,6 +133,14 @@ class Files(Recorded):
         self.perf.records(made.file())
         self.assertRegex(self.record("true").err, "lost 3 samples .* lower frequency")
 
+    def test_lost_copies_at_switches_call_for_smaller_ones(self):
+        made = perf.Recording(["cpu-clock", "cs"], perf.REGISTERS | perf.STACK,
+                              configs=[(1, 0), (1, 3)])
+        made.sample(0x401000)
+        made.side(2, made.words([1, 3]), 0)
+        self.perf.records(made.file())
+        self.assertRegex(self.record("true").err, "lost 3 samples .* copy less of the stack")
+
 
 class Refusals(Recorded):
     def test_command_lines(self):

@@ -1,9 +1,11 @@
 #include "losses.h"
 
+#include "../format/registers.h"
 #include "io/files.h"
 
 // A stored notice that matters only to views of calls starts with this. The others tell of damage.
 #define ABOUT_STACKS "stacks: "
+#define LOWER_FREQUENCY "record at a lower frequency"
 
 static void tell_damage_at(Concerns *concerns, const char *name, uint64_t offset, const char *text)
 {
@@ -77,22 +79,31 @@ static void tell_stored(const struct import *import, const GPtrArray *stored, co
 	}
 }
 
+// Switches are sampled at no frequency, and can come too fast for any buffer.
+static const char *how_to_lose_less(const PerfImages *images)
+{
+	if (images->import->options->by_operf)
+		return LARGER_COUNT;
+	for_each_in(const struct attr, attr, images->recording->attrs)
+		if (attr_samples_switches(attr) && attr_copies_stacks(attr))
+			return "copy less of the stack, as with --call-graph=dwarf,8192";
+	return LOWER_FREQUENCY ", or with a larger buffer (perf record -m)";
+}
+
 void losses_tell(const struct losses *losses, const char *name)
 {
 	const struct import *import = losses->images->import;
 	const GPtrArray *stored = losses->images->recording->stored_notices;
 	Concerns *concerns = import->options->concerns;
 	double all = all_samples(losses);
-	bool by_operf = import->options->by_operf;
-	const char *fewer = by_operf ? LARGER_COUNT : "record at a lower frequency";
 	if (tell_damage(losses, concerns, name, losses->totals.damaged_file))
 		import_lose(import, DAMAGED);
 	import_lose(import, (double)losses->totals.lost / MAX(all, 1));
 	if (losses->totals.lost)
 		import_tell(import,
 			    &(struct concern){ name, (double)losses->totals.lost, all, NULL },
-			    WARNING "{input}: the kernel lost {part} samples ({share}); %s%s",
-			    fewer, by_operf ? "" : ", or with a larger buffer (perf record -m)");
+			    WARNING "{input}: the kernel lost {part} samples ({share}); %s",
+			    how_to_lose_less(losses->images));
 	if (losses->left_out.timeless)
 		import_tell(import,
 			    &(struct concern){ name, (double)losses->left_out.timeless, all, NULL },
@@ -103,7 +114,8 @@ void losses_tell(const struct losses *losses, const char *name)
 		cuts_tell(&losses->left_out.cuts, frame_limits_of(losses->images), concerns, name);
 	if (losses->totals.throttled)
 		import_tell(import, &(struct concern){ .input = name },
-			    WARNING "{input}: the kernel throttled the sampling; %s", fewer);
+			    WARNING "{input}: the kernel throttled the sampling; %s",
+			    import->options->by_operf ? LARGER_COUNT : LOWER_FREQUENCY);
 }
 
 // From the original, a report would get these callers once it is given the image.
