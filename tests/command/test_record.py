@@ -139,7 +139,8 @@ class Files(Recorded):
         made.sample(0x401000)
         made.side(2, made.words([1, 3]), 0)
         self.perf.records(made.file())
-        self.assertRegex(self.record("true").err, "lost 3 samples .* copy less of the stack")
+        self.assertRegex(self.record("true").err,
+                         "lost 3 samples .* copy less of the stack.* larger buffer")
 
 
 class Refusals(Recorded):

@@ -6,6 +6,7 @@
 // A stored notice that matters only to views of calls starts with this. The others tell of damage.
 #define ABOUT_STACKS "stacks: "
 #define LOWER_FREQUENCY "record at a lower frequency"
+#define LARGER_BUFFER "with a larger buffer (perf record -m)"
 
 static void tell_damage_at(Concerns *concerns, const char *name, uint64_t offset, const char *text)
 {
@@ -79,15 +80,16 @@ static void tell_stored(const struct import *import, const GPtrArray *stored, co
 	}
 }
 
-// Switches are sampled at no frequency, and can come too fast for any buffer.
+// Every switch is sampled, so a lower frequency does nothing for them.
 static const char *how_to_lose_less(const PerfImages *images)
 {
 	if (images->import->options->by_operf)
 		return LARGER_COUNT;
 	for_each_in(const struct attr, attr, images->recording->attrs)
 		if (attr_samples_switches(attr) && attr_copies_stacks(attr))
-			return "copy less of the stack, as with --call-graph=dwarf,8192";
-	return LOWER_FREQUENCY ", or with a larger buffer (perf record -m)";
+			return "copy less of the stack, as with --call-graph=dwarf,8192, or "
+			       "record " LARGER_BUFFER;
+	return LOWER_FREQUENCY ", or " LARGER_BUFFER;
 }
 
 void losses_tell(const struct losses *losses, const char *name)
