@@ -1,124 +1,178 @@
-"""Makes the benchmark's inputs. Each is made once, and kept in the benchmark's directory."""
-import itertools
+"""The benchmark's inputs. Each is made when it is first asked for, and kept in its directory."""
+import functools
 import os
-import random
-import shutil
-import struct
 import subprocess
 import sys
-from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from pathlib import Path
 
-from support import perfdata, run, sessions, tool
+from support import PROGRAM, other_profiles, tool
 
-LIBRARIES, FUNCTIONS, DEPTH = 40, 40000, 24
-DRIVER = """#include <pthread.h>
-#include <unistd.h>
-static void *work(void *start) {
-    for (unsigned n = (unsigned long)start;; n += 2654435761u)
-        roots[(n >> 8) % (sizeof roots / sizeof *roots)](n);
-}
-int main(void) {
-    pthread_t thread;
-    pthread_create(&thread, 0, work, (void *)1);
-    pthread_create(&thread, 0, work, (void *)7);
-    sleep(12);
-}"""
-PYTHON_WORK = """import ast, inspect, json, time, unittest.mock
-text, end = inspect.getsource(unittest.mock), time.time() + 4
-while time.time() < end:
-    json.loads(json.dumps(ast.dump(ast.parse(text)).split()))
-    compile(text, "x", "exec")"""
+from . import programs, writers
+
+RUNS_A_SIDE = 5
 
 
 def once(path, make):
+    """`make` writes to the path that it is given, or returns the file's contents."""
     if not path.exists():
-        print(f"making {path.name}", flush=True)
-        make(unfinished := path.with_name("unfinished"))
+        print(f"making {path.parent.name}/{path.name}", file=sys.stderr)
+        unfinished = path.with_name(f"unfinished-{path.name}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if contents := make(unfinished):
+            unfinished.write_bytes(contents.encode() if isinstance(contents, str) else contents)
         unfinished.rename(path)
     return path
 
 
-def build_program(place):
-    """Function N is at depth N % DEPTH, and calls one of three at the next, mostly the first."""
-    rng, texts = random.Random(1), defaultdict(str)
-    for number in range(FUNCTIONS):
-        depth = number % DEPTH + 1
-        spins = min(int(40 / rng.random() ** 0.67), 4000)
-        text = f"void work_item_{number}(unsigned n) {{ for (volatile int i = {spins}; i--;);"
-        if depth < DEPTH:
-            a, b, c = (f"work_item_{n}" for n in rng.sample(range(depth, FUNCTIONS, DEPTH), 3))
-            text += (f" void {a}(unsigned), {b}(unsigned), {c}(unsigned); n = n * 69069 + 1;"
-                     f" switch (n >> 28) {{ case 0: {b}(n); break; case 1: {c}(n); break;"
-                     f" default: {a}(n); }}")
-        texts[number * LIBRARIES // FUNCTIONS] += text + " }\n"
-    roots = [f"work_item_{n}" for n in range(0, FUNCTIONS, 8 * DEPTH)]
+def kept_as(name, setting=None):
+    """Makes a property of a method for once(). $SETTING may name the large input instead."""
+    def get(make, inputs):
+        if inputs.is_large and setting and setting in os.environ:
+            return Path(os.environ[setting]).resolve()
+        return once(inputs.place / name, functools.partial(make, inputs))
 
-    def compile_to(name, text, *flags):
-        tool("cc", "-O0", "-fno-plt", "-Wl,--build-id", "-o", place / name, "-xc", "-", *flags,
-             input=text)
-
-    place.mkdir(exist_ok=True)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda i: compile_to(f"libpart{i}.so", texts[i], "-shared", "-fPIC"), texts))
-    compile_to("app", "".join(f"void {name}(unsigned);" for name in roots)
-               + f"void (*roots[])(unsigned) = {{ {', '.join(roots)} }};\n{DRIVER}", "-pthread",
-               f"-L{place}", "-Wl,-rpath,$ORIGIN,--no-as-needed", *(f"-lpart{i}" for i in texts))
+    return lambda make: property(functools.partial(get, make))
 
 
-def record(path, *arguments):
-    tool("perf", "record", "-N", "-e", "cpu-clock:u", "-o", path, *arguments)
+def record(path, *arguments, event="cpu-clock:u"):
+    tool("perf", "record", "-N", "-e", event, "-o", path, *arguments)
 
 
-def record_python(path):
-    """With the kernel's frames. Python's lines need its debug package, python3-dbg."""
-    tool("perf", "record", "-N", "-e", "cpu-clock", "-F", 5000, "--call-graph", "dwarf", "-m", 4096,
-         "-o", path, sys.executable, "-c", PYTHON_WORK)
-
-
-def print_script(path, recording):
+def printed(path, *command):
     with open(path, "w") as out:
-        subprocess.run(["perf", "script", "-i", recording], stdout=out, check=True)
+        subprocess.run(command, stdout=out, check=True)
 
 
-def print_report(path, recording):
-    run("--callgraph", "--long-filenames", "--show-address", "--debug-info", "--children",
-        "--format=text", "-o", path, recording)
+class Inputs:
+    """The large or the small one of each kind."""
 
+    def __init__(self, place, is_large):
+        self.place, self.is_large = place / ("large" if is_large else "small"), is_large
 
-def write_session(place, recording, app):
-    """The archive that operf and oparchive would have made of the same samples."""
-    stacks = Counter(tool("perf", "script", "-F", "ip,dso", "-i", recording).split("\n\n"))
-    files = defaultdict(Counter)
-    for stack, count in stacks.items():
-        words = stack.split()
-        frames = [(image[1:-1], int(at, 16)) for at, image in zip(words[::2], words[1::2])
-                  if image.startswith(f"({app.parent}/")]
-        for image, at in frames[:1]:
-            files[image, None][at] += count
-        for (callee, to), (caller, at) in zip(frames, frames[1:]):
-            files[caller, callee][at, to] += count
-    shutil.copytree(app.parent, f"{place}{app.parent}", dirs_exist_ok=True)
-    for (image, callee), counts in files.items():
-        sessions.add(place / "var/lib/oprofile/samples/current", app, image, counts.items(), callee,
-                     mtime=int(os.stat(image).st_mtime))
+    def sized(self, large, small):
+        return large if self.is_large else small
 
+    @kept_as("program")
+    def program(self, path):
+        programs.build(path, *self.sized((40000, 40), (240, 2)))
 
-def write_grown(place, samples=1, images=1, processes=1, files=0):
-    """Pipe-format recordings, grown by these factors from one of 200,000 samples or 100 small."""
-    rng = random.Random(1)
-    place.mkdir(exist_ok=True)
-    many = files > 0
-    for number in range(100 * files if many else 1):
-        made = perfdata.Recording(timed=False)
-        for image in range(200 * images):
-            made.mmap(f"/lib/{image}.so", image << 20)
-        for pid in range(2, 0 if many else 2000 * processes + 2):
-            made.fork(1, pid)
-        head, made.records = made.pipe(), []
-        for i in range(200 if many else 20000):
-            made.sample(*(rng.randrange(200 * images) << 20 for _ in range(10)),
-                        pid=1 if many else 2 + i % (2000 * processes))
-        body = b"".join(made.records) + struct.pack("<IHH", 68, 0, 8)
-        with open(place / f"{number}.data", "wb") as out:
-            out.writelines([head, *itertools.repeat(body, 1 if many else 10 * samples)])
+    @kept_as("program-with-lines")
+    def program_with_lines(self, path):
+        programs.build(path, *self.sized((20000, 2), (240, 2)), self.place / "sources")
+
+    def record_program(self, path, *options):
+        record(path, *options, "-F", self.sized(20000, 4000), "-g", self.program / "app",
+               self.sized(12, 0.2))
+
+    @kept_as("perf.data", "RECORDING")
+    def recording(self, path):
+        self.record_program(path)
+
+    @kept_as("compressed.data")
+    def compressed(self, path):
+        self.record_program(path, "-z")
+
+    @kept_as("runs")
+    def runs(self, path):
+        """Has the directories `old` and `new`."""
+        for side in ("old", "new"):
+            (path / side).mkdir(parents=True, exist_ok=True)
+            for run in range(RUNS_A_SIDE):
+                self.record_program(path / side / f"{run}.data")
+
+    @kept_as("lines.data")
+    def with_sources(self, path):
+        record(path, "-F", self.sized(20000, 4000), "-g", self.program_with_lines / "app",
+               self.sized(6, 0.2))
+
+    @kept_as("dwarf.data", "DWARF_RECORDING")
+    def dwarf(self, path):
+        """With the kernel's frames. Python's lines need its debug package, python3-dbg."""
+        command = self.sized([sys.executable, "-c", programs.PYTHON_WORK, 4],
+                             [self.program_with_lines / "app", 0.05])
+        record(path, "-F", 5000, "--call-graph", "dwarf", "-m", 4096, *command,
+               event=self.sized("cpu-clock", "cpu-clock:u"))
+
+    @kept_as("wall.data")
+    def waits(self, path):
+        tool(PROGRAM, "record", "--wall", "--call-graph=fp", "-o", path, sys.executable, "-c",
+             programs.WAITER, self.sized(4, 0.01))
+
+    @functools.cached_property
+    def stacks(self):
+        lines = (line.rsplit(" ", 1) for line in self.folded.read_text().splitlines())
+        return Counter({tuple(stack.split(";")): int(count) for stack, count in lines})
+
+    @functools.cached_property
+    def offset_stacks(self):
+        recording = once(self.place / "perf.data", self.record_program)
+        return writers.offset_stacks(recording, self.program)
+
+    @kept_as("session", "SESSION")
+    def session(self, path):
+        writers.session(path, self.offset_stacks, self.program / "app")
+
+    @kept_as("branches.data")
+    def branches(self, _):
+        return writers.branches(self.offset_stacks)
+
+    @kept_as("gperftools.prof")
+    def gperftools(self, _):
+        return writers.gperftools(self.offset_stacks)
+
+    @kept_as("generated")
+    def generated_code(self, path):
+        writers.generated_code(path, self.stacks, self.sized(8192, 256))
+
+    @kept_as("archive.tar.zst")
+    def archive(self, path):
+        tool(PROGRAM, "archive", "-o", path, self.recording)
+
+    @kept_as("script.txt")
+    def script(self, path):
+        printed(path, "perf", "script", "-i", self.recording)
+
+    @kept_as("perf-report.txt")
+    def perf_report(self, path):
+        printed(path, "perf", "report", "--stdio", "--no-children", "-g", "caller", "-i",
+                self.recording)
+
+    def export(self, path, *options):
+        tool(PROGRAM, *options, "-o", path, self.recording)
+
+    @kept_as("report.txt")
+    def report(self, path):
+        self.export(path, "-cfwg", "--children", "--format=text")
+
+    @kept_as("stacks.folded")
+    def folded(self, path):
+        self.export(path, "--format=folded", "--weight=samples")
+
+    @kept_as("profile.pb.gz")
+    def pprof(self, path):
+        self.export(path, "--format=pprof")
+
+    @kept_as("callgrind.out")
+    def callgrind(self, path):
+        self.export(path, "--format=callgrind")
+
+    @kept_as("flame.svg")
+    def flame_graph(self, _):
+        return other_profiles.flame_graph(self.stacks)
+
+    @kept_as("app.cpuprofile")
+    def cpuprofile(self, _):
+        return writers.cpuprofile(self.stacks)
+
+    @kept_as("sample.txt")
+    def macos_sample(self, _):
+        return writers.macos_sample(self.stacks)
+
+    @kept_as("gprof.txt")
+    def gprof(self, _):
+        return writers.gprof(self.stacks)
+
+    @kept_as("mail.eml")
+    def mail(self, _):
+        return writers.mail(self.report.read_text())

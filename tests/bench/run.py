@@ -1,158 +1,170 @@
 #!/usr/bin/env python3
-"""usage: run.py DIRECTORY
+"""usage: run.py DIRECTORY [TABLE[=TEXT]...]
 
-Times $PROGRAM beside perf, beside samply if that is installed, and beside opreport if $OPREPORT
-names one. The inputs are made in DIRECTORY, unless $SESSION names an archive's directory,
-$RECORDING a perf.data with frame pointers, or $DWARF_RECORDING one with copies of the stack.
+Times $PROGRAM on inputs that are made in DIRECTORY. The tables are peers, views, inputs, browser
+and growth; TEXT keeps the rows that hold it. doc/performance.md tells of the settings.
 """
 import os
 import shlex
 import shutil
-import statistics
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from bench import browser, inputs  # noqa: E402
-from support import PROGRAM, SCRATCH, unpacked  # noqa: E402
+from bench import browser, writers  # noqa: E402
+from bench.inputs import Inputs, once  # noqa: E402
+from bench.timing import OUTPUT, Command, heading, in_turns, row  # noqa: E402
+from support import PROGRAM, SCRATCH  # noqa: E402
 
-MOST_RUNS, SECONDS_EACH = 15, 10
+PERFS = os.environ.get("PERF", "perf").split()
+OPREPORT = shlex.split(os.environ.get("OPREPORT", ""))
+EARLIER = os.environ.get("EARLIER")
+os.environ["PAGER"] = "cat"
 
-
-def seconds(command, source):
-    """With a source, the command reads that file through a pipe."""
-    start = time.perf_counter()
-    feeder = source and subprocess.Popen(["cat", source], stdout=subprocess.PIPE)
-    subprocess.run(command, stdin=feeder and feeder.stdout, stdout=subprocess.DEVNULL,
-                   stderr=subprocess.DEVNULL, check=True)
-    if feeder:
-        feeder.communicate()
-    return time.perf_counter() - start
-
-
-def in_turns(*commands, source=None):
-    """For each command, the median time in seconds and the peak resident size in MB. They take
-    turns, so that a change in the machine's load hits them all."""
-    firsts, peaks, times = [], [], [[] for _ in commands]
-    for command in commands:
-        firsts.append(seconds(["time", "-f", "%M", "-o", SCRATCH / "peak", *command], source))
-        peaks.append(int((SCRATCH / "peak").read_text()) * 1024 / 1e6)
-    for turn in range(1, MOST_RUNS + 1):
-        for command, first, own in zip(commands, firsts, times):
-            if turn * first <= SECONDS_EACH:
-                own.append(seconds(command, source))
-    return [(statistics.median(own or [first]), peak)
-            for own, first, peak in zip(times, firsts, peaks)]
-
-
-def show(figures):
-    return f"{figures[0]:.3f} s, {figures[1]:.0f} MB"
-
-
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def compare(work, options, source, files, peer):
-    ours, reading, *theirs = in_turns([PROGRAM, *options.split(), source], ["cat", *files],
-                                      *[peer] * bool(peer))
-    row(work, f"{reading[0]:.3f} s", show(ours), *(
-        [show(*theirs), *(f"{b / a:.1f}" for a, b in zip(ours, *theirs))] if peer else
-        ["", f"{sum(f.stat().st_size for f in files) / 2**20 / ours[0]:.0f} MiB/s", ""]))
+# Our options, the input, and perf's for the same work.
+BESIDE_PERF = [
+    ("-c", "recording", "report --no-children -g caller"),
+    ("-l --children", "recording", "report --children -g none"),
+    ("-l", "recording", "report --no-children -g none"),
+    ("--tree=graph --children", "recording", "report"),
+    ("-c", "dwarf", "report --no-inline --no-children -g caller"),
+    ("-cg --inline", "dwarf", "report --inline --no-children -g caller"),
+    ("--by=line", "dwarf", "report --no-children -g none --sort srcline"),
+    ("annotate -a", "dwarf", "annotate")]
+# By input. After "terminal", the output goes to one. {out} is a new name.
+VIEWS = {
+    "recording": [
+        "", "terminal", "terminal -c", "-l", "-l --children", "-d", "-c --row=work_item_0",
+        "--by=thread,symbol", "--by=time", "--by=time,symbol", "-l --separate=tid",
+        "-c --focus=_1.*1$", "-c --hide=_1.*1$", "-c --my-code", "--tree=top-down",
+        "--tree=graph --children", "--tree=fractal", "--tree=fractal --children", "--tree=flat",
+        "-cX", "-dX", "-c --format=json", "-l --format=csv", "-c --format=markdown",
+        "--format=folded", "--format=pprof", "--format=callgrind", "--format=dot", "--format=svg",
+        "--format=html", "annotate -a", "archive -o {out}.tar.zst", "archive -o {out}.tar.gz",
+        "archive -o {out}.tar.xz"],
+    "with_sources": [
+        "terminal", "--by=line", "--by=file", "-c --call-sites", "-dg", "annotate -s",
+        "annotate -s --children", "annotate -as", "terminal annotate", "annotate -s -o {out}",
+        "--format=gmon lib-image:*part0.so", "--format=html --with-sources"],
+    "dwarf": [
+        "terminal", "-l", "--by=line", "-cg --inline", "-c --format=json", "--format=pprof",
+        "--format=html", "annotate -a", "archive -o {out}.tar.zst", "archive -o {out}.tar.xz"],
+    "session": ["", "-l", "-d", "-dX"],
+    "runs": ["-l", "-l --fail-above=50", "--format=svg", "--format=html"],
+    "waits": ["--wall -c", "--off-cpu -l", "terminal --wall"],
+    "branches": ["--branches", "--blocks"]}
+KINDS = ("compressed piped dwarf generated_code session archive runs script folded pprof callgrind "
+         "gperftools cpuprofile flame_graph report mail perf_report gprof macos_sample").split()
 
 
-def against_peers(place):
-    def app():
-        return inputs.once(place / "program", inputs.build_program) / "app"
+def naming(inputs, kind):
+    """The words that name an input to us."""
+    if kind == "piped":
+        return ["-"]
+    path = getattr(inputs, kind)
+    return {"session": [f"archive:{path}"], "generated_code": [path / "perf.data"],
+            "runs": [f"--baseline={path}/old/*", *sorted(path.glob("new/*"))]}.get(kind, [path])
 
-    def given(name):
-        return name in os.environ and Path(os.environ[name]).resolve()
 
-    def files_in(directory):
-        return [path for path in directory.rglob("*") if path.is_file()]
+def ours(options, inputs, kind, program=PROGRAM):
+    words = options.format(out=OUTPUT / "out").split()
+    on_terminal = words[:1] == ["terminal"]
+    return Command([program, *words[on_terminal:], *naming(inputs, kind)], on_terminal=on_terminal,
+                   piped=inputs.recording if kind == "piped" else None)
 
-    recording = given("RECORDING") or inputs.once(
-        place / "perf.data", lambda path: inputs.record(path, "-F", 20000, "-g", app()))
-    session = given("SESSION") or inputs.once(
-        place / "session", lambda path: inputs.write_session(path, place / "perf.data", app()))
-    script = inputs.once(place / f"{recording.name}.txt",
-                         lambda path: inputs.print_script(path, recording))
-    dwarf = given("DWARF_RECORDING") or inputs.once(place / "dwarf.data", inputs.record_python)
-    opreport = shlex.split(os.environ.get("OPREPORT", ""))
 
-    row("Work", "Reading alone", "opreport-like", "Peer", "Times faster", "Times less memory")
-    row(*["---"] * 6)
-    for option in ("--callgraph", "--symbols"):
-        compare(f"`{option}`, session", option, f"archive:{session}", files_in(session),
-                opreport and [*opreport, option, f"archive:{session}"])
-    for options, source, theirs in [
-            ("--callgraph", recording, "report --no-children -g caller"),
-            ("--symbols --children", recording, "report --children -g none"),
-            ("--symbols", recording, "report --no-children -g none"),
-            ("--tree=graph --children", recording, "report"),
-            ("--callgraph", dwarf, "report --no-inline --no-children -g caller"),
-            ("-cg --inline", dwarf, "report --inline --no-children -g caller"),
-            ("--by=line", dwarf, "report --no-children -g none --sort srcline"),
-            ("annotate -a", dwarf, "annotate")]:
-        compare(f"`{options}`, {'DWARF' if source == dwarf else 'perf.data'}", options, source,
-                [source], ["perf", *theirs.split(), "--stdio", "-i", source])
+def label(options, kind):
+    shown = options.removeprefix("terminal").replace("{out}", "X").strip()
+    place = " on a terminal" * options.startswith("terminal")
+    return f"{f'`{shown}`' if shown else 'no option'}{place}, {kind.replace('_', ' ')}"
+
+
+def ratio(one, other):
+    return f"{one / other:.1f}"
+
+
+def peers(place, wanted):
+    large = Inputs(place, True)
+
+    def beside(options, kind, name, peer):
+        if wanted in f"{label(options, kind)} {name}":
+            own, theirs = in_turns(ours(options, large, kind), peer())
+            more = "over " * theirs.stopped
+            row(label(options, kind), own, name, theirs, more + ratio(theirs.seconds, own.seconds),
+                more + ratio(theirs.megabytes, own.megabytes))
+
+    heading("Work", "opreport-like", "Peer", "Its cost", "Times faster", "Times less memory")
+    for perf in PERFS:
+        name = os.popen(f"{perf} --version").read().replace("version ", "").strip()
+        for options, kind, theirs in BESIDE_PERF:
+            beside(options, kind, name,
+                   lambda: [perf, *theirs.split(), "--stdio", "-i", getattr(large, kind)])
+    for options in ("-c", "-l", "-dX") * bool(OPREPORT):
+        beside(options, "session", "opreport",
+               lambda: [*OPREPORT, options, *naming(large, "session")])
     if shutil.which("samply"):
-        compare("`--callgraph`, DWARF, beside samply", "--callgraph", dwarf, [dwarf],
-                ["samply", "import", "--save-only", "-o", SCRATCH / "samply.json", dwarf])
-    compare("`--format=folded`, `perf script` text", "--format=folded", script, [script], None)
-    paste = inputs.once(place / f"{recording.name}.report",
-                        lambda path: inputs.print_report(path, recording))
-    compare("`--callgraph`, pasted report", "--callgraph", paste, [paste], None)
-    small = unpacked("indexer")
-    compare("`--callgraph`, small session", "-c", small, files_in(small), ["perf", "--version"])
-    print()
-    slicing(recording)
-    print()
-    browsing(recording)
+        beside("-c", "dwarf", "samply",
+               lambda: ["samply", "import", "--save-only", "-o", SCRATCH / "json", large.dwarf])
 
 
-def slicing(recording):
-    views = "-l", "--by=time", "--by=time,symbol"
-    costs = in_turns(*[[PROGRAM, view, recording] for view in views])
-    row("perf.data", "Cost", "Times that of `-l`")
-    row(*["---"] * 3)
-    for view, cost in zip(views, costs):
-        row(f"`{view}`", show(cost), f"{cost[0] / costs[0][0]:.1f}")
+def beside_callgraph(place, wanted, rows):
+    """Each row has options, their input, and the input whose `-c` they are measured against."""
+    heading("Work", "Small", "Times `-c`", "Large", "Times `-c`", "In CPU time",
+            *["Earlier", "Times faster"] * bool(EARLIER))
+    for options, kind, yardstick in rows:
+        if wanted not in label(options, kind):
+            continue
+        cells = []
+        for inputs in (Inputs(place, False), Inputs(place, True)):
+            earlier = [ours(options, inputs, kind, EARLIER)] * bool(EARLIER and inputs.is_large)
+            cost, plain, *before = in_turns(ours(options, inputs, kind),
+                                            ours("-c", inputs, yardstick), *earlier)
+            cells += [cost, ratio(cost.seconds, plain.seconds)]
+        row(label(options, kind), *cells, ratio(cost.cpu, plain.cpu),
+            *(cell for old in before for cell in (old, ratio(old.seconds, cost.seconds))))
 
 
-def browsing(recording):
-    (text, _), = in_turns([PROGRAM, "-c", recording])
-    row("`--browse`, perf.data", "Time", f"Times that of `-c` ({text:.3f} s)")
-    row(*["---"] * 3)
+def views(place, wanted):
+    beside_callgraph(place, wanted, [(options, kind, kind) for kind, each in VIEWS.items()
+                                     for options in each])
+
+
+def inputs(place, wanted):
+    beside_callgraph(place, wanted, [("-c", kind, "recording") for kind in ["recording", *KINDS]])
+
+
+def browsing(place, wanted):
+    recording = Inputs(place, True).recording
+    text, = in_turns([PROGRAM, "-c", recording])
+    heading("`--browse`, recording", "Time", "Times `-c`")
     for step, taken in browser.median_times(recording).items():
-        row(step, f"{1000 * taken:.0f} ms", f"{taken / text:.2f}")
+        if wanted in step:
+            row(step, f"{1000 * taken:.0f} ms", f"{taken / text.seconds:.2f}")
 
 
-def growth(place):
-    def cost(**factors):
-        name = "-".join(f"{key}{value}" for key, value in factors.items())
-        files = sorted(inputs.once(place / name, lambda path: inputs.write_grown(path, **factors))
-                       .iterdir())
-        return (in_turns([PROGRAM, "-c", *files]) if len(files) > 1 else
-                in_turns([PROGRAM, "-c", "-"], source=files[0]))[0]
+def growth(place, wanted):
+    def command(what, factor):
+        files = sorted(once(place / "grown" / f"{what}{factor}",
+                            lambda path: writers.grown(path, **{what: factor})).iterdir())
+        return [PROGRAM, "-c", *files] if len(files) > 1 else Command([PROGRAM, "-c", "-"], *files)
 
-    costs = {what: (cost(**{what: 1}), cost(**{what: 10}))
-             for what in ("samples", "images", "processes", "files")}
-    row("Ten times the", "Before", "After", "Time grows", "Memory grows")
-    row(*["---"] * 5)
-    for what, (small, large) in costs.items():
-        row(what, show(small), show(large), *(f"{b / a:.1f}" for a, b in zip(small, large)))
+    heading("Ten times the", "Before", "After", "Time grows", "Memory grows")
+    for what in ("samples", "images", "processes", "files"):
+        if wanted in what:
+            before, after = in_turns(command(what, 1), command(what, 10))
+            row(what, before, after, ratio(after.seconds, before.seconds),
+                ratio(after.megabytes, before.megabytes))
 
 
-def main():
-    place = Path(sys.argv[1]).resolve()
-    place.mkdir(parents=True, exist_ok=True)
-    against_peers(place)
-    print()
-    growth(place)
+TABLES = {"peers": peers, "views": views, "inputs": inputs, "browser": browsing, "growth": growth}
+
+
+def main(place, *choices):
+    for name, _, wanted in (choice.partition("=") for choice in choices or TABLES):
+        if name not in TABLES:
+            sys.exit(__doc__)
+        TABLES[name](Path(place).resolve(), wanted)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
