@@ -25,10 +25,11 @@ PROTOC ?= $(or $(shell command -v protoc),protoc-c)
 
 # The least version of each library. base.h holds the code to GLib's.
 LEAST_VERSIONS = glibc:2.34 glib-2.0:2.68 libelf:0.183 libdw:0.183 binutils:2.35 popt:1.18 \
-	libarchive:3.4.3 libzstd:1.4.8 zlib:1.2.11 libdeflate:1.7 jansson:2.13 libprotobuf-c:1.3.3 \
-	libxxhash:0.8.0 ncursesw:6.2 gmime-3.0:3.2.7
+	libarchive:3.4.3 libzstd:1.4.8 zlib:1.2.11 liblzma:5.2.5 libdeflate:1.7 jansson:2.13 \
+	libprotobuf-c:1.3.3 libxxhash:0.8.0 ncursesw:6.2 gmime-3.0:3.2.7
 # Those that pkg-config finds. xxHash is compiled in from its header.
-LIBRARIES = glib-2.0 libelf libdw popt libarchive libzstd zlib jansson libprotobuf-c ncursesw
+LIBRARIES = glib-2.0 libelf libdw popt libarchive libzstd zlib liblzma jansson libprotobuf-c \
+	ncursesw
 # Loaded when they are needed, so the build takes only their headers.
 LOADED_LIBRARIES = gmime-3.0
 # Expanded on first use, so that `make deps all` asks pkg-config after the packages are there.

@@ -22,6 +22,7 @@ typedef struct {
 	// Unless this is NULL, the directory holds an earlier pack, which gives way file by file.
 	// What lies in a place that ends like this is replaced whole, so the two are not mixed.
 	const char *renewed;
+	unsigned jobs; // the threads that compress a tar
 	Progress *progress;
 	uint64_t size; // of the tar, once it is written
 } Pack;

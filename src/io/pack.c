@@ -1,9 +1,9 @@
 #include "io/pack.h"
 
 #include "base/limits.h"
+#include "io/compressor.h"
 #include "io/files.h"
 #include "io/scratch.h"
-#include "io/zstd_writer.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -15,11 +15,11 @@ enum { BLOCK_SIZE = 1 << 16 };
 
 static const struct tar_kind {
 	const char *ending;
-	int filter;
+	enum compression compression;
 } tar_kinds[] = {
-	{ ".tar", ARCHIVE_FILTER_NONE },     { ".tar.gz", ARCHIVE_FILTER_GZIP },
-	{ ".tgz", ARCHIVE_FILTER_GZIP },     { ".tar.xz", ARCHIVE_FILTER_XZ },
-	{ ".tar.zst", ARCHIVE_FILTER_ZSTD },
+	{ ".tar", COMPRESSION_NONE },     { ".tar.gz", COMPRESSION_GZIP },
+	{ ".tgz", COMPRESSION_GZIP },     { ".tar.xz", COMPRESSION_XZ },
+	{ ".tar.zst", COMPRESSION_ZSTD },
 };
 
 static const struct tar_kind *tar_kind_of(const char *path)
@@ -61,16 +61,16 @@ bool pack_check_path(const Pack *pack, GError **error)
 typedef struct {
 	Pack *pack;
 	struct archive *out;
-	ZstdWriter *zstd;   // NULL unless `out` writes through it
-	char *top;          // what goes before each place
-	GHashTable *stored; // a file -> the place of its first copy
+	Compressor *compressor; // what `out` writes a tar through
+	char *top;              // what goes before each place
+	GHashTable *stored;     // a file -> the place of its first copy
 	uint64_t total;
 } Packing;
 
 static void packing_clear(Packing *job)
 {
 	archive_write_free(job->out);
-	g_clear_pointer(&job->zstd, zstd_writer_free);
+	g_clear_pointer(&job->compressor, compressor_free);
 	g_free(job->top);
 	g_hash_table_unref(job->stored);
 }
@@ -210,34 +210,30 @@ static char *top_of_tar(const char *path)
 	return strspn(name, ".") >= size ? g_strdup("profile") : g_strndup(name, size);
 }
 
-static la_ssize_t write_zstd(struct archive *archive, void *zstd, const void *bytes, size_t size)
+static la_ssize_t compress(struct archive *archive, void *compressor, const void *bytes,
+			   size_t size)
 {
-	int cause = zstd_writer_put(zstd, (struct span){ bytes, size });
+	int cause = compressor_put(compressor, (struct span){ bytes, size });
 	if (cause)
 		archive_set_error(archive, cause, "%s", g_strerror(cause));
 	return cause ? -1 : (la_ssize_t)size;
 }
 
+// libarchive's own filters keep to one thread, and in version 3.6 leave out zstd's checksum.
 static bool open_tar(Packing *job, int fd, GError **error)
 {
 	job->out = archive_write_new();
 	// Unlike pax, GNU's format takes names as the bytes that they are.
 	archive_write_set_format_gnutar(job->out);
-	int filter = tar_kind_of(job->pack->path)->filter;
-	if (filter == ARCHIVE_FILTER_ZSTD) {
-		job->zstd = zstd_writer_new(fd);
-		return archive_write_open(job->out, job->zstd, NULL, write_zstd, NULL) ==
-			       ARCHIVE_OK ||
-		       output_failed(job, error);
-	}
-	return (archive_write_add_filter(job->out, filter) >= ARCHIVE_WARN &&
-		archive_write_open_fd(job->out, fd) >= ARCHIVE_WARN) ||
+	job->compressor =
+		compressor_new(fd, tar_kind_of(job->pack->path)->compression, job->pack->jobs);
+	return archive_write_open(job->out, job->compressor, NULL, compress, NULL) == ARCHIVE_OK ||
 	       output_failed(job, error);
 }
 
-static bool finish_zstd(const Packing *job, GError **error)
+static bool finish_tar(const Packing *job, GError **error)
 {
-	int cause = job->zstd ? zstd_writer_finish(job->zstd) : 0;
+	int cause = compressor_finish(job->compressor);
 	return !cause || cannot_write(job->pack, cause, error);
 }
 
@@ -251,7 +247,7 @@ static bool write_tar(Packing *job, GPtrArray *entries, GError **error)
 	job->top = top_of_tar(pack->path);
 	bool done = (!pack->is_private || !fchmod(fd, 0600) || cannot_write(pack, errno, error)) &&
 		    open_tar(job, fd, error) && write_entries(job, entries, error) &&
-		    finish_zstd(job, error);
+		    finish_tar(job, error);
 	// After a failure, libarchive may still write while it lets go of its buffers.
 	g_clear_pointer(&job->out, archive_write_free);
 	pack->size = (uint64_t)lseek(fd, 0, SEEK_CUR);

@@ -2,7 +2,7 @@
 BUILD_PACKAGES = gcc make libc6-dev pkg-config libelf-dev libdw-dev binutils-dev libiberty-dev \
 	libpopt-dev libglib2.0-dev libxxhash-dev libarchive-dev libzstd-dev zlib1g-dev \
 	libdeflate-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler protobuf-compiler scdoc \
-	libncurses-dev libgmime-3.0-dev
+	liblzma-dev libncurses-dev libgmime-3.0-dev
 CHECK_PACKAGES = python3 zstd lz4 time strace dwz linux-perf libdebuginfod1 libgoogle-perftools4 \
 	binutils-aarch64-linux-gnu tmux jq
 # `make check` needs these too. They are large, so `make deps demo` does without them.

@@ -89,9 +89,9 @@ def peers(place, wanted):
     def beside(options, kind, name, peer):
         if wanted in f"{label(options, kind)} {name}":
             own, theirs = in_turns(ours(options, large, kind), peer())
-            more = "over " * theirs.stopped
-            row(label(options, kind), own, name, theirs, more + ratio(theirs.seconds, own.seconds),
-                more + ratio(theirs.megabytes, own.megabytes))
+            row(label(options, kind), own, name, theirs, *(
+                ["", ""] if theirs.status else
+                [ratio(theirs.seconds, own.seconds), ratio(theirs.megabytes, own.megabytes)]))
 
     heading("Work", "opreport-like", "Peer", "Its cost", "Times faster", "Times less memory")
     for perf in PERFS:

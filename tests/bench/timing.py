@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from support import SCRATCH
+from support import PROGRAM, SCRATCH
 
 MOST_RUNS, SECONDS_EACH = 15, float(os.environ.get("SECONDS_EACH", 3))
 PATIENCE = float(os.environ.get("PATIENCE", 300))
@@ -28,11 +28,12 @@ class Cost(NamedTuple):
     seconds: float
     cpu: float
     megabytes: float
-    stopped: bool = False
+    status: int = 0
 
     def __str__(self):
-        if self.stopped:
-            return f"stopped after {self.seconds:.0f} s"
+        if self.status:
+            ending = "stopped" if self.status == TIMED_OUT else "failed"
+            return f"{ending} after {self.seconds:.0f} s"
         taken = f"{self.seconds:.2f} s" if self.seconds >= 1 else f"{1000 * self.seconds:.3g} ms"
         return f"{taken}, {self.megabytes:.0f} MB"
 
@@ -65,10 +66,10 @@ def run_once(command, wrapper=()):
         _, status, usage = os.wait4(child.pid, 0)
         taken = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode not in (0, TIMED_OUT):
+        if child.returncode not in (0, TIMED_OUT) and command.words[0] == PROGRAM:
             messages.seek(0)
             sys.exit(f"{command.words} ended with {child.returncode}:\n{messages.read()[-2000:]}")
-    return Cost(taken, usage.ru_utime + usage.ru_stime, 0, child.returncode == TIMED_OUT)
+    return Cost(taken, usage.ru_utime + usage.ru_stime, 0, child.returncode)
 
 
 def first_run(command):
@@ -84,7 +85,7 @@ def in_turns(*commands):
     firsts, repeats = [first_run(command) for command in commands], [[] for _ in commands]
     for turn in range(1, MOST_RUNS + 1):
         for command, first, own in zip(commands, firsts, repeats):
-            if turn * first.seconds <= SECONDS_EACH:
+            if not first.status and turn * first.seconds <= SECONDS_EACH:
                 own.append(run_once(command))
     return [first._replace(seconds=statistics.median(cost.seconds for cost in own or [first]),
                            cpu=statistics.median(cost.cpu for cost in own or [first]))

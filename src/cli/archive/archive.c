@@ -124,6 +124,7 @@ static bool archive(Task *task, Pack *pack, GError **error)
 	if (!gather(task, contents, progress, error))
 		return false;
 	g_autoptr(GPtrArray) items = contents_finish(contents);
+	pack->jobs = task->import.jobs;
 	pack->is_private = contents_are_private(contents);
 	if (!contents_session_dir(contents))
 		pack->renewed = NULL;

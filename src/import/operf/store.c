@@ -4,9 +4,9 @@
 
 #include "base/limits.h"
 #include "import/contents.h"
+#include "io/compressor.h"
 #include "io/files.h"
 #include "io/stream.h"
-#include "io/zstd_writer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,12 +40,12 @@ static bool store_samples(const char *directory, const struct pack_entry *entry,
 	if (is_private && !geteuid() &&
 	    span_to_number(span_of(g_getenv("SUDO_UID") ?: ""), 10, &user))
 		(void)!fchown(fd, (uid_t)user, (gid_t)-1);
-	g_autoptr(ZstdWriter) out = zstd_writer_new(fd);
+	g_autoptr(Compressor) out = compressor_new(fd, COMPRESSION_ZSTD, g_get_num_processors());
 	char block[1 << 16];
 	ssize_t size = 0;
 	while (!cause && (size = stream_read(in, block, sizeof block, error)) > 0)
-		cause = zstd_writer_put(out, (struct span){ block, (size_t)size });
-	cause = zstd_writer_finish(out);
+		cause = compressor_put(out, (struct span){ block, (size_t)size });
+	cause = compressor_finish(out);
 	struct stat status;
 	if (!stat(raw, &status))
 		futimens(fd, (struct timespec[]){ status.st_atim, status.st_mtim });

@@ -19,6 +19,7 @@ struct Frames {
 	CodePages *pages;             // or NULL
 	struct memo memo;             // without pages: the frames of addresses
 	struct memo in_link_register; // by space and address: whether the return address is there
+	struct memo mapped_pages;     // by space and page: those that are code from end to end
 	GArray *rules;                // struct cached_rule, by frame
 	GArray *unmapped;             // bool, by frame; it may end before the last frame
 	GArray *user_chain;           // if set, what registers add to a chain is written down here
@@ -34,6 +35,7 @@ Frames *frames_new(const History *history, struct tally *tally, struct cuts *cut
 	frames->user_chain = NULL;
 	frames->memo = memo_new(MEMO_SMALLEST);
 	frames->in_link_register = memo_new(MEMO_SMALLEST);
+	frames->mapped_pages = memo_new(MEMO_SMALLEST);
 	// Unwind rules differ within a symbol, so unwinding needs a frame for each address.
 	bool by_symbol = modules_by_symbol(history->images->modules);
 	for_each_in(const struct attr, attr, history->recording->attrs)
@@ -63,6 +65,7 @@ void frames_free(Frames *frames)
 	g_clear_pointer(&frames->pages, code_pages_free);
 	memo_clear(&frames->memo);
 	memo_clear(&frames->in_link_register);
+	memo_clear(&frames->mapped_pages);
 	g_free(frames);
 }
 
@@ -158,17 +161,29 @@ void frames_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, const u
 	}
 }
 
-enum cpu_mode mode_of_branch_end(const History *history, struct spaces spaces, uint64_t address)
+bool is_user_code(Frames *frames, struct spaces spaces, uint64_t address)
+{
+	uint32_t tag = tag_of(spaces, MODE_USER);
+	uint64_t page = address - address % CODE_PAGE;
+	if (memo_find(&frames->mapped_pages, page, tag) != NO_ID)
+		return true;
+	const struct mapping *mapping = maps_find(frames->history->maps, spaces.user, address);
+	if (mapping && mapping == maps_find(frames->history->maps, spaces.user, page) &&
+	    mapping == maps_find(frames->history->maps, spaces.user, page + CODE_PAGE - 1))
+		memo_store(&frames->mapped_pages, page, tag, true);
+	return mapping != NULL;
+}
+
+enum cpu_mode mode_of_branch_end(Frames *frames, struct spaces spaces, uint64_t address)
 {
 	// Unused branch entries are zero. In old recordings the kernel's mapping covers that
 	// address, but they are not the kernel's.
-	return !address || maps_find(history->maps, spaces.user, address) ? MODE_USER : MODE_KERNEL;
+	return !address || is_user_code(frames, spaces, address) ? MODE_USER : MODE_KERNEL;
 }
 
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address)
 {
-	return frame_at(frames, spaces, mode_of_branch_end(frames->history, spaces, address),
-			address);
+	return frame_at(frames, spaces, mode_of_branch_end(frames, spaces, address), address);
 }
 
 ALWAYS_INLINE static inline void push(Frames *frames, struct spaces spaces, enum cpu_mode mode,

@@ -30,8 +30,10 @@ uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, uint
 // The same for many, whose waits for memory then overlap.
 void frames_at(Frames *frames, struct spaces spaces, enum cpu_mode mode, const uint64_t *addresses,
 	       size_t count, uint32_t *found);
+// Whether the process has code mapped at an address.
+bool is_user_code(Frames *frames, struct spaces spaces, uint64_t address);
 // The ends of branches have no mode, so this tries the process first, and then the kernel.
-enum cpu_mode mode_of_branch_end(const History *history, struct spaces spaces, uint64_t address);
+enum cpu_mode mode_of_branch_end(Frames *frames, struct spaces spaces, uint64_t address);
 // Returns the frame of such an end.
 uint32_t frame_anywhere(Frames *frames, struct spaces spaces, uint64_t address);
 

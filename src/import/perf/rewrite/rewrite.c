@@ -71,7 +71,7 @@ static uint64_t stored_address(Rewriter *rewriter, struct spaces spaces, enum cp
 	if (mode == MODE_KERNEL)
 		return kernel_layout_address(rewriter->layout, spaces.kernel, address - !exact) +
 		       !exact;
-	bool is_harmless = maps_find(rewriter->history->maps, spaces.user, address - !exact) ||
+	bool is_harmless = is_user_code(rewriter->frames, spaces, address - !exact) ||
 			   (exact && address <= INT64_MAX);
 	return mode == MODE_USER && is_harmless ? address : NOWHERE;
 }
@@ -102,12 +102,12 @@ static void put_chain(Rewriter *rewriter, struct spaces spaces, enum cpu_mode mo
 		      struct cursor in, size_t reserved)
 {
 	const GArray *user = rewriter->user_chain;
-	GArray *chain = g_array_set_size(rewriter->chain, 0);
-	while (cursor_left(&in)) {
-		uint64_t entry = cursor_u64(&in);
-		if (entry == MARKER_USER && user->len)
-			break;
-		g_array_append_val(chain, entry);
+	GArray *chain =
+		g_array_set_size(rewriter->chain, (unsigned)(cursor_left(&in) / sizeof(uint64_t)));
+	for (unsigned i = 0; i < chain->len; i++) {
+		g_array_index(chain, uint64_t, i) = cursor_u64(&in);
+		if (g_array_index(chain, uint64_t, i) == MARKER_USER && user->len)
+			g_array_set_size(chain, i);
 	}
 	g_array_append_vals(chain, user->data, user->len);
 	size_t taken = RECORD_HEADER_SIZE + rewriter->body.out->used + sizeof(uint64_t) + reserved;
@@ -125,7 +125,7 @@ static void put_branches(Rewriter *rewriter, struct spaces spaces, struct cursor
 	while (cursor_left(&in)) {
 		for (int end = 0; end < 2; end++) {
 			uint64_t address = cursor_u64(&in);
-			enum cpu_mode mode = mode_of_branch_end(rewriter->history, spaces, address);
+			enum cpu_mode mode = mode_of_branch_end(rewriter->frames, spaces, address);
 			put_u64(rewriter->body,
 				stored_address(rewriter, spaces, mode, address, true));
 		}
