@@ -25,6 +25,7 @@ enum my_code_way {
 typedef struct {
 	ExportedRows *exported; // of the main table
 	PageLines *lines;
+	PagePlaces *places;
 	PageStacks *stacks;
 	GArray *groupings; // struct grouping
 	// Whether the stacks add up to all figures, so that the page can show a part of them. Arcs

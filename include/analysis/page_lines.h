@@ -48,16 +48,26 @@ void page_lines_free(PageLines *lines);
 nest_id page_lines_nest(PageLines *lines, row_id row, location_id location);
 struct nest nest_at(const PageLines *lines, nest_id id);
 
-// A frame of a record.
+// A frame of a record that has a nest.
 struct nested_frame {
-	row_id row;
 	nest_id nest;
+	row_id callee; // NO_ID in the innermost frame
 };
 
-// Counts a stack or an arc. `serial` differs from one record to the next, and is never 0.
-void page_lines_count(PageLines *lines, const struct record *record,
-		      const struct nested_frame *frames, uint32_t serial, bool is_exported);
-void page_lines_finish(PageLines *lines);
+// What the lines need to know of a stack or an arc.
+struct nested_record {
+	const struct record *record;
+	const struct nested_frame *frames;
+	uint32_t count;
+	uint32_t serial; // differs from one record to the next, and is never 0
+	bool is_exported;
+	bool recurs; // It is an arc within a recursion.
+};
+
+// Counts a stack or an arc, once all nests are known.
+void page_lines_count(PageLines *lines, const struct nested_record *nested);
+// Fails if they are past the limit on the size of a table.
+bool page_lines_finish(PageLines *lines, GError **error);
 
 static inline struct page_line *page_line_at(const PageLines *lines, line_id id)
 {

@@ -50,8 +50,9 @@ typedef struct {
 	// Threads and slices run the same code. If they are few, `usual_row` has a part of this
 	// size for each of them; else this is 0.
 	size_t stride;
-	struct roots *roots; // by owner; NULL if the keys make none
-	GPtrArray *labels;   // by row, where it is not called by its symbol; NULL if all are
+	location_id location_mask; // 0 if each owner has just one row, and else all ones
+	struct roots *roots;       // by owner; NULL if the keys make none
+	GPtrArray *labels;         // by row, where it is not called by its symbol; NULL if all are
 } Rows;
 
 Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error);
@@ -67,7 +68,7 @@ row_id rows_find_around(const Rows *rows, const Rows *finer, row_id part);
 static inline row_id rows_of_frame(const Rows *rows, owner_id owner, location_id location)
 {
 	return G_LIKELY(!rows->usual_owner || rows->usual_owner[location] == owner)
-		       ? rows->usual_row[owner * rows->stride + location]
+		       ? rows->usual_row[owner * rows->stride + (location & rows->location_mask)]
 		       : rows_find(rows, owner, location);
 }
 

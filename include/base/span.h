@@ -21,6 +21,13 @@ static inline struct span span_between(const char *start, const char *end)
 	return (struct span){ start, (size_t)(end - start) };
 }
 
+static inline struct span span_of_bytes(GBytes *bytes)
+{
+	size_t size;
+	const char *data = g_bytes_get_data(bytes, &size);
+	return (struct span){ data ? data : "", size };
+}
+
 static inline const char *span_end(struct span text)
 {
 	return text.at + text.size;

@@ -62,5 +62,7 @@ struct span decimal_digits(char room[MOST_DIGITS], int64_t number);
 // Both return the number of bytes written.
 size_t put_number(Writer *out, int64_t number);
 size_t put_format(Writer *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// In small letters, and with zeros in front up to that many digits, which are at most 16.
+void put_hex(Writer *out, uint64_t number, unsigned least_digits);
 // As put_format, with each argument escaped for XML and HTML.
 void put_markup(Writer *out, const char *format, ...) G_GNUC_PRINTF(2, 3);

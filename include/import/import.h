@@ -17,6 +17,7 @@ struct needs {
 	bool calls;     // stacks and arcs, else only leaves
 	bool only_own;  // no callers or children are shown, though a format may carry them
 	bool addresses; // of each sample, not just of its symbol
+	bool addresses_for_lines; // they are wanted only to find lines, so not in code without any
 	// Sets of keys: the labels to keep, besides those that tags go by; those to keep too where
 	// the input has columns for them; and those that an input of single samples is refused
 	// without.
@@ -42,6 +43,12 @@ struct needs {
 	bool other_code;     // the profile's location of that name
 	bool only_my_images; // no other's lines or inlined functions will be looked at
 };
+
+static inline void need_lines_of_samples(struct needs *needs)
+{
+	needs->addresses_for_lines |= !needs->addresses;
+	needs->addresses = true;
+}
 
 // What becomes of code without a symbol. By default it depends on the input.
 enum unnamed { UNNAMED_BY_INPUT, UNNAMED_FUNCTIONS, UNNAMED_IMAGE };

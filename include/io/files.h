@@ -11,13 +11,6 @@ int file_open_regular(const char *path, struct stat *status, GError **error);
 // The contents of a regular file, with a NUL behind them, refused past MAX_WHOLE_BYTES.
 GBytes *file_read(const char *path, GError **error);
 
-static inline struct span span_of_bytes(GBytes *bytes)
-{
-	size_t size;
-	const char *data = g_bytes_get_data(bytes, &size);
-	return (struct span){ data ? data : "", size };
-}
-
 bool is_directory(const char *path);
 bool is_regular_file(const char *path);
 // Looks at the first bytes, which does not make it a used file; see used_files.h.

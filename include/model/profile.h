@@ -441,14 +441,17 @@ static inline void records_append(Interner *records, const struct record *record
 	records_add(records, record, false);
 }
 
-// The frames borrow from the table.
-static inline struct record records_get(const Interner *records, uint32_t id)
+static inline void records_prefetch(const Interner *records, uint32_t id)
 {
-	enum { AHEAD = 16 }; // Records are read in order, so a later one is fetched meanwhile.
-	const char *later = interner_key(records, MIN(id + AHEAD, records->count - 1));
-	prefetch(later);
+	const char *key = interner_key(records, id);
+	prefetch(key);
 	// The record before it ends in its amount.
-	prefetch(later - sizeof(uint64_t) - sizeof(struct amount));
+	prefetch(key - sizeof(uint64_t) - sizeof(struct amount));
+}
+
+// The frames borrow from the table.
+static inline struct record records_at(const Interner *records, uint32_t id)
+{
 	const uint32_t *words = interner_key(records, id);
 	struct record record = {
 		.depth = (uint32_t)(interner_key_size(records, id) / 4 - RECORD_HEAD_WORDS),
@@ -457,4 +460,24 @@ static inline struct record records_get(const Interner *records, uint32_t id)
 	};
 	memcpy(&record.head, words, sizeof record.head);
 	return record;
+}
+
+enum { RECORDS_FETCHED_AHEAD = 16 };
+
+// The same for records that are read in order, of which a later one is fetched meanwhile.
+static inline struct record records_get(const Interner *records, uint32_t id)
+{
+	records_prefetch(records, MIN(id + RECORDS_FETCHED_AHEAD, records->count - 1));
+	return records_at(records, id);
+}
+
+// The same for ids[index], where `count` ids are read in order.
+static inline struct record records_get_among(const Interner *records, const uint32_t *ids,
+					      uint32_t count, uint32_t index)
+{
+	prefetch(&records->keys[ids[MIN(index + 2 * RECORDS_FETCHED_AHEAD, count - 1)]]);
+	uint32_t later = ids[MIN(index + RECORDS_FETCHED_AHEAD, count - 1)];
+	records_prefetch(records, later);
+	prefetch((const char *)interner_key(records, later) + CACHE_LINE);
+	return records_at(records, ids[index]);
 }

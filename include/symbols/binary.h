@@ -173,6 +173,8 @@ struct span binary_code_at(Binary *binary, uint64_t address);
 struct span binary_bytes(const Binary *binary, uint64_t address, uint64_t size);
 
 bool binary_has_dwarf(const Binary *binary);
+// Without DWARF, lines may still come from Go's own table or from a runtime's log.
+bool binary_may_have_lines(const Binary *binary);
 struct code_line binary_line_at(Binary *binary, uint64_t address);
 // Appends a struct inlined_call for each function inlined at the address, innermost first.
 void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls);

@@ -1,5 +1,6 @@
 #include "analysis/page_data.h"
 
+#include "analysis/arc_counter.h"
 #include "base/notices.h"
 #include "demands.h"
 #include "model/my_code.h"
@@ -15,15 +16,17 @@ struct label_scope {
 static Arcs *find_members(const Table *groups, const Table *table)
 {
 	Arcs *arcs = arcs_new(groups->rows, table->rows, rows_count(table->rows));
+	ArcCounter *counter = arc_counter_new(arcs, 0);
 	for (struct scan scan = scan_records(table->scope); scan_next(&scan);) {
 		if (scan.record.head.kind != RECORD_STACK || !scan.record.depth)
 			continue;
 		struct arc arc = { { record_row(groups->rows, &scan.record, 0),
 				     record_row(table->rows, &scan.record, 0) },
 				   NO_ID };
-		sums_add(arcs->sums, arcs_add(arcs, arc), scan.series, scan.record.amount);
+		arc_counter_add(counter, arc,
+				&(struct sighting){ scan.record.amount, scan.series, 0 });
 	}
-	arcs_finish(arcs);
+	arcs_finish(arc_counter_finish(counter));
 	arcs->yardstick = table_yardstick(table, arcs->sums, arcs_count(arcs), true);
 	return arcs;
 }
@@ -160,24 +163,59 @@ static bool stacks_add_up(const Scope *scope)
 	       !(query->global_percent && query_has_patterns(query));
 }
 
-static void add_stacks_and_lines(PageData *data, const Table *table, GPtrArray *notices)
+static void add_groupings(PageData *data, const Scope *scope, GPtrArray *notices)
 {
+	static const unsigned owners[] = { BY_COMMAND, BY_THREAD, BY_STATE };
+	add_grouping(data, scope, (struct row_keys){ GRAIN_IMAGE, 0 }, notices);
+	if (knows_lines(scope))
+		add_grouping(data, scope, (struct row_keys){ GRAIN_FILE, 0 }, notices);
+	for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
+		add_grouping(data, scope, (struct row_keys){ GRAIN_NONE, owners[i] }, notices);
+	add_labels(data, scope, notices);
+}
+
+static bool keeps_stacks(const PageData *data, const Profile *profile)
+{
+	return data->slice ||
+	       (profile_holds(profile, HOLDS_STACKS) && !profile_holds(profile, HOLDS_ARCS));
+}
+
+struct making {
+	PageData *data;
+	const Table *table;
+	GPtrArray *notices;
+	GError *too_many_lines;
+};
+
+static void add_lines_or_stacks(void *job, size_t is_stacks, unsigned worker)
+{
+	(void)worker;
+	struct making *making = job;
+	PageData *data = making->data;
+	if (is_stacks) {
+		data->stacks = page_stacks_new(data->places,
+					       keeps_stacks(data, making->table->scope->profile));
+	} else if (data->lines) {
+		page_places_count_lines(data->places, data->lines);
+		if (!page_lines_finish(data->lines, &making->too_many_lines))
+			g_clear_pointer(&data->lines, page_lines_free);
+	}
+}
+
+// Each has stretches on one thread, which the other fills.
+static void add_places_or_groupings(void *job, size_t is_groupings, unsigned worker)
+{
+	(void)worker;
+	struct making *making = job;
+	PageData *data = making->data;
+	const Table *table = making->table;
 	const Scope *scope = table->scope;
-	const Profile *profile = scope->profile;
-	g_autoptr(GError) error = NULL;
+	if (is_groupings)
+		return add_groupings(data, scope, making->notices);
 	if (knows_lines(scope) && table->rows->keys.grain == GRAIN_SYMBOL)
 		data->lines = page_lines_new(table);
-	data->stacks = page_stacks_new(table, data->lines,
-				       data->slice || (profile_holds(profile, HOLDS_STACKS) &&
-						       !profile_holds(profile, HOLDS_ARCS)));
-	data->adds_up &= data->stacks->stacks->len > 0;
-	if (!data->lines)
-		return;
-	if (scope_check_size(scope, MAX(data->lines->all->count, arcs_count(data->lines->calls)),
-			     &error))
-		return page_lines_finish(data->lines);
-	add_notice(notices, NOTE "source lines are left out: %s", error->message);
-	g_clear_pointer(&data->lines, page_lines_free);
+	data->places = page_places_new(table, data->lines, keeps_stacks(data, scope->profile));
+	parallel_for(scope_record_slices(scope), 2, add_lines_or_stacks, making);
 }
 
 // Whether --my-code would find functions that the profile has no frames of.
@@ -208,13 +246,12 @@ static enum my_code_way find_my_code(PageData *data, const Table *table)
 		data->whose = whose_locations(scope->profile, &query);
 	if (data->whose)
 		return MY_CODE_BY_PLACES;
-	uint32_t count = data->stacks->different ?: scope_records(scope)->count;
+	uint32_t count = data->stacks->count ?: scope_records(scope)->count;
 	return count > MOST_STACKS ? MY_CODE_TOO_LARGE : MY_CODE_BY_VIEW;
 }
 
 PageData *page_data_new(const Table *table, GPtrArray *notices)
 {
-	static const unsigned owners[] = { BY_COMMAND, BY_THREAD, BY_STATE };
 	const Scope *scope = table->scope;
 	PageData *data = g_new0(PageData, 1);
 	data->exported = exported_rows_new(table, table);
@@ -222,13 +259,12 @@ PageData *page_data_new(const Table *table, GPtrArray *notices)
 	data->adds_up = stacks_add_up(scope);
 	if (data->adds_up)
 		find_times(data, scope);
-	add_stacks_and_lines(data, table, notices);
-	add_grouping(data, scope, (struct row_keys){ GRAIN_IMAGE, 0 }, notices);
-	if (knows_lines(scope))
-		add_grouping(data, scope, (struct row_keys){ GRAIN_FILE, 0 }, notices);
-	for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
-		add_grouping(data, scope, (struct row_keys){ GRAIN_NONE, owners[i] }, notices);
-	add_labels(data, scope, notices);
+	struct making making = { data, table, notices, NULL };
+	parallel_for(scope_record_slices(scope), 2, add_places_or_groupings, &making);
+	g_autoptr(GError) error = making.too_many_lines;
+	if (error)
+		add_notice(notices, NOTE "source lines are left out: %s", error->message);
+	data->adds_up &= data->stacks->count > 0;
 	data->my_code = find_my_code(data, table);
 	return data;
 }
@@ -244,6 +280,7 @@ void page_data_free(PageData *data)
 	g_array_unref(data->groupings);
 	exported_rows_free(data->exported);
 	page_stacks_free(data->stacks);
+	page_places_free(data->places);
 	g_clear_pointer(&data->lines, page_lines_free);
 	g_free(data->whose);
 	g_free(data);

@@ -1,12 +1,14 @@
 #include "analysis/page_lines.h"
 
+#include "analysis/arc_counter.h"
 #include "model/my_code.h"
 #include "scan.h"
 
 struct lines_work {
 	MyCode *mine;
-	bool *has_lines; // by symbol, for the one that stands for it
-	GArray *nest;    // room for its lines
+	bool *has_lines;   // by symbol, for the one that stands for it
+	GArray *nest;      // room for its lines
+	ArcCounter *calls; // from the first count until the lines are finished
 };
 
 static symbol_id leader_of(const Scope *scope, location_id location)
@@ -22,7 +24,8 @@ PageLines *page_lines_new(const Table *table)
 	const Profile *profile = scope->profile;
 	struct lines_work *work = g_new(struct lines_work, 1);
 	*work = (struct lines_work){ my_code_new(profile, scope->query->my_code),
-				     g_new0(bool, profile->symbols->count + 1), array_of(line_id) };
+				     g_new0(bool, profile->symbols->count + 1), array_of(line_id),
+				     NULL };
 	for (location_id id = 0; id < profile->locations->count; id++) {
 		if (profile_location(profile, id)->file)
 			work->has_lines[leader_of(scope, id)] = true;
@@ -112,36 +115,59 @@ struct nest nest_at(const PageLines *lines, nest_id id)
 			      *(const line_id *)interner_value(lines->nests, id) };
 }
 
-void page_lines_count(PageLines *lines, const struct record *record,
-		      const struct nested_frame *frames, uint32_t serial, bool is_exported)
+// Each loop fetches what the next one reads, for all frames at once.
+static void fetch_lines(const PageLines *lines, const struct nested_record *nested, uint32_t series)
 {
-	uint32_t series = scope_series(lines->table->scope, record->head.context);
-	bool is_arc = record->head.kind == RECORD_ARC;
-	bool recurs =
-		is_arc && (frames[0].row == frames[1].row || record->head.flags & RECORD_REENTERS);
-	for (uint32_t frame = 0; frame < record->depth; frame++) {
-		if (frames[frame].nest == NO_ID)
+	for (uint32_t i = 0; i < nested->count; i++)
+		prefetch(interner_key(lines->nests, nested->frames[i].nest));
+	for (uint32_t i = 0; i < nested->count; i++) {
+		line_id site = nest_at(lines, nested->frames[i].nest).site;
+		if (site == NO_ID)
 			continue;
-		struct nest nest = nest_at(lines, frames[frame].nest);
-		if (!frame && !is_arc)
+		prefetch(&page_line_at(lines, site)->stamp);
+		if (site < lines->children->room)
+			prefetch(sums_cell(lines->children, site, series));
+		arc_counter_expect(lines->work->calls, site);
+	}
+}
+
+static void start_counting(PageLines *lines)
+{
+	uint32_t count = lines->all->count;
+	bool repeats = scope_records(lines->table->scope)->count >= count;
+	lines->work->calls = arc_counter_new(lines->calls, repeats ? count : 0);
+}
+
+void page_lines_count(PageLines *lines, const struct nested_record *nested)
+{
+	const struct record *record = nested->record;
+	uint32_t series = scope_series(lines->table->scope, record->head.context);
+	if (!lines->work->calls)
+		start_counting(lines);
+	arc_counter_begin(lines->work->calls, series);
+	fetch_lines(lines, nested, series);
+	bool is_arc = record->head.kind == RECORD_ARC;
+	for (const struct nested_frame *frame = nested->frames;
+	     frame < nested->frames + nested->count; frame++) {
+		struct nest nest = nest_at(lines, frame->nest);
+		bool calls = frame->callee != NO_ID;
+		if (!calls && !is_arc)
 			sums_add(lines->self, *nest.lines, series, record->amount);
 		for (uint32_t i = 0; i < nest.count; i++) {
 			struct page_line *line = page_line_at(lines, nest.lines[i]);
-			line->is_exported |= is_exported;
-			line->has_arcs |= is_arc && frame;
-			line->recurs |= recurs && frame;
+			line->is_exported |= nested->is_exported;
+			line->has_arcs |= is_arc && calls;
+			line->recurs |= nested->recurs && calls;
 			// An arc adds nothing to its callee's lines, which have the samples
 			// already.
-			if (first_in_stack(&line->stamp, serial) && (frame || !is_arc))
+			if (first_in_stack(&line->stamp, nested->serial) && (calls || !is_arc))
 				sums_add(lines->children, nest.lines[i], series, record->amount);
 		}
-		if (!frame || nest.site == NO_ID)
-			continue;
-		uint32_t call = arcs_add(
-			lines->calls, (struct arc){ { nest.site, frames[frame - 1].row }, NO_ID });
-		struct arc_entry *entry = catalog_at(lines->calls->each, call);
-		if (first_in_stack(&entry->stamp, serial))
-			sums_add(lines->calls->sums, call, series, record->amount);
+		if (calls && nest.site != NO_ID)
+			arc_counter_add(
+				lines->work->calls,
+				(struct arc){ { nest.site, frame->callee }, NO_ID },
+				&(struct sighting){ record->amount, series, nested->serial });
 	}
 }
 
@@ -156,10 +182,14 @@ static int compare_lines(const void *left, const void *right, void *data)
 		       ?: COMPARE(a->key.number, b->key.number);
 }
 
-void page_lines_finish(PageLines *lines)
+bool page_lines_finish(PageLines *lines, GError **error)
 {
 	const Table *table = lines->table;
+	if (lines->work->calls)
+		arc_counter_finish(g_steal_pointer(&lines->work->calls));
 	uint32_t count = lines->all->count, call_count = arcs_count(lines->calls);
+	if (!scope_check_size(table->scope, MAX(count, call_count), error))
+		return false;
 	sums_finish(lines->self, count);
 	sums_finish(lines->children, count);
 	if (profile_holds(table->scope->profile, HOLDS_ARCS))
@@ -179,6 +209,7 @@ void page_lines_finish(PageLines *lines)
 			g_array_append_val(lines->in_order, id);
 	}
 	g_array_sort_with_data(lines->in_order, compare_lines, lines);
+	return true;
 }
 
 // What is in doubt of a function is in doubt of its lines.

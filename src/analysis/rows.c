@@ -107,6 +107,15 @@ static bool is_excluded(const Rows *rows, const struct row *row)
 	return excluded[profile_location(rows->scope->profile, row->location)->symbol];
 }
 
+static void note_use(Rows *rows, row_id id, location_id location, uint8_t use)
+{
+	struct row *row = catalog_at(rows->all, id);
+	if (!is_unlisted_frame(rows->scope->profile, location)) {
+		row->sampled |= use & SAMPLED_BITS;
+		row->known |= (use & ~IS_USED) >> KNOWN_SHIFT;
+	}
+}
+
 static row_id add_row(Rows *rows, struct row_key key, location_id location, owner_id owner,
 		      uint8_t use)
 {
@@ -117,10 +126,7 @@ static row_id add_row(Rows *rows, struct row_key key, location_id location, owne
 		row->owner = owner;
 		row->excluded = is_excluded(rows, row);
 	}
-	if (!is_unlisted_frame(rows->scope->profile, location)) {
-		row->sampled |= use & SAMPLED_BITS;
-		row->known |= (use & ~IS_USED) >> KNOWN_SHIFT;
-	}
+	note_use(rows, id, location, use);
 	return id;
 }
 
@@ -134,31 +140,48 @@ static uint8_t use_in(const Profile *profile, const struct record *record)
 	       (holds_calls(record) || is_stated ? side << KNOWN_SHIFT : 0);
 }
 
-// Returns each location's use by its usual owner, the first that it is seen with. Only noting that
-// keeps this pass within the processor's cache, and lets most rows be made in the order of their
-// symbols. The rows of all other owners are added here.
-static uint8_t *find_uses(Rows *rows, size_t places)
+struct search {
+	Rows *rows;
+	unsigned slices;
+	uint8_t *uses;
+};
+
+static void find_uses_in_slice(void *data, size_t slice, unsigned worker)
 {
+	(void)worker;
+	const struct search *search = data;
+	Rows *rows = search->rows;
 	const Profile *profile = rows->scope->profile;
-	uint8_t *uses = g_malloc0(places + 1);
+	uint8_t *uses = search->uses;
 	owner_id *usual_owner = rows->usual_owner;
-	for (struct scan scan = scan_with_statements(rows->scope); scan_next(&scan);) {
+	struct scan scan = scan_slice(rows->scope, slice, search->slices);
+	scan.last += slice + 1 == search->slices ? statement_count(profile) : 0;
+	while (scan_next(&scan)) {
 		const struct record record = scan.record;
 		owner_id owner = rows_owner_of(rows, record.head.context);
 		uint8_t use = use_in(profile, &record);
-		if (!record.depth && has_frameless_row(rows, owner))
-			add_row(rows, key_without_code(rows, owner), NO_ID, owner, use);
+		uint8_t *own_uses = uses + owner * rows->stride;
 		for (uint32_t i = 0; i < record.depth; i++, use &= ~SAMPLED_BITS) {
 			location_id location = record.frames[i];
 			if (usual_owner && !uses[location])
 				usual_owner[location] = owner;
 			if (G_LIKELY(!usual_owner || usual_owner[location] == owner))
-				uses[owner * rows->stride + location] |= use;
+				set_shared_bits(&own_uses[location], use);
 			else
 				add_row(rows, key_of(rows, owner, location), location, owner, use);
 		}
 	}
-	return uses;
+}
+
+// Returns each location's use by its usual owner, the first that it is seen with. Only noting that
+// keeps this pass within the processor's cache, and lets most rows be made in the order of their
+// symbols. The rows of all other owners are added here, which takes a single thread.
+static uint8_t *find_uses(Rows *rows, size_t places)
+{
+	struct search search = { rows, rows->usual_owner ? 1 : scope_record_slices(rows->scope),
+				 g_malloc0(places + 1) };
+	parallel_for(search.slices, search.slices, find_uses_in_slice, &search);
+	return search.uses;
 }
 
 static void add_usual_rows(Rows *rows, const uint8_t *uses, size_t places)
@@ -176,6 +199,44 @@ static void add_usual_rows(Rows *rows, const uint8_t *uses, size_t places)
 				rows->usual_row[first + id] = add_row(rows, key_of(rows, owner, id),
 								      id, owner, uses[first + id]);
 		}
+	}
+}
+
+static void add_rows_of_code(Rows *rows)
+{
+	const Scope *scope = rows->scope;
+	uint32_t locations = scope->profile->locations->count, owners = rows->owners->all->count;
+	size_t places = (size_t)owners * locations;
+	bool is_square =
+		rows->keys.owner & BY_ALL_LABELS && owners > 1 &&
+		places <= MAX(FEW_PLACES, PLACES_PER_RECORD * (size_t)scope_records(scope)->count);
+	places = is_square ? places : locations;
+	rows->usual_row = ids_new(places);
+	rows->usual_owner = owners == 1 || is_square ? NULL : ids_new(locations);
+	rows->stride = is_square ? locations : 0;
+	rows->location_mask = NO_ID;
+	g_autofree uint8_t *uses = find_uses(rows, places);
+	add_usual_rows(rows, uses, places);
+}
+
+// Where rows are not of code, samples without frames have rows too. If nothing but the owner
+// counts, the two ends of a stack tell all that its frames could.
+static void add_rows_of_owners(Rows *rows, bool of_frames)
+{
+	const Profile *profile = rows->scope->profile;
+	for (struct scan scan = scan_with_statements(rows->scope); scan_next(&scan);) {
+		const struct record *record = &scan.record;
+		owner_id owner = rows_owner_of(rows, record->head.context);
+		uint8_t use = use_in(profile, record);
+		if (!record->depth && has_frameless_row(rows, owner))
+			add_row(rows, key_without_code(rows, owner), NO_ID, owner, use);
+		if (!record->depth || !of_frames)
+			continue;
+		row_id *row = &rows->usual_row[owner];
+		if (*row == NO_ID)
+			*row = add_row(rows, blank_key(owner), record->frames[0], owner, 0);
+		note_use(rows, *row, record->frames[0], use);
+		note_use(rows, *row, record->frames[record->depth - 1], use & ~SAMPLED_BITS);
 	}
 }
 
@@ -228,27 +289,20 @@ static char *make_label(const Rows *rows, row_id row)
 
 Rows *rows_new(const Scope *scope, struct row_keys keys, GError **error)
 {
-	const Profile *profile = scope->profile;
 	Owners *owners = owners_new(scope, keys.owner, error);
 	if (!owners)
 		return NULL;
-	uint32_t locations = profile->locations->count;
-	size_t places = (size_t)owners->all->count * locations;
-	bool is_square =
-		keys.owner & BY_ALL_LABELS && owners->all->count > 1 &&
-		places <= MAX(FEW_PLACES, PLACES_PER_RECORD * (size_t)scope_records(scope)->count);
-	places = is_square ? places : locations;
 	Rows *rows = g_new(Rows, 1);
-	*rows = (Rows){ .scope = scope,
-			.keys = keys,
-			.owners = owners,
-			.all = catalog_of(struct row),
-			.usual_row = ids_new(places),
-			.usual_owner =
-				owners->all->count == 1 || is_square ? NULL : ids_new(locations),
-			.stride = is_square ? locations : 0 };
-	g_autofree uint8_t *uses = find_uses(rows, places);
-	add_usual_rows(rows, uses, places);
+	*rows = (Rows){ scope, keys, owners, .all = catalog_of(struct row) };
+	bool by_owner_alone = keys.grain == GRAIN_NONE && !(keys.owner & BY_APPLICATION);
+	if (by_owner_alone) {
+		rows->usual_row = ids_new(owners->all->count);
+		rows->stride = 1;
+	}
+	if (keys.grain == GRAIN_NONE)
+		add_rows_of_owners(rows, by_owner_alone);
+	if (!by_owner_alone)
+		add_rows_of_code(rows);
 	if (keys.owner & ~BY_APPLICATION && keys.grain != GRAIN_NONE)
 		add_roots(rows);
 	if (keys.owner == BY_TIME && query_lists_slices(scope->query))

@@ -56,6 +56,11 @@ static inline bool holds_calls(const struct record *record)
 	return record->head.kind == RECORD_STACK || record->head.kind == RECORD_ARC;
 }
 
+static inline bool is_sampled_stack(const struct record *record)
+{
+	return record->head.kind == RECORD_STACK && !amount_is_zero(record->amount);
+}
+
 // A row, an arc or a source line may recur in a stack, and still counts once. Each keeps a stamp,
 // at first 0, with the serial number of the last stack that had it. So nothing needs to be cleared
 // between stacks.

@@ -32,6 +32,24 @@ static void add_to_wholes(Totals *totals, const struct scan *scan, row_id leaf)
 }
 
 // `stamps` is by row.
+static void add_to_children(Totals *totals, const struct scan *scan, owner_id owner,
+			    uint32_t *stamps)
+{
+	enum { AT_ONCE = 64 };
+	const struct record *record = &scan->record;
+	for (uint32_t start = 0; start < record->depth; start += AT_ONCE) {
+		// Whether a row is new could not be predicted, so that takes no branch.
+		row_id found[AT_ONCE];
+		unsigned count = 0;
+		for (uint32_t i = start; i < MIN(start + AT_ONCE, record->depth); i++) {
+			found[count] = rows_of_frame(totals->rows, owner, record->frames[i]);
+			count += first_in_stack(&stamps[found[count]], scan->serial);
+		}
+		for (unsigned i = 0; i < count; i++)
+			sums_add(totals->children, found[i], scan->series, record->amount);
+	}
+}
+
 static void add_stack(Totals *totals, const struct scan *scan, uint32_t *stamps)
 {
 	const Rows *rows = totals->rows;
@@ -43,11 +61,10 @@ static void add_stack(Totals *totals, const struct scan *scan, uint32_t *stamps)
 	if (leaf == NO_ID)
 		return;
 	sums_add(totals->self, leaf, scan->series, record->amount);
-	for (uint32_t i = 0; totals->children && i < MAX(record->depth, 1); i++) {
-		row_id row = i ? rows_of_frame(rows, owner, record->frames[i]) : leaf;
-		if (first_in_stack(&stamps[row], scan->serial))
-			sums_add(totals->children, row, scan->series, record->amount);
-	}
+	if (totals->children && record->depth)
+		add_to_children(totals, scan, owner, stamps);
+	else if (totals->children)
+		sums_add(totals->children, leaf, scan->series, record->amount);
 }
 
 // What one thread adds up of its slice of the records.

@@ -90,7 +90,7 @@ Paths *paths_new(const Table *table)
 	paths->rows = g_new(row_id, most + 1);
 	paths->frame_count = 1;
 	for (struct scan scan = scan_records(table->scope); scan_next(&scan);) {
-		if (scan.record.head.kind == RECORD_STACK && !amount_is_zero(scan.record.amount))
+		if (is_sampled_stack(&scan.record))
 			add_stack(paths, &scan.record);
 	}
 	paths->paths = g_array_sized_new(false, false, sizeof(struct path), 1);

@@ -82,6 +82,14 @@ size_t put_number(Writer *out, int64_t number)
 	return digits.size;
 }
 
+void put_hex(Writer *out, uint64_t number, unsigned least_digits)
+{
+	char room[2 * sizeof number], *end = room + sizeof room, *at = end;
+	for (; number || at > end - least_digits; number /= 16)
+		*--at = "0123456789abcdef"[number % 16];
+	put_bytes(out, at, (size_t)(end - at));
+}
+
 size_t put_format(Writer *out, const char *format, ...)
 {
 	va_list arguments;

@@ -202,6 +202,7 @@ struct needs needs_of(const struct query *query, features asked)
 		.only_own = query->view != VIEW_CALLGRAPH && !query->ranks_by_children &&
 			    !query->tree && !(query->parts & (PART_STACKS | PART_ANY_STACKS)),
 		.addresses = query->details || query->view == VIEW_BASIC_BLOCKS || by_line,
+		.addresses_for_lines = by_line && !query->details && !query_shows_branches(query),
 		.lines = asked & LINES || by_line,
 		.inlines = query->inlines,
 		.inlining_sites = query->parts & PART_PAGE_DATA,
@@ -224,7 +225,8 @@ void need_for_filters(struct needs *needs, const struct query *query)
 	bool names_files = query_names_files(query);
 	needs->own_files |= names_files || query->my_code;
 	needs->lines |= needs->own_files;
-	needs->addresses |= names_files && query_has_patterns(query);
+	if (names_files && query_has_patterns(query))
+		need_lines_of_samples(needs);
 	needs->other_code = query->my_code != NULL;
 	needs->inlines |= needs->other_code;
 	// Globs may name any source file, and patterns may name what libraries have inlined.

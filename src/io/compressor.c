@@ -1,8 +1,8 @@
 #include "io/compressor.h"
 
+#include "base/deflate.h"
 #include "base/parallel.h"
 
-#include <libdeflate.h>
 #include <lzma.h>
 #include <zstd.h>
 
@@ -33,9 +33,9 @@ void compressor_free(Compressor *compressor)
 // These write a piece to `room`, which is ample, and return the size that it takes there.
 static size_t write_gzip(struct span piece, uint8_t *room, size_t room_size)
 {
-	struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(GZIP_LEVEL);
-	size_t size = libdeflate_gzip_compress(deflater, piece.at, piece.size, room, room_size);
-	libdeflate_free_compressor(deflater);
+	g_autoptr(GBytes) packed = deflate_whole(piece, AS_GZIP, GZIP_LEVEL);
+	size_t size = MIN(g_bytes_get_size(packed), room_size);
+	memcpy(room, g_bytes_get_data(packed, NULL), size);
 	return size;
 }
 

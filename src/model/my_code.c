@@ -78,13 +78,16 @@ static bool lists_word(const char *list, struct span word)
 static bool lists_glob_for(const char *list, const char *text)
 {
 	char glob[32];
+	size_t length = strlen(text);
 	for (const char *at = list, *end; *at; at = end + (*end == ' ')) {
 		end = strchrnul(at, ' ');
 		// This runs for every function, and most globs fail at their first letter.
 		if (*at != '*' && *at != *text)
 			continue;
-		g_strlcpy(glob, at, MIN(sizeof glob, (size_t)(end - at) + 1));
-		if (!fnmatch(glob, text, 0))
+		*(char *)mempcpy(glob, at, MIN(sizeof glob - 1, (size_t)(end - at))) = '\0';
+		// Nor can one match unless the text holds its first word, which is quicker to try.
+		const char *word = glob + strspn(glob, "*");
+		if (memmem(text, length, word, strcspn(word, "*?[")) && !fnmatch(glob, text, 0))
 			return true;
 	}
 	return false;

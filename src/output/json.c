@@ -1,8 +1,8 @@
 // The chosen view as JSON, a row at a time, so that memory does not grow with the report.
 #include "analysis/sections.h"
+#include "common/json_text.h"
 #include "common/labels.h"
 
-#include <jansson.h>
 #include <math.h>
 
 struct json {
@@ -15,123 +15,180 @@ struct json {
 	bool list_is_empty;
 };
 
-static int put_piece(const char *text, size_t size, void *out)
-{
-	put_bytes(out, text, size);
-	return 0;
-}
-
-// Takes over the value.
-static void put_value(Writer *out, json_t *value)
-{
-	json_dump_callback(value, put_piece, out, JSON_REAL_PRECISION(12) | JSON_ENCODE_ANY);
-	json_decref(value);
-}
-
 static void begin_list(struct json *json, const char *name)
 {
 	put_format(json->out, ",\n \"%s\": [", name);
 	json->list_is_empty = true;
 }
 
-// Takes over the item.
-static void put_item(struct json *json, json_t *item)
+static void begin_line(Writer *out, bool is_first)
 {
-	put_text(json->out, json->list_is_empty ? "\n  " : ",\n  ");
+	put_text(out, is_first ? "\n  " : ",\n  ");
+}
+
+// Opens an object on a line of its own.
+static Writer *begin_item(struct json *json)
+{
+	begin_line(json->out, json->list_is_empty);
 	json->list_is_empty = false;
-	put_value(json->out, item);
+	put_char(json->out, '{');
+	return json->out;
 }
 
-static json_t *real_or_null(double number)
+// A list whose objects are written on all threads.
+struct long_list {
+	const struct json *json;
+	const GArray *ids;
+	void (*put_members)(Writer *out, const struct json *json, uint32_t id);
+};
+
+enum { ITEMS_PER_TASK = 512 };
+
+static void put_some_items(void *data, size_t task, Writer *out)
 {
-	return isfinite(number) ? json_real(number) : json_null();
+	const struct long_list *list = data;
+	for (size_t i = task * ITEMS_PER_TASK; i < MIN((task + 1) * ITEMS_PER_TASK, list->ids->len);
+	     i++) {
+		begin_line(out, !i);
+		put_char(out, '{');
+		list->put_members(out, list->json, g_array_index(list->ids, uint32_t, i));
+		put_char(out, '}');
+	}
 }
 
-static json_t *weight_value(double weight, bool rounded)
+static void put_items(struct long_list list)
 {
-	return rounded || weight == round(weight) ? json_integer(whole_number(weight))
-						  : real_or_null(weight);
+	parallel_write(list.json->out, list.json->scope->query->jobs,
+		       (list.ids->len + ITEMS_PER_TASK - 1) / ITEMS_PER_TASK, put_some_items,
+		       &list);
+	put_char(list.json->out, ']');
 }
 
-static json_t *figure_object(struct figure figure)
+static void put_weight(Writer *out, const char *name, double weight, bool rounded)
 {
-	json_t *object = json_pack("{so? so}", "samples",
-				   figure.counted ? json_integer(figure.samples) : NULL, "weight",
-				   weight_value(figure.weight, figure.is_rounded));
-	if (figure.unlisted || figure.bound == AT_LEAST)
-		json_object_set_new(object, "unlisted", json_true());
-	return object;
+	if (rounded || weight == round(weight))
+		json_put_integer(out, name, whole_number(weight));
+	else
+		json_put_real(out, name, weight);
 }
 
-static json_t *change_object(const Scope *scope, struct change change)
+static void put_amount(Writer *out, struct figure figure)
 {
-	json_t *object = json_pack("{so sb}", "delta", real_or_null(change.delta), "significant",
-				   change.marked);
+	if (figure.counted)
+		json_put_integer(out, "samples", figure.samples);
+	else
+		json_put_null(out, "samples");
+	put_weight(out, "weight", figure.weight, figure.is_rounded);
+}
+
+static bool may_be_more(struct figure figure)
+{
+	return figure.unlisted || figure.bound == AT_LEAST;
+}
+
+static void put_figure(Writer *out, const char *name, struct figure figure)
+{
+	json_open(out, name, '{');
+	put_amount(out, figure);
+	if (may_be_more(figure))
+		json_put_flag(out, "unlisted", true);
+	put_char(out, '}');
+}
+
+static void put_change(Writer *out, const char *name, const Scope *scope, struct change change)
+{
+	json_open(out, name, '{');
+	json_put_real(out, "delta", change.delta);
+	json_put_flag(out, "significant", change.marked);
 	if (scope->by_cost) {
-		json_object_set_new(object, "cost", weight_value(change.cost, false));
-		json_object_set_new(object, "cost_percent", real_or_null(change.relative));
+		put_weight(out, "cost", change.cost, false);
+		json_put_real(out, "cost_percent", change.relative);
 	}
 	if (scope->computation == COMPUTE_RATIO || scope->computation == COMPUTE_WDIFF)
-		json_object_set_new(object, scope->computation == COMPUTE_RATIO ? "ratio" : "wdiff",
-				    real_or_null(change.computed));
-	return object;
+		json_put_real(out, scope->computation == COMPUTE_RATIO ? "ratio" : "wdiff",
+			      change.computed);
+	put_char(out, '}');
 }
 
-static void append_to(json_t *object, const char *key, json_t *item)
+// The lists of a line's figures in each class: `name`, and in a comparison "base_" and `name`.
+static void put_figures(Writer *out, const Scope *scope, const char *name,
+			const struct measure *by_class)
 {
-	if (!json_object_get(object, key))
-		json_object_set_new(object, key, json_array());
-	json_array_append_new(json_object_get(object, key), item);
+	for (enum side side = 0; side < (scope_compares(scope) ? SIDES : 1); side++) {
+		g_autofree char *base = side == SIDE_MAIN ? NULL : g_strconcat("base_", name, NULL);
+		json_open(out, base ?: name, '[');
+		for (uint32_t class = 0; class < scope->classes->count; ++class)
+			put_figure(out, NULL,
+				   side == SIDE_MAIN ? by_class[class].now : by_class[class].base);
+		put_char(out, ']');
+	}
 }
 
-// Appends one class's figure to the list `name`, and in a comparison its baseline's to "base_" and
-// `name`.
-static void append_figures(const Scope *scope, json_t *object, const char *name,
-			   struct measure measure)
+static void put_changes(Writer *out, const Scope *scope, const struct measure *by_class)
 {
-	append_to(object, name, figure_object(measure.now));
-	g_autofree char *base = scope_compares(scope) ? g_strconcat("base_", name, NULL) : NULL;
-	if (base)
-		append_to(object, base, figure_object(measure.base));
+	if (!scope_compares(scope))
+		return;
+	json_open(out, "change", '[');
+	for (uint32_t class = 0; class < scope->classes->count; ++class)
+		put_change(out, NULL, scope, by_class[class].change);
+	put_char(out, ']');
 }
 
-// The same, with its change.
-static void append_measure(const Scope *scope, json_t *object, const char *name,
-			   struct measure measure)
+static void put_measures(Writer *out, const Scope *scope, const char *name,
+			 const struct measure *by_class)
 {
-	append_figures(scope, object, name, measure);
-	if (scope_compares(scope))
-		append_to(object, "change", change_object(scope, measure.change));
+	put_figures(out, scope, name, by_class);
+	put_changes(out, scope, by_class);
 }
 
-static json_t *with_line_figures(const struct json *json, json_t *object, const char *name,
-				 const struct line *line)
+// Room for a measure in each class. The caller frees it.
+static struct measure *measures_new(const Scope *scope)
 {
+	return g_new(struct measure, scope->classes->count);
+}
+
+// A node of a tree has its own samples as "self" too.
+static void put_line_figures(Writer *out, const struct json *json, const char *name,
+			     const struct line *line)
+{
+	g_autofree struct measure *self = measures_new(json->scope);
+	g_autofree struct measure *children = measures_new(json->scope);
 	for (uint32_t class = 0; class < json->scope->classes->count; ++class) {
 		struct figures figures = line_figures(json->view, line, class);
-		append_measure(json->scope, object, name,
-			       line->kind == LINE_NODE ? figures.children : figures.self);
+		self[class] = figures.self;
+		children[class] = figures.children;
 	}
-	return object;
+	if (line->kind == LINE_NODE)
+		put_figures(out, json->scope, "self", self);
+	put_measures(out, json->scope, name, line->kind == LINE_NODE ? children : self);
 }
 
-static json_t *with_place(json_t *object, const char *prefix, const uint64_t *address,
-			  struct source_line line)
+// The names of the members that say where something is.
+struct place_names {
+	const char *address, *file, *line;
+};
+static const struct place_names own_place = { "address", "file", "line" };
+
+// An unknown line is left out, unless it `has_nulls`.
+static void put_place(Writer *out, struct place_names names, const uint64_t *address,
+		      struct source_line line, bool has_nulls)
 {
-	g_autofree char *address_key = g_strconcat(prefix, "address", NULL);
-	g_autofree char *file_key = g_strconcat(prefix, "file", NULL);
-	g_autofree char *line_key = g_strconcat(prefix, "line", NULL);
 	// An address is text, since few readers of JSON keep 64 bits.
-	if (address)
-		json_object_set_new(object, address_key, json_sprintf("0x%" PRIx64, *address));
-	if (line.file) {
-		json_object_set_new(object, file_key, json_string(line.file));
-		json_object_set_new(object, line_key, json_integer((json_int_t)line.number));
+	if (address) {
+		json_next(out, names.address);
+		put_text(out, "\"0x");
+		put_hex(out, *address, 1);
+		put_char(out, '"');
 	}
-	return object;
+	if (line.file || has_nulls)
+		json_put_text(out, names.file, line.file);
+	if (line.file)
+		json_put_integer(out, names.line, (int64_t)line.number);
+	else if (has_nulls)
+		json_put_null(out, names.line);
 }
 
-static json_int_t index_of(struct json *json, row_id row)
+static uint32_t index_of(struct json *json, row_id row)
 {
 	if (json->index_of[row] == NO_ID)
 		json->index_of[row] = g_array_append_val(json->rows, row)->len - 1;
@@ -139,33 +196,36 @@ static json_int_t index_of(struct json *json, row_id row)
 }
 
 // `label` may be NULL.
-static json_t *label_value(const struct label *label)
+static void put_label(Writer *out, const char *name, const struct label *label)
 {
-	if (!label)
-		return json_null();
-	return label->text ? json_string(label->text) : json_integer(label->id);
+	if (!label || label->text)
+		json_put_text(out, name, label ? label->text : NULL);
+	else
+		json_put_integer(out, name, label->id);
 }
 
-static json_t *class_object(const struct json *json, uint32_t class, enum side which)
+static void put_class_side(Writer *out, const struct json *json, uint32_t class, enum side which)
 {
 	const struct class_side *side = scope_side(json->scope, class, which);
 	const char *unit = side->event.unit;
 	struct measure total = table_total(json->table, class);
 	struct measure unlisted = table_unlisted(json->table, class);
-	g_autofree char *label = class_label(side);
-	json_t *object = json_pack("{ss ss}", "name", label, "event", side->event.name);
-	json_object_update_new(object, figure_object(which == SIDE_MAIN ? total.now : total.base));
+	g_autofree char *name = class_label(side);
+	json_put_text(out, "name", name);
+	json_put_text(out, "event", side->event.name);
+	put_amount(out, which == SIDE_MAIN ? total.now : total.base);
 	bool has_unit = !g_strcmp0(unit, UNIT_NANOSECONDS) || !g_strcmp0(unit, UNIT_BYTES);
-	json_object_set_new(object, "unit", has_unit ? json_string(unit) : json_null());
+	json_put_text(out, "unit", has_unit ? unit : NULL);
 	for (const struct label *label = side->labels.each;
 	     label < side->labels.each + side->labels.count; label++)
-		json_object_set_new(object, label_keys[label->key].stored, label_value(label));
+		put_label(out, label_keys[label->key].stored, label);
 	struct figure rest = which == SIDE_MAIN ? unlisted.now : unlisted.base;
 	if (rest.samples || rest.weight != 0)
-		json_object_set_new(object, "unlisted", figure_object(rest));
+		put_figure(out, "unlisted", rest);
+	else if (may_be_more(which == SIDE_MAIN ? total.now : total.base))
+		json_put_flag(out, "unlisted", true);
 	if (json->scope->query->comparison == COMPARE_BASELINE)
-		json_object_set_new(object, "runs", json_integer(side->runs));
-	return object;
+		json_put_integer(out, "runs", side->runs);
 }
 
 static void put_classes(struct json *json)
@@ -173,74 +233,84 @@ static void put_classes(struct json *json)
 	const Scope *scope = json->scope;
 	begin_list(json, "classes");
 	for (uint32_t class = 0; class < scope->classes->count; ++class) {
-		json_t *object = class_object(json, class, SIDE_MAIN);
+		Writer *out = begin_item(json);
+		put_class_side(out, json, class, SIDE_MAIN);
 		if (scope_compares(scope)) {
-			json_object_set_new(object, "base",
-					    class_object(json, class, SIDE_BASELINE));
-			json_object_set_new(
-				object, "change",
-				change_object(scope,
-					      total_measure(json->table->totals, class).change));
+			json_open(out, "base", '{');
+			put_class_side(out, json, class, SIDE_BASELINE);
+			put_char(out, '}');
+			put_change(out, "change", scope,
+				   total_measure(json->table->totals, class).change);
 		}
-		put_item(json, object);
+		put_char(out, '}');
 	}
 	put_char(json->out, ']');
+}
+
+static void put_arc(Writer *out, const struct json *json, uint32_t id)
+{
+	const Scope *scope = json->scope;
+	const Arcs *arcs = json->view->graph->arcs;
+	const struct arc *arc = arc_at(arcs, id);
+	json_put_integer(out, "caller", json->index_of[arc->ends[CALLERS]]);
+	json_put_integer(out, "callee", json->index_of[arc->ends[CALLEES]]);
+	put_place(out, own_place, NULL, site_line(scope, arc->site), scope->query->call_sites);
+	g_autofree struct measure *counts = measures_new(scope);
+	for (uint32_t class = 0; class < scope->classes->count; ++class)
+		counts[class] = arc_measure(arcs, id, class);
+	put_measures(out, scope, "counts", counts);
+	if (sums_of(arcs->sums, id).bound == AT_MOST)
+		json_put_flag(out, "upper_bound", true);
 }
 
 static void put_arcs(struct json *json)
 {
 	const CallGraph *graph = json->view->graph;
 	g_autoptr(GArray) ids = callgraph_shown_arcs(graph);
-	begin_list(json, "arcs");
 	for_each_in(const uint32_t, id, ids) {
-		const struct arc *arc = arc_at(graph->arcs, *id);
-		json_int_t caller = index_of(json, arc->ends[CALLERS]);
-		json_int_t callee = index_of(json, arc->ends[CALLEES]);
-		json_t *object = json_pack("{sI sI}", "caller", caller, "callee", callee);
-		if (json->scope->query->call_sites)
-			json_object_update_new(object, json_pack("{sn sn}", "file", "line"));
-		with_place(object, "", NULL, site_line(json->scope, arc->site));
-		for (uint32_t class = 0; class < json->scope->classes->count; ++class)
-			append_measure(json->scope, object, "counts",
-				       arc_measure(graph->arcs, *id, class));
-		if (sums_of(graph->arcs->sums, *id).bound == AT_MOST)
-			json_object_set_new(object, "upper_bound", json_true());
-		put_item(json, object);
+		index_of(json, arc_at(graph->arcs, *id)->ends[CALLERS]);
+		index_of(json, arc_at(graph->arcs, *id)->ends[CALLEES]);
 	}
-	put_char(json->out, ']');
+	begin_list(json, "arcs");
+	put_items((struct long_list){ json, ids, put_arc });
 }
 
-static json_t *counts_object(struct branch_counts counts, bool of_block)
+static void put_branch_counts(Writer *out, struct branch_counts counts, bool of_block)
 {
-	json_t *object = json_pack("{sI sI}", "count", (json_int_t)counts.count, "cycles",
-				   (json_int_t)whole_number(counts.cycles));
+	json_put_integer(out, "count", counts.count);
+	json_put_integer(out, "cycles", whole_number(counts.cycles));
 	if (of_block)
-		json_object_set_new(object, "average_cycles", real_or_null(counts.average_cycles));
+		json_put_real(out, "average_cycles", counts.average_cycles);
 	else
-		json_object_set_new(object, "mispredicted", json_integer(counts.mispredicted));
-	return object;
+		json_put_integer(out, "mispredicted", counts.mispredicted);
 }
 
 static void put_branch(struct json *json, uint32_t id, uint32_t class, bool is_block)
 {
+	static const struct place_names ends[] = {
+		[FROM] = { "from_address", "from_file", "from_line" },
+		[TO] = { "to_address", "to_file", "to_line" },
+	};
 	const Branches *branches = json->view->branches;
 	struct branch_figures figures = branch_figures(branches, id, class);
 	if (!figures.sides[SIDE_MAIN].count && !figures.sides[SIDE_BASELINE].count)
 		return;
-	json_int_t from = index_of(json, branch_at(branches, id)->key.rows[FROM]);
-	json_int_t to = index_of(json, branch_at(branches, id)->key.rows[TO]);
-	json_t *object = json_pack("{sI sI si}", "from", from, "to", to, "class", (int)class);
-	json_object_update_new(object, counts_object(figures.sides[SIDE_MAIN], is_block));
+	Writer *out = begin_item(json);
+	json_put_integer(out, "from", index_of(json, branch_at(branches, id)->key.rows[FROM]));
+	json_put_integer(out, "to", index_of(json, branch_at(branches, id)->key.rows[TO]));
+	json_put_integer(out, "class", class);
+	put_branch_counts(out, figures.sides[SIDE_MAIN], is_block);
 	if (scope_compares(json->scope)) {
-		json_object_set_new(object, "base",
-				    counts_object(figures.sides[SIDE_BASELINE], is_block));
-		json_object_set_new(object, "change", real_or_null(figures.change));
+		json_open(out, "base", '{');
+		put_branch_counts(out, figures.sides[SIDE_BASELINE], is_block);
+		put_char(out, '}');
+		json_put_real(out, "change", figures.change);
 	}
 	for (int end = 0; end < BRANCH_ENDS && branches->by_address; end++) {
 		struct row_names names = branch_names(branches, id, end);
-		with_place(object, end == FROM ? "from_" : "to_", &names.address, names.line);
+		put_place(out, ends[end], &names.address, names.line, false);
 	}
-	put_item(json, object);
+	put_char(out, '}');
 }
 
 static void put_branches(struct json *json)
@@ -265,13 +335,15 @@ static void put_tree_node(void *data, const struct tree_node *node)
 	struct json *json = tree->json;
 	if (!node->depth)
 		return;
-	json_int_t under = index_of(json, tree->row), symbol = index_of(json, node->row);
-	json_t *object = json_pack("{sI sI sI}", "under", under, "depth",
-				   (json_int_t)node->depth - 1, "symbol", symbol);
+	Writer *out = begin_item(json);
+	json_put_integer(out, "under", index_of(json, tree->row));
+	json_put_integer(out, "depth", node->depth - 1);
+	json_put_integer(out, "symbol", index_of(json, node->row));
+	g_autofree struct measure *counts = measures_new(json->scope);
 	for (uint32_t class = 0; class < json->scope->classes->count; ++class)
-		append_measure(json->scope, object, "counts",
-			       table_measure(json->table, node->total, class));
-	put_item(json, object);
+		counts[class] = table_measure(json->table, node->total, class);
+	put_measures(out, json->scope, "counts", counts);
+	put_char(out, '}');
 }
 
 static void put_trees(struct json *json)
@@ -287,17 +359,16 @@ static void put_top_down(struct json *json)
 {
 	g_auto(Section) section = { 0 };
 	const GArray *lines = view_section(json->view, 0, &section);
+	const GArray *nodes = json->view->top_down->nodes;
 	begin_list(json, "tree");
 	for_each_in(const struct line, line, lines) {
-		json_int_t depth =
-			g_array_index(json->view->top_down->nodes, struct top_down_node, line->node)
-				.depth;
-		json_t *object = json_pack("{sn sI sI}", "under", "depth", depth, "symbol",
-					   index_of(json, line->row));
-		for (uint32_t class = 0; class < json->scope->classes->count; ++class)
-			append_figures(json->scope, object, "self",
-				       line_figures(json->view, line, class).self);
-		put_item(json, with_line_figures(json, object, "counts", line));
+		Writer *out = begin_item(json);
+		json_put_null(out, "under");
+		json_put_integer(out, "depth",
+				 g_array_index(nodes, struct top_down_node, line->node).depth);
+		json_put_integer(out, "symbol", index_of(json, line->row));
+		put_line_figures(out, json, "counts", line);
+		put_char(out, '}');
 	}
 	put_char(json->out, ']');
 }
@@ -310,154 +381,169 @@ static void put_images(struct json *json)
 		const GArray *lines = view_section(json->view, i, &section);
 		for_each_in(const struct line, line, lines) {
 			struct row_names names = table_names(line->table, line->row);
-			json_t *object =
-				json_pack("{ss ss}", "app", names.application->path, "image",
-					  (names.image ?: names.application)->path);
-			put_item(json, with_line_figures(json, object, "self", line));
+			Writer *out = begin_item(json);
+			json_put_text(out, "app", names.application->path);
+			json_put_text(out, "image", (names.image ?: names.application)->path);
+			put_line_figures(out, json, "self", line);
+			put_char(out, '}');
 		}
 	}
 	put_char(json->out, ']');
 }
 
-static json_t *seconds_value(bool is_known, uint64_t time)
+static void put_seconds(Writer *out, const char *name, bool is_known, uint64_t time)
 {
-	return is_known ? weight_value((double)time / 1e9, false) : json_null();
+	put_weight(out, name, is_known ? (double)time / 1e9 : NAN, false);
 }
 
-static void add_owner(const struct query *query, json_t *object, unsigned keys,
+static void put_owner(Writer *out, const struct query *query, unsigned keys,
 		      const struct owner *owner)
 {
 	struct stretch slice = label_slice(owner->key.labels);
-	if (keys & BY_TIME)
-		json_object_update_new(
-			object, json_pack("{so so}", "start", seconds_value(slice.end, slice.start),
-					  "end", seconds_value(slice.end, slice.end)));
+	if (keys & BY_TIME) {
+		put_seconds(out, "start", slice.end, slice.start);
+		put_seconds(out, "end", slice.end, slice.end);
+	}
 	if (keys & BY_NAMES_OF_THREADS)
-		json_object_update_new(object, json_pack("{ss?}", "command", owner->name));
+		json_put_text(out, "command", owner->name);
 	if (keys & (BY_PROCESS | BY_THREAD))
-		json_object_set_new(object, "pid",
-				    owner->pid == ANY ? json_null() : json_integer(owner->pid));
+		put_label(out, "pid",
+			  owner->pid == ANY ? NULL : &(struct label){ .id = owner->pid });
 	for (enum key key = KEY_THREAD; key < KEY_NAMED; key++) {
 		if (keys >> key & 1)
-			json_object_set_new(object, label_keys[key].title,
-					    label_value(labels_find(owner->key.labels, key, NULL)));
+			put_label(out, label_keys[key].title,
+				  labels_find(owner->key.labels, key, NULL));
 	}
 	if (!(keys & BY_NAMED))
 		return;
-	json_t *named = json_object();
+	json_open(out, "labels", '{');
 	for_each_pointer(const char, name, query->label_names) {
-		json_object_set_new(named, name,
-				    label_value(labels_find(owner->key.labels, KEY_NAMED, name)));
+		json_put_text(out, NULL, name);
+		put_text(out, ": ");
+		put_label(out, NULL, labels_find(owner->key.labels, KEY_NAMED, name));
 	}
-	json_object_set_new(object, "labels", named);
+	put_char(out, '}');
 }
 
-static json_t *top_object(const Timeline *timeline, const struct owner *owner)
+static void put_top(Writer *out, const Timeline *timeline, const struct owner *owner)
 {
 	const Profile *profile = timeline->scope->profile;
 	const struct timeline_slice *slice =
 		timeline_at(timeline, label_slice(owner->key.labels).start);
 	if (!slice || slice->top == NO_ID)
-		return json_null();
+		return json_put_null(out, "top");
 	const struct symbol *symbol = profile_symbol(profile, slice->top);
-	return json_pack("{ss ss? so}", "image", profile_image(profile, symbol->image)->path,
-			 "name", symbol->name ? symbol->shown : NULL, "weight",
-			 weight_value(slice->top_weight, false));
+	json_open(out, "top", '{');
+	json_put_text(out, "image", profile_image(profile, symbol->image)->path);
+	json_put_text(out, "name", symbol->name ? symbol->shown : NULL);
+	put_weight(out, "weight", slice->top_weight, false);
+	put_char(out, '}');
 }
 
-static void add_keys(const struct json *json, json_t *object, const struct row_names *names)
+static void put_keys(Writer *out, const struct json *json, const struct row_names *names)
 {
 	const struct query *query = json->scope->query;
 	enum grain grain = json->table->rows->keys.grain;
 	unsigned keys = json->table->rows->keys.owner;
-	if (grain == GRAIN_LINE)
-		json_object_update_new(object, json_pack("{sn sn}", "file", "line"));
 	if (grain == GRAIN_FILE)
-		json_object_update_new(object, json_pack("{ss?}", "file", names->line.file));
+		json_put_text(out, "file", names->line.file);
 	else
-		with_place(object, "",
-			   query->shows_addresses || query->details ? &names->address : NULL,
-			   names->line);
+		put_place(out, own_place,
+			  query->shows_addresses || query->details ? &names->address : NULL,
+			  names->line, grain == GRAIN_LINE);
 	if (keys & BY_ALL_LABELS)
-		add_owner(query, object, keys, names->owner);
+		put_owner(out, query, keys, names->owner);
 	if (query_lists_slices(query))
-		json_object_set_new(object, "top", top_object(json->view->timeline, names->owner));
+		put_top(out, json->view->timeline, names->owner);
 }
 
-static json_t *details_of(const struct json *json, row_id row)
+static void put_details(Writer *out, const struct json *json, row_id row)
 {
 	const Breakdown *details = json->view->details;
-	json_t *list = json_array();
+	json_open(out, "details", '[');
 	for (uint32_t i = 0; i < breakdown_count(details, row); i++) {
 		struct line line = { .kind = LINE_ROW,
 				     .table = details->parts,
 				     .row = breakdown_part(details, row, i) };
 		struct row_names names = table_names(line.table, line.row);
-		json_t *object = with_place(json_object(), "", &names.address, names.line);
-		json_array_append_new(list, with_line_figures(json, object, "counts", &line));
+		json_open(out, NULL, '{');
+		put_place(out, own_place, &names.address, names.line, false);
+		put_line_figures(out, json, "counts", &line);
+		put_char(out, '}');
 	}
-	return list;
+	put_char(out, ']');
 }
 
-static json_t *row_object(const struct json *json, row_id row)
+static void put_row_figures(Writer *out, const struct json *json, row_id row)
 {
 	const Scope *scope = json->scope;
-	struct row_names names = table_names(json->table, row);
-	json_t *object = json_pack("{ss? ss? ss?}", "app",
-				   names.application ? names.application->path : NULL, "image",
-				   names.image ? names.image->path : NULL, "name", names.name);
-	add_keys(json, object, &names);
+	g_autofree struct measure *self = measures_new(scope);
+	g_autofree struct measure *children = measures_new(scope);
+	bool has_upper_bound = false, is_unknown = false, lacks_frames = false;
 	for (uint32_t class = 0; class < scope->classes->count; ++class) {
 		struct figures figures = table_figures(json->table, row, class);
-		append_figures(scope, object, "self", figures.self);
-		append_figures(scope, object, "children", figures.children);
-		if (figures.children.now.bound == AT_MOST)
-			json_object_set_new(object, "children_upper_bound", json_true());
-		if (figures.self.now.bound == UNKNOWN)
-			json_object_set_new(object, "self_unknown", json_true());
-		if (scope_side(scope, class, SIDE_MAIN)->event.lacks_frames) {
-			json_object_set_new(object, "self_approximate", json_true());
-			json_object_set_new(object, "children_lower_bound", json_true());
-		}
-		if (scope_compares(scope))
-			append_to(object, "change",
-				  change_object(scope, leading_measure(scope, &figures)->change));
+		self[class] = figures.self;
+		children[class] = figures.children;
+		has_upper_bound |= figures.children.now.bound == AT_MOST;
+		is_unknown |= figures.self.now.bound == UNKNOWN;
+		lacks_frames |= scope_side(scope, class, SIDE_MAIN)->event.lacks_frames;
 	}
-	if (json->view->details)
-		json_object_set_new(object, "details", details_of(json, row));
-	return object;
+	put_figures(out, scope, "self", self);
+	put_figures(out, scope, "children", children);
+	if (has_upper_bound)
+		json_put_flag(out, "children_upper_bound", true);
+	if (is_unknown)
+		json_put_flag(out, "self_unknown", true);
+	if (lacks_frames) {
+		json_put_flag(out, "self_approximate", true);
+		json_put_flag(out, "children_lower_bound", true);
+	}
+	put_changes(out, scope, scope->query->children ? children : self);
 }
 
-static json_t *mover_object(const Gate *gate, const struct mover *mover)
+static void put_row(Writer *out, const struct json *json, row_id row)
+{
+	struct row_names names = table_names(json->table, row);
+	json_put_text(out, "app", names.application ? names.application->path : NULL);
+	json_put_text(out, "image", names.image ? names.image->path : NULL);
+	json_put_text(out, "name", names.name);
+	put_keys(out, json, &names);
+	put_row_figures(out, json, row);
+	if (json->view->details)
+		put_details(out, json, row);
+}
+
+static void put_mover(Writer *out, const Gate *gate, const struct mover *mover)
 {
 	struct row_names names = table_names(gate->table, mover->row);
-	json_t *object =
-		json_pack("{ss? ss? so so}", "image", names.image ? names.image->path : NULL,
-			  "name", names.name, "growth", real_or_null(mover->measure.change.growth),
-			  "change", change_object(gate->table->scope, mover->measure.change));
-	if (mover->caller != NO_ID)
-		json_object_update_new(
-			object,
-			json_pack("{ss so}", "caller", row_label(gate->table->rows, mover->caller),
-				  "through_caller", real_or_null(mover->through_caller)));
-	return object;
+	json_open(out, NULL, '{');
+	json_put_text(out, "image", names.image ? names.image->path : NULL);
+	json_put_text(out, "name", names.name);
+	json_put_real(out, "growth", mover->measure.change.growth);
+	put_change(out, "change", gate->table->scope, mover->measure.change);
+	if (mover->caller != NO_ID) {
+		json_put_text(out, "caller", row_label(gate->table->rows, mover->caller));
+		json_put_real(out, "through_caller", mover->through_caller);
+	}
+	put_char(out, '}');
 }
 
 static void put_gate(Writer *out, const Gate *gate)
 {
-	json_t *rows = json_array();
+	put_text(out, ",\n \"gate\": {");
+	json_put_text(out, "verdict", verdict_word(gate->verdict));
+	put_weight(out, "limit", gate->limit, false);
+	json_put_integer(out, "class", gate->class);
+	json_put_real(out, "growth", gate->growth);
+	json_open(out, "rows", '[');
 	for_each_in(const struct mover, mover, gate->movers)
-		json_array_append_new(rows, mover_object(gate, mover));
-	json_t *object =
-		json_pack("{ss so si so so}", "verdict", verdict_word(gate->verdict), "limit",
-			  weight_value(gate->limit, false), "class", (int)gate->class, "growth",
-			  real_or_null(gate->growth), "rows", rows);
-	if (gate->verdict == UNDECIDED)
-		json_object_update_new(object,
-				       json_pack("{so sI}", "noise", real_or_null(gate->noise),
-						 "runs_needed", (json_int_t)gate->runs_needed));
-	put_text(out, ",\n \"gate\": ");
-	put_value(out, object);
+		put_mover(out, gate, mover);
+	put_char(out, ']');
+	if (gate->verdict == UNDECIDED) {
+		json_put_real(out, "noise", gate->noise);
+		json_put_integer(out, "runs_needed", gate->runs_needed);
+	}
+	put_char(out, '}');
 }
 
 // The shown rows come first in "symbols", then those that the other lists refer to.
@@ -476,11 +562,13 @@ static void write_json(Writer *out, const View *view, const struct style *style)
 		put_format(out, ",\n \"compared\": \"%s\"",
 			   view->scope->by_cost ? "cost" : "share");
 	uint64_t length = stretch_length(profile_times(view->scope->profile, SIDE_MAIN));
-	put_text(out, ",\n \"duration\": ");
-	put_value(out, seconds_value(length, length - 1));
+	put_text(out, ",\n ");
+	put_seconds(out, "duration", length, length - 1);
 	begin_list(&json, "notices");
-	for (unsigned i = 0; style->notices && i < style->notices->len; i++)
-		put_item(&json, json_string(style->notices->pdata[i]));
+	for (unsigned i = 0; style->notices && i < style->notices->len; i++) {
+		begin_line(out, !i);
+		put_json_string(out, style->notices->pdata[i]);
+	}
 	put_char(out, ']');
 	put_classes(&json);
 	if (view->applications)
@@ -494,9 +582,8 @@ static void write_json(Writer *out, const View *view, const struct style *style)
 	if (view->scope->query->tree)
 		put_trees(&json);
 	begin_list(&json, "symbols");
-	for_each_in(const row_id, row, rows)
-		put_item(&json, row_object(&json, *row));
-	put_text(out, "]}\n");
+	put_items((struct long_list){ &json, rows, put_row });
+	put_text(out, "}\n");
 }
 
 const struct format json_format = {

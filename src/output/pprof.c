@@ -1,15 +1,13 @@
 // pprof's gzipped protocol buffer. Messages of one type may be concatenated, so the profile is
-// written as many small ones and never held whole.
+// written as many small ones, and so is each sample.
 #include "model/pprof.h"
+#include "base/deflate.h"
+#include "base/limits.h"
 #include "base/notices.h"
 #include "common/labels.h"
 
-#include <zlib.h>
-
 struct pprof {
-	ProtobufCBuffer buffer; // first, for append()
-	Writer *out, *pending;
-	z_stream zip;
+	Writer *out; // all of it, before it is compressed
 	const Table *table;
 	Interner *strings;
 	uint32_t *slot_of; // by class: its event's place among the value types
@@ -19,37 +17,31 @@ struct pprof {
 	Interner *places;                     // a row's key without its owner -> its location's id
 	uint64_t mapping_count, location_count, pruned_id;
 	Interner *label_sets;
-	uint32_t *set_of;     // by context: which of those sets is stored with its stacks
-	Subtotal *sums;       // of the current sample
-	struct labels stored; // of the current sample
-	row_id leaf;          // of the current stack; NO_ID if it has none
-	GArray *path; // location ids, outermost first; 0 for a root that stands for an owner
-	GArray *leaf_first;
+	uint32_t *set_of; // by context: which of those sets is stored with its stacks
+	Subtotal *sums;   // of the current sample
+	row_id leaf;      // of the current stack; NO_ID if it has none
+	// Location ids, which end where the array does, so that the innermost comes first. A root
+	// that stands for an owner has 0.
+	uint64_t *path_end;
+	Interner *packed_labels; // struct labels_key -> struct slice of `label_bytes`
+	Writer *label_bytes, *sample_bytes;
 	GArray *labels; // Pprof__Label, of the current sample
 	int64_t *values;
 };
 
-static void compress_pending(struct pprof *pprof, int flush)
-{
-	Bytef piece[1 << 16];
-	pprof->zip.next_in = (Bytef *)pprof->pending->data;
-	pprof->zip.avail_in = (uInt)pprof->pending->used;
-	do {
-		pprof->zip.next_out = piece;
-		pprof->zip.avail_out = sizeof piece;
-		deflate(&pprof->zip, flush);
-		put_bytes(pprof->out, piece, sizeof piece - pprof->zip.avail_out);
-	} while (!pprof->zip.avail_out);
-	pprof->pending->used = 0;
-}
+// What the labels of a sample follow from.
+struct labels_key {
+	owner_id owner;
+	image_id application;
+	uint32_t set, class, side;
+};
 
-static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
+static void put_message(Writer *out, const void *message)
 {
-	struct pprof *pprof = (struct pprof *)buffer;
-	if (size)
-		put_bytes(pprof->pending, bytes, size);
-	if (pprof->pending->used > 1 << 16)
-		compress_pending(pprof, Z_NO_FLUSH);
+	size_t size = protobuf_c_message_get_packed_size(message);
+	if (size > out->size - out->used)
+		writer_make_room(out, size);
+	out->used += protobuf_c_message_pack(message, (uint8_t *)out->data + out->used);
 }
 
 #define PUT_ONE(pprof, field, item)                                                                \
@@ -58,7 +50,7 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
 		__typeof__(item) only = (item);                                                    \
 		piece.n_##field = 1;                                                               \
 		piece.field = &only;                                                               \
-		pprof__profile__pack_to_buffer(&piece, &(pprof)->buffer);                          \
+		put_message((pprof)->out, &piece);                                                 \
 	} while (0)
 
 static int64_t string_of(struct pprof *pprof, const char *text)
@@ -109,7 +101,7 @@ static void put_event(struct pprof *pprof, const struct event *event, double sca
 	piece.period_type = &type;
 	piece.period = (int64_t)MIN(event->period, INT64_MAX);
 	piece.default_type = type.name;
-	pprof__profile__pack_to_buffer(&piece, &pprof->buffer);
+	put_message(pprof->out, &piece);
 }
 
 static void put_notices(struct pprof *pprof, const GPtrArray *notices)
@@ -148,7 +140,7 @@ static void put_head(struct pprof *pprof, const struct style *style)
 	Pprof__Extras extras = PPROF__EXTRAS__INIT;
 	extras.duration =
 		(int64_t)MAX(stretch_length(profile_times(scope->profile, SIDE_MAIN)), 1) - 1;
-	pprof__extras__pack_to_buffer(&extras, &pprof->buffer);
+	put_message(pprof->out, &extras);
 }
 
 static uint64_t mapping_of(struct pprof *pprof, image_id id)
@@ -246,17 +238,17 @@ static void add_named_label(struct pprof *pprof, const struct label *named)
 	}
 }
 
-static void add_labels(struct pprof *pprof, const struct class_side *side)
+static void add_labels(struct pprof *pprof, const struct labels_key *of)
 {
 	const Rows *rows = pprof->table->rows;
-	struct owner owner = { .pid = ANY };
-	const struct row_key *row = pprof->leaf == NO_ID ? NULL : &row_at(rows, pprof->leaf)->key;
-	if (row && row->owner != NO_ID)
-		owner = *owner_at(rows->owners, row->owner);
-	if (row && row->application != NO_ID)
+	const struct class_side *side = scope_side(rows->scope, of->class, of->side);
+	struct labels stored = labels_in(pprof->label_sets, of->set);
+	struct owner owner = of->owner == NO_ID ? (struct owner){ .pid = ANY }
+						: *owner_at(rows->owners, of->owner);
+	if (of->application != NO_ID)
 		add_text_label(pprof, PPROF_APPLICATION,
-			       profile_image(rows->scope->profile, row->application)->path);
-	const char *command = owner.name ?: label_command(pprof->stored);
+			       profile_image(rows->scope->profile, of->application)->path);
+	const char *command = owner.name ?: label_command(stored);
 	if (command)
 		add_text_label(pprof, label_keys[KEY_COMMAND].stored, command);
 	for (enum key key = KEY_PROCESS; key <= KEY_CPU; key++) {
@@ -271,39 +263,61 @@ static void add_labels(struct pprof *pprof, const struct class_side *side)
 		if (label->key == KEY_TIME)
 			add_text_label(pprof, label_keys[label->key].stored, label->text);
 	}
-	for (size_t i = 0; i < pprof->stored.count; i++) {
-		if (pprof->stored.each[i].key == KEY_STATE)
-			add_text_label(pprof, label_keys[KEY_STATE].stored,
-				       pprof->stored.each[i].text);
-		if (pprof->stored.each[i].name)
-			add_named_label(pprof, &pprof->stored.each[i]);
+	for (size_t i = 0; i < stored.count; i++) {
+		if (stored.each[i].key == KEY_STATE)
+			add_text_label(pprof, label_keys[KEY_STATE].stored, stored.each[i].text);
+		if (stored.each[i].name)
+			add_named_label(pprof, &stored.each[i]);
 	}
 }
 
-// Of the stack in `leaf_first`. As in pprof's own comparisons, a baseline's values are negated.
-static void put_sample(struct pprof *pprof, uint32_t class, enum side side, struct figure figure)
+// Returns a sample that has nothing but the labels.
+static struct span pack_labels(struct pprof *pprof, uint32_t set, uint32_t class, enum side side)
 {
-	const Scope *scope = pprof->table->scope;
+	const Rows *rows = pprof->table->rows;
+	const struct row_key *row = pprof->leaf == NO_ID ? NULL : &row_at(rows, pprof->leaf)->key;
+	struct labels_key key = { row ? row->owner : NO_ID, row ? row->application : NO_ID, set,
+				  class, side };
+	uint32_t known = pprof->packed_labels->count;
+	struct slice *packed = interner_put(pprof->packed_labels, &key, sizeof key);
+	if (pprof->packed_labels->count > known) {
+		g_array_set_size(pprof->labels, 0);
+		if (side == SIDE_BASELINE)
+			add_text_label(pprof, PPROF_BASELINE, "true");
+		add_labels(pprof, &key);
+		Pprof__Sample sample = PPROF__SAMPLE__INIT;
+		g_autofree Pprof__Label **labels = sample.labels =
+			g_new(Pprof__Label *, pprof->labels->len);
+		for_each_in(Pprof__Label, label, pprof->labels)
+			labels[sample.n_labels++] = label;
+		packed->start = (uint32_t)pprof->label_bytes->used;
+		put_message(pprof->label_bytes, &sample);
+		packed->end = (uint32_t)pprof->label_bytes->used;
+	}
+	return (struct span){ pprof->label_bytes->data + packed->start,
+			      packed->end - packed->start };
+}
+
+// `sample` has its locations. As in pprof's own comparisons, a baseline's values are negated.
+static void put_sample(struct pprof *pprof, Pprof__Sample sample, uint32_t set, uint32_t class,
+		       enum side side, struct figure figure)
+{
 	if (!figure.samples && figure.weight == 0)
 		return;
-	Pprof__Sample sample = PPROF__SAMPLE__INIT;
-	sample.n_locations = pprof->leaf_first->len;
-	sample.locations = (uint64_t *)pprof->leaf_first->data;
 	sample.n_values = 2 * (size_t)pprof->event_count;
 	sample.values = memset(pprof->values, 0, sample.n_values * sizeof *pprof->values);
 	int64_t *pair = sample.values + 2 * (size_t)pprof->slot_of[class];
 	double sign = side == SIDE_BASELINE ? -1 : 1;
 	pair[0] = side == SIDE_BASELINE ? (int64_t)(0 - (uint64_t)figure.samples) : figure.samples;
-	pair[1] = whole_number(sign * figure.weight * whole_scale(scope, class));
-	g_array_set_size(pprof->labels, 0);
-	if (side == SIDE_BASELINE)
-		add_text_label(pprof, PPROF_BASELINE, "true");
-	add_labels(pprof, scope_side(scope, class, side));
-	g_autofree Pprof__Label **labels = sample.labels =
-		g_new(Pprof__Label *, pprof->labels->len);
-	for_each_in(Pprof__Label, label, pprof->labels)
-		labels[sample.n_labels++] = label;
-	PUT_ONE(pprof, samples, &sample);
+	pair[1] = whole_number(sign * figure.weight * whole_scale(pprof->table->scope, class));
+	struct span labels = pack_labels(pprof, set, class, side);
+	Writer *bytes = pprof->sample_bytes;
+	bytes->used = 0;
+	put_message(bytes, &sample);
+	put_bytes(bytes, labels.at, labels.size);
+	Pprof__PackedSample whole = PPROF__PACKED_SAMPLE__INIT;
+	whole.sample = (ProtobufCBinaryData){ bytes->used, (uint8_t *)bytes->data };
+	put_message(pprof->out, &whole);
 }
 
 static int compare_by_labels(const void *left, const void *right, void *set_of)
@@ -318,22 +332,22 @@ static void put_samples(struct pprof *pprof, uint32_t depth, struct leaving_stac
 			unsigned count)
 {
 	const Scope *scope = pprof->table->scope;
-	g_array_set_size(pprof->leaf_first, 0);
-	for (; depth && g_array_index(pprof->path, uint64_t, depth - 1); depth--)
-		g_array_append_val(pprof->leaf_first,
-				   g_array_index(pprof->path, uint64_t, depth - 1));
-	qsort_r(stacks, count, sizeof *stacks, compare_by_labels, pprof->set_of);
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	sample.locations = pprof->path_end - depth;
+	while (sample.n_locations < depth && sample.locations[sample.n_locations])
+		sample.n_locations++;
+	if (count > 1)
+		qsort_r(stacks, count, sizeof *stacks, compare_by_labels, pprof->set_of);
 	for (unsigned next = 0; next < count;) {
 		uint32_t set = pprof->set_of[stacks[next].context];
 		subtotal_start(pprof->sums, scope->classes);
 		for (; next < count && pprof->set_of[stacks[next].context] == set; next++)
 			subtotal_add(pprof->sums, scope_series(scope, stacks[next].context),
 				     stacks[next].amount);
-		pprof->stored = labels_in(pprof->label_sets, set);
 		struct amounts sums = subtotal_amounts(pprof->sums);
 		for (enum side side = 0; side < (scope_compares(scope) ? SIDES : 1); side++) {
 			for (uint32_t class = 0; class < scope->classes->count; ++class)
-				put_sample(pprof, class, side,
+				put_sample(pprof, sample, set, class, side,
 					   figure_of(scope_side(scope, class, side), sums, sums));
 		}
 	}
@@ -342,11 +356,11 @@ static void put_samples(struct pprof *pprof, uint32_t depth, struct leaving_stac
 static void visit(void *data, const struct tree_node *node)
 {
 	struct pprof *pprof = data;
-	uint64_t *path = (uint64_t *)g_array_set_size(pprof->path, node->depth + 1)->data;
+	uint64_t *innermost = pprof->path_end - node->depth;
 	struct leaving_stack *stacks = (struct leaving_stack *)node->leaving->data;
 	pprof->leaf = node->row;
 	if (node->depth)
-		path[node->depth - 1] = location_of(pprof, node->row);
+		*innermost = location_of(pprof, node->row);
 	if (node->ending_count)
 		put_samples(pprof, node->depth, stacks, node->ending_count);
 	if (node->leaving->len == node->ending_count)
@@ -355,21 +369,23 @@ static void visit(void *data, const struct tree_node *node)
 		pprof->pruned_id = put_location(
 			pprof, &(struct symbol){ .name = PRUNED_FRAME, .shown = PRUNED_FRAME }, 0,
 			0);
-	path[node->depth] = pprof->pruned_id;
+	innermost[-1] = pprof->pruned_id;
 	put_samples(pprof, node->depth + 1, stacks + node->ending_count,
 		    node->leaving->len - node->ending_count);
 }
 
 static void write_pprof(Writer *out, const View *view, const struct style *style)
 {
-	enum { GZIP_WINDOW = 15 + 16, MEMORY_LEVEL = 8 };
+	enum { DEEPEST = MAX_STACK_DEPTH + KEYS + 1 }; // with roots, and a frame for what is pruned
 	const Table *table = view->table;
 	uint32_t classes = view->scope->classes->count;
-	g_autoptr(Writer) pending = writer_new(-1);
+	g_autoptr(Writer) whole = writer_new(-1);
+	g_autoptr(Writer) label_bytes = writer_new(-1);
+	g_autoptr(Writer) sample_bytes = writer_new(-1);
 	g_autoptr(Interner) strings = interner_new(0);
 	g_autoptr(Interner) places = interner_new(sizeof(uint64_t));
-	g_autoptr(GArray) path = array_of(uint64_t);
-	g_autoptr(GArray) leaf_first = array_of(uint64_t);
+	g_autoptr(Interner) packed_labels = interner_new(sizeof(struct slice));
+	g_autofree uint64_t *path = g_new(uint64_t, DEEPEST);
 	g_autoptr(GArray) labels = array_of(Pprof__Label);
 	g_autofree uint32_t *slot_of = ids_new(classes);
 	g_autofree uint64_t *mapping_ids =
@@ -383,25 +399,22 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 		set_of[id] = labels_add(label_sets, profile_context(profile, id)->labels,
 					STORED_KEYS | BY_STATE, NULL);
 	g_auto(Subtotal) sums = { 0 };
-	struct pprof pprof = { .buffer = { append },
-			       .label_sets = label_sets,
+	struct pprof pprof = { .label_sets = label_sets,
 			       .set_of = set_of,
 			       .sums = &sums,
-			       .out = out,
-			       .pending = pending,
+			       .out = whole,
 			       .table = table,
 			       .strings = strings,
 			       .slot_of = slot_of,
 			       .mapping_ids = mapping_ids,
 			       .location_ids = location_ids,
 			       .places = places,
-			       .path = path,
-			       .leaf_first = leaf_first,
+			       .path_end = path + DEEPEST,
+			       .packed_labels = packed_labels,
+			       .label_bytes = label_bytes,
+			       .sample_bytes = sample_bytes,
 			       .labels = labels,
 			       .values = values };
-	if (deflateInit2(&pprof.zip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
-		g_error("out of memory");
 	put_head(&pprof, style);
 	put_notices(&pprof, style->notices);
 	// pprof takes the first mapping for the program itself.
@@ -411,8 +424,10 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 		mapping_of(&pprof, first->application != NO_ID ? first->application : first->image);
 	}
 	paths_walk_all(view->paths, view->scope->query->threshold, SIBLINGS_BY_NAME, visit, &pprof);
-	compress_pending(&pprof, Z_FINISH);
-	deflateEnd(&pprof.zip);
+	// Not every reader of pprof files goes on to a second member, so it is compressed whole.
+	g_autoptr(GBytes) packed =
+		deflate_whole((struct span){ whole->data, whole->used }, AS_GZIP, 1);
+	put_large(out, span_of_bytes(packed).at, span_of_bytes(packed).size);
 }
 
 const struct format pprof_format = {

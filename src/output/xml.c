@@ -8,7 +8,14 @@
 struct symbol_data {
 	row_id row;
 	uint32_t detail_count;
-	Writer *details;
+	uint32_t first_use, last_use; // if it has details
+};
+
+// A place in the structure where a symbol has details. They are written later, in a table.
+struct use {
+	row_id row;
+	uint32_t low, high; // the classes
+	uint32_t next;      // of the same symbol, or NO_ID
 };
 
 struct xml {
@@ -16,9 +23,12 @@ struct xml {
 	const View *view;
 	const Table *table;
 	const Scope *scope;
-	int address_digits;
+	unsigned address_digits;
 	const struct style *style;
 	Interner *symbols;
+	uint32_t *symbol_of; // by row; NO_ID until it is known
+	GArray *uses;
+	GHashTable *modules;   // the opening tag for each image's path
 	uint32_t *subclass_of; // by class; NULL if counts name no class
 	uint32_t low, high;    // the classes being written
 };
@@ -40,7 +50,7 @@ static int32_t id_or_other(const struct xml *xml, uint32_t class, enum key key, 
 
 static const char *image_of(const struct xml *xml, row_id row)
 {
-	return table_names(xml->table, row).image->path;
+	return profile_image(xml->scope->profile, row_at(xml->table->rows, row)->key.image)->path;
 }
 
 static const char *application_of(const struct xml *xml, row_id row)
@@ -60,12 +70,14 @@ static int64_t samples_in(const struct xml *xml, struct amounts amounts, uint32_
 
 static uint32_t symbol_id_of(struct xml *xml, row_id row)
 {
+	if (xml->symbol_of[row] != NO_ID)
+		return xml->symbol_of[row];
 	const struct symbol *symbol = table_names(xml->table, row).symbol;
 	const void *key[] = { image_of(xml, row), symbol ? symbol->name : NULL };
 	uint32_t next = xml->symbols->count, id = interner_add(xml->symbols, key, sizeof key);
 	if (id == next)
 		((struct symbol_data *)interner_value(xml->symbols, id))->row = row;
-	return id;
+	return xml->symbol_of[row] = id;
 }
 
 static void number_symbols(struct xml *xml)
@@ -193,11 +205,19 @@ static void put_preface(struct xml *xml)
 	put_text(xml->out, "</classes>\n");
 }
 
-static void put_count(const struct xml *xml, Writer *out, uint32_t class, int64_t count,
-		      const char *plain)
+// Writes a text, a number and a text.
+static void put_between(Writer *out, const char *before, int64_t number, const char *after)
 {
+	put_text(out, before);
+	put_number(out, number);
+	put_text(out, after);
+}
+
+static void put_count(const struct xml *xml, uint32_t class, int64_t count, const char *plain)
+{
+	Writer *out = xml->out;
 	if (xml->subclass_of)
-		put_format(out, "<count  class=\"c%u\">\n", xml->subclass_of[class]);
+		put_between(out, "<count  class=\"c", xml->subclass_of[class], "\">\n");
 	else
 		put_text(out, plain);
 	put_number(out, count);
@@ -208,8 +228,7 @@ static void put_counts(const struct xml *xml, struct amounts amounts)
 {
 	for (uint32_t class = xml->low; class < xml->high; ++class) {
 		if (samples_in(xml, amounts, class))
-			put_count(xml, xml->out, class, samples_in(xml, amounts, class),
-				  "<count>\n");
+			put_count(xml, class, samples_in(xml, amounts, class), "<count>\n");
 	}
 }
 
@@ -222,31 +241,67 @@ static bool has_counts(const struct xml *xml, struct amounts amounts)
 	return false;
 }
 
-static void collect_details(const struct xml *xml, row_id row, struct symbol_data *data)
+static int64_t detail_samples(const struct xml *xml, row_id part, uint32_t class)
+{
+	return samples_in(xml, sums_of(xml->view->details->parts->totals->self, part), class);
+}
+
+static void note_details(struct xml *xml, row_id row, struct symbol_data *data)
 {
 	const Breakdown *details = xml->view->details;
-	const char *own_file = table_names(xml->table, row).line.file;
-	Writer *out = data->details = data->details ?: writer_new(-1);
+	uint32_t before = data->detail_count;
 	for (uint32_t i = 0; i < breakdown_count(details, row); i++) {
-		row_id part = breakdown_part(details, row, i);
+		for (uint32_t class = xml->low; class < xml->high; ++class)
+			data->detail_count +=
+				detail_samples(xml, breakdown_part(details, row, i), class) != 0;
+	}
+	if (data->detail_count == before)
+		return;
+	*(before ? &g_array_index(xml->uses, struct use, data->last_use).next : &data->first_use) =
+		xml->uses->len;
+	data->last_use = xml->uses->len;
+	g_array_append_vals(xml->uses, &(struct use){ row, xml->low, xml->high, NO_ID }, 1);
+	put_between(xml->out, " detaillo=\"", before, "\"");
+	put_between(xml->out, " detailhi=\"", data->detail_count - 1, "\"");
+}
+
+// *id numbers the details of the symbol.
+static void put_details(const struct xml *xml, const struct use *use, uint32_t *id)
+{
+	const Breakdown *details = xml->view->details;
+	const char *own_file = table_names(xml->table, use->row).line.file;
+	Writer *out = xml->out;
+	for (uint32_t i = 0; i < breakdown_count(details, use->row); i++) {
+		row_id part = breakdown_part(details, use->row, i);
 		struct row_names detail = table_names(details->parts, part);
-		for (uint32_t class = xml->low; class < xml->high; ++class) {
-			int64_t samples =
-				samples_in(xml, sums_of(details->parts->totals->self, part), class);
-			if (!samples)
+		for (uint32_t class = use->low; class < use->high; ++class) {
+			if (!detail_samples(xml, part, class))
 				continue;
-			put_format(out, "<detaildata  id=\"%u\"  vmaoffset=\"%0*" PRIx64 "\"",
-				   data->detail_count++, xml->address_digits, detail.address);
+			put_between(out, "<detaildata  id=\"", (*id)++, "\"  vmaoffset=\"");
+			put_hex(out, detail.address, xml->address_digits);
+			put_char(out, '"');
 			if (xml->style->asked & LINES && detail.line.file && own_file &&
 			    own_file != detail.line.file)
 				put_markup(out, " file=\"%s\"", detail.line.file);
 			if (xml->style->asked & LINES && detail.line.file)
 				put_format(out, " line=\"%" PRIu64 "\"", detail.line.number);
 			put_text(out, ">\n");
-			put_count(xml, out, class, samples, "<count  class=\"\">\n");
+			put_count(xml, class, detail_samples(xml, part, class),
+				  "<count  class=\"\">\n");
 			put_text(out, "</detaildata>\n");
 		}
 	}
+}
+
+static void open_module(const struct xml *xml, row_id row)
+{
+	const char *path = image_of(xml, row);
+	char *tag = g_hash_table_lookup(xml->modules, path);
+	if (!tag) {
+		tag = g_markup_printf_escaped("<module  name=\"%s\">\n", path);
+		g_hash_table_insert(xml->modules, (char *)path, tag);
+	}
+	put_text(xml->out, tag);
 }
 
 static void put_calls(struct xml *xml, row_id row, bool in_module)
@@ -257,11 +312,9 @@ static void put_calls(struct xml *xml, row_id row, bool in_module)
 		put_text(xml->out, direction == CALLERS ? "<callers>\n" : "<callees>\n");
 		for_each_in(const struct call_line, line, block->lines[direction]) {
 			if (in_module)
-				put_markup(xml->out, "<module  name=\"%s\">\n",
-					   image_of(xml, line->row));
-			put_format(xml->out, "<symbol  idref=\"%u\"%s>\n",
-				   symbol_id_of(xml, line->row),
-				   line->is_self ? " self=\"true\"" : "");
+				open_module(xml, line->row);
+			put_between(xml->out, "<symbol  idref=\"", symbol_id_of(xml, line->row),
+				    line->is_self ? "\" self=\"true\">\n" : "\">\n");
 			put_counts(xml, line->amounts);
 			put_text(xml->out, in_module ? "</symbol>\n</module>\n" : "</symbol>\n");
 		}
@@ -274,14 +327,9 @@ static void put_symbol(struct xml *xml, row_id row, bool in_module)
 	if (!xml->view->graph && !has_counts(xml, own_amounts(xml, row)))
 		return;
 	uint32_t id = symbol_id_of(xml, row);
-	put_format(xml->out, "<symbol  idref=\"%u\"", id);
-	struct symbol_data *data = interner_value(xml->symbols, id);
-	uint32_t first = data->detail_count;
+	put_between(xml->out, "<symbol  idref=\"", id, "\"");
 	if (xml->view->details)
-		collect_details(xml, row, data);
-	if (data->detail_count > first)
-		put_format(xml->out, " detaillo=\"%u\" detailhi=\"%u\"", first,
-			   data->detail_count - 1);
+		note_details(xml, row, interner_value(xml->symbols, id));
 	put_text(xml->out, ">\n");
 	if (xml->view->graph)
 		put_calls(xml, row, in_module);
@@ -320,7 +368,7 @@ static void put_image(struct xml *xml, struct row_range rows, bool as_module, bo
 	if (unless_empty && !has_counts(xml, scope_amounts(xml->scope, sums)))
 		return;
 	if (as_module)
-		put_markup(xml->out, "<module  name=\"%s\">\n", image_of(xml, *rows.first));
+		open_module(xml, *rows.first);
 	put_counts(xml, scope_amounts(xml->scope, sums));
 	for (const row_id *row = rows.first; row < rows.end; row++)
 		put_symbol(xml, *row, as_module);
@@ -392,42 +440,64 @@ static void put_code(Writer *out, uint32_t id, const struct row_names *names)
 				   : span_of("");
 	if (!code.size)
 		return;
-	g_autofree char *digits = hex_digits(code.at, code.size);
-	g_autofree char *capitals = g_ascii_strup(digits, -1);
-	put_format(out, "<bytes  id=\"%u\">\n%s</bytes>\n", id, capitals);
+	put_between(out, "<bytes  id=\"", id, "\">\n");
+	for (const uint8_t *byte = (const uint8_t *)code.at; byte < (const uint8_t *)span_end(code);
+	     byte++) {
+		put_char(out, "0123456789ABCDEF"[*byte / 16]);
+		put_char(out, "0123456789ABCDEF"[*byte % 16]);
+	}
+	put_text(out, "</bytes>\n");
 }
 
-static void put_tables(const struct xml *xml)
+static const struct symbol_data *symbol_at(const struct xml *xml, uint32_t id)
+{
+	return interner_value(xml->symbols, id);
+}
+
+static void put_symbol_table(const struct xml *xml)
 {
 	Writer *out = xml->out;
-	g_autoptr(Writer) details = writer_new(-1);
-	g_autoptr(Writer) bytes = writer_new(-1);
 	put_text(out, "<symboltable>\n");
 	for (uint32_t id = 0; id < xml->symbols->count; id++) {
-		struct symbol_data *data = interner_value(xml->symbols, id);
-		struct row_names names = table_names(xml->table, data->row);
-		put_markup(out, "<symboldata  id=\"%u\"  name=\"%s\"", id, names.shown);
+		struct row_names names = table_names(xml->table, symbol_at(xml, id)->row);
+		g_autofree char *name = g_markup_escape_text(names.shown, -1);
+		put_between(out, "<symboldata  id=\"", id, "\"  name=\"");
+		put_text(out, name);
+		put_char(out, '"');
 		if (xml->style->asked & LINES && names.line.file)
 			put_markup(out, " file=\"%s\" line=\"%" PRIu64 "\"", names.line.file,
 				   names.line.number);
-		put_format(out, "  startingaddr=\"%0*" PRIx64 "\"/>\n", xml->address_digits,
-			   names.address);
-		if (data->detail_count) {
-			put_format(details, "<symboldetails  id=\"%u\">\n", id);
-			put_bytes(details, data->details->data, data->details->used);
-			put_text(details, "</symboldetails>\n");
-		}
-		g_clear_pointer(&data->details, writer_free);
-		if (xml->view->details)
-			put_code(bytes, id, &names);
+		put_text(out, "  startingaddr=\"");
+		put_hex(out, names.address, xml->address_digits);
+		put_text(out, "\"/>\n");
 	}
 	put_text(out, "</symboltable>\n");
-	if (!xml->view->details)
-		return;
+}
+
+static void put_detail_tables(const struct xml *xml)
+{
+	Writer *out = xml->out;
 	put_text(out, "<detailtable>\n");
-	put_bytes(out, details->data, details->used);
+	for (uint32_t id = 0; id < xml->symbols->count; id++) {
+		if (!symbol_at(xml, id)->detail_count)
+			continue;
+		put_between(out, "<symboldetails  id=\"", id, "\">\n");
+		for (uint32_t next = symbol_at(xml, id)->first_use, written = 0; next != NO_ID;) {
+			const struct use *use = &g_array_index(xml->uses, struct use, next);
+			put_details(xml, use, &written);
+			next = use->next;
+		}
+		put_text(out, "</symboldetails>\n");
+	}
 	put_text(out, "</detailtable>\n<bytestable>\n");
-	put_bytes(out, bytes->data, bytes->used);
+	const Binary *last = NULL;
+	for (uint32_t id = 0; id < xml->symbols->count; id++) {
+		struct row_names names = table_names(xml->table, symbol_at(xml, id)->row);
+		if (last && last != names.image->binary)
+			binary_release_pages(last);
+		last = names.image->binary;
+		put_code(out, id, &names);
+	}
 	put_text(out, "</bytestable>\n");
 }
 
@@ -435,6 +505,9 @@ static void write_xml(Writer *out, const View *view, const struct style *style)
 {
 	const GArray *shown = table_shown(view->table);
 	g_autoptr(Interner) symbols = interner_new(sizeof(struct symbol_data));
+	g_autofree uint32_t *symbol_of = ids_new(rows_count(view->table->rows));
+	g_autoptr(GArray) uses = array_of(struct use);
+	g_autoptr(GHashTable) modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	struct xml xml = { .out = out,
 			   .view = view,
 			   .table = view->table,
@@ -442,6 +515,9 @@ static void write_xml(Writer *out, const View *view, const struct style *style)
 			   .address_digits = needs_wide_addresses(view) ? 16 : 8,
 			   .style = style,
 			   .symbols = symbols,
+			   .symbol_of = symbol_of,
+			   .uses = uses,
+			   .modules = modules,
 			   .high = view->scope->classes->count };
 	number_symbols(&xml);
 	put_preface(&xml);
@@ -451,7 +527,9 @@ static void write_xml(Writer *out, const View *view, const struct style *style)
 		put_processes(&xml, all);
 	else
 		put_binaries(&xml, all);
-	put_tables(&xml);
+	put_symbol_table(&xml);
+	if (view->details)
+		put_detail_tables(&xml);
 	put_text(out, "</profile>\n");
 	g_free(xml.subclass_of);
 }

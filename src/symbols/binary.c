@@ -8,6 +8,7 @@
 #include "io/files.h"
 #include "jit_code.h"
 #include "names/elf_symbols.h"
+#include "names/go_table.h"
 #include "names/plt_stubs.h"
 #include "names/text_symbols.h"
 
@@ -19,7 +20,7 @@ struct Binary {
 	GArray *segments;      // GElf_Phdr, the loaded ones
 	GArray *stub_sections; // struct range
 	struct elf_machine machine;
-	bool has_dwarf;
+	bool has_dwarf, is_go;
 	Generated *generated; // NULL unless the code is
 	// What went wrong with the symbols or, under the lock, with the unwind tables.
 	struct binary_trouble trouble;
@@ -71,6 +72,7 @@ Binary *binary_from_elf_file(const struct elf_file *image, const struct places *
 	Binary *binary = binary_new(&(struct elf_build){ .image = *image, .places = places });
 	debug_files_attach(&binary->build);
 	binary->has_dwarf = elf_file_has_lines(elf_build_lines(&binary->build));
+	binary->is_go = is_go_program(image);
 	binary->machine = (struct elf_machine){ image->header.e_machine,
 						image->header.e_ident[EI_CLASS] == ELFCLASS64,
 						image->header.e_ident[EI_DATA] == ELFDATA2MSB };
@@ -316,6 +318,11 @@ struct span binary_bytes(const Binary *binary, uint64_t address, uint64_t size)
 bool binary_has_dwarf(const Binary *binary)
 {
 	return binary->has_dwarf;
+}
+
+bool binary_may_have_lines(const Binary *binary)
+{
+	return binary->has_dwarf || binary->is_go || binary->generated;
 }
 
 // The caller holds the lock.

@@ -386,7 +386,7 @@ class Reading(InChromium):
     def test_a_file_is_found_by_the_lines_that_were_inlined_from_it(self):
         self.open(*two_threads(self))
         self.assertEqual(self.evaluate(
-            "loadProfile(byId('data').textContent).then(({main, lines, packed}) => {"
+            "loadProfile('data').then(({main, lines, packed}) => {"
             "  lines.files[lines.starts[main.names.indexOf('main')]] ="
             "    packed.paths.push('geo.h') - 1;"
             "  return main.names.filter((_, row) => findMatches(main, 'file:geo.h')[row]); })"),

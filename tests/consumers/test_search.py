@@ -108,7 +108,7 @@ class InSvg(Searches, InPicture):
 
 class InPage(Searches, InPicture):
     def with_table(self, expression, *arguments):
-        return self.evaluate("loadProfile(byId('data').textContent)"
+        return self.evaluate("loadProfile('data')"
                              f".then(({{main}}) => {expression})", *arguments)
 
     def show(self, stacks, *options):

@@ -59,8 +59,9 @@ def with_numbers(members):
 
 def page_data(*arguments, **more):
     page = run("--format=html", *arguments, **more).out
-    return json.loads(zlib.decompress(base64.b64decode(re.search('stream">([^<]*)', page)[1])),
-                      object_hook=with_numbers)
+    return {name: value for part in re.findall('stream">([^<]*)', page)
+            for name, value in json.loads(zlib.decompress(base64.b64decode(part)),
+                                          object_hook=with_numbers).items()}
 
 
 def two_threads(case):

@@ -143,21 +143,21 @@ const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *
 	return block;
 }
 
+// Of one caller.
 static int compare_arcs(const void *left, const void *right, void *data)
 {
 	const CallGraph *graph = data;
 	const struct arc *a = arc_at(graph->arcs, *(const uint32_t *)left);
 	const struct arc *b = arc_at(graph->arcs, *(const uint32_t *)right);
-	int order = 0;
-	for (enum direction end = 0; end < DIRECTIONS && !order; end++)
-		order = COMPARE(table_position(graph->table, a->ends[end]),
-				table_position(graph->table, b->ends[end]));
-	return order ?: COMPARE(a->site, b->site);
+	return COMPARE(table_position(graph->table, a->ends[CALLEES]),
+		       table_position(graph->table, b->ends[CALLEES]))
+		       ?: COMPARE(a->site, b->site);
 }
 
-GArray *callgraph_shown_arcs(const CallGraph *graph)
+// The arcs that the shown blocks list.
+static Interner *find_listed_arcs(const CallGraph *graph)
 {
-	g_autoptr(Interner) shown = interner_new(0);
+	Interner *listed = interner_new(0);
 	g_auto(CallBlock) block = { 0 };
 	for_each_in(const row_id, row, table_shown(graph->table)) {
 		callgraph_block(graph, *row, &block);
@@ -167,15 +167,33 @@ GArray *callgraph_shown_arcs(const CallGraph *graph)
 				arc.ends[direction] = line->row;
 				arc.ends[!direction] = *row;
 				if (!line->is_self)
-					interner_add(shown, &arc, sizeof arc);
+					interner_add(listed, &arc, sizeof arc);
 			}
 		}
 	}
+	return listed;
+}
+
+GArray *callgraph_shown_arcs(const CallGraph *graph)
+{
+	const Table *table = graph->table;
+	const Arcs *arcs = graph->arcs;
+	bool lists_all = table->scope->query->threshold == 0 && graph->listed[CALLERS] == arcs &&
+			 graph->listed[CALLEES] == arcs;
+	g_autoptr(Interner) listed = lists_all ? NULL : find_listed_arcs(graph);
 	GArray *ids = array_of(uint32_t);
-	for (uint32_t id = 0; id < arcs_count(graph->arcs); id++) {
-		if (interner_find(shown, arc_at(graph->arcs, id), sizeof(struct arc)) != NO_ID)
-			g_array_append_val(ids, id);
+	for_each_in(const row_id, caller, table->ordering->all) {
+		uint32_t first = ids->len;
+		for (uint32_t i = 0; i < group_size(arcs->by_row[CALLEES], *caller); i++) {
+			uint32_t id = group_members(arcs->by_row[CALLEES], *caller)[i];
+			const struct arc *arc = arc_at(arcs, id);
+			if (listed ? interner_find(listed, arc, sizeof *arc) != NO_ID
+				   : table_shows(table, *caller) ||
+					     table_shows(table, arc->ends[CALLEES]))
+				g_array_append_val(ids, id);
+		}
+		qsort_r((uint32_t *)ids->data + first, ids->len - first, sizeof(uint32_t),
+			compare_arcs, (void *)graph);
 	}
-	g_array_sort_with_data(ids, compare_arcs, (void *)graph);
 	return ids;
 }

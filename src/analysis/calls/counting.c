@@ -1,6 +1,6 @@
 // Each thread counts a slice of the records into a set of its own, and the sets are then merged.
 #include "../scan.h"
-#include "arc_counter.h"
+#include "analysis/arc_counter.h"
 
 enum { RECORDS_PER_CHECK = 64 };
 
@@ -20,6 +20,7 @@ static void count_record(const struct counting *counting, const struct scan *sca
 	const struct sighting seen = { record.amount, scan->series, scan->serial };
 	if (room->len < record.depth)
 		g_array_set_size(room, record.depth);
+	arc_counter_begin(counter, scan->series);
 	row_id *callers = (row_id *)room->data;
 	const Rows *from = counting->from, *to = counting->to;
 	owner_id owner = rows_owner_of(from, record.head.context);
@@ -52,7 +53,7 @@ static void count_slice(void *data, size_t index, unsigned worker)
 	if (profile_holds(scope->profile, HOLDS_ARCS) && scope->classes->series_count == 1)
 		catalog_expect(arcs->each, scope_records(scope)->count / 2);
 	ArcCounter *counter = counting->counters[index] =
-		arc_counter_new(arcs, counting->by_caller);
+		arc_counter_new(arcs, counting->by_caller ? rows_count(rows) : 0);
 	g_autoptr(GArray) room = array_of(row_id);
 	for (struct scan scan = scan_slice(scope, index, counting->slices); scan_next(&scan);) {
 		if (holds_calls(&scan.record))

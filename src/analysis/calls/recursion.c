@@ -2,7 +2,7 @@
 // each depth. No stacks tell how often, so it is bounded by what its ends have.
 #include "../arc_children.h"
 #include "../cycles.h"
-#include "arc_counter.h"
+#include "analysis/arc_counter.h"
 
 static bool has_call_costs(const Profile *profile, const struct record *record)
 {

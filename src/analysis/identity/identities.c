@@ -22,7 +22,7 @@ Identities *identities_new(const Profile *profile, const struct query *query, GP
 				    .across_builds = strictness == ANY_BUILD };
 	if (strictness == AS_IS)
 		return identities;
-	g_auto(Usage) usage = usage_of(profile, query->comparison != COMPARE_NONE);
+	g_auto(Usage) usage = usage_of(profile, query->comparison != COMPARE_NONE, query->jobs);
 	struct matching matching = { profile, strictness, &usage, identities->image_of,
 				     identities->symbol_of };
 	// opreport shows where the old profile's file was found, and that was read last.

@@ -19,7 +19,7 @@ typedef struct {
 	uint8_t *applications; // by image: the sides on which it is an application
 } Usage;
 
-Usage usage_of(const Profile *profile, bool compares);
+Usage usage_of(const Profile *profile, bool compares, unsigned jobs);
 void usage_clear(Usage *usage);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Usage, usage_clear)
 

@@ -85,18 +85,13 @@ static struct name_gap gap_of(const struct weights *weights, const double *total
 	return (struct name_gap){ 0 };
 }
 
-struct name_gap *find_name_gaps(const struct matching *matching, const bool *rebuilt,
-				GPtrArray *notices)
+// By image, whether the two sides may have their names from different files. One file gives the
+// same names to both, so there the samples have moved.
+static bool *find_other_names(const struct matching *matching)
 {
 	const Profile *profile = matching->profile;
 	uint32_t count = profile->images->count;
-	struct name_gap *found = g_new0(struct name_gap, count + 1);
-	if (matching->strictness != ANY_BUILD || !lacks_any_name(profile))
-		return found;
-	g_autofree struct naming(*namings)[SIDES] = g_malloc0_n(count + 1, sizeof *namings);
-	double totals[SIDES] = { 0 };
-	weigh(matching, namings, totals);
-	g_autofree bool *has_other_names = g_new0(bool, count + 1);
+	bool *has_other_names = g_new0(bool, count + 1);
 	for (image_id id = 0; id < count; id++) {
 		const Binary *binary = profile_image(profile, id)->binary;
 		image_id leader = matching->image_of[id];
@@ -110,6 +105,26 @@ struct name_gap *find_name_gaps(const struct matching *matching, const bool *reb
 			symbol->name && symbol->location != NO_ID &&
 			!profile_location(profile, symbol->location)->origin;
 	}
+	for (image_id id = 0; id < count; id++)
+		has_other_names[id] &=
+			image_kind_of(span_of(profile_image(profile, id)->path)) != IS_UNKNOWN;
+	return has_other_names;
+}
+
+struct name_gap *find_name_gaps(const struct matching *matching, const bool *rebuilt,
+				GPtrArray *notices)
+{
+	const Profile *profile = matching->profile;
+	uint32_t count = profile->images->count;
+	struct name_gap *found = g_new0(struct name_gap, count + 1);
+	if (matching->strictness != ANY_BUILD || !lacks_any_name(profile))
+		return found;
+	g_autofree bool *has_other_names = find_other_names(matching);
+	if (!memchr(has_other_names, true, count))
+		return found;
+	g_autofree struct naming(*namings)[SIDES] = g_malloc0_n(count + 1, sizeof *namings);
+	double totals[SIDES] = { 0 };
+	weigh(matching, namings, totals);
 	for (image_id id = 0; id < count; id++) {
 		const struct image *image = profile_image(profile, id);
 		struct weights weights[SIDES];
@@ -119,8 +134,7 @@ struct name_gap *find_name_gaps(const struct matching *matching, const bool *reb
 			weights[side] = naming->own.all > 0 ? naming->own : naming->calls;
 			has_made_up |= naming->own.made_up > NOTABLE_SHARE * totals[side];
 		}
-		// One file gives the same names to both sides, so there the samples have moved.
-		if (!has_other_names[id] || image_kind_of(span_of(image->path)) == IS_UNKNOWN)
+		if (!has_other_names[id])
 			continue;
 		found[id] = gap_of(weights, totals);
 		const char *side = found[id].sides == ON_MAIN ? "new profile" : "baseline";

@@ -79,18 +79,20 @@ static void drop_parameters(const Interner *names, GArray *members)
 	for_each_in(const struct member, member, members)
 		bare[member->name] |= !member->symbol->placed;
 	for_each_in(struct member, member, members) {
+		const char *whole = interner_key(names, member->name);
 		struct span name = without_parameters(interner_span(names, member->name));
-		uint32_t shorter = interner_find(names, name.at, name.size);
-		if ((shorter == NO_ID || shorter == member->name || !bare[shorter]) &&
-		    span_find(name, " ")) {
-			name = signature_of(interner_key(names, member->name)).name;
-			shorter = interner_find(names, name.at, name.size);
+		const struct span spellings[] = { name,
+						  span_find(name, " ") ? signature_of(whole).name
+								       : name,
+						  stump_of(whole) };
+		for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+			uint32_t shorter = interner_find(names, spellings[i].at, spellings[i].size);
+			if (spellings[i].size && shorter != NO_ID && shorter != member->name &&
+			    bare[shorter]) {
+				member->name = shorter;
+				break;
+			}
 		}
-		name = stump_of(interner_key(names, member->name));
-		if ((shorter == NO_ID || shorter == member->name || !bare[shorter]) && name.size)
-			shorter = interner_find(names, name.at, name.size);
-		if (shorter != NO_ID && bare[shorter])
-			member->name = shorter;
 	}
 }
 

@@ -1,11 +1,34 @@
 #include "matching.h"
 
+#include "base/parallel.h"
+
 static uint8_t *marks_new(uint32_t count, uint8_t mark)
 {
 	return memset(g_malloc(count + 1), mark, count);
 }
 
-Usage usage_of(const Profile *profile, bool compares)
+struct marking {
+	const Profile *profile;
+	uint8_t *locations;
+};
+
+enum { RECORDS_PER_TASK = 1 << 16 };
+
+static void mark_locations(void *data, size_t task, unsigned worker)
+{
+	(void)worker;
+	const struct marking *marking = data;
+	const Profile *profile = marking->profile;
+	size_t end = MIN((task + 1) * RECORDS_PER_TASK, profile->records->count);
+	for (uint32_t id = (uint32_t)task * RECORDS_PER_TASK; id < end; id++) {
+		struct record record = records_get(profile->records, id);
+		uint8_t side = 1 << context_side(profile, record.head.context);
+		for (uint32_t i = 0; i < record.depth; i++)
+			set_shared_bits(&marking->locations[record.frames[i]], side);
+	}
+}
+
+Usage usage_of(const Profile *profile, bool compares, unsigned jobs)
 {
 	uint8_t initial = compares ? 0 : ON_MAIN;
 	Usage usage = { marks_new(profile->locations->count, initial),
@@ -14,12 +37,8 @@ Usage usage_of(const Profile *profile, bool compares)
 			marks_new(profile->images->count, initial) };
 	if (!compares)
 		return usage;
-	for (uint32_t id = 0; id < profile->records->count; id++) {
-		struct record record = records_get(profile->records, id);
-		uint8_t side = 1 << context_side(profile, record.head.context);
-		for (uint32_t i = 0; i < record.depth; i++)
-			usage.locations[record.frames[i]] |= side;
-	}
+	parallel_for(jobs, profile->records->count / RECORDS_PER_TASK + 1, mark_locations,
+		     &(struct marking){ profile, usage.locations });
 	for (location_id id = 0; id < profile->locations->count; id++) {
 		usage.symbols[profile_location(profile, id)->symbol] |= usage.locations[id];
 		usage.images[location_symbol(profile, id)->image] |= usage.locations[id];

@@ -99,6 +99,7 @@ static bool gather(Task *task, Contents *contents, Progress *progress, GError **
 	import->needs = (struct needs){ .symbols = true,
 					.calls = true,
 					.addresses = true,
+					.addresses_for_lines = true,
 					.lines = true,
 					.inlines = true,
 					.branches = true };

@@ -129,9 +129,11 @@ static bool has_enough(const struct needs *has, const struct needs *wants)
 	       !(wants->keys & ~has->keys) && !(wants->required_keys & ~has->required_keys) &&
 	       has->column_keys == wants->column_keys &&
 	       (has->slice == wants->slice || !(wants->keys & BY_TIME)) &&
-	       has->addresses == wants->addresses && has->lines == wants->lines &&
-	       has->inlines == wants->inlines && has->own_files == wants->own_files &&
-	       has->other_code == wants->other_code && has->only_my_images == wants->only_my_images;
+	       has->addresses == wants->addresses &&
+	       has->addresses_for_lines <= wants->addresses_for_lines &&
+	       has->lines == wants->lines && has->inlines == wants->inlines &&
+	       has->own_files == wants->own_files && has->other_code == wants->other_code &&
+	       has->only_my_images == wants->only_my_images;
 }
 
 // A text that changes when one of the main side's files does. The caller frees it.

@@ -252,7 +252,7 @@ void import_keep_cheap_lines(struct import *import, bool states_lines)
 	if (!import->options->needs.cheap_lines)
 		return;
 	import->widened = *import->options;
-	import->widened.needs.addresses = true;
+	need_lines_of_samples(&import->widened.needs);
 	import->widened.needs.lines |= states_lines;
 	import->options = &import->widened;
 }

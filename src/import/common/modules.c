@@ -57,6 +57,8 @@ void *modules_add(Modules *modules, struct span path, size_t size)
 
 void module_open(Modules *modules, struct module *module)
 {
+	if (module->opened)
+		return;
 	hold_lock(&module->lock);
 	if (!module->opened)
 		modules->open(modules->importer, module);
@@ -262,11 +264,11 @@ location_id module_location(Modules *modules, struct module *module, uint64_t of
 	uint64_t address;
 	bool is_in_binary = module_address(module, offset, &address);
 	const struct needs *needs = &modules->import->options->needs;
-	// Without DWARF nothing is known to be inlined. The binary is still asked about the symbol,
-	// or else about the address, so that it can tell what it lacks.
-	bool may_be_inlined = needs->inlines && is_in_binary &&
-			      (whole == module->unnamed || binary_has_dwarf(module->binary));
-	if (!needs->addresses && !may_be_inlined)
+	// A binary without lines is still asked about the symbol, or else about the address, so
+	// that it can tell what it lacks.
+	bool is_asked = modules_by_address(modules) != BY_ADDRESS_NOWHERE && is_in_binary &&
+			whole == module->unnamed;
+	if (!module_by_address(modules, module) && !is_asked)
 		return whole;
 	// opreport shows an address without a name as it was recorded.
 	bool shows_offset = whole == module->unnamed && modules->extent == EXTENT_TO_NEXT;

@@ -32,7 +32,7 @@ struct module {
 	char *unit;
 	char *only_name; // if set, all its code goes by this name
 
-	bool opened;
+	_Atomic bool opened;
 	pthread_mutex_t lock;
 	image_id image;
 	location_id unnamed, *by_symbol;  // each is NO_ID until it is in the profile
@@ -83,11 +83,24 @@ static inline bool modules_show_found_paths(const Modules *modules)
 // Returns the path by which the user knows a file that a finder gave. The caller frees it.
 char *shown_image_path(const struct import *import, const char *file);
 
-// Whether the view can do with a sample's symbol, and needs nothing that varies within one.
-static inline bool modules_by_symbol(const Modules *modules)
+// Where a view cannot do with a sample's symbol, as it needs something that varies within one.
+enum by_address { BY_ADDRESS_NOWHERE, BY_ADDRESS_WITH_LINES, BY_ADDRESS_EVERYWHERE };
+
+static inline enum by_address modules_by_address(const Modules *modules)
 {
 	const struct needs *needs = &modules->import->options->needs;
-	return !needs->addresses && !needs->inlines;
+	if (needs->addresses && !needs->addresses_for_lines)
+		return BY_ADDRESS_EVERYWHERE;
+	return needs->addresses || needs->inlines ? BY_ADDRESS_WITH_LINES : BY_ADDRESS_NOWHERE;
+}
+
+// Whether that is so in a module, which must have been opened.
+static inline bool module_by_address(const Modules *modules, const struct module *module)
+{
+	enum by_address where = modules_by_address(modules);
+	return where == BY_ADDRESS_EVERYWHERE ||
+	       (where == BY_ADDRESS_WITH_LINES && module->binary &&
+		binary_may_have_lines(module->binary));
 }
 
 // Any thread may find the index of an offset's symbol, which is most of the work of naming it.

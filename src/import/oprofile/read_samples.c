@@ -358,7 +358,7 @@ static void add_files(Job *job)
 	Modules *modules = job->images->modules;
 	declare_events(job);
 	modules_open_used(modules);
-	if (modules_by_symbol(modules))
+	if (modules_by_address(modules) == BY_ADDRESS_NOWHERE)
 		parallel_for(job->import->options->jobs, job->files->len, find_symbols, job);
 	else
 		job->arc_ends = catalog_of(struct arc_end);

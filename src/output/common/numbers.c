@@ -1,5 +1,7 @@
 #include "numbers.h"
 
+#include "base/writer.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -7,6 +9,31 @@ static void put_two_digits(char *text, unsigned number)
 {
 	text[0] = (char)('0' + number / 10);
 	text[1] = (char)('0' + number % 10);
+}
+
+// printf takes as long as all the rest of a line, so it is kept for huge numbers, and for those so
+// near a half that only exact arithmetic rounds them as it would.
+size_t format_fixed(char text[NUMBER_SIZE], double number, int decimals, bool signed_)
+{
+	static const double powers[] = { 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6 };
+	double scaled =
+		decimals < (int)G_N_ELEMENTS(powers) ? fabs(number) * powers[decimals] : NAN;
+	if (!(scaled < 1e9) || fabs(scaled - (uint32_t)scaled - 0.5) < 1e-6) {
+		snprintf(text, NUMBER_SIZE, signed_ ? "%+.*f" : "%.*f", decimals, number);
+		return strlen(text);
+	}
+	char room[MOST_DIGITS], *end = room + sizeof room, *at = end;
+	uint32_t digits = (uint32_t)(scaled + 0.5);
+	for (int place = -decimals; digits || place <= 0; place++, digits /= 10) {
+		if (!place && decimals)
+			*--at = '.';
+		*--at = (char)('0' + digits % 10);
+	}
+	if (signed_ || signbit(number))
+		*--at = signbit(number) ? '-' : '+';
+	memcpy(text, at, (size_t)(end - at));
+	text[end - at] = '\0';
+	return (size_t)(end - at);
 }
 
 // As "%7.1e" does, but quickly, since most rows of a large report are this small. Returns false for
@@ -30,32 +57,21 @@ static bool format_tiny_percent(char text[NUMBER_SIZE], double percent)
 
 size_t format_percent(char text[NUMBER_SIZE], double percent, bool signed_)
 {
-	enum { WIDTH = 7, POINT = 2 };
+	enum { WIDTH = 7 };
 	if (percent == 0 || (percent == 100 && !signed_)) {
 		memcpy(text, percent == 0 ? "      0" : "100.000", WIDTH + 1);
 		return WIDTH;
 	}
-	// printf takes as long as all the rest of a line, so it is kept for the rare values, and
-	// for those so near a half that only exact arithmetic rounds them as it would.
-	double scaled = percent * 10000;
-	if (!signed_ && percent > 0.001 && percent < 99.9999 &&
-	    fabs(scaled - (unsigned)scaled - 0.5) > 1e-6) {
-		unsigned digits = (unsigned)(scaled + 0.5), whole = digits / 10000;
-		put_two_digits(text, whole);
-		if (whole < 10)
+	if (!signed_ && percent <= 0.001 && format_tiny_percent(text, percent))
+		return WIDTH;
+	if (fabs(percent) > 0.001 && fabs(percent) < 1e15) {
+		if (format_fixed(text, percent, 4, signed_) < WIDTH) {
+			memmove(text + 1, text, WIDTH);
 			text[0] = ' ';
-		text[POINT] = '.';
-		put_two_digits(text + POINT + 1, digits / 100 % 100);
-		put_two_digits(text + POINT + 3, digits % 100);
-		text[WIDTH] = '\0';
-		return WIDTH;
-	}
-	if (!signed_ && format_tiny_percent(text, percent))
-		return WIDTH;
-	if (fabs(percent) > 0.001 && fabs(percent) < 1e15)
-		snprintf(text, NUMBER_SIZE, signed_ ? "%+7.4f" : "%7.4f", percent);
-	else
+		}
+	} else {
 		snprintf(text, NUMBER_SIZE, signed_ ? "%+7.1e" : "%7.1e", percent);
+	}
 	if (g_str_has_prefix(text, "100."))
 		text[WIDTH] = '\0';
 	return strlen(text);
@@ -95,7 +111,8 @@ size_t format_quantity(char text[NUMBER_SIZE], const struct event *event, double
 	int decimals = scale != scales ? 1 : like < 9.995 ? 2 : like < 99.95 ? 1 : 0;
 	if (!steps)
 		decimals = weight == floor(weight) ? 0 : 2;
-	snprintf(text, NUMBER_SIZE, "%.*f%s", decimals, weight, scale->names[steps]);
+	format_fixed(text, weight, decimals, false);
+	g_strlcat(text, scale->names[steps], NUMBER_SIZE);
 	return strlen(text);
 }
 
@@ -113,8 +130,8 @@ struct number_text duration_text(uint64_t duration)
 
 size_t format_difference(char text[NUMBER_SIZE], const struct event *event, double weight)
 {
-	g_snprintf(text, NUMBER_SIZE, "%s%s", weight > 0 ? "+" : "",
-		   quantity_text(event, weight).text);
+	g_strlcpy(text, weight > 0 ? "+" : "", NUMBER_SIZE);
+	g_strlcat(text, quantity_text(event, weight).text, NUMBER_SIZE);
 	return strlen(text);
 }
 
@@ -122,8 +139,7 @@ size_t format_decimal(char text[NUMBER_SIZE], double number)
 {
 	// Six decimals, or as many as a tiny number needs for three digits.
 	int decimals = number == 0 ? 0 : CLAMP(2 - (int)floor(log10(fabs(number))), 6, 15);
-	snprintf(text, NUMBER_SIZE, "%.*f", decimals, number);
-	char *end = text + strlen(text);
+	char *end = text + format_fixed(text, number, decimals, false);
 	while (strchr(text, '.') && strchr(".0", end[-1]))
 		*--end = '\0';
 	return (size_t)(end - text);

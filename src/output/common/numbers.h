@@ -5,6 +5,9 @@
 
 enum { NUMBER_SIZE = 48 };
 
+// As printf's "%.*f", or "%+.*f". Returns the length.
+size_t format_fixed(char text[NUMBER_SIZE], double number, int decimals, bool signed_);
+
 // opreport's seven characters for a percentage, or more where it needs them.
 size_t format_percent(char text[NUMBER_SIZE], double percent, bool signed_);
 

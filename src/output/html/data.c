@@ -365,13 +365,12 @@ static void pack_lines(struct page *page, const PageData *data)
 	pack_close(out, '}');
 }
 
-void pack_view(Writer *out, const View *view, const struct style *style)
+static void pack_tables(Writer *out, const View *view, const struct style *style)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	g_autoptr(GHashTable) path_indexes = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GArray) sources = page_sources(view, style);
 	struct page page = { out, view, style, sources, paths, path_indexes };
-	pack_open(out, NULL, '{');
 	pack_heading(&page);
 	pack_flag(out, "longPaths", view->scope->query->long_filenames);
 	pack_open(out, "tables", '[');
@@ -379,12 +378,22 @@ void pack_view(Writer *out, const View *view, const struct style *style)
 	for_each_in(const struct grouping, grouping, view->page_data->groupings)
 		pack_table(&page, grouping->exported, grouping);
 	pack_close(out, ']');
-	pack_calls(out, "callers", view, CALLERS);
-	pack_calls(out, "callees", view, CALLEES);
-	pack_stacks(out, view);
 	if (view->page_data->lines)
 		pack_lines(&page, view->page_data);
 	pack_texts(out, "paths", paths);
+}
+
+void pack_view(Writer *out, const View *view, const struct style *style, enum page_part part)
+{
+	pack_open(out, NULL, '{');
+	if (part == STACKS_PART)
+		pack_stacks(out, view);
+	else if (part == TABLES_PART)
+		pack_tables(out, view, style);
+	else if (part == CALLERS_PART)
+		pack_calls(out, "callers", view, CALLERS);
+	else
+		pack_calls(out, "callees", view, CALLEES);
 	pack_close(out, '}');
 	out->used--; // No comma follows the whole.
 }

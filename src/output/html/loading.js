@@ -3,7 +3,7 @@
 /* global Profile */
 
 /**
- * The reverse of pack_numbers().
+ * The reverse of put_packed().
  * @param {string} text @returns {PackedNumbers}
  */
 function numbersOf(text) {
@@ -37,13 +37,24 @@ function withNumbers(value) {
 
 /**
  * Fails if the text is not whole.
- * @param {string} encoded
+ * @param {Element} part
  */
-async function loadProfile(encoded) {
-  const text = atob(encoded);
+async function unpack(part) {
+  const text = atob(part.textContent || '');
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const inflater = new (/** @type {any} */ (window).DecompressionStream)('deflate');
   const stream = /** @type {ReadableStream} */ (new Response(bytes).body).pipeThrough(inflater);
-  return new Profile(withNumbers(await new Response(stream).json()));
+  return withNumbers(await new Response(stream).json());
+}
+
+/**
+ * Fails if a part is missing.
+ * @param {string} name the class of the elements that hold the parts
+ */
+async function loadProfile(name) {
+  const PARTS = 4;
+  const parts = await Promise.all(Array.from(document.getElementsByClassName(name), unpack));
+  if (parts.length !== PARTS) throw new Error('cut short');
+  return new Profile(Object.assign({}, ...parts));
 }

@@ -1,8 +1,8 @@
 #include "packing.h"
 
+#include "../common/json_text.h"
 #include "../common/labels.h"
 
-#include <jansson.h>
 #include <math.h>
 
 // Changes are percentages, and travel as whole numbers of this many parts of one.
@@ -42,12 +42,9 @@ void pack_flag(Writer *out, const char *name, bool value)
 
 void pack_text(Writer *out, const char *name, const char *text)
 {
-	json_t *string = json_string(text ?: "");
-	g_autofree char *quoted = json_dumps(string, JSON_ENCODE_ANY);
 	put_name(out, name);
-	put_text(out, quoted);
+	put_json_string(out, text ?: "");
 	put_char(out, ',');
-	json_decref(string);
 }
 
 void pack_texts(Writer *out, const char *name, const GPtrArray *texts)
@@ -66,37 +63,44 @@ void pack_ids(Writer *out, const char *name, const GArray *ids)
 	pack_close(out, ']');
 }
 
-// Each number has five bits in a letter, the lowest first.
-enum { BITS = 5, DIGITS = 1 << BITS, LAST_DIGITS = '(', OTHER_DIGITS = '^', LEAST_NUMBER = -2 };
-
-void pack_numbers(Writer *out, const char *name, const GArray *numbers)
+void pack_packed(Writer *out, const char *name, const Writer *numbers)
 {
 	put_name(out, name);
 	put_text(out, "{\"numbers\":\"");
-	for_each_in(const uint32_t, number, numbers) {
-		uint32_t rest = *number - LEAST_NUMBER;
-		for (; rest >= DIGITS; rest >>= BITS)
-			put_char(out, (char)(OTHER_DIGITS + rest % DIGITS));
-		put_char(out, (char)(LAST_DIGITS + rest));
-	}
+	put_bytes(out, numbers->data, numbers->used);
 	put_text(out, "\"},");
 }
 
-// In the short form, if each of the int64_t fits it.
-static void pack_counts(Writer *out, const char *name, const GArray *counts)
+void pack_numbers(Writer *out, const char *name, const GArray *numbers)
 {
-	g_autoptr(GArray) numbers = g_array_set_size(array_of(int32_t), counts->len);
-	int32_t *next = (int32_t *)numbers->data;
+	g_autoptr(Writer) packed = writer_new(-1);
+	for_each_in(const uint32_t, number, numbers)
+		put_packed(packed, *number);
+	pack_packed(out, name, packed);
+}
+
+// An amount's samples or, with a `step`, its weight in such steps.
+static int64_t count_of(struct amount amount, double scale, int64_t step)
+{
+	return step ? whole_number(amount.weight * scale) / step : amount.samples;
+}
+
+// In the short form, if each count fits it.
+static void pack_counts(Writer *out, const GArray *amounts, double scale, int64_t step)
+{
+	const char *name = step ? "weights" : "samples";
+	g_autoptr(Writer) packed = writer_new(-1);
 	bool fits = true;
-	for_each_in(const int64_t, count, counts) {
-		fits &= *count >= LEAST_NUMBER && *count <= INT32_MAX + LEAST_NUMBER;
-		*next++ = (int32_t)*count;
+	for_each_in(const struct amount, amount, amounts) {
+		int64_t count = count_of(*amount, scale, step);
+		fits &= count >= LEAST_PACKED && count <= INT32_MAX + LEAST_PACKED;
+		put_packed(packed, (uint32_t)count);
 	}
 	if (fits)
-		return pack_numbers(out, name, numbers);
+		return pack_packed(out, name, packed);
 	pack_open(out, name, '[');
-	for_each_in(const int64_t, count, counts)
-		pack_number(out, NULL, *count);
+	for_each_in(const struct amount, amount, amounts)
+		pack_number(out, NULL, count_of(*amount, scale, step));
 	pack_close(out, ']');
 }
 
@@ -120,16 +124,11 @@ void pack_amounts(Writer *out, const GArray *amounts, double scale)
 	step = MAX(step, 1);
 	pack_number(out, "step", step);
 	pack_number(out, "scale", (int64_t)scale);
-	g_autoptr(GArray) samples = g_array_set_size(array_of(int64_t), amounts->len);
-	g_autoptr(GArray) weights = g_array_set_size(array_of(int64_t), amounts->len);
-	for (uint32_t i = 0; i < amounts->len; i++) {
-		struct amount amount = g_array_index(amounts, struct amount, i);
-		g_array_index(samples, int64_t, i) = amount.samples;
-		g_array_index(weights, int64_t, i) = whole_number(amount.weight * scale) / step;
+	pack_counts(out, amounts, scale, 0);
+	for_each_in(const struct amount, amount, amounts) {
+		if (count_of(*amount, scale, step) != amount->samples)
+			return pack_counts(out, amounts, scale, step);
 	}
-	pack_counts(out, "samples", samples);
-	if (memcmp(samples->data, weights->data, amounts->len * sizeof(int64_t)) != 0)
-		pack_counts(out, "weights", weights);
 }
 
 // The figures of some items on one side.

@@ -20,6 +20,20 @@ void pack_ids(Writer *out, const char *name, const GArray *ids);
 // PackedNumbers of data.js.
 void pack_numbers(Writer *out, const char *name, const GArray *numbers);
 
+// The same for numbers that come one by one: put_packed() gathers them, five bits in a letter.
+void pack_packed(Writer *out, const char *name, const Writer *numbers);
+
+enum { LEAST_PACKED = -2 };
+
+static inline void put_packed(Writer *numbers, uint32_t number)
+{
+	enum { BITS = 5, DIGITS = 1 << BITS, LAST_DIGITS = '(', OTHER_DIGITS = '^' };
+	uint32_t rest = number - LEAST_PACKED;
+	for (; rest >= DIGITS; rest >>= BITS)
+		put_char(numbers, (char)(OTHER_DIGITS + rest % DIGITS));
+	put_char(numbers, (char)(LAST_DIGITS + rest));
+}
+
 // An array of struct amount, as the members of PackedAmounts in data.js. `scale` makes each weight
 // whole.
 void pack_amounts(Writer *out, const GArray *amounts, double scale);

@@ -3,10 +3,9 @@
 #include "page.h"
 
 #include "../common/labels.h"
+#include "base/deflate.h"
 #include "data.h"
 #include "sources.h"
-
-#include <zlib.h>
 
 // The files, one after another, as one string.
 #define EMBED(name, files)                                                                         \
@@ -30,45 +29,66 @@ const char *svg_script(void)
 	return svg_js;
 }
 
-static char *encoded_data(const View *view, const struct style *style)
+struct packed_view {
+	const View *view;
+	const struct style *style;
+	const char *attributes; // of the elements that hold its parts
+};
+
+static void put_part(void *data, size_t part, Writer *out)
 {
-	enum { EFFORT = 4 }; // More takes twice the time and saves a few percent.
+	enum { EFFORT = 3 }; // More takes half as long again and saves a few percent.
+	const struct packed_view *packed = data;
 	g_autoptr(Writer) json = writer_new(-1);
-	pack_view(json, view, style);
-	uLongf size = compressBound(json->used);
-	g_autofree Bytef *packed = g_malloc(size);
-	if (compress2(packed, &size, (const Bytef *)json->data, json->used, EFFORT) != Z_OK)
-		g_error("out of memory");
-	return g_base64_encode(packed, size);
+	pack_view(json, packed->view, packed->style, (enum page_part)part);
+	g_autoptr(GBytes) bytes =
+		deflate_whole((struct span){ json->data, json->used }, AS_ZLIB, EFFORT);
+	g_autofree char *text =
+		g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	put_format(out, "<script %s>", packed->attributes);
+	put_text(out, text);
+	put_text(out, "</script>\n");
 }
 
-// It is a part of its own, which the page unpacks only when it is asked for.
-static char *encoded_my_code(const View *view, const struct style *style)
+static void put_view(Writer *out, struct packed_view packed)
+{
+	parallel_write(out, packed.view->scope->query->jobs, PAGE_PARTS, put_part, &packed);
+}
+
+// The page unpacks this view only when it is asked for.
+static void put_my_code(Writer *out, const View *view, const struct style *style)
 {
 	struct style second = *style;
 	const View *mine = view->page_data->my_code == MY_CODE_BY_VIEW && style->ask_my_code
 				   ? style->ask_my_code(style->asker, &second.notices)
 				   : NULL;
-	return mine ? encoded_data(mine, &second) : g_strdup("");
+	if (mine)
+		put_view(out, (struct packed_view){ mine, &second,
+						    "class=\"my-code-data\" type=\"text/plain\"" });
 }
 
+// Writes the page up to a mark, and returns what follows that.
+static const char *put_up_to(Writer *out, const char *rest, const char *mark)
+{
+	const char *place = strstr(rest, mark);
+	put_bytes(out, rest, (size_t)(place - rest));
+	return place + strlen(mark);
+}
+
+// The script comes before the data, so that it can tell of a file that was cut short. The first
+// view is packed before the second is asked for, which may change the profile, and comes last.
 static void write_html(Writer *out, const View *view, const struct style *style)
 {
-	g_autofree char *data = encoded_data(view, style);
-	g_autofree char *my_code = encoded_my_code(view, style);
-	// In the order of their places in page.html. The script comes before the data, so that it
-	// can tell of a file that was cut short.
-	const char *const parts[][2] = { { "/*STYLE*/", page_css },
-					 { "/*SCRIPT*/", page_js },
-					 { "/*MY CODE*/", my_code },
-					 { "/*DATA*/", data } };
-	const char *rest = page_html;
-	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-		const char *place = strstr(rest, parts[i][0]);
-		put_bytes(out, rest, (size_t)(place - rest));
-		put_text(out, parts[i][1]);
-		rest = place + strlen(parts[i][0]);
-	}
+	g_autoptr(Writer) data = writer_new(-1);
+	put_view(data, (struct packed_view){ view, style,
+					     "class=\"data\" type=\"application/octet-stream\"" });
+	const char *rest = put_up_to(out, page_html, "/*STYLE*/");
+	put_text(out, page_css);
+	rest = put_up_to(out, rest, "/*SCRIPT*/");
+	put_text(out, page_js);
+	rest = put_up_to(out, rest, "<!--DATA-->\n");
+	put_my_code(out, view, style);
+	put_large(out, data->data, data->used);
 	put_text(out, rest);
 }
 

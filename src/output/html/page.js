@@ -60,7 +60,8 @@ class Page {
     byId('class').append(...classes.map((each, i) => new Option(each.label, this.classKey(i))));
     byId('class').hidden = classes.length < 2;
     /** @type {HTMLElement} */ (byId('tab-flame').parentElement).hidden = !hasStacks;
-    byId('mine-switch').hidden = !myCode || (myCode === 'view' && !byId('my-code-data').firstChild);
+    const lacksView = myCode === 'view' && !document.querySelector('.my-code-data');
+    byId('mine-switch').hidden = !myCode || lacksView;
     byId('mine').disabled = myCode === 'given' || myCode === 'large';
     if (myCode === 'given') byId('mine-switch').title = 'The page was made with --my-code';
     if (myCode === 'large') byId('mine-switch').title = 'For so large a profile, give --my-code';
@@ -142,7 +143,7 @@ class Page {
   myCode() {
     if (this.first.packed.myCode === 'places') this.mine = this.mine || withOnlyMyCode(this.first);
     if (!this.mine) {
-      loadProfile(byId('my-code-data').textContent || '').then(mine => {
+      loadProfile('my-code-data').then(mine => {
         this.mine = mine;
         this.show();
       });
@@ -321,7 +322,7 @@ let page = null;
 async function start() {
   let profile;
   try {
-    profile = await loadProfile(byId('data').textContent || '');
+    profile = await loadProfile('data');
   } catch (unreadable) {
     byId('trouble').textContent = 'DecompressionStream' in window
       ? 'This profile cannot be read. The file was probably cut short on its way, and must be ' +

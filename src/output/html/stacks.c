@@ -36,8 +36,8 @@ static void pack_nests(Writer *out, const PageData *data)
 	g_autoptr(GArray) sites = array_of(uint32_t);
 	pack_open(out, "nests", '{');
 	pack_open(out, "lines", '[');
-	for_each_in(const place_id, id, data->stacks->in_order) {
-		struct nest nest = nest_at(lines, place_at(data->stacks, *id)->key.frame.nest);
+	for (place_id id = 0; id < data->places->on_stacks; id++) {
+		struct nest nest = nest_at(lines, data->places->each[id].key.nest);
 		for (uint32_t i = 0; i < nest.count; i++)
 			pack_number(out, NULL, positions[nest.lines[i]]);
 		uint32_t site = nest.site == NO_ID ? NO_ID : positions[nest.site];
@@ -53,18 +53,16 @@ static void pack_nests(Writer *out, const PageData *data)
 static void pack_places(Writer *out, const PageData *data)
 {
 	g_autoptr(GArray) counts = g_array_set_size(array_of(uint32_t), data->exported->rows->len);
-	for_each_in(const place_id, id, data->stacks->in_order) {
-		row_id row = place_at(data->stacks, *id)->key.frame.row;
+	for (place_id id = 0; id < data->places->on_stacks; id++) {
+		row_id row = data->places->each[id].key.row;
 		g_array_index(counts, uint32_t, data->exported->positions[row])++;
 	}
 	pack_ids(out, "placeCounts", counts);
 	if (data->adds_up && data->lines)
 		pack_nests(out, data);
 	pack_open(out, "whose", '[');
-	for (uint32_t i = 0; data->whose && i < data->stacks->in_order->len; i++) {
-		place_id id = g_array_index(data->stacks->in_order, place_id, i);
-		pack_number(out, NULL, data->whose[place_at(data->stacks, id)->location]);
-	}
+	for (place_id id = 0; data->whose && id < data->places->on_stacks; id++)
+		pack_number(out, NULL, data->whose[data->places->each[id].location]);
 	pack_close(out, ']');
 }
 
@@ -127,10 +125,10 @@ static void pack_groups(Writer *out, const PageData *data, const Interner *origi
 			pack_origin_words(out, "ofOrigins", origins, OF_GROUPINGS + i);
 		} else {
 			pack_open(out, "ofPlaces", '[');
-			for_each_in(const place_id, id, data->stacks->in_order)
-				pack_number(out, NULL,
-					    (int32_t)group_of_place(grouping,
-								    place_at(data->stacks, *id)));
+			for (place_id id = 0; id < data->places->on_stacks; id++)
+				pack_number(
+					out, NULL,
+					(int32_t)group_of_place(grouping, &data->places->each[id]));
 			pack_close(out, ']');
 		}
 		pack_close(out, '}');
@@ -142,128 +140,159 @@ static void pack_groups(Writer *out, const PageData *data, const Interner *origi
 // written as its index among those of the frame before, and so mostly takes one digit.
 struct follower {
 	struct {
-		uint32_t before, place; // as positions; one past the last is before all stacks
+		place_id before, place; // one past the last place is before all stacks
 	} key;
 	uint32_t index;
 };
 
-// `counts` is by position.
-static uint32_t follower_index(Catalog *followers, GArray *counts, uint32_t before, uint32_t place)
+// The arrays of the type PackedStacks in data.js, while they are filled.
+struct packing {
+	const View *view;
+	const uint32_t *origin_of; // by context
+	struct stretch *time_of;   // by context
+	GArray *path;            // the places of the stack at hand, after the one before all stacks
+	GArray *follower_counts; // by place
+	place_id *first_follower;                                            // by place
+	Catalog *followers;                                                  // the others
+	Writer *frames, *shared, *added, *portion_counts, *origins, *slices; // of put_packed()
+	GArray *amounts;
+	uint32_t portion_count, origin, slice; // of the stack at hand, and of its last portion
+};
+
+static uint32_t follower_index(struct packing *packing, place_id before, place_id place)
 {
-	uint32_t known = followers->count;
-	struct follower *follower = catalog_put(followers, (uint32_t[]){ before, place });
-	if (followers->count > known)
-		follower->index = g_array_index(counts, uint32_t, before)++;
-	return follower->index;
+	if (packing->first_follower[before] == place)
+		return 0;
+	uint32_t *count = &g_array_index(packing->follower_counts, uint32_t, before);
+	if (!*count) {
+		packing->first_follower[before] = place;
+		return (*count)++;
+	}
+	struct follower *follower = catalog_put(packing->followers, (place_id[]){ before, place });
+	return follower->index = follower->index ?: (*count)++;
 }
 
-static void pack_followers(Writer *out, const Catalog *followers, const GArray *counts)
+static void pack_followers(Writer *out, const struct packing *packing)
 {
+	const GArray *counts = packing->follower_counts;
 	g_autofree uint32_t *starts = g_new0(uint32_t, counts->len + 1);
-	for (uint32_t i = 0; i < counts->len; i++)
-		starts[i + 1] = starts[i] + g_array_index(counts, uint32_t, i);
-	g_autoptr(GArray) places = g_array_set_size(array_of(uint32_t), followers->count);
-	for (uint32_t id = 0; id < followers->count; id++) {
-		const struct follower *follower = catalog_at(followers, id);
-		g_array_index(places, uint32_t, starts[follower->key.before] + follower->index) =
+	for (place_id id = 0; id < counts->len; id++)
+		starts[id + 1] = starts[id] + g_array_index(counts, uint32_t, id);
+	g_autoptr(GArray) places = g_array_set_size(array_of(place_id), starts[counts->len]);
+	for (place_id id = 0; id < counts->len; id++) {
+		if (starts[id] < starts[id + 1])
+			g_array_index(places, place_id, starts[id]) = packing->first_follower[id];
+	}
+	for (uint32_t id = 0; id < packing->followers->count; id++) {
+		const struct follower *follower = catalog_at(packing->followers, id);
+		g_array_index(places, place_id, starts[follower->key.before] + follower->index) =
 			follower->key.place;
 	}
 	pack_numbers(out, "followerCounts", counts);
 	pack_numbers(out, "followers", places);
 }
 
-// The samples of one stack, origin and slice are a portion.
-struct portions {
-	GArray *counts; // by stack
-	GArray *origins, *slices, *amounts;
-	const uint32_t *origin_of; // by context
-	const View *view;
-};
-
-static uint32_t *last_of(const GArray *ids)
-{
-	return &g_array_index(ids, uint32_t, ids->len - 1);
-}
-
-static void add_portion(const struct portions *portions, uint32_t origin, uint32_t slice,
+// In the page, a portion is the samples of one stack, origin and slice.
+static void add_portion(struct packing *packing, uint32_t origin, uint32_t slice,
 			struct amount amount)
 {
-	GArray *amounts = portions->amounts;
-	if (*last_of(portions->counts) && *last_of(portions->origins) == origin &&
-	    *last_of(portions->slices) == slice)
+	GArray *amounts = packing->amounts;
+	if (packing->portion_count && packing->origin == origin && packing->slice == slice)
 		return amount_add(&g_array_index(amounts, struct amount, amounts->len - 1), amount);
-	++*last_of(portions->counts);
-	g_array_append_val(portions->origins, origin);
-	g_array_append_val(portions->slices, slice);
+	packing->portion_count++;
+	put_packed(packing->origins, packing->origin = origin);
+	put_packed(packing->slices, packing->slice = slice);
 	g_array_append_val(amounts, amount);
 }
 
 // Only a wait touches several slices. It is counted in the first, and its time is divided.
-static void add_portions(const struct portions *portions, const struct page_stack *stack)
+static void add_portions(struct packing *packing, const struct portion *portion)
 {
-	const PageData *data = portions->view->page_data;
-	const Profile *profile = portions->view->scope->profile;
-	uint32_t origin = portions->origin_of[stack->context];
+	const PageData *data = packing->view->page_data;
+	uint32_t origin = packing->origin_of[portion->context];
 	if (!data->slice)
-		return add_portion(portions, origin, 0, stack->amount);
-	struct stretch all = label_slice(profile_context(profile, stack->context)->labels);
-	struct amount left = stack->amount;
+		return add_portion(packing, origin, 0, portion->amount);
+	struct stretch all = packing->time_of[portion->context];
+	struct amount left = portion->amount;
 	for (uint64_t time = all.start; time < all.end;) {
 		uint64_t end = MIN(slice_at(time, data->slice).end, all.end);
 		double part = (double)(end - time) / (double)(all.end - time);
 		struct amount amount = { left.samples,
 					 end < all.end ? round(part * left.weight) : left.weight };
-		add_portion(portions, origin, (uint32_t)((time - data->times.start) / data->slice),
+		add_portion(packing, origin, (uint32_t)((time - data->times.start) / data->slice),
 			    amount);
 		left = (struct amount){ 0, left.weight - amount.weight };
 		time = end;
 	}
 }
 
-static void pack_frames(Writer *out, const PageStacks *stacks, const struct portions *portions)
+static void add_stack(void *data, const struct page_stack *stack)
 {
-	uint32_t outside = stacks->in_order->len;
-	g_autoptr(Catalog) followers = catalog_of(struct follower);
-	g_autoptr(GArray) counts = g_array_set_size(array_of(uint32_t), outside + 1);
-	g_autoptr(GArray) frames = array_of(uint32_t);
-	g_autoptr(GArray) shared = array_of(uint32_t);
-	g_autoptr(GArray) added = array_of(uint32_t);
-	const struct page_stack *last = NULL;
-	for_each_in(const struct page_stack, stack, stacks->stacks) {
-		uint32_t common = 0;
-		while (last && common < MIN(last->depth, stack->depth) &&
-		       last->frames[common] == stack->frames[common])
-			common++;
-		uint32_t more = stack->depth - common;
-		uint32_t first = frames->len;
-		uint32_t *codes = (uint32_t *)g_array_set_size(frames, first + more)->data + first;
-		for (uint32_t i = common; i < stack->depth; i++)
-			codes[i - common] = follower_index(followers, counts,
-							   i ? stack->frames[i - 1] : outside,
-							   stack->frames[i]);
-		// A stack comes before those that begin with it, so only an equal one adds nothing.
-		if (!last || more) {
-			g_array_append_val(shared, common);
-			g_array_append_val(added, more);
-			g_array_set_size(portions->counts, shared->len);
-		}
-		add_portions(portions, stack);
-		last = stack;
+	struct packing *packing = data;
+	if (packing->path->len <= stack->shared + stack->added)
+		g_array_set_size(packing->path, stack->shared + stack->added + 1);
+	place_id *path = &g_array_index(packing->path, place_id, stack->shared);
+	for (uint32_t i = 0; i < stack->added; i++) {
+		path[i + 1] = stack->frames[i];
+		put_packed(packing->frames, follower_index(packing, path[i], path[i + 1]));
 	}
-	pack_followers(out, followers, counts);
-	pack_numbers(out, "frames", frames);
-	pack_numbers(out, "shared", shared);
-	pack_numbers(out, "added", added);
+	packing->portion_count = 0;
+	for (uint32_t i = 0; i < stack->portion_count; i++)
+		add_portions(packing, &stack->portions[i]);
+	put_packed(packing->shared, stack->shared);
+	put_packed(packing->added, stack->added);
+	put_packed(packing->portion_counts, packing->portion_count);
 }
 
-static void pack_times(Writer *out, const PageData *data, const GArray *slices)
+static void pack_times(Writer *out, const PageData *data, const Writer *slices)
 {
 	pack_open(out, "times", '{');
 	pack_number(out, "length", (int64_t)data->slice);
 	pack_number(out, "first", (int64_t)(data->times.start / data->slice));
 	pack_number(out, "count", (int64_t)count_slices(data->times, data->slice));
-	pack_numbers(out, "slices", slices);
+	pack_packed(out, "slices", slices);
 	pack_close(out, '}');
+}
+
+static struct packing packing_new(const View *view, const uint32_t *origin_of)
+{
+	const Profile *profile = view->scope->profile;
+	place_id outside = view->page_data->places->on_stacks;
+	struct packing packing = {
+		view,
+		origin_of,
+		.time_of = g_new(struct stretch, profile->contexts->count + 1),
+		.path = g_array_append_val(array_of(place_id), outside),
+		.follower_counts = g_array_set_size(array_of(uint32_t), outside + 1),
+		.first_follower = ids_new(outside + 1),
+		.followers = catalog_of(struct follower),
+		.frames = writer_new(-1),
+		.shared = writer_new(-1),
+		.added = writer_new(-1),
+		.portion_counts = writer_new(-1),
+		.origins = writer_new(-1),
+		.slices = writer_new(-1),
+		.amounts = array_of(struct amount),
+	};
+	for (context_id id = 0; id < profile->contexts->count; id++)
+		packing.time_of[id] = label_slice(profile_context(profile, id)->labels);
+	return packing;
+}
+
+static void packing_clear(struct packing *packing)
+{
+	g_free(packing->time_of);
+	g_array_unref(packing->path);
+	g_array_unref(packing->follower_counts);
+	g_free(packing->first_follower);
+	catalog_free(packing->followers);
+	writer_free(packing->frames);
+	writer_free(packing->shared);
+	writer_free(packing->added);
+	writer_free(packing->portion_counts);
+	writer_free(packing->origins);
+	writer_free(packing->slices);
+	g_array_unref(packing->amounts);
 }
 
 void pack_stacks(Writer *out, const View *view)
@@ -271,21 +300,21 @@ void pack_stacks(Writer *out, const View *view)
 	const PageData *data = view->page_data;
 	g_autoptr(Interner) all_origins = interner_new(0);
 	g_autofree uint32_t *origin_of = find_origins(view, all_origins);
-	g_autoptr(GArray) counts = array_of(uint32_t);
-	g_autoptr(GArray) origins = array_of(uint32_t);
-	g_autoptr(GArray) slices = array_of(uint32_t);
-	g_autoptr(GArray) amounts = array_of(struct amount);
+	struct packing packing = packing_new(view, origin_of);
+	page_stacks_visit(data->stacks, add_stack, &packing);
 	pack_open(out, "stacks", '{');
 	pack_places(out, data);
-	pack_frames(out, data->stacks,
-		    &(struct portions){ counts, origins, slices, amounts, origin_of, view });
-	pack_numbers(out, "portionCounts", counts);
-	pack_numbers(out, "origins", origins);
+	pack_followers(out, &packing);
+	pack_packed(out, "frames", packing.frames);
+	pack_packed(out, "shared", packing.shared);
+	pack_packed(out, "added", packing.added);
+	pack_packed(out, "portionCounts", packing.portion_counts);
+	pack_packed(out, "origins", packing.origins);
 	double scale = 1;
 	for (uint32_t class = 0; class < view->scope->classes->count; ++class)
 		scale = MAX(scale, whole_scale(view->scope, class));
 	pack_open(out, "amounts", '{');
-	pack_amounts(out, amounts, scale);
+	pack_amounts(out, packing.amounts, scale);
 	pack_close(out, '}');
 	pack_origin_words(out, "classes", all_origins, OF_CLASS);
 	pack_origin_words(out, "sides", all_origins, OF_SIDE);
@@ -293,6 +322,7 @@ void pack_stacks(Writer *out, const View *view)
 	if (data->adds_up)
 		pack_groups(out, data, all_origins);
 	if (data->slice)
-		pack_times(out, data, slices);
+		pack_times(out, data, packing.slices);
 	pack_close(out, '}');
+	packing_clear(&packing);
 }

@@ -32,12 +32,17 @@ struct span cell_of_count(struct source *source, int64_t count)
 	return decimal_digits(source->number, count);
 }
 
+static struct span fixed(struct source *source, double value, int decimals, bool signed_)
+{
+	return number(source, format_fixed(source->number, value, decimals, signed_));
+}
+
 struct span cell_of_share(struct source *source, double share)
 {
 	if (source->on_screen)
 		return cell_printf(source, "%.2f%%", 100 * share);
 	return source->for_machines
-		       ? cell_printf(source, "%.6f", 100 * share)
+		       ? fixed(source, 100 * share, 6, false)
 		       : number(source, format_percent(source->number, 100 * share, false));
 }
 
@@ -47,10 +52,10 @@ struct span cell_of_change(struct source *source, double change)
 	if (isnan(change))
 		return span_of(source->for_machines ? "" : "N/A");
 	if (source->for_machines || computation == COMPUTE_RATIO)
-		return cell_printf(source, "%.*f", source->on_screen ? 3 : 6, change);
+		return fixed(source, change, source->on_screen ? 3 : 6, false);
 	bool is_brief = computation == COMPUTE_CYCLES || source->on_screen;
 	int decimals = computation == COMPUTE_WDIFF ? 0 : is_brief ? 2 : 4;
-	return cell_printf(source, "%+.*f", decimals, change);
+	return fixed(source, change, decimals, true);
 }
 
 static const struct measure *compared(const struct source *source)
@@ -200,7 +205,9 @@ static struct span relative_cell(struct source *source, int which)
 		return cell_of_change(source, change.relative);
 	if (isnan(change.relative))
 		return span_of(change.cost != 0 ? "new" : "-");
-	return cell_printf(source, "%+.1f%%", change.relative);
+	fixed(source, change.relative, 1, true);
+	g_strlcat(source->number, "%", sizeof source->number);
+	return span_of(source->number);
 }
 
 static struct span mark_cell(struct source *source, int which)

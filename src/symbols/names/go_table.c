@@ -233,9 +233,21 @@ static GoTable *table_at(const struct elf_file *image, struct cursor bytes, uint
 		       : NULL;
 }
 
+bool is_go_program(const struct elf_file *image)
+{
+	for (struct elf_section at = { 0 }; elf_file_next_section(image, &at);) {
+		if (g_str_has_suffix(at.name, ".gopclntab") || !strcmp(at.name, ".go.buildinfo") ||
+		    !strcmp(at.name, ".note.go.buildid"))
+			return true;
+	}
+	return false;
+}
+
 GoTable *go_table_find(const struct elf_file *image)
 {
 	static const char *const own_sections[] = { ".gopclntab", ".data.rel.ro.gopclntab" };
+	if (!is_go_program(image))
+		return NULL;
 	for (size_t i = 0; i < G_N_ELEMENTS(own_sections); i++) {
 		const char *name = own_sections[i];
 		if (elf_file_section(image, name))
@@ -243,9 +255,6 @@ GoTable *go_table_find(const struct elf_file *image)
 					elf_file_section_address(image, name));
 	}
 	// A C linker merges the table of a position-independent program with other data.
-	if (!elf_file_section(image, ".go.buildinfo") &&
-	    !elf_file_section(image, ".note.go.buildid"))
-		return NULL;
 	struct cursor data = elf_file_read_section(image, ".data.rel.ro");
 	uint64_t address = elf_file_section_address(image, ".data.rel.ro");
 	GoTable *table = NULL;

@@ -7,6 +7,7 @@
 
 typedef struct GoTable GoTable;
 
+bool is_go_program(const struct elf_file *image);
 // Returns NULL if the image has no such table. The result borrows from the image, and is released
 // with g_free().
 GoTable *go_table_find(const struct elf_file *image);

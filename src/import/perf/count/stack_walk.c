@@ -17,7 +17,8 @@ struct Frames {
 	// Where the view allows it, all addresses of a symbol are one frame. That leaves few to
 	// name afterwards on one thread, and lets more stacks be equal.
 	CodePages *pages;             // or NULL
-	struct memo memo;             // without pages: the frames of addresses
+	struct memo memo;             // the frames of addresses that go by no symbol
+	bool has_memo;                // whether there may be such
 	struct memo in_link_register; // by space and address: whether the return address is there
 	struct memo mapped_pages;     // by space and page: those that are code from end to end
 	GArray *rules;                // struct cached_rule, by frame
@@ -37,11 +38,14 @@ Frames *frames_new(const History *history, struct tally *tally, struct cuts *cut
 	frames->in_link_register = memo_new(MEMO_SMALLEST);
 	frames->mapped_pages = memo_new(MEMO_SMALLEST);
 	// Unwind rules differ within a symbol, so unwinding needs a frame for each address.
-	bool by_symbol = modules_by_symbol(history->images->modules);
-	for_each_in(const struct attr, attr, history->recording->attrs)
-		by_symbol &=
-			!attr_copies_stacks(attr) || !history->images->import->options->needs.calls;
-	frames->pages = by_symbol ? code_pages_new(history->images, tally) : NULL;
+	enum by_address where = modules_by_address(history->images->modules);
+	for_each_in(const struct attr, attr, history->recording->attrs) {
+		if (attr_copies_stacks(attr) && history->images->import->options->needs.calls)
+			where = BY_ADDRESS_EVERYWHERE;
+	}
+	frames->pages =
+		where == BY_ADDRESS_EVERYWHERE ? NULL : code_pages_new(history->images, tally);
+	frames->has_memo = where != BY_ADDRESS_NOWHERE;
 	frames->rules = array_of(struct cached_rule);
 	frames->unmapped = array_of(bool);
 	return frames;
@@ -93,13 +97,22 @@ static inline uint32_t tag_of(struct spaces spaces, enum cpu_mode mode)
 	       (mode == MODE_KERNEL || mode == MODE_USER ? mode : ANY_OTHER_MODE);
 }
 
-// NO_ID unless the address's whole page lies in one mapping.
+static bool goes_by_symbol(const Frames *frames, const struct mapping *mapping)
+{
+	if (!frames->pages || !frames->has_memo)
+		return frames->pages != NULL;
+	const PerfImages *images = frames->history->images;
+	struct module *module = perf_module(images, mapping->module);
+	module_open(images->modules, module);
+	return !module_by_address(images->modules, module);
+}
+
+// NO_ID unless the address's whole page lies in its mapping.
 static uint32_t look_up_in_page(Frames *frames, struct spaces spaces, enum cpu_mode mode,
-				uint64_t address)
+				uint64_t address, const struct mapping *mapping)
 {
 	uint64_t start = address - address % CODE_PAGE;
-	const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
-	if (!mapping || mapping->start > start ||
+	if (mapping->start > start ||
 	    mapping != mapping_at(frames, spaces, mode, start + CODE_PAGE - 1))
 		return NO_ID;
 	return code_page_frame(frames->pages, tag_of(spaces, mode), address, mapping->module,
@@ -109,21 +122,23 @@ static uint32_t look_up_in_page(Frames *frames, struct spaces spaces, enum cpu_m
 NEVER_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum cpu_mode mode,
 				     uint64_t address)
 {
-	uint32_t frame = frames->pages ? look_up_in_page(frames, spaces, mode, address) : NO_ID;
+	const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
+	uint32_t frame = mapping && goes_by_symbol(frames, mapping)
+				 ? look_up_in_page(frames, spaces, mode, address, mapping)
+				 : NO_ID;
 	if (frame != NO_ID)
 		return frame;
-	const struct mapping *mapping = mapping_at(frames, spaces, mode, address);
 	// Broken chains hold any number of unmapped addresses. They share one frame, unless the
 	// view shows addresses.
-	struct site site = { frames->history->images->import->options->needs.addresses ? address
-										       : 0,
-			     UNKNOWN_MODULE, false };
+	bool is_shown =
+		modules_by_address(frames->history->images->modules) == BY_ADDRESS_EVERYWHERE;
+	struct site site = { is_shown ? address : 0, UNKNOWN_MODULE, false };
 	if (mapping)
 		site = (struct site){ address + mapping->to_offset, mapping->module, false };
 	frame = tally_frame(frames->tally, &site, sizeof site);
 	if (!mapping && frame >= frames->unmapped->len)
 		g_array_index(g_array_set_size(frames->unmapped, frame + 1), bool, frame) = true;
-	if (mapping && !frames->pages)
+	if (mapping && frames->has_memo)
 		memo_store(&frames->memo, address, tag_of(spaces, mode), frame);
 	return frame;
 }
@@ -131,10 +146,10 @@ NEVER_INLINE static uint32_t look_up(Frames *frames, struct spaces spaces, enum 
 // The quick part of finding a frame. NO_ID if the address must be looked up.
 ALWAYS_INLINE static inline uint32_t recall(const Frames *frames, uint32_t tag, uint64_t address)
 {
-	if (!frames->pages)
-		return memo_find(&frames->memo, address, tag);
-	uint32_t frame = code_recent_frame(frames->pages, tag, address);
-	return frame == NO_FRAME ? NO_ID : frame;
+	uint32_t frame = frames->pages ? code_recent_frame(frames->pages, tag, address) : NO_FRAME;
+	if (frame != NO_FRAME)
+		return frame;
+	return frames->has_memo ? memo_find(&frames->memo, address, tag) : NO_ID;
 }
 
 ALWAYS_INLINE inline uint32_t frame_at(Frames *frames, struct spaces spaces, enum cpu_mode mode,
@@ -201,15 +216,15 @@ NEVER_INLINE static size_t recall_callers(const Frames *frames, uint32_t tag, co
 	const CodePages *pages = frames->pages;
 	uint64_t address;
 	size_t count = 0;
-	for (; pages && count < most; count++) {
+	for (; !frames->has_memo && count < most; count++) {
 		memcpy(&address, chain + count * sizeof address, sizeof address);
 		found[count] = code_recent_frame(pages, tag, address - 1);
 		if (address >= FIRST_MARKER || found[count] == NO_FRAME)
 			break;
 	}
-	for (; !pages && count < most; count++) {
+	for (; frames->has_memo && count < most; count++) {
 		memcpy(&address, chain + count * sizeof address, sizeof address);
-		found[count] = memo_find(&frames->memo, address - 1, tag);
+		found[count] = recall(frames, tag, address - 1);
 		if (address >= FIRST_MARKER || found[count] == NO_ID)
 			break;
 	}
