@@ -145,7 +145,8 @@ Lists are separated by commas. A backslash before a comma makes it part of an it
 *--tree*=graph|fractal|flat
 	The call chains under each symbol, with shares of the total (graph), of the
 	parent (fractal), or as whole chains (flat). Branches below the threshold,
-	by default 0.5, are left out.
+	by default 0.5, are left out. Without *--threshold* or *-i*, a fractal also
+	leaves out those below 0.01% of all samples.
 
 *--tree-order*=callee|caller
 	From the symbol to its callers (the default), or to its callees. For pasted

@@ -111,6 +111,9 @@ struct query {
 	bool reverse, long_filenames, merge_libraries;
 	double threshold;      // of rows and lines, in percent
 	double tree_threshold; // of a tree's nodes
+	// A fractal's threshold is of the parent, so each chain would go on to its last sample.
+	// This is the least percentage of all samples that a branch must have too.
+	double tree_floor;
 
 	const Spec *specs[SIDES]; // their tags select by labels; each may be NULL
 	// Further filters. The arrays hold the user's texts, and each may be NULL.

@@ -1,10 +1,13 @@
 #include "analysis/tree.h"
 
 #include "analysis/groups.h"
+#include "base/pages.h"
 #include "scan.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+enum { AHEAD = 16 }; // how many paths ahead the next frame is fetched
 
 struct stack {
 	size_t first; // in `rows`, leaf first
@@ -36,6 +39,7 @@ struct walk {
 	ptrdiff_t step;
 	const uint32_t *ranks; // by row; NULL for heaviest first
 	double threshold;      // a fraction
+	double floor;          // a second threshold, which is always of the total
 	bool relative;         // to the parent
 	tree_visitor *visit;
 	void *data;
@@ -44,8 +48,8 @@ struct walk {
 struct Paths {
 	const Table *table;
 	GArray *stacks;
-	row_id *rows;
-	size_t frame_count;
+	row_id *rows; // from pages_new()
+	size_t frame_count, frame_room;
 	Groups *by_row;     // the frames at which a row's tree starts; made when first needed
 	uint32_t *stack_of; // by frame, for those
 
@@ -82,12 +86,17 @@ Paths *paths_new(const Table *table)
 	const Interner *records = scope_records(table->scope);
 	Paths *paths = g_new0(Paths, 1);
 	paths->table = table;
-	paths->stacks = array_of(struct stack);
-	size_t most = table->rows->roots ? (size_t)records->count * KEYS : 0;
-	for (uint32_t id = 0; id < records->count; id++)
-		most += records_get(records, id).depth;
+	paths->stacks = g_array_sized_new(false, false, sizeof(struct stack), records->count + 1);
+	size_t most = 0;
+	for (struct scan scan = scan_records(table->scope); scan_next(&scan);) {
+		const struct roots *roots = table->rows->roots;
+		most += scan.record.depth +
+			(roots ? roots[rows_owner_of(table->rows, scan.record.head.context)].count
+			       : 0);
+	}
 	// The first place stays free, because a walk towards the leaf steps to just before it.
-	paths->rows = g_new(row_id, most + 1);
+	paths->frame_room = most + 1;
+	paths->rows = pages_new(paths->frame_room * sizeof(row_id));
 	paths->frame_count = 1;
 	for (struct scan scan = scan_records(table->scope); scan_next(&scan);) {
 		if (is_sampled_stack(&scan.record))
@@ -109,7 +118,7 @@ void paths_free(Paths *paths)
 	g_array_unref(paths->paths);
 	g_array_unref(paths->pending);
 	g_clear_pointer(&paths->leaving, g_array_unref);
-	g_free(paths->rows);
+	pages_free(paths->rows, paths->frame_room * sizeof(row_id));
 	g_free(paths->stack_of);
 	g_free(paths->spare);
 	g_free(paths->child_of);
@@ -178,6 +187,8 @@ static void find_children(Paths *paths, const struct walk *walk, const struct ch
 {
 	const struct path *first = (const struct path *)paths->paths->data + parent->first;
 	for (const struct path *path = first; path < first + parent->count; path++) {
+		if (path + AHEAD < first + parent->count)
+			prefetch(path[AHEAD].next);
 		add_path(paths, &paths->total, path);
 		if (!path->left) {
 			add_leaving(paths, &paths->ending, path);
@@ -196,7 +207,8 @@ static void find_children(Paths *paths, const struct walk *walk, const struct ch
 		struct child *child =
 			&g_array_index(paths->pending, struct child, paths->child_of[row]);
 		child->count++;
-		add_weight(paths->table->scope, child->weights, path);
+		if (!walk->ranks || walk->threshold != 0)
+			add_weight(paths->table->scope, child->weights, path);
 	}
 }
 
@@ -211,10 +223,22 @@ static void split_paths(Paths *paths, const struct walk *walk, const struct chil
 		end += child->count;
 		child->count = 0;
 	}
+	// Stacks often have a long way in common, and then there is nothing to sort.
+	if (count == 1 && end == parent->first + parent->count) {
+		for (struct path *path = all + parent->first; path < all + end; path++) {
+			path->next += walk->step;
+			path->left--;
+		}
+		children->count = parent->count;
+		paths->child_of[children->row] = NO_ID;
+		return;
+	}
 	memcpy(paths->spare, all + parent->first, parent->count * sizeof *all);
 	for (const struct path *path = paths->spare; path < paths->spare + parent->count; path++) {
 		if (!path->left)
 			continue;
+		if (path + AHEAD < paths->spare + parent->count)
+			prefetch(path[AHEAD].next);
 		struct child *child =
 			&g_array_index(paths->pending, struct child, paths->child_of[*path->next]);
 		all[child->first + child->count++] =
@@ -232,7 +256,11 @@ static bool is_walked(const Paths *paths, const struct walk *walk, const struct 
 	struct amounts wholes = walk->relative ? parent : table_wholes(paths->table);
 	for (enum side side = 0; side < SIDES && walk->threshold != 0; side++) {
 		double whole = side_amount(scope_side(scope, 0, side), wholes).weight;
-		if (whole != 0 && child->weights[side] / whole >= walk->threshold)
+		if (whole != 0 && child->weights[side] / whole >= walk->threshold &&
+		    (walk->floor == 0 ||
+		     child->weights[side] >= walk->floor * side_amount(scope_side(scope, 0, side),
+								       table_wholes(paths->table))
+								   .weight))
 			return true;
 	}
 	return walk->threshold == 0;
@@ -324,8 +352,9 @@ struct named_row {
 	row_id row;
 };
 
-static int compare_names(const void *left, const void *right)
+static int compare_names(const void *left, const void *right, void *unused)
 {
+	(void)unused;
 	const struct named_row *a = left, *b = right;
 	return strcmp(a->label, b->label) ?: COMPARE(a->position, b->position);
 }
@@ -338,7 +367,8 @@ static uint32_t *rank_by_name(const Table *table)
 	for (row_id row = 0; row < count; row++)
 		sorted[row] = (struct named_row){ row_label(table->rows, row),
 						  table_position(table, row), row };
-	qsort(sorted, count, sizeof *sorted, compare_names);
+	parallel_sort(table->scope->query->jobs, sorted, count, sizeof *sorted, compare_names,
+		      NULL);
 	for (uint32_t i = 0; i < count; i++)
 		ranks[sorted[i].row] = i;
 	return ranks;
@@ -371,7 +401,7 @@ void paths_walk_all(Paths *paths, double threshold, enum sibling_order order, tr
 		if (!paths->table->scope->selection->excluded || is_in_table(paths, stack))
 			g_array_append_val(paths->paths, path);
 	}
-	walk_paths(paths, &(struct walk){ -1, ranks, threshold / 100, false, visit, data });
+	walk_paths(paths, &(struct walk){ -1, ranks, threshold / 100, 0, false, visit, data });
 }
 
 // A tree starts at a stack's leaf, or with --children at each function on it. A recursive one
@@ -397,18 +427,31 @@ static void index_starts(Paths *paths)
 	paths->by_row = groups_new(starts, 1, paths->frame_count, rows_count(table->rows));
 }
 
+// Fetches what later members of `by_row` lead to, one step for each distance.
+static void fetch_start(const Paths *paths, uint32_t index)
+{
+	const Groups *by_row = paths->by_row;
+	if (index + 2 * AHEAD >= by_row->starts[rows_count(paths->table->rows)])
+		return;
+	prefetch(&paths->stack_of[by_row->members[index + 2 * AHEAD]]);
+	uint32_t frame = by_row->members[index + AHEAD];
+	prefetch(&g_array_index(paths->stacks, struct stack, paths->stack_of[frame]));
+	prefetch(&paths->rows[frame]);
+}
+
 void paths_walk_row(Paths *paths, row_id row, tree_visitor *visit, void *data)
 {
 	const Table *table = paths->table;
 	const struct query *query = table->scope->query;
 	bool relative = query->tree == TREE_FRACTAL;
-	if (!relative && !reaches(table->scope, row_amounts(table->totals, row),
-				  table_wholes(table), 0, query->tree_threshold))
+	if (!reaches(table->scope, row_amounts(table->totals, row), table_wholes(table), 0,
+		     relative ? query->tree_floor : query->tree_threshold))
 		return;
 	if (!paths->by_row)
 		index_starts(paths);
 	g_array_set_size(paths->paths, 0);
 	for (uint32_t i = paths->by_row->starts[row]; i < paths->by_row->starts[row + 1]; i++) {
+		fetch_start(paths, i);
 		size_t frame = paths->by_row->members[i];
 		const struct stack *stack =
 			&g_array_index(paths->stacks, struct stack, paths->stack_of[frame]);
@@ -423,5 +466,6 @@ void paths_walk_row(Paths *paths, row_id row, tree_visitor *visit, void *data)
 		g_array_append_val(paths->paths, path);
 	}
 	walk_paths(paths, &(struct walk){ query->tree_from_caller ? -1 : 1, NULL,
-					  query->tree_threshold / 100, relative, visit, data });
+					  query->tree_threshold / 100, query->tree_floor / 100,
+					  relative, visit, data });
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define DEFAULT_TREE_THRESHOLD 0.5 // percent
+#define DEFAULT_FRACTAL_FLOOR 0.01
 
 static bool parse_computation(struct query *query, const Options *options, GError **error)
 {
@@ -124,6 +125,8 @@ bool parse_query(struct query *query, const Options *options, const struct forma
 	query->global_percent = asked & GLOBAL_SHARES;
 	bool has_threshold = option_given(options, "threshold");
 	query->tree_threshold = has_threshold ? query->threshold : DEFAULT_TREE_THRESHOLD;
+	if (query->tree == TREE_FRACTAL && !has_threshold && !has_any(query->include))
+		query->tree_floor = DEFAULT_FRACTAL_FLOOR;
 	query->threshold = has_threshold ? query->threshold : format->threshold;
 	parse_sort(query, options);
 	if (!parse_computation(query, options, error) || !parse_keys(query, options, error))
