@@ -100,7 +100,7 @@ struct wanted_addresses {
 
 // What will be asked about them, and how to read it.
 struct read_ahead {
-	bool inlines; // besides lines
+	bool inlines; // or functions, besides lines
 	unsigned jobs;
 	Progress *progress; // may be NULL
 };

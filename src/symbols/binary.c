@@ -351,15 +351,12 @@ void binary_inlined_at(Binary *binary, uint64_t address, GArray *calls)
 
 void binaries_read_ahead(const GArray *wanted, const struct read_ahead *how)
 {
-	g_autoptr(GPtrArray) files = g_ptr_array_new();
-	uint64_t addresses = 0;
+	g_autoptr(GArray) sections = array_of(struct stored_section);
 	for_each_in(const struct wanted_addresses, each, wanted) {
-		unsigned before = files->len;
-		lines_list_dwarf_files(&each->binary->build, files);
-		addresses += files->len > before ? each->addresses->len : 0;
+		hold_lock(&each->binary->lock);
+		lines_list_sections(lines_of(each->binary), how, sections);
 	}
-	dwarf_views_prepare(files, how->jobs, how->progress);
-	progress_set(how->progress, "reading debug data", 0, addresses);
+	dwarf_unpack_sections(sections, how->jobs, how->progress);
 	for_each_in(const struct wanted_addresses, each, wanted) {
 		hold_lock(&each->binary->lock);
 		lines_read_ahead(lines_of(each->binary), each->addresses, how);

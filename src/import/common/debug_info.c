@@ -46,7 +46,8 @@ static void read_ahead(const Profile *profile, const struct import_options *opti
 		}
 		g_array_append_vals(addresses, &symbol->address, 1);
 	}
-	bool inlines = options->needs.inlines || options->needs.inlining_sites;
+	bool inlines =
+		options->needs.inlines || options->needs.inlining_sites || options->needs.own_files;
 	binaries_read_ahead(wanted,
 			    &(struct read_ahead){ inlines, options->jobs, options->progress });
 }

@@ -131,12 +131,6 @@ struct dwarf_view dwarf_view_of_file(const struct elf_file *file)
 	return dwarf_view_open(file, sections, G_N_ELEMENTS(sections));
 }
 
-struct stored_section {
-	const struct elf_file *file;
-	const char *name;
-	uint64_t size;
-};
-
 struct unpacking {
 	GArray *sections; // struct stored_section
 	Progress *progress;
@@ -158,19 +152,21 @@ static void unpack_section(void *data, size_t index, unsigned worker)
 	progress_add(job->progress, section->size);
 }
 
-void dwarf_views_prepare(const GPtrArray *files, unsigned jobs, Progress *progress)
+void dwarf_list_sections(const struct elf_file *file, bool only_lines, GArray *sections)
 {
-	g_autoptr(GArray) sections = array_of(struct stored_section);
-	uint64_t total = 0;
-	for (unsigned i = 0; i < files->len; i++) {
-		for (size_t j = 0; j < LINE_SECTIONS; j++) {
-			struct stored_section section = { files->pdata[i], line_sections[j], 0 };
-			section.size = elf_file_section_size(section.file, section.name);
-			total += section.size;
-			if (section.size)
-				g_array_append_val(sections, section);
-		}
+	for (size_t i = 0; i < LINE_SECTIONS; i++) {
+		struct stored_section section = { file, line_sections[i],
+						  elf_file_section_size(file, line_sections[i]) };
+		if (section.size && (!only_lines || g_str_has_prefix(section.name, ".debug_line")))
+			g_array_append_val(sections, section);
 	}
+}
+
+void dwarf_unpack_sections(GArray *sections, unsigned jobs, Progress *progress)
+{
+	uint64_t total = 0;
+	for_each_in(const struct stored_section, section, sections)
+		total += section->size;
 	// The largest go first, so that no thread is left with one at the end.
 	g_array_sort(sections, compare_sizes);
 	progress_set(progress, "unpacking debug data", 0, total);

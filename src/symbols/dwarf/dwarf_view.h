@@ -30,7 +30,16 @@ struct dwarf_view dwarf_view_of_file(const struct elf_file *file);
 // Has only `elf`, with those bytes as the .eh_frame at that address.
 struct dwarf_view dwarf_view_of_eh_frame(struct elf_machine machine, struct span bytes,
 					 uint64_t address);
-// Unpacks those sections of each struct elf_file side by side, which makes opening its views quick.
-void dwarf_views_prepare(const GPtrArray *files, unsigned jobs, Progress *progress);
 // A view that is all zeros is closed already.
 void dwarf_view_close(struct dwarf_view *view);
+
+struct stored_section {
+	const struct elf_file *file;
+	const char *name;
+	uint64_t size;
+};
+
+// Appends the sections that a view of the file has, or only those of its line tables.
+void dwarf_list_sections(const struct elf_file *file, bool only_lines, GArray *sections);
+// Unpacks them side by side, which makes reading them quick.
+void dwarf_unpack_sections(GArray *sections, unsigned jobs, Progress *progress);

@@ -1,6 +1,7 @@
 #include "line_table.h"
 
 #include "../common/dwarf_numbers.h"
+#include "base/writer.h"
 
 #include <dwarf.h>
 
@@ -11,8 +12,8 @@ enum { PIECE_ALIGNMENT = 64 };
 struct listed {
 	const char *name; // NULL if it cannot be read
 	uint64_t directory;
-	const uint8_t *md5; // or NULL
-	const char *path;   // the name in its directory; NULL until asked for
+	const uint8_t *md5;      // or NULL
+	const char *path, *base; // NULL until asked for: its whole name, if paths count from `base`
 };
 
 struct sequence {
@@ -30,7 +31,7 @@ struct LineTable {
 	int8_t line_base;
 
 	// These are NULL until the program has run.
-	GArray *rows; // struct line_row; only the last of those that a sequence has at one address
+	Writer *rows; // struct line_row; only the last of those that a sequence has at one address
 	GArray *sequences; // struct sequence
 	GArray *ranges;    // of the sequences
 	uint64_t dropped_end;
@@ -40,9 +41,8 @@ struct LineTable {
 struct line_sections line_sections_of(const struct elf_file *file, const struct elf_file *shared)
 {
 	return (struct line_sections){ elf_file_read_section(file, ".debug_line"),
-				       elf_file_read_section(file, ".debug_line_str"),
-				       elf_file_read_section(file, ".debug_str"),
-				       elf_file_read_section(shared, ".debug_str") };
+				       elf_file_read_section(file, ".debug_line_str"), file,
+				       shared };
 }
 
 // Returns NULL if the string has no end.
@@ -84,11 +84,13 @@ static struct value take_value(struct header *header, uint64_t form)
 		return (struct value){ .text = string_at(sections->line_strings,
 							 cursor_word(in, header->offset_size)) };
 	case DW_FORM_strp:
-		return (struct value){ .text = string_at(sections->strings,
-							 cursor_word(in, header->offset_size)) };
+		return (struct value){ .text = string_at(
+					       elf_file_read_section(sections->file, ".debug_str"),
+					       cursor_word(in, header->offset_size)) };
 	case DW_FORM_strp_sup:
 	case DW_FORM_GNU_strp_alt:
-		return (struct value){ .text = string_at(sections->shared_strings,
+		return (struct value){ .text = string_at(elf_file_read_section(sections->shared,
+									       ".debug_str"),
 							 cursor_word(in, header->offset_size)) };
 	case DW_FORM_udata:
 		return (struct value){ .number = cursor_uleb128(in) };
@@ -204,7 +206,7 @@ void line_table_free(LineTable *table)
 {
 	g_array_unref(table->directories);
 	g_array_unref(table->files);
-	g_clear_pointer(&table->rows, g_array_unref);
+	g_clear_pointer(&table->rows, writer_free);
 	g_clear_pointer(&table->sequences, g_array_unref);
 	g_clear_pointer(&table->ranges, g_array_unref);
 	g_free(table);
@@ -266,16 +268,25 @@ static enum step run_opcode(LineTable *table, struct cursor *in, struct line_row
 	return STEP_CHANGES_ROW;
 }
 
+static struct line_row *row_at(const LineTable *table, uint32_t index)
+{
+	return (struct line_row *)table->rows->data + index;
+}
+
+static uint32_t row_count(const LineTable *table)
+{
+	return (uint32_t)(table->rows->used / sizeof(struct line_row));
+}
+
 static void add_row(LineTable *table, struct sequence *sequence, struct line_row row)
 {
-	GArray *rows = table->rows;
+	Writer *rows = table->rows;
 	if (!sequence->count)
 		sequence->opening = row;
-	if (sequence->count &&
-	    g_array_index(rows, struct line_row, rows->len - 1).address == row.address) {
-		g_array_index(rows, struct line_row, rows->len - 1) = row;
+	if (sequence->count && row_at(table, row_count(table) - 1)->address == row.address) {
+		*row_at(table, row_count(table) - 1) = row;
 	} else {
-		g_array_append_val(rows, row);
+		put_bytes(rows, &row, sizeof row);
 		sequence->count++;
 	}
 }
@@ -297,7 +308,7 @@ static void end_sequence(LineTable *table, struct sequence sequence, uint64_t en
 	} else {
 		// Each piece of a section may start at 0 here, while its functions count on.
 		table->dropped_end = MAX(table->dropped_end + (end - start) + PIECE_ALIGNMENT, end);
-		g_array_set_size(table->rows, sequence.first);
+		table->rows->used = sequence.first * sizeof(struct line_row);
 	}
 }
 
@@ -305,7 +316,7 @@ void line_table_read_rows(LineTable *table, const LiveCode *code)
 {
 	if (table->rows)
 		return;
-	table->rows = array_of(struct line_row);
+	table->rows = writer_new(-1);
 	table->sequences = array_of(struct sequence);
 	table->ranges = array_of(struct range);
 	const struct line_row initial = { .file = 1, .number = 1 };
@@ -318,7 +329,7 @@ void line_table_read_rows(LineTable *table, const LiveCode *code)
 			add_row(table, &sequence, row);
 		} else if (step == STEP_ENDS_SEQUENCE) {
 			end_sequence(table, sequence, row.address, code);
-			sequence = (struct sequence){ .first = table->rows->len };
+			sequence = (struct sequence){ .first = row_count(table) };
 			row = initial;
 		}
 	}
@@ -341,19 +352,31 @@ static struct listed *listed_at(const GArray *list, uint64_t index)
 	return index < list->len ? &g_array_index(list, struct listed, index) : NULL;
 }
 
-const char *line_table_file(LineTable *table, uint64_t file, GStringChunk *strings)
+// Some assemblers put the directory of a source file in the first place.
+const char *line_table_directory(const LineTable *table)
+{
+	const struct listed *first = listed_at(table->directories, 0);
+	const char *name = first ? first->name : NULL;
+	return name && (*name == '/' || !strcmp(name, ".") || g_str_has_prefix(name, "./")) ? name
+											    : NULL;
+}
+
+const char *line_table_file(LineTable *table, uint64_t file, const char *directory,
+			    GStringChunk *strings)
 {
 	struct listed *entry = listed_at(table->files, file);
-	if (!entry || !entry->name)
-		return NULL;
-	const struct listed *directory = listed_at(table->directories, entry->directory);
-	if (*entry->name == '/' || !directory || !directory->name)
-		return entry->name;
-	if (!entry->path) {
-		g_autofree char *path = g_strconcat(directory->name, "/", entry->name, NULL);
-		entry->path = g_string_chunk_insert_const(strings, path);
-	}
-	return entry->path;
+	if (!entry || !entry->name || *entry->name == '/')
+		return entry ? entry->name : NULL;
+	if (entry->path && entry->base == directory)
+		return entry->path;
+	const struct listed *own = listed_at(table->directories, entry->directory);
+	g_autofree char *path = own && own->name ? g_strconcat(own->name, "/", entry->name, NULL)
+						 : g_strdup(entry->name);
+	g_autofree char *whole = *path != '/' && directory && !g_str_has_prefix(path, directory)
+					 ? g_strconcat(directory, "/", path, NULL)
+					 : NULL;
+	entry->base = directory;
+	return entry->path = g_string_chunk_insert_const(strings, whole ?: path);
 }
 
 bool line_table_checksum(const LineTable *table, uint64_t file, uint8_t md5[MD5_SIZE])
@@ -389,7 +412,7 @@ const struct line_row *line_table_find(const LineTable *table, uint64_t address)
 		return NULL;
 	const struct sequence *sequence =
 		&g_array_index(table->sequences, struct sequence, range->item);
-	const struct line_row *row = &g_array_index(table->rows, struct line_row, sequence->first);
+	const struct line_row *row = row_at(table, sequence->first);
 	for (size_t count = sequence->count; count > 1; count -= count / 2)
 		row += row[count / 2].address <= address ? count / 2 : 0;
 	return row;

@@ -9,8 +9,9 @@ typedef struct LineTable LineTable;
 
 // What the line tables of one file refer to.
 struct line_sections {
-	struct cursor tables, line_strings, strings;
-	struct cursor shared_strings; // those of the dwz file
+	struct cursor tables, line_strings;
+	// Their .debug_str is large and hardly ever referred to, so it is read only then.
+	const struct elf_file *file, *shared;
 };
 
 struct line_row {
@@ -31,9 +32,16 @@ void line_table_read_rows(LineTable *table, const LiveCode *code);
 // A damaged table keeps what came before the damage.
 bool line_table_is_damaged(const LineTable *table);
 
+// From this version on, a table names the directory in which the compiler ran.
+enum { FIRST_DWARF_WITH_DIRECTORY = 5 };
+// Returns that directory, or NULL if only the table's unit can tell it.
+const char *line_table_directory(const LineTable *table);
+
 size_t line_table_file_count(const LineTable *table);
-// Returns NULL if there is no such file. The path may be relative, and may be added to `strings`.
-const char *line_table_file(LineTable *table, uint64_t file, GStringChunk *strings);
+// Returns NULL if there is no such file. A relative path counts from `directory`, unless that is
+// NULL. The result may be added to `strings`.
+const char *line_table_file(LineTable *table, uint64_t file, const char *directory,
+			    GStringChunk *strings);
 bool line_table_checksum(const LineTable *table, uint64_t file, uint8_t md5[MD5_SIZE]);
 
 // Returns a struct range for each sequence of live code, sorted.

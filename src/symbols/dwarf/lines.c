@@ -3,9 +3,10 @@
 #include "../files/bfd_file.h"
 #include "../files/search_places.h"
 #include "../names/go_table.h"
+#include "bare_tables.h"
 #include "base/parallel.h"
 #include "call_names.h"
-#include "line_table.h"
+#include "checksums.h"
 #include "unit_functions.h"
 
 #include <dwarf.h>
@@ -18,6 +19,7 @@ enum { MOST_CLAIMS = 64 };
 
 struct unit {
 	Dwarf_Die die;
+	const char *directory; // once it is asked
 	bool asked, split_sought, read_ahead;
 	SplitUnit *split;           // or NULL
 	const char *split_refusal;  // why it is NULL although there is a file
@@ -35,7 +37,9 @@ struct Lines {
 	const struct elf_build *build;
 	const struct elf_file *file; // NULL if the build has no DWARF
 	struct symbol_table *table;
-	GArray *handles; // struct handle
+	GArray *handles;  // struct handle; none until the units are needed
+	BareTables *bare; // NULL unless lines have been found without them
+	Checksums *checksums;
 	SplitFiles *split_files;
 	Scopes *scopes;
 	BfdFile *relocatable; // libdw does not fill in the addresses of such a file
@@ -137,18 +141,37 @@ static struct handle add_handle(Lines *lines)
 	return handle;
 }
 
-void lines_list_dwarf_files(const struct elf_build *build, GPtrArray *files)
+static bool has_linked_dwarf(const Lines *lines)
 {
-	const struct elf_file *file = elf_build_lines(build);
-	if (!elf_file_has_lines(file) || file->header.e_type == ET_REL)
-		return;
-	g_ptr_array_add(files, (void *)file);
-	if (build->alternate.elf)
-		g_ptr_array_add(files, (void *)&build->alternate);
+	return lines->file && lines->file->header.e_type != ET_REL;
 }
 
-static void open_dwarf(Lines *lines)
+static bool may_do_without_units(const Lines *lines, const struct read_ahead *how)
 {
+	return !how->inlines && !lines->handles->len &&
+	       elf_file_is_packed(lines->file, ".debug_info");
+}
+
+void lines_list_sections(const Lines *lines, const struct read_ahead *how, GArray *sections)
+{
+	if (!has_linked_dwarf(lines))
+		return;
+	bool only_lines = may_do_without_units(lines, how);
+	dwarf_list_sections(lines->file, only_lines, sections);
+	if (!only_lines)
+		dwarf_list_sections(&lines->build->alternate, false, sections);
+}
+
+static void find_sections(Lines *lines)
+{
+	lines->own_sections = line_sections_of(lines->file, &lines->build->alternate);
+}
+
+// Does nothing if they are open already.
+static void open_units(Lines *lines)
+{
+	if (!has_linked_dwarf(lines) || lines->handles->len)
+		return;
 	const struct elf_file *alternate = &lines->build->alternate;
 	struct handle first = add_handle(lines);
 	const char *refusal = first.own.refusal ?: first.alternate.refusal;
@@ -157,8 +180,7 @@ static void open_dwarf(Lines *lines)
 	g_autofree char *build_id = NULL;
 	if (!alternate->elf && elf_file_alternate_link(lines->file, &build_id))
 		note_trouble(lines, DEBUG_NO_ALTERNATE_FILE, NULL);
-	lines->live = live_code_of(lines->file, lines->table);
-	lines->own_sections = line_sections_of(lines->file, alternate);
+	find_sections(lines);
 	lines->alternate_sections = line_sections_of(alternate, alternate);
 	if (first.own.dwarf)
 		index_units(lines, first.own.dwarf);
@@ -172,6 +194,7 @@ Lines *lines_new(const struct elf_build *build, struct symbol_table *table)
 			  .handles = array_of(struct handle),
 			  .split_files = split_files_new(build),
 			  .scopes = scopes_new(),
+			  .checksums = checksums_new(table->strings),
 			  .other_tables = g_hash_table_new_full(NULL, NULL, NULL,
 								(GDestroyNotify)line_table_free),
 			  .units = array_of(struct unit),
@@ -185,7 +208,7 @@ Lines *lines_new(const struct elf_build *build, struct symbol_table *table)
 	}
 	lines->file = file;
 	if (file->header.e_type != ET_REL) {
-		open_dwarf(lines);
+		lines->live = live_code_of(file, table);
 	} else if (file->path) {
 		lines->relocatable = bfd_file_open(file->path, build->places->confined);
 		// It counts as damaged until libbfd has found a line in it.
@@ -200,6 +223,8 @@ void lines_free(Lines *lines)
 		g_clear_pointer(&unit->table, line_table_free);
 		unit_functions_clear(&unit->code);
 	}
+	g_clear_pointer(&lines->bare, bare_tables_free);
+	checksums_free(lines->checksums);
 	g_array_unref(lines->units);
 	g_array_unref(lines->ranges);
 	g_hash_table_unref(lines->other_tables);
@@ -276,6 +301,8 @@ static struct unit *ask_unit(Lines *lines, uint32_t index)
 	read_lines(lines, unit);
 	if (!unit->table)
 		return unit;
+	unit->directory = directory_of(&unit->die);
+	checksums_add_table(lines->checksums, unit->table, unit->directory);
 	if (line_table_is_damaged(unit->table))
 		note_trouble(lines, DEBUG_DAMAGED, NULL);
 	ranges_drop_twins(line_table_sequences(unit->table), nearness_to_function,
@@ -286,6 +313,7 @@ static struct unit *ask_unit(Lines *lines, uint32_t index)
 // A unit's range may be a later piece of a dropped section, and so look live. Its lines tell.
 static struct unit *unit_at(Lines *lines, uint64_t address)
 {
+	open_units(lines);
 	const struct range *range = ranges_find(lines->ranges, address);
 	for (int claims = 0; range && claims < MOST_CLAIMS; claims++) {
 		struct unit *unit = ask_unit(lines, range->item);
@@ -296,17 +324,25 @@ static struct unit *unit_at(Lines *lines, uint64_t address)
 	return NULL;
 }
 
-// A relative path counts from the directory of `unit`.
-static const char *full_path(Lines *lines, Dwarf_Die *unit, LineTable *table, uint64_t index)
+// `table` may be NULL.
+static const char *full_path(Lines *lines, const char *directory, LineTable *table, uint64_t index)
 {
-	const char *file = table ? line_table_file(table, index, lines->table->strings) : NULL;
-	if (!file || *file == '/')
-		return file;
-	const char *directory = directory_of(unit);
-	if (!directory || g_str_has_prefix(file, directory))
-		return file;
-	g_autofree char *path = g_strconcat(directory, "/", file, NULL);
-	return g_string_chunk_insert_const(lines->table->strings, path);
+	return table ? line_table_file(table, index, directory, lines->table->strings) : NULL;
+}
+
+// Returns the table that may hold an address, or NULL, and the directory that its paths count from.
+static LineTable *table_at(Lines *lines, uint64_t address, const char **directory)
+{
+	LineTable *table;
+	if (lines->bare && !lines->handles->len && bare_tables_find(lines->bare, address, &table)) {
+		if (table)
+			checksums_add_table(lines->checksums, table,
+					    *directory = line_table_directory(table));
+		return table;
+	}
+	const struct unit *unit = unit_at(lines, address);
+	*directory = unit ? unit->directory : NULL;
+	return unit ? unit->table : NULL;
 }
 
 // libbfd moves the sections of a relocatable file about while it reads lines, so it is given
@@ -333,11 +369,11 @@ struct code_line lines_find(Lines *lines, uint64_t address)
 		return find_by_libbfd(lines, address, NULL);
 	if (lines->go_table)
 		return go_table_line(lines->go_table, address);
-	struct unit *unit = unit_at(lines, address);
-	const struct line_row *row =
-		unit && unit->table ? line_table_find(unit->table, address) : NULL;
+	const char *directory = NULL;
+	LineTable *table = table_at(lines, address, &directory);
+	const struct line_row *row = table ? line_table_find(table, address) : NULL;
 	if (row)
-		return (struct code_line){ full_path(lines, &unit->die, unit->table, row->file),
+		return (struct code_line){ full_path(lines, directory, table, row->file),
 					   row->number };
 	// As in opreport, a local symbol among code that has lines still shows its file, at line 0.
 	const struct range *range = lines->file ? ranges_find(lines->table->ranges, address) : NULL;
@@ -349,7 +385,6 @@ struct units_ahead {
 	const Lines *lines;
 	const struct read_ahead *how;
 	GPtrArray *units;
-	uint32_t address_count; // what the progress is measured in
 };
 
 // This changes nothing that units share. Trouble is noted only when a look-up runs into it, and
@@ -358,8 +393,7 @@ static void read_unit(void *data, size_t index, unsigned worker)
 {
 	const struct units_ahead *job = data;
 	struct unit *unit = job->units->pdata[index];
-	struct slice share = slice_of(job->address_count, index, job->units->len);
-	progress_add(job->how->progress, share.end - share.start);
+	progress_add(job->how->progress, 1);
 	Dwarf *dwarf = g_array_index(job->lines->handles, struct handle, worker).own.dwarf;
 	Dwarf_Die die;
 	if (!dwarf_offdie(dwarf, dwarf_dieoffset(&unit->die), &die))
@@ -372,6 +406,18 @@ static void read_unit(void *data, size_t index, unsigned worker)
 
 void lines_read_ahead(Lines *lines, const GArray *addresses, const struct read_ahead *how)
 {
+	if (has_linked_dwarf(lines) && may_do_without_units(lines, how)) {
+		find_sections(lines);
+		lines->bare = lines->bare
+				      ?: bare_tables_new(&lines->own_sections, &lines->live,
+							 addresses, how);
+		if (lines->bare)
+			return;
+		g_autoptr(GArray) sections = array_of(struct stored_section);
+		lines_list_sections(lines, &(struct read_ahead){ .inlines = true }, sections);
+		dwarf_unpack_sections(sections, how->jobs, how->progress);
+	}
+	open_units(lines);
 	g_autoptr(GPtrArray) units = g_ptr_array_new();
 	for_each_in(const uint64_t, address, addresses) {
 		const struct range *range = ranges_find(lines->ranges, *address);
@@ -385,8 +431,8 @@ void lines_read_ahead(Lines *lines, const GArray *addresses, const struct read_a
 	unsigned jobs = MIN(how->jobs, MIN(units->len, MOST_HANDLES));
 	while (lines->handles->len < jobs)
 		add_handle(lines);
-	parallel_for(jobs, units->len, read_unit,
-		     &(struct units_ahead){ lines, how, units, addresses->len });
+	progress_set(how->progress, "reading debug data", 0, units->len);
+	parallel_for(jobs, units->len, read_unit, &(struct units_ahead){ lines, how, units });
 }
 
 // Returns the line table of a unit that entries refer to, or NULL. Only its files are read.
@@ -411,8 +457,8 @@ static const char *file_of(void *data, Dwarf_Die *holder, uint64_t file)
 	const struct reading *reading = data;
 	struct unit *own = reading->unit;
 	if (own->split || holder->cu == own->die.cu)
-		return full_path(reading->lines, &own->die, own->table, file);
-	return full_path(reading->lines, directory_of(holder) ? holder : &own->die,
+		return full_path(reading->lines, own->directory, own->table, file);
+	return full_path(reading->lines, directory_of(holder) ?: directory_of(&own->die),
 			 other_table(reading->lines, holder), file);
 }
 
@@ -478,6 +524,7 @@ struct inlined_call lines_find_outermost(Lines *lines, uint64_t address)
 
 void lines_list_split_files(Lines *lines, const char *image_path, GArray *parts)
 {
+	open_units(lines);
 	for_each_in(struct unit, unit, lines->units)
 		seek_split_unit(lines, unit);
 	split_files_list(lines->split_files, image_path, parts);
@@ -485,13 +532,5 @@ void lines_list_split_files(Lines *lines, const char *image_path, GArray *parts)
 
 bool lines_find_checksum(Lines *lines, const char *path, uint8_t md5[MD5_SIZE])
 {
-	for_each_in(struct unit, unit, lines->units) {
-		size_t count = unit->asked && unit->table ? line_table_file_count(unit->table) : 0;
-		for (size_t i = 0; i < count; i++) {
-			if (!g_strcmp0(full_path(lines, &unit->die, unit->table, i), path) &&
-			    line_table_checksum(unit->table, i, md5))
-				return true;
-		}
-	}
-	return false;
+	return checksums_find(lines->checksums, path, md5);
 }

@@ -11,8 +11,8 @@ typedef struct Lines Lines;
 Lines *lines_new(const struct elf_build *build, struct symbol_table *table);
 void lines_free(Lines *lines);
 
-// Appends each struct elf_file whose DWARF a Lines of the build would read through libdw.
-void lines_list_dwarf_files(const struct elf_build *build, GPtrArray *files);
+// Appends each struct stored_section that reading ahead is likely to need.
+void lines_list_sections(const Lines *lines, const struct read_ahead *how, GArray *sections);
 // Reads the units that hold the addresses, which are uint64_t, on several threads.
 void lines_read_ahead(Lines *lines, const GArray *addresses, const struct read_ahead *how);
 

@@ -1,11 +1,11 @@
 #include "elf_file.h"
 
 #include "../common/dwarf_numbers.h"
+#include "base/pages.h"
 #include "io/files.h"
 #include "packed_sections.h"
 
 #include <elfutils/libdwelf.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static const char *section_name(const struct elf_file *file, const GElf_Shdr *header)
@@ -88,6 +88,18 @@ static GBytes *keep_unpacked(const struct elf_file *file, Elf_Scn *section, GByt
 	return kept;
 }
 
+static bool is_packed_the_old_way(const struct elf_file *file, const GElf_Shdr *header)
+{
+	return g_str_has_prefix(section_name(file, header), ".zdebug_");
+}
+
+bool elf_file_is_packed(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	return gelf_getshdr(elf_file_section(file, name), &header) &&
+	       (header.sh_flags & SHF_COMPRESSED || is_packed_the_old_way(file, &header));
+}
+
 struct cursor elf_file_read_section(const struct elf_file *file, const char *name)
 {
 	Elf_Scn *section = elf_file_section(file, name);
@@ -95,15 +107,15 @@ struct cursor elf_file_read_section(const struct elf_file *file, const char *nam
 	if (!gelf_getshdr(section, &header))
 		return in_order_of(file, NULL);
 	struct cursor stored = read_stored(file, header.sh_offset, header.sh_size);
-	bool is_gnu = g_str_has_prefix(section_name(file, &header), ".zdebug_");
 	GBytes *bytes = keep_unpacked(file, section, NULL);
-	if (!bytes && !is_gnu && !(header.sh_flags & SHF_COMPRESSED))
-		return stored;
-	if (!bytes)
-		bytes = keep_unpacked(file, section,
-				      is_gnu ? section_unpack_gnu(stored)
-					     : section_unpack(stored, elf_file_word_size(file)));
-	return in_order_of(file, bytes);
+	if (bytes || !elf_file_is_packed(file, name))
+		return bytes ? in_order_of(file, bytes) : stored;
+	bytes = is_packed_the_old_way(file, &header)
+			? section_unpack_gnu(stored)
+			: section_unpack(stored, elf_file_word_size(file));
+	if (file->path)
+		pages_release_file(stored.at, cursor_left(&stored));
+	return in_order_of(file, keep_unpacked(file, section, bytes));
 }
 
 void elf_file_replace_section(const struct elf_file *file, const char *name, GBytes *bytes)
@@ -334,7 +346,7 @@ void elf_file_release_pages(const struct elf_file *file)
 	if (!file->path)
 		return;
 	struct span mapping = span_of_bytes(file->bytes);
-	madvise((void *)mapping.at, mapping.size, MADV_DONTNEED);
+	pages_release_file(mapping.at, mapping.size);
 }
 
 char *elf_build_id_of(const char *path)

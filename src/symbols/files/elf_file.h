@@ -66,6 +66,7 @@ const char *elf_file_section_name(const struct elf_file *file, size_t index);
 // These return 0 if there is no such section. The size is as stored.
 uint64_t elf_file_section_address(const struct elf_file *file, const char *name);
 uint64_t elf_file_section_size(const struct elf_file *file, const char *name);
+bool elf_file_is_packed(const struct elf_file *file, const char *name);
 // Returns a section's contents, unpacked if they are packed by zlib or zstd. They are empty if
 // there are none, or if they are damaged. Any thread may ask.
 struct cursor elf_file_read_section(const struct elf_file *file, const char *name);
