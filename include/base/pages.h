@@ -15,8 +15,6 @@ void *pages_new(size_t size);
 // Takes the size that was asked for.
 void pages_free(void *pages, size_t size);
 
-// Asks for huge pages for memory that is about to be filled from its start.
-void pages_expect_filling(void *memory, size_t size);
 // Pages of a mapped file count as our memory once they are read. This lets go of them, until they
 // are read again.
 void pages_release_file(const void *mapped, size_t size);

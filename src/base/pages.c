@@ -47,22 +47,11 @@ void pages_free(void *pages, size_t size)
 		munmap(pages, size);
 }
 
-// Gives advice on the pages that lie wholly within some memory.
-static void advise(const void *memory, size_t size, size_t page, int advice)
-{
-	size_t before = -(uintptr_t)memory % page;
-	if (size >= before + page)
-		madvise((char *)memory + before, (size - before) / page * page, advice);
-}
-
-void pages_expect_filling(void *memory, size_t size)
-{
-	advise(memory, size, HUGE_PAGE, MADV_HUGEPAGE);
-}
-
 void pages_release_file(const void *mapped, size_t size)
 {
-	advise(mapped, size, (size_t)getpagesize(), MADV_DONTNEED);
+	size_t page = (size_t)getpagesize(), before = -(uintptr_t)mapped % page;
+	if (size > before)
+		madvise((char *)mapped + before, (size - before) / page * page, MADV_DONTNEED);
 }
 
 void pages_keep_freed(void)

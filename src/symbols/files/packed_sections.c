@@ -1,7 +1,6 @@
 #include "packed_sections.h"
 
 #include "../common/dwarf_numbers.h"
-#include "base/pages.h"
 
 #include <libdeflate.h>
 #include <zstd.h>
@@ -30,7 +29,6 @@ static GBytes *unpack(uint32_t method, struct cursor packed, uint64_t size)
 		return g_bytes_new(NULL, 0);
 	// The NUL behind the bytes ends a last string that has none of its own.
 	char *bytes = g_malloc(size + 1);
-	pages_expect_filling(bytes, size);
 	bytes[size] = '\0';
 	bool whole = method == PACKED_BY_ZSTD
 			     ? ZSTD_decompress(bytes, size, packed.at, stored) == size
