@@ -10,6 +10,8 @@ int file_open_regular(const char *path, struct stat *status, GError **error);
 
 // The contents of a regular file, with a NUL behind them, refused past MAX_WHOLE_BYTES.
 GBytes *file_read(const char *path, GError **error);
+// The same for a file of any size, whose pages are read as they are touched. No NUL follows them.
+GBytes *file_map(const char *path, struct stat *status, GError **error);
 
 bool is_directory(const char *path);
 bool is_regular_file(const char *path);

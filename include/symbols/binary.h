@@ -112,10 +112,11 @@ Binary *binary_from_elf_bytes(const void *bytes, size_t size);
 // A listing without usable lines has no symbols.
 Binary *binary_from_kallsyms(struct span lines);
 Binary *binary_from_jit_map(struct span lines);
-// Copies all that it is given. Functions should not overlap, so where a compiler used an address
+// Their code and unwind tables lie in `holder`, which it keeps, or else outlive it. The rest is
+// copied. Functions should not overlap, so where a compiler used an address
 // twice the caller gives each function a place of its own. binary_cache_adopt() can own the result.
 Binary *binary_from_generated(const struct generated_function *functions, size_t count,
-			      struct elf_machine machine);
+			      GBytes *holder, struct elf_machine machine);
 void binary_free(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 

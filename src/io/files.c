@@ -62,6 +62,20 @@ static bool read_to_end(int fd, const char *path, size_t expected, GString *text
 	}
 }
 
+GBytes *file_map(const char *path, struct stat *status, GError **error)
+{
+	int fd = file_open_regular(path, status, error);
+	if (fd < 0)
+		return NULL;
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, false, &cause);
+	close(fd);
+	if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+		g_error("out of memory");
+	return mapping ? g_mapped_file_get_bytes(mapping)
+		       : fail_null(error, "%s: %s", path, cause->message);
+}
+
 GBytes *file_read(const char *path, GError **error)
 {
 	struct stat status;

@@ -22,6 +22,7 @@ struct Binary {
 	struct elf_machine machine;
 	bool has_dwarf, is_go;
 	Generated *generated; // NULL unless the code is
+	GBytes *holder;       // of that code, or NULL
 	// What went wrong with the symbols or, under the lock, with the unwind tables.
 	struct binary_trouble trouble;
 
@@ -55,6 +56,7 @@ void binary_free(Binary *binary)
 	g_clear_pointer(&binary->unwind_tables, unwind_tables_free);
 	g_clear_pointer(&binary->stubs, g_array_unref);
 	g_clear_pointer(&binary->generated, generated_free);
+	g_clear_pointer(&binary->holder, g_bytes_unref);
 	g_clear_pointer(&binary->function_bounds, g_array_unref);
 	elf_file_close(&binary->build.image);
 	elf_file_close(&binary->build.debug);
@@ -110,10 +112,11 @@ Binary *binary_from_jit_map(struct span lines)
 }
 
 Binary *binary_from_generated(const struct generated_function *functions, size_t count,
-			      struct elf_machine machine)
+			      GBytes *holder, struct elf_machine machine)
 {
 	Binary *binary = binary_new(&(struct elf_build){ 0 });
 	binary->machine = machine;
+	binary->holder = holder ? g_bytes_ref(holder) : NULL;
 	binary->generated = generated_new(functions, count, &binary->table);
 	return binary;
 }

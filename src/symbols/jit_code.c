@@ -7,23 +7,15 @@ struct Generated {
 	GArray *line_ranges; // from where each of those starts to the end of its function
 };
 
-static struct span keep(GStringChunk *strings, struct span bytes)
-{
-	if (bytes.size)
-		bytes.at = g_string_chunk_insert_len(strings, bytes.at, (gssize)bytes.size);
-	return bytes;
-}
-
-static void add_code(Generated *generated, const struct generated_function *function,
-		     GStringChunk *strings)
+static void add_code(Generated *generated, const struct generated_function *function)
 {
 	struct span code = { function->code.at, MIN(function->code.size, function->size) };
 	if (!code.size)
 		return;
 	struct generated_function kept = { .address = function->address,
 					   .size = function->size,
-					   .code = keep(strings, code),
-					   .eh_frame = keep(strings, function->eh_frame) };
+					   .code = code,
+					   .eh_frame = function->eh_frame };
 	struct range range = { function->address, function->address + code.size,
 			       generated->functions->len, NO_ID };
 	g_array_append_val(generated->functions, kept);
@@ -65,7 +57,7 @@ Generated *generated_new(const struct generated_function *functions, size_t coun
 			.preference = i,
 		};
 		g_array_append_val(candidates, symbol);
-		add_code(generated, function, table->strings);
+		add_code(generated, function);
 		add_lines(generated, function, table->strings);
 	}
 	table->sizes_bind = true;

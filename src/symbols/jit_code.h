@@ -6,7 +6,7 @@
 
 typedef struct Generated Generated;
 
-// Copies the functions, and fills the table with their names.
+// Copies the functions but for their code and unwind tables, and fills the table with their names.
 Generated *generated_new(const struct generated_function *functions, size_t count,
 			 struct symbol_table *table);
 void generated_free(Generated *generated);

@@ -176,7 +176,8 @@ static void fuzz_unwind(struct span data)
 static void fuzz_jitdump(struct span data)
 {
 	g_auto(Jitdump) dump = { 0 };
-	if (!jitdump_parse(data, &dump) || !dump.binary)
+	g_autoptr(GBytes) file = g_bytes_new_static(data.at, data.size);
+	if (!jitdump_parse(file, &dump) || !dump.binary)
 		return;
 	probe_symbols(dump.binary);
 	for_each_in(const struct placement, placement, dump.placements)

@@ -10,8 +10,8 @@ TEST(disassembly, lists_the_instructions_of_a_range)
 	const struct generated_function function = {
 		.address = 0x1000, .size = 2, .name = "work", .code = { "\x90\xc3", 2 }
 	};
-	g_autoptr(Binary) binary =
-		binary_from_generated(&function, 1, (struct elf_machine){ EM_X86_64, true, false });
+	g_autoptr(Binary) binary = binary_from_generated(
+		&function, 1, NULL, (struct elf_machine){ EM_X86_64, true, false });
 	g_autoptr(GArray) ranges = array_of(struct code_range);
 	struct code_range range = { 0x1000, 0x1002, "work" };
 	g_array_append_val(ranges, range);

@@ -105,7 +105,8 @@ TEST(symbols, generated_code_has_names_bytes_and_lines)
 		{ 0x2000, 4, "second", span_of(""), NULL, 0, span_of("") },
 		{ 0x1000, 6, "first", span_of("abcdef"), lines, G_N_ELEMENTS(lines), span_of("") },
 	};
-	g_autoptr(Binary) code = binary_from_generated(functions, 2, (struct elf_machine){ 0 });
+	g_autoptr(Binary) code =
+		binary_from_generated(functions, 2, NULL, (struct elf_machine){ 0 });
 	g_assert_cmpstr(name_at(code, 0x1005), ==, "first");
 	g_assert_null(name_at(code, 0x1006));
 	assert_span(binary_bytes(code, 0x1002, 3), "cde");

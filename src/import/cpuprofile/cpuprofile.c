@@ -1,6 +1,5 @@
 // V8's .cpuprofile, as Node.js, Deno and Chrome write it: a tree of nodes, and for each sample its
 // node and its time. As in Chrome's tools, a sample lasts until the next one.
-#include "document.h"
 #include "nodes.h"
 
 #include "../common/timing.h"
@@ -54,21 +53,48 @@ static int compare_samples(const void *left, const void *right)
 	return COMPARE(((const struct sample *)left)->stamp, ((const struct sample *)right)->stamp);
 }
 
+struct sampling {
+	const Nodes *nodes;
+	GArray *samples;
+	size_t timed; // how many of them have their stamps
+	double time;
+	bool has_deltas;
+};
+
+static void add_sample(void *data, const json_t *id)
+{
+	struct sampling *sampling = data;
+	struct sample sample = { .node = nodes_find(sampling->nodes, id) };
+	g_array_append_val(sampling->samples, sample);
+}
+
 // Each time counts from the sample before, and may be negative. Old files have whole timestamps.
-static bool read_samples(const Nodes *nodes, const json_t *root, const json_t *times,
+static void add_time(void *data, const json_t *time)
+{
+	struct sampling *sampling = data;
+	sampling->time = json_number_value(time) + (sampling->has_deltas ? sampling->time : 0);
+	if (sampling->timed < sampling->samples->len)
+		g_array_index(sampling->samples, struct sample, sampling->timed++).stamp =
+			nanoseconds(sampling->time);
+}
+
+static bool read_samples(const Nodes *nodes, Document *document, const json_t *root,
 			 GArray *samples, GError **error)
 {
-	const json_t *ids = json_object_get(root, "samples");
-	bool are_deltas = times == json_object_get(root, "timeDeltas"), are_sorted = true;
-	if (json_array_size(times) < json_array_size(ids))
-		return fail(error, "%zu samples have only %zu times", json_array_size(ids),
-			    json_array_size(times));
-	double time = json_number_value(json_object_get(root, "startTime"));
-	struct sample *each = (void *)g_array_set_size(samples, json_array_size(ids))->data;
+	const json_t *deltas = json_object_get(root, "timeDeltas");
+	const json_t *times = deltas ?: json_object_get(root, "timestamps");
+	if (!times)
+		return true;
+	struct sampling sampling = { nodes, samples, 0,
+				     json_number_value(json_object_get(root, "startTime")),
+				     deltas != NULL };
+	document_take_items(document, json_object_get(root, "samples"), add_sample, &sampling);
+	document_take_items(document, times, add_time, &sampling);
+	if (sampling.timed < samples->len)
+		return fail(error, "%u samples have only %zu times", samples->len, sampling.timed);
+	const struct sample *each = (const struct sample *)samples->data;
+	bool are_sorted = true;
 	for (size_t i = 0; i < samples->len; i++) {
-		time = json_number_value(json_array_get(times, i)) + (are_deltas ? time : 0);
-		each[i] = (struct sample){ nanoseconds(time),
-					   nodes_find(nodes, json_array_get(ids, i)) };
 		if (each[i].node == NO_ID)
 			return fail(error, "sample %zu is of a node that the file does not hold",
 				    i + 1);
@@ -201,13 +227,14 @@ static void tell_idle_time(const struct reading *reading)
 				 "counts it");
 }
 
-static bool import_root(struct import *import, const char *name, const json_t *root, GError **error)
+static bool import_root(struct import *import, const char *name, Document *document, GError **error)
 {
-	const json_t *times =
-		json_object_get(root, "timeDeltas") ?: json_object_get(root, "timestamps");
-	g_autoptr(Nodes) nodes = nodes_read(import, root, error);
+	// The inspector's answer has the profile inside it.
+	const json_t *root = document_root(document);
+	root = json_object_get(root, "profile") ?: root;
+	g_autoptr(Nodes) nodes = nodes_read(import, document, root, error);
 	g_autoptr(GArray) samples = array_of(struct sample);
-	if (!nodes || (times && !read_samples(nodes, root, times, samples, error)))
+	if (!nodes || !read_samples(nodes, document, root, samples, error))
 		return false;
 	if (!samples->len && timing_is_required(import))
 		return fail(error, "it holds no sample times, which time: and --by=time need");
@@ -236,16 +263,16 @@ bool cpuprofile_import(struct import *import, Stream *stream, GError **error)
 	g_autoptr(GBytes) bytes = stream_read_all(stream, error);
 	if (!bytes)
 		return false;
-	g_autoptr(Document) document = document_parse(span_of_bytes(bytes));
-	g_clear_pointer(&bytes, g_bytes_unref);
-	const json_t *root = document->root;
-	if (!root)
-		return fail(error, "%s:%d:%d: the .cpuprofile is cut short or damaged: %s", name,
-			    document->defect.line, document->defect.column, document->defect.text);
+	static const char *const long_arrays[] = { "nodes", "samples", "timeDeltas", "timestamps",
+						   NULL };
+	g_autoptr(Document) document =
+		document_parse(span_of_bytes(bytes), long_arrays, import->options->jobs);
 	import_keep_cheap_lines(import, true);
-	// The inspector's answer has the profile inside it.
-	if (import_root(import, name, json_object_get(root, "profile") ?: root, error))
-		return true;
-	g_prefix_error(error, "%s: ", name);
-	return false;
+	g_autoptr(GError) cause = NULL;
+	bool done = import_root(import, name, document, &cause);
+	json_error_t defect;
+	if (!document_is_sound(document, &defect))
+		return fail(error, "%s:%d:%d: the .cpuprofile is cut short or damaged: %s", name,
+			    defect.line, defect.column, defect.text);
+	return done || fail(error, "%s: %s", name, cause->message);
 }

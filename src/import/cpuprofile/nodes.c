@@ -6,6 +6,29 @@ struct function {
 	int64_t line, column;   // from 1; 0 if they are not known
 };
 
+// What a node says that makes sense only once all are known.
+struct stated {
+	uint32_t function;
+	uint32_t end_child, end_line; // in the lists of all nodes, where its own end
+	int32_t hits;
+	json_int_t parent; // its id, or NO_NODE
+};
+#define NO_NODE LLONG_MIN
+
+struct line_hits {
+	int32_t line, hits;
+};
+
+struct reading {
+	struct import *import;
+	Nodes *nodes;
+	Interner *functions; // struct function -> struct symbol
+	GArray *stated;      // by node
+	GArray *children;    // ids, of json_int_t
+	GArray *lines;       // struct line_hits
+	uint32_t repeated;   // the first node whose id another has, or NO_ID
+};
+
 static const char *text_of(Profile *profile, const json_t *object, const char *key)
 {
 	return profile_span(
@@ -94,79 +117,125 @@ static void add_tick(Nodes *nodes, struct node *node, int64_t hits, location_id 
 	g_array_append_val(nodes->ticks, tick);
 }
 
-static void read_ticks(struct import *import, Nodes *nodes, uint32_t index,
-		       const struct symbol *symbol)
+static void place_ticks(const struct reading *reading, uint32_t index, const struct symbol *symbol)
 {
+	Nodes *nodes = reading->nodes;
 	struct node *node = node_at(nodes, index);
-	const json_t *ticks = json_object_get(node->object, "positionTicks");
+	const struct stated *stated = &g_array_index(reading->stated, struct stated, index);
 	node->first_tick = nodes->ticks->len;
-	for (size_t i = 0; import->options->needs.addresses && i < json_array_size(ticks); i++) {
-		const json_t *tick = json_array_get(ticks, i);
-		add_tick(nodes, node, whole_of(tick, "ticks", 0),
-			 locate(import, symbol, whole_of(tick, "line", 0)));
+	for (uint32_t i = index ? stated[-1].end_line : 0; i < stated->end_line; i++) {
+		struct line_hits tick = g_array_index(reading->lines, struct line_hits, i);
+		add_tick(nodes, node, tick.hits, locate(reading->import, symbol, tick.line));
 	}
-	add_tick(nodes, node, whole_of(node->object, "hitCount", 0) - (int64_t)node->hits,
+	add_tick(nodes, node, stated->hits - (int64_t)node->hits,
 		 call_tree_at(nodes->tree, index)->location);
 	node->end_tick = nodes->ticks->len;
 }
 
-static void name_nodes(struct import *import, Nodes *nodes)
+static void name_nodes(const struct reading *reading)
 {
-	g_autoptr(Interner) functions = interner_new(sizeof(struct symbol));
+	Nodes *nodes = reading->nodes;
+	const Interner *functions = reading->functions;
 	g_autoptr(Interner) counts = interner_new(sizeof(uint32_t));
-	g_autofree uint32_t *function_ids = ids_new(nodes->each->len);
-	for (uint32_t i = 0; i < nodes->each->len; i++) {
-		struct function function = function_of(import->profile, node_at(nodes, i)->object);
-		uint32_t next = functions->count;
-		if ((function_ids[i] = interner_add(functions, &function, sizeof function)) ==
-		    next) {
-			for (enum reach reach = 0; reach < REACHES; reach++)
-				++*count_alike(counts, function, reach);
-		}
+	g_autofree location_id *locations = ids_new(functions->count);
+	for (uint32_t id = 0; id < functions->count; id++) {
+		for (enum reach reach = 0; reach < REACHES; reach++)
+			++*count_alike(counts, *(struct function *)interner_key(functions, id),
+				       reach);
 	}
 	for (uint32_t i = 0; i < nodes->each->len; i++) {
-		const struct function *function = interner_key(functions, function_ids[i]);
-		struct symbol *symbol = interner_value(functions, function_ids[i]);
+		uint32_t id = g_array_index(reading->stated, struct stated, i).function;
+		const struct function *function = interner_key(functions, id);
+		struct symbol *symbol = interner_value(functions, id);
 		if (!symbol->name)
-			*symbol = symbol_of(import, *function, counts);
+			*symbol = symbol_of(reading->import, *function, counts);
 		struct call_node *call = call_tree_at(nodes->tree, i);
 		bool is_root = call->caller == NO_ID && !strcmp(function->name, "(root)");
-		call->location = is_root ? NO_ID : locate(import, symbol, 0);
+		if (!is_root && locations[id] == NO_ID)
+			locations[id] = locate(reading->import, symbol, 0);
+		call->location = is_root ? NO_ID : locations[id];
 		node_at(nodes, i)->is_idle = !*function->url && !strcmp(function->name, "(idle)");
-		read_ticks(import, nodes, i, symbol);
+		place_ticks(reading, i, symbol);
 	}
+}
+
+static json_int_t id_in(const json_t *value)
+{
+	return json_is_integer(value) ? json_integer_value(value) : NO_NODE;
+}
+
+static uint32_t find_id(const Nodes *nodes, json_int_t id)
+{
+	return id == NO_NODE ? NO_ID : catalog_find(nodes->ids, &id);
 }
 
 uint32_t nodes_find(const Nodes *nodes, const json_t *id)
 {
-	json_int_t key = json_integer_value(id);
-	return json_is_integer(id) ? interner_find(nodes->ids, &key, sizeof key) : NO_ID;
-}
-
-static void add_nodes(Nodes *nodes, const json_t *array)
-{
-	for (size_t i = 0; i < json_array_size(array); i++) {
-		struct node node = { .object = json_array_get(array, i) };
-		if (json_is_object(node.object))
-			g_array_append_val(nodes->each, node);
-	}
+	return find_id(nodes, id_in(id));
 }
 
 // A node names its children or its parent. Before 2016 it held its children themselves.
-static bool link_node(Nodes *nodes, uint32_t index, GError **error)
+static void add_node(void *data, const json_t *object)
 {
-	const json_t *object = node_at(nodes, index)->object;
+	struct reading *reading = data;
+	if (!json_is_object(object))
+		return;
+	json_int_t id = json_integer_value(json_object_get(object, "id"));
+	if (catalog_add(reading->nodes->ids, &id) != reading->stated->len)
+		reading->repeated = MIN(reading->repeated, reading->stated->len);
 	const json_t *children = json_object_get(object, "children");
-	const json_t *parent = json_object_get(object, "parent");
-	if (parent)
-		call_tree_at(nodes->tree, index)->caller = nodes_find(nodes, parent);
 	for (size_t i = 0; i < json_array_size(children); i++) {
 		const json_t *child = json_array_get(children, i);
-		uint32_t callee = nodes_find(nodes, json_object_get(child, "id") ?: child);
-		if (callee == NO_ID)
-			return fail(error, "node %u has a child that the file does not hold",
-				    index + 1);
-		call_tree_at(nodes->tree, callee)->caller = index;
+		id = id_in(json_object_get(child, "id") ?: child);
+		g_array_append_val(reading->children, id);
+	}
+	const json_t *ticks = reading->import->options->needs.addresses
+				      ? json_object_get(object, "positionTicks")
+				      : NULL;
+	for (size_t i = 0; i < json_array_size(ticks); i++) {
+		const json_t *tick = json_array_get(ticks, i);
+		struct line_hits line = { (int32_t)whole_of(tick, "line", 0),
+					  (int32_t)whole_of(tick, "ticks", 0) };
+		g_array_append_val(reading->lines, line);
+	}
+	struct function function = function_of(reading->import->profile, object);
+	struct stated stated = { interner_add(reading->functions, &function, sizeof function),
+				 reading->children->len, reading->lines->len,
+				 (int32_t)whole_of(object, "hitCount", 0),
+				 id_in(json_object_get(object, "parent")) };
+	g_array_append_val(reading->stated, stated);
+}
+
+static void add_nested_nodes(struct reading *reading, const json_t *head)
+{
+	g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+	g_ptr_array_add(waiting, (json_t *)head);
+	for (unsigned next = 0; next < waiting->len; next++) {
+		const json_t *children = json_object_get(waiting->pdata[next], "children");
+		add_node(reading, waiting->pdata[next]);
+		for (size_t i = 0; i < json_array_size(children); i++)
+			g_ptr_array_add(waiting, json_array_get(children, i));
+	}
+}
+
+static bool link_nodes(const struct reading *reading, GError **error)
+{
+	const Nodes *nodes = reading->nodes;
+	for_each_in(struct call_node, call, nodes->tree->nodes)
+		call->caller = NO_ID;
+	for (uint32_t index = 0, child = 0; index < nodes->each->len; index++) {
+		const struct stated *stated = &g_array_index(reading->stated, struct stated, index);
+		if (stated->parent != NO_NODE)
+			call_tree_at(nodes->tree, index)->caller = find_id(nodes, stated->parent);
+		for (; child < stated->end_child; child++) {
+			uint32_t callee =
+				find_id(nodes, g_array_index(reading->children, json_int_t, child));
+			if (callee == NO_ID)
+				return fail(error,
+					    "node %u has a child that the file does not hold",
+					    index + 1);
+			call_tree_at(nodes->tree, callee)->caller = index;
+		}
 	}
 	return true;
 }
@@ -175,38 +244,35 @@ void nodes_free(Nodes *nodes)
 {
 	g_array_unref(nodes->each);
 	g_array_unref(nodes->ticks);
-	interner_free(nodes->ids);
+	catalog_free(nodes->ids);
 	g_clear_pointer(&nodes->tree, call_tree_free);
 	g_free(nodes);
 }
 
-Nodes *nodes_read(struct import *import, const json_t *root, GError **error)
+Nodes *nodes_read(struct import *import, Document *document, const json_t *root, GError **error)
 {
 	g_autoptr(Nodes) nodes = g_new(Nodes, 1);
-	*nodes = (Nodes){ array_of(struct node), interner_new(0), array_of(struct tick), NULL };
-	struct node head = { .object = json_object_get(root, "head") };
-	if (head.object)
-		g_array_append_val(nodes->each, head);
+	*nodes =
+		(Nodes){ array_of(struct node), catalog_new(sizeof(json_int_t), sizeof(json_int_t)),
+			 array_of(struct tick), NULL };
+	g_autoptr(Interner) functions = interner_new(sizeof(struct symbol));
+	g_autoptr(GArray) stated = array_of(struct stated);
+	g_autoptr(GArray) children = array_of(json_int_t);
+	g_autoptr(GArray) lines = array_of(struct line_hits);
+	struct reading reading = { import, nodes, functions, stated, children, lines, NO_ID };
+	if (json_object_get(root, "head"))
+		add_nested_nodes(&reading, json_object_get(root, "head"));
 	else
-		add_nodes(nodes, json_object_get(root, "nodes"));
-	if (!nodes->each->len)
+		document_take_items(document, json_object_get(root, "nodes"), add_node, &reading);
+	if (!stated->len)
 		return fail_null(error, "a .cpuprofile without nodes");
-	for (uint32_t i = 0; i < nodes->each->len; i++) {
-		const json_t *object = node_at(nodes, i)->object;
-		json_int_t id = json_integer_value(json_object_get(object, "id"));
-		if (interner_add(nodes->ids, &id, sizeof id) != i)
-			return fail_null(error, "node %u has no id of its own", i + 1);
-		if (head.object)
-			add_nodes(nodes, json_object_get(object, "children"));
-	}
-	nodes->tree = call_tree_new(nodes->each->len);
-	for_each_in(struct call_node, call, nodes->tree->nodes)
-		call->caller = NO_ID;
-	for (uint32_t i = 0; i < nodes->each->len; i++) {
-		if (!link_node(nodes, i, error))
-			return NULL;
-	}
-	name_nodes(import, nodes);
+	if (reading.repeated != NO_ID)
+		return fail_null(error, "node %u has no id of its own", reading.repeated + 1);
+	g_array_set_size(nodes->each, stated->len);
+	nodes->tree = call_tree_new(stated->len);
+	if (!link_nodes(&reading, error))
+		return NULL;
+	name_nodes(&reading);
 	return g_steal_pointer(&nodes);
 }
 

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "../common/call_tree.h"
-
-#include <jansson.h>
+#include "document.h"
 
 struct node {
-	const json_t *object;
 	bool is_idle;
 	// Its positionTicks are the `ticks` from `first_tick` up to `end_tick`. The last
 	// has its hits without a line.
@@ -22,13 +20,13 @@ struct tick {
 };
 
 typedef struct {
-	GArray *each;  // struct node
-	Interner *ids; // the file's, in the same order
+	GArray *each; // struct node
+	Catalog *ids; // the file's, in the same order
 	GArray *ticks;
 	CallTree *tree;
 } Nodes;
 
-Nodes *nodes_read(struct import *import, const json_t *root, GError **error);
+Nodes *nodes_read(struct import *import, Document *document, const json_t *root, GError **error);
 void nodes_free(Nodes *nodes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Nodes, nodes_free)
 

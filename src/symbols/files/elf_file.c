@@ -6,7 +6,6 @@
 #include "packed_sections.h"
 
 #include <elfutils/libdwelf.h>
-#include <unistd.h>
 
 static const char *section_name(const struct elf_file *file, const GElf_Shdr *header)
 {
@@ -311,15 +310,8 @@ static bool adopt(struct elf_file *file, GBytes *bytes)
 
 bool elf_file_open(struct elf_file *file, const char *path)
 {
-	int fd = file_open_regular(path, &file->status, NULL);
-	if (fd < 0)
-		return false;
-	g_autoptr(GError) error = NULL;
-	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, false, &error);
-	close(fd);
-	if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
-		g_error("out of memory");
-	if (!mapping || !adopt(file, g_mapped_file_get_bytes(mapping)))
+	GBytes *bytes = file_map(path, &file->status, NULL);
+	if (!bytes || !adopt(file, bytes))
 		return false;
 	file->path = g_strdup(path);
 	return true;

@@ -116,12 +116,13 @@ static bool read_dump(PerfImages *images, const char *file, struct jitdump *dump
 {
 	g_autofree char *shown = import_shown_path(images->import, file);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GBytes) bytes = file_read(file, &error);
+	struct stat status;
+	g_autoptr(GBytes) bytes = file_map(file, &status, &error);
 	if (!bytes) {
 		import_warn(images->import, "%s; its generated code has no names", error->message);
 		return false;
 	}
-	if (!jitdump_parse(span_of_bytes(bytes), dump)) {
+	if (!jitdump_parse(bytes, dump)) {
 		import_warn(images->import, "%s: not a jitdump file, so its code has no names",
 			    shown);
 		return false;

@@ -2,6 +2,7 @@
 #include "jitdump.h"
 
 #include "base/interner.h"
+#include "base/pages.h"
 
 #include <elf.h>
 
@@ -31,7 +32,7 @@ struct reading {
 	GArray *stays;
 	Interner *by_index;   // the file's index of a function -> ours
 	Interner *line_lists; // a function's address -> a cursor over the lines that await it
-	GStringChunk *files;
+	GStringChunk *texts;  // copies, so that the pages of the file need not be touched again
 	// What the last record of unwinding says of the function that is loaded next.
 	struct span eh_frame;
 };
@@ -74,7 +75,7 @@ static void read_lines(struct reading *reading, struct generated_function *funct
 				     : span_of("");
 	g_autofree char *script_name = span_dup(script);
 	const char *file =
-		script.size ? g_string_chunk_insert_const(reading->files, script_name) : NULL;
+		script.size ? g_string_chunk_insert_const(reading->texts, script_name) : NULL;
 	unsigned before = reading->lines->len;
 	for (; count && !in.overrun; count--) {
 		struct generated_line line = { .address = cursor_u64(&in) - function->address };
@@ -84,7 +85,9 @@ static void read_lines(struct reading *reading, struct generated_function *funct
 		cursor_skip(&in, (script.size ?: stated.size) + 1);
 		// One byte of 0xff stands for the file of the entry before.
 		if (!script.size && !span_is(stated, "\xff"))
-			file = stated.size ? stated.at : NULL;
+			file = stated.size && !in.overrun
+				       ? g_string_chunk_insert_const(reading->texts, stated.at)
+				       : NULL;
 		line.line.file = file;
 		g_array_append_val(reading->lines, line);
 	}
@@ -118,7 +121,7 @@ static bool read_load(struct reading *reading, uint64_t time, struct cursor in)
 		return false;
 	if (!function.size || !name.size || function.address >= JITDUMP_FIRST_PLACE - function.size)
 		return true;
-	function.name = name.at;
+	function.name = g_string_chunk_insert(reading->texts, name.at);
 	function.code = (struct span){ (const char *)in.at, function.size };
 	struct cursor *lines =
 		interner_put(reading->line_lists, &function.address, sizeof function.address);
@@ -241,7 +244,13 @@ static void attach_lines(struct reading *reading)
 static void read_records(struct reading *reading, struct cursor whole, struct cursor in,
 			 struct jitdump *dump)
 {
+	enum { MOST_HELD = 4 << 20 }; // A server that runs for long writes gigabytes.
+	const uint8_t *held = in.at;
 	for (bool first = true; cursor_left(&in); first = false) {
+		if (in.at - held > MOST_HELD) {
+			pages_release_file(held, (size_t)(in.at - held));
+			held = in.at;
+		}
 		uint64_t time;
 		size_t offset = cursor_offset(&in, &whole);
 		if (!read_record(reading, &in, &time)) {
@@ -256,8 +265,9 @@ static void read_records(struct reading *reading, struct cursor whole, struct cu
 	}
 }
 
-bool jitdump_parse(struct span bytes, struct jitdump *dump)
+bool jitdump_parse(GBytes *file, struct jitdump *dump)
 {
+	struct span bytes = span_of_bytes(file);
 	struct cursor whole = cursor_over(bytes.at, bytes.size, false), in = whole;
 	uint32_t magic = cursor_u32(&in);
 	in.swapped = magic != MAGIC;
@@ -276,9 +286,9 @@ bool jitdump_parse(struct span bytes, struct jitdump *dump)
 	g_autoptr(GArray) stays = array_of(struct stay);
 	g_autoptr(Interner) by_index = interner_new(sizeof(uint32_t));
 	g_autoptr(Interner) line_lists = interner_new(sizeof(struct cursor));
-	g_autoptr(GStringChunk) files = g_string_chunk_new(256);
+	g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
 	struct reading reading = {
-		padding == V8_PADDING,  functions, lines, stays, by_index, line_lists, files,
+		padding == V8_PADDING,  functions, lines, stays, by_index, line_lists, texts,
 		.eh_frame = span_of("")
 	};
 	read_records(&reading, whole, in, dump);
@@ -290,8 +300,9 @@ bool jitdump_parse(struct span bytes, struct jitdump *dump)
 						machine != EM_PPC,
 				   .big_endian = in.swapped != (G_BYTE_ORDER == G_BIG_ENDIAN) };
 	if (functions->len)
-		dump->binary = binary_from_generated(
-			(const struct generated_function *)functions->data, functions->len, elf);
+		dump->binary =
+			binary_from_generated((const struct generated_function *)functions->data,
+					      functions->len, file, elf);
 	return true;
 }
 

@@ -22,8 +22,8 @@ struct jitdump {
 	size_t damage;      // the offset at which reading stopped early, or 0
 };
 
-// Fails if the bytes do not start as such a file does.
-bool jitdump_parse(struct span bytes, struct jitdump *dump);
+// `file` comes from file_map(). Fails if it does not start as such a file does.
+bool jitdump_parse(GBytes *file, struct jitdump *dump);
 void jitdump_clear(struct jitdump *dump);
 typedef struct jitdump Jitdump;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Jitdump, jitdump_clear)
