@@ -28,22 +28,24 @@ LEAST_VERSIONS = glibc:2.34 glib-2.0:2.68 libelf:0.183 libdw:0.183 binutils:2.35
 	libarchive:3.4.3 libzstd:1.4.8 zlib:1.2.11 liblzma:5.2.5 libdeflate:1.7 jansson:2.13 \
 	libprotobuf-c:1.3.3 libxxhash:0.8.0 ncursesw:6.2 gmime-3.0:3.2.7
 # Those that pkg-config finds. xxHash is compiled in from its header.
-LIBRARIES = glib-2.0 libelf libdw popt libarchive libzstd zlib liblzma jansson libprotobuf-c \
-	ncursesw
+LIBRARIES = glib-2.0 libelf libdw popt libarchive libzstd zlib liblzma jansson libprotobuf-c
 # Loaded when they are needed, so the build takes only their headers.
 LOADED_LIBRARIES = gmime-3.0
 # Expanded on first use, so that `make deps all` asks pkg-config after the packages are there.
 # Their headers count as the system's, which keeps warnings and linters to our own code.
 LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $(patsubst -I%,-isystem %, \
-	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) $(LOADED_LIBRARIES))))$(LIBRARY_CFLAGS)
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) $(LOADED_LIBRARIES) ncursesw)))$(LIBRARY_CFLAGS)
 # libbfd has no stable ABI, so it is linked statically where that can be done.
 static = $(filter /%,$(shell $(CC) -print-file-name=lib$(1).a))
 BFD_LIBS = $(or $(call static,bfd),-lbfd) $(call static,sframe) -liberty
+# So is ncurses, which only --browse needs. Loading it would slow every start.
+CURSES_LIBS = $(if $(and $(call static,ncursesw),$(call static,tinfo)), \
+	$(call static,ncursesw) $(call static,tinfo),$(shell $(PKG_CONFIG) --libs ncursesw))
 OWN_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -Iinclude \
 	-isystem $(BUILD)/generated $(LIBRARY_CFLAGS)
 COMPILE = $(CC) -std=gnu11 -pthread -Wall -Wextra $(OWN_CPPFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
-LIBS = $(BFD_LIBS) $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -ldeflate -lm -ldl
+LIBS = $(BFD_LIBS) $(CURSES_LIBS) $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -ldeflate -lm -ldl
 
 PROGRAM = $(BUILD)/opreport-like
 SOURCES := $(sort $(shell find src -name '*.c'))

@@ -29,10 +29,11 @@ struct usual_callees {
 
 typedef struct {
 	Arcs *arcs;
-	struct usual_callees *usual; // by caller; may be NULL
-	uint32_t callers, series;    // how many those are, and what they count
-	uint32_t strangers;          // how many stacks in a row were of other series
-	unsigned waiting;            // how many of the following are yet to be looked up
+	struct usual_callees *usual;  // by caller; may be NULL
+	struct usual_callees *active; // the same if they count the stack at hand, or else NULL
+	uint32_t callers, series;     // how many those are, and what they count
+	uint32_t strangers;           // how many stacks in a row were of other series
+	unsigned waiting;             // how many of the following are yet to be looked up
 	struct arc keys[CATALOG_BATCH];
 	struct sighting sightings[CATALOG_BATCH];
 } ArcCounter;
@@ -48,29 +49,30 @@ void bound_recursive_arcs(Arcs *arcs);
 
 void arc_counter_turn_to(ArcCounter *counter, uint32_t series);
 
-// Call this before the arcs of each stack.
+// Call this before the arcs of each stack, if there are usual callees.
 static inline void arc_counter_begin(ArcCounter *counter, uint32_t series)
 {
 	enum { CALLERS_PER_STACK = 16 }; // A turn takes about as long as one stack for so many.
 	counter->strangers = series == counter->series ? 0 : counter->strangers + 1;
 	if (G_UNLIKELY(counter->strangers > counter->callers / CALLERS_PER_STACK))
 		arc_counter_turn_to(counter, series);
+	counter->active = series == counter->series ? counter->usual : NULL;
 }
 
 // Says that arcs from this caller are about to be added.
 static inline void arc_counter_expect(const ArcCounter *counter, row_id caller)
 {
-	if (counter->usual)
-		prefetch(&counter->usual[caller]);
+	if (counter->active)
+		prefetch(&counter->active[caller]);
 }
 
 void arc_counter_add_to_set(ArcCounter *counter, struct arc arc, const struct sighting *seen);
 
 static inline void arc_counter_add(ArcCounter *counter, struct arc arc, const struct sighting *seen)
 {
-	if (!counter->usual || seen->series != counter->series)
+	if (!counter->active)
 		return arc_counter_add_to_set(counter, arc, seen);
-	struct usual_callees *usual = &counter->usual[arc.ends[CALLERS]];
+	struct usual_callees *usual = &counter->active[arc.ends[CALLERS]];
 	row_id wanted = ~arc.ends[CALLEES];
 	unsigned place = (usual->inverted[1] == wanted) + 2 * (usual->inverted[2] == wanted);
 	if (G_UNLIKELY(usual->inverted[place] != wanted)) {

@@ -72,6 +72,19 @@ static inline row_id rows_of_frame(const Rows *rows, owner_id owner, location_id
 		       : rows_find(rows, owner, location);
 }
 
+// The same for all frames of a record, with what they share worked out once.
+static inline void rows_of_frames(const Rows *rows, owner_id owner, const struct record *record,
+				  row_id *restrict found)
+{
+	const row_id *usual = rows->usual_row + owner * rows->stride;
+	const location_id *frames = record->frames, mask = rows->location_mask;
+	uint32_t depth = record->depth;
+	for (uint32_t i = 0; !rows->usual_owner && i < depth; i++)
+		found[i] = usual[frames[i] & mask];
+	for (uint32_t i = 0; rows->usual_owner && i < depth; i++)
+		found[i] = rows_of_frame(rows, owner, frames[i]);
+}
+
 static inline owner_id rows_owner_of(const Rows *rows, context_id context)
 {
 	return rows->owners->of_context[context];

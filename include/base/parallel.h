@@ -27,14 +27,6 @@ static inline unsigned slices_for(unsigned jobs, size_t count, size_t least)
 	return (unsigned)CLAMP(count / least, 1, MAX(jobs, 1));
 }
 
-// Sets bits in a byte that other threads set bits in too. It writes only what is new, so that they
-// can share its cache line.
-static inline void set_shared_bits(uint8_t *byte, uint8_t bits)
-{
-	if (G_UNLIKELY(bits & ~__atomic_load_n(byte, __ATOMIC_RELAXED)))
-		__atomic_fetch_or(byte, bits, __ATOMIC_RELAXED);
-}
-
 // As qsort_r(), on up to `jobs` threads. Equal items end up in no certain order.
 void parallel_sort(unsigned jobs, void *items, size_t count, size_t size, GCompareDataFunc compare,
 		   void *data);

@@ -82,7 +82,7 @@ static GArray *sorted_paths(const Interner *table)
 			(struct path){ interner_key(table, id),
 				       (uint32_t)(interner_key_size(table, id) / sizeof(place_id)),
 				       id };
-	g_array_sort(paths, compare_paths);
+	qsort(paths->data, paths->len, sizeof(struct path), compare_paths);
 	return paths;
 }
 

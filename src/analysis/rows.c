@@ -142,8 +142,9 @@ static uint8_t use_in(const Profile *profile, const struct record *record)
 
 struct search {
 	Rows *rows;
+	size_t places;
 	unsigned slices;
-	uint8_t *uses;
+	uint8_t *uses; // by slice, and then by place
 };
 
 static void find_uses_in_slice(void *data, size_t slice, unsigned worker)
@@ -152,7 +153,7 @@ static void find_uses_in_slice(void *data, size_t slice, unsigned worker)
 	const struct search *search = data;
 	Rows *rows = search->rows;
 	const Profile *profile = rows->scope->profile;
-	uint8_t *uses = search->uses;
+	uint8_t *uses = search->uses + slice * search->places;
 	owner_id *usual_owner = rows->usual_owner;
 	struct scan scan = scan_slice(rows->scope, slice, search->slices);
 	scan.last += slice + 1 == search->slices ? statement_count(profile) : 0;
@@ -161,12 +162,14 @@ static void find_uses_in_slice(void *data, size_t slice, unsigned worker)
 		owner_id owner = rows_owner_of(rows, record.head.context);
 		uint8_t use = use_in(profile, &record);
 		uint8_t *own_uses = uses + owner * rows->stride;
-		for (uint32_t i = 0; i < record.depth; i++, use &= ~SAMPLED_BITS) {
+		for (uint32_t i = 0; !usual_owner && i < record.depth; i++, use &= ~SAMPLED_BITS)
+			own_uses[record.frames[i]] |= use;
+		for (uint32_t i = 0; usual_owner && i < record.depth; i++, use &= ~SAMPLED_BITS) {
 			location_id location = record.frames[i];
-			if (usual_owner && !uses[location])
+			if (!uses[location])
 				usual_owner[location] = owner;
-			if (G_LIKELY(!usual_owner || usual_owner[location] == owner))
-				set_shared_bits(&own_uses[location], use);
+			if (G_LIKELY(usual_owner[location] == owner))
+				uses[location] |= use;
 			else
 				add_row(rows, key_of(rows, owner, location), location, owner, use);
 		}
@@ -178,10 +181,17 @@ static void find_uses_in_slice(void *data, size_t slice, unsigned worker)
 // symbols. The rows of all other owners are added here, which takes a single thread.
 static uint8_t *find_uses(Rows *rows, size_t places)
 {
-	struct search search = { rows, rows->usual_owner ? 1 : scope_record_slices(rows->scope),
-				 g_malloc0(places + 1) };
-	parallel_for(search.slices, search.slices, find_uses_in_slice, &search);
-	return search.uses;
+	// Each slice has uses of its own, which must be few beside its frames.
+	size_t records = rows->usual_owner ? 0 : scope_records(rows->scope)->count;
+	unsigned slices = slices_for(scope_record_slices(rows->scope), records, places / 2 + 1);
+	uint8_t *uses = g_malloc0(slices * places + 1);
+	parallel_for(slices, slices, find_uses_in_slice,
+		     &(struct search){ rows, places, slices, uses });
+	for (size_t other = places; other < slices * places; other += places) {
+		for (size_t place = 0; place < places; place++)
+			uses[place] |= uses[other + place];
+	}
+	return uses;
 }
 
 static void add_usual_rows(Rows *rows, const uint8_t *uses, size_t places)

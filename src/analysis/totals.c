@@ -37,16 +37,21 @@ static void add_to_children(Totals *totals, const struct scan *scan, owner_id ow
 {
 	enum { AT_ONCE = 64 };
 	const struct record *record = &scan->record;
+	const struct amount amount = record->amount;
+	const uint32_t serial = scan->serial, series = scan->series;
 	for (uint32_t start = 0; start < record->depth; start += AT_ONCE) {
-		// Whether a row is new could not be predicted, so that takes no branch.
 		row_id found[AT_ONCE];
+		struct record some = { .frames = record->frames + start,
+				       .depth = MIN(AT_ONCE, record->depth - start) };
+		rows_of_frames(totals->rows, owner, &some, found);
+		// Whether a row is new could not be predicted, so that takes no branch.
 		unsigned count = 0;
-		for (uint32_t i = start; i < MIN(start + AT_ONCE, record->depth); i++) {
-			found[count] = rows_of_frame(totals->rows, owner, record->frames[i]);
-			count += first_in_stack(&stamps[found[count]], scan->serial);
+		for (uint32_t i = 0; i < some.depth; i++) {
+			row_id row = found[count] = found[i];
+			count += first_in_stack(&stamps[row], serial);
 		}
 		for (unsigned i = 0; i < count; i++)
-			sums_add(totals->children, found[i], scan->series, record->amount);
+			sums_add(totals->children, found[i], series, amount);
 	}
 }
 

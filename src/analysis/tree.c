@@ -66,11 +66,13 @@ static void add_stack(Paths *paths, const struct record *record)
 	const Rows *rows = paths->table->rows;
 	owner_id owner = rows_owner_of(rows, record->head.context);
 	row_id *first = paths->rows + paths->frame_count, *next = first;
-	for (uint32_t i = 0; i < record->depth; i++) {
-		*next = rows_of_frame(rows, owner, record->frames[i]);
-		// Calls within one file or image are one frame.
-		if (next == first || rows_call_themselves(rows) || *next != next[-1])
-			next++;
+	rows_of_frames(rows, owner, record, first);
+	if (rows_call_themselves(rows))
+		next += record->depth;
+	// Calls within one file or image are one frame.
+	for (uint32_t i = 0; !rows_call_themselves(rows) && i < record->depth; i++) {
+		if (!i || first[i] != next[-1])
+			*next++ = first[i];
 	}
 	uint32_t code_depth = (uint32_t)(next - first);
 	for (uint32_t i = rows->roots ? rows->roots[owner].count : 0; i--;)

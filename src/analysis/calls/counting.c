@@ -24,15 +24,15 @@ static void count_record(const struct counting *counting, const struct scan *sca
 	row_id *callers = (row_id *)room->data;
 	const Rows *from = counting->from, *to = counting->to;
 	owner_id owner = rows_owner_of(from, record.head.context);
-	for (uint32_t i = 0; i < record.depth; i++) {
-		callers[i] = rows_of_frame(from, owner, record.frames[i]);
+	rows_of_frames(from, owner, &record, callers);
+	for (uint32_t i = 1; i < record.depth; i++)
 		arc_counter_expect(counter, callers[i]);
-	}
 	const location_id *site_of = counting->site_of;
+	const bool takes_all = rows_call_themselves(from);
 	for (uint32_t i = 1; from == to && i < record.depth; i++) {
 		struct arc arc = { { callers[i], callers[i - 1] },
 				   site_of ? site_of[record.frames[i]] : NO_ID };
-		if (is_arc(from, arc))
+		if (takes_all || is_arc(from, arc))
 			arc_counter_add(counter, arc, &seen);
 	}
 	for (uint32_t i = 1; from != to && i < record.depth; i++) {
@@ -64,19 +64,24 @@ static void count_slice(void *data, size_t index, unsigned worker)
 	}
 }
 
-// The sums of each series count as one more stack, with serial numbers from `serial` on.
+// The sums count as one more stack, with that serial number.
 static void merge_arcs(ArcCounter *counter, Arcs *other, uint32_t serial)
 {
 	sums_finish(other->sums, arcs_count(other));
+	arc_counter_begin(counter, 0);
 	for (uint32_t id = 0; id < arcs_count(other); id++) {
 		struct amounts amounts = sums_of(other->sums, id);
 		for (uint32_t i = 0; i < amounts.count; i++) {
-			uint32_t series = amounts_series(amounts, i);
 			// Even an arc that weighs nothing is kept.
-			if (!i || !amount_is_zero(amounts.values[i]))
-				arc_counter_add(counter, *arc_at(other, id),
-						&(struct sighting){ amounts.values[i], series,
-								    serial + series });
+			if (i && amount_is_zero(amounts.values[i]))
+				continue;
+			struct sighting sum = { amounts.values[i], amounts_series(amounts, i), 0 };
+			if (other->sums->width > 1) {
+				arc_counter_add_to_set(counter, *arc_at(other, id), &sum);
+			} else {
+				sum.serial = serial;
+				arc_counter_add(counter, *arc_at(other, id), &sum);
+			}
 		}
 	}
 }
@@ -122,7 +127,7 @@ Arcs *count_arcs(const Rows *from, const Rows *to, GError **error)
 	for (unsigned i = 1; i < slices; i++) {
 		g_autoptr(Arcs) other = arc_counter_finish(counters[i]);
 		if (scope_check_size(scope, arcs_count(counters[0]->arcs), NULL))
-			merge_arcs(counters[0], other, records + i * scope->classes->series_count);
+			merge_arcs(counters[0], other, records + i);
 	}
 	g_autoptr(Arcs) arcs = arc_counter_finish(counters[0]);
 	if (profile_holds(scope->profile, HOLDS_CALL_COSTS))

@@ -23,8 +23,12 @@ static void mark_locations(void *data, size_t task, unsigned worker)
 	for (uint32_t id = (uint32_t)task * RECORDS_PER_TASK; id < end; id++) {
 		struct record record = records_get(profile->records, id);
 		uint8_t side = 1 << context_side(profile, record.head.context);
-		for (uint32_t i = 0; i < record.depth; i++)
-			set_shared_bits(&marking->locations[record.frames[i]], side);
+		// Only what is new is written, so that threads can share the cache lines.
+		for (uint32_t i = 0; i < record.depth; i++) {
+			uint8_t *marks = &marking->locations[record.frames[i]];
+			if (G_UNLIKELY(!(__atomic_load_n(marks, __ATOMIC_RELAXED) & side)))
+				__atomic_fetch_or(marks, side, __ATOMIC_RELAXED);
+		}
 	}
 }
 

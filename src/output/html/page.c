@@ -37,7 +37,7 @@ struct packed_view {
 
 static void put_part(void *data, size_t part, Writer *out)
 {
-	enum { EFFORT = 3 }; // More takes half as long again and saves a few percent.
+	enum { EFFORT = 2 }; // More takes longer, and saves a percent or two.
 	const struct packed_view *packed = data;
 	g_autoptr(Writer) json = writer_new(-1);
 	pack_view(json, packed->view, packed->style, (enum page_part)part);

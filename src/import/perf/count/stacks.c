@@ -266,8 +266,10 @@ NEVER_INLINE static void change_origin(const Stacks *stacks, struct worker *work
 
 // Counts each branch of a sample, and the block of code that ran straight through from its target
 // to the source of the next branch. Entries come newest first, and a block's cycles are in the
-// entry that ends it. Blocks are known only if every kind of branch was recorded.
-static void count_branches(struct worker *worker, const struct attr *attr, struct cursor in)
+// entry that ends it. Blocks are known only if every kind of branch was recorded, and are of no use
+// but by address.
+static void count_branches(struct worker *worker, const struct attr *attr, struct cursor in,
+			   bool by_address)
 {
 	struct tally *tally = worker->tally;
 	struct spaces spaces = worker->origin.spaces;
@@ -302,7 +304,8 @@ static void count_branches(struct worker *worker, const struct attr *attr, struc
 						  2,
 						  block,
 						  { 1, (double)newer.cycles } };
-			tally_add(tally, &record);
+			if (by_address)
+				tally_add(tally, &record);
 			worker->holds |= HOLDS_BASIC_BLOCKS;
 		}
 		newer.from = from;
@@ -390,7 +393,7 @@ static void count_sample(const Stacks *stacks, struct worker *worker, const stru
 		worker->holds |= HOLDS_STACKS;
 	if (needs->branches && !(attr->branch_fields & BRANCH_CALL_STACK) &&
 	    ref->attr == ref->layout)
-		count_branches(worker, attr, sample.branches);
+		count_branches(worker, attr, sample.branches, needs->addresses);
 }
 
 // Also what the tags leave out is a mark, as it may end a stretch of time that they take.

@@ -206,7 +206,7 @@ static void turn_block(Reader *reader, struct lane *lane)
 }
 
 // Where samples have no times, the order of the file stands in for them.
-static uint64_t place_in_time(Reader *reader, uint64_t time)
+ALWAYS_INLINE static inline uint64_t place_in_time(Reader *reader, uint64_t time)
 {
 	if (reader->timeless)
 		return reader->horizon == UINT64_MAX ? reader->records
