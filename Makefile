@@ -1,6 +1,6 @@
 # all               builds build/opreport-like
 # demo              builds it, and prints the call graph of a small session
-# deps              installs the Debian packages for building; given with `check`, also its compilers
+# deps              installs the Debian packages for building; with `check` or `bench`, also for those
 # deps-cases        installs those that the acceptance cases need
 # deps-ci           installs those that all checks need
 # check             runs the unit tests and the command tests
@@ -9,7 +9,8 @@
 # check-debian      runs `deps demo` and `deps check` in a fresh root of the Debian release SUITE
 # lint              checks formatting and warnings, and runs the linters
 # fuzz              runs a libFuzzer target for each parser
-# bench             measures time and memory on large inputs
+# bench             measures the time and memory of each view, format and kind of input
+# bench-debian      does so in a fresh root of the Debian release SUITE, beside its perf
 # install           installs the program, man page and completions under DESTDIR and PREFIX
 # install-compat    does the same, and adds links with the names of OProfile's tools
 # uninstall         removes what those two installed

@@ -7,7 +7,7 @@ SANITIZE = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 300
 
 .PHONY: check check-sanitizers check-consumers check-debian lint lint-format lint-warnings \
-	lint-tidy lint-scripts fuzz bench
+	lint-tidy lint-scripts fuzz bench bench-debian
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(MODULE_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBS)
@@ -58,6 +58,9 @@ fuzz: $(PROGRAM)
 	PROGRAM=$(PROGRAM) $(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz/fuzzer $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 bench: $(PROGRAM)
-	PROGRAM=$(PROGRAM) $(PYTHON) tests/bench/run.py $(BUILD)/bench
+	PROGRAM=$(PROGRAM) $(PYTHON) tests/bench/run.py $(BUILD)/bench $(TABLES)
+
+bench-debian: dist
+	@BENCH_TABLES='$(TABLES)' src/packaging/check-debian.sh '$(SUITE)' $(BUILD)/$(RELEASE).tar.gz
 
 -include $(UNIT_OBJECTS:.o=.d) $(BUILD)/tests/fuzz/targets.d

@@ -61,6 +61,12 @@ static inline bool span_equal(struct span a, struct span b)
 
 // Where `needle` first occurs, or NULL.
 const char *span_find(struct span text, const char *needle);
+
+// The text up to the first needle, or all of it.
+static inline struct span span_before(struct span text, const char *needle)
+{
+	return span_between(text.at, span_find(text, needle) ?: span_end(text));
+}
 struct span span_trim(struct span text);
 char *span_dup(struct span text);
 

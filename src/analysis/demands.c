@@ -189,11 +189,13 @@ static bool adds_up_functions(const Table *table)
 // Whether a cut report is asked for rows that it does not have.
 static bool shows_hidden_rows(const Table *table)
 {
+	if (!table->scope->profile->pasted)
+		return false;
 	bool shows =
 		adds_up_functions(table) && profile_holds(table->scope->profile, HOLDS_SYMBOLS);
 	for_each_in(const row_id, row, table_shown(table))
 		shows |= table->totals->is_cut && table_figures(table, *row, 0).self.now.unlisted;
-	return (shows || lacks_children(table, SIDE_MAIN)) && table->scope->profile->pasted;
+	return shows || lacks_children(table, SIDE_MAIN);
 }
 
 static void tell_cut(const Table *table, enum side side, const char *name, GPtrArray *notices)

@@ -96,6 +96,8 @@ static void include_counterparts(const Scope *scope)
 
 static bool lacks_images(const Profile *profile, enum side side)
 {
+	if (profile->images->count == 1 && !strcmp(profile_image(profile, 0)->path, UNKNOWN_IMAGE))
+		return true;
 	for (uint32_t id = 0; id < profile->records->count; id++) {
 		struct record record = records_get(profile->records, id);
 		if (!record.depth || context_side(profile, record.head.context) != side)

@@ -90,7 +90,7 @@ static struct span declared_type(struct span type)
 	const char *scope = span_find(type, "::");
 	if (!scope || scope > type.at + strcspn(type.at, "<([ "))
 		return span_between(type.at, type.at);
-	return span_between(type.at, span_find(type, " + ") ?: span_end(type));
+	return span_before(type, " + ");
 }
 
 static void append_without_arguments(GString *out, struct span type)

@@ -2,7 +2,7 @@
 # usage: check-debian.sh SUITE TARBALL [PREFIX...]
 # Runs the README's two commands on the source in TARBALL, in a fresh root of that Debian release.
 # With prefixes, it then runs those acceptance cases of ../shared there. $MIRROR names a mirror other
-# than the one that apt uses.
+# than the one that apt uses. With $BENCH_TABLES, it runs those of the benchmark in place of the tests.
 set -euo pipefail
 suite=$1 tarball=$2 cases=("${@:3}")
 
@@ -83,6 +83,10 @@ cp /etc/hosts "$root/etc"
 tar -xf "$tarball" -C "$root/src/opreport-like" --strip-components=1
 
 inside 'make deps demo'
+if [ "${BENCH_TABLES+set}" ]; then
+	inside "make deps bench TABLES=${BENCH_TABLES@Q}"
+	exit
+fi
 status=0
 inside 'make deps check' || status=1
 if [ ${#cases[@]} != 0 ]; then

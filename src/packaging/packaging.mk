@@ -7,6 +7,8 @@ CHECK_PACKAGES = python3 zstd lz4 time strace dwz linux-perf libdebuginfod1 libg
 	binutils-aarch64-linux-gnu tmux jq
 # `make check` needs these too. They are large, so `make deps demo` does without them.
 TOOLCHAIN_PACKAGES = g++ clang llvm lld mold binutils-gold golang-go rustc valgrind
+# Python's debug data gives the benchmark its lines.
+BENCH_PACKAGES = python3-dbg
 # What the acceptance cases need besides.
 CASE_PACKAGES = xz-utils bzip2
 CI_PACKAGES = clang-format clang-tidy libclang-rt-dev flake8 eslint node-typescript shellcheck \
@@ -32,7 +34,8 @@ RELEASE = opreport-like-$(VERSION)
 
 deps:
 	@src/packaging/install-packages.sh $(BUILD_PACKAGES) $(CHECK_PACKAGES) \
-		$(if $(filter check,$(MAKECMDGOALS)),$(TOOLCHAIN_PACKAGES))
+		$(if $(filter check,$(MAKECMDGOALS)),$(TOOLCHAIN_PACKAGES)) \
+		$(if $(filter bench,$(MAKECMDGOALS)),$(BENCH_PACKAGES))
 
 deps-cases: deps
 	@src/packaging/install-packages.sh $(TOOLCHAIN_PACKAGES) $(CASE_PACKAGES)

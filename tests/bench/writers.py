@@ -19,8 +19,8 @@ def cpuprofile(stacks):
     for stack, _, _ in boxes(stacks):
         name = stack[-1] if stack else "(root)"
         nodes[stack] = {"id": len(nodes) + 1, "hitCount": stacks.get(stack, 0), "children": [],
-                        "callFrame": {"functionName": name, "scriptId": "7", "lineNumber": len(name),
-                                      "url": "file:///srv/app.js", "columnNumber": 8}}
+                        "callFrame": {"functionName": name, "scriptId": "7", "columnNumber": 8,
+                                      "url": "file:///srv/app.js", "lineNumber": len(name)}}
         if stack:
             nodes[stack[:-1]]["children"].append(len(nodes))
     samples = [nodes[stack]["id"] for stack in stacks.elements()]
@@ -54,15 +54,18 @@ def gprof(stacks):
         return (f"{share / 100:20.2f} {(count - share) / 100:7.2f} {count:7}/{passed[callee]:<11} "
                 f"{other} [{index[other]}]\n")
 
+    def block(name):
+        return ("".join(arc(other, name, count) for other, count in callers[name].items())
+                + f"{f'[{index[name]}]':7} {100 * passed[name] / total:4.1f} {own[name] / 100:7.2f}"
+                f" {(passed[name] - own[name]) / 100:7.2f} {passed[name]:7}         {name} "
+                f"[{index[name]}]\n"
+                + "".join(arc(other, other, count) for other, count in callees[name].items())
+                + "-" * 47 + "\n")
+
     total = sum(own.values())
     return ("\t\t\tCall graph\n\ngranularity: each sample hit covers 2 byte(s) for 0.01% of "
             f"{total / 100:.2f} seconds\n\nindex % time    self  children    called     name\n"
-            + "".join("".join(arc(other, name, count) for other, count in callers[name].items())
-                      + f"{f'[{number}]':7} {100 * passed[name] / total:4.1f} {own[name] / 100:7.2f}"
-                      f" {(passed[name] - own[name]) / 100:7.2f} {passed[name]:7}         {name} "
-                      f"[{number}]\n"
-                      + "".join(arc(other, other, count) for other, count in callees[name].items())
-                      + "-" * 47 + "\n" for name, number in index.items()))
+            + "".join(map(block, index)))
 
 
 def mail(report):

@@ -30,6 +30,17 @@ class CpuProfiles(Case):
         profile = cpuprofile([((MAIN,), 1, 100)] * 30000)
         self.assertEqual(graph("-l", profile={"samples": None, **profile}).own, {"main": 30000})
 
+    def test_long_arrays_and_a_defect_far_into_one(self):
+        odd = [(f'f{number}],"samples":[{{\\', number) for number in range(700)]
+        profile = cpuprofile([((MAIN, frame), 1, 100) for frame in odd])
+        profile.update(samples=profile["samples"] * 60, timeDeltas=profile["timeDeltas"] * 60)
+        for jobs, layout in ((1, {"separators": (",", ":")}), (3, {"indent": 1})):
+            self.assertEqual(graph("-c", f"--jobs={jobs}", profile={"profile": profile},
+                                   **layout).arcs, {("main", name): 60 for name, _ in odd})
+        lines = json.dumps(profile, indent=1).splitlines()
+        lines[-9] += "x"
+        self.refused("-", stdin="\n".join(lines), saying=f":{len(lines) - 8}:.*damaged")
+
     def test_idle_time_counts_only_under_wall(self):
         self.assertRegex(graph("-l").err, r"left out the time in \(idle\), 32\.\d+%")
         states = {row["state"]: row["self"][0]["samples"]

@@ -1,6 +1,7 @@
 """Debug data that describes code which the linker dropped or folded claims no live sample."""
 import itertools
 import platform
+import re
 import unittest
 
 from support import Case, Graph, needs, run, tool
@@ -50,13 +51,21 @@ class Linked(Case):
             made.sample(BASE + self.image.offset(function, distance))
         return self.write("perf.data", made.file())
 
+    def by_line(self, source):
+        """Packed debug data, whose lines are found in another way, must give the same."""
+        plain = run("--by=line", source)
+        tool("objcopy", "--compress-debug-sections", self.image.path)
+        source.touch()  # or the image would look rebuilt since
+        self.assertEqual(run("--by=line", source).out, plain.out)
+        return plain
+
 
 class Dropped(Linked):
     """Each report must be that of the same program without the unused code."""
 
     def reports(self):
         source = self.each_byte("main")
-        done = [run(*view, source) for view in (["--by=line"], ["-cg", "--inline"])]
+        done = [self.by_line(source), run("-cg", "--inline", source)]
         self.assertEqual([each.err for each in done], ["", ""])
         return [each.out for each in done]
 
@@ -93,8 +102,43 @@ class Dropped(Linked):
         self.check("clang", "-gdwarf-4")
 
     @needs("gcc", "clang", "ld.gold", "ld.lld", "mold")
+    def test_clang_with_dwarf_5(self):
+        self.check("clang", "-gdwarf-5")
+
+    @needs("gcc", "clang", "ld.gold", "ld.lld", "mold")
     def test_clang_with_split_dwarf_5(self):
         self.check("clang", "-gdwarf-5", "-gsplit-dwarf")
+
+
+class Packed(Linked):
+    def link_units(self, *versions):
+        """Each unit has its source in a relative path, and the first has main."""
+        for number, version in enumerate(versions):
+            name = f"f{number}" if number else "main"
+            self.write(f"sub/{name}.c", f"int {name}(int n)\n{{\n\treturn n * n;\n}}\n" + "".join(
+                f"struct {{ int member{i}; }} {name}_{i};\n" for i in range(99)))
+            tool("gcc", "-c", f"-gdwarf-{version}", f"sub/{name}.c", cwd=self.dir)
+        self.link("bfd", *self.dir.glob("*.o"))
+        tool("objcopy", "--compress-debug-sections", self.image.path)
+
+    @needs("gcc")
+    def test_lines_need_no_entries(self):
+        self.link_units(5, 5)
+        data = bytearray(self.image.path.read_bytes())
+        start = int(re.search(r"\.debug_info +\w+ +\w+ (\w+)",
+                              tool("readelf", "-SW", self.image.path))[1], 16)
+        data[start + 30:start + 60] = bytes(30)
+        self.image.path.write_bytes(data)
+        source = self.each_byte("f1")
+        self.assertIn(f"{self.dir}/sub/f1.c:3", run("--by=line", "-f", source).out)
+        self.assertIn("damaged", run("-l", "--inline", source).err)
+
+    @needs("gcc")
+    def test_an_old_unit_among_new_ones_has_its_directory(self):
+        self.link_units(5, 4, 5, 5)
+        for function in ("f1", "f2"):
+            self.assertIn(f"{self.dir}/sub/{function}.c:3",
+                          run("--by=line", "-f", self.each_byte(function)).out)
 
 
 class Repeated(Linked):
@@ -108,7 +152,7 @@ class Repeated(Linked):
         for linker in ("bfd", "gold", "lld", "mold"):
             with self.subTest(linker):
                 self.link(linker, *units)
-                lines = run("--by=line", self.each_byte("shared")).out
+                lines = self.by_line(self.each_byte("shared")).out
                 self.assertRegex(lines, r"100.000 +first\.cc:2\b")
 
     @needs("gcc", "ld.gold", "ld.lld", "mold")
@@ -131,7 +175,7 @@ class Repeated(Linked):
                 # Between units, the first one's is the code that the linker has kept.
                 name = symbol if units is together else names[0]
                 self.assertEqual(set(Graph("-l", "--inline", source).own), {symbol, f"in_{name}"})
-                lines = run("--by=line", source).out
+                lines = self.by_line(source).out
                 first = 2 + 2 * names.index(name)
                 self.assertRegex(lines, rf"\b(all|{name})\.c:{first}\b")
                 self.assertNotRegex(lines, rf"\.c:(?!{first}\b|{first + 1}\b)")

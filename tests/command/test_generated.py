@@ -64,6 +64,18 @@ class Jitdump(Generated):
                 graph = self.read(self.tenants(order=order), self.recorded(self.SAMPLES), *options)
                 self.assertEqual(graph.own, self.NAMED)
 
+    def test_a_file_larger_than_those_that_are_read_whole(self):
+        dump, size = Dump(START), 300 << 20
+        dump.data += dump.pack("IIQ", 99, 16 + size, START)  # a record of no known kind
+        with open(self.dir / "jit-1.dump", "wb") as out:
+            out.write(dump.data)
+            out.seek(size, os.SEEK_CUR)
+            dump.data = b""
+            dump.load(START + MS, CODE, 64, "late", [(0, 7, b"app.js")])
+            out.write(dump.data)
+        self.assertRegex(run("--by=line", self.save(self.recorded([(8, 5)]))).out,
+                         r"100.000 +app\.js:7 .*late\n")
+
     def test_code_moves(self):
         dump = Dump(START)
         index = dump.load(START + MS, CODE, 32, "mover")

@@ -35,3 +35,11 @@ class Manual(Case):
                 titles = [re.sub(rb"[^\w-]", b"", title.lower().replace(b" ", b"-")).decode()
                           for title in re.findall(rb"(?m)^#+ (.*)", data)]
                 self.assertIn(heading, ["", *titles], page)
+
+    def test_the_benchmark_has_each_format_and_tree(self):
+        rows = (PROJECT / "tests/bench/run.py").read_text().replace("-cX", "--format=xml")
+        for option in ("--format", "--tree"):
+            told = subprocess.run([PROGRAM, f"{option}=?"], capture_output=True, text=True).stderr
+            words = set(re.findall(r"[\w-]+", told.split(":")[-1])) - {"text"}
+            self.assertGreater(len(words), 3, told)
+            self.assertEqual([word for word in words if f"{option}={word}" not in rows], [])

@@ -4,6 +4,7 @@ from collections import Counter
 
 from support import Case, Graph, recording, run, unpacked
 from support import perfdata as perf
+from support.page import page_data, page_stacks
 
 
 def random_stacks(rng):
@@ -14,8 +15,9 @@ def random_stacks(rng):
 class Jobs(Case):
     """The output does not depend on the number of threads."""
 
-    def check(self, *source):
-        for view in ("-cg --children", "-d --separate=tid", "--format=html"):
+    def check(self, *source, more=()):
+        for view in ("-cg --children", "-d --separate=tid", "--format=html",
+                     "-c --format=json", *more):
             with self.subTest(source=source, view=view):
                 outputs = {run(*view.split(), f"--jobs={jobs}", *source).stdout
                            for jobs in (1, 2, 7)}
@@ -32,7 +34,7 @@ class Jobs(Case):
                         period=rng.randrange(1, 999), tid=1 + i % 3)
             if i % 5000 == 0:
                 made.round()
-        self.check("-R", self.dir, self.write("file", made.file()))
+        self.check("-R", self.dir, self.write("file", made.file()), more=["--format=pprof"])
         self.check("-R", self.dir, self.write("pipe", made.pipe()))
 
     def test_the_mark_of_folded_weights(self):
@@ -97,6 +99,27 @@ class Counts(Case):
             self.assertEqual(got.arcs, arcs_of(stacks))
             self.assertEqual(got.own, Counter(stack[0] for stack in stacks))
             self.assertEqual(got.children, Counter(n for stack in stacks for n in set(stack)))
+
+    def test_runs_take_turns_at_the_usual_callees(self):
+        rng = random.Random(7)
+        runs = [[[f"f{rng.randrange(9 + 3 * depth)}" for depth in range(6)] for _ in range(9000)]
+                for _ in range(6)]
+        paths = [self.write(f"{'old' if number < 3 else 'new'}{number}",
+                            "".join(f"{';'.join(stack[::-1])} 1\n" for stack in stacks))
+                 for number, stacks in enumerate(runs)]
+        for jobs in (1, 2):
+            got = Graph("-c", f"--jobs={jobs}", f"--baseline={self.dir}/old*", *paths[3:])
+            for figures, stacks in (("base_counts", runs[:3]), ("counts", runs[3:])):
+                means = {(got.names[arc["caller"]], got.names[arc["callee"]]):
+                         arc[figures][0]["samples"] for arc in got.json["arcs"]}
+                self.assertEqual(+Counter(means), {arc: round(count / 3) for arc, count
+                                                   in arcs_of(sum(stacks, [])).items()})
+
+    def test_the_stacks_of_a_page_across_batches(self):
+        rng = random.Random(8)
+        stacks = Counter(tuple(rng.choices("abcdef", k=rng.randrange(1, 9))) for _ in range(60000))
+        path = self.write("in", "".join(f"{';'.join(stack)} {n}\n" for stack, n in stacks.items()))
+        self.assertEqual(page_stacks(page_data(path)), stacks)
 
     def test_a_thread_changes_in_the_middle_of_its_samples(self):
         rng, made, expected = random.Random(6), perf.Recording(), Counter()

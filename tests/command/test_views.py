@@ -36,6 +36,13 @@ class Views(Case):
             tree = view(*options.split(), "--children").split("\n", 1)[1]
             self.assertEqual(tree.replace("-", " ").replace("|", " ").split(), words.split())
 
+    def test_a_fractal_leaves_out_trifles_unless_asked(self):
+        stacks = "main;big 100000\nmain;one;small 11\nmain;other;small 5\nmain;two;tiny 9\n"
+        for options, shown in (([], "one"), (["-t0"], "one other two"), (["-i", "tiny"], "two")):
+            tree = view("--tree=fractal", *options, stacks=stacks)
+            self.assertEqual([name for name in ("one", "other", "two") if name in tree],
+                             shown.split(), tree)
+
     def test_a_tree_of_nothing(self):
         self.assertEqual(view("--format=folded", "-e", "b", stacks="a;b 1\n"), "")
         self.assertEqual(view("--format=folded", stacks="[unlisted] 2\n"), "[unlisted] 2\n")

@@ -1,9 +1,11 @@
 """Inputs for the HTML page and the SVG flame graph, and a reader of the page's data."""
 import base64
+import itertools
 import json
 import random
 import re
 import zlib
+from collections import Counter
 
 from support import run, tool
 from support import perfdata as perf
@@ -62,6 +64,21 @@ def page_data(*arguments, **more):
     return {name: value for part in re.findall('stream">([^<]*)', page)
             for name, value in json.loads(zlib.decompress(base64.b64decode(part)),
                                           object_hook=with_numbers).items()}
+
+
+def page_stacks(data):
+    """The samples of each stack, as names from the outermost on."""
+    packed, path, counts = data["stacks"], [], Counter()
+    names = [name for name, count in zip(data["tables"][0]["names"], packed["placeCounts"])
+             for _ in range(count)]
+    starts = [0, *itertools.accumulate(packed["followerCounts"])]
+    frames, samples = iter(packed["frames"]), iter(packed["amounts"]["samples"])
+    for shared, added, portions in zip(packed["shared"], packed["added"], packed["portionCounts"]):
+        del path[shared:]
+        for index in itertools.islice(frames, added):
+            path.append(packed["followers"][starts[path[-1] if path else len(names)] + index])
+        counts[tuple(names[place] for place in path)] += sum(itertools.islice(samples, portions))
+    return counts
 
 
 def two_threads(case):

@@ -1,8 +1,11 @@
 #include "sample_profile.h"
 #include "unit.h"
 
+#include "../../src/output/common/json_text.h"
 #include "../../src/output/common/numbers.h"
 #include "output/format.h"
+
+#include <math.h>
 
 static void assert_percent(double percent, const char *expected)
 {
@@ -30,6 +33,38 @@ TEST(output, percentages_round_as_printf_does)
 		g_snprintf(expected, sizeof expected, "%7.1e", part / 32e11);
 		assert_percent(part / 32e11, expected);
 	}
+}
+
+TEST(output, fixed_numbers_are_those_of_printf)
+{
+	g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+	const double special[] = { 0, -0.0, 0.5, 2.5, -0.004, 9.99996, 1e9, -3e18, INFINITY };
+	for (unsigned i = 0; i < 20000; i++) {
+		double number = i < 100 ? special[i % G_N_ELEMENTS(special)]
+					: g_rand_int_range(chance, -99999, 99999) /
+						  (i % 3 ? pow(10, i % 8) : pow(2, i % 11));
+		int decimals = g_rand_int_range(chance, 0, 9);
+		char text[NUMBER_SIZE], expected[NUMBER_SIZE];
+		g_snprintf(expected, sizeof expected, i % 2 ? "%+.*f" : "%.*f", decimals, number);
+		size_t size = format_fixed(text, number, decimals, i % 2);
+		g_assert_cmpmem(text, size + 1, expected, strlen(expected) + 1);
+	}
+}
+
+TEST(output, json_values_have_their_commas_and_escapes)
+{
+	g_autoptr(Writer) out = writer_new(-1);
+	put_char(out, '{');
+	json_open(out, "a", '[');
+	json_put_text(out, NULL, "plain");
+	json_put_text(out, NULL, "\"\\é");
+	json_put_text(out, NULL, NULL);
+	put_char(out, ']');
+	json_put_real(out, "b", 2);
+	json_put_real(out, "c", NAN);
+	put_char(out, '}');
+	assert_span(((struct span){ out->data, out->used }),
+		    "{\"a\": [\"plain\", \"\\\"\\\\é\", null], \"b\": 2.0, \"c\": null}");
 }
 
 TEST(output, quantities_have_their_units)

@@ -68,7 +68,7 @@ bool is_image_name(struct span name)
 
 struct span cell_before(struct span text, const char *marker)
 {
-	return span_trim(span_between(text.at, span_find(text, marker) ?: span_end(text)));
+	return span_trim(span_before(text, marker));
 }
 
 struct span take_last_word(struct span *text)

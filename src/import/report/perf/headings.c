@@ -124,7 +124,7 @@ void parse_zoom(struct span text, struct filter *filter)
 	if (!image)
 		return;
 	text = span_between(image + strlen(", DSO: "), span_end(text));
-	filter->image = span_between(text.at, span_find(text, ", ") ?: span_end(text));
+	filter->image = span_before(text, ", ");
 }
 
 bool parse_weight_banner(struct span text, struct banner *banner)

@@ -17,11 +17,6 @@ static const char *find_last(struct span text, const char *needle)
 	return NULL;
 }
 
-static struct span up_to(struct span text, const char *end)
-{
-	return span_between(text.at, span_find(text, end) ?: span_end(text));
-}
-
 static struct span behind(struct span text, const char *start)
 {
 	const char *at = span_find(text, start);
@@ -37,7 +32,8 @@ static bool to_count(struct span word, int64_t *count)
 static void set_source(struct sample_node *node, struct span place)
 {
 	const char *colon = memrchr(place.at, ':', place.size);
-	int32_t line = colon ? id_of(up_to(span_between(colon + 1, span_end(place)), ",")) : 0;
+	int32_t line =
+		colon ? id_of(span_before(span_between(colon + 1, span_end(place)), ",")) : 0;
 	if (line <= 0)
 		return;
 	node->file = span_between(place.at, colon);
@@ -95,7 +91,7 @@ static void read_spindump_frame(struct sample_node *node, struct span text)
 	node->name = span_trim(span_between(text.at, open));
 	take_offset(&node->name);
 	if (span_find(place, " in "))
-		set_source(node, up_to(place, " in "));
+		set_source(node, span_before(place, " in "));
 	node->image = node->source_line ? behind(place, " in ") : place;
 }
 
@@ -132,13 +128,13 @@ static void read_thread(struct sample_node *node, struct span text)
 	id.size -= is_named;
 	node->kind = SAMPLE_THREAD;
 	node->tid = id_of(id);
-	node->name = thread_name(is_named ? span_trim(up_to(text, " DispatchQueue_")) : span_of(""),
-				 text);
+	node->name = thread_name(
+		is_named ? span_trim(span_before(text, " DispatchQueue_")) : span_of(""), text);
 }
 
 static void read_spindump_thread(struct sample_node *node, struct span text)
 {
-	struct span id = span_take_word(&text), before = up_to(text, " sample");
+	struct span id = span_take_word(&text), before = span_before(text, " sample");
 	const char *blank = memrchr(before.at, ' ', before.size);
 	if ((!span_starts(id, "0x") && !span_is(id, "<multiple>")) || before.size == text.size ||
 	    !blank || !to_count(span_between(blank, span_end(before)), &node->count))
@@ -146,7 +142,7 @@ static void read_spindump_thread(struct sample_node *node, struct span text)
 	node->kind = SAMPLE_THREAD;
 	node->is_of_spindump = true;
 	node->tid = id_in_base(id, 16);
-	node->name = thread_name(up_to(behind(text, "Thread name \""), "\""), text);
+	node->name = thread_name(span_before(behind(text, "Thread name \""), "\""), text);
 }
 
 struct sample_node sample_read_node(const struct text_line *line)

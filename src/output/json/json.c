@@ -1,7 +1,6 @@
 // The chosen view as JSON, a row at a time, so that memory does not grow with the report.
-#include "analysis/sections.h"
-#include "common/json_text.h"
-#include "common/labels.h"
+#include "../common/labels.h"
+#include "members.h"
 
 #include <math.h>
 
@@ -62,130 +61,6 @@ static void put_items(struct long_list list)
 		       (list.ids->len + ITEMS_PER_TASK - 1) / ITEMS_PER_TASK, put_some_items,
 		       &list);
 	put_char(list.json->out, ']');
-}
-
-static void put_weight(Writer *out, const char *name, double weight, bool rounded)
-{
-	if (rounded || weight == round(weight))
-		json_put_integer(out, name, whole_number(weight));
-	else
-		json_put_real(out, name, weight);
-}
-
-static void put_amount(Writer *out, struct figure figure)
-{
-	if (figure.counted)
-		json_put_integer(out, "samples", figure.samples);
-	else
-		json_put_null(out, "samples");
-	put_weight(out, "weight", figure.weight, figure.is_rounded);
-}
-
-static bool may_be_more(struct figure figure)
-{
-	return figure.unlisted || figure.bound == AT_LEAST;
-}
-
-static void put_figure(Writer *out, const char *name, struct figure figure)
-{
-	json_open(out, name, '{');
-	put_amount(out, figure);
-	if (may_be_more(figure))
-		json_put_flag(out, "unlisted", true);
-	put_char(out, '}');
-}
-
-static void put_change(Writer *out, const char *name, const Scope *scope, struct change change)
-{
-	json_open(out, name, '{');
-	json_put_real(out, "delta", change.delta);
-	json_put_flag(out, "significant", change.marked);
-	if (scope->by_cost) {
-		put_weight(out, "cost", change.cost, false);
-		json_put_real(out, "cost_percent", change.relative);
-	}
-	if (scope->computation == COMPUTE_RATIO || scope->computation == COMPUTE_WDIFF)
-		json_put_real(out, scope->computation == COMPUTE_RATIO ? "ratio" : "wdiff",
-			      change.computed);
-	put_char(out, '}');
-}
-
-// The lists of a line's figures in each class: `name`, and in a comparison "base_" and `name`.
-static void put_figures(Writer *out, const Scope *scope, const char *name,
-			const struct measure *by_class)
-{
-	for (enum side side = 0; side < (scope_compares(scope) ? SIDES : 1); side++) {
-		g_autofree char *base = side == SIDE_MAIN ? NULL : g_strconcat("base_", name, NULL);
-		json_open(out, base ?: name, '[');
-		for (uint32_t class = 0; class < scope->classes->count; ++class)
-			put_figure(out, NULL,
-				   side == SIDE_MAIN ? by_class[class].now : by_class[class].base);
-		put_char(out, ']');
-	}
-}
-
-static void put_changes(Writer *out, const Scope *scope, const struct measure *by_class)
-{
-	if (!scope_compares(scope))
-		return;
-	json_open(out, "change", '[');
-	for (uint32_t class = 0; class < scope->classes->count; ++class)
-		put_change(out, NULL, scope, by_class[class].change);
-	put_char(out, ']');
-}
-
-static void put_measures(Writer *out, const Scope *scope, const char *name,
-			 const struct measure *by_class)
-{
-	put_figures(out, scope, name, by_class);
-	put_changes(out, scope, by_class);
-}
-
-// Room for a measure in each class. The caller frees it.
-static struct measure *measures_new(const Scope *scope)
-{
-	return g_new(struct measure, scope->classes->count);
-}
-
-// A node of a tree has its own samples as "self" too.
-static void put_line_figures(Writer *out, const struct json *json, const char *name,
-			     const struct line *line)
-{
-	g_autofree struct measure *self = measures_new(json->scope);
-	g_autofree struct measure *children = measures_new(json->scope);
-	for (uint32_t class = 0; class < json->scope->classes->count; ++class) {
-		struct figures figures = line_figures(json->view, line, class);
-		self[class] = figures.self;
-		children[class] = figures.children;
-	}
-	if (line->kind == LINE_NODE)
-		put_figures(out, json->scope, "self", self);
-	put_measures(out, json->scope, name, line->kind == LINE_NODE ? children : self);
-}
-
-// The names of the members that say where something is.
-struct place_names {
-	const char *address, *file, *line;
-};
-static const struct place_names own_place = { "address", "file", "line" };
-
-// An unknown line is left out, unless it `has_nulls`.
-static void put_place(Writer *out, struct place_names names, const uint64_t *address,
-		      struct source_line line, bool has_nulls)
-{
-	// An address is text, since few readers of JSON keep 64 bits.
-	if (address) {
-		json_next(out, names.address);
-		put_text(out, "\"0x");
-		put_hex(out, *address, 1);
-		put_char(out, '"');
-	}
-	if (line.file || has_nulls)
-		json_put_text(out, names.file, line.file);
-	if (line.file)
-		json_put_integer(out, names.line, (int64_t)line.number);
-	else if (has_nulls)
-		json_put_null(out, names.line);
 }
 
 static uint32_t index_of(struct json *json, row_id row)
@@ -254,7 +129,7 @@ static void put_arc(Writer *out, const struct json *json, uint32_t id)
 	const struct arc *arc = arc_at(arcs, id);
 	json_put_integer(out, "caller", json->index_of[arc->ends[CALLERS]]);
 	json_put_integer(out, "callee", json->index_of[arc->ends[CALLEES]]);
-	put_place(out, own_place, NULL, site_line(scope, arc->site), scope->query->call_sites);
+	put_place(out, OWN_PLACE, NULL, site_line(scope, arc->site), scope->query->call_sites);
 	g_autofree struct measure *counts = measures_new(scope);
 	for (uint32_t class = 0; class < scope->classes->count; ++class)
 		counts[class] = arc_measure(arcs, id, class);
@@ -367,7 +242,7 @@ static void put_top_down(struct json *json)
 		json_put_integer(out, "depth",
 				 g_array_index(nodes, struct top_down_node, line->node).depth);
 		json_put_integer(out, "symbol", index_of(json, line->row));
-		put_line_figures(out, json, "counts", line);
+		put_line_figures(out, json->view, "counts", line);
 		put_char(out, '}');
 	}
 	put_char(json->out, ']');
@@ -384,7 +259,7 @@ static void put_images(struct json *json)
 			Writer *out = begin_item(json);
 			json_put_text(out, "app", names.application->path);
 			json_put_text(out, "image", (names.image ?: names.application)->path);
-			put_line_figures(out, json, "self", line);
+			put_line_figures(out, json->view, "self", line);
 			put_char(out, '}');
 		}
 	}
@@ -448,7 +323,7 @@ static void put_keys(Writer *out, const struct json *json, const struct row_name
 	if (grain == GRAIN_FILE)
 		json_put_text(out, "file", names->line.file);
 	else
-		put_place(out, own_place,
+		put_place(out, OWN_PLACE,
 			  query->shows_addresses || query->details ? &names->address : NULL,
 			  names->line, grain == GRAIN_LINE);
 	if (keys & BY_ALL_LABELS)
@@ -467,8 +342,8 @@ static void put_details(Writer *out, const struct json *json, row_id row)
 				     .row = breakdown_part(details, row, i) };
 		struct row_names names = table_names(line.table, line.row);
 		json_open(out, NULL, '{');
-		put_place(out, own_place, &names.address, names.line, false);
-		put_line_figures(out, json, "counts", &line);
+		put_place(out, OWN_PLACE, &names.address, names.line, false);
+		put_line_figures(out, json->view, "counts", &line);
 		put_char(out, '}');
 	}
 	put_char(out, ']');
