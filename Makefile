@@ -16,7 +16,7 @@
 # uninstall         removes what those two installed
 # dist, deb         make a source archive, or a Debian package
 # clean             removes the build directory
-VERSION = 0.6.0
+VERSION = 0.7.0
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g

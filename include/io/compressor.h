@@ -1,5 +1,5 @@
-// Writes a compressed file, with checksums, on several threads. The bytes are cut into pieces of
-// one size, and each becomes a file of its own. Joined, those are a valid file in each format.
+// Writes a compressed file, with checksums, on several threads. It is one stream, since not every
+// reader goes on to a second.
 #pragma once
 
 #include "base/span.h"

@@ -3,6 +3,7 @@
 // the Finder that opened it.
 #pragma once
 
+#include "base/cursor.h"
 #include "base/progress.h"
 #include "base/span.h"
 #include "symbols/unwind.h"
@@ -51,19 +52,24 @@ struct elf_machine {
 	bool is_64_bit, big_endian;
 };
 
-// The source line of generated code from an address up to the next entry or the function's end.
+// The source line of generated code from an offset in its function, up to the next entry or the
+// function's end.
 struct generated_line {
-	uint64_t address;
+	uint64_t offset;
 	struct code_line line;
 };
 
 struct generated_function {
 	uint64_t address, size;
 	const char *name;
-	struct span code; // may be empty
-	const struct generated_line *lines;
-	size_t line_count;
+	struct span code;     // may be empty
 	struct span eh_frame; // if this is empty, a frame pointer leads to its caller
+	// Most lines are never asked for. This appends each struct generated_line, and may add to
+	// `strings`. It is NULL if the function has none.
+	void (*read_lines)(const struct generated_function *function, GStringChunk *strings,
+			   GArray *lines);
+	struct cursor line_data; // for that, as is the next
+	uint64_t line_origin;
 };
 
 // Why something that was asked for may be missing: lines or inlined calls, unless it says
@@ -112,9 +118,9 @@ Binary *binary_from_elf_bytes(const void *bytes, size_t size);
 // A listing without usable lines has no symbols.
 Binary *binary_from_kallsyms(struct span lines);
 Binary *binary_from_jit_map(struct span lines);
-// Their code and unwind tables lie in `holder`, which it keeps, or else outlive it. The rest is
-// copied. Functions should not overlap, so where a compiler used an address
-// twice the caller gives each function a place of its own. binary_cache_adopt() can own the result.
+// Their code, unwind tables and line data lie in `holder`, which it keeps, or else outlive it. The
+// rest is copied. Functions should not overlap, so where a compiler used an address twice the
+// caller gives each function a place of its own. binary_cache_adopt() can own the result.
 Binary *binary_from_generated(const struct generated_function *functions, size_t count,
 			      GBytes *holder, struct elf_machine machine);
 void binary_free(Binary *binary);

@@ -338,9 +338,9 @@ static Lines *lines_of(Binary *binary)
 
 struct code_line binary_line_at(Binary *binary, uint64_t address)
 {
+	hold_lock(&binary->lock);
 	if (binary->generated)
 		return generated_line(binary->generated, address);
-	hold_lock(&binary->lock);
 	binary->lines_asked = true;
 	return lines_find(lines_of(binary), address);
 }

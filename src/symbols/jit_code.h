@@ -6,7 +6,8 @@
 
 typedef struct Generated Generated;
 
-// Copies the functions but for their code and unwind tables, and fills the table with their names.
+// Copies the functions but for their code, unwind tables and line data, and fills the table with
+// their names.
 Generated *generated_new(const struct generated_function *functions, size_t count,
 			 struct symbol_table *table);
 void generated_free(Generated *generated);
@@ -16,4 +17,4 @@ const struct generated_function *generated_function_at(const Generated *generate
 						       uint64_t address);
 // These answer binary_bytes() and binary_line_at().
 struct span generated_bytes(const Generated *generated, uint64_t address, uint64_t size);
-struct code_line generated_line(const Generated *generated, uint64_t address);
+struct code_line generated_line(Generated *generated, uint64_t address);

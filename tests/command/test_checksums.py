@@ -5,6 +5,7 @@ import io
 import lzma
 import random
 import subprocess
+import tarfile
 import zipfile
 
 from support import Case, needs, run
@@ -56,6 +57,17 @@ class Checksums(Case):
         self.refused("-l", "-", stdin=good[:-1] + bytes([good[-1] ^ 1]), saying="corrupt")
 
     @needs("zstd")
+    def test_a_large_archive_is_one_stream(self):
+        """Python's tarfile reads no further when it streams."""
+        noise = random.Random(1).randbytes(3 << 20).hex()
+        source = self.write("in.folded", "".join(f"f{noise[i:i + 999]} 1\n"
+                                                 for i in range(0, len(noise), 999)))
+        for ending in ("gz", "xz"):
+            run("archive", "-o", self.dir / f"out.tar.{ending}", source)
+            with tarfile.open(self.dir / f"out.tar.{ending}", f"r|{ending}") as archive:
+                self.assertIn(source.read_bytes(), [archive.extractfile(entry).read()
+                                                    for entry in archive if entry.isfile()])
+
     def test_zstd_reads_a_large_archive(self):
         stacks = self.write("stacks", "".join(f"f{PICK.random()} 1\n" for _ in range(60000)))
         run("archive", "-o", self.dir / "a.tar.zst", stacks)

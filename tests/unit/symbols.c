@@ -97,13 +97,18 @@ TEST(symbols, in_kallsyms_the_last_alias_wins)
 	g_assert_null(name_at(list, 0xfff));
 }
 
+static void two_lines(const struct generated_function *function, GStringChunk *strings, GArray *out)
+{
+	(void)function, (void)strings;
+	const struct generated_line lines[] = { { 4, { "b.js", 3 } }, { 2, { "a.js", 7 } } };
+	g_array_append_vals(out, lines, G_N_ELEMENTS(lines));
+}
+
 TEST(symbols, generated_code_has_names_bytes_and_lines)
 {
-	const struct generated_line lines[] = { { 0x1002, { "a.js", 7 } },
-						{ 0x1004, { "b.js", 3 } } };
 	const struct generated_function functions[] = {
-		{ 0x2000, 4, "second", span_of(""), NULL, 0, span_of("") },
-		{ 0x1000, 6, "first", span_of("abcdef"), lines, G_N_ELEMENTS(lines), span_of("") },
+		{ 0x2000, 4, "second", .code = span_of("") },
+		{ 0x1000, 6, "first", span_of("abcdef"), .read_lines = two_lines },
 	};
 	g_autoptr(Binary) code =
 		binary_from_generated(functions, 2, NULL, (struct elf_machine){ 0 });

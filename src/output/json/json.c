@@ -41,13 +41,18 @@ struct long_list {
 	void (*put_members)(Writer *out, const struct json *json, uint32_t id);
 };
 
-enum { ITEMS_PER_TASK = 512 };
+// What a task writes waits in memory, and an item has figures for each class.
+static size_t items_per_task(const struct long_list *list)
+{
+	enum { FIGURES_PER_TASK = 512 };
+	return MAX(FIGURES_PER_TASK / list->json->scope->classes->count, 1);
+}
 
 static void put_some_items(void *data, size_t task, Writer *out)
 {
 	const struct long_list *list = data;
-	for (size_t i = task * ITEMS_PER_TASK; i < MIN((task + 1) * ITEMS_PER_TASK, list->ids->len);
-	     i++) {
+	size_t each = items_per_task(list);
+	for (size_t i = task * each; i < MIN((task + 1) * each, list->ids->len); i++) {
 		begin_line(out, !i);
 		put_char(out, '{');
 		list->put_members(out, list->json, g_array_index(list->ids, uint32_t, i));
@@ -57,9 +62,9 @@ static void put_some_items(void *data, size_t task, Writer *out)
 
 static void put_items(struct long_list list)
 {
+	size_t each = items_per_task(&list);
 	parallel_write(list.json->out, list.json->scope->query->jobs,
-		       (list.ids->len + ITEMS_PER_TASK - 1) / ITEMS_PER_TASK, put_some_items,
-		       &list);
+		       (list.ids->len + each - 1) / each, put_some_items, &list);
 	put_char(list.json->out, ']');
 }
 

@@ -9,7 +9,9 @@ static void put_name(Writer *out, struct span text)
 	struct span bare = span_trim(text);
 	put_text(out, quoted ? "\"" : "");
 	put_text(out, bare.size && strchr("=+-@", *bare.at) ? "'" : "");
-	for (size_t i = 0; i < text.size; i++)
+	if (!quoted)
+		put_bytes(out, text.at, text.size);
+	for (size_t i = 0; quoted && i < text.size; i++)
 		put_repeated(out, text.at[i], text.at[i] == '"' ? 2 : 1);
 	put_text(out, quoted ? "\"" : "");
 }

@@ -19,5 +19,6 @@ static inline const char *libelf_refusal(void)
 
 static inline const char *libdw_refusal(void)
 {
-	return refusal_by("libdw", dwarf_errmsg(-1));
+	// It sets no error for some sections that are empty.
+	return dwarf_errmsg(0) ? refusal_by("libdw", dwarf_errmsg(0)) : "libdw finds no entries";
 }

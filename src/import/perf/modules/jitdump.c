@@ -27,12 +27,13 @@ struct stay {
 
 struct reading {
 	bool is_v8;
-	GArray *functions; // struct generated_function, without their lines
-	GArray *lines;     // struct generated_line of all functions, counted from their starts
+	GArray *functions;                  // struct generated_function
+	GArray *lines;                      // room for the struct generated_line of one function
+	bool has_early_line, has_late_line; // within an ELF header's length of a start; past an end
 	GArray *stays;
 	Interner *by_index;   // the file's index of a function -> ours
 	Interner *line_lists; // a function's address -> a cursor over the lines that await it
-	GStringChunk *texts;  // copies, so that the pages of the file need not be touched again
+	GStringChunk *names;  // copies, so that the pages of the file need not be touched again
 	// What the last record of unwinding says of the function that is loaded next.
 	struct span eh_frame;
 };
@@ -66,36 +67,62 @@ static struct span script_of_faulty_lines(struct cursor entries, uint64_t count,
 	return span_of("");
 }
 
-static void read_lines(struct reading *reading, struct generated_function *function,
-		       struct cursor in)
+// Without `strings`, the lines get no files.
+static void read_entries(const struct generated_function *function, bool is_v8,
+			 GStringChunk *strings, GArray *lines)
 {
+	struct cursor in = function->line_data;
 	uint64_t count = cursor_u64(&in);
-	struct span script = reading->is_v8
-				     ? script_of_faulty_lines(in, count, span_of(function->name))
-				     : span_of("");
-	g_autofree char *script_name = span_dup(script);
-	const char *file =
-		script.size ? g_string_chunk_insert_const(reading->texts, script_name) : NULL;
-	unsigned before = reading->lines->len;
-	for (; count && !in.overrun; count--) {
-		struct generated_line line = { .address = cursor_u64(&in) - function->address };
-		line.line.number = cursor_u32(&in);
+	struct span script =
+		is_v8 ? script_of_faulty_lines(in, count, span_of(function->name)) : span_of("");
+	g_autofree char *script_name = script.size && strings ? span_dup(script) : NULL;
+	const char *file = script_name ? g_string_chunk_insert_const(strings, script_name) : NULL;
+	struct generated_line *first =
+		(struct generated_line *)g_array_set_size(
+			lines, (unsigned)MIN(count, cursor_left(&in) / LINE_SIZE + 1))
+			->data;
+	for (struct generated_line *line = first; line < first + lines->len; line++) {
+		line->offset = cursor_u64(&in) - function->line_origin;
+		line->line.number = cursor_u32(&in);
 		cursor_skip(&in, sizeof(uint32_t)); // the column
 		struct span stated = cursor_text(in);
 		cursor_skip(&in, (script.size ?: stated.size) + 1);
 		// One byte of 0xff stands for the file of the entry before.
-		if (!script.size && !span_is(stated, "\xff"))
-			file = stated.size && !in.overrun
-				       ? g_string_chunk_insert_const(reading->texts, stated.at)
-				       : NULL;
-		line.line.file = file;
-		g_array_append_val(reading->lines, line);
+		if (strings && !script.size && !in.overrun && !span_is(stated, "\xff"))
+			file = stated.size ? g_string_chunk_insert_const(strings, stated.at) : NULL;
+		line->line.file = file;
 	}
 	// Entries that do not fill their record were misread, and no line is better than a wrong
 	// one.
-	if (in.overrun || (reading->is_v8 && cursor_left(&in) >= RECORD_ALIGNMENT))
-		g_array_set_size(reading->lines, before);
-	function->line_count = reading->lines->len - before;
+	if (in.overrun || (is_v8 && cursor_left(&in) >= RECORD_ALIGNMENT))
+		g_array_set_size(lines, 0);
+}
+
+static void read_lines(const struct generated_function *function, GStringChunk *strings,
+		       GArray *lines)
+{
+	read_entries(function, false, strings, lines);
+}
+
+static void read_v8_lines(const struct generated_function *function, GStringChunk *strings,
+			  GArray *lines)
+{
+	read_entries(function, true, strings, lines);
+}
+
+static void attach_lines(struct reading *reading, struct generated_function *function,
+			 struct cursor data)
+{
+	function->read_lines = reading->is_v8 ? read_v8_lines : read_lines;
+	function->line_data = data;
+	function->line_origin = function->address;
+	if (reading->has_early_line)
+		return;
+	read_entries(function, reading->is_v8, NULL, reading->lines);
+	for_each_in(const struct generated_line, line, reading->lines) {
+		reading->has_early_line |= line->offset < ELF_HEADER_SIZE;
+		reading->has_late_line |= line->offset > function->size;
+	}
 }
 
 static void add_stay(struct reading *reading, uint64_t time, uint64_t start, uint32_t function,
@@ -121,12 +148,12 @@ static bool read_load(struct reading *reading, uint64_t time, struct cursor in)
 		return false;
 	if (!function.size || !name.size || function.address >= JITDUMP_FIRST_PLACE - function.size)
 		return true;
-	function.name = g_string_chunk_insert(reading->texts, name.at);
+	function.name = g_string_chunk_insert(reading->names, name.at);
 	function.code = (struct span){ (const char *)in.at, function.size };
 	struct cursor *lines =
 		interner_put(reading->line_lists, &function.address, sizeof function.address);
 	if (lines->at)
-		read_lines(reading, &function, *lines);
+		attach_lines(reading, &function, *lines);
 	lines->at = NULL;
 	uint32_t number = g_array_append_val(reading->functions, function)->len - 1;
 	*(uint32_t *)interner_put(reading->by_index, &index, sizeof index) = number;
@@ -216,29 +243,12 @@ static void place_functions(struct reading *reading, GArray *placements)
 
 // Only V8 signs its files. Those of LLVM show by having no line in the first bytes of any function,
 // and some past the end of one.
-static bool lines_are_shifted(const struct reading *reading)
+static void undo_shift_of_lines(const struct reading *reading)
 {
-	bool past_end = false;
-	const struct generated_line *line = (const struct generated_line *)reading->lines->data;
-	for_each_in(const struct generated_function, function, reading->functions) {
-		for (size_t i = 0; i < function->line_count; i++, line++) {
-			if (line->address < ELF_HEADER_SIZE)
-				return false;
-			past_end |= line->address > function->size;
-		}
-	}
-	return reading->is_v8 || past_end;
-}
-
-static void attach_lines(struct reading *reading)
-{
-	uint64_t shift = lines_are_shifted(reading) ? ELF_HEADER_SIZE : 0;
-	struct generated_line *line = (struct generated_line *)reading->lines->data;
-	for_each_in(struct generated_function, function, reading->functions) {
-		function->lines = line;
-		for (size_t i = 0; i < function->line_count; i++, line++)
-			line->address += function->address - shift;
-	}
+	if (reading->has_early_line || !(reading->is_v8 || reading->has_late_line))
+		return;
+	for_each_in(struct generated_function, function, reading->functions)
+		function->line_origin += ELF_HEADER_SIZE;
 }
 
 static void read_records(struct reading *reading, struct cursor whole, struct cursor in,
@@ -286,15 +296,19 @@ bool jitdump_parse(GBytes *file, struct jitdump *dump)
 	g_autoptr(GArray) stays = array_of(struct stay);
 	g_autoptr(Interner) by_index = interner_new(sizeof(uint32_t));
 	g_autoptr(Interner) line_lists = interner_new(sizeof(struct cursor));
-	g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
-	struct reading reading = {
-		padding == V8_PADDING,  functions, lines, stays, by_index, line_lists, texts,
-		.eh_frame = span_of("")
-	};
+	g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
+	struct reading reading = { padding == V8_PADDING,
+				   functions,
+				   lines,
+				   .stays = stays,
+				   .by_index = by_index,
+				   .line_lists = line_lists,
+				   .names = names,
+				   .eh_frame = span_of("") };
 	read_records(&reading, whole, in, dump);
 	dump->placements = array_of(struct placement);
 	place_functions(&reading, dump->placements);
-	attach_lines(&reading);
+	undo_shift_of_lines(&reading);
 	struct elf_machine elf = { .number = (uint16_t)machine,
 				   .is_64_bit = machine != EM_386 && machine != EM_ARM &&
 						machine != EM_PPC,
