@@ -46,6 +46,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallBlock, call_block_clear)
 // Fills the block and returns it. Any thread may ask.
 const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *block);
 
+// The same for only one of its lists.
+void callgraph_fill(const CallGraph *graph, row_id row, enum direction direction, CallBlock *block);
+
 // The ids of the arcs that stand as a line in some shown block, each once, by the caller's and then
 // the callee's position. The caller frees the array.
 GArray *callgraph_shown_arcs(const CallGraph *graph);

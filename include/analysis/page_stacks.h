@@ -20,15 +20,16 @@ struct page_stack {
 	const struct portion *portions;
 };
 
-typedef struct {
-	GPtrArray *batches;
-	uint32_t count;
-} PageStacks;
+typedef struct PageStacks PageStacks;
 
 // Without `keeps_stacks` the result is empty.
 PageStacks *page_stacks_new(const PagePlaces *places, bool keeps_stacks);
 void page_stacks_free(PageStacks *stacks);
 
-// Calls `visit` for each stack in order.
-void page_stacks_visit(const PageStacks *stacks,
-		       void (*visit)(void *data, const struct page_stack *stack), void *data);
+bool page_stacks_are_empty(const PageStacks *stacks);
+// Whether more than that many of them differ in their frames.
+bool page_stacks_exceed(const PageStacks *stacks, uint32_t count);
+
+// Calls `visit` for each stack in order, until it returns false. They are sorted on the way.
+typedef bool page_stack_visitor(void *data, const struct page_stack *stack);
+void page_stacks_visit(const PageStacks *stacks, page_stack_visitor *visit, void *data);

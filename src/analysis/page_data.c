@@ -13,9 +13,14 @@ struct label_scope {
 	GPtrArray *names;
 };
 
-static Arcs *find_members(const Table *groups, const Table *table)
+static void find_members(void *page_data, size_t index, unsigned worker)
 {
-	Arcs *arcs = arcs_new(groups->rows, table->rows, rows_count(table->rows));
+	(void)worker;
+	const PageData *data = page_data;
+	struct grouping *grouping = &g_array_index(data->groupings, struct grouping, index);
+	const Table *groups = grouping->table, *table = data->exported->table;
+	Arcs *arcs = grouping->members =
+		arcs_new(groups->rows, table->rows, rows_count(table->rows));
 	ArcCounter *counter = arc_counter_new(arcs, 0);
 	for (struct scan scan = scan_records(table->scope); scan_next(&scan);) {
 		if (scan.record.head.kind != RECORD_STACK || !scan.record.depth)
@@ -28,7 +33,6 @@ static Arcs *find_members(const Table *groups, const Table *table)
 	}
 	arcs_finish(arc_counter_finish(counter));
 	arcs->yardstick = table_yardstick(table, arcs->sums, arcs_count(arcs), true);
-	return arcs;
 }
 
 // Whether the samples of each side have lines. With lines on one side only, each would look new.
@@ -65,8 +69,7 @@ static struct grouping *add_grouping(PageData *data, const Scope *scope, struct 
 		add_notice(notices, NOTE "a grouping is left out: %s", error->message);
 	if (!groups || rows_count(groups->rows) < 2)
 		return NULL;
-	struct grouping grouping = { .exported = exported_rows_new(groups, table),
-				     .members = find_members(groups, table) };
+	struct grouping grouping = { .exported = exported_rows_new(groups, table) };
 	grouping.table = g_steal_pointer(&groups);
 	g_array_append_val(data->groupings, grouping);
 	return &g_array_index(data->groupings, struct grouping, data->groupings->len - 1);
@@ -172,6 +175,7 @@ static void add_groupings(PageData *data, const Scope *scope, GPtrArray *notices
 	for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
 		add_grouping(data, scope, (struct row_keys){ GRAIN_NONE, owners[i] }, notices);
 	add_labels(data, scope, notices);
+	parallel_for(scope_record_slices(scope), data->groupings->len, find_members, data);
 }
 
 static bool keeps_stacks(const PageData *data, const Profile *profile)
@@ -246,8 +250,10 @@ static enum my_code_way find_my_code(PageData *data, const Table *table)
 		data->whose = whose_locations(scope->profile, &query);
 	if (data->whose)
 		return MY_CODE_BY_PLACES;
-	uint32_t count = data->stacks->count ?: scope_records(scope)->count;
-	return count > MOST_STACKS ? MY_CODE_TOO_LARGE : MY_CODE_BY_VIEW;
+	bool is_large = page_stacks_are_empty(data->stacks)
+				? scope_records(scope)->count > MOST_STACKS
+				: page_stacks_exceed(data->stacks, MOST_STACKS);
+	return is_large ? MY_CODE_TOO_LARGE : MY_CODE_BY_VIEW;
 }
 
 PageData *page_data_new(const Table *table, GPtrArray *notices)
@@ -264,7 +270,7 @@ PageData *page_data_new(const Table *table, GPtrArray *notices)
 	g_autoptr(GError) error = making.too_many_lines;
 	if (error)
 		add_notice(notices, NOTE "source lines are left out: %s", error->message);
-	data->adds_up &= data->stacks->count > 0;
+	data->adds_up &= !page_stacks_are_empty(data->stacks);
 	data->my_code = find_my_code(data, table);
 	return data;
 }

@@ -1,10 +1,11 @@
-// Sorting millions of stacks at once would wait for memory at each comparison. So a few of them are
-// sorted first, and cut all into batches. Each batch is then sorted within the processor's cache.
+// Sorting millions of stacks at once would wait for memory at each comparison, and take a copy of
+// them all. So a few are sorted first, and cut all into batches. Each batch is sorted within the
+// processor's cache, shortly before its turn.
 #include "analysis/page_stacks.h"
 
 #include "scan.h"
 
-enum { RECORDS_PER_BATCH = 4096 };
+enum { RECORDS_PER_BATCH = 4096, BATCHES_PER_JOB = 8 };
 
 // A stack as places, outermost first.
 struct path {
@@ -13,26 +14,12 @@ struct path {
 	uint32_t id; // in the table that holds it
 };
 
-struct stack_sizes {
-	uint32_t shared, added, portion_count;
-};
-
-struct batch {
-	uint32_t count;
-	struct stack_sizes *sizes;
-	place_id *frames;
-	struct portion *portions;
-	struct path last; // the whole of its last stack
-};
-
-struct sorting {
+struct PageStacks {
 	const PagePlaces *places;
 	const Scope *scope;
 	context_id *stands_for; // by context
-	GArray *bounds;         // struct path: the least that each batch but the first may hold
-	uint32_t *batch_of;     // by record; NO_ID if it is no stack of the page
-	Groups *records;        // by batch
-	PageStacks *stacks;
+	uint32_t batch_count;
+	Groups *records; // by batch
 };
 
 // The result lies in `room`.
@@ -91,16 +78,16 @@ static bool is_page_stack(const Scope *scope, const struct record *record)
 	return is_sampled_stack(record) && scope_series(scope, record->head.context) != NO_ID;
 }
 
-// The bounds borrow from `table`.
-static GArray *choose_bounds(const struct sorting *sorting, Interner *table)
+// Returns the least path that each batch but the first may hold. They borrow from `table`.
+static GArray *choose_bounds(const PageStacks *stacks, Interner *table)
 {
-	const Interner *records = scope_records(sorting->scope);
+	const Interner *records = scope_records(stacks->scope);
 	g_autoptr(GArray) room = array_of(place_id);
 	for (uint32_t id = RECORDS_PER_BATCH; id < records->count; id += RECORDS_PER_BATCH) {
 		struct record record = records_get(records, id);
-		if (!is_page_stack(sorting->scope, &record))
+		if (!is_page_stack(stacks->scope, &record))
 			continue;
-		struct path path = path_of(sorting->places, &record, room);
+		struct path path = path_of(stacks->places, &record, room);
 		interner_add(table, path.frames, path.depth * sizeof *path.frames);
 	}
 	return sorted_paths(table);
@@ -125,103 +112,25 @@ static uint32_t find_batch(const GArray *bounds, struct path path)
 	return low;
 }
 
+struct dealing {
+	const PageStacks *stacks;
+	const GArray *bounds;
+	uint32_t *batch_of; // by record; NO_ID if it is no stack of the page
+};
+
 static void deal_out_slice(void *data, size_t index, unsigned worker)
 {
 	(void)worker;
-	const struct sorting *sorting = data;
+	const struct dealing *dealing = data;
+	const Scope *scope = dealing->stacks->scope;
 	g_autoptr(GArray) room = array_of(place_id);
-	for (struct scan scan =
-		     scan_slice(sorting->scope, index, scope_record_slices(sorting->scope));
+	for (struct scan scan = scan_slice(scope, index, scope_record_slices(scope));
 	     scan_next(&scan);) {
 		if (is_sampled_stack(&scan.record))
-			sorting->batch_of[scan.serial - 1] = find_batch(
-				sorting->bounds, path_of(sorting->places, &scan.record, room));
+			dealing->batch_of[scan.serial - 1] =
+				find_batch(dealing->bounds,
+					   path_of(dealing->stacks->places, &scan.record, room));
 	}
-}
-
-static int compare_contexts(const void *left, const void *right)
-{
-	return COMPARE(((const struct portion *)left)->context,
-		       ((const struct portion *)right)->context);
-}
-
-// Sorts portions, adds up those of one context, and returns how many are left.
-static uint32_t join_portions(struct portion *portions, uint32_t count)
-{
-	if (count > 1)
-		qsort(portions, count, sizeof *portions, compare_contexts);
-	uint32_t last = 0;
-	for (uint32_t i = 1; i < count; i++) {
-		if (portions[i].context == portions[last].context)
-			amount_add(&portions[last].amount, portions[i].amount);
-		else
-			portions[++last] = portions[i];
-	}
-	return last + 1;
-}
-
-// `by_path` groups the portions by the ids of the paths. There are thousands of batches, so each
-// takes no more room than it needs.
-static struct batch *batch_new(const GArray *paths, const Groups *by_path,
-			       const struct portion *portions)
-{
-	struct stack_sizes *sizes = g_new(struct stack_sizes, paths->len + 1), *next = sizes;
-	g_autoptr(Writer) frames = writer_new(-1);
-	g_autofree struct portion *joined = g_new(struct portion, by_path->starts[paths->len] + 1);
-	struct portion *end = joined;
-	struct path last = { 0 };
-	for_each_in(const struct path, path, paths) {
-		uint32_t shared = shared_depth(last, *path, 0),
-			 count = group_size(by_path, path->id);
-		put_bytes(frames, path->frames + shared, (path->depth - shared) * sizeof(place_id));
-		for (uint32_t i = 0; i < count; i++)
-			end[i] = portions[group_members(by_path, path->id)[i]];
-		*next = (struct stack_sizes){ shared, path->depth - shared,
-					      join_portions(end, count) };
-		end += next++->portion_count;
-		last = *path;
-	}
-	// One more item keeps an empty array from being NULL.
-	put_bytes(frames, &(place_id){ 0 }, sizeof(place_id));
-	last.frames = g_memdup2(last.frames, last.depth * sizeof(place_id));
-	struct batch batch = { paths->len, sizes, g_memdup2(frames->data, frames->used),
-			       g_memdup2(joined, (size_t)(end - joined) * sizeof *joined), last };
-	return g_memdup2(&batch, sizeof batch);
-}
-
-static void batch_free(void *data)
-{
-	struct batch *batch = data;
-	g_free(batch->sizes);
-	g_free(batch->frames);
-	g_free(batch->portions);
-	g_free((place_id *)batch->last.frames);
-	g_free(batch);
-}
-
-static void sort_batch(void *data, size_t index, unsigned worker)
-{
-	(void)worker;
-	const struct sorting *sorting = data;
-	const Interner *records = scope_records(sorting->scope);
-	const uint32_t *ids = group_members(sorting->records, (uint32_t)index);
-	uint32_t count = group_size(sorting->records, (uint32_t)index);
-	g_autoptr(Interner) different = interner_new(0);
-	g_autoptr(GArray) room = array_of(place_id);
-	g_autofree uint32_t *path_ids = ids_new(count);
-	g_autofree struct portion *portions = g_new(struct portion, count + 1);
-	interner_expect(different, count);
-	for (uint32_t i = 0; i < count; i++) {
-		struct record record = records_get_among(records, ids, count, i);
-		struct path path = path_of(sorting->places, &record, room);
-		path_ids[i] =
-			interner_add(different, path.frames, path.depth * sizeof *path.frames);
-		portions[i] =
-			(struct portion){ sorting->stands_for[record.head.context], record.amount };
-	}
-	g_autoptr(GArray) paths = sorted_paths(different);
-	g_autoptr(Groups) by_path = groups_new(path_ids, 1, count, different->count);
-	sorting->stacks->batches->pdata[index] = batch_new(paths, by_path, portions);
 }
 
 // By context, the one that its portions have.
@@ -247,52 +156,156 @@ PageStacks *page_stacks_new(const PagePlaces *places, bool keeps_stacks)
 {
 	const Scope *scope = places->table->scope;
 	PageStacks *stacks = g_new(PageStacks, 1);
-	*stacks = (PageStacks){ g_ptr_array_new_with_free_func(batch_free), 0 };
+	*stacks = (PageStacks){ places, scope, find_alike_contexts(scope), 0, NULL };
 	if (!keeps_stacks)
 		return stacks;
 	uint32_t count = scope_records(scope)->count, slices = scope_record_slices(scope);
-	g_autofree context_id *stands_for = find_alike_contexts(scope);
-	struct sorting sorting = { places, scope, stands_for, .batch_of = ids_new(count),
-				   .stacks = stacks };
 	g_autoptr(Interner) chosen = interner_new(0);
-	g_autoptr(GArray) bounds = sorting.bounds = choose_bounds(&sorting, chosen);
-	parallel_for(slices, slices, deal_out_slice, &sorting);
-	g_autoptr(Groups) records = sorting.records =
-		groups_new(sorting.batch_of, 1, count, bounds->len + 1);
-	g_free(sorting.batch_of);
-	g_ptr_array_set_size(stacks->batches, (int)bounds->len + 1);
-	parallel_for(slices, stacks->batches->len, sort_batch, &sorting);
-	for_each_pointer(const struct batch, batch, stacks->batches)
-		stacks->count += batch->count;
+	g_autoptr(GArray) bounds = choose_bounds(stacks, chosen);
+	g_autofree uint32_t *batch_of = ids_new(count);
+	parallel_for(slices, slices, deal_out_slice, &(struct dealing){ stacks, bounds, batch_of });
+	stacks->batch_count = bounds->len + 1;
+	stacks->records = groups_new(batch_of, 1, count, stacks->batch_count);
 	return stacks;
 }
 
 void page_stacks_free(PageStacks *stacks)
 {
-	g_ptr_array_unref(stacks->batches);
+	g_clear_pointer(&stacks->records, groups_free);
+	g_free(stacks->stands_for);
 	g_free(stacks);
 }
 
-void page_stacks_visit(const PageStacks *stacks,
-		       void (*visit)(void *data, const struct page_stack *stack), void *data)
+static int compare_contexts(const void *left, const void *right)
 {
-	struct path last = { 0 };
-	for_each_pointer(const struct batch, batch, stacks->batches) {
-		const place_id *frames = batch->frames;
-		const struct portion *portions = batch->portions;
-		for (const struct stack_sizes *sizes = batch->sizes;
-		     sizes < batch->sizes + batch->count; sizes++) {
-			// Where batches meet must not show, as it depends on the order of records.
-			uint32_t more =
-				shared_depth(last, (struct path){ frames, sizes->added, 0 }, 0);
-			visit(data, &(struct page_stack){ sizes->shared + more, sizes->added - more,
-							  sizes->portion_count, frames + more,
-							  portions });
-			frames += sizes->added;
-			portions += sizes->portion_count;
-			last.depth = 0;
-		}
-		if (batch->count)
-			last = batch->last;
+	return COMPARE(((const struct portion *)left)->context,
+		       ((const struct portion *)right)->context);
+}
+
+// Sorts portions, adds up those of one context, and returns how many are left.
+static uint32_t join_portions(struct portion *portions, uint32_t count)
+{
+	if (count > 1)
+		qsort(portions, count, sizeof *portions, compare_contexts);
+	uint32_t last = 0;
+	for (uint32_t i = 1; i < count; i++) {
+		if (portions[i].context == portions[last].context)
+			amount_add(&portions[last].amount, portions[i].amount);
+		else
+			portions[++last] = portions[i];
 	}
+	return last + 1;
+}
+
+struct batch {
+	const PageStacks *stacks;
+	uint32_t number;
+	Interner *different; // the frames of its stacks
+	GArray *sorted;      // struct page_stack, with all frames as added ones
+	struct portion *portions;
+};
+
+// `by_path` groups the portions by the ids of the paths.
+static void list_stacks(struct batch *batch, const Groups *by_path, const struct portion *portions)
+{
+	g_autoptr(GArray) paths = sorted_paths(batch->different);
+	struct portion *next = batch->portions =
+		g_new(struct portion, by_path->starts[paths->len] + 1);
+	batch->sorted = g_array_set_size(array_of(struct page_stack), paths->len);
+	struct page_stack *stack = (struct page_stack *)batch->sorted->data;
+	for_each_in(const struct path, path, paths) {
+		uint32_t count = group_size(by_path, path->id);
+		for (uint32_t i = 0; i < count; i++)
+			next[i] = portions[group_members(by_path, path->id)[i]];
+		*stack = (struct page_stack){ 0, path->depth, join_portions(next, count),
+					      path->frames, next };
+		next += stack++->portion_count;
+	}
+}
+
+static void sort_batch(void *batches, size_t index, unsigned worker)
+{
+	(void)worker;
+	struct batch *batch = (struct batch *)batches + index;
+	const PageStacks *stacks = batch->stacks;
+	const uint32_t *ids = group_members(stacks->records, batch->number);
+	uint32_t count = group_size(stacks->records, batch->number);
+	g_autoptr(GArray) room = array_of(place_id);
+	g_autofree uint32_t *path_ids = ids_new(count);
+	g_autofree struct portion *portions = g_new(struct portion, count + 1);
+	interner_expect(batch->different = interner_new(0), count);
+	for (uint32_t i = 0; i < count; i++) {
+		struct record record =
+			records_get_among(scope_records(stacks->scope), ids, count, i);
+		struct path path = path_of(stacks->places, &record, room);
+		path_ids[i] = interner_add(batch->different, path.frames,
+					   path.depth * sizeof *path.frames);
+		portions[i] =
+			(struct portion){ stacks->stands_for[record.head.context], record.amount };
+	}
+	g_autoptr(Groups) by_path = groups_new(path_ids, 1, count, batch->different->count);
+	list_stacks(batch, by_path, portions);
+}
+
+// `last` has the frames of the stack before the batch, and gets those of its last one.
+static bool visit_batch(const struct batch *batch, GArray *last, page_stack_visitor *visit,
+			void *data)
+{
+	struct path before = { (const place_id *)last->data, last->len, 0 };
+	for_each_in(const struct page_stack, stack, batch->sorted) {
+		struct path path = { stack->frames, stack->added, 0 };
+		uint32_t shared = shared_depth(before, path, 0);
+		if (!visit(data,
+			   &(struct page_stack){ shared, path.depth - shared, stack->portion_count,
+						 path.frames + shared, stack->portions }))
+			return false;
+		before = path;
+	}
+	if (batch->sorted->len)
+		g_array_append_vals(g_array_set_size(last, 0), before.frames, before.depth);
+	return true;
+}
+
+void page_stacks_visit(const PageStacks *stacks, page_stack_visitor *visit, void *data)
+{
+	uint32_t jobs = scope_record_slices(stacks->scope), most = BATCHES_PER_JOB * jobs;
+	g_autofree struct batch *batches = g_new(struct batch, most);
+	g_autoptr(GArray) last = array_of(place_id);
+	bool goes_on = true;
+	for (uint32_t first = 0; goes_on && first < stacks->batch_count; first += most) {
+		uint32_t count = MIN(most, stacks->batch_count - first);
+		for (uint32_t i = 0; i < count; i++)
+			batches[i] = (struct batch){ .stacks = stacks, .number = first + i };
+		parallel_for(jobs, count, sort_batch, batches);
+		for (const struct batch *batch = batches; batch < batches + count; batch++) {
+			goes_on = goes_on && visit_batch(batch, last, visit, data);
+			interner_free(batch->different);
+			g_array_unref(batch->sorted);
+			g_free(batch->portions);
+		}
+	}
+}
+
+static uint32_t record_count(const PageStacks *stacks)
+{
+	return stacks->records ? stacks->records->starts[stacks->batch_count] : 0;
+}
+
+bool page_stacks_are_empty(const PageStacks *stacks)
+{
+	return !record_count(stacks);
+}
+
+static bool count_down(void *left, const struct page_stack *stack)
+{
+	(void)stack;
+	return --*(int64_t *)left >= 0;
+}
+
+bool page_stacks_exceed(const PageStacks *stacks, uint32_t count)
+{
+	int64_t left = count;
+	if (record_count(stacks) > count)
+		page_stacks_visit(stacks, count_down, &left);
+	return left < 0;
 }

@@ -7,7 +7,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { AHEAD = 16 }; // how many paths ahead the next frame is fetched
+enum { AHEAD = 16 };       // how many paths ahead the next frame is fetched
+enum { FEW_PATHS = 4096 }; // whose frames fit the processor's cache
 
 struct stack {
 	size_t first; // in `rows`, leaf first
@@ -189,8 +190,12 @@ static void find_children(Paths *paths, const struct walk *walk, const struct ch
 {
 	const struct path *first = (const struct path *)paths->paths->data + parent->first;
 	for (const struct path *path = first; path < first + parent->count; path++) {
-		if (path + AHEAD < first + parent->count)
+		if (path + AHEAD < first + parent->count) {
 			prefetch(path[AHEAD].next);
+			// Its last frames come soon too, once few paths are left to split.
+			if (parent->count < FEW_PATHS && path[AHEAD].left)
+				prefetch(path[AHEAD].next + walk->step * (path[AHEAD].left - 1));
+		}
 		add_path(paths, &paths->total, path);
 		if (!path->left) {
 			add_leaving(paths, &paths->ending, path);

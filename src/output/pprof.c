@@ -6,20 +6,29 @@
 #include "base/notices.h"
 #include "common/labels.h"
 
+// What samples need of a row. It is kept together, as rows are visited in no order.
+struct known_row {
+	uint32_t location; // its id, or 0 for a root
+	owner_id owner;
+	image_id application;
+	bool is_known;
+};
+
 struct pprof {
 	Writer *out; // all of it, before it is compressed
 	const Table *table;
 	Interner *strings;
 	uint32_t *slot_of; // by class: its event's place among the value types
 	uint32_t event_count;
-	bool has_units;                       // in place of the files of lines
-	uint64_t *mapping_ids, *location_ids; // by image and by row; 0 until written
-	Interner *places;                     // a row's key without its owner -> its location's id
+	bool has_units;        // in place of the files of lines
+	uint64_t *mapping_ids; // by image; 0 until written
+	struct known_row *rows;
+	Interner *places; // a row's key without its owner -> its location's id
 	uint64_t mapping_count, location_count, pruned_id;
 	Interner *label_sets;
-	uint32_t *set_of; // by context: which of those sets is stored with its stacks
-	Subtotal *sums;   // of the current sample
-	row_id leaf;      // of the current stack; NO_ID if it has none
+	uint32_t *set_of;      // by context: which of those sets is stored with its stacks
+	Subtotal *sums;        // of the current sample
+	struct known_row leaf; // of the current stack
 	// Location ids, which end where the array does, so that the innermost comes first. A root
 	// that stands for an owner has 0.
 	uint64_t *path_end;
@@ -189,8 +198,8 @@ static uint64_t put_location(struct pprof *pprof, const struct symbol *symbol, u
 static uint64_t location_of(struct pprof *pprof, row_id row)
 {
 	const Rows *rows = pprof->table->rows;
-	if (pprof->location_ids[row] || row_at(rows, row)->location == NO_ID)
-		return pprof->location_ids[row];
+	if (row_at(rows, row)->location == NO_ID)
+		return 0;
 	struct row_key key = row_at(rows, row)->key;
 	key.owner = key.application = NO_ID;
 	uint64_t *id = interner_put(pprof->places, &key, sizeof key);
@@ -205,7 +214,20 @@ static uint64_t location_of(struct pprof *pprof, row_id row)
 			symbol.line = (struct source_line){ names.line.file, 0 };
 		*id = put_location(pprof, &symbol, names.line.number, mapping_of(pprof, key.image));
 	}
-	return pprof->location_ids[row] = *id;
+	return *id;
+}
+
+// `row` is NO_ID for a stack without frames.
+static struct known_row know_row(struct pprof *pprof, row_id row)
+{
+	if (row == NO_ID)
+		return (struct known_row){ 0, NO_ID, NO_ID, true };
+	if (!pprof->rows[row].is_known) {
+		const struct row_key *key = &row_at(pprof->table->rows, row)->key;
+		pprof->rows[row] = (struct known_row){ (uint32_t)location_of(pprof, row),
+						       key->owner, key->application, true };
+	}
+	return pprof->rows[row];
 }
 
 static Pprof__Label *add_label(struct pprof *pprof, const char *key)
@@ -274,10 +296,7 @@ static void add_labels(struct pprof *pprof, const struct labels_key *of)
 // Returns a sample that has nothing but the labels.
 static struct span pack_labels(struct pprof *pprof, uint32_t set, uint32_t class, enum side side)
 {
-	const Rows *rows = pprof->table->rows;
-	const struct row_key *row = pprof->leaf == NO_ID ? NULL : &row_at(rows, pprof->leaf)->key;
-	struct labels_key key = { row ? row->owner : NO_ID, row ? row->application : NO_ID, set,
-				  class, side };
+	struct labels_key key = { pprof->leaf.owner, pprof->leaf.application, set, class, side };
 	uint32_t known = pprof->packed_labels->count;
 	struct slice *packed = interner_put(pprof->packed_labels, &key, sizeof key);
 	if (pprof->packed_labels->count > known) {
@@ -358,9 +377,9 @@ static void visit(void *data, const struct tree_node *node)
 	struct pprof *pprof = data;
 	uint64_t *innermost = pprof->path_end - node->depth;
 	struct leaving_stack *stacks = (struct leaving_stack *)node->leaving->data;
-	pprof->leaf = node->row;
+	pprof->leaf = know_row(pprof, node->row);
 	if (node->depth)
-		*innermost = location_of(pprof, node->row);
+		*innermost = pprof->leaf.location;
 	if (node->ending_count)
 		put_samples(pprof, node->depth, stacks, node->ending_count);
 	if (node->leaving->len == node->ending_count)
@@ -390,7 +409,7 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 	g_autofree uint32_t *slot_of = ids_new(classes);
 	g_autofree uint64_t *mapping_ids =
 		g_new0(uint64_t, view->scope->profile->images->count + 1);
-	g_autofree uint64_t *location_ids = g_new0(uint64_t, rows_count(table->rows) + 1);
+	g_autofree struct known_row *rows = g_new0(struct known_row, rows_count(table->rows) + 1);
 	g_autofree int64_t *values = g_new(int64_t, 2 * (size_t)classes);
 	const Profile *profile = view->scope->profile;
 	g_autoptr(Interner) label_sets = interner_new(0);
@@ -407,7 +426,7 @@ static void write_pprof(Writer *out, const View *view, const struct style *style
 			       .strings = strings,
 			       .slot_of = slot_of,
 			       .mapping_ids = mapping_ids,
-			       .location_ids = location_ids,
+			       .rows = rows,
 			       .places = places,
 			       .path_end = path + DEEPEST,
 			       .packed_labels = packed_labels,

@@ -61,9 +61,9 @@ def with_numbers(members):
 
 def page_data(*arguments, **more):
     page = run("--format=html", *arguments, **more).out
-    return {name: value for part in re.findall('stream">([^<]*)', page)
-            for name, value in json.loads(zlib.decompress(base64.b64decode(part)),
-                                          object_hook=with_numbers).items()}
+    return json.loads(b"".join(zlib.decompress(base64.b64decode(piece))
+                               for piece in re.findall('stream">([^<]*)', page)),
+                      object_hook=with_numbers)
 
 
 def page_stacks(data):

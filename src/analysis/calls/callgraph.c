@@ -112,8 +112,7 @@ static void sort_lines(struct call_line *lines, unsigned count, enum direction d
 	}
 }
 
-static void fill_direction(const CallGraph *graph, row_id row, enum direction direction,
-			   CallBlock *block)
+void callgraph_fill(const CallGraph *graph, row_id row, enum direction direction, CallBlock *block)
 {
 	const Scope *scope = graph->table->scope;
 	if (!block->lines[direction])
@@ -138,8 +137,8 @@ static void fill_direction(const CallGraph *graph, row_id row, enum direction di
 
 const CallBlock *callgraph_block(const CallGraph *graph, row_id row, CallBlock *block)
 {
-	fill_direction(graph, row, CALLERS, block);
-	fill_direction(graph, row, CALLEES, block);
+	callgraph_fill(graph, row, CALLERS, block);
+	callgraph_fill(graph, row, CALLEES, block);
 	return block;
 }
 

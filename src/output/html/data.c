@@ -383,17 +383,40 @@ static void pack_tables(Writer *out, const View *view, const struct style *style
 	pack_texts(out, "paths", paths);
 }
 
-void pack_view(Writer *out, const View *view, const struct style *style, enum page_part part)
+// The larger ones come first.
+enum part { STACKS, TABLES, CALLERS_LISTS, CALLEES_LISTS, PARTS };
+
+struct packing {
+	const View *view;
+	const struct style *style;
+	GPtrArray *texts; // by part
+};
+
+static void pack_part(void *data, size_t part, unsigned worker)
 {
-	pack_open(out, NULL, '{');
-	if (part == STACKS_PART)
-		pack_stacks(out, view);
-	else if (part == TABLES_PART)
-		pack_tables(out, view, style);
-	else if (part == CALLERS_PART)
-		pack_calls(out, "callers", view, CALLERS);
+	(void)worker;
+	const struct packing *packing = data;
+	Writer *out = packing->texts->pdata[part];
+	if (part == STACKS)
+		pack_stacks(out, packing->view);
+	else if (part == TABLES)
+		pack_tables(out, packing->view, packing->style);
+	else if (part == CALLERS_LISTS)
+		pack_calls(out, "callers", packing->view, CALLERS);
 	else
-		pack_calls(out, "callees", view, CALLEES);
-	pack_close(out, '}');
-	out->used--; // No comma follows the whole.
+		pack_calls(out, "callees", packing->view, CALLEES);
+}
+
+GPtrArray *pack_view(const View *view, const struct style *style)
+{
+	GPtrArray *texts = g_ptr_array_new_with_free_func((GDestroyNotify)writer_free);
+	while (texts->len < PARTS)
+		g_ptr_array_add(texts, writer_new(-1));
+	pack_open(texts->pdata[0], NULL, '{');
+	parallel_for(view->scope->query->jobs, PARTS, pack_part,
+		     &(struct packing){ view, style, texts });
+	Writer *last = texts->pdata[PARTS - 1];
+	pack_close(last, '}');
+	last->used--; // No comma follows the whole.
+	return texts;
 }

@@ -105,7 +105,8 @@ void pack_calls(Writer *out, const char *name, const View *view, enum direction 
 	pack_open(out, "counts", '[');
 	for (uint32_t position = 0; position < rows->len; position++) {
 		uint32_t first = targets->len;
-		callgraph_block(view->graph, g_array_index(rows, row_id, position), &block);
+		callgraph_fill(view->graph, g_array_index(rows, row_id, position), direction,
+			       &block);
 		add_list(&calls, position, block.lines[direction], block.totals[direction]);
 		pack_number(out, NULL, targets->len - first);
 	}

@@ -37,24 +37,22 @@ function withNumbers(value) {
 
 /**
  * Fails if the text is not whole.
- * @param {Element} part
+ * @param {Element} piece
  */
-async function unpack(part) {
-  const text = atob(part.textContent || '');
+function unpack(piece) {
+  const text = atob(piece.textContent || '');
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const inflater = new (/** @type {any} */ (window).DecompressionStream)('deflate');
   const stream = /** @type {ReadableStream} */ (new Response(bytes).body).pipeThrough(inflater);
-  return withNumbers(await new Response(stream).json());
+  return new Response(stream).arrayBuffer();
 }
 
 /**
- * Fails if a part is missing.
- * @param {string} name the class of the elements that hold the parts
+ * Fails if a piece is missing.
+ * @param {string} name the class of the elements that hold the pieces
  */
 async function loadProfile(name) {
-  const PARTS = 4;
-  const parts = await Promise.all(Array.from(document.getElementsByClassName(name), unpack));
-  if (parts.length !== PARTS) throw new Error('cut short');
-  return new Profile(Object.assign({}, ...parts));
+  const pieces = await Promise.all(Array.from(document.getElementsByClassName(name), unpack));
+  return new Profile(withNumbers(await new Response(new Blob(pieces)).json()));
 }

@@ -29,30 +29,40 @@ const char *svg_script(void)
 	return svg_js;
 }
 
-struct packed_view {
-	const View *view;
-	const struct style *style;
-	const char *attributes; // of the elements that hold its parts
+// Each piece of the JSON is compressed by itself, and has an element of its own.
+struct pieces {
+	GArray *each; // struct span
+	const char *attributes;
 };
 
-static void put_part(void *data, size_t part, Writer *out)
+static void put_piece(void *data, size_t index, Writer *out)
 {
 	enum { EFFORT = 2 }; // More takes longer, and saves a percent or two.
-	const struct packed_view *packed = data;
-	g_autoptr(Writer) json = writer_new(-1);
-	pack_view(json, packed->view, packed->style, (enum page_part)part);
+	const struct pieces *pieces = data;
 	g_autoptr(GBytes) bytes =
-		deflate_whole((struct span){ json->data, json->used }, AS_ZLIB, EFFORT);
+		deflate_whole(g_array_index(pieces->each, struct span, index), AS_ZLIB, EFFORT);
 	g_autofree char *text =
 		g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-	put_format(out, "<script %s>", packed->attributes);
+	put_format(out, "<script %s>", pieces->attributes);
 	put_text(out, text);
 	put_text(out, "</script>\n");
 }
 
-static void put_view(Writer *out, struct packed_view packed)
+static void put_view(Writer *out, const View *view, const struct style *style,
+		     const char *attributes)
 {
-	parallel_write(out, packed.view->scope->query->jobs, PAGE_PARTS, put_part, &packed);
+	enum { PIECE_SIZE = 1 << 20 };
+	g_autoptr(GPtrArray) texts = pack_view(view, style);
+	g_autoptr(GArray) pieces = array_of(struct span);
+	for_each_pointer(const Writer, text, texts) {
+		for (size_t at = 0; at < text->used; at += PIECE_SIZE)
+			g_array_append_vals(
+				pieces,
+				&(struct span){ text->data + at, MIN(text->used - at, PIECE_SIZE) },
+				1);
+	}
+	parallel_write(out, view->scope->query->jobs, pieces->len, put_piece,
+		       &(struct pieces){ pieces, attributes });
 }
 
 // The page unpacks this view only when it is asked for.
@@ -63,8 +73,7 @@ static void put_my_code(Writer *out, const View *view, const struct style *style
 				   ? style->ask_my_code(style->asker, &second.notices)
 				   : NULL;
 	if (mine)
-		put_view(out, (struct packed_view){ mine, &second,
-						    "class=\"my-code-data\" type=\"text/plain\"" });
+		put_view(out, mine, &second, "class=\"my-code-data\" type=\"text/plain\"");
 }
 
 // Writes the page up to a mark, and returns what follows that.
@@ -80,8 +89,7 @@ static const char *put_up_to(Writer *out, const char *rest, const char *mark)
 static void write_html(Writer *out, const View *view, const struct style *style)
 {
 	g_autoptr(Writer) data = writer_new(-1);
-	put_view(data, (struct packed_view){ view, style,
-					     "class=\"data\" type=\"application/octet-stream\"" });
+	put_view(data, view, style, "class=\"data\" type=\"application/octet-stream\"");
 	const char *rest = put_up_to(out, page_html, "/*STYLE*/");
 	put_text(out, page_css);
 	rest = put_up_to(out, rest, "/*SCRIPT*/");

@@ -226,7 +226,7 @@ static void add_portions(struct packing *packing, const struct portion *portion)
 	}
 }
 
-static void add_stack(void *data, const struct page_stack *stack)
+static bool add_stack(void *data, const struct page_stack *stack)
 {
 	struct packing *packing = data;
 	if (packing->path->len <= stack->shared + stack->added)
@@ -242,6 +242,7 @@ static void add_stack(void *data, const struct page_stack *stack)
 	put_packed(packing->shared, stack->shared);
 	put_packed(packing->added, stack->added);
 	put_packed(packing->portion_counts, packing->portion_count);
+	return true;
 }
 
 static void pack_times(Writer *out, const PageData *data, const Writer *slices)
