@@ -151,7 +151,7 @@ void page_lines_count(PageLines *lines, const struct nested_record *nested)
 	     frame < nested->frames + nested->count; frame++) {
 		struct nest nest = nest_at(lines, frame->nest);
 		bool calls = frame->callee != NO_ID;
-		if (!calls && !is_arc)
+		if (nest.count && !calls && !is_arc)
 			sums_add(lines->self, *nest.lines, series, record->amount);
 		for (uint32_t i = 0; i < nest.count; i++) {
 			struct page_line *line = page_line_at(lines, nest.lines[i]);
