@@ -21,7 +21,7 @@ struct search {
 static place_id add_place(const struct search *search, row_id row, location_id location)
 {
 	const Scope *scope = search->places->table->scope;
-	struct place wanted = { .key = { row, NO_ID } };
+	struct place wanted = { .key = { .row = row, .nest = NO_ID } };
 	if (location != NO_ID) {
 		image_id image = location_symbol(scope->profile, location)->image;
 		wanted.key.image = scope->identities->image_of[image];

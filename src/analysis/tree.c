@@ -260,14 +260,14 @@ static bool is_walked(const Paths *paths, const struct walk *walk, const struct 
 		      struct amounts parent)
 {
 	const Scope *scope = paths->table->scope;
-	struct amounts wholes = walk->relative ? parent : table_wholes(paths->table);
+	struct amounts totals = table_wholes(paths->table),
+		       wholes = walk->relative ? parent : totals;
 	for (enum side side = 0; side < SIDES && walk->threshold != 0; side++) {
 		double whole = side_amount(scope_side(scope, 0, side), wholes).weight;
-		if (whole != 0 && child->weights[side] / whole >= walk->threshold &&
-		    (walk->floor == 0 ||
-		     child->weights[side] >= walk->floor * side_amount(scope_side(scope, 0, side),
-								       table_wholes(paths->table))
-								   .weight))
+		double total = side_amount(scope_side(scope, 0, side), totals).weight;
+		double weight = child->weights[side];
+		if (whole != 0 && weight / whole >= walk->threshold &&
+		    (walk->floor == 0 || weight >= walk->floor * total))
 			return true;
 	}
 	return walk->threshold == 0;

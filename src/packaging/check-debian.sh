@@ -1,8 +1,8 @@
 #!/bin/bash
 # usage: check-debian.sh SUITE TARBALL [PREFIX...]
 # Runs the README's two commands on the source in TARBALL, in a fresh root of that Debian release.
-# With prefixes, it then runs those acceptance cases of ../shared there. $MIRROR names a mirror other
-# than the one that apt uses. With $BENCH_TABLES, it runs those of the benchmark in place of the tests.
+# With prefixes, it then runs those acceptance cases of ../shared there. With $BENCH_TABLES, it runs
+# those of the benchmark in place of the tests. $MIRROR names a mirror other than apt's.
 set -euo pipefail
 suite=$1 tarball=$2 cases=("${@:3}")
 
