@@ -21,6 +21,7 @@ class CpuProfiles(Case):
                 by_parents["nodes"][child - 10]["parent"] = node["id"]
         for read in (graph("-c"), graph("-c", indent=2, sort_keys=True),
                      graph("-c", profile={"profile": new}), graph("-c", profile=by_parents),
+                     graph("-c", profile=json.loads(json.dumps(new), parse_int=float)),
                      graph("-c", profile=old_cpuprofile(SCRIPT_SAMPLES))):
             self.assertEqual(read.own, OWN)
             self.assertEqual(read.arcs, {("main", "work"): 8, ("main", NAMELESS): 3})
@@ -114,7 +115,7 @@ class CpuProfiles(Case):
         for change, saying in (({"samples": [99]}, "sample 1 is of a node"),
                                ({"timeDeltas": [1]}, "15 samples have only 1 times"),
                                ({"nodes": good["nodes"][:2]}, "a child that the file does not"),
-                               ({"nodes": good["nodes"] * 2}, "no id of its own"),
+                               ({"nodes": good["nodes"] * 2}, "of its own as its id"),
                                ({"nodes": loop}, "deeper than the limit"),
                                ({"nodes": []}, "without nodes")):
             self.refused("-c", "-", stdin=json.dumps({**good, **change}), saying=saying)

@@ -1,5 +1,7 @@
 #include "nodes.h"
 
+#include <math.h>
+
 // Its bytes are compared.
 struct function {
 	const char *name, *url; // the profile's own
@@ -159,9 +161,12 @@ static void name_nodes(const struct reading *reading)
 	}
 }
 
+// In JSON, 2.0 is the same number as 2.
 static json_int_t id_in(const json_t *value)
 {
-	return json_is_integer(value) ? json_integer_value(value) : NO_NODE;
+	double number = json_number_value(value);
+	bool is_whole = json_is_number(value) && fabs(number) < 0x1p53 && number == trunc(number);
+	return is_whole ? (json_int_t)number : NO_NODE;
 }
 
 static uint32_t find_id(const Nodes *nodes, json_int_t id)
@@ -180,7 +185,7 @@ static void add_node(void *data, const json_t *object)
 	struct reading *reading = data;
 	if (!json_is_object(object))
 		return;
-	json_int_t id = json_integer_value(json_object_get(object, "id"));
+	json_int_t id = id_in(json_object_get(object, "id"));
 	if (catalog_add(reading->nodes->ids, &id) != reading->stated->len)
 		reading->repeated = MIN(reading->repeated, reading->stated->len);
 	const json_t *children = json_object_get(object, "children");
@@ -267,7 +272,8 @@ Nodes *nodes_read(struct import *import, Document *document, const json_t *root,
 	if (!stated->len)
 		return fail_null(error, "a .cpuprofile without nodes");
 	if (reading.repeated != NO_ID)
-		return fail_null(error, "node %u has no id of its own", reading.repeated + 1);
+		return fail_null(error, "node %u has no whole number of its own as its id",
+				 reading.repeated + 1);
 	g_array_set_size(nodes->each, stated->len);
 	nodes->tree = call_tree_new(stated->len);
 	if (!link_nodes(&reading, error))
