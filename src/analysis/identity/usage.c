@@ -10,17 +10,16 @@ static uint8_t *marks_new(uint32_t count, uint8_t mark)
 struct marking {
 	const Profile *profile;
 	uint8_t *locations;
+	unsigned slices;
 };
 
-enum { RECORDS_PER_TASK = 1 << 16 };
-
-static void mark_locations(void *data, size_t task, unsigned worker)
+static void mark_locations(void *data, size_t index, unsigned worker)
 {
 	(void)worker;
 	const struct marking *marking = data;
 	const Profile *profile = marking->profile;
-	size_t end = MIN((task + 1) * RECORDS_PER_TASK, profile->records->count);
-	for (uint32_t id = (uint32_t)task * RECORDS_PER_TASK; id < end; id++) {
+	struct slice slice = slice_of(profile->records->count, index, marking->slices);
+	for (uint32_t id = slice.start; id < slice.end; id++) {
 		struct record record = records_get(profile->records, id);
 		uint8_t side = 1 << context_side(profile, record.head.context);
 		// Only what is new is written, so that threads can share the cache lines.
@@ -41,8 +40,10 @@ Usage usage_of(const Profile *profile, bool compares, unsigned jobs)
 			marks_new(profile->images->count, initial) };
 	if (!compares)
 		return usage;
-	parallel_for(jobs, profile->records->count / RECORDS_PER_TASK + 1, mark_locations,
-		     &(struct marking){ profile, usage.locations });
+	enum { RECORDS_PER_SLICE = 1 << 16 };
+	unsigned slices = slices_for(jobs, profile->records->count, RECORDS_PER_SLICE);
+	parallel_for(slices, slices, mark_locations,
+		     &(struct marking){ profile, usage.locations, slices });
 	for (location_id id = 0; id < profile->locations->count; id++) {
 		usage.symbols[profile_location(profile, id)->symbol] |= usage.locations[id];
 		usage.images[location_symbol(profile, id)->image] |= usage.locations[id];

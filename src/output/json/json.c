@@ -359,11 +359,13 @@ static void put_row_figures(Writer *out, const struct json *json, row_id row)
 	const Scope *scope = json->scope;
 	g_autofree struct measure *self = measures_new(scope);
 	g_autofree struct measure *children = measures_new(scope);
+	g_autofree struct measure *leading = measures_new(scope);
 	bool has_upper_bound = false, is_unknown = false, lacks_frames = false;
 	for (uint32_t class = 0; class < scope->classes->count; ++class) {
 		struct figures figures = table_figures(json->table, row, class);
 		self[class] = figures.self;
 		children[class] = figures.children;
+		leading[class] = *leading_measure(scope, &figures);
 		has_upper_bound |= figures.children.now.bound == AT_MOST;
 		is_unknown |= figures.self.now.bound == UNKNOWN;
 		lacks_frames |= scope_side(scope, class, SIDE_MAIN)->event.lacks_frames;
@@ -378,7 +380,7 @@ static void put_row_figures(Writer *out, const struct json *json, row_id row)
 		json_put_flag(out, "self_approximate", true);
 		json_put_flag(out, "children_lower_bound", true);
 	}
-	put_changes(out, scope, scope->query->children ? children : self);
+	put_changes(out, scope, leading);
 }
 
 static void put_row(Writer *out, const struct json *json, row_id row)

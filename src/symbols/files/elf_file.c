@@ -92,11 +92,15 @@ static bool is_packed_the_old_way(const struct elf_file *file, const GElf_Shdr *
 	return g_str_has_prefix(section_name(file, header), ".zdebug_");
 }
 
+static bool is_packed(const struct elf_file *file, const GElf_Shdr *header)
+{
+	return header->sh_flags & SHF_COMPRESSED || is_packed_the_old_way(file, header);
+}
+
 bool elf_file_is_packed(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;
-	return gelf_getshdr(elf_file_section(file, name), &header) &&
-	       (header.sh_flags & SHF_COMPRESSED || is_packed_the_old_way(file, &header));
+	return gelf_getshdr(elf_file_section(file, name), &header) && is_packed(file, &header);
 }
 
 struct cursor elf_file_read_section(const struct elf_file *file, const char *name)
@@ -107,7 +111,7 @@ struct cursor elf_file_read_section(const struct elf_file *file, const char *nam
 		return in_order_of(file, NULL);
 	struct cursor stored = read_stored(file, header.sh_offset, header.sh_size);
 	GBytes *bytes = keep_unpacked(file, section, NULL);
-	if (bytes || !elf_file_is_packed(file, name))
+	if (bytes || !is_packed(file, &header))
 		return bytes ? in_order_of(file, bytes) : stored;
 	bytes = is_packed_the_old_way(file, &header)
 			? section_unpack_gnu(stored)
